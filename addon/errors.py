@@ -1,0 +1,40 @@
+"""The one error that bad input raises, and the wording that goes with it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from os import PathLike
+
+Source = str | PathLike[str] | None
+
+
+def located(cause: str, source: Source = None, line: int | None = None) -> str:
+    """Prefix a message with `file:line:`, as far as they are known."""
+    place = ":".join(str(part) for part in (source, line) if part is not None)
+    return f"{place}: {cause}" if place else cause
+
+
+class MienError(Exception):
+    """Something that the user can put right. Nothing has been changed when it is raised."""
+
+    def __init__(self, cause: str, source: Source = None, line: int | None = None) -> None:
+        super().__init__(located(cause, source, line))
+        self.cause = cause
+        self.source = source
+        self.line = line
+
+
+def quoted(text: object) -> str:
+    """A user's text, short enough for a one-line message."""
+    shown = str(text)
+    return repr(shown if len(shown) <= 40 else shown[:40] + "...")
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> str:
+    """Say that `name` is no known `kind`, and offer the nearest or else the choices."""
+    spellings = {choice.lower(): choice for choice in known}
+    nearest = get_close_matches(name[:80].lower(), spellings, n=1)
+    if nearest:
+        return f"unknown {kind} {quoted(name)}; did you mean '{spellings[nearest[0]]}'?"
+    choices = list(spellings.values())
+    listed = ", ".join(choices[:16]) + (", ..." if len(choices) > 16 else "")
+    return f"unknown {kind} {quoted(name)}; choose from {listed}"

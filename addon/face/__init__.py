@@ -1,0 +1,1 @@
+"""Channels, poses and clips: the currency that every other layer deals in."""

@@ -1,0 +1,62 @@
+"""MPEG-4's 66 low-level facial animation parameters."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..maths import Floats
+from ..resources import RIGS, table
+
+STEPS_PER_FAPU = 1024
+RADIANS_PER_UNIT = 1e-5
+_DIRECTIONS = {
+    "left": (1, 0, 0),
+    "right": (-1, 0, 0),
+    "forward": (0, -1, 0),
+    "up": (0, 0, 1),
+    "down": (0, 0, -1),
+}
+
+
+@dataclass(frozen=True)
+class Fap:
+    number: int
+    name: str
+    point: str
+    unit: str
+    direction: str
+    one_way: bool
+    full_scale: float  # the value, in MPEG-4 units, at which its key is 1
+    mechanism: str
+
+    @property
+    def channel(self) -> str:
+        return f"FAP{self.number:02}"
+
+    @property
+    def key(self) -> str:
+        return f"{self.channel}_{self.name}"
+
+    @property
+    def axis(self) -> Floats:
+        return np.array(_DIRECTIONS[self.direction], dtype=float)
+
+
+FAPS = {
+    fap.channel: fap
+    for fap in (
+        Fap(
+            int(row["number"]),
+            row["name"],
+            row["point"],
+            row["unit"],
+            row["direction"],
+            row["one_way"] == "1",
+            float(row["full_scale"]),
+            row["mechanism"],
+        )
+        for row in table(RIGS / "faps.csv")
+    )
+}
+# Those that are shape keys. The rest turn the head and eye bones.
+KEYED_FAPS = [fap for fap in FAPS.values() if fap.mechanism != "bone"]

@@ -1,0 +1,84 @@
+"""Loose parts that ride on the skin: lashes on the lids' margins, the rest where they lie."""
+
+import numpy as np
+
+from ..maths import Floats, Ints, lengths, pitched_down, smoothstep
+from .eyeballs import Eyeball
+from .nearest import Finder
+from .openings import Opening
+
+_LARGEST = 170.0  # millimetres; a larger part is hair or clothing, and goes with the head alone
+
+
+def _joined(islands: list[Ints]) -> Ints:
+    return np.concatenate([np.zeros(0, int), *islands])
+
+
+class _Lashes:
+    """Whatever lines one eye. It swings with the margins, so lashes stay straight."""
+
+    def __init__(self, points: Floats, skin: Floats, lids: Opening, eyeball: Eyeball) -> None:
+        self._all, self._skin, self._lids, self._centre = points, skin, lids, eyeball.centre
+        self._margins = skin[np.concatenate([lids.upper.vertices, lids.lower.vertices])]
+        self._islands: list[Ints] = []
+        self._upperness: list[Floats] = []
+
+    def claim(self, island: Ints) -> bool:
+        points = self._all[island]
+        if lengths(points - self._lids.middle).max() > 1.2 * self._lids.width:
+            return False
+        if lengths(points[:, None] - self._margins).min() > 3.5:
+            return False
+        top, bottom = (
+            margin.sample(self._skin, points[:, 0])[:, 2]
+            for margin in (self._lids.upper, self._lids.lower)
+        )
+        upperness = np.clip((points[:, 2] - bottom + 0.01) / (np.abs(top - bottom) + 0.02), 0, 1)
+        on_one_lid = abs(upperness.mean() - 0.5) > 0.25
+        self._islands.append(island)
+        self._upperness.append(upperness * 0 + upperness.mean().round() if on_one_lid else upperness)
+        return True
+
+    def follow(self, skin_offsets: Floats, offsets: Floats) -> None:
+        if not self._islands:
+            return
+        vertices, upperness = np.concatenate(self._islands), np.concatenate(self._upperness)
+        points = self._all[vertices]
+        for margin, share in ((self._lids.upper, upperness), (self._lids.lower, 1 - upperness)):
+            roots = margin.sample(self._skin, points[:, 0])
+            moves = margin.sample(skin_offsets, points[:, 0])
+            swing = self._pitch(roots) - self._pitch(roots + moves)
+            swung = pitched_down(points - roots, swing) - (points - roots)
+            offsets[vertices] += (moves + swung) * share[:, None]
+
+    def _pitch(self, points: Floats) -> Floats:
+        forward = np.maximum(self._centre[1] - points[:, 1], 0.4 * self._lids.width)
+        return np.arctan2(points[:, 2] - self._centre[2], forward)
+
+
+class Attachments:
+    def __init__(
+        self,
+        points: Floats,
+        islands: list[Ints],
+        skin: Floats,
+        finder: Finder,
+        eyes: list[tuple[Opening, Eyeball]],
+    ) -> None:
+        self._lashes = [_Lashes(points, skin, lids, eyeball) for lids, eyeball in eyes]
+        self._riders = _joined(
+            [
+                island
+                for island in islands
+                if np.ptp(points[island], axis=0).max() < _LARGEST
+                and not any(lashes.claim(island) for lashes in self._lashes)
+            ]
+        )
+        self._anchors = finder.anchors(points[self._riders])
+        self._grip = smoothstep(35, 15, self._anchors.gaps)[:, None]
+
+    def follow(self, skin_offsets: Floats, offsets: Floats) -> None:
+        """Fill in the attachments' rows of `offsets`."""
+        offsets[self._riders] = self._anchors.sample(skin_offsets) * self._grip
+        for lashes in self._lashes:
+            lashes.follow(skin_offsets, offsets)

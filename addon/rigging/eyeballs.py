@@ -1,0 +1,80 @@
+"""Finds the eyeballs among a head's loose parts, and keeps the lids outside them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..maths import Floats, Ints, lengths, smoothstep
+from .openings import Opening
+
+_LID_THICKNESS = 1.8
+
+
+@dataclass(frozen=True)
+class Eyeball:
+    centre: Floats
+    radius: float
+    bulge: float  # of the cornea, beyond the radius
+    vertices: Ints  # none where the eye is part of the skin
+
+    @property
+    def pupil(self) -> Floats:
+        return self.centre - [0, self.radius + self.bulge, 0]
+
+    def keep_out(self, points: Floats, offsets: Floats) -> None:
+        """Push forward whatever `offsets` would sink into the front of the ball."""
+        rest = points - self.centre
+        near = np.flatnonzero((lengths(rest) < 1.9 * self.radius) & (rest[:, 1] < 0))
+        rest, moved = rest[near], rest[near] + offsets[near]
+        clearance = np.minimum(lengths(rest) - self._radius_behind(rest), _LID_THICKNESS)
+        room = (self._radius_behind(moved) + clearance) ** 2 - moved[:, 0] ** 2 - moved[:, 2] ** 2
+        sunk = np.maximum(moved[:, 1] + np.sqrt(np.maximum(room, 0.0)), 0.0) * (room > 0)
+        # At the ball's rim "forward" runs along its surface, and would turn a dent into a spike.
+        offsets[near, 1] -= sunk * smoothstep(0.15, 0.5, -moved[:, 1] / self.radius)
+
+    def _radius_behind(self, offsets: Floats) -> Floats:
+        off_axis = np.hypot(offsets[:, 0], offsets[:, 2]) / self.radius
+        return self.radius + self.bulge * smoothstep(0.75, 0.15, off_axis)
+
+
+def find_eyeball(points: Floats, islands: list[Ints], lids: Opening) -> Eyeball:
+    """The round islands behind the lids: the ball, and any iris or cornea of its own."""
+    radius = 0.55 * lids.width
+    guess = lids.middle + [0, radius, 0]
+    round_ones = []
+    for island in islands:
+        width, _, height = np.ptp(points[island], axis=0)
+        near = np.linalg.norm(points[island].mean(axis=0) - guess) < 1.4 * radius
+        if near and len(island) >= 8 and 0.7 * height < width < min(1.4 * height, 5 * radius):
+            round_ones.append((width, island))
+    width, ball = max(round_ones, key=lambda found: found[0], default=(0.0, np.zeros(0, int)))
+    if width < 0.5 * radius:
+        return Eyeball(guess, radius, 0.0, np.zeros(0, int))
+    centre, radius = _sphere(points[ball], fallback_radius=radius)
+    parts = [
+        island
+        for _, island in round_ones
+        if island is ball
+        or (
+            np.linalg.norm((points[island].mean(axis=0) - centre)[::2]) < 0.25 * radius
+            and lengths(points[island] - centre).max() < 1.3 * radius
+        )
+    ]
+    vertices = np.concatenate(parts)
+    bulge = centre[1] - points[vertices, 1].min() - radius
+    return Eyeball(centre, radius, max(float(bulge), 0.0), vertices)
+
+
+def _sphere(points: Floats, fallback_radius: float) -> tuple[Floats, float]:
+    """The best sphere, refitted without the vertices that stand off it, such as a cornea's."""
+    middle = (points.min(axis=0) + points.max(axis=0)) / 2
+    kept = points - middle
+    for _ in range(3):
+        system = np.column_stack([2 * kept, np.ones(len(kept))])
+        centre = np.linalg.lstsq(system, lengths(kept) ** 2, rcond=None)[0][:3]
+        radius = float(np.median(lengths(kept - centre)))
+        misfit = np.abs(lengths(kept - centre) - radius)
+        kept = kept[misfit <= np.quantile(misfit, 0.8)]
+    if radius > 4 * fallback_radius or centre[1] < -0.3 * radius or radius < 0.4 * np.ptp(points[:, 0]):
+        return middle + [0, fallback_radius, 0], fallback_radius  # a flat, painted eye
+    return middle + centre, radius

@@ -1,0 +1,116 @@
+"""Fits the template to a head's skin, so that each vertex knows its place on the template."""
+
+from collections.abc import Mapping
+from functools import cache
+
+import numpy as np
+
+from ..face.feature_points import OPENINGS
+from ..maths import Floats, Ints, Mask, lengths, normalised, smoothstep
+from .alignment import Warp
+from .nearest import Anchors, Finder
+from .openings import Opening, find_openings
+from .surface import Surface
+from .template import template
+
+# People place the brows and the jaw line differently, and nothing on the surface marks them.
+_VAGUE = {"2.1", "2.11", "2.12", "2.13", "2.14", *(f"4.{n}" for n in range(1, 7))}
+_VAGUE |= {f"ibug.{number}" for number in range(27)}
+_SAMPLE_SPACING = 13.0
+_SEARCH_RADII = (30.0, 12.0)
+
+
+@cache
+def template_openings() -> dict[str, Opening]:
+    return find_openings(template().surface, template().landmarks)
+
+
+class Fit:
+    def __init__(self, skin: Surface, given: Mapping[str, int]) -> None:
+        self._skin = skin
+        self._finder = Finder(skin.points, skin.triangles)
+        self.warp = self._fitted_warp(given)
+        self._warped = self.warp(template().surface.points)
+        self.landmarks = self._completed(given)
+        self.openings = find_openings(skin, self.landmarks)
+        self._anchors = self._anchored()
+
+    def carry(self, values: Floats) -> Floats:
+        """A value for each of the template's vertices, as one for each of the skin's."""
+        return self._anchors.sample(values)
+
+    def carry_motion(self, offsets: Floats) -> Floats:
+        """Like `carry`, but smoothed where the two surfaces differ, and faded far from it."""
+        gaps = self._anchors.gaps
+        carried = self.carry(offsets) * smoothstep(45, 20, gaps)[:, None]
+        return self._skin.smoothed(carried, 2, 0.6 * smoothstep(0.05, 1.0, gaps))
+
+    def _fitted_warp(self, given: Mapping[str, int]) -> Warp:
+        """Pin the landmarks, then draw the skin between them onto the head in a few passes."""
+        source = np.array([template().at(name) for name in given])
+        target = self._skin.points[list(given.values())]
+        slack = np.array([40.0 if name in _VAGUE else 0.3 for name in given])
+        warp = Warp(source, target, slack)
+        samples = _outer_samples()
+        points, normals = template().surface.points[samples], template().surface.normals[samples]
+        for radius in _SEARCH_RADII:
+            found = self._finder.anchors(warp(points))
+            # Absolute, because a mirrored or badly wound mesh has its normals pointing in.
+            facing = np.abs((normalised(found.sample(self._skin.normals)) * normals).sum(axis=1))
+            good = (found.gaps < radius) & (facing > 0.75)
+            warp = Warp(
+                np.vstack([source, points[good]]),
+                np.vstack([target, found.sample(self._skin.points)[good]]),
+                np.concatenate([slack, np.full(good.sum(), 8.0)]),
+            )
+        return warp
+
+    def _completed(self, given: Mapping[str, int]) -> dict[str, int]:
+        missing = {name: at for name, at in template().landmarks.items() if name not in given}
+        found = self._finder.anchors(self._warped[list(missing.values())]).nearest_vertices()
+        landmarks = dict(zip(missing, found.tolist(), strict=True)) | dict(given)
+        # Lips touch, so the nearest vertex may be on the wrong one. Walk along the right one.
+        for stops in OPENINGS["mouth"].values():
+            for corner, between in ((stops[0], stops[1]), (stops[4], stops[3])):
+                if between in missing:
+                    way = self._skin.path([landmarks[stops[2]], landmarks[corner]])
+                    apart = lengths(self._skin.points[way] - self._warped[missing[between]])
+                    landmarks[between] = int(way[apart.argmin()])
+        return landmarks
+
+    def _anchored(self) -> Anchors:
+        """Each vertex's nearest place on the template, but never on the facing lip or lid."""
+        size = len(self._skin)
+        vertices, shares, gaps = np.zeros((size, 3), int), np.zeros((size, 3)), np.zeros(size)
+        triangles = template().surface.triangles
+        theirs = _sides(template_openings(), clearly=0.3)[triangles]
+        ours = _sides(self.openings, clearly=0.05)
+        for side in (-1, 0, 1):
+            allowed: Mask = (theirs * side >= 0).all(axis=1)
+            found = Finder(self._warped, triangles[allowed]).anchors(self._skin.points[ours == side])
+            vertices[ours == side], shares[ours == side] = found.vertices, found.shares
+            gaps[ours == side] = found.gaps
+        return Anchors(vertices, shares, gaps)
+
+
+def _sides(openings: dict[str, Opening], clearly: float) -> Ints:
+    """+1 on an upper lip or lid, -1 on a lower one, 0 elsewhere."""
+    sides = np.zeros(len(openings["mouth"].distance), dtype=int)
+    for name, opening in openings.items():
+        lean = opening.upperness - 0.5
+        near = (opening.distance < (30 if name == "mouth" else 10)) & (np.abs(lean) > clearly)
+        sides[near] = np.sign(lean[near])
+    return sides
+
+
+@cache
+def _outer_samples() -> Ints:
+    """Evenly spread vertices of the template's outside, away from the lips and lids."""
+    surface = template().surface
+    outward = (normalised(surface.points - [0, 60, -20]) * surface.normals).sum(axis=1) > 0.3
+    clear = np.min([opening.distance for opening in template_openings().values()], axis=0) > 7
+    in_mouth = lengths((surface.points - [0, 20, -60]) / [42, 50, 42]) < 1
+    in_socket = lengths(np.abs(surface.points) - template().eye_centre) < 19
+    usable = np.flatnonzero(outward & clear & ~in_mouth & ~in_socket & (surface.points[:, 2] > -125))
+    cells = np.floor(surface.points[usable] / _SAMPLE_SPACING + 0.5)
+    return usable[np.unique(cells, axis=0, return_index=True)[1]]

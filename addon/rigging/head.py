@@ -1,0 +1,124 @@
+"""A head, understood: its parts, feature points and units, all in face space."""
+
+from functools import cache
+
+import numpy as np
+
+from ..face.feature_points import FEATURE_POINTS, Landmarks
+from ..maths import Floats, Ints, lengths, smoothstep
+from .attachments import Attachments
+from .eyeballs import Eyeball, find_eyeball
+from .fit import Fit
+from .mouth import Mouth, is_in_mouth
+from .nearest import Finder
+from .placement import Geometry, place
+from .template import template
+
+_SPINE_TOP = np.array([[0.0, 74.0, -50.0]])  # on the template
+
+
+@cache
+def template_jaw_shares() -> Floats:
+    """How fully each of the template's vertices goes with the jaw, judged by `jawOpen`."""
+    opened = template().shape("jawOpen")
+    rigid = opened.of_jaw(template().surface.points)
+    shares = (opened.skin * rigid).sum(axis=1) / (lengths(rigid) ** 2 + 4.0)
+    return np.clip(shares / shares[template().landmarks["2.1"]], 0.0, 1.0)
+
+
+class Head:
+    def __init__(self, geometry: Geometry, landmarks: Landmarks) -> None:
+        self.placement = placed = place(geometry, landmarks)
+        self.points = placed.surface.points
+        self.skin = placed.surface.subset(placed.is_skin)
+        self.fit = Fit(self.skin, placed.landmarks)
+        self.lips = self.fit.openings["mouth"]
+        self.lids = {side: self.fit.openings[f"eye.{side}"] for side in "LR"}
+        self.jaw_shares = self.fit.carry_motion(template_jaw_shares()[:, None])[:, 0]
+
+        self.eyeballs: dict[str, Eyeball] = {}
+        parts = placed.loose_parts
+        for side, lids in self.lids.items():
+            self.eyeballs[side] = find_eyeball(self.points, parts, lids)
+            taken = set(self.eyeballs[side].vertices.tolist())
+            parts = [part for part in parts if part[0] not in taken]
+        finder = Finder(self.skin.points, self.skin.triangles)
+        inner: list[Ints] = []
+        outer: list[Ints] = []
+        for part in parts:
+            (inner if is_in_mouth(self.points[part], self.lips, finder) else outer).append(part)
+        self.mouth = Mouth(placed.surface, inner, self.lips)
+        eyes = [(self.lids[side], self.eyeballs[side]) for side in "LR"]
+        self._attachments = Attachments(self.points, outer, self.skin.points, finder, eyes)
+
+        self.feature_vertices = self._feature_vertices()
+        self.feature_points = self._feature_points()
+        self.fapus = self._fapus()
+
+    def whole(self, skin: Floats, mouth: Floats | float = 0.0) -> Floats:
+        """Offsets of every vertex, from those of the skin and of the mouth's parts."""
+        offsets = np.zeros_like(self.points)
+        offsets[self.placement.is_skin] = skin
+        offsets[self.mouth.vertices] = mouth
+        self._attachments.follow(skin, offsets)
+        return offsets
+
+    def skull_shares(self) -> Floats:
+        """How fully each vertex turns with the head: a blend down the neck, under the jaw."""
+        chin, spine = self.feature_points["2.1"], self.feature_points["7.1"]
+        _, y, z = self.points.T
+        base = np.interp(y, [chin[1] + 35, spine[1] + 60], [chin[2] - 8, spine[2] - 12])
+        return smoothstep(-46, 0, z - base)
+
+    def warnings(self) -> list[str]:
+        lacks = {
+            "the landmarks had left and right swapped, which was put right": (
+                self.placement.was_mirrored
+            ),
+            "the lips are joined, so the mouth stretches instead of opening": self.lips.is_sealed,
+            "no eyeballs were found, so gaze will not show": not any(
+                eyeball.vertices.size for eyeball in self.eyeballs.values()
+            ),
+            "no tongue was found, so its keys were left out": self.mouth.tongue_tip is None,
+        }
+        return [message for message, applies in lacks.items() if applies]
+
+    def _feature_vertices(self) -> dict[str, int]:
+        """The vertex of `points` at each feature point that has one."""
+        skin = np.flatnonzero(self.placement.is_skin)
+        found = {name: skin[at] for name, at in self.fit.landmarks.items() if name in FEATURE_POINTS}
+        for name, side in (("3.5", "L"), ("3.6", "R")):
+            if (ball := self.eyeballs[side]).vertices.size:
+                found[name] = ball.vertices[lengths(self.points[ball.vertices] - ball.pupil).argmin()]
+        mouth = self.mouth
+        wanted = {}
+        if mouth.tongue_tip is not None:
+            tip, tongue = mouth.points[mouth.tongue_tip], mouth.tongue > 0.95
+            places = {"6.1": (0, 0, 0), "6.2": (0, 22, 12), "6.3": (24, 22, 3), "6.4": (-24, 22, 3)}
+            wanted |= {name: (tip + place, tongue) for name, place in places.items()}
+        upper, lower = mouth.jaw < 0.5, (mouth.jaw >= 0.5) & (mouth.tongue == 0)
+        for name, rise, row in (("9.8", 9, upper), ("9.10", -6, upper), ("9.11", 3, lower), ("9.9", -10, lower)):
+            wanted[name] = (self.lips.middle + [0, 4, rise], row)
+        for name, (near, among) in wanted.items():
+            if among.any():
+                found[name] = mouth.vertices[among][lengths(mouth.points[among] - near).argmin()]
+        return {name: int(vertex) for name, vertex in found.items()}
+
+    def _feature_points(self) -> dict[str, Floats]:
+        points = {name: self.points[vertex] for name, vertex in self.feature_vertices.items()}
+        points |= {"3.5": self.eyeballs["L"].pupil, "3.6": self.eyeballs["R"].pupil}
+        points["7.1"] = self.fit.warp(_SPINE_TOP)[0] * [0, 1, 1]
+        over_crown = self.points[lengths((self.points - points["11.4"])[:, :2]) < 20]
+        points["11.5"] = np.array([*points["11.4"][:2], over_crown[:, 2].max()])
+        return {name: points[name] for name in FEATURE_POINTS if name in points}
+
+    def _fapus(self) -> dict[str, float]:
+        at = self.feature_points
+        return {
+            # Lids that are modelled shut would leave the lid FAPs with no unit at all.
+            "IRISD": max(float(at["3.1"][2] - at["3.3"][2]), 2.0),
+            "ES": float(at["3.5"][0] - at["3.6"][0]),
+            "ENS": float(at["3.5"][2] - at["9.15"][2]),
+            "MNS": float(at["9.15"][2] - at["2.2"][2]),
+            "MW": float(at["8.3"][0] - at["8.4"][0]),
+        }

@@ -1,0 +1,100 @@
+"""The teeth, gums and tongue: which jaw each belongs to, and keeping the lips in front."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ..maths import Floats, Ints, lengths, normalised, smoothstep
+from .nearest import Finder
+from .openings import Opening
+from .surface import Surface
+
+_LIP_THICKNESS = 4.0
+_BEARINGS = np.radians(np.linspace(-80, 80, 17))
+
+
+def is_in_mouth(points: Floats, lips: Opening, skin: Finder) -> bool:
+    centre = points.mean(axis=0)
+    x, y, z = centre - lips.middle
+    in_reach = abs(x) < 40 and 0 < y < 80 and abs(z) < 34 and np.ptp(points, axis=0).max() < 130
+    return bool(in_reach) and skin.hit(centre, (0.1, -1, 0.1)) is not None
+
+
+class Mouth:
+    """Every array has one row for each of `vertices`."""
+
+    def __init__(self, whole: Surface, islands: list[Ints], lips: Opening) -> None:
+        inside = np.zeros(len(whole), dtype=bool)
+        for island in islands:
+            inside[island] = True
+        self.vertices = np.flatnonzero(inside)
+        self._surface = whole.subset(inside)
+        self.points = self._surface.points
+        self._lips = lips.middle
+        self._islands = [np.searchsorted(self.vertices, island) for island in islands]
+        self.tongue = np.zeros(len(self.points))
+        self.tongue_tip: int | None = None
+        self._find_tongue()
+        self.jaw = np.zeros(len(self.points))
+        for island in self._islands:
+            self.jaw[island] = self._jaw_share(island)
+        self.jaw = np.maximum(self.jaw, self.tongue)
+
+    def keep_lips_out(self, skin: Surface, offsets: Floats, jaw_shares: Floats) -> None:
+        """Make lips that are drawn back slide over the upper teeth, not through them."""
+        if self._arch is None:
+            return
+        rest = self._clearance(skin.points)
+        height = skin.points[:, 2] + offsets[:, 2] - self._lips[2]
+        concerned = smoothstep(22, 12, np.abs(height)) * (rest > 0) * (1 - 0.5 * jaw_shares)
+        sunk = np.minimum(rest, _LIP_THICKNESS) - self._clearance(skin.points + offsets)
+        push = np.maximum(sunk, 0.0) * concerned * smoothstep(0.2, 1.5, lengths(offsets))
+        if push.max() > 0.05:
+            for _ in range(3):
+                push = np.maximum(push, skin.smoothed(push, 3, 0.9))
+            offsets += normalised(self._from_axis(skin.points + offsets)) * skin.smoothed(push, 2)[:, None]
+
+    @cached_property
+    def _arch(self) -> Floats | None:
+        """How far the teeth reach from the mouth's upright axis, at each of `_BEARINGS`."""
+        teeth = self.points[(self.tongue == 0) & (np.abs(self.points[:, 2] - self._lips[2]) < 9)]
+        spokes = self._from_axis(teeth)
+        apart = np.abs(np.arctan2(spokes[:, 0], -spokes[:, 1]) - _BEARINGS[:, None])
+        reach = np.where(apart < 0.12, lengths(spokes), 0.0).max(axis=1, initial=0.0)
+        return reach if reach.any() else None
+
+    def _from_axis(self, points: Floats) -> Floats:
+        return (points - self._lips - [0, 45, 0]) * [1, 1, 0]
+
+    def _clearance(self, points: Floats) -> Floats:
+        spokes = self._from_axis(points)
+        bearing = np.arctan2(spokes[:, 0], -spokes[:, 1])
+        return lengths(spokes) - np.interp(bearing, _BEARINGS, self._arch, left=0, right=0)
+
+    def _find_tongue(self) -> None:
+        """It is what lies under the middle of the mouth, and may be one piece with the gums."""
+        if not len(self._surface.triangles):
+            return
+        finder = Finder(self.points, self._surface.triangles)
+        hits = (finder.hit(self._lips + [0.3, back, 7], (0, 0, -1)) for back in (32, 40, 25))
+        top = next((hit for hit in hits if hit is not None), None)
+        if top is None or self.points[top, 2] < self._lips[2] - 25:
+            return
+        x, y, z = (self.points - self._lips).T
+        island = next(island for island in self._islands if top in island)
+        over_top = self._surface.distance([top], 36)
+        midline = np.flatnonzero(np.isfinite(over_top) & (np.abs(x) < 5) & (z > z[top] - 14))
+        self.tongue_tip = tip = int(midline[(y + np.abs(x))[midline].argmin()]) if midline.size else top
+        self.tongue[island] = 1.0
+        if y[island].min() < y[tip] - 4 or np.ptp(x[island]) > 56:
+            self.tongue *= smoothstep(30, 20, self._surface.distance(midline, 30))
+            self.tongue *= smoothstep(z[tip] - 13, z[tip] - 4, z) * smoothstep(-3, -1, y - y[tip])
+
+    def _jaw_share(self, island: Ints) -> Floats | float:
+        _, back, height = (self.points[island] - self._lips).T
+        height = height + 1.0 - 0.06 * back  # above the bite, which rises towards the throat
+        top, bottom = (island[(sign * height > 9) & (back < 30)] for sign in (1, -1))
+        if not (top.size and bottom.size):
+            return float(height.mean() < 0)
+        to_top, to_bottom = (np.minimum(self._surface.distance(end)[island], 999) for end in (top, bottom))
+        return smoothstep(0.38, 0.62, to_top / (to_top + to_bottom))

@@ -1,0 +1,64 @@
+"""The mouth and the eyes as slits in the skin, each with an upper and a lower margin."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ..face.feature_points import OPENINGS
+from ..maths import Floats, Ints, smoothstep
+from .surface import Surface
+
+_FAR = 150.0  # millimetres; stands for any greater distance from a margin
+
+
+class Margin:
+    """The vertices along the edge of one lip or lid, from right to left."""
+
+    def __init__(self, skin: Surface, stops: list[int]) -> None:
+        way = np.unique(skin.path(stops))
+        self.vertices: Ints = way[np.argsort(skin.points[way, 0])]
+        self.distance = np.minimum(skin.distance(way, _FAR), _FAR)
+        self._x = skin.points[self.vertices, 0]
+
+    def sample(self, values: Floats, x: Floats) -> Floats:
+        """Per-vertex vectors, read along the margin where it has these X at rest."""
+        return np.column_stack([np.interp(x, self._x, axis) for axis in values[self.vertices].T])
+
+
+class Opening:
+    def __init__(self, skin: Surface, upper: list[int], lower: list[int]) -> None:
+        self._points = skin.points
+        self.upper, self.lower = Margin(skin, upper), Margin(skin, lower)
+        self.corners = skin.points[[upper[0], upper[-1]]]
+        self.middle = skin.points[[upper[2], lower[2]]].mean(axis=0)
+        self.width = float(np.linalg.norm(self.corners[1] - self.corners[0]))
+        self.height = float(skin.points[upper[2], 2] - skin.points[lower[2], 2])
+        self.distance = np.minimum(self.upper.distance, self.lower.distance)
+        # Where the margins are joined by skin, as on a scan, they are near over the surface too.
+        self.is_sealed = bool(self.upper.distance[lower[2]] < 1.5 * abs(self.height) + 0.1 * self.width)
+        above, below = self.lower.distance + 0.75, self.upper.distance + 0.75
+        self.upperness = smoothstep(0.12, 0.88, above / (above + below))
+
+    def side(self, name: str) -> Floats:
+        """1 on the `upper` or `lower` side, 0 on the other, and between them past the corners."""
+        return self.upperness if name == "upper" else 1.0 - self.upperness
+
+    def gap(self, offsets: Floats | float = 0.0) -> Floats:
+        """For each skin vertex, the way from the upper margin to the lower at its own X."""
+        x, moved = self._points[:, 0], self._points + offsets
+        return self.lower.sample(moved, x) - self.upper.sample(moved, x)
+
+    def closing(self, offsets: Floats, upper_share: float, reach: float, overlap: float) -> Floats:
+        """What to add to `offsets` for the margins to meet, and pass each other by `overlap`."""
+        x = self._points[:, 0]
+        inside = smoothstep(0, 0.1 * self.width, np.minimum(x - self.corners[0, 0], self.corners[1, 0] - x))
+        drop = self.gap(offsets)[:, 2] - overlap * inside
+        share = smoothstep(0.3, 0.7, self.upperness) - (1.0 - upper_share)
+        return (drop * share * smoothstep(reach, 0.15 * reach, self.distance))[:, None] * [0, 0, 1]
+
+
+def find_openings(skin: Surface, landmarks: Mapping[str, int]) -> dict[str, Opening]:
+    return {
+        name: Opening(skin, *([landmarks[stop] for stop in stops[lip]] for lip in ("upper", "lower")))
+        for name, stops in OPENINGS.items()
+    }

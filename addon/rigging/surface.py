@@ -1,0 +1,145 @@
+"""A triangle mesh as a graph: distance and paths over the surface, islands, smoothing."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..maths import Floats, Ints, Mask, lengths, normalised
+
+
+class Surface:
+    def __init__(self, points: Floats, triangles: Ints) -> None:
+        self.points = points
+        self.triangles = triangles
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    @cached_property
+    def normals(self) -> Floats:
+        a, b, c = np.moveaxis(self.points[self.triangles], 1, 0)
+        total = np.zeros_like(self.points)
+        for corner in self.triangles.T:
+            np.add.at(total, corner, np.cross(b - a, c - a))
+        return normalised(total)
+
+    def subset(self, keep: Mask) -> "Surface":
+        """The kept vertices, in their order, with the triangles that they span."""
+        renumbered = np.cumsum(keep) - 1
+        whole = keep[self.triangles].all(axis=1)
+        return Surface(self.points[keep], renumbered[self.triangles[whole]])
+
+    def islands(self) -> Ints:
+        """For each vertex, the lowest vertex that it is connected to."""
+        label = np.arange(len(self))
+        ends = self._sides
+        while (label[ends[:, 0]] != label[ends[:, 1]]).any():
+            roots = label[ends]
+            np.minimum.at(label, roots.max(axis=1), roots.min(axis=1))
+            while (label[label] != label).any():
+                label = label[label]
+        return label
+
+    def distance(self, seeds: ArrayLike, limit: float = np.inf) -> Floats:
+        """Distance over the surface from the nearest seed vertex; infinite past `limit`."""
+        return self.flood(seeds, limit)[0]
+
+    def flood(self, seeds: ArrayLike, limit: float = np.inf) -> tuple[Floats, Ints]:
+        """Like `distance`, and also which seed is the nearest (-1 where none is reached)."""
+        first, neighbour, length = self._graph
+        front = np.unique(np.asarray(seeds, dtype=int))
+        distance = np.full(len(self), np.inf)
+        origin = np.full(len(self), -1)
+        distance[front], origin[front] = 0.0, front
+        while front.size:
+            counts = first[front + 1] - first[front]
+            source = np.repeat(front, counts)
+            link = np.repeat(first[front] - np.cumsum(counts) + counts, counts)
+            link += np.arange(len(link))
+            target, offer = neighbour[link], distance[source] + length[link]
+            better = (offer < distance[target] - 1e-9) & (offer <= limit)
+            source, target, offer = source[better], target[better], offer[better]
+            np.minimum.at(distance, target, offer)
+            won = offer == distance[target]
+            origin[target[won]] = origin[source[won]]
+            front = np.unique(target)
+        return distance, origin
+
+    def path(self, stops: Sequence[int]) -> Ints:
+        """The vertices of the shortest way through `stops`, jumping where there is none."""
+        first, neighbour, length = self._graph
+        way = [stops[0]]
+        for start, end in pairwise(stops):
+            direct = float(lengths(self.points[start] - self.points[end]))
+            remaining = self.distance([end], limit=4.0 * direct)
+            while way[-1] != end and np.isfinite(remaining[start]):
+                links = slice(first[way[-1]], first[way[-1] + 1])
+                # The power prefers two short steps to one long one, so no vertex is skipped.
+                cost = remaining[neighbour[links]] + length[links] * (1 + 0.02 * length[links])
+                cost[remaining[neighbour[links]] >= remaining[way[-1]]] = np.inf
+                way.append(int(neighbour[links][cost.argmin()]) if cost.min() < np.inf else end)
+            if way[-1] != end:
+                way.append(end)
+        return np.array(way)
+
+    def smoothed(self, values: Floats, passes: int, amount: float | Floats = 0.5) -> Floats:
+        """Blend each vertex's row of `values` towards its neighbours' mean."""
+        first, neighbour, _ = self._graph
+        counts = np.diff(first)
+        rate = np.where(counts > 0, amount, 0.0)[:, None]
+        columns = values.reshape(len(self), -1)
+        padding = np.zeros((1, columns.shape[1]))
+        for _ in range(passes):
+            total = np.add.reduceat(np.concatenate([columns[neighbour], padding]), first[:-1])
+            columns = columns + rate * (total / np.maximum(counts, 1)[:, None] - columns)
+        return columns.reshape(values.shape)
+
+    @cached_property
+    def _sides(self) -> Ints:
+        return np.sort(self.triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2), axis=1)
+
+    @cached_property
+    def _graph(self) -> tuple[Ints, Ints, Floats]:
+        """Each vertex's first link, then each link's far end and length.
+
+        Links also join the far corners of two triangles that share a side. Without them
+        distance depends on direction, and a round region comes out as a diamond.
+        """
+        size = len(self)
+        sides = self._sides.astype(np.int64)
+        codes = sides[:, 0] * size + sides[:, 1]
+        order = np.argsort(codes)
+        opposite = self.triangles[:, [2, 0, 1]].ravel()[order]
+        shared = np.flatnonzero(np.diff(codes[order]) == 0)
+        pairs = np.concatenate([sides, np.stack([opposite[shared], opposite[shared + 1]], 1)])
+        pairs = pairs[pairs[:, 0] != pairs[:, 1]]
+        near, far = np.divmod(np.unique([pairs @ [size, 1], pairs @ [1, size]]), size)
+        first = np.searchsorted(near, np.arange(size + 1))
+        return first, far, lengths(self.points[near] - self.points[far])
+
+
+def welded(points: Floats, triangles: Ints, owners: Ints) -> tuple[Surface, Ints]:
+    """Join open edges that coincide within one owner, as at a glTF file's UV seams.
+
+    Returns the joined surface, and each original vertex's place in it. Closed surfaces that
+    merely touch, like lips at rest, stay apart.
+    """
+    size = len(points)
+    sides = np.sort(triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2), axis=1).astype(np.int64)
+    codes, uses = np.unique(sides @ [size, 1], return_counts=True)
+    rim = np.unique(np.divmod(codes[uses == 1], size))
+    twin = np.arange(size)
+    if rim.size:
+        grid = np.round(points[rim] / (np.ptp(points, axis=0).max() * 1e-7))
+        _, first, group = np.unique(
+            np.column_stack([grid + 0.0, owners[rim]]),
+            axis=0,
+            return_index=True,
+            return_inverse=True,
+        )
+        twin[rim] = rim[first[group.ravel()]]
+    kept, place = np.unique(twin, return_inverse=True)
+    return Surface(points[kept], place[triangles]), place

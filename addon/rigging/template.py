@@ -1,0 +1,81 @@
+"""The built-in head. Its skin is also the template that other heads take their shapes from.
+
+Face space, in which all rigging is done, is this head's: millimetres, +X to the character's
+left, -Y forward, +Z up, and the origin midway between the centres of the eyeballs.
+"""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import MienError
+from ..maths import Floats, Ints
+from ..resources import BUILT
+from .surface import Surface
+
+STEPS_PER_MM = 200  # shapes are stored as whole numbers of these steps
+
+
+@dataclass(frozen=True)
+class Motion:
+    """One shape of the template: offsets of its skin, and how the jaw bone moves with it."""
+
+    skin: Floats
+    jaw: Floats  # 4 x 3: from a point (x, y, z, 1) on the jaw to its offset
+
+    def __add__(self, other: "Motion") -> "Motion":
+        return Motion(self.skin + other.skin, self.jaw + other.jaw)
+
+    def __mul__(self, factor: float) -> "Motion":
+        return Motion(self.skin * factor, self.jaw * factor)
+
+    def of_jaw(self, points: Floats) -> Floats:
+        return points @ self.jaw[:3] + self.jaw[3]
+
+
+@dataclass(frozen=True)
+class Template:
+    surface: Surface
+    landmarks: dict[str, int]
+    mirror: Ints
+    eye_centre: Floats  # the left one
+    shape_names: list[str]
+
+    def shape(self, name: str) -> Motion:
+        number = self.shape_names.index(name)
+        stored = built_arrays()
+        return Motion(stored["shapes"][number] / STEPS_PER_MM, stored["jaw_motions"][number])
+
+    def mirrored(self, motion: Motion) -> Motion:
+        flip = np.array([-1.0, 1.0, 1.0])
+        return Motion(motion.skin[self.mirror] * flip, motion.jaw * flip * [[-1], [1], [1], [1]])
+
+    def at(self, landmark: str) -> Floats:
+        return self.surface.points[self.landmarks[landmark]]
+
+
+@cache
+def built_arrays() -> dict[str, NDArray]:
+    path = BUILT / "head.npz"
+    if not path.exists():
+        raise MienError("the built-in head is missing; run `python -m tools.head.build`", path)
+    with np.load(path) as stored:
+        return dict(stored)
+
+
+@cache
+def template() -> Template:
+    stored = built_arrays()
+    size = int(stored["skin_size"])
+    quads = stored["face_quads"][stored["face_quads"].max(axis=1) < size]
+    triangles = np.concatenate([quads[:, [0, 1, 2]], quads[:, [0, 2, 3]]])
+    return Template(
+        Surface(stored["face_points"][:size].astype(float), triangles),
+        json.loads(str(stored["landmarks"])),
+        stored["mirror"],
+        stored["eye_centre"],
+        stored["shape_names"].tolist(),
+    )

@@ -1,0 +1,1 @@
+"""Development tools. Run them from the checkout: `python -m tools.NAME`."""

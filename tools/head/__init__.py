@@ -1,0 +1,1 @@
+"""Derives the built-in head from MakeHuman's CC0 data. Lengths are in millimetres."""
