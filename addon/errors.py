@@ -1,10 +1,11 @@
 """The one error that bad input raises, and the wording that goes with it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from os import PathLike
 
 Source = str | PathLike[str] | None
+Warn = Callable[[str], None]
 
 
 def located(cause: str, source: Source = None, line: int | None = None) -> str:
@@ -21,6 +22,10 @@ class MienError(Exception):
         self.cause = cause
         self.source = source
         self.line = line
+
+
+class MienWarning(UserWarning):
+    """The work was done, but not all of it, or not quite as asked."""
 
 
 def quoted(text: object) -> str:

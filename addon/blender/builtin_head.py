@@ -52,9 +52,12 @@ def _material(name: str, look: dict[str, Any], images: dict[str, Image]) -> Mate
     srgb = Color([channel / 255 for channel in bytes.fromhex(look["colour"][1:])])
     material.diffuse_color = (*srgb.from_srgb_to_scene_linear(), 1.0)
     material.roughness = look["roughness"]
+    # Workbench has no specular setting; a metal's sheen at least takes its own colour.
+    material.metallic = look.get("viewport_metallic", 0.0)
     tree = versions.node_tree(material)
     shader = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
     shader.inputs["Base Color"].default_value = material.diffuse_color
+    shader.inputs["Metallic"].default_value = 0.0
     shader.inputs["Roughness"].default_value = look["roughness"]
     shader.inputs["Specular IOR Level"].default_value = look.get("specular", 0.5)
     if file := look.get("texture"):

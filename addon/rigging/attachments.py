@@ -21,16 +21,24 @@ class _Lashes:
         self._all, self._skin, self._lids, self._centre = points, skin, lids, eyeball.centre
         self._margins = skin[np.concatenate([lids.upper.vertices, lids.lower.vertices])]
         self._islands: list[Ints] = []
+        self._root_x: list[Floats] = []
         self._upperness: list[Floats] = []
 
     def claim(self, island: Ints) -> bool:
         points = self._all[island]
         if lengths(points - self._lids.middle).max() > 1.2 * self._lids.width:
             return False
-        if lengths(points[:, None] - self._margins).min() > 3.5:
+        apart = lengths(points[:, None] - self._margins)
+        if apart.min() > 3.5:
             return False
+        # Lashes fan out, so a tip's own X is not its root's.
+        closeness = np.exp(apart.min(axis=1, keepdims=True) - apart)
+        root_x = closeness @ self._margins[:, 0] / closeness.sum(axis=1)
+        if np.ptp(root_x) < 4:
+            root_x[:] = root_x[apart.min(axis=1).argmin()]
+        self._root_x.append(root_x)
         top, bottom = (
-            margin.sample(self._skin, points[:, 0])[:, 2]
+            margin.sample(self._skin, root_x)[:, 2]
             for margin in (self._lids.upper, self._lids.lower)
         )
         upperness = np.clip((points[:, 2] - bottom + 0.01) / (np.abs(top - bottom) + 0.02), 0, 1)
@@ -43,10 +51,10 @@ class _Lashes:
         if not self._islands:
             return
         vertices, upperness = np.concatenate(self._islands), np.concatenate(self._upperness)
-        points = self._all[vertices]
+        points, root_x = self._all[vertices], np.concatenate(self._root_x)
         for margin, share in ((self._lids.upper, upperness), (self._lids.lower, 1 - upperness)):
-            roots = margin.sample(self._skin, points[:, 0])
-            moves = margin.sample(skin_offsets, points[:, 0])
+            roots = margin.sample(self._skin, root_x)
+            moves = margin.sample(skin_offsets, root_x)
             swing = self._pitch(roots) - self._pitch(roots + moves)
             swung = pitched_down(points - roots, swing) - (points - roots)
             offsets[vertices] += (moves + swung) * share[:, None]

@@ -1,6 +1,6 @@
 """FAP keys. Each moves its feature point by exactly its full-scale value times its FAPU."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
@@ -10,11 +10,11 @@ from ..maths import Floats, lengths, normalised, pitched_down, smoothstep
 from .head import Head
 from .regions import Region
 
-_JAW_HINGE = np.array([[0.0, 52.0, -30.0]])  # on the template
+_JAW_HINGE = np.array([[0.0, 74.0, -46.0]])  # on the template; behind the joint, which slides forward
 _PUPIL, _IRIS = 0.141, 0.396  # their radii, as parts of an eyeball's
 
 
-def fap_shapes(head: Head, regions: dict[str, Region]) -> Iterator[tuple[str, Floats]]:
+def fap_shapes(head: Head, regions: Mapping[str, Region]) -> Iterator[tuple[str, Floats]]:
     shaper = _Shaper(head, regions)
     for fap in KEYED_FAPS:
         if fap.point in head.feature_vertices:
@@ -28,7 +28,7 @@ def _turn_that_lowers(point: Floats, drop: float) -> float:
 
 
 class _Shaper:
-    def __init__(self, head: Head, regions: dict[str, Region]) -> None:
+    def __init__(self, head: Head, regions: Mapping[str, Region]) -> None:
         self._head, self._regions = head, regions
         chin = head.jaw_shares[head.fit.landmarks["2.1"]]
         self._jaw_shares = np.minimum(head.jaw_shares / max(chin, 0.05), 1.0)[:, None]
@@ -85,15 +85,17 @@ class _Shaper:
         lids, eyeball = head.lids[side], head.eyeballs[side]
         name, margin = ("upper", lids.upper) if fap.direction == "down" else ("lower", lids.lower)
         centre = head.fit.landmarks[fap.point]
-        gap = np.maximum(-lids.gap()[:, 2], 0.0)
-        weights = self._regions[fap.point].weights(margin.distance) * gap
+        # Away from the margin the profile widens, or the corners would crease the brow.
+        x = lids.middle[0] + (head.skin.points[:, 0] - lids.middle[0]) / (1 + margin.distance / 14)
+        gap = lids.upper.sample(head.skin.points, x) - lids.lower.sample(head.skin.points, x)
+        weights = self._regions[fap.point].weights(margin.distance) * np.maximum(gap[:, 2], 0.0)
         weights *= smoothstep(0.3, 0.7, lids.side(name))
         weights = np.minimum(weights / max(weights[centre], 0.1), 1.3)
         weights[centre] = 1.0
         spokes = head.skin.points - eyeball.centre
         angle = _turn_that_lowers(spokes[centre], -fap.axis[2] * self._travel(fap))
         # Towards the corners the margin is nearer the axis, and must turn further.
-        on_margin = margin.sample(spokes, head.skin.points[:, 0])
+        on_margin = margin.sample(spokes, x)
         further = np.hypot(*spokes[centre, 1:]) / np.maximum(np.hypot(*on_margin[:, 1:].T), 1.0)
         offsets = pitched_down(spokes, angle * weights * np.minimum(further, 1.6)) - spokes
         eyeball.keep_out(head.skin.points, offsets)

@@ -14,7 +14,7 @@ _UP = np.array([0.0, 0.0, 1.0])
 _FRONT, _DEPTH = -24.0, 70.0  # the stretch of Y that the texture's V covers
 # The texture has a band for each material; U runs across a band from light to shaded.
 _BANDS = {
-    "Teeth": ("#fdf9ee", "#cdb999"),
+    "Teeth": ("#fffcf3", "#d8c4a6"),
     "Gums": ("#cf7d7c", "#a64e53"),
     "Tongue": ("#cd7476", "#a04a52"),
 }
@@ -66,7 +66,7 @@ def texture() -> Image.Image:
     light, shaded = np.array([[colour(code) for code in pair] for pair in _BANDS.values()])[
         band.astype(int)
     ].transpose(2, 0, 1, 3)
-    darkness = 1 - 0.88 * smoothstep(0.04, 0.72, v)
+    darkness = 1 - 0.88 * smoothstep(0.08, 0.75, v)
     return picture((light + (shaded - light) * across[..., None] ** 2) * darkness[..., None])
 
 
@@ -101,7 +101,7 @@ def _teeth(jaw: _Jaw) -> Piece:
             + (deep * face * thickness / 2)[..., None] * normal
             + (jaw.rootward * (rise * height + short))[..., None] * _UP
         )
-        teeth.append(_solid(rings, np.maximum(0.7 * rise, 0.95 * side**6).clip(0, 1), "Teeth"))
+        teeth.append(_solid(rings, np.maximum(0.7 * rise, 0.7 * side**6).clip(0, 1), "Teeth"))
     return joined(teeth).with_mirror_image()
 
 

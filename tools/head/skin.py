@@ -54,8 +54,9 @@ def build(human: MakeHuman, landmarks: dict[str, int]) -> Skin:
 
     finer = Subdivision(coarse)
     mirror = mirror_map(finer.of_vertices(points))
-    above_rim = np.pad(np.isin(rings[used], (3, 4)), (0, len(points) - len(used)))
-    points = Surface(points, triangulated(coarse)).smoothed(points, 5, 0.3 * above_rim)
+    # The shoulders' muscles would leave creases above the cut.
+    slack = np.pad(np.interp(rings[used], [0, 3, 4, 5], [0, 0.4, 0.5, 0]), (0, len(points) - len(used)))
+    points = Surface(points, triangulated(coarse)).smoothed(points, 6, slack)
 
     mouth_loop, eye_loop = (
         finer.of_vertices(_loops_from(coarse[lining], coarse, 30)[:, None].astype(float))[:, 0]
@@ -143,7 +144,7 @@ def _capped(points: Floats, rim: Ints) -> tuple[Floats, Ints]:
     points[rim, 2] = np.polyval(np.polyfit(points[rim, 1], points[rim, 2], 1), points[rim, 1])
     edge = points[rim] - [0, 0, 4]
     centre = edge.mean(axis=0)
-    loops = [centre + (edge - centre) * shrink for shrink in (1.0, 0.96, 0.5)]
+    loops = [centre + (edge - centre) * shrink for shrink in (0.985, 0.95, 0.5)]
     index = np.vstack([rim, len(points) + np.arange(3 * len(rim)).reshape(3, -1)])
     cap = [grid_quads(np.column_stack([index, index[:, 0]])), fan_quads(index[-1], index.max() + 1)]
     return np.vstack([points, *loops, centre]), np.concatenate(cap)[:, ::-1]

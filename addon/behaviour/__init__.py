@@ -1,0 +1,1 @@
+"""How a character moves: timelines sampled into clips, and the mixer."""

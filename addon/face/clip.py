@@ -1,0 +1,33 @@
+"""A clip: channels over time."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..maths import Floats
+from .channels import Pose
+
+Tracks = dict[str, Floats]
+
+
+@dataclass(frozen=True)
+class Clip:
+    times: Floats  # seconds
+    channels: Tracks  # one value for each of `times`
+
+    @classmethod
+    def of_pose(cls, pose: Pose) -> "Clip":
+        return cls(np.zeros(1), {channel: np.array([value]) for channel, value in pose.items()})
+
+    def pose(self, index: int) -> Pose:
+        return {channel: float(values[index]) for channel, values in self.channels.items()}
+
+    def track(self, channel: str) -> Floats:
+        """A channel's values, which are all 0 if the clip does not use it."""
+        return self.channels.get(channel, np.zeros(len(self.times)))
+
+
+def frame_times(seconds: float, fps: float) -> Floats:
+    """From 0 to the first frame at or after `seconds`."""
+    return np.arange(math.ceil(seconds * fps - 1e-6) + 1) / fps

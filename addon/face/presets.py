@@ -1,0 +1,49 @@
+"""The shipped expressions and gestures."""
+
+from dataclasses import dataclass
+
+from ..errors import MienError, unknown
+from ..resources import PRESETS, table
+from .channels import Pose, as_pose
+
+_EXPRESSION_TABLE = table(PRESETS / "expressions.json")
+EXPRESSIONS = {name: as_pose(pose) for name, pose in _EXPRESSION_TABLE["expressions"].items()}
+
+
+def expression(name: str) -> Pose:
+    """An expression at full strength, by its name, an alias, or its number in FAP 2."""
+    aliases = _EXPRESSION_TABLE["aliases"]
+    wanted = aliases.get(name.lower(), name.lower())
+    if wanted in ("neutral", "0"):
+        return {}
+    if wanted not in EXPRESSIONS:
+        raise MienError(unknown("expression", name, [*EXPRESSIONS, "neutral", *aliases]))
+    return dict(EXPRESSIONS[wanted])
+
+
+@dataclass(frozen=True)
+class Gesture:
+    pose: Pose
+    seconds: float
+    course: tuple[tuple[float, float], ...]
+    sided: bool  # written for the left side alone
+
+    def on_side(self, side: str | None) -> Pose:
+        """Its pose on side `L` or `R`, or as written."""
+        if side is None or (self.sided and side == "L"):
+            return self.pose
+        if self.sided:
+            return {channel.replace("_L", "_R"): value for channel, value in self.pose.items()}
+        other = "_R" if side == "L" else "_L"
+        return {name: value for name, value in self.pose.items() if not name.endswith(other)}
+
+
+GESTURES = {
+    name: Gesture(
+        as_pose(row["pose"]),
+        row["seconds"],
+        tuple((part, strength) for part, strength in row["course"]),
+        row.get("sided", False),
+    )
+    for name, row in table(PRESETS / "gestures.json")["gestures"].items()
+}

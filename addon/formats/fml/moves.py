@@ -1,0 +1,140 @@
+"""What each of FML's move elements does to the face. When it happens is the schedule's job."""
+
+import re
+from collections.abc import Callable
+
+from ...errors import MienError, quoted, unknown
+from ...face.channels import RANGES, Pose, scaled
+from ...face.faps import FAPS
+from ...face.presets import GESTURES, expression
+from ...face.timeline import Kind, Move
+from ...face.units import ACTION_UNITS, VISEMES
+from .tree import Element
+
+COMMON = ("begin", "duration", "end", "repeat", "name", "id", "ev_value")
+_MOVE = (*COMMON, "type", "value", "release")
+_PERCENT = (0.0, 100.0)
+_USUAL_SECONDS, _GLANCE_SECONDS = 0.5, 0.15
+_SIDES = {"left": "L", "l": "L", "right": "R", "r": "R", "both": None}
+_AXES = {"0": "yaw", "1": "pitch", "2": "roll"}
+_DIRECTIONS = {"left": ("yaw", 1), "right": ("yaw", -1), "up": ("pitch", 1), "down": ("pitch", -1)}
+_FAP_NAMES = {
+    name.lower(): fap
+    for fap in FAPS.values()
+    for name in (fap.name, fap.key, fap.channel, str(fap.number), f"{fap.number:02}", f"fap{fap.number}")
+}
+_VISEME_NAMES = {
+    name: channel
+    for number, channel in enumerate(VISEMES, 1)
+    for name in (channel.removeprefix("viseme_").lower(), channel.lower(), str(number))
+} | {"ih": "viseme_I", "oh": "viseme_O", "ou": "viseme_U", "sil": "", "0": ""}
+
+
+def read_move(element: Element) -> Move:
+    """The element's move, starting at 0 and as long as is usual for it."""
+    try:
+        return READERS[element.tag](element)
+    except MienError as error:
+        element.fail(error.cause)
+
+
+def _strength(element: Element) -> float:
+    return element.number("value", _PERCENT, default=100.0) / 100
+
+
+def _setting(element: Element, pose: Pose, seconds: float = _USUAL_SECONDS) -> Move:
+    return Move(Kind.SETTING, pose, 0.0, seconds, element.seconds("release"))
+
+
+def _side(element: Element, default: str) -> str | None:
+    written = element.attributes.get("side", default)
+    if written.lower() not in _SIDES:
+        element.fail(unknown("side", written, ["left", "right", "both"]))
+    return _SIDES[written.lower()]
+
+
+def _expression(element: Element) -> Move:
+    element.allow_only(_MOVE)
+    pose = scaled(expression(element.required("type", "name")), _strength(element))
+    return Move(Kind.EXPRESSION, pose, 0.0, _USUAL_SECONDS, element.seconds("release"))
+
+
+def _angles(element: Element, part: str) -> Pose:
+    """Either `type` and `value`, or an attribute for each axis."""
+    limits = {axis: RANGES[name] for axis in _AXES.values() if (name := f"{part}_{axis}") in RANGES}
+    element.allow_only((*_MOVE, *limits))
+    angles = {axis: element.number(axis, limits[axis]) for axis in limits if axis in element.attributes}
+    if not angles or {"type", "value"} & element.attributes.keys():
+        written = element.required("type")
+        axis, sign = _DIRECTIONS.get(written.lower(), (_AXES.get(written, written.lower()), 1))
+        if axis not in limits:
+            element.fail(unknown(f"<{element.tag}> type", written, [*limits, *_DIRECTIONS]))
+        angles[axis] = sign * element.number("value", limits[axis])
+    return {f"{part}_{axis}": angle for axis, angle in angles.items()}
+
+
+def _head(element: Element) -> Move:
+    return _setting(element, _angles(element, "head"))
+
+
+def _gaze(element: Element) -> Move:
+    return _setting(element, _angles(element, "gaze"), _GLANCE_SECONDS)
+
+
+def _action_unit(element: Element) -> Move:
+    element.allow_only((*_MOVE, "side"))
+    written = element.required("type", "name")
+    found = re.fullmatch(r"(?:a[ud])?\s*(\d{1,3})(?:[_. ]?([lr]))?", written.lower())
+    name = f"AU{int(found[1]):02}" if found else written
+    if not found or name not in ACTION_UNITS:
+        numbers = ", ".join(unit[2:].lstrip("0") for unit in ACTION_UNITS)
+        element.fail(f"unknown action unit {quoted(written)}; choose from {numbers}")
+    unit, side = ACTION_UNITS[name], _side(element, found[2] or "both")
+    if side and not unit.sided:
+        element.fail(f"{name} ({unit.label}) has no sides")
+    if not side and unit.recipe.get("opposed"):
+        element.fail(f'{name} ({unit.label}) needs side="left" or side="right"')
+    channels = [f"{name}_{side}"] if side else unit.channels
+    return _setting(element, dict.fromkeys(channels, _strength(element)))
+
+
+def _fap(element: Element) -> Move:
+    element.allow_only(_MOVE)
+    written = element.required("type", "name")
+    if written.lower() in ("1", "viseme"):
+        viseme = element.required("value")
+        if viseme.lower() not in _VISEME_NAMES:
+            element.fail(unknown("viseme", viseme, _VISEME_NAMES))
+        pose = {channel: float(channel == _VISEME_NAMES[viseme.lower()]) for channel in VISEMES}
+        return _setting(element, pose, _GLANCE_SECONDS)
+    if written.lower() in ("2", "expression"):
+        pose = expression(element.required("value"))
+        return Move(Kind.EXPRESSION, pose, 0.0, _USUAL_SECONDS, element.seconds("release"))
+    if (fap := _FAP_NAMES.get(written.lower())) is None:
+        if written.isdecimal():
+            element.fail(f"unknown FAP {quoted(written)}; they run from 1 to 68")
+        element.fail(unknown("FAP", written, [fap.name for fap in FAPS.values()]))
+    return _setting(element, {fap.channel: element.number("value", RANGES[fap.channel])})
+
+
+def _gesture(element: Element) -> Move:
+    element.allow_only((*COMMON, "type", "value", "side"))
+    written = element.required("name")
+    name = re.sub("[ _]", "-", written.lower())
+    stem, _, suffix = name.rpartition("-")
+    name, side = (stem, suffix) if suffix in _SIDES else (name, "both")
+    if name not in GESTURES:
+        element.fail(unknown("gesture", written, GESTURES))
+    gesture = GESTURES[name]
+    pose = scaled(gesture.on_side(_side(element, side)), _strength(element))
+    return Move(Kind.GESTURE, pose, 0.0, gesture.seconds, course=gesture.course)
+
+
+READERS: dict[str, Callable[[Element], Move]] = {
+    "expr": _expression,
+    "hdmv": _head,
+    "gaze": _gaze,
+    "au": _action_unit,
+    "fap": _fap,
+    "param": _gesture,
+}

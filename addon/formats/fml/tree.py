@@ -1,0 +1,130 @@
+"""XML as a tree of elements that know their line, and can read their own attributes."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import NoReturn
+from xml.parsers import expat
+
+from ...errors import MienError, located, quoted, unknown
+from ..files import MOST_BYTES
+
+DEEPEST = 32
+MOST_ELEMENTS = 100_000
+_SPELLINGS = {"val": "value", "ev_val": "ev_value", "dur": "duration"}
+_NUMBER = r"[-+]?(?:\d{1,12}(?:\.\d*)?|\.\d+)(?:e[-+]?\d{1,2})?"
+_SECONDS_PER = {"": 0.001, "ms": 0.001, "s": 1.0, "sec": 1.0, "min": 60.0, "h": 3600.0}
+_PROLOGUE = re.compile(r"<\?xml\s[^<>]*\?>|<!DOCTYPE[^<>\[]*>", re.IGNORECASE)
+
+
+@dataclass
+class Element:
+    tag: str
+    source: str
+    line: int
+    attributes: dict[str, str] = field(default_factory=dict)
+    children: list["Element"] = field(default_factory=list)
+    text_line: int | None = None  # where it first holds text of its own
+
+    def fail(self, cause: str) -> NoReturn:
+        raise MienError(cause, self.source, self.line)
+
+    def remark(self, warning: str) -> str:
+        return located(warning, self.source, self.line)
+
+    def allow_only(self, names: Collection[str]) -> None:
+        for name in self.attributes:
+            if name not in names:
+                self.fail(unknown(f"<{self.tag}> attribute", name, names))
+
+    def required(self, *names: str) -> str:
+        """The first of these attributes that it has."""
+        for name in names:
+            if name in self.attributes:
+                return self.attributes[name]
+        self.fail(f'<{self.tag}> needs {names[0]}="..."')
+
+    def number(self, name: str, limits: tuple[float, float], default: float | None = None) -> float:
+        if default is not None and name not in self.attributes:
+            return default
+        written = self.required(name)
+        if not (found := re.fullmatch(rf"({_NUMBER})\s*(%|°|deg)?", written.lower())):
+            self.fail(f"{name} must be a number such as 12.5, not {quoted(written)}")
+        if not limits[0] <= float(found[1]) <= limits[1]:
+            self.fail(f"{name} must be between {limits[0]:g} and {limits[1]:g}, not {written}")
+        return float(found[1])
+
+    def seconds(self, name: str) -> float | None:
+        if (written := self.attributes.get(name)) is None:
+            return None
+        if written.startswith("-"):
+            self.fail(f"{name} must not be negative, but is {quoted(written)}")
+        if clock := re.fullmatch(r"(?:(\d{1,6}):)?(\d{1,6}):([0-5]?\d(?:\.\d*)?)", written):
+            return int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + float(clock[3])
+        found = re.fullmatch(rf"({_NUMBER})\s*([a-z]*)", written.lower())
+        if not found or found[2] not in _SECONDS_PER:
+            self.fail(f"{name} must be a time such as 1.5s, 250ms or 00:01.5, not {quoted(written)}")
+        return float(found[1]) * _SECONDS_PER[found[2]]
+
+
+def parse_tree(text: str, source: str) -> Element:
+    """The script's top-level elements, as the children of one that stands for the file."""
+    if len(text) > MOST_BYTES:
+        raise MienError(f"the script is larger than the limit of {MOST_BYTES >> 20} MB", source)
+    # Inside a wrapper a fragment is well-formed, and no entity can be declared, let alone expand.
+    body = _PROLOGUE.sub(lambda found: "\n" * found[0].count("\n"), text.lstrip("\ufeff"))
+    builder = _Builder(source)
+    try:
+        builder.parser.Parse("<_>" + body, False)
+        if len(builder.open) > 1:
+            builder.open[-1].fail(f"malformed XML: <{builder.open[-1].tag}> is never closed")
+        builder.parser.Parse("</_>", True)
+    except expat.ExpatError as error:
+        cause = f"malformed XML: {expat.ErrorString(error.code)}"
+        if re.search("<!(DOCTYPE|ENTITY)", body.split("\n")[error.lineno - 1], re.IGNORECASE):
+            cause = "entity declarations are not allowed in FML"
+        elif "mismatched" in cause and len(builder.open) > 1:
+            cause += f"; <{builder.open[-1].tag}> from line {builder.open[-1].line} is still open"
+        raise MienError(cause, source, error.lineno) from error
+    except UnicodeError as error:
+        raise MienError("the script holds characters that are not text", source) from error
+    return builder.root
+
+
+class _Builder:
+    def __init__(self, source: str) -> None:
+        self.root = Element("fml", source, 1)
+        self.open: list[Element] = []
+        self._count = 0
+        self.parser = expat.ParserCreate("utf-8")
+        self.parser.StartElementHandler = self._start
+        self.parser.EndElementHandler = lambda _: self.open.pop()
+        self.parser.CharacterDataHandler = self._text
+
+    def _start(self, tag: str, attributes: dict[str, str]) -> None:
+        if not self._count:
+            self._count = 1
+            self.open.append(self.root)
+            return
+        element = Element(tag.rpartition(":")[2].lower(), self.root.source, self.parser.CurrentLineNumber)
+        if not self.open:
+            element.fail("malformed XML: an element follows the end of the script")
+        if element.tag in ("fml-apml", "bml"):
+            element.fail("this is Greta's FML-APML, another language than the FML that Mien reads")
+        if len(self.open) > DEEPEST:
+            element.fail(f"elements are nested deeper than the limit of {DEEPEST}")
+        if self._count > MOST_ELEMENTS:
+            element.fail(f"the script has more than the limit of {MOST_ELEMENTS:,} elements")
+        for written, value in attributes.items():
+            name = _SPELLINGS.get(written.lower(), written.lower())
+            if name in element.attributes:
+                element.fail(f"<{element.tag}> gives its {name} twice")
+            if ":" not in name and name != "xmlns":
+                element.attributes[name] = value.strip()
+        self._count += 1
+        self.open[-1].children.append(element)
+        self.open.append(element)
+
+    def _text(self, text: str) -> None:
+        if text.strip("\x1a\ufeff").strip() and self.open[-1].text_line is None:
+            self.open[-1].text_line = self.parser.CurrentLineNumber

@@ -1,0 +1,92 @@
+"""Landmark files: Mien's own JSON, or a JSON list of 68 vertex indices in iBUG order."""
+
+import json
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..errors import MienError, quoted, unknown
+from ..face.feature_points import FEATURE_POINTS, IBUG, Landmarks
+from .files import read_text
+
+FORMAT, VERSION = "mien-landmarks", 1
+_NAMES = {name: name for name in FEATURE_POINTS} | {f"ibug.{n}": name for n, name in enumerate(IBUG)}
+
+
+@dataclass(frozen=True)
+class LandmarkFile:
+    points: Landmarks
+    mesh: str | None = None  # the name of the object that they are on
+
+
+def read(path: Path) -> LandmarkFile:
+    text = read_text(path)
+    try:
+        return parse(json.loads(text, object_pairs_hook=_without_repeats))
+    except json.JSONDecodeError as error:
+        raise MienError(f"not valid JSON: {error.msg}", path, error.lineno) from error
+    except (RecursionError, ValueError) as error:
+        raise MienError("not a landmark file: nested too deeply or a number too long", path) from error
+    except _BadEntry as error:
+        found = re.search(rf"(?<![\w.]){re.escape(error.token)}(?![\w.])", text)
+        line = text.count("\n", 0, found.start()) + 1 if found else None
+        raise MienError(error.cause, path, line) from error
+    except MienError as error:
+        raise MienError(error.cause, path) from error
+
+
+def parse(document: Any) -> LandmarkFile:
+    """Check what a landmark file holds once decoded, or what a script passes in its place."""
+    if isinstance(document, list | tuple):
+        if len(document) != len(IBUG):
+            raise MienError(f"a list of landmarks needs {len(IBUG)} entries, not {len(document)}")
+        return LandmarkFile({name: _place(name, at) for name, at in zip(IBUG, document, strict=True)})
+    if not isinstance(document, dict) or not isinstance(document.get("points"), dict):
+        raise MienError('expected a list of 68 vertex indices, or an object with "points"')
+    if document.get("format", FORMAT) != FORMAT:
+        raise _BadEntry(f'"format" must be "{FORMAT}"', '"format"')
+    if document.get("version", VERSION) != VERSION:
+        cause = f"version {quoted(document['version'])} is not one that this Mien reads ({VERSION})"
+        raise _BadEntry(cause, '"version"')
+    points: Landmarks = {}
+    for written, at in document["points"].items():
+        if (name := _NAMES.get(str(written).strip().lower())) is None:
+            raise _BadEntry(unknown("landmark", str(written), _NAMES), f'"{written}"')
+        points[name] = _place(name, at)
+    mesh = document.get("mesh")
+    return LandmarkFile(points, None if mesh is None else str(mesh))
+
+
+def as_document(landmarks: LandmarkFile) -> dict[str, Any]:
+    return {"format": FORMAT, "version": VERSION, "mesh": landmarks.mesh, "points": landmarks.points}
+
+
+class _BadEntry(MienError):
+    """Carries a piece of the file's text, by which its line is found."""
+
+    def __init__(self, cause: str, token: str) -> None:
+        super().__init__(cause)
+        self.token = token
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    for name, count in Counter(name for name, _ in pairs).items():
+        if count > 1:
+            raise _BadEntry(f"{quoted(name)} is given twice", f'"{name}"')
+    return dict(pairs)
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e12
+
+
+def _place(name: str, at: Any) -> int | tuple[float, float, float]:
+    if _is_number(at) and at >= 0 and at == math.floor(at):
+        return int(at)
+    if isinstance(at, list | tuple) and len(at) == 3 and all(map(_is_number, at)):
+        return float(at[0]), float(at[1]), float(at[2])
+    cause = f"landmark {name} must be a vertex index or [x, y, z], not {quoted(at)}"
+    raise _BadEntry(cause, json.dumps(at, default=str))

@@ -1,0 +1,65 @@
+"""AU and viseme keys: the template's motion carried to a head, then made to fit its anatomy."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from ..face.units import Shape
+from ..maths import Floats, lengths, smoothstep
+from .fit import template_openings
+from .head import Head, template_jaw_shares
+from .muscles import sculpt
+from .template import Motion, template
+
+_TONGUE_LENGTH = 55.0
+
+
+def muscle_shapes(head: Head, shapes: Iterable[Shape]) -> Iterator[tuple[str, Floats]]:
+    scale = _local_scale(head)
+    for shape in shapes:
+        if shape.component == "Tongue" and head.mouth.tongue_tip is None:
+            continue
+        left = sculpt(shape.name)
+        for channel, side in zip(shape.channels, "LR", strict=False):
+            motion = left if side == "L" else template().mirrored(left)
+            yield channel, _fitted(head, shape, motion, side, scale)
+
+
+def _local_scale(head: Head) -> Floats:
+    """A wide mouth smiles further, and the lids of a large eye have further to go."""
+    scale = np.ones_like(head.skin.points)
+    for name, ours in head.fit.openings.items():
+        theirs = template_openings()[name]
+        wider = ours.width / theirs.width
+        taller = wider if name == "mouth" else ours.height / theirs.height
+        near = smoothstep(50 if name == "mouth" else 18, 4, ours.distance)
+        scale += near[:, None] * (np.clip([wider, wider, taller], 0.3, 3.0) - 1)
+    return scale
+
+
+def _fitted(head: Head, shape: Shape, motion: Motion, side: str, scale: Floats) -> Floats:
+    # The jaw's part is rigid, and is applied afresh, so that chin and teeth stay together.
+    of_jaw = template_jaw_shares()[:, None] * motion.of_jaw(template().surface.points)
+    skin = head.fit.carry_motion(motion.skin - of_jaw) * scale
+    skin += head.jaw_shares[:, None] * motion.of_jaw(head.skin.points)
+    mouth = head.mouth.jaw[:, None] * motion.of_jaw(head.mouth.points)
+
+    if closure := shape.recipe.get("close lids"):
+        lids = head.lids[side]
+        skin += lids.closing(skin, closure["upper"], 0.5 * lids.width, overlap=0.7)
+    if closure := shape.recipe.get("close lips"):
+        skin += head.lips.closing(skin, closure["upper"], 18.0, overlap=0.5)
+    if (goal := shape.recipe.get("tongue")) and (tip := head.mouth.tongue_tip) is not None:
+        points = head.mouth.points
+        way = head.lips.middle + goal["tip"] - points[tip] - mouth[tip]
+        behind = points[:, 1] - points[tip, 1]
+        # It reaches with its whole length, but bends up or down near the tip.
+        along = np.stack([smoothstep(_TONGUE_LENGTH * part, 0, behind) for part in (0.7, 1, 0.6)], 1)
+        arch = goal.get("arch", 0) * np.exp(-(((behind - 28) / 16) ** 2))
+        mouth += head.mouth.tongue[:, None] * (along * way + arch[:, None] * [0, 0, 1])
+
+    head.mouth.keep_lips_out(head.skin, skin, head.jaw_shares)
+    for eyeball in head.eyeballs.values():
+        eyeball.keep_out(head.skin.points, skin)
+    skin[lengths(skin) < 0.01] = 0.0
+    return head.whole(skin, mouth)

@@ -1,0 +1,121 @@
+"""Reads the recipes of AUs and visemes, and sculpts each on the template."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from ..face.units import SHAPES
+from ..maths import Floats, lengths, normalised, smoothstep
+from .fit import template_openings
+from .regions import Region
+from .template import Motion, template
+
+Term = dict[str, Any]
+
+
+@cache
+def _masks() -> dict[str, Floats]:
+    x, _, z = template().surface.points.T
+    openings = template_openings()
+    lips, lids = openings["mouth"], openings["eye.L"]
+    to_lids = np.minimum(lids.distance, openings["eye.R"].distance)
+    return {
+        "left": smoothstep(-16, 16, x),
+        "upper lip": lips.upperness,
+        "lower lip": 1 - lips.upperness,
+        "lips": smoothstep(30, 10, lips.distance),
+        "not lips": smoothstep(2, 18, lips.distance),
+        "upper lid": lids.upperness,
+        "lower lid": 1 - lids.upperness,
+        "not lids": smoothstep(0.5, 14, to_lids),
+        "lower face": smoothstep(-18, -42, z),
+        "upper face": smoothstep(-62, -36, z),
+        "brow": smoothstep(-8, 10, z),
+    }
+
+
+def _falloff(term: Term, landmarks: list[str]) -> Floats:
+    surface = template().surface
+    region = Region(term["reach"], term.get("slope", 2.0))
+    seeds = surface.path([template().landmarks[name] for name in landmarks])
+    return surface.smoothed(region.weights(surface.distance(seeds, region.reach)), 4)[:, None]
+
+
+def _on_skin(offsets: Floats) -> Motion:
+    return Motion(offsets, np.zeros((4, 3)))
+
+
+def _shape(term: Term) -> Motion:
+    """One of the template's own shapes, with its creases away from the lips ironed out if asked."""
+    motion = template().shape(term["shape"]) * term["by"]
+    amount = 0.9 * smoothstep(3, 9, template_openings()["mouth"].distance)
+    return Motion(template().surface.smoothed(motion.skin, term.get("smooth", 0), amount), motion.jaw)
+
+
+def _both(term: Term) -> Motion:
+    """Another recipe, on both sides if it has sides."""
+    motion = sculpt(term["use"]) * term["by"]
+    return motion + template().mirrored(motion) if SHAPES[term["use"]].sided else motion
+
+
+def _pull(term: Term) -> Motion:
+    """Drags a line of landmarks. The skin slides over the bone: it neither lifts nor sinks."""
+    surface = template().surface
+    offsets = _falloff(term, term["pull"]) * term["by"]
+    if term.get("slide"):
+        normals = _broad_normals()
+        offsets = offsets - normals * (offsets * normals).sum(axis=1, keepdims=True)
+    return _on_skin(surface.smoothed(offsets, 2))
+
+
+def _swell(term: Term) -> Motion:
+    """Bulges the flesh round a line of landmarks, or hollows it."""
+    return _on_skin(_falloff(term, term["swell"]) * _broad_normals() * term["by"])
+
+
+def _fold(term: Term) -> Motion:
+    """A crease along a curve, given as X and Z, with the flesh bunched up on its left."""
+    surface = template().surface
+    curve = np.array(term["fold"], dtype=float)
+    along = np.linspace(0, 1, 40)
+    knots = np.linspace(0, 1, len(curve))
+    line = np.polyval(np.polyfit(knots, curve, len(curve) - 1), along[:, None])
+    spokes = surface.points[:, None, ::2] - line
+    nearest = lengths(spokes).argmin(axis=1)
+    heading = normalised(np.gradient(line, axis=0))[nearest]
+    spoke = spokes[np.arange(len(surface)), nearest]
+    across = (heading[:, 0] * spoke[:, 1] - heading[:, 1] * spoke[:, 0]) / term["width"]
+    profile = 0.6 * np.exp(-(((across - 2.2) / 1.7) ** 2)) - np.exp(-(across**2))
+    outside = smoothstep(-0.1, -0.4, surface.normals[:, 1]) * (surface.points[:, 1] < 12)
+    depth = profile * np.sin(np.pi * along[nearest]) ** 0.7 * outside * term["by"]
+    return _on_skin(_broad_normals() * surface.smoothed(np.nan_to_num(depth), 1)[:, None])
+
+
+@cache
+def _broad_normals() -> Floats:
+    """Out from the skull, so that a lip's or a lid's two faces move the same way."""
+    x, y, z = template().surface.points.T
+    return normalised(np.column_stack([1.3 * x, y - 48, 0.9 * np.maximum(z - 15, 0)]))
+
+
+_TERMS: dict[str, Callable[[Term], Motion]] = {
+    "shape": _shape,
+    "use": _both,
+    "pull": _pull,
+    "swell": _swell,
+    "fold": _fold,
+}
+
+
+@cache
+def sculpt(name: str) -> Motion:
+    """The template's motion for an AU or viseme: the left half, where it has sides."""
+    total = _on_skin(np.zeros_like(template().surface.points))
+    for term in SHAPES[name].recipe.get("terms", []):
+        motion = next(make(term) for kind, make in _TERMS.items() if kind in term)
+        for mask in term.get("only", []):
+            motion = Motion(motion.skin * _masks()[mask][:, None], motion.jaw)
+        total += motion + template().mirrored(motion) if term.get("mirror") else motion
+    return total
