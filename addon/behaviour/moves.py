@@ -22,8 +22,10 @@ class _Ramp(NamedTuple):
 
 
 def layers(timeline: Timeline, times: Floats) -> list[Clip]:
-    moves = sorted(timeline.moves, key=lambda move: round(move.start, 6))
-    expressions, settings, gestures = ([move for move in moves if move.kind is kind] for kind in Kind)
+    moves = sorted(timeline.moves, key=_turn)
+    expressions, settings, gestures = (
+        [move for move in moves if move.kind is kind] for kind in Kind
+    )
     return [
         Clip(times, _held(_taking_turns(expressions), times)),
         Clip(times, _held(settings, times)),
@@ -31,11 +33,16 @@ def layers(timeline: Timeline, times: Floats) -> list[Clip]:
     ]
 
 
+def _turn(move: Move) -> tuple[float, bool]:
+    """A move that takes no time comes before others with its start: it sets the scene for them."""
+    return round(move.start, 6), move.duration > 0
+
+
 def _taking_turns(expressions: list[Move]) -> list[Move]:
     """Expressions that start together blend, and each takes away what the one before left."""
     turns = []
     showing_until: dict[str, float] = {}
-    for start, group in groupby(expressions, key=lambda move: round(move.start, 6)):
+    for (start, _), group in groupby(expressions, key=_turn):
         together = list(group)
         longest = max(together, key=lambda move: move.duration)
         pose = summed(*(move.pose for move in together))

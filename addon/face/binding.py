@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..maths import Floats
+from ..rotations import about
 from . import conversion
 from .channels import KEY_LIMIT, SHAPE_CHANNELS
 from .clip import Clip, Tracks
@@ -39,7 +40,9 @@ class Binding:
     def weights(self, clip: Clip) -> Tracks:
         """The value of each key in use, by the key's name."""
         shapes = {name: track for name, track in clip.channels.items() if name in SHAPE_CHANNELS}
-        faps = {name: track for name, track in clip.channels.items() if name in KEY_OF.keys() - shapes}
+        faps = {
+            name: track for name, track in clip.channels.items() if name in KEY_OF.keys() - shapes
+        }
         _add(faps, conversion.to_faps(self._take_unkeyed(shapes)))
         unkeyed = self._take_unkeyed(faps)
         if not any(channel in FAPS for channel in self._keyed):
@@ -56,10 +59,12 @@ class Binding:
         for bone in self._bones:
             if any(channel in clip.channels for axis in BONE_CHANNELS[bone] for channel in axis):
                 yaw, pitch, roll = (
-                    sum((clip.track(name) * factor for name, factor in axis.items()), 0 * clip.times)
+                    sum(
+                        (clip.track(name) * factor for name, factor in axis.items()), 0 * clip.times
+                    )
                     for axis in BONE_CHANNELS[bone]
                 )
-                rotations[bone] = _about(2, yaw) @ _about(0, -pitch) @ _about(1, roll)
+                rotations[bone] = about(2, yaw) @ about(0, -pitch) @ about(1, roll)
         return rotations
 
     def unshown(self, clip: Clip) -> list[str]:
@@ -79,13 +84,3 @@ class Binding:
 def _add(tracks: Tracks, more: Tracks) -> None:
     for channel, values in more.items():
         tracks[channel] = tracks.get(channel, 0.0) + values
-
-
-def _about(axis: int, angles: Floats) -> Floats:
-    first, second = (axis + 1) % 3, (axis + 2) % 3
-    matrices = np.zeros((len(angles), 3, 3))
-    matrices[:, axis, axis] = 1.0
-    matrices[:, first, first] = matrices[:, second, second] = np.cos(angles)
-    matrices[:, second, first] = np.sin(angles)
-    matrices[:, first, second] = -np.sin(angles)
-    return matrices

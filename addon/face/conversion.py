@@ -66,7 +66,9 @@ def to_shapes(faps: Tracks, candidates: Iterable[str] = INFERRED_UNITS) -> Track
         return {}
     # A feature point that no FAP speaks for goes where its neighbours take it.
     weights = fap_weights(faps)
-    target = np.array([_signature(channel) for channel in weights]).T @ np.array([*weights.values()])
+    target = np.array([_signature(channel) for channel in weights]).T @ np.array(
+        [*weights.values()]
+    )
     for channel, values in faps.items():
         row = _CHANNELS.index(channel)
         spoken = smoothstep(0.0, 0.03 * FAPS[channel].full_scale, np.abs(values))

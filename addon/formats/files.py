@@ -52,7 +52,11 @@ def _likely_encodings(stored: bytes) -> list[str]:
         return ["utf-16-be" if stored[0] == 0 else "utf-16-le"]
     # UTF-8 goes first: editors re-save in it and leave an XML declaration as it was.
     declared = re.match(rb"\s*<\?xml[^>]{0,80}encoding=.([\w-]+)", stored)
-    return ["utf-8", *([declared[1].decode()] if declared and b"16" not in declared[1] else []), "cp1252"]
+    return [
+        "utf-8",
+        *([declared[1].decode()] if declared and b"16" not in declared[1] else []),
+        "cp1252",
+    ]
 
 
 def require_writable(path: Path) -> None:

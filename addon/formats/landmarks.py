@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,23 +13,28 @@ from ..face.feature_points import FEATURE_POINTS, IBUG, Landmarks
 from .files import read_text
 
 FORMAT, VERSION = "mien-landmarks", 1
-_NAMES = {name: name for name in FEATURE_POINTS} | {f"ibug.{n}": name for n, name in enumerate(IBUG)}
+_NAMES = {name: name for name in FEATURE_POINTS} | {
+    f"ibug.{n}": name for n, name in enumerate(IBUG)
+}
 
 
 @dataclass(frozen=True)
 class LandmarkFile:
     points: Landmarks
     mesh: str | None = None  # the name of the object that they are on
+    source: Path | None = None
 
 
 def read(path: Path) -> LandmarkFile:
     text = read_text(path)
     try:
-        return parse(json.loads(text, object_pairs_hook=_without_repeats))
+        return replace(parse(json.loads(text, object_pairs_hook=_without_repeats)), source=path)
     except json.JSONDecodeError as error:
         raise MienError(f"not valid JSON: {error.msg}", path, error.lineno) from error
     except (RecursionError, ValueError) as error:
-        raise MienError("not a landmark file: nested too deeply or a number too long", path) from error
+        raise MienError(
+            "not a landmark file: nested too deeply or a number too long", path
+        ) from error
     except _BadEntry as error:
         found = re.search(rf"(?<![\w.]){re.escape(error.token)}(?![\w.])", text)
         line = text.count("\n", 0, found.start()) + 1 if found else None
@@ -43,7 +48,9 @@ def parse(document: Any) -> LandmarkFile:
     if isinstance(document, list | tuple):
         if len(document) != len(IBUG):
             raise MienError(f"a list of landmarks needs {len(IBUG)} entries, not {len(document)}")
-        return LandmarkFile({name: _place(name, at) for name, at in zip(IBUG, document, strict=True)})
+        return LandmarkFile(
+            {name: _place(name, at) for name, at in zip(IBUG, document, strict=True)}
+        )
     if not isinstance(document, dict) or not isinstance(document.get("points"), dict):
         raise MienError('expected a list of 68 vertex indices, or an object with "points"')
     if document.get("format", FORMAT) != FORMAT:
@@ -61,7 +68,12 @@ def parse(document: Any) -> LandmarkFile:
 
 
 def as_document(landmarks: LandmarkFile) -> dict[str, Any]:
-    return {"format": FORMAT, "version": VERSION, "mesh": landmarks.mesh, "points": landmarks.points}
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "mesh": landmarks.mesh,
+        "points": landmarks.points,
+    }
 
 
 class _BadEntry(MienError):

@@ -19,7 +19,11 @@ def similarity(source: Floats, target: Floats) -> Floats:
     square = np.round(rotation)
     agreement = (square * rotation).sum(axis=1)
     is_axes = np.allclose(square @ square.T, np.eye(3))
-    if is_axes and agreement[0] > np.cos(np.radians(2)) and agreement.min() > np.cos(np.radians(14)):
+    if (
+        is_axes
+        and agreement[0] > np.cos(np.radians(2))
+        and agreement.min() > np.cos(np.radians(14))
+    ):
         rotation = square
     matrix = np.eye(4)
     matrix[:3, :3] = rotation * np.sqrt((b**2).sum() / (a**2).sum())

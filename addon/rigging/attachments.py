@@ -44,7 +44,9 @@ class _Lashes:
         upperness = np.clip((points[:, 2] - bottom + 0.01) / (np.abs(top - bottom) + 0.02), 0, 1)
         on_one_lid = abs(upperness.mean() - 0.5) > 0.25
         self._islands.append(island)
-        self._upperness.append(upperness * 0 + upperness.mean().round() if on_one_lid else upperness)
+        self._upperness.append(
+            upperness * 0 + upperness.mean().round() if on_one_lid else upperness
+        )
         return True
 
     def follow(self, skin_offsets: Floats, offsets: Floats) -> None:

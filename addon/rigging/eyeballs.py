@@ -75,6 +75,10 @@ def _sphere(points: Floats, fallback_radius: float) -> tuple[Floats, float]:
         radius = float(np.median(lengths(kept - centre)))
         misfit = np.abs(lengths(kept - centre) - radius)
         kept = kept[misfit <= np.quantile(misfit, 0.8)]
-    if radius > 4 * fallback_radius or centre[1] < -0.3 * radius or radius < 0.4 * np.ptp(points[:, 0]):
+    if (
+        radius > 4 * fallback_radius
+        or centre[1] < -0.3 * radius
+        or radius < 0.4 * np.ptp(points[:, 0])
+    ):
         return middle + [0, fallback_radius, 0], fallback_radius  # a flat, painted eye
     return middle + centre, radius

@@ -10,7 +10,9 @@ from ..maths import Floats, lengths, normalised, pitched_down, smoothstep
 from .head import Head
 from .regions import Region
 
-_JAW_HINGE = np.array([[0.0, 74.0, -46.0]])  # on the template; behind the joint, which slides forward
+_JAW_HINGE = np.array(
+    [[0.0, 74.0, -46.0]]
+)  # on the template; behind the joint, which slides forward
 _PUPIL, _IRIS = 0.141, 0.396  # their radii, as parts of an eyeball's
 
 
@@ -24,7 +26,9 @@ def fap_shapes(head: Head, regions: Mapping[str, Region]) -> Iterator[tuple[str,
 def _turn_that_lowers(point: Floats, drop: float) -> float:
     """The angle of `pitched_down` that lowers `point`, given from the axis, by `drop`."""
     radius = np.hypot(point[1], point[2])
-    return float(np.arcsin(point[2] / radius) - np.arcsin(np.clip((point[2] - drop) / radius, -1, 1)))
+    return float(
+        np.arcsin(point[2] / radius) - np.arcsin(np.clip((point[2] - drop) / radius, -1, 1))
+    )
 
 
 class _Shaper:
@@ -55,7 +59,9 @@ class _Shaper:
         centre = head.fit.landmarks[fap.point]
         weights = region.weights(head.skin.distance([centre], region.reach))
         # Distance along edges is slightly rough, which shading would show.
-        weights = head.skin.smoothed(weights, 2, 0.5 * smoothstep(1.0, 0.8, weights) * (weights > 0))
+        weights = head.skin.smoothed(
+            weights, 2, np.where(weights > 0, 0.5 * smoothstep(1.0, 0.8, weights), 0.0)
+        )
         if region.side:
             weights *= head.lips.side(region.side)
         if FEATURE_POINTS[fap.point].component != "Lips":

@@ -87,7 +87,9 @@ class Fit:
         ours = _sides(self.openings, clearly=0.05)
         for side in (-1, 0, 1):
             allowed: Mask = (theirs * side >= 0).all(axis=1)
-            found = Finder(self._warped, triangles[allowed]).anchors(self._skin.points[ours == side])
+            found = Finder(self._warped, triangles[allowed]).anchors(
+                self._skin.points[ours == side]
+            )
             vertices[ours == side], shares[ours == side] = found.vertices, found.shares
             gaps[ours == side] = found.gaps
         return Anchors(vertices, shares, gaps)
@@ -111,6 +113,8 @@ def _outer_samples() -> Ints:
     clear = np.min([opening.distance for opening in template_openings().values()], axis=0) > 7
     in_mouth = lengths((surface.points - [0, 20, -60]) / [42, 50, 42]) < 1
     in_socket = lengths(np.abs(surface.points) - template().eye_centre) < 19
-    usable = np.flatnonzero(outward & clear & ~in_mouth & ~in_socket & (surface.points[:, 2] > -125))
+    usable = np.flatnonzero(
+        outward & clear & ~in_mouth & ~in_socket & (surface.points[:, 2] > -125)
+    )
     cells = np.floor(surface.points[usable] / _SAMPLE_SPACING + 0.5)
     return usable[np.unique(cells, axis=0, return_index=True)[1]]

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from ..face.feature_points import FEATURE_POINTS, Landmarks
-from ..maths import Floats, Ints, lengths, smoothstep
+from ..maths import Floats, Ints, Mask, lengths, smoothstep
 from .attachments import Attachments
 from .eyeballs import Eyeball, find_eyeball
 from .fit import Fit
@@ -86,18 +86,27 @@ class Head:
     def _feature_vertices(self) -> dict[str, int]:
         """The vertex of `points` at each feature point that has one."""
         skin = np.flatnonzero(self.placement.is_skin)
-        found = {name: skin[at] for name, at in self.fit.landmarks.items() if name in FEATURE_POINTS}
+        found = {
+            name: skin[at] for name, at in self.fit.landmarks.items() if name in FEATURE_POINTS
+        }
         for name, side in (("3.5", "L"), ("3.6", "R")):
             if (ball := self.eyeballs[side]).vertices.size:
-                found[name] = ball.vertices[lengths(self.points[ball.vertices] - ball.pupil).argmin()]
+                found[name] = ball.vertices[
+                    lengths(self.points[ball.vertices] - ball.pupil).argmin()
+                ]
         mouth = self.mouth
-        wanted = {}
+        wanted: dict[str, tuple[Floats, Mask]] = {}
         if mouth.tongue_tip is not None:
             tip, tongue = mouth.points[mouth.tongue_tip], mouth.tongue > 0.95
             places = {"6.1": (0, 0, 0), "6.2": (0, 22, 12), "6.3": (24, 22, 3), "6.4": (-24, 22, 3)}
             wanted |= {name: (tip + place, tongue) for name, place in places.items()}
         upper, lower = mouth.jaw < 0.5, (mouth.jaw >= 0.5) & (mouth.tongue == 0)
-        for name, rise, row in (("9.8", 9, upper), ("9.10", -6, upper), ("9.11", 3, lower), ("9.9", -10, lower)):
+        for name, rise, row in (
+            ("9.8", 9, upper),
+            ("9.10", -6, upper),
+            ("9.11", 3, lower),
+            ("9.9", -10, lower),
+        ):
             wanted[name] = (self.lips.middle + [0, 4, rise], row)
         for name, (near, among) in wanted.items():
             if among.any():

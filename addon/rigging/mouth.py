@@ -42,7 +42,7 @@ class Mouth:
 
     def keep_lips_out(self, skin: Surface, offsets: Floats, jaw_shares: Floats) -> None:
         """Make lips that are drawn back slide over the upper teeth, not through them."""
-        if self._arch is None:
+        if not self._arch.any():
             return
         rest = self._clearance(skin.points)
         height = skin.points[:, 2] + offsets[:, 2] - self._lips[2]
@@ -52,16 +52,17 @@ class Mouth:
         if push.max() > 0.05:
             for _ in range(3):
                 push = np.maximum(push, skin.smoothed(push, 3, 0.9))
-            offsets += normalised(self._from_axis(skin.points + offsets)) * skin.smoothed(push, 2)[:, None]
+            offsets += (
+                normalised(self._from_axis(skin.points + offsets)) * skin.smoothed(push, 2)[:, None]
+            )
 
     @cached_property
-    def _arch(self) -> Floats | None:
+    def _arch(self) -> Floats:
         """How far the teeth reach from the mouth's upright axis, at each of `_BEARINGS`."""
         teeth = self.points[(self.tongue == 0) & (np.abs(self.points[:, 2] - self._lips[2]) < 9)]
         spokes = self._from_axis(teeth)
         apart = np.abs(np.arctan2(spokes[:, 0], -spokes[:, 1]) - _BEARINGS[:, None])
-        reach = np.where(apart < 0.12, lengths(spokes), 0.0).max(axis=1, initial=0.0)
-        return reach if reach.any() else None
+        return np.where(apart < 0.12, lengths(spokes), 0.0).max(axis=1, initial=0.0)
 
     def _from_axis(self, points: Floats) -> Floats:
         return (points - self._lips - [0, 45, 0]) * [1, 1, 0]
@@ -84,7 +85,9 @@ class Mouth:
         island = next(island for island in self._islands if top in island)
         over_top = self._surface.distance([top], 36)
         midline = np.flatnonzero(np.isfinite(over_top) & (np.abs(x) < 5) & (z > z[top] - 14))
-        self.tongue_tip = tip = int(midline[(y + np.abs(x))[midline].argmin()]) if midline.size else top
+        self.tongue_tip = tip = (
+            int(midline[(y + np.abs(x))[midline].argmin()]) if midline.size else top
+        )
         self.tongue[island] = 1.0
         if y[island].min() < y[tip] - 4 or np.ptp(x[island]) > 56:
             self.tongue *= smoothstep(30, 20, self._surface.distance(midline, 30))
@@ -96,5 +99,7 @@ class Mouth:
         top, bottom = (island[(sign * height > 9) & (back < 30)] for sign in (1, -1))
         if not (top.size and bottom.size):
             return float(height.mean() < 0)
-        to_top, to_bottom = (np.minimum(self._surface.distance(end)[island], 999) for end in (top, bottom))
+        to_top, to_bottom = (
+            np.minimum(self._surface.distance(end)[island], 999) for end in (top, bottom)
+        )
         return smoothstep(0.38, 0.62, to_top / (to_top + to_bottom))

@@ -54,7 +54,9 @@ def _fitted(head: Head, shape: Shape, motion: Motion, side: str, scale: Floats) 
         way = head.lips.middle + goal["tip"] - points[tip] - mouth[tip]
         behind = points[:, 1] - points[tip, 1]
         # It reaches with its whole length, but bends up or down near the tip.
-        along = np.stack([smoothstep(_TONGUE_LENGTH * part, 0, behind) for part in (0.7, 1, 0.6)], 1)
+        along = np.stack(
+            [smoothstep(_TONGUE_LENGTH * part, 0, behind) for part in (0.7, 1, 0.6)], 1
+        )
         arch = goal.get("arch", 0) * np.exp(-(((behind - 28) / 16) ** 2))
         mouth += head.mouth.tongue[:, None] * (along * way + arch[:, None] * [0, 0, 1])
 

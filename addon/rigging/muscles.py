@@ -51,7 +51,9 @@ def _shape(term: Term) -> Motion:
     """One of the template's own shapes, with its creases away from the lips ironed out if asked."""
     motion = template().shape(term["shape"]) * term["by"]
     amount = 0.9 * smoothstep(3, 9, template_openings()["mouth"].distance)
-    return Motion(template().surface.smoothed(motion.skin, term.get("smooth", 0), amount), motion.jaw)
+    return Motion(
+        template().surface.smoothed(motion.skin, term.get("smooth", 0), amount), motion.jaw
+    )
 
 
 def _both(term: Term) -> Motion:

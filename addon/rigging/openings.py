@@ -35,7 +35,9 @@ class Opening:
         self.height = float(skin.points[upper[2], 2] - skin.points[lower[2], 2])
         self.distance = np.minimum(self.upper.distance, self.lower.distance)
         # Where the margins are joined by skin, as on a scan, they are near over the surface too.
-        self.is_sealed = bool(self.upper.distance[lower[2]] < 1.5 * abs(self.height) + 0.1 * self.width)
+        self.is_sealed = bool(
+            self.upper.distance[lower[2]] < 1.5 * abs(self.height) + 0.1 * self.width
+        )
         above, below = self.lower.distance + 0.75, self.upper.distance + 0.75
         self.upperness = smoothstep(0.12, 0.88, above / (above + below))
 
@@ -51,7 +53,9 @@ class Opening:
     def closing(self, offsets: Floats, upper_share: float, reach: float, overlap: float) -> Floats:
         """What to add to `offsets` for the margins to meet, and pass each other by `overlap`."""
         x = self._points[:, 0]
-        inside = smoothstep(0, 0.1 * self.width, np.minimum(x - self.corners[0, 0], self.corners[1, 0] - x))
+        inside = smoothstep(
+            0, 0.1 * self.width, np.minimum(x - self.corners[0, 0], self.corners[1, 0] - x)
+        )
         drop = self.gap(offsets)[:, 2] - overlap * inside
         share = smoothstep(0.3, 0.7, self.upperness) - (1.0 - upper_share)
         return (drop * share * smoothstep(reach, 0.15 * reach, self.distance))[:, None] * [0, 0, 1]
@@ -59,6 +63,8 @@ class Opening:
 
 def find_openings(skin: Surface, landmarks: Mapping[str, int]) -> dict[str, Opening]:
     return {
-        name: Opening(skin, *([landmarks[stop] for stop in stops[lip]] for lip in ("upper", "lower")))
+        name: Opening(
+            skin, *([landmarks[stop] for stop in stops[lip]] for lip in ("upper", "lower"))
+        )
         for name, stops in OPENINGS.items()
     }

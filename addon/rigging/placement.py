@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,44 +37,70 @@ class Placement:
     was_mirrored: bool
 
 
-def place(geometry: Geometry, landmarks: Landmarks) -> Placement:
-    """Here a landmark's index and position are those of `geometry`."""
+class Location(NamedTuple):
+    to_face: Floats
+    landmarks: Landmarks  # those that the template has too, each on its proper side
+    was_mirrored: bool
+
+
+def locate(landmarks: Landmarks, points: Floats) -> Location:
+    """Where the face is. A landmark is an index into `points`, or a position among them."""
     if missing := [name for name in REQUIRED if name not in landmarks]:
         raise MienError(f"landmarks {', '.join(missing)} are missing")
-    positions = {
-        name: geometry.points[at] if isinstance(at, int) else np.array(at)
-        for name, at in landmarks.items()
-        if name in template().landmarks
-    }
-    swapped = {TWIN.get(name, name): at for name, at in positions.items()}
-    (misfit, to_face), (swapped_misfit, swapped_to_face) = _aligned(positions), _aligned(swapped)
+    known = {name: at for name, at in landmarks.items() if name in template().landmarks}
+    swapped = {TWIN.get(name, name): at for name, at in known.items()}
+    misfit, to_face = _aligned(_positions(known, points))
+    swapped_misfit, swapped_to_face = _aligned(_positions(swapped, points))
     if min(misfit, swapped_misfit) > _WORST_MISFIT:
         raise MienError("the landmarks do not form a face on this mesh; are they for another one?")
-    if was_mirrored := swapped_misfit < misfit:
-        to_face, positions = swapped_to_face, swapped
-        landmarks = {TWIN.get(name, name): at for name, at in landmarks.items()}
+    if swapped_misfit < misfit:
+        return Location(swapped_to_face, swapped, True)
+    return Location(to_face, known, False)
 
+
+def is_on_head(points: Floats) -> Mask:
+    """Which of these points in face space are near enough to be part of the head."""
+    return (np.abs(points - _HEAD_CENTRE) < _HEAD_REACH).all(axis=1)
+
+
+def _positions(landmarks: Landmarks, points: Floats) -> dict[str, Floats]:
+    return {
+        name: points[at] if isinstance(at, int) else np.array(at) for name, at in landmarks.items()
+    }
+
+
+def place(geometry: Geometry, given: Landmarks) -> Placement:
+    to_face, landmarks, was_mirrored = locate(given, geometry.points)
+    positions = _positions(landmarks, geometry.points)
     points = transformed(to_face, geometry.points)
     surface, welded_as = welded(points, geometry.triangles, geometry.owners)
     island = surface.islands()
     places = {name: transformed(to_face, at) for name, at in positions.items()}
     vertices = {
-        name: int(welded_as[at] if isinstance(at := landmarks[name], int) else _nearest(surface.points, spot))
+        name: int(
+            welded_as[at]
+            if isinstance(at := landmarks[name], int)
+            else _nearest(surface.points, spot)
+        )
         for name, spot in places.items()
     }
     skin_island = Counter(island[list(vertices.values())].tolist()).most_common(1)[0][0]
-    on_head = (np.abs(surface.points - _HEAD_CENTRE) < _HEAD_REACH).all(axis=1)
+    on_head = is_on_head(surface.points)
     is_skin = (island == skin_island) & on_head
     if is_skin[surface.triangles].all(axis=1).sum() < 50:
         raise MienError("the landmarks are not on a surface with enough faces to rig")
     among_skin = np.cumsum(is_skin) - 1
     on_skin = {
-        name: int(among_skin[at] if is_skin[at] else _nearest(surface.points[is_skin], places[name]))
+        name: int(
+            among_skin[at] if is_skin[at] else _nearest(surface.points[is_skin], places[name])
+        )
         for name, at in vertices.items()
     }
     order = np.argsort(island, kind="stable")
     parts = np.split(order, np.flatnonzero(np.diff(island[order])) + 1)
-    loose = [part for part in parts if island[part[0]] != skin_island and on_head[part].any()]
+    loose: list[Ints] = [
+        part for part in parts if island[part[0]] != skin_island and on_head[part].any()
+    ]
     return Placement(to_face, surface, welded_as, is_skin, loose, on_skin, was_mirrored)
 
 

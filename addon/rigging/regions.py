@@ -10,6 +10,7 @@ from ..face.feature_points import FEATURE_POINTS, RIGHT_OF
 from ..maths import Floats
 from ..resources import RIGS, table
 
+FACTOR_RANGE = (0.25, 4.0)
 _CUT_OFF = 0.01  # smaller weights become exactly 0, which keeps keys local and files small
 
 
@@ -47,8 +48,9 @@ def regions(changes: Mapping[str, tuple[float, float]] | None = None) -> dict[st
     for name, factors in changes.items():
         if name not in known:
             raise MienError(unknown("region", name, sorted(known)))
-        if not all(0.2 <= factor <= 5 for factor in factors):
-            raise MienError(f"the factors of region '{name}' must be between 0.2 and 5")
+        low, high = FACTOR_RANGE
+        if len(factors) != 2 or not all(low <= factor <= high for factor in factors):
+            raise MienError(f"region '{name}' needs two factors between {low:g} and {high:g}")
     for name, region in found.items():
         size, slope = next((changes[level] for level in levels[name] if level in changes), (1, 1))
         found[name] = replace(

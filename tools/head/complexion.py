@@ -60,5 +60,5 @@ def _lips(paint: Floats, points: Floats, loop: Floats) -> Floats:
     paint = over(paint, "#c4766f", 0.88 * smoothstep(border + 0.45, border - 0.5, loop))
     creases = noise(points * [1.3, 0.12, 0.12], 15) * smoothstep(border, border - 1.5, loop)
     paint = paint * (1 + 0.045 * creases)[:, None]
-    paint = over(paint, "#8a4044", 0.8 * smoothstep(3.6 + 2 * smoothstep(16, 24, x), 1.6, loop))
+    paint = over(paint, "#8a4044", 0.8 * smoothstep(3.6 + 2.0 * smoothstep(16, 24, x), 1.6, loop))
     return over(paint, "#1c0709", smoothstep(0.6, 0.0, loop) * smoothstep(-27, -8, y))

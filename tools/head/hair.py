@@ -35,7 +35,7 @@ def depth(points: Floats) -> Floats:
         bearing, degrees, steepness
     )
     ear = smoothstep(73, 76, np.abs(points[:, 0])) * smoothstep(9, 5, points[:, 2])
-    return inside - 30 * ear * (points[:, 1] < 95)
+    return inside - np.where(points[:, 1] < 95, 30 * ear, 0.0)
 
 
 def _flow(points: Floats) -> Floats:

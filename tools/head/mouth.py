@@ -91,7 +91,9 @@ def _teeth(jaw: _Jaw) -> Piece:
     for number, (edge, tangent, normal) in enumerate(places):
         width, height, thickness = jaw.teeth[number]
         # Incisors end in a blade, canines in a blunt point, and the rest in a table.
-        tip_width, tip_depth = (0.84, 0.22) if number < 2 else (0.45, 0.3) if number == 2 else (0.7, 0.7)
+        tip_width, tip_depth = (
+            (0.84, 0.22) if number < 2 else (0.45, 0.3) if number == 2 else (0.7, 0.7)
+        )
         wide = np.array([tip_width, (tip_width + 1.1) / 2.05, 1.03, 1.02, 0.88, 0.7])[:, None]
         deep = np.array([tip_depth, tip_depth + 0.16, tip_depth / 2 + 0.55, 0.95, 1, 0.9])[:, None]
         short = 0.6 if number == 1 and jaw is _UPPER else 0.0

@@ -19,7 +19,7 @@ def over(below: Floats, code: str, opacity: ArrayLike) -> Floats:
     return below + (colour(code) - below) * np.clip(opacity, 0, 1)[..., None]
 
 
-def spot(points: Floats, centre: ArrayLike, radii: ArrayLike) -> Floats:
+def spot(points: Floats, centre: tuple[float, ...], radii: tuple[float, ...]) -> Floats:
     """A soft blob, and its mirror image."""
     folded = np.column_stack([np.abs(points[:, 0]), points[:, 1:]])
     return np.exp(-(lengths((folded - centre) / radii) ** 2))
@@ -54,7 +54,9 @@ class Canvas:
         uvs = triangulated(piece.uvs)
         owners = Image.new("I", (width, height), -1)
         pen = ImageDraw.Draw(owners)
-        for number, corners in enumerate(np.round(([0, 1] + uvs * [1, -1]) * [width, height] - 0.5)):
+        for number, corners in enumerate(
+            np.round(([0, 1] + uvs * [1, -1]) * [width, height] - 0.5)
+        ):
             pen.polygon(corners.ravel().tolist(), fill=number)
         owner = np.array(owners)
         for step, axis in [(1, 0), (-1, 0), (1, 1), (-1, 1)] * _BLEED:

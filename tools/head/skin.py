@@ -55,7 +55,9 @@ def build(human: MakeHuman, landmarks: dict[str, int]) -> Skin:
     finer = Subdivision(coarse)
     mirror = mirror_map(finer.of_vertices(points))
     # The shoulders' muscles would leave creases above the cut.
-    slack = np.pad(np.interp(rings[used], [0, 3, 4, 5], [0, 0.4, 0.5, 0]), (0, len(points) - len(used)))
+    slack = np.pad(
+        np.interp(rings[used], [0, 3, 4, 5], [0, 0.4, 0.5, 0]), (0, len(points) - len(used))
+    )
     points = Surface(points, triangulated(coarse)).smoothed(points, 6, slack)
 
     mouth_loop, eye_loop = (

@@ -1,6 +1,7 @@
 """One level of Catmull-Clark on a closed quad mesh. Builds run without Blender."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from addon.maths import Floats, Ints
 
@@ -11,7 +12,7 @@ def _means(values: Floats, groups: Ints) -> Floats:
     return total / np.bincount(groups)[:, None]
 
 
-def _split(corners: Floats, sides: Floats, centres: Floats) -> Floats:
+def _split(corners: NDArray, sides: NDArray, centres: NDArray) -> NDArray:
     """Four quads for each, from what stands at its corners, sides and centre."""
     centres = np.broadcast_to(centres[:, None], corners.shape)
     split = np.stack([corners, sides, centres, np.roll(sides, 1, axis=1)], axis=2)
@@ -28,7 +29,7 @@ class Subdivision:
         self._edge_of = edge_of.ravel()
         first_edge = quads.max() + 1
         centres = first_edge + len(self._edges) + np.arange(len(quads))
-        self.quads = _split(quads, first_edge + edge_of.reshape(-1, 4), centres).astype(int)
+        self.quads = _split(quads, first_edge + edge_of.reshape(-1, 4), centres)
 
     def of_vertices(self, values: Floats) -> Floats:
         centres = values[self._coarse].mean(axis=1)

@@ -21,7 +21,14 @@ _DIRECTIONS = {"left": ("yaw", 1), "right": ("yaw", -1), "up": ("pitch", 1), "do
 _FAP_NAMES = {
     name.lower(): fap
     for fap in FAPS.values()
-    for name in (fap.name, fap.key, fap.channel, str(fap.number), f"{fap.number:02}", f"fap{fap.number}")
+    for name in (
+        fap.name,
+        fap.key,
+        fap.channel,
+        str(fap.number),
+        f"{fap.number:02}",
+        f"fap{fap.number}",
+    )
 }
 _VISEME_NAMES = {
     name: channel
@@ -63,7 +70,9 @@ def _angles(element: Element, part: str) -> Pose:
     """Either `type` and `value`, or an attribute for each axis."""
     limits = {axis: RANGES[name] for axis in _AXES.values() if (name := f"{part}_{axis}") in RANGES}
     element.allow_only((*_MOVE, *limits))
-    angles = {axis: element.number(axis, limits[axis]) for axis in limits if axis in element.attributes}
+    angles = {
+        axis: element.number(axis, limits[axis]) for axis in limits if axis in element.attributes
+    }
     if not angles or {"type", "value"} & element.attributes.keys():
         written = element.required("type")
         axis, sign = _DIRECTIONS.get(written.lower(), (_AXES.get(written, written.lower()), 1))

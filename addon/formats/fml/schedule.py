@@ -101,7 +101,9 @@ class _Scheduler:
         if element.tag == "model":
             for child in element.children:
                 if self.block(child, None).length:
-                    self.warnings.append(child.remark(f"<{child.tag}> is skipped: it is in <model>"))
+                    self.warnings.append(
+                        child.remark(f"<{child.tag}> is skipped: it is in <model>")
+                    )
             return _Block()
         if element.tag in _NOT_PLAYED and not (element.tag == "param" and _is_gesture(element)):
             cause = _NOT_PLAYED[element.tag]
@@ -134,7 +136,7 @@ class _Scheduler:
             own = self._own_length(child, start - origin)
             if own is None and seconds is not None:
                 lent = share if in_turn else seconds - start
-                own = lent if lent is not None and lent > 0 else None
+                own = lent if lent is not None and lent >= 0 else None
             inner = self.block(child, own)
             block.children.append((start, inner))
             block.once = max(block.once, start + inner.length)

@@ -39,10 +39,10 @@ class Element:
 
     def required(self, *names: str) -> str:
         """The first of these attributes that it has."""
-        for name in names:
-            if name in self.attributes:
-                return self.attributes[name]
-        self.fail(f'<{self.tag}> needs {names[0]}="..."')
+        values = [self.attributes[name] for name in names if name in self.attributes]
+        if not values:
+            self.fail(f'<{self.tag}> needs {names[0]}="..."')
+        return values[0]
 
     def number(self, name: str, limits: tuple[float, float], default: float | None = None) -> float:
         if default is not None and name not in self.attributes:
@@ -63,7 +63,9 @@ class Element:
             return int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + float(clock[3])
         found = re.fullmatch(rf"({_NUMBER})\s*([a-z]*)", written.lower())
         if not found or found[2] not in _SECONDS_PER:
-            self.fail(f"{name} must be a time such as 1.5s, 250ms or 00:01.5, not {quoted(written)}")
+            self.fail(
+                f"{name} must be a time such as 1.5s, 250ms or 00:01.5, not {quoted(written)}"
+            )
         return float(found[1]) * _SECONDS_PER[found[2]]
 
 
@@ -106,7 +108,9 @@ class _Builder:
             self._count = 1
             self.open.append(self.root)
             return
-        element = Element(tag.rpartition(":")[2].lower(), self.root.source, self.parser.CurrentLineNumber)
+        element = Element(
+            tag.rpartition(":")[2].lower(), self.root.source, self.parser.CurrentLineNumber
+        )
         if not self.open:
             element.fail("malformed XML: an element follows the end of the script")
         if element.tag in ("fml-apml", "bml"):

@@ -1,0 +1,236 @@
+"""Mien for scripts. Everything here is public and stays compatible; see docs/api.md.
+
+Bad input raises `MienError` and changes nothing. Lesser trouble is a `MienWarning`.
+A `character` is any of its objects, and may be left out when the scene has only one.
+"""
+
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Action, Object
+
+from .behaviour import mixer
+from .blender import bake as _bake
+from .blender import contact_sheet as _contact_sheet
+from .blender import documents, gltf, posing, video
+from .blender import rig as _rig
+from .blender.character import Character
+from .blender.stills import Job
+from .errors import MienError, MienWarning
+from .face import conversion, presets
+from .face.channels import SHAPE_CHANNELS, Pose, as_pose, scaled
+from .face.clip import Clip
+from .face.faps import KEYED_FAPS
+from .face.feature_points import FEATURE_POINTS
+from .face.timeline import Timeline
+from .formats import channel_table, fml
+from .formats import landmarks as _landmarks
+from .formats.files import staged
+from .maths import transformed
+from .rigging.generate import SETS
+
+__all__ = [
+    "Clip", "FeaturePoint", "MienError", "MienWarning", "add_head", "aus_to_faps", "bake",
+    "contact_sheet", "export_gltf", "expression", "faps_to_aus", "fapus", "feature_points",
+    "open_head", "parse_fml", "perform", "pose", "read_fml", "render_video", "rig", "save_blend",
+    "save_csv",
+]  # fmt: skip
+
+FilePath = str | PathLike[str]
+Progress = Callable[[float], None]
+
+
+@dataclass(frozen=True)
+class FeaturePoint:
+    component: str
+    feature: str
+    position: tuple[float, float, float]  # in world space, at rest
+    vertex: int | None  # of the face's mesh, where it is one
+
+
+def open_head(path: FilePath) -> None:
+    """Replace the open scene with a .blend, .glb, .gltf, .vrm, .fbx or .obj file."""
+    documents.open_head(Path(path))
+
+
+def add_head(sets: Iterable[str] = tuple(SETS)) -> Object:
+    """Add the built-in head, rigged. Returns its face."""
+    return _rig.add_head(_rig.Options(tuple(sets)), _warn)
+
+
+def rig(
+    face: Object | None = None,
+    landmarks: FilePath | Sequence[Any] | dict[str, Any] | None = None,
+    *,
+    sets: Iterable[str] = tuple(SETS),
+    regions: Mapping[str, tuple[float, float]] | None = None,
+    overwrite: bool = False,
+) -> Object:
+    """Rig a head, and the other meshes on it. Returns the face.
+
+    `landmarks` is a file, or what such a file holds. `regions` has factors for the half-weight
+    distance and the slope, by feature point, feature, component or `all`.
+    """
+    given = None
+    if isinstance(landmarks, str | PathLike):
+        given = _landmarks.read(Path(landmarks))
+    elif landmarks is not None:
+        given = _landmarks.parse(landmarks)
+    return _rig.rig(face, given, _rig.Options(tuple(sets), regions or {}, overwrite), _warn)
+
+
+def feature_points(character: Object | None = None) -> dict[str, FeaturePoint]:
+    """The MPEG-4 feature points, by name."""
+    found = _found(character)
+    record, to_world = found.required_record(), np.array(found.face.matrix_world)
+    return {
+        name: FeaturePoint(
+            FEATURE_POINTS[name].component,
+            FEATURE_POINTS[name].feature,
+            tuple(transformed(to_world, np.array(at)).tolist()),
+            record.feature_vertices.get(name),
+        )
+        for name, at in record.feature_points.items()
+    }
+
+
+def fapus(character: Object | None = None) -> dict[str, float]:
+    """IRISD, ES, ENS, MNS and MW in scene units. A FAP's step is 1/1024 of its unit."""
+    found = _found(character)
+    return {name: size * found.world_per_mm for name, size in found.required_record().fapus.items()}
+
+
+def expression(name: str, strength: float = 1.0) -> Pose:
+    """A preset expression's channels."""
+    return as_pose(scaled(presets.expression(name), strength))
+
+
+def aus_to_faps(units: Mapping[str, float]) -> Pose:
+    """The FAP values that put the feature points where these AUs and visemes do."""
+    return Clip(np.zeros(1), conversion.to_faps(_among(units, SHAPE_CHANNELS).channels)).pose(0)
+
+
+def faps_to_aus(faps: Mapping[str, float]) -> Pose:
+    """The AUs that come nearest to these FAP values."""
+    given = _among(faps, [fap.channel for fap in KEYED_FAPS])
+    return Clip(np.zeros(1), conversion.to_shapes(given.channels)).pose(0)
+
+
+def pose(
+    channels: Mapping[str, float], character: Object | None = None, *, constraints: bool = True
+) -> None:
+    """Show these channels now, with all others at rest."""
+    posing.show(_found(character), mixer.mix_poses([as_pose(channels)], constraints))
+    bpy.context.view_layer.update()
+
+
+def read_fml(path: FilePath) -> Timeline:
+    """Read an FML file, for `perform` or `bake`."""
+    return _reported(fml.read(Path(path)))
+
+
+def parse_fml(text: str) -> Timeline:
+    """Read FML from a string, for `perform` or `bake`."""
+    return _reported(fml.parse(text))
+
+
+def perform(*scripts: Timeline, fps: float | None = None, constraints: bool = True) -> Clip:
+    """Scripts played together and mixed, on every frame, at the scene's rate or at `fps`."""
+    rate = _bake.scene_fps(bpy.context.scene) if fps is None else fps
+    return mixer.perform(scripts, rate, constraints)
+
+
+def bake(
+    *scripts: Timeline,
+    character: Object | None = None,
+    name: str = "Mien",
+    start: int | None = None,
+    constraints: bool = True,
+) -> Action:
+    """Bake scripts to the action `name`, and end the scene where they end."""
+    options = _bake.Options(name, start, constraints)
+    return _bake.bake_scripts(bpy.context.scene, _found(character), scripts, options, _warn)
+
+
+def render_video(
+    path: FilePath,
+    character: Object | None = None,
+    *,
+    quality: str = "preview",
+    size: int | None = None,
+    progress: Progress | None = None,
+) -> None:
+    """Render the scene's frame range to MP4. `size` is the longer side in pixels."""
+    scene = bpy.context.scene
+    _run(video.render(scene, _found(character), Path(path), quality, size, _warn), progress)
+
+
+def contact_sheet(
+    path: FilePath,
+    character: Object | None = None,
+    *,
+    poses: Mapping[str, Mapping[str, float]] | None = None,
+    quality: str = "preview",
+    size: int | None = None,
+    progress: Progress | None = None,
+) -> None:
+    """Write a labelled PNG of these poses, or else of frames from the animation."""
+    checked = None if poses is None else {label: as_pose(one) for label, one in poses.items()}
+    scene, found = bpy.context.scene, _found(character)
+    _run(_contact_sheet.render(scene, found, Path(path), checked, quality, size, _warn), progress)
+
+
+def export_gltf(path: FilePath, character: Object | None = None, *, all_keys: bool = False) -> None:
+    """Write a .glb or .gltf. Unless `all_keys`, keys that the animation never uses are left out."""
+    gltf.export(_found(character), Path(path), all_keys, _warn)
+
+
+def save_csv(path: FilePath, clip: Clip) -> None:
+    """Write a clip's channels, one row a frame."""
+    with staged(Path(path)) as file:
+        channel_table.write(clip, file)
+
+
+def save_blend(path: FilePath) -> None:
+    """Save a copy of the open file."""
+    documents.save_blend(Path(path))
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, MienWarning, stacklevel=2)
+
+
+def _found(obj: Object | None) -> Character:
+    bpy.context.view_layer.update()
+    if obj is None:
+        return Character.find(bpy.context.scene, bpy.context.view_layer.objects.active)
+    if (character := Character.around(obj, bpy.context.scene)) is None:
+        raise MienError(f"'{obj.name}' is not part of a character with a face rig")
+    return character
+
+
+def _among(values: Mapping[str, float], channels: list[str]) -> Clip:
+    checked = as_pose(values)
+    if others := [name for name in checked if name not in channels]:
+        raise MienError(f"{', '.join(others)} cannot be converted this way")
+    return Clip.of_pose(checked)
+
+
+def _reported(timeline: Timeline) -> Timeline:
+    for message in timeline.warnings:
+        _warn(message)
+    return timeline
+
+
+def _run(job: Job, progress: Progress | None) -> None:
+    with closing(job):
+        for done in job:
+            if progress:
+                progress(done)

@@ -1,0 +1,116 @@
+"""The neck, head and eye bones, and the weights that tie meshes to them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import bpy
+import numpy as np
+from bpy.types import Object
+from mathutils import Matrix, Vector
+
+from ..maths import Floats, transformed
+from ..rigging.head import Head
+
+_ROLES = ("neck", "head", "eye.L", "eye.R")
+_WEIGHT_STEPS = 200
+
+
+@contextmanager
+def only_selected(objects: Sequence[Object]) -> Iterator[None]:
+    """Select just these, with the first active and in Object Mode, and then put all back."""
+    layer = bpy.context.view_layer
+    layer.update()
+    active, selected = layer.objects.active, list(layer.objects.selected)
+    mode = active.mode if active else "OBJECT"
+    hidden = [(obj, obj.hide_get(), obj.hide_select) for obj in objects]
+    if mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+    try:
+        for obj in objects:
+            obj.hide_set(False)
+            obj.hide_select = False
+        select(objects)
+        yield
+    finally:
+        select(selected)
+        for obj, was_hidden, was_locked in hidden:
+            obj.hide_set(was_hidden)
+            obj.hide_select = was_locked
+        layer.objects.active = active
+        if mode != "OBJECT":
+            bpy.ops.object.mode_set(mode=mode)
+
+
+def select(objects: Sequence[Object]) -> None:
+    layer = bpy.context.view_layer
+    for obj in list(layer.objects.selected):
+        obj.select_set(False)
+    for obj in objects:
+        obj.select_set(True)
+    if objects:
+        layer.objects.active = objects[0]
+
+
+def add_armature(head: Head, meshes: Sequence[Object]) -> tuple[Object, dict[str, str]]:
+    """A new armature for the meshes, of which the face is first, and its bones' names by role."""
+    face = meshes[0]
+    # A vertex group of the user's with a bone's name would be taken for that bone's weights.
+    taken = {group.name for mesh in meshes for group in mesh.vertex_groups}
+    names = {role: f"mien_{role}" if taken.intersection(_ROLES) else role for role in _ROLES}
+    armature = bpy.data.objects.new(f"{face.name} Rig", bpy.data.armatures.new(f"{face.name} Rig"))
+    face.users_collection[0].objects.link(armature)
+    armature.data.display_type = "STICK"
+    armature.parent = face.parent
+    armature.matrix_world = Matrix.Translation(face.matrix_world.translation)
+
+    spine = head.feature_points["7.1"]
+    joints = {"neck": (spine + [0, 16, -95], 95), "head": (spine, 150)}
+    joints |= {f"eye.{side}": (ball.centre, 12) for side, ball in head.eyeballs.items()}
+    with only_selected([armature]):
+        to_local = np.linalg.inv(head.placement.to_face @ np.array(armature.matrix_world))
+        bpy.ops.object.mode_set(mode="EDIT")
+        bones = armature.data.edit_bones
+        for role, (joint, length) in joints.items():
+            # Upright and facing forward, so that the Euler curves read as pitch, yaw and roll.
+            bone = bones.new(names[role])
+            bone.head, bone.tail = transformed(to_local, joint + [[0, 0, 0], [0, 0, length]])
+            bone.align_roll(Vector(-to_local[:3, 1]).normalized())
+            if role != "neck":
+                bone.parent = bones[names["neck" if role == "head" else "head"]]
+        bpy.ops.object.mode_set(mode="OBJECT")
+    for bone in armature.pose.bones:
+        bone.rotation_mode = "ZXY"
+    return armature, names
+
+
+def bone_weights(head: Head, names: dict[str, str]) -> dict[str, Floats]:
+    """By bone name, a weight for each of `head.points`."""
+    weights = {names["head"]: head.skull_shares()}
+    if "neck" in names:
+        weights[names["neck"]] = 1.0 - weights[names["head"]]
+    for side, ball in head.eyeballs.items():
+        if name := names.get(f"eye.{side}"):
+            weights[name] = np.zeros(len(head.points))
+            weights[name][ball.vertices] = 1.0
+            weights[names["head"]][ball.vertices] = 0.0
+    return weights
+
+
+def bind(mesh: Object, armature: Object, weights: dict[str, Floats]) -> None:
+    for name, values in weights.items():
+        steps = np.round(values * _WEIGHT_STEPS)
+        if steps.any() and name not in mesh.vertex_groups:
+            group = mesh.vertex_groups.new(name=name)
+            for step in np.unique(steps[steps > 0]):
+                group.add(np.flatnonzero(steps == step).tolist(), step / _WEIGHT_STEPS, "REPLACE")
+    after_mirrors = max(
+        (at + 1 for at, mod in enumerate(mesh.modifiers) if mod.type == "MIRROR"), default=0
+    )
+    modifier = mesh.modifiers.new("Armature", "ARMATURE")
+    modifier.object = armature
+    mesh.modifiers.move(len(mesh.modifiers) - 1, after_mirrors)
+    if mesh.parent is None or mesh.parent == armature.parent:
+        # The object's own transform values stay as they were.
+        parent_space = mesh.matrix_world @ mesh.matrix_basis.inverted_safe()
+        mesh.parent = armature
+        mesh.matrix_parent_inverse = armature.matrix_world.inverted_safe() @ parent_space

@@ -1,0 +1,134 @@
+"""Labelled contact sheets: of an animation's frames, or of a list of poses."""
+
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+import bpy
+import numpy as np
+from bpy.types import Scene
+
+from ..behaviour.mixer import mix_poses
+from ..errors import MienError, Warn
+from ..face.channels import Pose
+from ..face.faps import FAPS
+from ..face.presets import EXPRESSIONS
+from ..face.units import SHAPES
+from ..formats.files import staged
+from ..maths import Floats
+from . import posing, stage, stills, versions
+from .bake import scene_fps
+from .character import Character
+
+_TILE, _FRAMES = 320, 20
+_STAMPS = ("date", "time", "render_time", "frame", "scene", "camera", "filename", "labels")
+
+
+def rig_poses(character: Character) -> dict[str, Pose]:
+    """Neutral, the expressions, and every AU, viseme and FAP that the character has, labelled."""
+    keys = character.binding.keys
+    poses: dict[str, Pose] = {"neutral": {}, **EXPRESSIONS}
+    for shape in SHAPES.values():
+        if shape.channels[0] in keys:
+            channels = shape.channels[: 1 if shape.recipe.get("opposed") else None]
+            poses[f"{shape.name} {shape.label}"] = dict.fromkeys(channels, 1.0)
+    if any(fap.key in keys for fap in FAPS.values()):
+        for fap in FAPS.values():
+            if fap.key in keys or fap.mechanism == "bone":
+                opened = {"AU26": 1.0, "AU25": 1.0} if fap.point.startswith("6.") else {}
+                poses[fap.key] = {fap.channel: fap.full_scale, **opened}
+    return poses
+
+
+def render(
+    scene: Scene,
+    character: Character,
+    path: Path,
+    poses: Mapping[str, Pose] | None,
+    quality: str,
+    size: int | None,
+    warn: Warn,
+) -> stills.Job:
+    """A tile for each pose, or without poses for evenly spaced frames. `size` is a tile's."""
+    stills.check_options(quality, size)
+    if poses is not None and not poses:
+        raise MienError("there are no poses to draw")
+    with staged(path) as sheet, stills.studio(scene, quality, None, warn) as studio:
+        studio.render.resolution_x = studio.render.resolution_y = size or _TILE
+        camera = stage.add_camera(
+            studio, character, stage.PORTRAIT if poses is None else stage.CLOSE_UP
+        )
+        added = [camera, camera.data, *stage.set_up(studio, character)]
+        try:
+            frames = np.unique(np.linspace(scene.frame_start, scene.frame_end, _FRAMES).round())
+            tiles: list[Floats] = []
+            if poses is None:
+                for frame in frames.astype(int).tolist():
+                    yield len(tiles) / len(frames)
+                    studio.frame_set(frame)
+                    seconds = (frame - scene.frame_start) / scene_fps(scene)
+                    tiles.append(_tile(studio, f"{seconds:.2f} s, frame {frame}", sheet))
+            else:
+                with _animation_off(character):
+                    for label, pose in poses.items():
+                        yield len(tiles) / len(poses)
+                        posing.show(character, mix_poses([pose]))
+                        tiles.append(_tile(studio, label, sheet))
+            _save(_tiled(tiles), sheet)
+        finally:
+            bpy.data.batch_remove(added)
+    yield 1.0
+
+
+@contextmanager
+def _animation_off(character: Character) -> Iterator[None]:
+    switches = [
+        (target.holder, target.name) for target in posing.targets(character, mix_poses([{}]))
+    ]
+    before = [(holder, name, np.array(getattr(holder, name)).tolist()) for holder, name in switches]
+    for owner in posing.animation_owners(character):
+        if animation := owner.animation_data:
+            curves = versions.curves_of(animation.action) if animation.action else []
+            for playing in (*curves, *animation.nla_tracks):
+                if not playing.mute:
+                    before.append((playing, "mute", False))
+                    playing.mute = True
+    try:
+        yield
+    finally:
+        for holder, name, value in before:
+            setattr(holder, name, value)
+
+
+def _tile(studio: Scene, label: str, scratch: Path) -> Floats:
+    render = studio.render
+    for stamp in _STAMPS:
+        setattr(render, f"use_stamp_{stamp}", False)
+    render.use_stamp = render.use_stamp_note = True
+    render.stamp_note_text = label
+    render.stamp_font_size = max(8, render.resolution_x // 21)
+    render.stamp_foreground, render.stamp_background = (1, 1, 1, 1), (0, 0, 0, 0.7)
+    stills.render_still(studio, scratch)
+    image = bpy.data.images.load(str(scratch))
+    pixels = np.empty((image.size[1], image.size[0], 4), dtype=np.float32)
+    image.pixels.foreach_get(pixels.ravel())
+    bpy.data.images.remove(image)
+    return pixels
+
+
+def _tiled(tiles: list[Floats]) -> Floats:
+    columns = math.ceil(math.sqrt(len(tiles)))
+    tiles = tiles + [tiles[0] * np.array([0, 0, 0, 1], np.float32)] * (-len(tiles) % columns)
+    rows = [np.hstack(tiles[first : first + columns]) for first in range(0, len(tiles), columns)]
+    return np.vstack(rows[::-1])  # Blender's images start at the bottom
+
+
+def _save(pixels: Floats, path: Path) -> None:
+    image = bpy.data.images.new("Mien Sheet", pixels.shape[1], pixels.shape[0])
+    try:
+        image.pixels.foreach_set(pixels.ravel())
+        image.file_format = "PNG"
+        image.save(filepath=str(path))
+    finally:
+        bpy.data.images.remove(image)

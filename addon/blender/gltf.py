@@ -1,0 +1,83 @@
+"""Exports one character through Blender's glTF exporter, with its bake as one animation."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import bpy
+from bpy.types import ShapeKey
+
+from ..errors import MienError, Warn
+from ..formats.files import staged
+from .armature import only_selected
+from .character import Character
+from .meshes import key_blocks
+from .posing import animation_owners
+from .versions import curves_of
+
+
+class Exported(NamedTuple):
+    targets: int
+    size: int  # in bytes
+
+
+def export(character: Character, path: Path, all_keys: bool, warn: Warn) -> Exported:
+    """Unless `all_keys`, an animated character goes without the Mien keys that it never uses."""
+    if "gltf" not in dir(bpy.ops.export_scene):
+        raise MienError("Blender's glTF add-on is switched off; enable it in the Preferences")
+    character.require_editable()
+    owners = [owner for owner in animation_owners(character) if owner.animation_data]
+    actions = [owner.animation_data.action for owner in owners if owner.animation_data.action]
+    left_out = [] if all_keys or not actions else _unused_keys(character)
+    for mesh in character.meshes:
+        if kinds := {mod.type for mod in mesh.modifiers if mod.show_render} - {"ARMATURE"}:
+            warn(f"'{mesh.name}' is exported without its modifiers: {', '.join(sorted(kinds))}")
+    in_layer = [obj for obj in character.objects if obj.name in bpy.context.view_layer.objects]
+    with staged(path) as file, only_selected(in_layer):
+        try:
+            for key in left_out:
+                key.mute = True  # which the exporter takes for "skip"
+            bpy.ops.export_scene.gltf(
+                filepath=str(file),
+                export_format="GLTF_SEPARATE" if path.suffix.lower() == ".gltf" else "GLB",
+                use_selection=True,
+                use_active_scene=True,
+                export_animations=bool(actions),
+                export_animation_mode="ACTIVE_ACTIONS",
+                export_nla_strips_merged_animation_name=actions[0].name if actions else "",
+                export_anim_slide_to_zero=True,
+                export_frame_range=True,
+            )
+            keys = [key for mesh in character.meshes for key in [*key_blocks(mesh).values()][1:]]
+            targets = len({key.name for key in keys if not key.mute})
+        except RuntimeError as error:
+            raise MienError(f"the glTF exporter failed: {str(error).strip()}", path) from error
+        finally:
+            for key in left_out:
+                key.mute = False
+        # The exporter insists on a lower-case extension.
+        file.with_suffix(file.suffix.lower()).replace(file)
+        size = sum(written.stat().st_size for written in file.parent.iterdir())
+    return Exported(targets, size)
+
+
+def _unused_keys(character: Character) -> list[ShapeKey]:
+    unused = []
+    for mesh in character.meshes:
+        blocks = key_blocks(mesh)
+        animation = mesh.data.shape_keys.animation_data if blocks else None
+        curves = []
+        if animation:
+            strips = [strip for track in animation.nla_tracks for strip in track.strips]
+            actions = [holder.action for holder in (animation, *strips) if holder.action]
+            curves = [
+                *animation.drivers,
+                *(curve for action in actions for curve in curves_of(action)),
+            ]
+        animated = {curve.data_path for curve in curves}
+        unused += [
+            key
+            for name in character.binding.keys
+            if (key := blocks.get(name)) and not key.mute and not key.value
+            if key.path_from_id("value") not in animated
+        ]
+    return unused

@@ -1,0 +1,110 @@
+"""What a clip means for a character's properties, and setting them for one instant."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from bpy.types import ID, PoseBone
+
+from ..face.clip import Clip
+from ..maths import Floats, normalised
+from ..rotations import as_axis_angles, as_eulers, as_quaternions
+from .character import Character
+from .meshes import key_blocks, make_room
+from .versions import curves_of
+
+
+@dataclass(frozen=True)
+class Target:
+    """One property, and its value at each of a clip's times."""
+
+    holder: Any  # a shape key or a pose bone
+    name: str
+    values: Floats  # time by component
+    in_use: bool  # False where the values are only its rest position
+
+    @property
+    def owner(self) -> ID:
+        return self.holder.id_data
+
+    @property
+    def path(self) -> str:
+        return self.holder.path_from_id(self.name)
+
+    def set(self, index: int) -> None:
+        value = self.values[index].tolist()
+        setattr(self.holder, self.name, value if len(value) > 1 else value[0])
+
+
+def targets(character: Character, clip: Clip) -> Iterator[Target]:
+    """Every key and bone that Mien drives, whether or not this clip moves it."""
+    binding = character.binding
+    weights, rest = binding.weights(clip), np.zeros(1)
+    for mesh in character.meshes:
+        blocks = key_blocks(mesh)
+        for name in binding.keys:
+            if name in blocks:
+                values = weights.get(name, rest)
+                if in_use := bool(values.any()):
+                    make_room(blocks[name], values)
+                yield Target(blocks[name], "value", values[:, None], in_use)
+    rotations = binding.rotations(clip)
+    for role, bone in character.bones.items():
+        to_world = np.array(bone.id_data.matrix_world @ bone.bone.matrix_local)
+        axes = normalised((character.to_face @ to_world)[:3, :3].T)
+        local = axes @ rotations.get(role, np.eye(3)[None]) @ axes.T
+        yield Target(bone, *_rotation_property(bone, local), role in rotations)
+
+
+def _rotation_property(bone: PoseBone, matrices: Floats) -> tuple[str, Floats]:
+    if bone.rotation_mode == "QUATERNION":
+        return "rotation_quaternion", as_quaternions(matrices)
+    if bone.rotation_mode == "AXIS_ANGLE":
+        return "rotation_axis_angle", as_axis_angles(matrices)
+    return "rotation_euler", as_eulers(matrices, bone.rotation_mode)
+
+
+def show(character: Character, clip: Clip) -> None:
+    """Put the face in the clip's first pose."""
+    for target in targets(character, clip):
+        target.set(0)
+
+
+def insert_keyframes(character: Character, clip: Clip, frame: int) -> int:
+    """Key the clip's first pose: what it moves, and what is animated already. Returns how many."""
+    animated = {
+        (owner, curve.data_path)
+        for owner in animation_owners(character)
+        if owner.animation_data and owner.animation_data.action
+        for curve in curves_of(owner.animation_data.action)
+    }
+    count = 0
+    for target in targets(character, clip):
+        target.set(0)
+        if target.in_use or (target.owner, target.path) in animated:
+            count += target.holder.keyframe_insert(target.name, frame=frame)
+    return count
+
+
+def animation_owners(character: Character) -> list[ID]:
+    """The data-blocks that hold what Mien drives: the face's keys first, the armature last."""
+    driven = set(character.binding.keys)
+    meshes = sorted(character.meshes, key=lambda mesh: mesh != character.face)
+    owners = [mesh.data.shape_keys for mesh in meshes if driven.intersection(key_blocks(mesh))]
+    return list(dict.fromkeys([*owners, *(bone.id_data for bone in character.bones.values())]))
+
+
+def obstacles(character: Character, in_use: list[Target]) -> Iterator[str]:
+    """What would keep these properties from showing."""
+    for target in in_use:
+        animation = target.owner.animation_data
+        if animation and any(driver.data_path == target.path for driver in animation.drivers):
+            yield f"'{target.holder.name}' has a driver, which overrides its animation"
+        if getattr(target.holder, "mute", False):
+            yield f"the key '{target.holder.name}' is muted"
+    for mesh in character.meshes:
+        if mesh.show_only_shape_key and mesh.data.shape_keys:
+            yield f"'{mesh.name}' has a shape key pinned, which hides all the others"
+    if character.armature and character.armature.data.pose_position == "REST":
+        yield f"'{character.armature.name}' is in Rest Position, so the head and eyes stay still"

@@ -1,0 +1,53 @@
+"""Mien's entries in Blender's own menus, and dropping a script on the viewport."""
+
+import bpy
+from bpy.types import Context, FileHandler, Menu
+
+
+class MIEN_FH_fml(FileHandler):
+    bl_label = "FML Script"
+    bl_import_operator = "mien.import_fml"
+    bl_file_extensions = ".fml"
+
+    @classmethod
+    def poll_drop(cls, context: Context) -> bool:
+        return context.area is not None and context.area.type in ("VIEW_3D", "DOPESHEET_EDITOR")
+
+
+def _add_entry(menu: Menu, _: Context) -> None:
+    menu.layout.operator("mien.add_head", icon="USER")
+
+
+def _import_entry(menu: Menu, _: Context) -> None:
+    menu.layout.operator("mien.import_fml", text="Mien FML Script (.fml)")
+
+
+def _export_entry(menu: Menu, _: Context) -> None:
+    menu.layout.operator("mien.export_gltf", text="Mien Character (.glb/.gltf)")
+
+
+def _text_entry(menu: Menu, context: Context) -> None:
+    if text := context.space_data.text:
+        menu.layout.separator()
+        menu.layout.operator("mien.bake", text="Bake as FML").text = text.name
+
+
+_ENTRIES = {
+    "VIEW3D_MT_add": _add_entry,
+    "TOPBAR_MT_file_import": _import_entry,
+    "TOPBAR_MT_file_export": _export_entry,
+    "TEXT_MT_text": _text_entry,
+}
+
+
+def attach() -> None:
+    for menu, entry in _ENTRIES.items():
+        getattr(bpy.types, menu).append(entry)
+
+
+def detach() -> None:
+    for menu, entry in _ENTRIES.items():
+        getattr(bpy.types, menu).remove(entry)
+
+
+CLASSES = (MIEN_FH_fml,)

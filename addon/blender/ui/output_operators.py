@@ -1,0 +1,166 @@
+"""Video, contact sheet and glTF."""
+
+from pathlib import Path
+
+from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
+from bpy.types import Context, Event
+from bpy_extras.io_utils import ExportHelper
+
+from ...errors import MienError
+from .. import contact_sheet, gltf, stage, video
+from ..stills import Job
+from .base import CharacterOperator, Status, character_in, path_from
+from .properties import QUALITY_ITEMS
+
+
+def _output(written: str, *suffixes: str) -> Path:
+    path = path_from(written, "a file to write")
+    return path if path.suffix.lower() in suffixes else path.with_name(path.name + suffixes[0])
+
+
+class RenderOptions:
+    quality: EnumProperty(name="Quality", items=QUALITY_ITEMS)
+    size: IntProperty(
+        name="Size",
+        description="A picture's longer side; 0 leaves it to the quality",
+        subtype="PIXEL",
+        min=0,
+        max=8192,
+    )
+    interactive: BoolProperty(options={"HIDDEN", "SKIP_SAVE"})
+
+
+class RenderOperator(CharacterOperator, RenderOptions, ExportHelper):
+    """From a button it renders a picture at a time, shows progress and stops on Esc."""
+
+    bl_options = {"UNDO"}
+
+    def job(self, context: Context, path: Path) -> Job:
+        raise NotImplementedError
+
+    def invoke(self, context: Context, event: Event) -> Status:
+        self.interactive = True
+        return ExportHelper.invoke(self, context, event)
+
+    def execute(self, context: Context) -> Status:
+        try:
+            self._path = _output(self.filepath, self.filename_ext)
+            self._job = self.job(context, self._path)
+            if not self.interactive:
+                list(self._job)
+                return self._done()
+        except MienError as error:
+            return self.refuse(error)
+        self._timer = context.window_manager.event_timer_add(0.02, window=context.window)
+        context.window_manager.modal_handler_add(self)
+        context.window_manager.progress_begin(0, 100)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Context, event: Event) -> Status:
+        status = {"CANCELLED"}
+        try:
+            status = self._step(context, event)
+        except MienError as error:
+            self.refuse(error)
+        finally:
+            if "RUNNING_MODAL" not in status:
+                self.cancel(context)
+        return status
+
+    def cancel(self, context: Context) -> None:
+        self._job.close()
+        context.window_manager.event_timer_remove(self._timer)
+        context.window_manager.progress_end()
+        if context.workspace:
+            context.workspace.status_text_set(None)
+
+    def _step(self, context: Context, event: Event) -> Status:
+        if event.type == "ESC":
+            self.report({"WARNING"}, "Stopped; nothing was written")
+            return {"CANCELLED"}
+        if event.type == "TIMER":
+            if (done := next(self._job, None)) is None:
+                return self._done()
+            context.window_manager.progress_update(100 * done)
+            label = f"Rendering {self._path.name}: {done:.0%}    Esc to stop"
+            context.workspace.status_text_set(
+                lambda bar, _: bar.layout.progress(factor=done, text=label, translate=False)
+            )
+        return {"RUNNING_MODAL"}
+
+    def _done(self) -> Status:
+        self.report({"INFO"}, f"Wrote {self._path}")
+        return {"FINISHED"}
+
+
+class MIEN_OT_render_video(RenderOperator):
+    """Render the frame range to an MP4 file, adding a camera and lights if the scene has none"""
+
+    bl_idname = "mien.render_video"
+    bl_label = "Render Video"
+
+    filename_ext = ".mp4"
+    filter_glob: StringProperty(default="*.mp4", options={"HIDDEN"})
+
+    def job(self, context: Context, path: Path) -> Job:
+        looks = self.quality.lower(), self.size or None
+        return video.render(context.scene, character_in(context), path, *looks, self.warn)
+
+
+class MIEN_OT_contact_sheet(RenderOperator):
+    """Render a labelled grid of the animation's frames, or of everything that the rig can do"""
+
+    bl_idname = "mien.contact_sheet"
+    bl_label = "Contact Sheet"
+
+    filename_ext = ".png"
+    filter_glob: StringProperty(default="*.png", options={"HIDDEN"})
+    content: EnumProperty(
+        name="Show",
+        items=(
+            ("ANIMATION", "Animation", "Evenly spaced frames"),
+            ("RIG", "Rig", "Every expression, action unit, viseme and FAP"),
+        ),
+    )
+
+    def job(self, context: Context, path: Path) -> Job:
+        character, looks = character_in(context), (self.quality.lower(), self.size or None)
+        poses = contact_sheet.rig_poses(character) if self.content == "RIG" else None
+        return contact_sheet.render(context.scene, character, path, poses, *looks, self.warn)
+
+
+class MIEN_OT_export_gltf(CharacterOperator, ExportHelper):
+    """Export the character and its animation as .glb or .gltf"""
+
+    bl_idname = "mien.export_gltf"
+    bl_label = "Export glTF"
+    bl_options = set()  # it changes nothing, so there is nothing to undo
+
+    filename_ext = ".glb"
+    filter_glob: StringProperty(default="*.glb;*.gltf", options={"HIDDEN"})
+    all_keys: BoolProperty(
+        name="All Keys", description="Include keys that the animation never uses"
+    )
+
+    def check(self, context: Context) -> bool:
+        return not self.filepath.lower().endswith(".gltf") and ExportHelper.check(self, context)
+
+    def run(self, context: Context) -> None:
+        path = _output(self.filepath, ".glb", ".gltf")
+        targets, size = gltf.export(character_in(context), path, self.all_keys, self.warn)
+        self.report({"INFO"}, f"Wrote {path.name}: {targets} morph targets, {size / 1e6:.1f} MB")
+
+
+class MIEN_OT_frame_face(CharacterOperator):
+    """Add a portrait camera on the face, and make it the scene's camera"""
+
+    bl_idname = "mien.frame_face"
+    bl_label = "Frame the Face"
+
+    def run(self, context: Context) -> None:
+        stage.add_camera(context.scene, character_in(context))
+        if context.space_data and context.space_data.type == "VIEW_3D":
+            context.space_data.region_3d.view_perspective = "CAMERA"
+
+
+CLASSES = (MIEN_OT_render_video, MIEN_OT_contact_sheet, MIEN_OT_export_gltf, MIEN_OT_frame_face)

@@ -1,0 +1,29 @@
+"""The `mien` command."""
+
+import warnings
+from collections.abc import Sequence
+
+from ..errors import MienError, MienWarning
+from .arguments import parser
+from .console import Console
+
+_BAD_INPUT, _INTERRUPTED = 2, 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    options = parser().parse_args(argv)
+    from . import commands  # NumPy is slow to load, and --help should not wait for it
+
+    with Console() as console, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        warnings.simplefilter("always", MienWarning)
+        warnings.showwarning = lambda message, *_, **__: console.warn(str(message))
+        try:
+            getattr(commands, options.command)(options, console)
+        except MienError as error:
+            console.error(str(error))
+            return _BAD_INPUT
+        except KeyboardInterrupt:
+            console.error("interrupted")
+            return _INTERRUPTED
+    return 0

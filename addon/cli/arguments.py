@@ -1,0 +1,69 @@
+"""The command line's grammar."""
+
+from argparse import ArgumentParser
+from pathlib import Path
+
+_HEADS = ".blend, .glb, .gltf, .vrm, .fbx or .obj"
+
+
+def parser() -> ArgumentParser:
+    main = ArgumentParser(prog="mien", description="Facial rigging and animation for Blender.")
+    commands = main.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    demo = commands.add_parser("demo", help="act a short scene: a video, a .glb and a .blend")
+    demo.add_argument(
+        "-o", "--output", type=Path, default=Path("mien-demo"), metavar="DIR",
+        help="the folder to write to (default: mien-demo)",
+    )  # fmt: skip
+
+    rig = commands.add_parser("rig", help="give a head shape keys and bones")
+    rig.add_argument(
+        "head", type=Path, nargs="?", metavar="HEAD", help=f"{_HEADS} (default: the built-in head)"
+    )
+    _add_outputs(rig, ".blend, .glb, .gltf, or .png for a contact sheet of the rig")
+    rig.add_argument(
+        "--sets", default="facs,fap,visemes", help="the keys to make (default: %(default)s)"
+    )
+    rig.add_argument(
+        "--landmarks", type=Path, metavar="FILE",
+        help="Mien's JSON, or a JSON list of 68 vertex indices in iBUG order",
+    )  # fmt: skip
+
+    bake = commands.add_parser("bake", help="turn FML scripts into keyframes, video or glTF")
+    bake.add_argument(
+        "inputs", type=Path, nargs="+", metavar="INPUT", help="FML scripts, played together"
+    )
+    _add_outputs(bake, ".blend, .glb, .gltf, .mp4, .png (a contact sheet) or .csv")
+    bake.add_argument(
+        "--head", type=Path, metavar="FILE", help=f"a rigged {_HEADS} (default: the built-in head)"
+    )
+    bake.add_argument(
+        "--fps", type=float, metavar="N", help="frames a second (default: a .blend's own, or 24)"
+    )
+    bake.add_argument(
+        "--no-constraints", dest="constraints", action="store_false",
+        help="switch off the anatomical constraints",
+    )  # fmt: skip
+
+    for command in (demo, rig, bake):
+        command.add_argument(
+            "--quality", choices=("preview", "final"), default="preview",
+            help="Workbench, or the scene's own engine (default: preview)",
+        )  # fmt: skip
+        command.add_argument(
+            "--size",
+            type=int,
+            metavar="PIXELS",
+            help="the longer side of a video or a sheet's tile",
+        )
+
+    check = commands.add_parser("check", help="check an FML script or a landmark file")
+    check.add_argument("file", type=Path, metavar="FILE")
+    return main
+
+
+def _add_outputs(command: ArgumentParser, kinds: str) -> None:
+    command.add_argument(
+        "-o", "--output", dest="outputs", type=Path, action="append", required=True,
+        metavar="OUT", help=f"{kinds}; may be repeated",
+    )  # fmt: skip

@@ -1,0 +1,81 @@
+"""What the command prints, kept apart from Blender's own chatter."""
+
+import ctypes
+import os
+import sys
+import time
+from collections.abc import Callable
+from typing import Self
+
+_BAR_WIDTH = 24
+_STDOUT, _STDERR = 1, 2
+
+
+def _flush_all() -> None:
+    sys.stdout.flush()
+    sys.stderr.flush()
+    if os.name == "posix":
+        ctypes.CDLL(None).fflush(None)  # Blender prints through C's buffers
+
+
+class Console:
+    """While open, only what goes through it is seen, unless MIEN_VERBOSE is set."""
+
+    def __enter__(self) -> Self:
+        _flush_all()
+        self._out, self._err = (
+            os.fdopen(os.dup(stream), "w", buffering=1, errors="backslashreplace")
+            for stream in (_STDOUT, _STDERR)
+        )
+        self._bar_is_showing = False
+        if not os.environ.get("MIEN_VERBOSE"):
+            with open(os.devnull, "w") as nowhere:
+                os.dup2(nowhere.fileno(), _STDOUT)
+                os.dup2(nowhere.fileno(), _STDERR)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._end_bar()
+        _flush_all()
+        for saved, stream in ((self._out, _STDOUT), (self._err, _STDERR)):
+            os.dup2(saved.fileno(), stream)
+            saved.close()
+
+    def say(self, message: str) -> None:
+        self._end_bar()
+        print(message, file=self._out)
+
+    def warn(self, message: str) -> None:
+        self._end_bar()
+        print(f"mien: warning: {message}", file=self._err)
+
+    def error(self, message: str) -> None:
+        self._end_bar()
+        print(f"mien: error: {message}", file=self._err)
+
+    def progress(self, label: str) -> Callable[[float], None]:
+        """A bar that redraws in place on a terminal, and takes a line each tenth in a log."""
+        began, tenths_shown = time.monotonic(), -1
+
+        def show(done: float) -> None:
+            nonlocal tenths_shown
+            bar = ("#" * round(done * _BAR_WIDTH)).ljust(_BAR_WIDTH, "-")
+            line = f"{label} [{bar}] {done:4.0%}"
+            if 0.03 < done < 1:
+                minutes, seconds = divmod(round((time.monotonic() - began) * (1 / done - 1)), 60)
+                line += f"  {minutes}:{seconds:02} left"
+            if self._err.isatty():
+                print(
+                    f"\r{line:<{len(label) + _BAR_WIDTH + 22}}", end="", file=self._err, flush=True
+                )
+                self._bar_is_showing = True
+            elif int(done * 10) > tenths_shown:
+                tenths_shown = int(done * 10)
+                print(line, file=self._err)
+
+        return show
+
+    def _end_bar(self) -> None:
+        if self._bar_is_showing:
+            print(file=self._err)
+            self._bar_is_showing = False

@@ -1,0 +1,92 @@
+"""The part of `mien rig` and `mien bake` that runs in Blender."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import bpy
+
+from .. import api
+from ..blender import contact_sheet, documents, stage, stills
+from ..blender.character import Character
+from ..errors import MienError
+from ..face.channels import Pose
+from ..face.timeline import Timeline
+from ..formats.files import staged
+from .console import Console
+
+
+def rig(options: Namespace, sets: list[str], console: Console) -> None:
+    stills.check_options(options.quality, options.size)
+    if options.head:
+        api.open_head(options.head)
+        with _blaming(options.head):
+            face = api.rig(None, options.landmarks, sets=sets)
+    else:
+        documents.new_scene()
+        face = api.add_head(sets)
+    character = Character.find(bpy.context.scene, face)
+    _write(options, character, console, poses=contact_sheet.rig_poses(character))
+
+
+def bake(options: Namespace, scripts: list[Timeline], console: Console) -> None:
+    stills.check_options(options.quality, options.size)
+    if options.head:
+        api.open_head(options.head)
+    else:
+        documents.new_scene()
+        api.add_head()
+    scene = bpy.context.scene
+    with _blaming(options.head):
+        character = Character.find(scene, bpy.context.view_layer.objects.active)
+        if options.fps:
+            scene.render.fps = round(options.fps)
+            scene.render.fps_base = scene.render.fps / options.fps
+        name, constraints = options.inputs[0].stem, options.constraints
+        api.bake(*scripts, character=character.face, name=name, constraints=constraints)
+    scene.frame_set(scene.frame_start)
+    stage.set_up(scene, character)
+    if not options.head:
+        documents.look_through_camera()
+    clip = api.perform(*scripts, fps=options.fps, constraints=constraints)
+    _write(options, character, console, clip=clip)
+
+
+@contextmanager
+def _blaming(path: Path | None) -> Iterator[None]:
+    """Name this file in errors that name none."""
+    try:
+        yield
+    except MienError as error:
+        raise MienError(error.cause, error.source or path, error.line) from error
+
+
+def _write(
+    options: Namespace,
+    character: Character,
+    console: Console,
+    *,
+    clip: api.Clip | None = None,
+    poses: dict[str, Pose] | None = None,
+) -> None:
+    """No output appears until all of them have been made."""
+    face, looks = character.face, {"quality": options.quality, "size": options.size}
+    blends = [path for path in options.outputs if path.suffix.lower() == ".blend"]
+    with ExitStack() as finished:
+        for path in (path for path in options.outputs if path not in blends):
+            file = finished.enter_context(staged(path))
+            progress = console.progress(f"rendering {path.name}")
+            match path.suffix.lower():
+                case ".mp4":
+                    api.render_video(file, face, progress=progress, **looks)
+                case ".png":
+                    api.contact_sheet(file, face, poses=poses, progress=progress, **looks)
+                case ".csv" if clip:
+                    api.save_csv(file, clip)
+                case _:
+                    api.export_gltf(file, face)
+        for path in blends:  # saved in place, or its relative paths would point astray
+            api.save_blend(path)
+    for path in options.outputs:
+        console.say(f"wrote {path}")

@@ -1,0 +1,45 @@
+"""Stacks of 3 x 3 rotations of less than a half turn, in each of Blender's rotation modes.
+
+mathutils converts one at a time, which would take longer than all the rest of a bake.
+"""
+
+import numpy as np
+
+from .maths import Floats, lengths, normalised
+
+
+def about(axis: int, angles: Floats) -> Floats:
+    first, second = (axis + 1) % 3, (axis + 2) % 3
+    matrices = np.zeros((len(angles), 3, 3))
+    matrices[:, axis, axis] = 1.0
+    matrices[:, first, first] = matrices[:, second, second] = np.cos(angles)
+    matrices[:, second, first] = np.sin(angles)
+    matrices[:, first, second] = -np.sin(angles)
+    return matrices
+
+
+def as_quaternions(matrices: Floats) -> Floats:
+    skew = matrices[:, [2, 0, 1], [1, 2, 0]] - matrices[:, [1, 2, 0], [2, 0, 1]]
+    return normalised(np.column_stack([1 + np.trace(matrices, axis1=1, axis2=2), skew]))
+
+
+def as_axis_angles(matrices: Floats) -> Floats:
+    quaternions = as_quaternions(matrices)
+    sine = lengths(quaternions[:, 1:])
+    axes = np.where(sine[:, None] > 1e-9, normalised(quaternions[:, 1:]), [0.0, 1.0, 0.0])
+    return np.column_stack([2 * np.arctan2(sine, quaternions[:, 0]), axes])
+
+
+def as_eulers(matrices: Floats, order: str) -> Floats:
+    """Angles about X, Y and Z, which are applied in `order`, such as `ZXY`."""
+    i, j, k = ("XYZ".index(axis) for axis in order)
+    sign = 1.0 if (j - i) % 3 == 1 else -1.0
+    angles = np.empty((len(matrices), 3))
+    angles[:, i] = np.arctan2(sign * matrices[:, k, j], matrices[:, k, k])
+    angles[:, j] = np.arctan2(
+        -sign * matrices[:, k, i], np.hypot(matrices[:, k, j], matrices[:, k, k])
+    )
+    # What is left once those two are undone. Taken so, it is right at gimbal lock too.
+    last = matrices @ about(i, -angles[:, i]) @ about(j, -angles[:, j])
+    angles[:, k] = np.arctan2(sign * last[:, j, i], last[:, i, i])
+    return angles
