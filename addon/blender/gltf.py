@@ -33,11 +33,12 @@ def export(character: Character, path: Path, all_keys: bool, warn: Warn) -> Expo
             warn(f"'{mesh.name}' is exported without its modifiers: {', '.join(sorted(kinds))}")
     in_layer = [obj for obj in character.objects if obj.name in bpy.context.view_layer.objects]
     with staged(path) as file, only_selected(in_layer):
+        lower_case = file.with_suffix(file.suffix.lower())  # which the exporter insists on
         try:
             for key in left_out:
                 key.mute = True  # which the exporter takes for "skip"
             bpy.ops.export_scene.gltf(
-                filepath=str(file),
+                filepath=str(lower_case),
                 export_format="GLTF_SEPARATE" if path.suffix.lower() == ".gltf" else "GLB",
                 use_selection=True,
                 use_active_scene=True,
@@ -54,8 +55,7 @@ def export(character: Character, path: Path, all_keys: bool, warn: Warn) -> Expo
         finally:
             for key in left_out:
                 key.mute = False
-        # The exporter insists on a lower-case extension.
-        file.with_suffix(file.suffix.lower()).replace(file)
+        lower_case.replace(file)
         size = sum(written.stat().st_size for written in file.parent.iterdir())
     return Exported(targets, size)
 

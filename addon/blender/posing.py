@@ -73,16 +73,27 @@ def show(character: Character, clip: Clip) -> None:
 
 def insert_keyframes(character: Character, clip: Clip, frame: int) -> int:
     """Key the clip's first pose: what it moves, and what is animated already. Returns how many."""
-    animated = {
-        (owner, curve.data_path)
+    curves = {
+        (owner, curve.data_path): curve
         for owner in animation_owners(character)
         if owner.animation_data and owner.animation_data.action
         for curve in curves_of(owner.animation_data.action)
     }
+    posed, neutral = list(targets(character, clip)), targets(character, Clip.of_pose({}))
+    own = [curves[place] for target in posed if (place := (target.owner, target.path)) in curves]
+    frames = {key.co.x for curve in own for key in curve.keyframe_points}
+    before = max((other for other in frames if other < frame), default=None)
+    after = min((other for other in frames if other > frame), default=None)
     count = 0
-    for target in targets(character, clip):
+    for target, rest in zip(posed, neutral, strict=True):
+        is_animated = (target.owner, target.path) in curves
+        if target.in_use and not is_animated:
+            # A curve with one key holds it everywhere, which would spoil the poses either side.
+            rest.set(0)
+            for neighbour in {before, after} - {None}:
+                target.holder.keyframe_insert(target.name, frame=neighbour)
         target.set(0)
-        if target.in_use or (target.owner, target.path) in animated:
+        if target.in_use or is_animated:
             count += target.holder.keyframe_insert(target.name, frame=frame)
     return count
 

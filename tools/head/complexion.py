@@ -45,7 +45,7 @@ def _bare_skin(points: Floats, hollowness: Floats) -> Floats:
 
 
 def _eye_surrounds(paint: Floats, points: Floats, loop: Floats) -> Floats:
-    x, _, z = np.abs(points[:, 0]), *points.T[1:]
+    x, z = np.abs(points[:, 0]), points[:, 2]
     upper = smoothstep(-1.5, 1.0, z - np.interp(x, [15, 42], [-2.6, -0.8]))
     paint = over(paint, "#a87463", smoothstep(11, 4, loop) * (0.24 + 0.26 * upper))
     paint = over(paint, "#d08a80", smoothstep(3.0, 1.8, loop))
@@ -55,10 +55,11 @@ def _eye_surrounds(paint: Floats, points: Floats, loop: Floats) -> Floats:
 
 
 def _lips(paint: Floats, points: Floats, loop: Floats) -> Floats:
-    x, y, _ = np.abs(points[:, 0]), *points.T[1:]
+    x, y = np.abs(points[:, 0]), points[:, 1]
     border = LIP_BORDER - 1.0 * smoothstep(17, 25, x)
     paint = over(paint, "#c4766f", 0.88 * smoothstep(border + 0.45, border - 0.5, loop))
     creases = noise(points * [1.3, 0.12, 0.12], 15) * smoothstep(border, border - 1.5, loop)
     paint = paint * (1 + 0.045 * creases)[:, None]
-    paint = over(paint, "#8a4044", 0.8 * smoothstep(3.6 + 2.0 * smoothstep(16, 24, x), 1.6, loop))
+    wet: Floats = 3.6 + 2 * smoothstep(16, 24, x)
+    paint = over(paint, "#8a4044", 0.8 * smoothstep(wet, 1.6, loop))
     return over(paint, "#1c0709", smoothstep(0.6, 0.0, loop) * smoothstep(-27, -8, y))

@@ -31,7 +31,7 @@ def depth(points: Floats) -> Floats:
     line = np.convolve(np.pad(np.interp(degrees, *_HAIRLINE), 3, "edge"), np.ones(7) / 7, "valid")
     steepness = np.hypot(1, np.gradient(line) / 1.3)
     bearing = _bearing(points)
-    inside = (points[:, 2] - np.interp(bearing, degrees, line)) / np.interp(
+    inside: Floats = (points[:, 2] - np.interp(bearing, degrees, line)) / np.interp(
         bearing, degrees, steepness
     )
     ear = smoothstep(73, 76, np.abs(points[:, 0])) * smoothstep(9, 5, points[:, 2])

@@ -68,6 +68,7 @@ def _bake(operator: MienOperator, context: Context, script: Timeline, script_nam
         operator.set_range,
     )
     action = bake.bake_scripts(scene, character, [script], options, operator.warn)
+    properties.reset(character.face.mien_sliders)  # the face no longer shows them
     operator.report({"INFO"}, f"Baked {script.duration:.1f} s to '{action.name}'")
     for message in script.warnings:
         operator.warn(message)

@@ -1,9 +1,10 @@
 """Video, contact sheet and glTF."""
 
+from functools import partial
 from pathlib import Path
 
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
-from bpy.types import Context, Event
+from bpy.types import Context, Event, Header
 from bpy_extras.io_utils import ExportHelper
 
 from ...errors import MienError
@@ -16,6 +17,12 @@ from .properties import QUALITY_ITEMS
 def _output(written: str, *suffixes: str) -> Path:
     path = path_from(written, "a file to write")
     return path if path.suffix.lower() in suffixes else path.with_name(path.name + suffixes[0])
+
+
+def _draw_progress(name: str, done: float, bar: Header, _: Context) -> None:
+    bar.layout.label(text=f"Rendering {name}", translate=False)
+    bar.layout.progress(factor=done, text=f"{done:.0%}")
+    bar.layout.label(text="Stop", icon="EVENT_ESC")
 
 
 class RenderOptions:
@@ -82,10 +89,7 @@ class RenderOperator(CharacterOperator, RenderOptions, ExportHelper):
             if (done := next(self._job, None)) is None:
                 return self._done()
             context.window_manager.progress_update(100 * done)
-            label = f"Rendering {self._path.name}: {done:.0%}    Esc to stop"
-            context.workspace.status_text_set(
-                lambda bar, _: bar.layout.progress(factor=done, text=label, translate=False)
-            )
+            context.workspace.status_text_set(partial(_draw_progress, self._path.name, done))
         return {"RUNNING_MODAL"}
 
     def _done(self) -> Status:

@@ -1,0 +1,60 @@
+import bpy
+import pytest
+
+import addon
+from addon import api
+from addon.blender import builtin_head, documents
+
+
+@pytest.fixture(scope="session")
+def saved_heads(tmp_path_factory, request):
+    """Each head is rigged once, and opened afresh for every test."""
+    folder = tmp_path_factory.mktemp("heads")
+
+    def path_of(name):
+        path = folder / f"{name}.blend"
+        if not path.exists():
+            if name == "ict":
+                source = request.getfixturevalue("shared") / "heads" / "ict_facekit"
+                api.open_head(source / "generic_neutral_mesh.obj")
+                face = api.rig(landmarks=source / "landmarks68.json")
+            else:
+                documents.new_scene()
+                face = api.add_head()
+            bpy.context.view_layer.objects.active = face
+            bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True)
+        return path
+
+    return path_of
+
+
+def _opened(path):
+    api.open_head(path)
+    return bpy.context.view_layer.objects.active
+
+
+@pytest.fixture
+def face(saved_heads):
+    """The built-in head, rigged."""
+    return _opened(saved_heads("built-in"))
+
+
+@pytest.fixture(params=["built-in", "ict"])
+def any_face(request, saved_heads):
+    return _opened(saved_heads(request.param))
+
+
+@pytest.fixture
+def bare_face():
+    """The built-in head before rigging."""
+    documents.new_scene()
+    face = builtin_head.add(bpy.context.collection)[0]
+    bpy.context.view_layer.objects.active = face
+    return face
+
+
+@pytest.fixture
+def registered():
+    addon.register()
+    yield
+    addon.unregister()

@@ -1,0 +1,24 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from addon.resources import ROOT
+from tools.head.build import ensure_built
+
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def built_head():
+    ensure_built()
+
+
+@pytest.fixture(scope="session")
+def shared() -> Path:
+    """The sample heads and files, which have licences of their own."""
+    folder = ROOT.parent / "shared"
+    if not folder.is_dir():
+        pytest.skip("the sample folder ../shared is not beside the checkout")
+    return folder

@@ -1,0 +1,88 @@
+import contextlib
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from addon.errors import MienError
+from addon.formats import landmarks, mtl
+from addon.formats.files import read_text, staged
+
+
+def read(tmp_path, text, encoding="utf-8"):
+    (tmp_path / "a.json").write_text(text, encoding=encoding)
+    return landmarks.read(tmp_path / "a.json")
+
+
+def test_a_list_of_68_is_in_ibug_order(tmp_path):
+    points = read(tmp_path, json.dumps(list(range(68))), "utf-16").points
+    assert (points["2.1"], points["9.3"], points["8.3"], points["ibug.0"]) == (8, 30, 54, 0)
+
+
+def test_version_1_reads_indices_and_positions(tmp_path):
+    text = """{"format": "mien-landmarks", "version": 1, "mesh": "Face",
+               "points": {"2.10": 5, "2.1": [0, 1.5, 2], "iBUG.30": 7}}"""
+    file = read(tmp_path, text)
+    assert (file.mesh, file.points) == ("Face", {"2.10": 5, "2.1": (0, 1.5, 2), "9.3": 7})
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[1,\n2,]", "a.json:2: not valid JSON"),
+        ("[1, 2]", "a.json: .*68 entries, not 2"),
+        ('{"points": {\n"2.1": 1,\n"2.99": 2}}', "a.json:3: unknown landmark"),
+        ('{"points": {\n"2.1": -4}}', "a.json:2: .*vertex index"),
+        ('{"points": {"2.1": [0, NaN, 0]}}', "vertex index"),
+        ('{"points": {"2.1": 1, "2.1": 2}}', "given twice"),
+        ('{"version": 2, "points": {}}', "version '2'"),
+        ("[" * 100_000, "nested too deeply"),
+    ],
+    ids=range(8),
+)
+def test_bad_landmark_files(tmp_path, text, message):
+    with pytest.raises(MienError, match=message):
+        read(tmp_path, text)
+
+
+_NAMES = st.sampled_from(["points", "version", "mesh", "2.1", "ibug.3", "x"])
+_JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(_NAMES, inner),
+    max_leaves=8,
+)
+
+
+@given(st.fixed_dictionaries({"points": _JSON}) | _JSON)
+def test_any_json_is_read_or_refused_and_what_is_read_round_trips(document):
+    with contextlib.suppress(MienError):
+        file = landmarks.parse(document)
+        assert landmarks.parse(json.loads(json.dumps(landmarks.as_document(file)))) == file
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(b"\x89PNG\0\0", "not a text file"), (b" " * 2**24, "8 MB")],
+    ids=range(2),
+)
+def test_unreadable_files(tmp_path, content, cause):
+    (tmp_path / "a").write_bytes(content)
+    with pytest.raises(MienError, match=cause):
+        read_text(tmp_path / "a")
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    (tmp_path / "a.csv").write_text("old")
+    with pytest.raises(KeyboardInterrupt), staged(tmp_path / "a.csv") as file:
+        file.write_text("half")
+        raise KeyboardInterrupt
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a.csv": "old"}
+
+
+def test_only_mayas_materials_have_their_opacity_reread(tmp_path):
+    (tmp_path / "a.obj").write_text("mtllib a b.mtl\r\n")
+    (tmp_path / "a b.mtl").write_text(
+        "newmtl skin\nillum 4\nTf 1.00 1.00 1.00\nnewmtl glass\nillum 4\nTf 1 1 1\nd 0.2\n"
+    )
+    assert mtl.maya_opacities(tmp_path / "a.obj") == {"skin": 1.0}
