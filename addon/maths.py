@@ -10,7 +10,7 @@ Mask = NDArray[np.bool_]
 
 def smoothstep(start: float | Floats, end: float | Floats, x: ArrayLike) -> Floats:
     """Ease from 0 at `start` to 1 at `end`, which may be the smaller."""
-    t = np.clip((np.asarray(x) - start) / (end - start), 0.0, 1.0)
+    t = np.minimum(np.maximum((np.asarray(x) - start) / (end - start), 0.0), 1.0)
     return t * t * (3.0 - 2.0 * t)
 
 

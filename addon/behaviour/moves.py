@@ -16,8 +16,8 @@ _INSTANT = 1e-9
 
 
 class _Ramp(NamedTuple):
-    start: float
-    end: float
+    span: slice
+    ease: Floats
     value: float
 
 
@@ -56,33 +56,33 @@ def _taking_turns(expressions: list[Move]) -> list[Move]:
 
 
 def _held(moves: list[Move], times: Floats) -> Tracks:
-    by_channel = defaultdict(list)
-    for move in moves:
-        for channel in move.pose:
-            by_channel[channel].append(move)
-    tracks = {}
-    for channel, own in by_channel.items():
-        ramps = []
-        for move, next_start in zip(own, [*(move.start for move in own[1:]), np.inf], strict=True):
-            ramps.append(_Ramp(move.start, move.end, move.pose[channel]))
+    ramps: dict[str, list[_Ramp]] = defaultdict(list)
+    next_starts: dict[str, float] = {}
+    for move in reversed(moves):
+        rise = _ease(move.start, move.end, times)
+        fall = None if move.release is None else _ease(move.end, move.end + move.release, times)
+        for channel, value in move.pose.items():
             # A move that has been taken over has nothing left to release.
-            if move.release is not None and next_start > move.end - 1e-6:
-                ramps.append(_Ramp(move.end, move.end + move.release, move.kept.get(channel, 0.0)))
-        tracks[channel] = _followed(ramps, times)
-    return tracks
+            if fall and next_starts.get(channel, np.inf) > move.end - 1e-6:
+                ramps[channel].append(_Ramp(*fall, move.kept.get(channel, 0.0)))
+            ramps[channel].append(_Ramp(*rise, value))
+            next_starts[channel] = move.start
+    return {channel: _followed(own[::-1], len(times)) for channel, own in ramps.items()}
 
 
-def _followed(ramps: list[_Ramp], times: Floats) -> Floats:
+def _ease(start: float, end: float, times: Floats) -> tuple[slice, Floats]:
+    span = slice(*times.searchsorted((start - _INSTANT, end - _INSTANT)).tolist())
+    return span, smoothstep(start, max(end, start + _INSTANT), times[span])
+
+
+def _followed(ramps: list[_Ramp], length: int) -> Floats:
     """Each ramp eases from wherever the track would have been, so cutting in makes no jolt."""
-    values = np.zeros(len(times))
-    spans = np.searchsorted(times, np.array(ramps)[:, :2] - _INSTANT).tolist()
+    values = np.zeros(length)
     written, resting = 0, 0.0
-    for ramp, (first, last) in zip(ramps, spans, strict=True):
-        values[written:last] = resting
-        if last > first:
-            ease = smoothstep(ramp.start, ramp.end, times[first:last])
-            values[first:last] += (ramp.value - values[first:last]) * ease
-        written, resting = last, ramp.value
+    for span, ease, value in ramps:
+        values[written : span.stop] = resting
+        values[span] += (value - values[span]) * ease
+        written, resting = span.stop, value
     values[written:] = resting
     return values
 

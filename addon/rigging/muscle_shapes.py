@@ -48,7 +48,7 @@ def _fitted(head: Head, shape: Shape, motion: Motion, side: str, scale: Floats) 
         lids = head.lids[side]
         skin += lids.closing(skin, closure["upper"], 0.5 * lids.width, overlap=0.7)
     if closure := shape.recipe.get("close lips"):
-        skin += head.lips.closing(skin, closure["upper"], 18.0, overlap=0.5)
+        skin += head.lips.closing(skin, closure["upper"], 18.0, overlap=0.8)
     if (goal := shape.recipe.get("tongue")) and (tip := head.mouth.tongue_tip) is not None:
         points = head.mouth.points
         way = head.lips.middle + goal["tip"] - points[tip] - mouth[tip]

@@ -50,11 +50,11 @@ def _flow(points: Floats) -> Floats:
 
 
 def _streaks(flow: Floats) -> Floats:
-    return 0.55 * noise(flow * [150, 0.03], 3) + 0.45 * noise(flow * [34, 0.012], 4)
+    return 0.6 * noise(flow * [230, 0.035], 3) + 0.3 * noise(flow * [46, 0.014], 4)
 
 
 def _shade(streaks: Floats) -> Floats:
-    return over(colour("#2c1b13"), "#7a5236", 0.42 + 0.6 * streaks)
+    return over(colour("#2c1b13"), "#6c4830", 0.42 + 0.6 * streaks)
 
 
 def paint_bun(image: Image.Image) -> None:

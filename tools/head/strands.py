@@ -12,8 +12,8 @@ LASH_LOOP = 3.3  # edge loops from the socket's lining to where lashes grow
 _BROW = np.array(
     [
         [10.5, 14, 20, 28, 36, 42, 47, 51, 54],
-        [15.2, 16.2, 17.6, 19.2, 20.2, 19.9, 18.2, 15.8, 13.2],
-        [2.4, 3.3, 3.3, 3.0, 2.7, 2.3, 1.7, 1.1, 0.4],
+        [16.4, 17.1, 18.3, 19.5, 20.0, 19.4, 17.6, 15.3, 12.9],
+        [1.3, 2.8, 3.1, 2.9, 2.7, 2.3, 1.7, 1.1, 0.4],
     ]
 )
 
@@ -22,7 +22,7 @@ def brow_cover(points: Floats) -> Floats:
     """1 on the skin under a brow, fading to 0 around it."""
     x = np.abs(points[:, 0])
     middle, half = (np.interp(x, _BROW[0], row) for row in _BROW[1:])
-    ends = smoothstep(9, 18, x) * smoothstep(55, 49, x) * (points[:, 1] < 20)
+    ends = smoothstep(9, 21, x) * smoothstep(55, 49, x) * (points[:, 1] < 20)
     return smoothstep(half + 1.0, half - 1.4, np.abs(points[:, 2] - middle)) * ends
 
 
@@ -33,7 +33,7 @@ def build(skin: Skin, eye_centre: Floats) -> Piece:
 
 
 def _brow(skin: Skin, random: np.random.Generator, count: int = 330) -> Piece:
-    x = np.interp(random.random(count), [0, 0.8, 1], [10.5, 41, 51])
+    x = np.interp(random.random(count), [0, 0.04, 0.8, 1], [10.5, 14, 41, 51])
     middle, half = (np.interp(x, _BROW[0], row) for row in _BROW[1:])
     across = random.uniform(-1, 1, count)
     # Hairs stand up at the inner end, then lie along the brow and close in on its middle.

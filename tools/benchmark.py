@@ -1,0 +1,73 @@
+"""Speed and key counts, as ratios within one run: `python -m tools.benchmark`."""
+
+import time
+from collections.abc import Callable
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from addon import api
+from addon.blender import documents, versions
+from addon.resources import PRESETS
+
+_SECONDS = 60
+
+
+def best_time(work: Callable[[], object], runs: int = 9) -> float:
+    times = []
+    for _ in range(runs):
+        began = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - began)
+    return min(times)
+
+
+def minute_of_acting() -> str:
+    """The demo's actions written out again and again, so that parsing counts in full."""
+    demo = (PRESETS / "scripts" / "demo.fml").read_text(encoding="utf-8")
+    story = demo[demo.index("<story>") : demo.index("</fml>")]
+    return story * round(_SECONDS / api.parse_fml(story).duration)
+
+
+def insert_every_frame(face: Object, clip: api.Clip) -> None:
+    """The usual way, on just the keys that the script uses."""
+    keys = face.data.shape_keys
+    keys.animation_data_clear()
+    for name, values in clip.channels.items():
+        if key := keys.key_blocks.get(name):
+            for frame, value in enumerate(values.tolist(), 1):
+                key.value = value
+                key.keyframe_insert("value", frame=frame)
+
+
+def baking(fps: int) -> None:
+    documents.new_scene()
+    face, script = api.add_head(), minute_of_acting()
+    bpy.context.scene.render.fps = fps
+    ours = best_time(lambda: api.bake(api.parse_fml(script)))
+    clip = api.perform(api.parse_fml(script))
+    keys = face.data.shape_keys
+    curves = {
+        curve.data_path.split('"')[1]: curve
+        for curve in versions.curves_of(keys.animation_data.action)
+        if curve.data_path.startswith("key_blocks")
+    }
+    frames = range(1, len(clip.times) + 1)
+    error = max(
+        np.abs([curve.evaluate(frame) for frame in frames] - clip.channels[name]).max()
+        for name, curve in curves.items()
+    )
+    share = sum(len(curve.keyframe_points) for curve in curves.values()) / len(curves) / len(frames)
+    usual = best_time(lambda: insert_every_frame(face, clip), runs=2)
+    print(
+        f"bake, {clip.times[-1]:.0f} s at {fps} fps, {len(curves)} keys: "
+        f"{usual / ours:.0f} times faster than keyframe_insert ({ours:.3f} s, {usual:.1f} s), "
+        f"{share:.1%} of its keyframes, greatest error {error:.4f}"
+    )
+
+
+if __name__ == "__main__":
+    print(f"Blender {bpy.app.version_string}")
+    baking(24)
+    baking(30)
