@@ -1,5 +1,5 @@
 """`python -m mien`."""
 
-from .cli import main
+from .cli import run
 
-raise SystemExit(main())
+run()

@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,13 @@ from tools.head.build import ensure_built
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_sessionfinish(session, exitstatus):
+    if "bpy" in sys.modules:
+        from addon.blender.versions import exit_if_shutdown_would_crash
+
+        session.config.add_cleanup(lambda: exit_if_shutdown_would_crash(int(exitstatus)))
 
 
 @pytest.fixture(scope="session", autouse=True)

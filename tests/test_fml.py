@@ -60,7 +60,7 @@ def test_times(written):
             [(0, 1), (1, 2), (1.25, 3)],
         ),
         (
-            f"<seq>{turn(end='1s')}<par>{turn(begin='1s', end='3s')}{turn(end='1s')}</par>{turn()}</seq>",
+            f"{turn(end='1s')}<par>{turn(begin='1s', end='3s')}{turn(end='1s')}</par>{turn()}",
             [(0, 1), (2, 4), (1, 2), (4, 4.5)],
         ),
         (f"<par duration='2s'>{turn()}{turn(duration='3s')}</par>", [(0, 2), (0, 3)]),
@@ -232,17 +232,16 @@ def test_any_damage_loads_or_gives_a_mien_error(at, cut, inserted):
         assert all(np.isfinite(values).all() for values in clip.channels.values())
 
 
+def container(tag, passes, children):
+    texts, lengths = zip(*children, strict=True)
+    once = sum(lengths) if tag == "seq" else max(lengths)
+    return f"<{tag} repeat='{passes}'>{''.join(texts)}</{tag}>", passes * once
+
+
 _TREES = st.recursive(
     st.integers(0, 2000).map(lambda ms: (turn(duration=ms), ms)),
-    lambda inner: st.tuples(
-        st.sampled_from([("seq", sum), ("par", max)]),
-        st.integers(1, 3),
-        st.lists(inner, min_size=1, max_size=3),
-    ).map(
-        lambda made: (
-            f"<{made[0][0]} repeat='{made[1]}'>{''.join(text for text, _ in made[2])}</{made[0][0]}>",
-            made[1] * made[0][1](ms for _, ms in made[2]),
-        )
+    lambda inner: st.builds(
+        container, st.sampled_from(["seq", "par"]), st.integers(1, 3), st.lists(inner, min_size=1)
     ),
     max_leaves=8,
 )

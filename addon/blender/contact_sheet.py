@@ -8,6 +8,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 from bpy.types import Scene
+from numpy.typing import NDArray
 
 from ..behaviour.mixer import mix_poses
 from ..errors import MienError, Warn
@@ -16,7 +17,6 @@ from ..face.faps import FAPS
 from ..face.presets import EXPRESSIONS
 from ..face.units import SHAPES
 from ..formats.files import staged
-from ..maths import Floats
 from . import posing, stage, stills, versions
 from .bake import scene_fps
 from .character import Character
@@ -36,7 +36,7 @@ def rig_poses(character: Character) -> dict[str, Pose]:
     if any(fap.key in keys for fap in FAPS.values()):
         for fap in FAPS.values():
             if fap.key in keys or fap.mechanism == "bone":
-                opened = {"AU26": 1.0, "AU25": 1.0} if fap.point.startswith("6.") else {}
+                opened = {"AU27": 0.75} if fap.point.startswith("6.") else {}
                 poses[fap.key] = {fap.channel: fap.full_scale, **opened}
     return poses
 
@@ -62,7 +62,7 @@ def render(
         added = [camera, camera.data, *stage.set_up(studio, character)]
         try:
             frames = np.unique(np.linspace(scene.frame_start, scene.frame_end, _FRAMES).round())
-            tiles: list[Floats] = []
+            tiles: list[NDArray] = []
             if poses is None:
                 for frame in frames.astype(int).tolist():
                     yield len(tiles) / len(frames)
@@ -101,7 +101,7 @@ def _animation_off(character: Character) -> Iterator[None]:
             setattr(holder, name, value)
 
 
-def _tile(studio: Scene, label: str, scratch: Path) -> Floats:
+def _tile(studio: Scene, label: str, scratch: Path) -> NDArray:
     render = studio.render
     for stamp in _STAMPS:
         setattr(render, f"use_stamp_{stamp}", False)
@@ -117,14 +117,14 @@ def _tile(studio: Scene, label: str, scratch: Path) -> Floats:
     return pixels
 
 
-def _tiled(tiles: list[Floats]) -> Floats:
+def _tiled(tiles: list[NDArray]) -> NDArray:
     columns = math.ceil(math.sqrt(len(tiles)))
     tiles = tiles + [tiles[0] * np.array([0, 0, 0, 1], np.float32)] * (-len(tiles) % columns)
     rows = [np.hstack(tiles[first : first + columns]) for first in range(0, len(tiles), columns)]
     return np.vstack(rows[::-1])  # Blender's images start at the bottom
 
 
-def _save(pixels: Floats, path: Path) -> None:
+def _save(pixels: NDArray, path: Path) -> None:
     image = bpy.data.images.new("Mien Sheet", pixels.shape[1], pixels.shape[0])
     try:
         image.pixels.foreach_set(pixels.ravel())

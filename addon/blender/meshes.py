@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from bpy.types import Object, ShapeKey
+from numpy.typing import NDArray
 
 from ..maths import Floats, Ints, transformed
 from ..rigging.placement import Geometry
@@ -19,13 +20,13 @@ def key_blocks(obj: Object) -> dict[str, ShapeKey]:
     return dict(keys.key_blocks.items()) if keys else {}
 
 
-def _coordinates(key: ShapeKey) -> Floats:
+def _coordinates(key: ShapeKey) -> NDArray:
     flat = np.empty(3 * len(key.points), dtype=np.float32)
     key.points.foreach_get("co", flat)
     return flat.reshape(-1, 3)
 
 
-def rest_points(obj: Object) -> Floats:
+def rest_points(obj: Object) -> NDArray:
     """In the object's own coordinates, with no shape key or modifier applied."""
     if obj.data.shape_keys:
         return _coordinates(obj.data.shape_keys.reference_key)

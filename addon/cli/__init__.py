@@ -1,13 +1,24 @@
 """The `mien` command."""
 
+import sys
 import warnings
 from collections.abc import Sequence
+from typing import NoReturn
 
 from ..errors import MienError, MienWarning
 from .arguments import parser
 from .console import Console
 
 _BAD_INPUT, _INTERRUPTED = 2, 130
+
+
+def run() -> NoReturn:
+    status = main()
+    if "bpy" in sys.modules:
+        from ..blender.versions import exit_if_shutdown_would_crash
+
+        exit_if_shutdown_would_crash(status)
+    sys.exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -96,6 +96,8 @@ def _is_number(value: Any) -> bool:
 
 
 def _place(name: str, at: Any) -> int | tuple[float, float, float]:
+    if isinstance(at, str) and re.fullmatch(r"[0-9]{1,12}", at.strip()):
+        return int(at)
     if _is_number(at) and at >= 0 and at == math.floor(at):
         return int(at)
     if isinstance(at, list | tuple) and len(at) == 3 and all(map(_is_number, at)):

@@ -54,7 +54,7 @@ class Opening:
         """What to add to `offsets` for the margins to meet, and pass each other by `overlap`."""
         x = self._points[:, 0]
         inside = smoothstep(
-            0, 0.1 * self.width, np.minimum(x - self.corners[0, 0], self.corners[1, 0] - x)
+            0, 0.04 * self.width, np.minimum(x - self.corners[0, 0], self.corners[1, 0] - x)
         )
         drop = self.gap(offsets)[:, 2] - overlap * inside
         share = smoothstep(0.3, 0.7, self.upperness) - (1.0 - upper_share)

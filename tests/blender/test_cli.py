@@ -60,13 +60,13 @@ def test_csv_has_time_then_each_channel_in_use(mien, tmp_path):
     assert [float(rows[15][name]) for name in ("time", "head_yaw", "AU45_L")] == [1.5, 10, 0]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="hides GL in a way that only Linux has")
+@pytest.mark.skipif(
+    sys.platform != "linux", reason="hides GL and Vulkan in a way that only Linux has"
+)
 def test_without_gl_cycles_renders(mien, saved_heads, tmp_path):
     (tmp_path / "a.fml").write_text("<expr type='joy' duration='0'/>")
-    head, no_gl = (
-        saved_heads("built-in"),
-        {"__EGL_VENDOR_LIBRARY_FILENAMES": str(tmp_path / "none")},
-    )
+    head, drivers = saved_heads("built-in"), ("__EGL_VENDOR_LIBRARY_FILENAMES", "VK_ICD_FILENAMES")
+    no_gl = dict.fromkeys(drivers, str(tmp_path / "none"))
     done = mien("bake", "a.fml", "--head", head, "-o", "a.png", "--size", 48, DISPLAY="", **no_gl)
     assert done.returncode == 0 and "Cycles is rendering instead" in done.stderr
     red, _, blue = Image.open(tmp_path / "a.png").convert("RGB").getpixel((17, 27))

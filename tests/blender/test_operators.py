@@ -57,7 +57,7 @@ def test_a_bad_script_is_reported_with_its_line_and_changes_nothing(face, tmp_pa
     before = inventory()
     with pytest.raises(RuntimeError, match="take:3: unknown expression 'jyo'"):
         bpy.ops.mien.bake(text="take")
-    with pytest.raises(RuntimeError, match="gone.fml: no such file"):
+    with pytest.raises(RuntimeError, match=r"gone\.fml: no such file"):
         bpy.ops.mien.import_fml(filepath=str(tmp_path / "gone.fml"))
     assert inventory() == before
 

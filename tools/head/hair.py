@@ -50,7 +50,7 @@ def _flow(points: Floats) -> Floats:
 
 
 def _streaks(flow: Floats) -> Floats:
-    return 0.6 * noise(flow * [230, 0.035], 3) + 0.3 * noise(flow * [46, 0.014], 4)
+    return noise(flow * [230, 0.035], 3) * 0.6 + noise(flow * [46, 0.014], 4) * 0.3
 
 
 def _shade(streaks: Floats) -> Floats:
