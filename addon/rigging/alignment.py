@@ -7,18 +7,18 @@ from ..maths import Floats, lengths
 _CHUNK = 8192  # points warped at a time, which bounds the memory used
 
 
-def similarity(source: Floats, target: Floats) -> Floats:
+def similarity(source: Floats, target: Floats, snap: bool = True) -> Floats:
     """The 4 x 4 rotation, scale and shift that takes `source` nearest to `target`.
 
-    A head that is nearly square to the axes is taken to be exactly so: the difference is in
-    its features, and must not tilt every shape.
+    With `snap`, a head that is nearly square to the axes is taken to be exactly so: the
+    difference is in its features, and must not tilt every shape.
     """
     a, b = source - source.mean(axis=0), target - target.mean(axis=0)
     left, _, right = np.linalg.svd(b.T @ a)
     rotation = left @ np.diag([1, 1, np.linalg.det(left @ right)]) @ right
     square = np.round(rotation)
     agreement = (square * rotation).sum(axis=1)
-    is_axes = np.allclose(square @ square.T, np.eye(3))
+    is_axes = snap and np.allclose(square @ square.T, np.eye(3))
     if (
         is_axes
         and agreement[0] > np.cos(np.radians(2))

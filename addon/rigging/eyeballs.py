@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..maths import Floats, Ints, lengths, smoothstep
-from .openings import Opening
 
 _LID_THICKNESS = 1.8
 
@@ -37,10 +36,10 @@ class Eyeball:
         return self.radius + self.bulge * smoothstep(0.75, 0.15, off_axis)
 
 
-def find_eyeball(points: Floats, islands: list[Ints], lids: Opening) -> Eyeball:
+def find_eyeball(points: Floats, islands: list[Ints], middle: Floats, lid_width: float) -> Eyeball:
     """The round islands behind the lids: the ball, and any iris or cornea of its own."""
-    radius = 0.55 * lids.width
-    guess = lids.middle + [0, radius, 0]
+    radius = 0.55 * lid_width
+    guess = middle + [0, radius, 0]
     round_ones = []
     for island in islands:
         width, _, height = np.ptp(points[island], axis=0)

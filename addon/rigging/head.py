@@ -39,7 +39,7 @@ class Head:
         self.eyeballs: dict[str, Eyeball] = {}
         parts = placed.loose_parts
         for side, lids in self.lids.items():
-            self.eyeballs[side] = find_eyeball(self.points, parts, lids)
+            self.eyeballs[side] = find_eyeball(self.points, parts, lids.middle, lids.width)
             taken = set(self.eyeballs[side].vertices.tolist())
             parts = [part for part in parts if part[0] not in taken]
         finder = Finder(self.skin.points, self.skin.triangles)

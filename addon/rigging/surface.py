@@ -26,6 +26,19 @@ class Surface:
             np.add.at(total, corner, np.cross(b - a, c - a))
         return normalised(total)
 
+    @cached_property
+    def areas(self) -> Floats:
+        a, b, c = np.moveaxis(self.points[self.triangles], 1, 0)
+        return lengths(np.cross(b - a, c - a)) / 2
+
+    def samples(self, count: int) -> tuple[Floats, Floats]:
+        """Points spread evenly by area, and the normals there. Always the same ones."""
+        total = np.cumsum(self.areas)
+        corners = self.triangles[np.searchsorted(total, (np.arange(count) + 0.5) / count * total[-1])]
+        shares = np.random.default_rng(0).dirichlet([1, 1, 1], count)[..., None]
+        normals = normalised((self.normals[corners] * shares).sum(axis=1))
+        return (self.points[corners] * shares).sum(axis=1), normals
+
     def subset(self, keep: Mask) -> "Surface":
         """The kept vertices, in their order, with the triangles that they span."""
         renumbered = np.cumsum(keep) - 1

@@ -1,0 +1,88 @@
+"""Traces the edges of the eyes and the mouth as they are seen from the front, in face space."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...maths import Floats, Ints, Mask, lengths
+from ..nearest import Finder
+from ..surface import Surface
+
+STATIONS = np.array([0.0, 0.15, 0.3, 0.5, 0.7, 0.85, 1.0])  # from right corner to left
+
+
+class Contour(NamedTuple):
+    """A place on the skin at each of `STATIONS`."""
+
+    upper: Floats
+    lower: Floats
+
+    @property
+    def width(self) -> float:
+        return float(self.upper[-1, 0] - self.upper[0, 0])
+
+    def points(self) -> Floats:
+        return np.vstack([(self.upper + self.lower)[[0, -1]] / 2, self.upper[1:-1], self.lower[1:-1]])
+
+
+def _at_stations(upper: Floats, lower: Floats) -> Contour:
+    rows = np.round(STATIONS * (len(upper) - 1)).astype(int)
+    return Contour(upper[rows], lower[rows])
+
+
+def _run_around(flags: Mask, middle: int) -> slice | None:
+    """The unbroken run of True that is nearest to `middle`."""
+    if not flags.any():
+        return None
+    seed = np.flatnonzero(flags)[np.abs(np.flatnonzero(flags) - middle).argmin()]
+    gaps = np.flatnonzero(~np.pad(flags, 1)) - 1
+    return slice(gaps[gaps < seed].max() + 1, gaps[gaps > seed].min())
+
+
+def eye_contour(skin: Finder, behind: Finder | None, middle: Floats) -> Contour | None:
+    """Where the skin gives way to a hole, a socket, or the eyeball in `behind`."""
+    x, z = middle[0] + np.arange(-26, 26, 0.6), middle[2] + np.arange(18, -18, -0.4)
+    x = x[x * np.sign(middle[0]) > 3]
+    hits = skin.from_the_front(x, z)
+    depth = np.nan_to_num(hits[..., 1], nan=np.inf)
+    is_open = depth > middle[1] + 13
+    if behind:
+        is_open |= behind.from_the_front(x, z)[..., 1] < depth - 0.05
+    # Past the side of the head everything is far back too, but has no lids above and below.
+    centre_row = np.abs(z - middle[2]).argmin()
+    runs = [_run_around(column, centre_row) for column in is_open]
+    edges = np.full((len(x), 2, 3), np.nan)
+    for column, run in enumerate(runs):
+        if run and run.start > 1 and run.stop < len(z) - 1:
+            edges[column] = hits[column, [run.start - 2, run.stop + 1]]
+    is_lid = (np.abs(edges[..., 1] - middle[1]) < 17).all(axis=1)
+    span = _run_around(is_lid, int(np.abs(x - middle[0]).argmin()))
+    if span is None or x[span.stop - 1] - x[span.start] < 12:
+        return None
+    return _at_stations(edges[span, 0], edges[span, 1])
+
+
+def lip_contour(skin: Surface, finder: Finder, middle: Floats, height: float = 11.0) -> Contour | None:
+    """Where a scan down the face jumps from one lip to the other; None if the lips are joined.
+
+    Lips that touch look continuous, but the way between them over the surface is long.
+    """
+    x, z = middle[0] + np.arange(-44, 44.1, 0.8), middle[2] + np.arange(height, -height, -0.25)
+    hits = finder.from_the_front(x, z)
+    missed = np.isnan(hits[..., 0])
+    hits[missed] = middle + [0, 99, 0]
+    anchors = finder.anchors(hits.reshape(-1, 3))
+    steps = lengths(np.diff(hits, axis=1))
+    ends = anchors.nearest_vertices().reshape(missed.shape)[len(x) // 2, [0, -1]]
+    ways = [np.minimum(skin.distance([end], 150), 150) for end in ends]
+    over_skin = np.max([np.abs(np.diff(anchors.sample(way).reshape(missed.shape))) for way in ways], axis=0)
+    jumps = (over_skin > 1.5 * steps + 0.6) | (steps > 4.5) | missed[:, 1:] | missed[:, :-1]
+    jumps[missed[:, 0] | missed[:, -1]] = False
+    if np.max(over_skin[len(x) // 2] - steps[len(x) // 2]) < 5 and steps[len(x) // 2].max() < 10:
+        return None
+    span = _run_around(jumps.any(axis=1), len(x) // 2)
+    if span is None or x[span.stop - 1] - x[span.start] < 16:
+        return None
+    columns: Ints = np.arange(len(x))[span]
+    first, last = jumps[span].argmax(axis=1), len(z) - 1 - jumps[span, ::-1].argmax(axis=1)
+    return _at_stations(hits[columns, first], hits[columns, last])

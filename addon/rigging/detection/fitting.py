@@ -1,0 +1,101 @@
+"""Draws the template's face onto a surface with no landmarks to go by: rigidly, then freely."""
+
+from functools import cache
+
+import numpy as np
+
+from ...maths import Floats, Ints, lengths, normalised, smoothstep, transformed
+from ..alignment import Warp, similarity
+from ..fit import template_openings
+from ..nearest import Finder
+from ..surface import Surface
+from ..template import template
+
+_FACE_CENTRE, _FACE_REACH = np.array([0.0, 0.0, -35.0]), np.array([100.0, 85.0, 115.0])
+# How far each pass lets the warp give, and what a turn of the normal costs, in millimetres.
+_PASSES = ((900, 14), (400, 14), (200, 12), (100, 10), (50, 9), (25, 8), (12, 7))
+
+
+@cache
+def face_samples(spacing: float) -> Ints:
+    """Evenly spread vertices of the template's face that can be seen from in front or below."""
+    surface = template().surface
+    x, y, z = surface.points.T
+    near = np.flatnonzero((y < 32) & (z < 48) & (z > -108))
+    finder = Finder(surface.points, surface.triangles)
+    lids = np.minimum(*(template_openings()[f"eye.{side}"].distance for side in "LR"))
+    lifted = surface.points + 0.3 * surface.normals
+    outward = normalised(surface.normals + [0, -0.5, 0])
+    # The middle of the face holds the features, so it is sampled more closely.
+    cell = np.where((np.abs(x) < 30) & (z < 10), 0.6, 1.0) * spacing
+    near = near[(lids[near] > 2) & (template_openings()["mouth"].distance[near] > 1.5)]
+    seen = np.array([at for at in near if finder.hit(lifted[at], outward[at]) is None])
+    cells = np.column_stack([np.round(surface.points[seen] / cell[seen, None]), cell[seen]])
+    return seen[np.unique(cells, axis=0, return_index=True)[1]]
+
+
+def settled(matrix: Floats, surface: Surface, finder: Finder, passes: int) -> tuple[float, Floats]:
+    """Improve a guess at the matrix from face space. Returns how like a face that is, up to 1."""
+    samples = face_samples(16.0)
+    points, normals = template().surface.points[samples], template().surface.normals[samples]
+    for remaining in range(passes, -1, -1):
+        scale = float(np.linalg.norm(matrix[:3, 0]))
+        found = finder.anchors(transformed(matrix, points))
+        theirs = normalised(found.sample(surface.normals)) @ matrix[:3, :3] / scale
+        agreement = (theirs * normals).sum(axis=1)
+        agreement *= np.sign(np.median(agreement))
+        good = (agreement > 0.5) & (found.gaps < 14 * scale)
+        if not remaining or good.sum() < 12:
+            break
+        matrix = similarity(points[good], found.sample(surface.points)[good], snap=False)
+    likeness = smoothstep(0.5, 1.0, agreement) * smoothstep(14, 0, found.gaps / scale)
+    return float(likeness.mean()), matrix
+
+
+class FreeFit:
+    """Matches by place and by normal, so that a nose slides onto a nose. All in face space."""
+
+    def __init__(self, skin: Surface, finder: Finder) -> None:
+        on_face = (np.abs(skin.points - _FACE_CENTRE) < _FACE_REACH).all(axis=1)
+        part = Surface(skin.points, skin.triangles[on_face[skin.triangles].any(axis=1)])
+        self._places, self._normals = part.samples(14000)
+        samples = face_samples(8.0)
+        self.source = template().surface.points[samples]
+        self._source_normals = template().surface.normals[samples]
+        facing = finder.anchors(self.source).sample(skin.normals) * self._source_normals
+        self._normals *= np.sign(facing.sum())
+        self._pins = np.zeros((2, 0, 3))
+        self.warp = Warp(self.source[:1], self.source[:1], np.ones(1))
+        self.agreement = np.zeros(len(samples))
+        for slack, turn_cost in _PASSES:
+            self._improve(slack, turn_cost)
+
+    def pin(self, source: Floats, target: Floats) -> None:
+        """Fix these points, and let the rest settle round them."""
+        self._pins = np.concatenate([self._pins, [source, target]], axis=1)
+        for slack, turn_cost in _PASSES[2:]:
+            self._improve(slack, turn_cost)
+
+    def strain(self) -> float:
+        """How far the template had to bend, in millimetres."""
+        return float(np.sqrt(np.mean(lengths(self.warp(self.source) - self.source) ** 2)))
+
+    def agreement_near(self, points: Floats) -> Floats:
+        """How well the surfaces agree, from 0 to 1, round these points of the template."""
+        closeness = np.exp(-((lengths(points[:, None] - self.source) / 10) ** 2)) + 1e-9
+        return closeness @ self.agreement / closeness.sum(axis=1)
+
+    def _improve(self, slack: float, turn_cost: float) -> None:
+        moved = self.warp(self.source)
+        ours = np.hstack([moved, turn_cost * self._source_normals]).astype(np.float32)
+        theirs = np.hstack([self._places, turn_cost * self._normals]).astype(np.float32)
+        best = (ours @ theirs.T - 0.5 * lengths(theirs) ** 2).argmax(axis=1)
+        facing = (self._normals[best] * self._source_normals).sum(axis=1)
+        gaps = lengths(self._places[best] - moved)
+        self.agreement = smoothstep(0.7, 0.98, facing) * smoothstep(6, 1.5, gaps)
+        trust = smoothstep(0.3, 0.9, facing) * smoothstep(20, 5, gaps) + 1e-3
+        self.warp = Warp(
+            np.vstack([self.source, self._pins[0]]),
+            np.vstack([self._places[best], self._pins[1]]),
+            np.concatenate([slack / trust, np.full(self._pins.shape[1], 0.3)]),
+        )

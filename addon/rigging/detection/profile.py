@@ -1,0 +1,108 @@
+"""Guesses at where a face is: the template's profile, tried all along a mesh's midline."""
+
+from functools import cache
+
+import numpy as np
+
+from ...maths import Floats, lengths, normalised
+from ..nearest import Finder
+from ..surface import Surface
+from ..template import template
+from .symmetry import Plane
+
+_FACE_HEIGHT = 140.0  # millimetres from brow to chin
+# The face may be all of the midline's extent, or as little as this part of it.
+_SMALLEST_FACE = 1 / 16
+_CELL, _REACH = 2.5, 3  # the grid's cell in millimetres, and how many cells a match may be off
+_TILTS = np.radians([-32, -16, 0, 16, 32])
+_GUESSES_PER_SIZE = 4
+
+
+@cache
+def _template_profile() -> tuple[Floats, Floats]:
+    """Points from brow to throat and their normals, as forward + up * 1j from the nose's tip."""
+    surface, tip = template().surface, template().at("9.3")
+    finder = Finder(surface.points, surface.triangles)
+    rays = [((0, -200, z), (0, 1, 0)) for z in np.arange(24, -100, -5.0)]
+    rays += [((0, y, -130), (0, 0.01, 1)) for y in (-41, -38, -12, -4, 4)]
+    places = np.array([finder.place(*ray) for ray in rays], dtype=float)
+    normals = normalised(finder.anchors(places).sample(surface.normals))
+    return (places - tip) @ [0, -1, 1j], normals @ [0, -1, 1j]
+
+
+def guesses(surface: Surface, plane: Plane) -> list[tuple[float, Floats]]:
+    """Scores, and 4 x 4 matrices from face space to the surface's."""
+    across = normalised(np.cross(plane.normal, np.eye(3)[np.abs(plane.normal).argmin()]))
+    axes = across + 1j * np.cross(plane.normal, across)
+    starts, ends = (points @ axes for points in _section(surface, plane))
+    if len(starts) < 8:
+        return []
+    extent = max(np.ptp(starts.real), np.ptp(starts.imag))
+    found = []
+    for part in np.geomspace(_SMALLEST_FACE, 1.1, 19):
+        scale = part * extent / _FACE_HEIGHT
+        for score, tip, forward, up in _best_matches(starts / scale, ends / scale):
+            back, upward = ((axes.conj() * way).real for way in (-forward, up))
+            matrix = np.eye(4)
+            matrix[:3, :3] = np.column_stack([np.cross(back, upward), back, upward]) * scale
+            nose = (axes.conj() * tip * scale).real + plane.normal * plane.offset
+            matrix[:3, 3] = nose - matrix[:3, :3] @ template().at("9.3")
+            found.append((score, matrix))
+    return found
+
+
+def _section(surface: Surface, plane: Plane) -> tuple[Floats, Floats]:
+    """The two ends of every line in which a triangle meets the plane."""
+    # Nudged, because a symmetric mesh has a row of vertices exactly on it.
+    heights = plane.heights(surface.points)
+    heights = heights - 1e-4 * np.abs(heights).max()
+    above = heights[surface.triangles] > 0
+    cut = surface.triangles[above.any(axis=1) & ~above.all(axis=1)]
+    sides = np.stack([cut, np.roll(cut, 1, axis=1)], axis=-1).reshape(-1, 2)
+    a, b = sides[(heights[sides[:, 0]] > 0) != (heights[sides[:, 1]] > 0)].T
+    share = (heights[a] / (heights[a] - heights[b]))[:, None]
+    crossings = surface.points[a] + share * (surface.points[b] - surface.points[a])
+    return crossings[::2], crossings[1::2]
+
+
+def _best_matches(starts: Floats, ends: Floats) -> list[tuple[float, complex, complex, complex]]:
+    """At one size: score, the nose's tip, and the forward and up directions."""
+    along = np.cumsum(np.abs(ends - starts))
+    marks = np.arange(0, along[-1], _CELL / 2)
+    line = np.searchsorted(along, marks, side="right")
+    headings = (ends - starts)[line] / np.abs(ends - starts)[line]
+    points, normals = ends[line] - headings * (along[line] - marks), headings * 1j
+
+    corner = points.real.min() + 1j * points.imag.min() - (_REACH + 1) * _CELL * (1 + 1j)
+    cells = np.column_stack([(points - corner).real, (points - corner).imag]) // _CELL
+    nearest = np.full(cells.max(axis=0).astype(int) + _REACH + 2, -1)
+    steps = np.mgrid[-_REACH : _REACH + 1, -_REACH : _REACH + 1].reshape(2, -1).T
+    for step in steps[np.argsort(-lengths(steps.astype(float)))]:
+        nearest[tuple((cells.astype(int) + step).T)] = np.arange(len(points))
+
+    tried = np.unique(cells, axis=0, return_index=True)[1]
+    turns = np.exp(1j * np.concatenate([_TILTS, _TILTS + np.pi]))
+    forward = np.repeat((normals[tried, None] * turns).ravel(), 2)
+    up = forward * np.tile([1j, -1j], len(forward) // 2)
+    tips = np.repeat(points[tried], 2 * len(turns))
+
+    def placed(shape: Floats) -> Floats:
+        return forward[:, None] * shape.real + up[:, None] * shape.imag
+
+    shape, shape_normals = _template_profile()
+    places = tips[:, None] + placed(shape)
+    x, y = (
+        np.clip(part / _CELL, 0, size - 1).astype(int)
+        for part, size in zip(((places - corner).real, (places - corner).imag), nearest.shape, strict=True)
+    )
+    match = nearest[x, y]
+    near = np.maximum(1 - (np.abs(places - points[match]) / ((_REACH + 1) * _CELL)) ** 2, 0.0)
+    aligned = (placed(shape_normals) * normals[match].conj()).real ** 2
+    scores = (near * aligned**2 * (match >= 0)).mean(axis=1)
+
+    best = []
+    for _ in range(_GUESSES_PER_SIZE):
+        at = scores.argmax()
+        best.append((float(scores[at]), tips[at], forward[at], up[at]))
+        scores[(np.abs(tips - tips[at]) < 15) & ((up * up[at].conj()).real > 0.5)] = 0.0
+    return best
