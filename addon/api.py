@@ -5,8 +5,7 @@ A `character` is any of its objects, and may be left out when the scene has only
 """
 
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -18,11 +17,12 @@ from bpy.types import Action, Object
 
 from .behaviour import mixer
 from .blender import bake as _bake
+from .blender import check, documents, gltf, markers, mouth_surgery, posing, video
 from .blender import contact_sheet as _contact_sheet
-from .blender import documents, gltf, posing, video
+from .blender import mapping as _mapping
 from .blender import rig as _rig
 from .blender.character import Character
-from .blender.stills import Job
+from .blender.jobs import Progress, finish
 from .errors import MienError, MienWarning
 from .face import conversion, presets
 from .face.channels import SHAPE_CHANNELS, Pose, as_pose, scaled
@@ -30,21 +30,24 @@ from .face.clip import Clip
 from .face.faps import KEYED_FAPS
 from .face.feature_points import FEATURE_POINTS
 from .face.timeline import Timeline
-from .formats import channel_table, fml
+from .formats import channel_table, fml, key_mapping
 from .formats import landmarks as _landmarks
 from .formats.files import staged
+from .formats.json_documents import write_document
 from .maths import transformed
-from .rigging.generate import SETS
+from .rigging.detection import NoFaceError
+from .rigging.generate import USUAL_SETS
+from .rigging.quality import Finding
 
 __all__ = [
-    "Clip", "FeaturePoint", "MienError", "MienWarning", "add_head", "aus_to_faps", "bake",
-    "contact_sheet", "export_gltf", "expression", "faps_to_aus", "fapus", "feature_points",
-    "open_head", "parse_fml", "perform", "pose", "read_fml", "render_video", "rig", "save_blend",
-    "save_csv",
+    "Clip", "FeaturePoint", "Finding", "MienError", "MienWarning", "NoFaceError", "add_head",
+    "adopt", "aus_to_faps", "bake", "check_rig", "contact_sheet", "export_gltf", "expression",
+    "faps_to_aus", "fapus", "feature_points", "fix_mouth", "open_head", "parse_fml", "perform",
+    "pose", "read_fml", "remove_rig", "render_video", "rig", "save_blend", "save_csv",
+    "save_landmarks",
 ]  # fmt: skip
 
 FilePath = str | PathLike[str]
-Progress = Callable[[float], None]
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,7 @@ class FeaturePoint:
     feature: str
     position: tuple[float, float, float]  # in world space, at rest
     vertex: int | None  # of the face's mesh, where it is one
+    confidence: float  # from 0 to 1; 1 where it was given, or derived from the others
 
 
 def open_head(path: FilePath) -> None:
@@ -60,7 +64,7 @@ def open_head(path: FilePath) -> None:
     documents.open_head(Path(path))
 
 
-def add_head(sets: Iterable[str] = tuple(SETS)) -> Object:
+def add_head(sets: Iterable[str] = USUAL_SETS) -> Object:
     """Add the built-in head, rigged. Returns its face."""
     return _rig.add_head(_rig.Options(tuple(sets)), _warn)
 
@@ -69,21 +73,59 @@ def rig(
     face: Object | None = None,
     landmarks: FilePath | Sequence[Any] | dict[str, Any] | None = None,
     *,
-    sets: Iterable[str] = tuple(SETS),
-    regions: Mapping[str, tuple[float, float]] | None = None,
+    sets: Iterable[str] = USUAL_SETS,
+    regions: Mapping[str, Mapping[str, float]] | None = None,
     overwrite: bool = False,
+    progress: Progress | None = None,
 ) -> Object:
     """Rig a head, and the other meshes on it. Returns the face.
 
-    `landmarks` is a file, or what such a file holds. `regions` has factors for the half-weight
-    distance and the slope, by feature point, feature, component or `all`.
+    `landmarks` is a file, or what such a file holds; without it they are found, or `NoFaceError`
+    is raised. `regions` has `half_distance`, `slope` or `strength` by the name of a feature point,
+    a feature, a component or `all`.
     """
     given = None
     if isinstance(landmarks, str | PathLike):
         given = _landmarks.read(Path(landmarks))
     elif landmarks is not None:
         given = _landmarks.parse(landmarks)
-    return _rig.rig(face, given, _rig.Options(tuple(sets), regions or {}, overwrite), _warn)
+    options = _rig.Options(tuple(sets), regions or {}, overwrite)
+    return finish(_rig.rig(face, given, options, _warn), progress)
+
+
+def remove_rig(character: Object | None = None, *, sculpted_too: bool = False) -> None:
+    """Take away what `rig` added. Keys that you have sculpted stay, unless `sculpted_too`."""
+    _rig.remove(_found(character), sculpted_too, _warn)
+
+
+def fix_mouth(character: Object | None = None) -> None:
+    """Cut sealed lips, add any cavity, teeth and tongue that are lacking, and rig again."""
+    mouth_surgery.fix_mouth(_found(character), _warn)
+
+
+def check_rig(character: Object | None = None) -> list[Finding]:
+    """Measure the rig's blink, lip seal, poke-through, flipped faces and symmetry."""
+    return check.check(_found(character))
+
+
+def adopt(
+    character: Object | None = None, mapping: FilePath | Mapping[str, str] | None = None
+) -> list[str]:
+    """Use a character's own keys. Returns the channels that it cannot show.
+
+    Well-known names need no `mapping`. Others do: a preset file, or such as `{"Grin": "AU12"}`.
+    """
+    if isinstance(mapping, str | PathLike):
+        meanings = key_mapping.read(Path(mapping))
+    else:
+        meanings = key_mapping.parse({"keys": dict(mapping or {})})
+    bpy.context.view_layer.update()
+    return check.unshown(_mapping.adopt(bpy.context.scene, character, meanings, _warn))
+
+
+def save_landmarks(path: FilePath, character: Object | None = None) -> None:
+    """Write the landmarks that the character was rigged with."""
+    write_document(Path(path), markers.landmark_document(_found(character)))
 
 
 def feature_points(character: Object | None = None) -> dict[str, FeaturePoint]:
@@ -96,6 +138,7 @@ def feature_points(character: Object | None = None) -> dict[str, FeaturePoint]:
             FEATURE_POINTS[name].feature,
             tuple(transformed(to_world, np.array(at)).tolist()),
             record.feature_vertices.get(name),
+            record.confidence.get(name, 1.0),
         )
         for name, at in record.feature_points.items()
     }
@@ -169,7 +212,7 @@ def render_video(
 ) -> None:
     """Render the scene's frame range to MP4. `size` is the longer side in pixels."""
     scene = bpy.context.scene
-    _run(video.render(scene, _found(character), Path(path), quality, size, _warn), progress)
+    finish(video.render(scene, _found(character), Path(path), quality, size, _warn), progress)
 
 
 def contact_sheet(
@@ -184,12 +227,12 @@ def contact_sheet(
     """Write a labelled PNG of these poses, or else of frames from the animation."""
     checked = None if poses is None else {label: as_pose(one) for label, one in poses.items()}
     scene, found = bpy.context.scene, _found(character)
-    _run(_contact_sheet.render(scene, found, Path(path), checked, quality, size, _warn), progress)
+    finish(_contact_sheet.render(scene, found, Path(path), checked, quality, size, _warn), progress)
 
 
 def export_gltf(path: FilePath, character: Object | None = None, *, all_keys: bool = False) -> None:
     """Write a .glb or .gltf. Unless `all_keys`, keys that the animation never uses are left out."""
-    gltf.export(_found(character), Path(path), all_keys, _warn)
+    gltf.export(_found(character), Path(path), all_keys)
 
 
 def save_csv(path: FilePath, clip: Clip) -> None:
@@ -227,10 +270,3 @@ def _reported(timeline: Timeline) -> Timeline:
     for message in timeline.warnings:
         _warn(message)
     return timeline
-
-
-def _run(job: Job, progress: Progress | None) -> None:
-    with closing(job):
-        for done in job:
-            if progress:
-                progress(done)

@@ -12,6 +12,7 @@ from addon.face.clip import Clip
 from addon.face.constraints import GREATEST_FORCE, REGIONS
 from addon.face.faps import FAPS
 from addon.face.feature_points import FEATURE_POINTS, IBUG
+from addon.face.key_names import recognised
 from addon.face.presets import EXPRESSIONS
 from addon.face.thinning import thin
 from addon.face.units import ACTION_UNITS
@@ -20,6 +21,10 @@ from addon.rigging.generate import SETS
 
 def mixed(pose, constraints=True):
     return mix_poses([as_pose(pose)], constraints).pose(0)
+
+
+def binding(names, bones=()):
+    return Binding(recognised(names), bones)
 
 
 def test_the_standards_tables_are_whole():
@@ -84,15 +89,15 @@ def test_a_smile_raises_and_stretches_its_own_corner():
 
 
 def test_channels_without_a_key_are_converted():
-    on_faps = Binding(SETS["fap"], []).weights(Clip.of_pose({"AU01_L": 1.0}))
-    on_units = Binding(SETS["facs"], []).weights(Clip.of_pose({"FAP31": 150.0}))
+    on_faps = binding(SETS["fap"]).weights(Clip.of_pose({"AU01_L": 1.0}))
+    on_units = binding(SETS["facs"]).weights(Clip.of_pose({"FAP31": 150.0}))
     assert max(on_faps, key=on_faps.get) == "FAP31_raise_l_i_eyebrow"
     assert max(on_units, key=on_units.get) == "AU01_L"
 
 
 def test_channels_that_nothing_shows_are_named():
-    clip = Clip.of_pose({"AU01_L": 1.0, "AU26": 1.0, "head_yaw": 5.0, "gaze_yaw": 5.0})
-    assert Binding(["AU01_L"], ["head"]).unshown(clip) == ["AU26", "gaze_yaw"]
+    channels = ["AU01_L", "AU26", "head_yaw", "gaze_yaw"]
+    assert binding(["AU01_L"], ["head"]).unshown(channels) == ["AU26", "gaze_yaw"]
 
 
 @given(st.integers(0, 2**32), st.integers(1, 200), st.sampled_from([1, 5, 30]))

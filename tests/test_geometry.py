@@ -69,8 +69,7 @@ def test_a_region_halves_at_its_half_distance_and_ends_at_its_reach(half, slope)
 
 
 def test_the_narrowest_region_name_wins():
-    plain, changed = regions(), regions({"all": (2, 1), "Brows": (3, 1), "4.1": (0.5, 1)})
-    factors = [changed[at].half_distance / plain[at].half_distance for at in ("4.1", "4.2", "5.1")]
-    assert factors == [0.5, 3, 2]
+    changed = regions({"4.1": {"slope": 1}, "all": {"slope": 4}, "Brows": {"slope": 3}})
+    assert [changed[at].slope for at in ("4.1", "4.2", "5.1")] == [1, 3, 4]
     with pytest.raises(MienError, match="did you mean 'Brows'"):
-        regions({"brow": (1, 1)})
+        regions({"brow": {}})

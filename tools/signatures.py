@@ -5,11 +5,12 @@ import json
 import bpy  # noqa: F401 (brings mathutils)
 import numpy as np
 
-from addon.face.binding import KEY_OF
 from addon.face.faps import KEYED_FAPS, STEPS_PER_FAPU
+from addon.face.key_names import KEY_OF
 from addon.resources import RIGS
-from addon.rigging.generate import SETS, generate
+from addon.rigging.generate import USUAL_SETS, generate
 from addon.rigging.head import Head
+from addon.rigging.influence import Influence
 from addon.rigging.placement import Geometry
 from addon.rigging.regions import regions
 from addon.rigging.template import built_arrays, template
@@ -24,7 +25,7 @@ def measure() -> dict[str, dict[str, int]]:
     head = Head(Geometry(points, triangles, np.zeros(len(points), int)), dict(template().landmarks))
     channel_of = {key: channel for channel, key in KEY_OF.items()}
     signatures: dict[str, dict[str, int]] = {}
-    for key, offsets in generate(head, list(SETS), regions()):
+    for key, offsets in generate(head, list(USUAL_SETS), Influence(head, regions())):
         signature = signatures[channel_of[key]] = {}
         for fap in KEYED_FAPS:
             if fap.key == key:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import bpy
 import numpy as np
@@ -10,9 +11,11 @@ from mathutils import Matrix, Vector
 
 from ..maths import Floats, transformed
 from ..rigging.head import Head
+from . import stored
+from .meshes import set_weights
 
 _ROLES = ("neck", "head", "eye.L", "eye.R")
-_WEIGHT_STEPS = 200
+_BINDING, _MADE = "mien_binding", "mien_armature"
 
 
 @contextmanager
@@ -61,6 +64,7 @@ def add_armature(head: Head, meshes: Sequence[Object]) -> tuple[Object, dict[str
     face.users_collection[0].objects.link(armature)
     armature.data.display_type = "STICK"
     armature.parent = face.parent
+    stored.save(armature, _MADE, {})
     armature.matrix_world = Matrix.Translation(face.matrix_world.translation)
 
     spine = head.feature_points["7.1"]
@@ -97,20 +101,43 @@ def bone_weights(head: Head, names: dict[str, str]) -> dict[str, Floats]:
 
 
 def bind(mesh: Object, armature: Object, weights: dict[str, Floats]) -> None:
-    for name, values in weights.items():
-        steps = np.round(values * _WEIGHT_STEPS)
-        if steps.any() and name not in mesh.vertex_groups:
-            group = mesh.vertex_groups.new(name=name)
-            for step in np.unique(steps[steps > 0]):
-                group.add(np.flatnonzero(steps == step).tolist(), step / _WEIGHT_STEPS, "REPLACE")
-    after_mirrors = max(
-        (at + 1 for at, mod in enumerate(mesh.modifiers) if mod.type == "MIRROR"), default=0
-    )
+    """Tie a mesh to the armature, and remember how, so that `unbind` can put it back."""
+    groups = [name for name in weights if weights[name].any() and name not in mesh.vertex_groups]
+    for name in groups:
+        set_weights(mesh, name, weights[name])
     modifier = mesh.modifiers.new("Armature", "ARMATURE")
     modifier.object = armature
-    mesh.modifiers.move(len(mesh.modifiers) - 1, after_mirrors)
+    mesh.modifiers.move(len(mesh.modifiers) - 1, 0)
+    binding: dict[str, Any] = {"groups": groups, "modifier": modifier.name}
     if mesh.parent is None or mesh.parent == armature.parent:
+        binding["parent_inverse"] = np.array(mesh.matrix_parent_inverse).tolist()
+        binding["had_parent"] = mesh.parent is not None
         # The object's own transform values stay as they were.
         parent_space = mesh.matrix_world @ mesh.matrix_basis.inverted_safe()
         mesh.parent = armature
         mesh.matrix_parent_inverse = armature.matrix_world.inverted_safe() @ parent_space
+    stored.save(mesh, _BINDING, binding)
+
+
+def unbind(mesh: Object) -> None:
+    binding = stored.load(mesh, _BINDING)
+    for name in set(binding.get("groups", ())).intersection(mesh.vertex_groups.keys()):
+        mesh.vertex_groups.remove(mesh.vertex_groups[name])
+    if modifier := mesh.modifiers.get(binding.get("modifier", "")):
+        mesh.modifiers.remove(modifier)
+    if "parent_inverse" in binding and mesh.parent:
+        placed = mesh.matrix_world.copy()
+        mesh.parent = mesh.parent.parent if binding["had_parent"] else None
+        mesh.matrix_parent_inverse = Matrix(binding["parent_inverse"])
+        bpy.context.view_layer.update()
+        if not np.allclose(mesh.matrix_world, placed, atol=1e-5):  # the armature has been moved
+            mesh.matrix_world = placed
+    mesh.pop(_BINDING, None)
+
+
+def remove_if_made(armature: Object) -> None:
+    """Remove an armature of Mien's making, unless the user has built on it."""
+    if _MADE in armature and not armature.children and len(armature.data.bones) == len(_ROLES):
+        data = armature.data
+        bpy.data.objects.remove(armature)
+        bpy.data.armatures.remove(data)

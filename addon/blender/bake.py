@@ -54,7 +54,7 @@ def bake(character: Character, clip: Clip, name: str, start: int, warn: Warn) ->
     in_use = [target for target in everything if target.in_use]
     for message in dict.fromkeys(obstacles(character, in_use)):
         warn(message)
-    if unshown := character.binding.unshown(clip):
+    if unshown := character.binding.unshown(clip.channels):
         warn(f"this character has nothing to show {', '.join(unshown)} with")
     if not clip.channels:
         warn("nothing moves in this animation")

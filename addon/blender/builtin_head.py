@@ -1,5 +1,6 @@
 """Makes the built-in head's objects and materials from the arrays that ship with Mien."""
 
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import bpy
@@ -7,6 +8,7 @@ import numpy as np
 from bpy.types import Collection, Image, Material, Object
 from mathutils import Color
 
+from ..maths import Floats
 from ..resources import BUILT, RIGS, table
 from ..rigging.template import built_arrays
 from . import versions
@@ -18,26 +20,47 @@ _ORIGIN = np.array([0.0, 80.0, -165.0])
 
 def add(collection: Collection) -> list[Object]:
     """Add the face and the hair, unrigged. The face comes first."""
-    images: dict[str, Image] = {}
-    materials = {
-        name: _material(name, look, images)
-        for name, look in table(RIGS / "head.json")["materials"].items()
-    }
-    objects = [_object(part, materials) for part in ("face", "hair")]
+    materials = _materials(table(RIGS / "head.json")["materials"])
+    objects = [
+        _object(part, materials, lambda at: (at - _ORIGIN) * _METRES_PER_MM, f"Mien {part.title()}")
+        for part in ("face", "hair")
+    ]
     for added in objects:
         collection.objects.link(added)
     return objects
 
 
-def _object(part: str, materials: dict[str, Material]) -> Object:
+def teeth_and_tongue(placed: Callable[[Floats], Floats]) -> Object:
+    """The head's teeth, gums and tongue as a new object. `placed` takes them from face space."""
+    return _object("face", _materials(["Teeth", "Gums", "Tongue"]), placed, "Mien Teeth")
+
+
+def cavity_material() -> Material:
+    return _material(
+        "Mouth", {**table(RIGS / "head.json")["materials"]["Mouth"], "texture": None}, {}
+    )
+
+
+def _materials(names: Iterable[str]) -> dict[str, Material]:
+    images: dict[str, Image] = {}
+    looks = table(RIGS / "head.json")["materials"]
+    return {name: _material(name, looks[name], images) for name in names}
+
+
+def _object(
+    part: str, materials: dict[str, Material], placed: Callable[[Floats], Floats], name: str
+) -> Object:
+    """Those faces of a stored part that have one of these materials."""
     stored = built_arrays()
-    mesh = bpy.data.meshes.new(f"Mien {part.title()}")
-    points = (stored[f"{part}_points"] - _ORIGIN) * _METRES_PER_MM
-    mesh.from_pydata(points.tolist(), [], stored[f"{part}_quads"].tolist(), shade_flat=False)
-    mesh.uv_layers.new(name="UVMap").uv.foreach_set("vector", stored[f"{part}_uvs"].ravel())
+    kept = np.isin(stored[f"{part}_materials"], list(materials))
+    used, quads = np.unique(stored[f"{part}_quads"][kept], return_inverse=True)
+    mesh = bpy.data.meshes.new(name)
+    points = placed(stored[f"{part}_points"][used].astype(float))
+    mesh.from_pydata(points.tolist(), [], quads.reshape(-1, 4).tolist(), shade_flat=False)
+    mesh.uv_layers.new(name="UVMap").uv.foreach_set("vector", stored[f"{part}_uvs"][kept].ravel())
     slots = np.zeros(len(mesh.polygons), dtype=np.int32)
-    for name, material in materials.items():
-        faces = stored[f"{part}_materials"] == name
+    for kind, material in materials.items():
+        faces = stored[f"{part}_materials"][kept] == kind
         if faces.any():
             slots[faces] = len(mesh.materials)
             mesh.materials.append(material)

@@ -1,60 +1,23 @@
 """A rigged character in a scene: its meshes, bones, and what was recorded when it was rigged."""
 
-import json
-import math
 import re
-from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from bpy.types import Object, PoseBone, Scene
 
 from ..errors import MienError
-from ..face.binding import KEY_OF, Binding
+from ..face.binding import Binding
+from ..face.key_names import KeyMap
 from ..maths import Floats, transformed
-from .meshes import key_blocks, world_points
+from . import adoption
+from .record import Record
 
-_RECORD, _RECORD_VERSION = "mien_rig", 1
-_KEY_NAMES = frozenset(KEY_OF.values())
 _BONE_NAMES = {
     "head": r"(.*[^a-z])?head",
-    "eye.L": r"(.*[^a-z])?(eye[._ ]?(l|left)|(l|left)[._ ]?eye)",
-    "eye.R": r"(.*[^a-z])?(eye[._ ]?(r|right)|(r|right)[._ ]?eye)",
+    "eye.L": r"(.*[^a-z])?(eye[._ ]?(l|left)|(l|left)[._ ]?(face)?eye)",
+    "eye.R": r"(.*[^a-z])?(eye[._ ]?(r|right)|(r|right)[._ ]?(face)?eye)",
 }
-_EYE_SEPARATION, _HEAD_WIDTH = 57.5, 175.0  # in face space
-
-
-@dataclass(frozen=True)
-class Record:
-    """Kept as JSON on the face's object. Positions and matrices are in its own coordinates."""
-
-    to_face: list[list[float]]
-    landmarks: dict[str, Any]  # as given, in the form of a landmark file
-    feature_points: dict[str, list[float]]
-    feature_vertices: dict[str, int]  # for the points that are on this object
-    fapus: dict[str, float]  # in face space
-    bones: dict[str, str]
-
-    def store(self, face: Object) -> None:
-        face[_RECORD] = json.dumps({"version": _RECORD_VERSION, **asdict(self)})
-
-    @staticmethod
-    def is_on(obj: Object) -> bool:
-        return _RECORD in obj
-
-    @classmethod
-    def of(cls, face: Object) -> "Record | None":
-        if _RECORD not in face:
-            return None
-        try:
-            stored = json.loads(face[_RECORD])
-            if stored.pop("version") > _RECORD_VERSION:
-                raise MienError(f"'{face.name}' was rigged by a newer Mien; update this one")
-            return cls(**stored)
-        except (ValueError, TypeError, KeyError, AttributeError) as error:
-            cause = f"the '{_RECORD}' property of '{face.name}' is damaged; delete it and rig again"
-            raise MienError(cause) from error
 
 
 def armature_of(obj: Object) -> Object | None:
@@ -64,6 +27,26 @@ def armature_of(obj: Object) -> Object | None:
         if modifier.type == "ARMATURE" and modifier.object:
             return modifier.object
     return armature_of(obj.parent) if obj.parent else None
+
+
+def carried(obj: Object) -> Floats:
+    """In world space, from a head's rest position to where its body has carried it."""
+    armature = armature_of(obj)
+    head = armature.pose.bones.get(bones_by_name(armature).get("head", "")) if armature else None
+    if armature is None or head is None or head.parent is None:
+        return np.eye(4)
+    posed = head.parent.matrix @ head.parent.bone.matrix_local.inverted()
+    return np.array(armature.matrix_world @ posed @ armature.matrix_world.inverted_safe())
+
+
+def _owner(obj: Object) -> Object | None:
+    """What holds a character's meshes together: its armature, or else their topmost parent.
+
+    Adopted meshes with neither, such as a face and its teeth side by side, count as one.
+    """
+    if armature := armature_of(obj):
+        return armature
+    return (_owner(obj.parent) or obj.parent) if obj.parent else obj if obj.children else None
 
 
 def bones_by_name(armature: Object) -> dict[str, str]:
@@ -76,42 +59,61 @@ def bones_by_name(armature: Object) -> dict[str, str]:
     return {role: name for role, name in found.items() if name}
 
 
-def _key_count(obj: Object) -> int:
-    keys = obj.data.shape_keys if obj.type == "MESH" else None
-    return len(_KEY_NAMES.intersection(keys.key_blocks.keys())) if keys else 0
-
-
 class Character:
     """Known by its keys' names, so that it survives export and import too."""
 
     def __init__(self, meshes: list[Object], armature: Object | None) -> None:
         self.meshes, self.armature = meshes, armature
-        self.face = max(meshes, key=lambda mesh: (_RECORD in mesh, _key_count(mesh)))
+        head = (
+            armature.data.bones.get(bones_by_name(armature).get("head", "")) if armature else None
+        )
+        self.keyed = [
+            mesh
+            for mesh in meshes
+            if adoption.key_names(mesh)
+            if Record.is_on(mesh) or adoption.reaches_head(mesh, armature, head)
+        ]
+        self.keys: KeyMap = adoption.key_map(self.keyed)
+
+    @classmethod
+    def of(cls, obj: Object, scene: Scene) -> "Character":
+        """Whatever `obj` is part of, even if none of its keys is known."""
+        owner = _owner(obj)
+        meshes = [mesh for mesh in scene.objects if mesh.type == "MESH" and _owner(mesh) == owner]
+        return cls(meshes, armature_of(obj))
 
     @classmethod
     def around(cls, obj: Object, scene: Scene) -> "Character | None":
-        """The character that this mesh or armature is part of."""
-        armature = armature_of(obj)
-        meshes = [
-            other
-            for other in (scene.objects if armature else [obj])
-            if other.type == "MESH" and armature_of(other) == armature
-        ]
-        return cls(meshes, armature) if any(map(_key_count, meshes)) else None
+        """The character that `obj` is part of, if it has a face to animate."""
+        character = cls.of(obj, scene)
+        return character if character.keys else None
+
+    @classmethod
+    def all_in(cls, scene: Scene) -> list["Character"]:
+        keyed = {_owner(mesh): mesh for mesh in scene.objects if adoption.key_names(mesh)}
+        return [found for mesh in keyed.values() if (found := cls.around(mesh, scene))]
 
     @classmethod
     def find(cls, scene: Scene, obj: Object | None = None) -> "Character":
         """The character around `obj`, or else the only one in the scene."""
         if obj and (character := cls.around(obj, scene)):
             return character
-        keyed = {armature_of(mesh) or mesh: mesh for mesh in scene.objects if _key_count(mesh)}
-        if len(keyed) > 1:
+        characters = cls.all_in(scene)
+        if len(characters) > 1:
             raise MienError("the scene has several characters; select one")
-        if keyed and (character := cls.around(next(iter(keyed.values())), scene)):
-            return character
+        if characters:
+            return characters[0]
         if any(mesh.type == "MESH" for mesh in scene.objects):
             raise MienError("no mesh in the scene has a face rig; rig one, or add the Mien Head")
         raise MienError("the scene has no mesh; add the Mien Head, or import and rig your own")
+
+    @cached_property
+    def face(self) -> Object:
+        def rank(mesh: Object) -> tuple[bool, int, int]:
+            known = len(self.keys.keys() & adoption.key_names(mesh))
+            return Record.is_on(mesh), known, len(mesh.data.vertices)
+
+        return max(self.keyed or self.meshes, key=rank)
 
     @property
     def objects(self) -> list[Object]:
@@ -134,24 +136,18 @@ class Character:
 
     @cached_property
     def binding(self) -> Binding:
-        return Binding((name for mesh in self.meshes for name in key_blocks(mesh)), self.bones)
+        return Binding(self.keys, self.bones)
 
     @cached_property
     def to_face(self) -> Floats:
-        """From world space to face space, at rest. Without a record it must face -Y."""
+        """From world space to face space, at rest."""
         if self.record:
             return np.array(self.record.to_face) @ np.linalg.inv(np.array(self.face.matrix_world))
+        eyes = None
         if self.armature and {"eye.L", "eye.R"} <= self.bones.keys():
-            eyes = np.array([self.bones[name].bone.head_local for name in ("eye.L", "eye.R")])
-            left, right = transformed(np.array(self.armature.matrix_world), eyes)
-            scale, origin = _EYE_SEPARATION / math.dist(left, right), (left + right) / 2
-        else:
-            points = world_points(self.face)
-            scale = _HEAD_WIDTH / max(np.ptp(points[:, 0]), 1e-9)
-            origin = (points.min(axis=0) + points.max(axis=0)) / 2 + np.array([0, -55, 15]) / scale
-        matrix = np.diag([scale, scale, scale, 1.0])
-        matrix[:3, 3] = -scale * origin
-        return matrix
+            joints = np.array([self.bones[name].bone.head_local for name in ("eye.L", "eye.R")])
+            eyes = transformed(np.array(self.armature.matrix_world), joints)
+        return adoption.estimated_face_space(self.face, self.keys, eyes)
 
     @property
     def world_per_mm(self) -> float:

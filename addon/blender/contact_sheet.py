@@ -20,22 +20,23 @@ from ..formats.files import staged
 from . import posing, stage, stills, versions
 from .bake import scene_fps
 from .character import Character
+from .jobs import Job
 
 _TILE, _FRAMES = 320, 20
 _STAMPS = ("date", "time", "render_time", "frame", "scene", "camera", "filename", "labels")
 
 
 def rig_poses(character: Character) -> dict[str, Pose]:
-    """Neutral, the expressions, and every AU, viseme and FAP that the character has, labelled."""
-    keys = character.binding.keys
+    """Neutral, the expressions, and every shape that the character has a key for, labelled."""
+    keys = {channel for pose in character.keys.values() for channel in pose}
     poses: dict[str, Pose] = {"neutral": {}, **EXPRESSIONS}
     for shape in SHAPES.values():
         if shape.channels[0] in keys:
             channels = shape.channels[: 1 if shape.recipe.get("opposed") else None]
             poses[f"{shape.name} {shape.label}"] = dict.fromkeys(channels, 1.0)
-    if any(fap.key in keys for fap in FAPS.values()):
+    if any(fap.channel in keys for fap in FAPS.values()):
         for fap in FAPS.values():
-            if fap.key in keys or fap.mechanism == "bone":
+            if fap.channel in keys or fap.mechanism == "bone":
                 opened = {"AU27": 0.75} if fap.point.startswith("6.") else {}
                 poses[fap.key] = {fap.channel: fap.full_scale, **opened}
     return poses
@@ -49,7 +50,7 @@ def render(
     quality: str,
     size: int | None,
     warn: Warn,
-) -> stills.Job:
+) -> Job[None]:
     """A tile for each pose, or without poses for evenly spaced frames. `size` is a tile's."""
     stills.check_options(quality, size)
     if poses is not None and not poses:

@@ -1,13 +1,16 @@
 """Exports one character through Blender's glTF exporter, with its bake as one animation."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 import bpy
 from bpy.types import ShapeKey
 
-from ..errors import MienError, Warn
+from ..errors import MienError
 from ..formats.files import staged
+from . import modifiers
 from .armature import only_selected
 from .character import Character
 from .meshes import key_blocks
@@ -20,7 +23,7 @@ class Exported(NamedTuple):
     size: int  # in bytes
 
 
-def export(character: Character, path: Path, all_keys: bool, warn: Warn) -> Exported:
+def export(character: Character, path: Path, all_keys: bool) -> Exported:
     """Unless `all_keys`, an animated character goes without the Mien keys that it never uses."""
     if "gltf" not in dir(bpy.ops.export_scene):
         raise MienError("Blender's glTF add-on is switched off; enable it in the Preferences")
@@ -28,26 +31,24 @@ def export(character: Character, path: Path, all_keys: bool, warn: Warn) -> Expo
     owners = [owner for owner in animation_owners(character) if owner.animation_data]
     actions = [owner.animation_data.action for owner in owners if owner.animation_data.action]
     left_out = [] if all_keys or not actions else _unused_keys(character)
-    for mesh in character.meshes:
-        if kinds := {mod.type for mod in mesh.modifiers if mod.show_render} - {"ARMATURE"}:
-            warn(f"'{mesh.name}' is exported without its modifiers: {', '.join(sorted(kinds))}")
     in_layer = [obj for obj in character.objects if obj.name in bpy.context.view_layer.objects]
     with staged(path) as file, only_selected(in_layer):
         lower_case = file.with_suffix(file.suffix.lower())  # which the exporter insists on
         try:
             for key in left_out:
                 key.mute = True  # which the exporter takes for "skip"
-            bpy.ops.export_scene.gltf(
-                filepath=str(lower_case),
-                export_format="GLTF_SEPARATE" if path.suffix.lower() == ".gltf" else "GLB",
-                use_selection=True,
-                use_active_scene=True,
-                export_animations=bool(actions),
-                export_animation_mode="ACTIVE_ACTIONS",
-                export_nla_strips_merged_animation_name=actions[0].name if actions else "",
-                export_anim_slide_to_zero=True,
-                export_frame_range=True,
-            )
+            with _modifiers_applied(character):
+                bpy.ops.export_scene.gltf(
+                    filepath=str(lower_case),
+                    export_format="GLTF_SEPARATE" if path.suffix.lower() == ".gltf" else "GLB",
+                    use_selection=True,
+                    use_active_scene=True,
+                    export_animations=bool(actions),
+                    export_animation_mode="ACTIVE_ACTIONS",
+                    export_nla_strips_merged_animation_name=actions[0].name if actions else "",
+                    export_anim_slide_to_zero=True,
+                    export_frame_range=True,
+                )
             keys = [key for mesh in character.meshes for key in [*key_blocks(mesh).values()][1:]]
             targets = len({key.name for key in keys if not key.mute})
         except RuntimeError as error:
@@ -58,6 +59,25 @@ def export(character: Character, path: Path, all_keys: bool, warn: Warn) -> Expo
         lower_case.replace(file)
         size = sum(written.stat().st_size for written in file.parent.iterdir())
     return Exported(targets, size)
+
+
+@contextmanager
+def _modifiers_applied(character: Character) -> Iterator[None]:
+    """The exporter can apply modifiers or keep shape keys, but not both."""
+    originals = {}
+    try:
+        for mesh in character.meshes:
+            names = [
+                mod.name for mod in mesh.modifiers if mod.show_render and mod.type != "ARMATURE"
+            ]
+            if names:
+                result = modifiers.applied(mesh, names, muted_too=False)
+                originals[mesh], mesh.data = mesh.data, result
+        yield
+    finally:
+        for mesh, original in originals.items():
+            result, mesh.data = mesh.data, original
+            bpy.data.meshes.remove(result)
 
 
 def _unused_keys(character: Character) -> list[ShapeKey]:

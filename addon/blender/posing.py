@@ -41,7 +41,7 @@ def targets(character: Character, clip: Clip) -> Iterator[Target]:
     """Every key and bone that Mien drives, whether or not this clip moves it."""
     binding = character.binding
     weights, rest = binding.weights(clip), np.zeros(1)
-    for mesh in character.meshes:
+    for mesh in character.keyed:
         blocks = key_blocks(mesh)
         for name in binding.keys:
             if name in blocks:
@@ -101,7 +101,7 @@ def insert_keyframes(character: Character, clip: Clip, frame: int) -> int:
 def animation_owners(character: Character) -> list[ID]:
     """The data-blocks that hold what Mien drives: the face's keys first, the armature last."""
     driven = set(character.binding.keys)
-    meshes = sorted(character.meshes, key=lambda mesh: mesh != character.face)
+    meshes = sorted(character.keyed, key=lambda mesh: mesh != character.face)
     owners = [mesh.data.shape_keys for mesh in meshes if driven.intersection(key_blocks(mesh))]
     return list(dict.fromkeys([*owners, *(bone.id_data for bone in character.bones.values())]))
 

@@ -10,7 +10,7 @@ from mathutils import Matrix, Vector
 
 from ..maths import Floats, normalised, transformed
 from . import versions
-from .character import Character
+from .character import Character, carried
 
 _FACE = np.array([0.0, 10.0, -4.0])
 PORTRAIT, CLOSE_UP = 280.0, 225.0  # millimetres of face space that a picture takes in
@@ -51,8 +51,8 @@ def add_camera(scene: Scene, character: Character, height: float = PORTRAIT) -> 
     is_wide = scene.render.resolution_x >= scene.render.resolution_y
     camera.sensor_fit = "VERTICAL" if is_wide else "HORIZONTAL"
     distance = height * _LENS / _SENSOR
-    camera.clip_start, camera.clip_end = np.array([0.1, 200]) * distance * character.world_per_mm
-    camera.display_size = 150 * character.world_per_mm
+    camera.clip_start, camera.clip_end = np.array([0.1, 200]) * distance * _world_per_mm(character)
+    camera.display_size = 150 * _world_per_mm(character)
     scene.camera = _aimed(scene, character, camera, _FACE + [0, -distance, 0])
     camera.shift_y = 0.4 * (height - PORTRAIT) / height  # a close-up gives up hair, not chin
     return scene.camera
@@ -74,7 +74,7 @@ def _has_sky(scene: Scene) -> bool:
 
 
 def _add_lights(scene: Scene, character: Character) -> list[Object]:
-    scale = character.world_per_mm
+    scale = _world_per_mm(character)
     lights = []
     for name, (place, size, colour, watts) in _LIGHTS.items():
         light = bpy.data.lights.new(f"Mien {name} Light", "AREA")
@@ -86,13 +86,11 @@ def _add_lights(scene: Scene, character: Character) -> list[Object]:
 
 def _to_world(character: Character) -> Floats:
     """From face space to where the body has carried the head on this frame."""
-    to_world = np.linalg.inv(character.to_face)
-    head = character.bones.get("head")
-    if head and head.parent:
-        armature = head.id_data.matrix_world
-        carried = head.parent.matrix @ head.parent.bone.matrix_local.inverted()
-        return np.array(armature @ carried @ armature.inverted_safe()) @ to_world
-    return to_world
+    return carried(character.face) @ np.linalg.inv(character.to_face)
+
+
+def _world_per_mm(character: Character) -> float:
+    return float(np.linalg.norm(_to_world(character)[:3, 0]))
 
 
 def _aimed(scene: Scene, character: Character, data: ID, place: Sequence[float] | Floats) -> Object:

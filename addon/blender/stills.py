@@ -1,6 +1,6 @@
 """Renders single pictures from a throwaway copy of a scene, so the user's settings never change."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,8 +13,6 @@ from .graphics import has_gl
 
 QUALITIES = ("preview", "final")
 PREVIEW_SIZE = 512
-# Long work yields the part done so far, so that a caller can show progress or stop it.
-Job = Generator[float, None, None]
 
 
 def check_options(quality: str, size: int | None) -> None:

@@ -6,7 +6,17 @@ import sys
 from typing import Any
 
 import bpy
-from bpy.types import ID, Action, FCurve, ImageFormatSettings, Material, NodeTree, Scene, World
+from bpy.types import (
+    ID,
+    Action,
+    AnimData,
+    FCurve,
+    ImageFormatSettings,
+    Material,
+    NodeTree,
+    Scene,
+    World,
+)
 
 # From 4.4 one action animates many data-blocks, each in a slot of its own.
 HAS_SLOTS = bpy.app.version >= (4, 4)
@@ -38,6 +48,25 @@ def curves_of(action: Action) -> list[FCurve]:
     return [curve for strip in strips for bag in strip.channelbags for curve in bag.fcurves]
 
 
+def copy_animation(source: AnimData, target: AnimData) -> None:
+    strips = [
+        (track, strip) for track in source.nla_tracks for strip in track.strips if strip.action
+    ]
+    for track, strip in strips:
+        added = target.nla_tracks.new()
+        added.name, added.mute = track.name, track.mute
+        _use_same_slot(strip, added.strips.new(strip.name, int(strip.frame_start), strip.action))
+    target.action = source.action
+    _use_same_slot(source, target)
+    for driver in source.drivers:
+        target.drivers.from_existing(src_driver=driver)
+
+
+def _use_same_slot(source: Any, target: Any) -> None:
+    if HAS_SLOTS and source.action_slot:
+        target.action_slot = source.action_slot
+
+
 def push_to_nla(owner: ID) -> None:
     """Move the owner's action to a new NLA track, where it goes on playing."""
     animation = owner.animation_data
@@ -49,8 +78,7 @@ def push_to_nla(owner: ID) -> None:
         animation.action_blend_type,
         animation.action_extrapolation,
     )
-    if HAS_SLOTS and animation.action_slot:
-        strip.action_slot = animation.action_slot
+    _use_same_slot(animation, strip)
     animation.action = None
 
 

@@ -11,11 +11,12 @@ from ..errors import MienError, Warn
 from ..formats.files import staged
 from . import stage, stills, versions
 from .character import Character
+from .jobs import Job
 
 
 def render(
     scene: Scene, character: Character, path: Path, quality: str, size: int | None, warn: Warn
-) -> stills.Job:
+) -> Job[None]:
     """Frame by frame, and then encoded, so that it can be stopped and leaves no half a video."""
     stills.check_options(quality, size)
     with staged(path) as video, tempfile.TemporaryDirectory() as folder:

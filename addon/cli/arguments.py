@@ -20,13 +20,19 @@ def parser() -> ArgumentParser:
     rig.add_argument(
         "head", type=Path, nargs="?", metavar="HEAD", help=f"{_HEADS} (default: the built-in head)"
     )
-    _add_outputs(rig, ".blend, .glb, .gltf, or .png for a contact sheet of the rig")
+    _add_outputs(rig, ".blend, .glb, .gltf, .png (a contact sheet) or .json (the landmarks)")
     rig.add_argument(
-        "--sets", default="facs,fap,visemes", help="the keys to make (default: %(default)s)"
+        "--sets",
+        default="facs,fap,visemes,arkit",
+        help="the keys to make; also: sizes (default: %(default)s)",
     )
     rig.add_argument(
         "--landmarks", type=Path, metavar="FILE",
-        help="Mien's JSON, or a JSON list of 68 vertex indices in iBUG order",
+        help="Mien's JSON, or a JSON list of 68 vertex indices in iBUG order (default: found)",
+    )  # fmt: skip
+    rig.add_argument(
+        "--fix-mouth", action="store_true",
+        help="cut sealed lips, and add a cavity, teeth and tongue where they are lacking",
     )  # fmt: skip
 
     bake = commands.add_parser("bake", help="turn FML scripts into keyframes, video or glTF")
@@ -35,7 +41,10 @@ def parser() -> ArgumentParser:
     )
     _add_outputs(bake, ".blend, .glb, .gltf, .mp4, .png (a contact sheet) or .csv")
     bake.add_argument(
-        "--head", type=Path, metavar="FILE", help=f"a rigged {_HEADS} (default: the built-in head)"
+        "--head",
+        type=Path,
+        metavar="FILE",
+        help=f"{_HEADS}, rigged if need be (default: the built-in head)",
     )
     bake.add_argument(
         "--fps", type=float, metavar="N", help="frames a second (default: a .blend's own, or 24)"
@@ -44,6 +53,8 @@ def parser() -> ArgumentParser:
         "--no-constraints", dest="constraints", action="store_false",
         help="switch off the anatomical constraints",
     )  # fmt: skip
+
+    bake.add_argument("--mapping", type=Path, metavar="FILE", help="what the head's own keys do")
 
     for command in (demo, rig, bake):
         command.add_argument(
@@ -57,7 +68,7 @@ def parser() -> ArgumentParser:
             help="the longer side of a video or a sheet's tile",
         )
 
-    check = commands.add_parser("check", help="check an FML script or a landmark file")
+    check = commands.add_parser("check", help="check a rig, an FML script, landmarks or a mapping")
     check.add_argument("file", type=Path, metavar="FILE")
     return main
 

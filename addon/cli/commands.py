@@ -4,25 +4,28 @@ from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from ..behaviour.mixer import perform
 from ..errors import MienError
 from ..face.timeline import Timeline
-from ..formats import channel_table, fml, landmarks
+from ..formats import channel_table, fml, key_mapping, landmarks
 from ..formats.files import require_file, require_writable, staged
+from ..formats.json_documents import read_document
 from ..resources import PRESETS
 from ..rigging.generate import chosen_sets
 from .console import Console
 
 _USUAL_FPS = 24.0
-_RIG_OUTPUTS = (".blend", ".glb", ".gltf", ".png")
-_BAKE_OUTPUTS = (*_RIG_OUTPUTS, ".mp4", ".csv")
+_HEADS = (".blend", ".glb", ".gltf", ".vrm", ".fbx", ".obj")
+_RIG_OUTPUTS = (".blend", ".glb", ".gltf", ".png", ".json")
+_BAKE_OUTPUTS = (".blend", ".glb", ".gltf", ".png", ".mp4", ".csv")
 
 
 def demo(options: Namespace, console: Console) -> None:
     options.inputs = [PRESETS / "scripts" / "demo.fml"]
     options.outputs = [options.output / f"demo{suffix}" for suffix in (".blend", ".glb", ".mp4")]
-    options.head, options.fps, options.constraints = None, None, True
+    options.head, options.mapping, options.fps, options.constraints = None, None, None, True
     bake(options, console)
 
 
@@ -37,7 +40,9 @@ def rig(options: Namespace, console: Console) -> None:
 
 
 def bake(options: Namespace, console: Console) -> None:
-    _check_files(options.outputs, _BAKE_OUTPUTS, [*options.inputs, options.head])
+    _check_files(options.outputs, _BAKE_OUTPUTS, [*options.inputs, options.head, options.mapping])
+    if options.mapping:
+        key_mapping.read(options.mapping)
     scripts = [_script(path, console) for path in options.inputs]
     clip = perform(scripts, _USUAL_FPS if options.fps is None else options.fps, options.constraints)
     if options.head or any(path.suffix.lower() != ".csv" for path in options.outputs):
@@ -50,13 +55,23 @@ def bake(options: Namespace, console: Console) -> None:
 
 
 def check(options: Namespace, console: Console) -> None:
+    if options.file.suffix.lower() in _HEADS:
+        require_file(options.file)
+        _blender_side().check(options.file, console)
+        return
     if options.file.suffix.lower() == ".json":
-        console.say(f"{options.file}: {len(landmarks.read(options.file).points)} landmarks")
+        console.say(f"{options.file}: {read_document(options.file, _json_summary)}")
         return
     script = _script(options.file, console)
     channels = dict.fromkeys(channel for move in script.moves for channel in move.pose)
     counts = f"{len(script.moves)} moves on {len(channels)} channels"
     console.say(f"{options.file}: {script.duration:g} s, {counts}")
+
+
+def _json_summary(document: Any) -> str:
+    if isinstance(document, dict) and "keys" in document:
+        return f"{len(key_mapping.parse(document))} keys mapped"
+    return f"{len(landmarks.parse(document).points)} landmarks"
 
 
 def _script(path: Path, console: Console) -> Timeline:

@@ -55,7 +55,7 @@ class Console:
 
     def progress(self, label: str) -> Callable[[float], None]:
         """A bar that redraws in place on a terminal, and takes a line each tenth in a log."""
-        began, tenths_shown = time.monotonic(), -1
+        began, tenths_shown = time.monotonic(), 0
 
         def show(done: float) -> None:
             nonlocal tenths_shown

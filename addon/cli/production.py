@@ -1,4 +1,4 @@
-"""The part of `mien rig` and `mien bake` that runs in Blender."""
+"""The part of `mien rig`, `bake` and `check` that runs in Blender."""
 
 from argparse import Namespace
 from collections.abc import Iterator
@@ -22,7 +22,12 @@ def rig(options: Namespace, sets: list[str], console: Console) -> None:
     if options.head:
         api.open_head(options.head)
         with _blaming(options.head):
-            face = api.rig(None, options.landmarks, sets=sets)
+            face = api.rig(None, options.landmarks, sets=sets, progress=console.progress("rigging"))
+            if (
+                options.fix_mouth
+                and Character.of(face, bpy.context.scene).required_record().mouth_lacks
+            ):
+                api.fix_mouth(face)
     else:
         documents.new_scene()
         face = api.add_head(sets)
@@ -39,6 +44,10 @@ def bake(options: Namespace, scripts: list[Timeline], console: Console) -> None:
         api.add_head()
     scene = bpy.context.scene
     with _blaming(options.head):
+        if options.mapping:
+            api.adopt(None, options.mapping)
+        elif not Character.all_in(scene):
+            api.rig(progress=console.progress("rigging"))
         character = Character.find(scene, bpy.context.view_layer.objects.active)
         if options.fps:
             scene.render.fps = round(options.fps)
@@ -53,11 +62,23 @@ def bake(options: Namespace, scripts: list[Timeline], console: Console) -> None:
     _write(options, character, console, clip=clip)
 
 
+def check(path: Path, console: Console) -> None:
+    api.open_head(path)
+    with _blaming(path):
+        for finding in api.check_rig():
+            console.say(
+                f"{'ok  ' if finding.passed else 'FAIL'}  {finding.check}: {finding.summary}"
+            )
+
+
 @contextmanager
 def _blaming(path: Path | None) -> Iterator[None]:
     """Name this file in errors that name none."""
     try:
         yield
+    except api.NoFaceError as error:
+        advice = "place its points in Blender (Mien > Place by Hand), or pass --landmarks"
+        raise MienError(f"{error.cause}; {advice}", path) from error
     except MienError as error:
         raise MienError(error.cause, error.source or path, error.line) from error
 
@@ -84,6 +105,8 @@ def _write(
                     api.contact_sheet(file, face, poses=poses, progress=progress, **looks)
                 case ".csv" if clip:
                     api.save_csv(file, clip)
+                case ".json":
+                    api.save_landmarks(file, face)
                 case _:
                     api.export_gltf(file, face)
         for path in blends:  # saved in place, or its relative paths would point astray

@@ -1,20 +1,24 @@
 """From channels to whatever keys and bones a character has."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from functools import cache
 
 import numpy as np
 
 from ..maths import Floats
+from ..resources import RIGS, table
 from ..rotations import about
 from . import conversion
-from .channels import KEY_LIMIT, SHAPE_CHANNELS
+from .channels import KEY_LIMIT, Pose
 from .clip import Clip, Tracks
-from .faps import FAPS, KEYED_FAPS, RADIANS_PER_UNIT
+from .faps import FAPS, RADIANS_PER_UNIT
+from .key_names import KEY_OF, KeyMap
+from .units import ARKIT, SHAPES
 
-KEY_OF = {name: name for name in SHAPE_CHANNELS} | {fap.channel: fap.key for fap in KEYED_FAPS}
 # For each bone, the channels that add up to its yaw (left), pitch (up) and roll (left).
 _DEGREE, _UNIT = np.pi / 180, RADIANS_PER_UNIT
-BONE_CHANNELS: dict[str, tuple[dict[str, float], ...]] = {
+_BONE_CHANNELS: dict[str, tuple[Pose, ...]] = {
     "head": (
         {"head_yaw": _DEGREE, "FAP49": _UNIT},
         {"head_pitch": _DEGREE, "FAP48": -_UNIT},
@@ -23,62 +27,135 @@ BONE_CHANNELS: dict[str, tuple[dict[str, float], ...]] = {
     "eye.L": ({"gaze_yaw": _DEGREE, "FAP23": _UNIT}, {"gaze_pitch": _DEGREE, "FAP25": -_UNIT}, {}),
     "eye.R": ({"gaze_yaw": _DEGREE, "FAP24": _UNIT}, {"gaze_pitch": _DEGREE, "FAP26": -_UNIT}, {}),
 }
+# ARKit's keys that turn an eye: the bone that they stand in for, about which axis, and how far.
+_LOOKS = {
+    channel: (bone, axis, np.radians(degrees) * (outward if axis == 0 else 1))
+    for shape in ARKIT.values()
+    for channel, bone, outward in zip(shape.channels, ("eye.L", "eye.R"), (1, -1), strict=False)
+    for axis, degrees in enumerate(shape.recipe.get("gaze", ()))
+    if degrees
+}
+
+
+@cache
+def _equivalents() -> dict[str, list[Pose]]:
+    """For a channel, others that do much the same, best first. A side keeps to its own side."""
+    found = {}
+    for name, choices in table(RIGS / "equivalents.json")["equivalents"].items():
+        for side, channel in enumerate(SHAPES[name].channels):
+            found[channel] = [
+                {
+                    other: amount
+                    for stand_in, amount in choice.items()
+                    for at, other in enumerate(SHAPES[stand_in].channels)
+                    if at == side or not (SHAPES[name].sided and SHAPES[stand_in].sided)
+                }
+                for choice in choices
+            ]
+    return found
 
 
 class Binding:
-    """A channel with a key of its own drives that key. Any other is converted."""
+    """A channel with a key of its own drives that key. Any other is converted: to its known
+    equivalents, else to FAP keys, else to the mix of the keys that comes nearest."""
 
-    def __init__(self, key_names: Iterable[str], bones: Iterable[str]) -> None:
-        names = set(key_names)
-        self._keyed = [channel for channel, key in KEY_OF.items() if key in names]
-        self._bones = list(bones)
-
-    @property
-    def keys(self) -> list[str]:
-        return [KEY_OF[channel] for channel in self._keyed]
+    def __init__(self, keys: KeyMap, bones: Iterable[str]) -> None:
+        self.keys, self._bones = keys, list(bones)
+        self._direct: dict[str, Pose] = defaultdict(dict)  # channel -> key -> gain
+        for key, pose in keys.items():
+            for channel, amount in pose.items() if len(pose) == 1 else ():
+                self._direct[channel][key] = 1 / amount
+        self._direct = dict(self._direct)
+        self._has_faps = any(channel in FAPS for channel in self._direct)
 
     def weights(self, clip: Clip) -> Tracks:
         """The value of each key in use, by the key's name."""
-        shapes = {name: track for name, track in clip.channels.items() if name in SHAPE_CHANNELS}
-        faps = {
-            name: track for name, track in clip.channels.items() if name in KEY_OF.keys() - shapes
+        direct: Tracks = {}
+        left_over: Tracks = {}
+        for channel, track in clip.channels.items():
+            if route := self._route(channel):
+                _add(direct, {other: track * amount for other, amount in route.items()})
+            elif channel in KEY_OF and channel not in _LOOKS and self._can_convert(channel):
+                left_over[channel] = track
+        for channel, (bone, axis, angle) in _LOOKS.items():
+            if bone not in self._bones and channel in self._direct:
+                _add(
+                    direct,
+                    {channel: np.maximum(_turn(clip, _BONE_CHANNELS[bone][axis]) / angle, 0)},
+                )
+
+        faps = {channel: left_over.pop(channel) for channel in left_over.keys() & FAPS.keys()}
+        _add(faps, conversion.to_faps(left_over))
+        weights: Tracks = {}
+        if self._has_faps:
+            _add(direct, {name: track for name, track in faps.items() if name in self._direct})
+        else:
+            weights = conversion.to_shapes(faps, self._stand_ins())
+        direct |= conversion.fap_weights({name: direct[name] for name in FAPS if name in direct})
+        for channel, track in direct.items():
+            _add(weights, {key: track * gain for key, gain in self._direct[channel].items()})
+        return {
+            key: np.clip(
+                track, -KEY_LIMIT, KEY_LIMIT if self.keys[key].keys() <= FAPS.keys() else 1
+            )
+            for key, track in weights.items()
         }
-        _add(faps, conversion.to_faps(self._take_unkeyed(shapes)))
-        unkeyed = self._take_unkeyed(faps)
-        if not any(channel in FAPS for channel in self._keyed):
-            units = [name for name in conversion.INFERRED_UNITS if name in self._keyed]
-            _add(shapes, conversion.to_shapes(unkeyed, units or self._keyed))
-        weights = {name: np.minimum(track, 1.0) for name, track in shapes.items()}
-        for channel, track in conversion.fap_weights(faps).items():
-            weights[KEY_OF[channel]] = np.clip(track, -KEY_LIMIT, KEY_LIMIT)
-        return weights
 
     def rotations(self, clip: Clip) -> dict[str, Floats]:
         """For each bone in use, a 3 x 3 rotation in face space at each of the clip's times."""
         rotations = {}
         for bone in self._bones:
-            if any(channel in clip.channels for axis in BONE_CHANNELS[bone] for channel in axis):
-                yaw, pitch, roll = (
-                    sum(
-                        (clip.track(name) * factor for name, factor in axis.items()), 0 * clip.times
-                    )
-                    for axis in BONE_CHANNELS[bone]
-                )
+            axes = self._axes(bone)
+            if any(channel in clip.channels for axis in axes for channel in axis):
+                yaw, pitch, roll = (_turn(clip, axis) for axis in axes)
                 rotations[bone] = about(2, yaw) @ about(0, -pitch) @ about(1, roll)
         return rotations
 
-    def unshown(self, clip: Clip) -> list[str]:
-        """The clip's channels that nothing on this character can show."""
-        turned = {name for bone in self._bones for axis in BONE_CHANNELS[bone] for name in axis}
+    def unshown(self, channels: Iterable[str]) -> list[str]:
+        """Those of these channels that nothing on this character can show."""
+        axes = [axis for bone in self._bones for axis in self._axes(bone)]
+        axes += [
+            _BONE_CHANNELS[at][axis]
+            for name, (at, axis, _) in _LOOKS.items()
+            if name in self._direct
+        ]
         return [
             channel
-            for channel in clip.channels
-            if channel not in turned and channel not in self._keyed
-            if channel not in KEY_OF or not conversion.can_convert(channel, self._keyed)
+            for channel in channels
+            if not self._route(channel) and not any(channel in axis for axis in axes)
+            if channel not in KEY_OF or channel in _LOOKS or not self._can_convert(channel)
         ]
 
-    def _take_unkeyed(self, tracks: Tracks) -> Tracks:
-        return {name: tracks.pop(name) for name in list(tracks) if name not in self._keyed}
+    def _axes(self, bone: str) -> list[Pose]:
+        axes = [dict(axis) for axis in _BONE_CHANNELS[bone]]
+        for channel, (turned, axis, angle) in _LOOKS.items():
+            if turned == bone and channel not in self._direct:
+                axes[axis][channel] = angle
+        return axes
+
+    def _route(self, channel: str) -> Pose | None:
+        for choice in ({channel: 1.0}, *_equivalents().get(channel, ())):
+            if next(iter(choice)) in self._direct:
+                return {other: amount for other, amount in choice.items() if other in self._direct}
+        return None
+
+    def _stand_ins(self) -> KeyMap:
+        telling = {key: pose for key, pose in self.keys.items() if conversion.is_inferred(pose)}
+        blinks = {
+            key: pose for key, pose in self.keys.items() if pose.keys() <= {"AU45_L", "AU45_R"}
+        }
+        has_lids = any("AU43_L" in pose or "eyeBlinkLeft" in pose for pose in telling.values())
+        return telling if has_lids else telling | blinks
+
+    def _can_convert(self, channel: str) -> bool:
+        if self._has_faps:
+            return channel not in FAPS and bool(conversion.to_faps({channel: np.ones(1)}))
+        poses = self._stand_ins().values()
+        return any(channel in pose for pose in poses) or conversion.can_imitate(channel, poses)
+
+
+def _turn(clip: Clip, axis: Pose) -> Floats:
+    return sum((clip.track(name) * factor for name, factor in axis.items()), 0 * clip.times)
 
 
 def _add(tracks: Tracks, more: Tracks) -> None:

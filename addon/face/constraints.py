@@ -30,7 +30,9 @@ def constrained(tracks: Tracks) -> Tracks:
 def _lids_yielding(tracks: Tracks) -> Tracks:
     """A closing eye overrides the other lid AUs, or a blink would not shut a widened eye."""
     tracks = dict(tracks)
-    for side in "LR":
+    for side, word in (("L", "Left"), ("R", "Right")):
+        for other in tracks.keys() & {f"eyeWide{word}", f"eyeSquint{word}"}:
+            tracks[other] = tracks[other] * (1.0 - tracks.get(f"eyeBlink{word}", 0.0))
         for closer, others in (("AU43", ("AU05", "AU07")), ("AU45", ("AU05", "AU07", "AU43"))):
             if (closed := tracks.get(f"{closer}_{side}")) is not None:
                 for channel in tracks.keys() & {f"{unit}_{side}" for unit in others}:

@@ -1,25 +1,33 @@
 """Between AUs and FAPs, by how far each moves the feature points of the built-in head."""
 
-from collections.abc import Iterable, Sequence
-from functools import cache
+from collections.abc import Iterable, Mapping
+from functools import cache, lru_cache
 
 import numpy as np
 
 from ..maths import Floats, lengths, smoothstep
 from ..resources import RIGS, table
+from .channels import Pose
 from .clip import Tracks
 from .faps import FAPS, KEYED_FAPS
-from .units import ACTION_UNITS
+from .units import ACTION_UNITS, SHAPES
 
 _CHANNELS = [fap.channel for fap in KEYED_FAPS]
 _FULL_SCALE = np.array([fap.full_scale for fap in KEYED_FAPS])
-# Those that FAPs can tell apart: not a blink from closed eyes, nor a bitten lip from a tucked one.
-INFERRED_UNITS = [
+# Those that FAPs cannot tell from others: a blink from closed eyes, a bitten lip from a tucked one.
+_NOT_INFERRED = {
     channel
+    for shape in SHAPES.values()
+    if not shape.recipe.get("inferred", True)
+    for channel in shape.channels
+}
+_UNITS = {
+    channel: {channel: 1.0}
     for unit in ACTION_UNITS.values()
-    if unit.recipe.get("inferred", True)
     for channel in unit.channels
-]
+    if channel not in _NOT_INFERRED
+}
+_LEAST_IMITATION = 0.6  # the part of a channel's motion that other keys must account for
 _SPARSITY = 0.002  # favours a few AUs over many that do the same between them
 
 
@@ -59,10 +67,19 @@ def fap_weights(faps: Tracks) -> Tracks:
     return dict(zip(faps, weights, strict=True))
 
 
-def to_shapes(faps: Tracks, candidates: Iterable[str] = INFERRED_UNITS) -> Tracks:
-    """The AUs, each in 0..1, that come nearest to the face that these FAP tracks give."""
-    names = [name for name in candidates if _signature(name).any()]
-    if not faps or not names:
+def is_inferred(pose: Pose) -> bool:
+    return not pose.keys() <= _NOT_INFERRED
+
+
+def _basis(poses: Iterable[Pose]) -> Floats:
+    """A column for each pose: its FAP values, as parts of their full scales."""
+    columns = [sum(_signature(name) * by for name, by in pose.items()) for pose in poses]
+    return np.array(columns).reshape(-1, len(_CHANNELS)).T / _FULL_SCALE[:, None]
+
+
+def to_shapes(faps: Tracks, candidates: Mapping[str, Pose] = _UNITS) -> Tracks:
+    """How much of each candidate, from 0 to 1, comes nearest to these FAP tracks."""
+    if not faps or not candidates:
         return {}
     # A feature point that no FAP speaks for goes where its neighbours take it.
     weights = fap_weights(faps)
@@ -73,17 +90,16 @@ def to_shapes(faps: Tracks, candidates: Iterable[str] = INFERRED_UNITS) -> Track
         row = _CHANNELS.index(channel)
         spoken = smoothstep(0.0, 0.03 * FAPS[channel].full_scale, np.abs(values))
         target[row] += (values - target[row]) * spoken
-    basis = np.array([_signature(name) for name in names]).T
-    solved = _bounded_least_squares(basis / _FULL_SCALE[:, None], target / _FULL_SCALE[:, None])
-    return {name: row for name, row in zip(names, solved, strict=True) if row.max() > 0.005}
+    solved = _bounded_least_squares(_basis(candidates.values()), target / _FULL_SCALE[:, None])
+    return {name: row for name, row in zip(candidates, solved, strict=True) if row.max() > 0.005}
 
 
 def _bounded_least_squares(basis: Floats, targets: Floats) -> Floats:
     """For every column of `targets` at once, by accelerated projected gradient descent."""
-    size = lengths(basis.T)[:, None]
+    size = lengths(basis.T)[:, None] + 1e-9
     unit = basis / size.T
     gram, pull = unit.T @ unit, unit.T @ targets - _SPARSITY
-    step = 1.0 / np.linalg.eigvalsh(gram)[-1]
+    step = 1.0 / max(np.linalg.eigvalsh(gram)[-1], 1.0)
     solution = ahead = np.zeros_like(pull)
     for count in range(400):
         previous, solution = solution, np.clip(ahead - step * (gram @ ahead - pull), 0.0, size)
@@ -91,7 +107,18 @@ def _bounded_least_squares(basis: Floats, targets: Floats) -> Floats:
     return solution / size
 
 
-def can_convert(channel: str, keys: Sequence[str]) -> bool:
-    """Whether any of these channels' keys moves a feature point that `channel` moves."""
-    moved = _signature(channel) != 0
-    return any((_signature(key)[moved] != 0).any() for key in keys)
+def can_imitate(channel: str, poses: Iterable[Pose]) -> bool:
+    """Whether a mix of these poses would show most of what `channel` does."""
+    return _can_imitate(channel, tuple(tuple(pose.items()) for pose in poses))
+
+
+@lru_cache(maxsize=2048)
+def _can_imitate(channel: str, poses: tuple[tuple[tuple[str, float], ...], ...]) -> bool:
+    basis = _basis(map(dict, poses))
+    if channel in FAPS:  # one point of many; it is enough that some key moves it well
+        return bool((np.abs(basis[_CHANNELS.index(channel)]) > 0.15).any())
+    wanted = 0.5 * _basis([{channel: 1.0}])
+    if not poses or not wanted.any():
+        return False
+    missed = wanted - basis @ _bounded_least_squares(basis, wanted)
+    return bool((missed**2).sum() < (1 - _LEAST_IMITATION) * (wanted**2).sum())

@@ -1,4 +1,4 @@
-"""FACS action units and MPEG-4 visemes, as their tables define them."""
+"""FACS action units, MPEG-4 visemes and ARKit shapes, as their tables define them."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -13,19 +13,23 @@ class Shape:
     component: str
     sided: bool
     recipe: dict[str, Any]
+    suffixes: tuple[str, str]  # for the left and the right
 
     @property
     def channels(self) -> list[str]:
-        return [f"{self.name}_L", f"{self.name}_R"] if self.sided else [self.name]
+        return [self.name + suffix for suffix in self.suffixes] if self.sided else [self.name]
 
 
-def _shapes(file: str) -> dict[str, Shape]:
+def _shapes(file: str, suffixes: tuple[str, str] = ("_L", "_R")) -> dict[str, Shape]:
     return {
-        name: Shape(name, row["label"], row.get("component", "Lips"), row.get("sided", False), row)
+        name: Shape(
+            name, row["label"], row.get("component", "Lips"), row.get("sided", False), row, suffixes
+        )
         for name, row in table(RIGS / file)["shapes"].items()
     }
 
 
 ACTION_UNITS = _shapes("action_units.json")
 VISEMES = _shapes("visemes.json")  # in MPEG-4's order, from 1
-SHAPES = ACTION_UNITS | VISEMES
+ARKIT = _shapes("arkit.json", ("Left", "Right"))
+SHAPES = ACTION_UNITS | VISEMES | ARKIT

@@ -3,14 +3,13 @@
 import json
 import math
 import re
-from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ..errors import MienError, quoted, unknown
 from ..face.feature_points import FEATURE_POINTS, IBUG, Landmarks
-from .files import read_text
+from .json_documents import BadEntry, read_document, require_format
 
 FORMAT, VERSION = "mien-landmarks", 1
 _NAMES = {name: name for name in FEATURE_POINTS} | {
@@ -26,21 +25,7 @@ class LandmarkFile:
 
 
 def read(path: Path) -> LandmarkFile:
-    text = read_text(path)
-    try:
-        return replace(parse(json.loads(text, object_pairs_hook=_without_repeats)), source=path)
-    except json.JSONDecodeError as error:
-        raise MienError(f"not valid JSON: {error.msg}", path, error.lineno) from error
-    except (RecursionError, ValueError) as error:
-        raise MienError(
-            "not a landmark file: nested too deeply or a number too long", path
-        ) from error
-    except _BadEntry as error:
-        found = re.search(rf"(?<![\w.]){re.escape(error.token)}(?![\w.])", text)
-        line = text.count("\n", 0, found.start()) + 1 if found else None
-        raise MienError(error.cause, path, line) from error
-    except MienError as error:
-        raise MienError(error.cause, path) from error
+    return replace(read_document(path, parse), source=path)
 
 
 def parse(document: Any) -> LandmarkFile:
@@ -53,15 +38,11 @@ def parse(document: Any) -> LandmarkFile:
         )
     if not isinstance(document, dict) or not isinstance(document.get("points"), dict):
         raise MienError('expected a list of 68 vertex indices, or an object with "points"')
-    if document.get("format", FORMAT) != FORMAT:
-        raise _BadEntry(f'"format" must be "{FORMAT}"', '"format"')
-    if document.get("version", VERSION) != VERSION:
-        cause = f"version {quoted(document['version'])} is not one that this Mien reads ({VERSION})"
-        raise _BadEntry(cause, '"version"')
+    require_format(document, FORMAT, VERSION)
     points: Landmarks = {}
     for written, at in document["points"].items():
         if (name := _NAMES.get(str(written).strip().lower())) is None:
-            raise _BadEntry(unknown("landmark", str(written), _NAMES), f'"{written}"')
+            raise BadEntry(unknown("landmark", str(written), _NAMES), f'"{written}"')
         points[name] = _place(name, at)
     mesh = document.get("mesh")
     return LandmarkFile(points, None if mesh is None else str(mesh))
@@ -76,21 +57,6 @@ def as_document(landmarks: LandmarkFile) -> dict[str, Any]:
     }
 
 
-class _BadEntry(MienError):
-    """Carries a piece of the file's text, by which its line is found."""
-
-    def __init__(self, cause: str, token: str) -> None:
-        super().__init__(cause)
-        self.token = token
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    for name, count in Counter(name for name, _ in pairs).items():
-        if count > 1:
-            raise _BadEntry(f"{quoted(name)} is given twice", f'"{name}"')
-    return dict(pairs)
-
-
 def _is_number(value: Any) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e12
 
@@ -103,4 +69,4 @@ def _place(name: str, at: Any) -> int | tuple[float, float, float]:
     if isinstance(at, list | tuple) and len(at) == 3 and all(map(_is_number, at)):
         return float(at[0]), float(at[1]), float(at[2])
     cause = f"landmark {name} must be a vertex index or [x, y, z], not {quoted(at)}"
-    raise _BadEntry(cause, json.dumps(at, default=str))
+    raise BadEntry(cause, json.dumps(at, default=str))

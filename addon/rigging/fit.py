@@ -45,6 +45,12 @@ class Fit:
         carried = self.carry(offsets) * smoothstep(45, 20, gaps)[:, None]
         return self._skin.smoothed(carried, 2, 0.6 * smoothstep(0.05, 1.0, gaps))
 
+    def carry_jaw_shares(self, shares: Floats) -> Floats:
+        """They change fastest at the mouth's corners, where any mismatch would crumple the skin."""
+        corners = self._skin.distance([self.landmarks["2.4"], self.landmarks["2.5"]], 12)
+        amount = 0.6 * smoothstep(11, 4, corners) * smoothstep(0.05, 1.0, self._anchors.gaps)
+        return self._skin.smoothed(self.carry_motion(shares[:, None])[:, 0], 8, amount)
+
     def _fitted_warp(self, given: Mapping[str, int]) -> Warp:
         """Pin the landmarks, then draw the skin between them onto the head in a few passes."""
         source = np.array([template().at(name) for name in given])

@@ -1,21 +1,27 @@
 """Every key of the chosen sets, for one head."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
 from ..errors import MienError, unknown
 from ..face.faps import KEYED_FAPS
-from ..face.units import ACTION_UNITS, VISEMES
+from ..face.units import ACTION_UNITS, ARKIT, VISEMES
 from ..maths import Floats
 from .fap_shapes import fap_shapes
 from .head import Head
+from .influence import Influence
 from .muscle_shapes import muscle_shapes
-from .regions import Region
+from .proportions import SIZE_KEYS, proportion_shapes
 
+_MUSCLE_SETS = {"facs": ACTION_UNITS, "visemes": VISEMES, "arkit": ARKIT}
 SETS = {
-    "facs": [channel for unit in ACTION_UNITS.values() for channel in unit.channels],
-    "visemes": list(VISEMES),
+    **{
+        name: [channel for shape in shapes.values() for channel in shape.channels]
+        for name, shapes in _MUSCLE_SETS.items()
+    },
     "fap": [fap.key for fap in KEYED_FAPS],
+    "sizes": SIZE_KEYS,
 }
+USUAL_SETS = ("facs", "fap", "visemes", "arkit")
 
 
 def chosen_sets(names: Iterable[str]) -> list[str]:
@@ -27,13 +33,12 @@ def chosen_sets(names: Iterable[str]) -> list[str]:
     return [name for name in SETS if name in wanted]
 
 
-def generate(
-    head: Head, sets: list[str], regions: Mapping[str, Region]
-) -> Iterator[tuple[str, Floats]]:
+def generate(head: Head, sets: list[str], influence: Influence) -> Iterator[tuple[str, Floats]]:
     """Each key's name, and its offsets of `head.points` in face space."""
-    if "facs" in sets:
-        yield from muscle_shapes(head, ACTION_UNITS.values())
-    if "visemes" in sets:
-        yield from muscle_shapes(head, VISEMES.values())
+    shapes = [shape for name in sets for shape in _MUSCLE_SETS.get(name, {}).values()]
+    if shapes:
+        yield from muscle_shapes(head, shapes, influence.emphasis())
     if "fap" in sets:
-        yield from fap_shapes(head, regions)
+        yield from fap_shapes(head, influence)
+    if "sizes" in sets:
+        yield from proportion_shapes(head)

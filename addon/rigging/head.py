@@ -1,6 +1,6 @@
 """A head, understood: its parts, feature points and units, all in face space."""
 
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from .fit import Fit
 from .mouth import Mouth, is_in_mouth
 from .nearest import Finder
 from .placement import Geometry, place
+from .surface import open_edges
 from .template import template
 
 _SPINE_TOP = np.array([[0.0, 74.0, -50.0]])  # on the template
@@ -34,7 +35,7 @@ class Head:
         self.fit = Fit(self.skin, placed.landmarks)
         self.lips = self.fit.openings["mouth"]
         self.lids = {side: self.fit.openings[f"eye.{side}"] for side in "LR"}
-        self.jaw_shares = self.fit.carry_motion(template_jaw_shares()[:, None])[:, 0]
+        self.jaw_shares = self.fit.carry_jaw_shares(template_jaw_shares())
 
         self.eyeballs: dict[str, Eyeball] = {}
         parts = placed.loose_parts
@@ -55,6 +56,15 @@ class Head:
         self.feature_points = self._feature_points()
         self.fapus = self._fapus()
 
+    @cached_property
+    def spacing(self) -> int:
+        """About how far apart the vertices of the cheeks are, in whole millimetres from 2 to 8."""
+        centres = np.abs(self.skin.points[self.skin.triangles[:, 0]])
+        nearest = np.argsort(lengths(centres - np.abs(self.feature_points["8.3"] + [8, 0, 12])))[
+            :30
+        ]
+        return int(np.clip(np.sqrt(2 * self.skin.areas[nearest].mean()), 2, 8))
+
     def whole(self, skin: Floats, mouth: Floats | float = 0.0) -> Floats:
         """Offsets of every vertex, from those of the skin and of the mouth's parts."""
         offsets = np.zeros_like(self.points)
@@ -70,16 +80,32 @@ class Head:
         base = np.interp(y, [chin[1] + 35, spine[1] + 60], [chin[2] - 8, spine[2] - 12])
         return smoothstep(-46, 0, z - base)
 
+    def mouth_lacks(self) -> list[str]:
+        rim = self.lips.distance[open_edges(self.skin.triangles)].max(axis=1, initial=0) < 35
+        # A bag with nothing in it was not made to hold teeth, and counts as none.
+        lacks = {
+            "opening": self.lips.is_sealed,
+            "cavity": self.lips.is_sealed or rim.sum() >= 6 or not self.mouth.vertices.size,
+            "teeth": not self.mouth.vertices.size,
+        }
+        return [part for part, is_lacking in lacks.items() if is_lacking]
+
     def warnings(self) -> list[str]:
+        is_empty = "teeth" in self.mouth_lacks()
         lacks = {
             "the landmarks had left and right swapped, which was put right": (
                 self.placement.was_mirrored
             ),
-            "the lips are joined, so the mouth stretches instead of opening": self.lips.is_sealed,
+            "the lips are sealed, so they stretch instead of parting (Fix Mouth cuts them)": (
+                self.lips.is_sealed
+            ),
+            "the mouth is empty, with no teeth or tongue (Fix Mouth adds them)": is_empty,
             "no eyeballs were found, so gaze will not show": not any(
                 eyeball.vertices.size for eyeball in self.eyeballs.values()
             ),
-            "no tongue was found, so its keys were left out": self.mouth.tongue_tip is None,
+            "no tongue was found, so its keys were left out": (
+                self.mouth.tongue_tip is None and not is_empty
+            ),
         }
         return [message for message, applies in lacks.items() if applies]
 

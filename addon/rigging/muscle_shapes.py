@@ -1,11 +1,12 @@
-"""AU and viseme keys: the template's motion carried to a head, then made to fit its anatomy."""
+"""AU, viseme and ARKit keys: the template's motion, carried to a head and fitted to its anatomy."""
 
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from ..face.units import Shape
+from ..face.units import SHAPES, Shape
 from ..maths import Floats, lengths, smoothstep
+from ..rotations import about
 from .fit import template_openings
 from .head import Head, template_jaw_shares
 from .muscles import sculpt
@@ -14,12 +15,15 @@ from .template import Motion, template
 _TONGUE_LENGTH = 55.0
 
 
-def muscle_shapes(head: Head, shapes: Iterable[Shape]) -> Iterator[tuple[str, Floats]]:
-    scale = _local_scale(head)
+def muscle_shapes(
+    head: Head, shapes: Iterable[Shape], emphasis: Floats
+) -> Iterator[tuple[str, Floats]]:
+    """`emphasis` scales the motion of each of the skin's vertices."""
+    scale = _local_scale(head) * emphasis[:, None]
     for shape in shapes:
         if shape.component == "Tongue" and head.mouth.tongue_tip is None:
             continue
-        left = sculpt(shape.name)
+        left = sculpt(shape.name, head.spacing)
         for channel, side in zip(shape.channels, "LR", strict=False):
             motion = left if side == "L" else template().mirrored(left)
             yield channel, _fitted(head, shape, motion, side, scale)
@@ -49,6 +53,12 @@ def _fitted(head: Head, shape: Shape, motion: Motion, side: str, scale: Floats) 
         skin += lids.closing(skin, closure["upper"], 0.5 * lids.width, overlap=0.7)
     if closure := shape.recipe.get("close lips"):
         skin += head.lips.closing(skin, closure["upper"], 18.0, overlap=0.8)
+    if base := shape.recipe.get("over"):
+        # A corrective: together with its base, the lips must meet.
+        under = _fitted(head, SHAPES[base], sculpt(base, head.spacing), side, scale)[
+            head.placement.is_skin
+        ]
+        return head.whole(skin + head.lips.closing(skin + under, 0.3, 25.0, overlap=0.8))
     if (goal := shape.recipe.get("tongue")) and (tip := head.mouth.tongue_tip) is not None:
         points = head.mouth.points
         way = head.lips.middle + goal["tip"] - points[tip] - mouth[tip]
@@ -64,4 +74,9 @@ def _fitted(head: Head, shape: Shape, motion: Motion, side: str, scale: Floats) 
     for eyeball in head.eyeballs.values():
         eyeball.keep_out(head.skin.points, skin)
     skin[lengths(skin) < 0.01] = 0.0
-    return head.whole(skin, mouth)
+    offsets = head.whole(skin, mouth)
+    if gaze := shape.recipe.get("gaze"):
+        ball, (outward, up) = head.eyeballs[side], np.radians(gaze)[:, None]
+        turn = (about(2, outward if side == "L" else -outward) @ about(0, -up))[0]
+        offsets[ball.vertices] = (head.points[ball.vertices] - ball.centre) @ (turn - np.eye(3)).T
+    return offsets

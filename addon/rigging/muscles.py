@@ -1,7 +1,7 @@
-"""Reads the recipes of AUs and visemes, and sculpts each on the template."""
+"""Reads the recipes of AUs, visemes and ARKit shapes, and sculpts each on the template."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,7 @@ def _masks() -> dict[str, Floats]:
         "not lids": smoothstep(0.5, 14, to_lids),
         "lower face": smoothstep(-18, -42, z),
         "upper face": smoothstep(-62, -36, z),
+        "forehead": smoothstep(72, 22, z),
         "brow": smoothstep(-8, 10, z),
     }
 
@@ -58,8 +59,13 @@ def _shape(term: Term) -> Motion:
 
 def _both(term: Term) -> Motion:
     """Another recipe, on both sides if it has sides."""
-    motion = sculpt(term["use"]) * term["by"]
+    motion = sculpt(term["use"], term["finest"]) * term["by"]
     return motion + template().mirrored(motion) if SHAPES[term["use"]].sided else motion
+
+
+def _like(term: Term) -> Motion:
+    """Another recipe, on the same side."""
+    return sculpt(term["like"], term["finest"]) * term["by"]
 
 
 def _pull(term: Term) -> Motion:
@@ -88,7 +94,9 @@ def _fold(term: Term) -> Motion:
     nearest = lengths(spokes).argmin(axis=1)
     heading = normalised(np.gradient(line, axis=0))[nearest]
     spoke = spokes[np.arange(len(surface)), nearest]
-    across = (heading[:, 0] * spoke[:, 1] - heading[:, 1] * spoke[:, 0]) / term["width"]
+    across = (heading[:, 0] * spoke[:, 1] - heading[:, 1] * spoke[:, 0]) / max(
+        term["width"], term["finest"]
+    )
     profile = 0.6 * np.exp(-(((across - 2.2) / 1.7) ** 2)) - np.exp(-(across**2))
     outside = smoothstep(-0.1, -0.4, surface.normals[:, 1]) * (surface.points[:, 1] < 12)
     depth = profile * np.sin(np.pi * along[nearest]) ** 0.7 * outside * term["by"]
@@ -105,18 +113,24 @@ def _broad_normals() -> Floats:
 _TERMS: dict[str, Callable[[Term], Motion]] = {
     "shape": _shape,
     "use": _both,
+    "like": _like,
     "pull": _pull,
     "swell": _swell,
     "fold": _fold,
 }
 
 
-@cache
-def sculpt(name: str) -> Motion:
-    """The template's motion for an AU or viseme: the left half, where it has sides."""
+@lru_cache(maxsize=128)
+def sculpt(name: str, finest: int) -> Motion:
+    """The template's motion for an AU or viseme: the left half, where it has sides.
+
+    No crease is narrower than `finest`, because a coarse mesh would show it as dents.
+    """
     total = _on_skin(np.zeros_like(template().surface.points))
     for term in SHAPES[name].recipe.get("terms", []):
-        motion = next(make(term) for kind, make in _TERMS.items() if kind in term)
+        motion = next(
+            make(term | {"finest": finest}) for kind, make in _TERMS.items() if kind in term
+        )
         for mask in term.get("only", []):
             motion = Motion(motion.skin * _masks()[mask][:, None], motion.jaw)
         total += motion + template().mirrored(motion) if term.get("mirror") else motion

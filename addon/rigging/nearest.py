@@ -48,7 +48,9 @@ class Finder:
     def from_the_front(self, x: Floats, z: Floats) -> Floats:
         """What a ray along +Y meets at each X and Z of a grid; NaN where it meets nothing."""
         cast, nothing = self._tree.ray_cast, (np.nan,) * 3
-        hits = (cast((across, -300, up), (0, 1, 0))[0] for across in x.tolist() for up in z.tolist())
+        hits = (
+            cast((across, -300, up), (0, 1, 0))[0] for across in x.tolist() for up in z.tolist()
+        )
         return np.array([nothing if hit is None else hit[:] for hit in hits]).reshape(len(x), -1, 3)
 
     def hit(self, origin: ArrayLike, direction: ArrayLike) -> int | None:

@@ -36,6 +36,11 @@ class Placement:
     landmarks: dict[str, int]  # among the skin's vertices
     was_mirrored: bool
 
+    @property
+    def skin_sources(self) -> Ints:
+        """For each vertex of the skin, one of the geometry's that it stands for."""
+        return np.unique(self.welded_as, return_index=True)[1][self.is_skin]
+
 
 class Location(NamedTuple):
     to_face: Floats

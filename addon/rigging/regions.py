@@ -10,14 +10,17 @@ from ..face.feature_points import FEATURE_POINTS, RIGHT_OF
 from ..maths import Floats
 from ..resources import RIGS, table
 
-FACTOR_RANGE = (0.25, 4.0)
+# The settings of a region that can be changed, and their limits.
+LIMITS = {"half_distance": (2.0, 80.0), "slope": (0.5, 8.0), "strength": (0.0, 3.0)}
 _CUT_OFF = 0.01  # smaller weights become exactly 0, which keeps keys local and files small
+Changes = Mapping[str, Mapping[str, float]]
 
 
 @dataclass(frozen=True)
 class Region:
     half_distance: float  # over the surface, in face space
     slope: float  # higher is flatter at the centre and steeper at the half-weight distance
+    strength: float = 1.0
     side: str | None = None  # the one lip that it may move
 
     @property
@@ -30,30 +33,40 @@ class Region:
         return weight * np.clip(weight / _CUT_OFF - 1.0, 0.0, 9.0) / 9.0
 
 
-def regions(changes: Mapping[str, tuple[float, float]] | None = None) -> dict[str, Region]:
-    """Each feature point's region.
+def regions(
+    changes: Changes | None = None, base: dict[str, Region] | None = None
+) -> dict[str, Region]:
+    """Each feature point's region: the usual one or that in `base`, changed.
 
-    `changes` multiplies the half-weight distance and the slope of a feature point, of a
-    feature, of a component, or of `all`. The narrowest name wins.
+    `changes` has new settings by feature point, feature, component or `all`. The narrowest wins.
     """
     changes = changes or {}
     found = {}
     for name, row in table(RIGS / "regions.json")["regions"].items():
         found[name] = found[RIGHT_OF.get(name, name)] = Region(**row)
+    found |= base or {}
     levels = {
-        name: (name, FEATURE_POINTS[name].feature, FEATURE_POINTS[name].component, "all")
+        name: ("all", FEATURE_POINTS[name].component, FEATURE_POINTS[name].feature, name)
         for name in found
     }
     known = {level for names in levels.values() for level in names}
-    for name, factors in changes.items():
+    for name, settings in changes.items():
         if name not in known:
             raise MienError(unknown("region", name, sorted(known)))
-        low, high = FACTOR_RANGE
-        if len(factors) != 2 or not all(low <= factor <= high for factor in factors):
-            raise MienError(f"region '{name}' needs two factors between {low:g} and {high:g}")
-    for name, region in found.items():
-        size, slope = next((changes[level] for level in levels[name] if level in changes), (1, 1))
-        found[name] = replace(
-            region, half_distance=region.half_distance * size, slope=region.slope * slope
-        )
+        for setting, value in settings.items():
+            if setting not in LIMITS:
+                raise MienError(unknown("region setting", setting, LIMITS))
+            low, high = LIMITS[setting]
+            if not low <= value <= high:
+                raise MienError(f"the {setting} of '{name}' must be between {low:g} and {high:g}")
+    for name in found:
+        for level in levels[name]:
+            found[name] = replace(found[name], **changes.get(level, {}))  # type: ignore[arg-type]
     return found
+
+
+def label(name: str) -> str:
+    """What a region is called in the interface."""
+    left = next((left for left, right in RIGHT_OF.items() if right == name), name)
+    side = "" if left not in RIGHT_OF else "Left " if left == name else "Right "
+    return side + table(RIGS / "regions.json")["labels"][left]

@@ -34,7 +34,9 @@ class Surface:
     def samples(self, count: int) -> tuple[Floats, Floats]:
         """Points spread evenly by area, and the normals there. Always the same ones."""
         total = np.cumsum(self.areas)
-        corners = self.triangles[np.searchsorted(total, (np.arange(count) + 0.5) / count * total[-1])]
+        corners = self.triangles[
+            np.searchsorted(total, (np.arange(count) + 0.5) / count * total[-1])
+        ]
         shares = np.random.default_rng(0).dirichlet([1, 1, 1], count)[..., None]
         normals = normalised((self.normals[corners] * shares).sum(axis=1))
         return (self.points[corners] * shares).sum(axis=1), normals
@@ -47,14 +49,7 @@ class Surface:
 
     def islands(self) -> Ints:
         """For each vertex, the lowest vertex that it is connected to."""
-        label = np.arange(len(self))
-        ends = self._sides
-        while (label[ends[:, 0]] != label[ends[:, 1]]).any():
-            roots = label[ends]
-            np.minimum.at(label, roots.max(axis=1), roots.min(axis=1))
-            while (label[label] != label).any():
-                label = label[label]
-        return label
+        return connected(len(self), self._sides)
 
     def distance(self, seeds: ArrayLike, limit: float = np.inf) -> Floats:
         """Distance over the surface from the nearest seed vertex; infinite past `limit`."""
@@ -134,25 +129,41 @@ class Surface:
         return first, far, lengths(self.points[near] - self.points[far])
 
 
-def welded(points: Floats, triangles: Ints, owners: Ints) -> tuple[Surface, Ints]:
-    """Join open edges that coincide within one owner, as at a glTF file's UV seams.
+def connected(size: int, links: Ints) -> Ints:
+    """For each of `size` items, the lowest item that `links` join it to."""
+    label = np.arange(size)
+    while (label[links[:, 0]] != label[links[:, 1]]).any():
+        roots = label[links]
+        np.minimum.at(label, roots.max(axis=1), roots.min(axis=1))
+        while (label[label] != label).any():
+            label = label[label]
+    return label
 
-    Returns the joined surface, and each original vertex's place in it. Closed surfaces that
-    merely touch, like lips at rest, stay apart.
+
+def open_edges(triangles: Ints) -> Ints:
+    """The edges that only one triangle has, each in that triangle's direction."""
+    sides = triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2).astype(np.int64)
+    codes = np.sort(sides, axis=1) @ [sides.max(initial=0) + 1, 1]
+    _, first, uses = np.unique(codes, return_index=True, return_counts=True)
+    return sides[first[uses == 1]]
+
+
+def welded(points: Floats, triangles: Ints, owners: Ints) -> tuple[Surface, Ints]:
+    """Join pairs of open edges that coincide within one owner, as at a glTF file's UV seams.
+
+    Returns the joined surface, and each original vertex's place in it. Surfaces that merely touch,
+    like lips at rest or a lid on its eyeball, stay apart.
     """
-    size = len(points)
-    sides = np.sort(triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2), axis=1).astype(np.int64)
-    codes, uses = np.unique(sides @ [size, 1], return_counts=True)
-    rim = np.unique(np.divmod(codes[uses == 1], size))
-    twin = np.arange(size)
-    if rim.size:
-        grid = np.round(points[rim] / (np.ptp(points, axis=0).max() * 1e-7))
-        _, first, group = np.unique(
-            np.column_stack([grid + 0.0, owners[rim]]),
-            axis=0,
-            return_index=True,
-            return_inverse=True,
-        )
-        twin[rim] = rim[first[group.ravel()]]
+    edges = open_edges(triangles)
+    grid = np.round(points[edges.ravel()] / (np.ptp(points, axis=0).max() * 1e-7 + 1e-30)) + 0.0
+    keys = np.column_stack([grid, owners[edges.ravel()]])
+    spots = np.unique(keys, axis=0, return_inverse=True)[1].reshape(-1, 2)
+    edges = np.take_along_axis(edges, np.argsort(spots, axis=1), axis=1)
+    _, seam, uses = np.unique(
+        np.sort(spots, axis=1) @ [spots.size, 1], return_inverse=True, return_counts=True
+    )
+    paired = np.flatnonzero(uses[seam] == 2)
+    pairs = edges[paired[np.argsort(seam[paired])]].reshape(-1, 2, 2)
+    twin = connected(len(points), pairs.transpose(0, 2, 1).reshape(-1, 2))
     kept, place = np.unique(twin, return_inverse=True)
     return Surface(points[kept], place[triangles]), place

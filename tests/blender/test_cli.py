@@ -34,7 +34,8 @@ def test_rig_then_bake_a_real_head(mien, shared, tmp_path):
         "-o",
         "rig.blend",
     )
-    assert (rigged.returncode, rigged.stdout, rigged.stderr) == (0, "wrote rig.blend\n", "")
+    assert (rigged.returncode, rigged.stdout) == (0, "wrote rig.blend\n")
+    assert "100%" in rigged.stderr and "warning" not in rigged.stderr
     baked = mien(
         "bake", WINK, "--head", "rig.blend", "--fps", "29.97", "-o", "new/a.blend", "-o", "a.GLB"
     )
@@ -90,7 +91,7 @@ def test_check_summarises_and_warns(mien, tmp_path):
         ("bake good.fml -o good.fml/out.csv", "cannot be written"),
         (
             "bake good.fml -o out.glb --head cube.obj",
-            "cube.obj: no mesh in the scene has a face rig",
+            "cube.obj: no face could be found",
         ),
         ("rig empty.obj -o out.blend", "empty.obj: there is no mesh"),
         ("rig broken.glb -o out.blend", "broken.glb: cannot be read"),

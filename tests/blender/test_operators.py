@@ -27,8 +27,9 @@ def test_add_head_at_the_cursor_then_import():
 def test_rig_uses_the_sidebars_region_settings(bare_face, tmp_path):
     (tmp_path / "points.json").write_text(json.dumps(LANDMARKS))
     reach = []
-    for size, landmarks in ((1.0, str(tmp_path / "points.json")), (1.5, "")):
-        bare_face.mien_settings.size_Cheeks = size
+    for size, landmarks in ((19, str(tmp_path / "points.json")), (29, "")):
+        bare_face.mien_settings.region = "5.2"
+        bare_face.mien_settings.half_distance = size
         bpy.ops.mien.rig(landmarks=landmarks, sets={"FAP"})
         api.pose({})
         rest = vertices(bare_face)
@@ -110,5 +111,7 @@ def test_output_operators_write_their_files(face, tmp_path):
 def test_every_operator_that_changes_the_file_is_one_undo_step():
     operators = [cls for cls in _CLASSES if issubclass(cls, bpy.types.Operator)]
     assert [cls.bl_idname for cls in operators if "UNDO" not in cls.bl_options] == [
-        "mien.export_gltf"
+        "mien.save_landmarks",
+        "mien.save_mapping",
+        "mien.export_gltf",
     ]

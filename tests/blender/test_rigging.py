@@ -63,7 +63,7 @@ def test_a_sculpted_key_survives_rigging_again_unless_overwritten(face):
 
 def test_a_larger_region_reaches_further_with_the_same_peak(face):
     before = lengths(motion(face, {"FAP39": 100}))
-    api.rig(face, sets=["fap"], regions={"Cheeks": (1.6, 1.0)})
+    api.rig(face, sets=["fap"], regions={"Cheeks": {"half_distance": 30}})
     after = lengths(motion(face, {"FAP39": 100}))
     assert after.max() == pytest.approx(before.max(), rel=0.01)
     assert (after > after.max() / 2).sum() > 2 * (before > before.max() / 2).sum()
@@ -181,13 +181,12 @@ def test_one_set_of_keys_plays_the_others_channels(only):
 @pytest.mark.parametrize(
     ("landmarks", "cause"),
     [
-        (None, "needs landmarks"),
         ([10**6] * 68, "has only"),
         ([5] * 68, "do not form a face"),
         (list(range(0, 6800, 100)), "do not form a face"),
         ({"points": {"2.1": 3}}, "are missing"),
     ],
-    ids=range(5),
+    ids=range(4),
 )
 def test_bad_landmarks_change_nothing(bare_face, landmarks, cause):
     before = inventory()

@@ -2,13 +2,26 @@
 
 import bpy
 
-from . import animation_operators, menus, output_operators, panels, properties, rig_operators
+from . import (
+    adoption_operators,
+    animation_operators,
+    guided_placement,
+    menus,
+    output_operators,
+    panels,
+    properties,
+    rig_operators,
+    rig_panels,
+)
 
 _CLASSES = (
     *properties.CLASSES,
     *rig_operators.CLASSES,
+    *guided_placement.CLASSES,
+    *adoption_operators.CLASSES,
     *animation_operators.CLASSES,
     *output_operators.CLASSES,
+    *rig_panels.CLASSES,
     *panels.CLASSES,
     *menus.CLASSES,
 )

@@ -1,14 +1,20 @@
 """What all of Mien's operators share: finding the character, and reporting."""
 
+import time
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import bpy
-from bpy.types import Context, Operator
+from bpy.props import BoolProperty
+from bpy.types import Context, Event, Header, Operator
 
 from ...errors import MienError
 from ..character import Character
+from ..jobs import Job, finish
 
 Status = set[str]
+_STEP_SECONDS = 0.25
 
 
 def character_in(context: Context) -> Character:
@@ -60,3 +66,75 @@ class CharacterOperator(MienOperator):
             cls.poll_message_set(sentence(error))
             return False
         return True
+
+
+def _draw_progress(label: str, done: float, bar: Header, _: Context) -> None:
+    bar.layout.label(text=label, translate=False)
+    bar.layout.progress(factor=done, text=f"{done:.0%}")
+    bar.layout.label(text="Stop", icon="EVENT_ESC")
+
+
+class Interactive:
+    interactive: BoolProperty(options={"HIDDEN", "SKIP_SAVE"})
+
+
+class JobOperator(MienOperator, Interactive):
+    """From a button it works in steps, shows progress and stops on Esc. From a script it blocks."""
+
+    bl_options = {"UNDO"}
+
+    def job(self, context: Context) -> Job[Any]:
+        raise NotImplementedError
+
+    def done(self, context: Context, result: Any) -> None:
+        raise NotImplementedError
+
+    def invoke(self, context: Context, event: Event) -> Status:
+        self.interactive = not bpy.app.background
+        return self.execute(context)
+
+    def execute(self, context: Context) -> Status:
+        try:
+            self._job = self.job(context)
+            if not self.interactive:
+                self.done(context, finish(self._job))
+                return {"FINISHED"}
+        except MienError as error:
+            return self.refuse(error)
+        self._timer = context.window_manager.event_timer_add(0.02, window=context.window)
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Context, event: Event) -> Status:
+        status, failure = {"CANCELLED"}, None
+        try:
+            status = self._step(context, event)
+        except MienError as error:
+            failure = error
+        finally:
+            if "RUNNING_MODAL" not in status:
+                self.cancel(context)
+        return self.refuse(failure) if failure else status
+
+    def cancel(self, context: Context) -> None:
+        self._job.close()
+        context.window_manager.event_timer_remove(self._timer)
+        if context.workspace:
+            context.workspace.status_text_set(None)
+
+    def _step(self, context: Context, event: Event) -> Status:
+        if event.type == "ESC":
+            self.report({"WARNING"}, "Stopped; nothing was changed")
+            return {"CANCELLED"}
+        if event.type == "TIMER":
+            until = time.monotonic() + _STEP_SECONDS
+            try:
+                done = next(self._job)
+                # A job that has changed the scene says 1, and must not be stopped any more.
+                while time.monotonic() < until or done >= 1:
+                    done = next(self._job)
+            except StopIteration as end:
+                self.done(context, end.value)
+                return {"FINISHED"}
+            context.workspace.status_text_set(partial(_draw_progress, self.bl_label, done))
+        return {"RUNNING_MODAL"}

@@ -1,28 +1,20 @@
 """Video, contact sheet and glTF."""
 
-from functools import partial
 from pathlib import Path
 
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
-from bpy.types import Context, Event, Header
+from bpy.types import Context, Event
 from bpy_extras.io_utils import ExportHelper
 
-from ...errors import MienError
 from .. import contact_sheet, gltf, stage, video
-from ..stills import Job
-from .base import CharacterOperator, Status, character_in, path_from
+from ..jobs import Job
+from .base import CharacterOperator, JobOperator, Status, character_in, path_from
 from .properties import QUALITY_ITEMS
 
 
 def _output(written: str, *suffixes: str) -> Path:
     path = path_from(written, "a file to write")
     return path if path.suffix.lower() in suffixes else path.with_name(path.name + suffixes[0])
-
-
-def _draw_progress(name: str, done: float, bar: Header, _: Context) -> None:
-    bar.layout.label(text=f"Rendering {name}", translate=False)
-    bar.layout.progress(factor=done, text=f"{done:.0%}")
-    bar.layout.label(text="Stop", icon="EVENT_ESC")
 
 
 class RenderOptions:
@@ -34,67 +26,19 @@ class RenderOptions:
         min=0,
         max=8192,
     )
-    interactive: BoolProperty(options={"HIDDEN", "SKIP_SAVE"})
 
 
-class RenderOperator(CharacterOperator, RenderOptions, ExportHelper):
-    """From a button it renders a picture at a time, shows progress and stops on Esc."""
-
-    bl_options = {"UNDO"}
-
-    def job(self, context: Context, path: Path) -> Job:
-        raise NotImplementedError
+class RenderOperator(JobOperator, CharacterOperator, RenderOptions, ExportHelper):
+    @property
+    def path(self) -> Path:
+        return _output(self.filepath, self.filename_ext)
 
     def invoke(self, context: Context, event: Event) -> Status:
         self.interactive = True
         return ExportHelper.invoke(self, context, event)
 
-    def execute(self, context: Context) -> Status:
-        try:
-            self._path = _output(self.filepath, self.filename_ext)
-            self._job = self.job(context, self._path)
-            if not self.interactive:
-                list(self._job)
-                return self._done()
-        except MienError as error:
-            return self.refuse(error)
-        self._timer = context.window_manager.event_timer_add(0.02, window=context.window)
-        context.window_manager.modal_handler_add(self)
-        context.window_manager.progress_begin(0, 100)
-        return {"RUNNING_MODAL"}
-
-    def modal(self, context: Context, event: Event) -> Status:
-        status = {"CANCELLED"}
-        try:
-            status = self._step(context, event)
-        except MienError as error:
-            self.refuse(error)
-        finally:
-            if "RUNNING_MODAL" not in status:
-                self.cancel(context)
-        return status
-
-    def cancel(self, context: Context) -> None:
-        self._job.close()
-        context.window_manager.event_timer_remove(self._timer)
-        context.window_manager.progress_end()
-        if context.workspace:
-            context.workspace.status_text_set(None)
-
-    def _step(self, context: Context, event: Event) -> Status:
-        if event.type == "ESC":
-            self.report({"WARNING"}, "Stopped; nothing was written")
-            return {"CANCELLED"}
-        if event.type == "TIMER":
-            if (done := next(self._job, None)) is None:
-                return self._done()
-            context.window_manager.progress_update(100 * done)
-            context.workspace.status_text_set(partial(_draw_progress, self._path.name, done))
-        return {"RUNNING_MODAL"}
-
-    def _done(self) -> Status:
-        self.report({"INFO"}, f"Wrote {self._path}")
-        return {"FINISHED"}
+    def done(self, context: Context, result: None) -> None:
+        self.report({"INFO"}, f"Wrote {self.path}")
 
 
 class MIEN_OT_render_video(RenderOperator):
@@ -106,9 +50,9 @@ class MIEN_OT_render_video(RenderOperator):
     filename_ext = ".mp4"
     filter_glob: StringProperty(default="*.mp4", options={"HIDDEN"})
 
-    def job(self, context: Context, path: Path) -> Job:
+    def job(self, context: Context) -> Job[None]:
         looks = self.quality.lower(), self.size or None
-        return video.render(context.scene, character_in(context), path, *looks, self.warn)
+        return video.render(context.scene, character_in(context), self.path, *looks, self.warn)
 
 
 class MIEN_OT_contact_sheet(RenderOperator):
@@ -127,10 +71,10 @@ class MIEN_OT_contact_sheet(RenderOperator):
         ),
     )
 
-    def job(self, context: Context, path: Path) -> Job:
+    def job(self, context: Context) -> Job[None]:
         character, looks = character_in(context), (self.quality.lower(), self.size or None)
         poses = contact_sheet.rig_poses(character) if self.content == "RIG" else None
-        return contact_sheet.render(context.scene, character, path, poses, *looks, self.warn)
+        return contact_sheet.render(context.scene, character, self.path, poses, *looks, self.warn)
 
 
 class MIEN_OT_export_gltf(CharacterOperator, ExportHelper):
@@ -151,7 +95,7 @@ class MIEN_OT_export_gltf(CharacterOperator, ExportHelper):
 
     def run(self, context: Context) -> None:
         path = _output(self.filepath, ".glb", ".gltf")
-        targets, size = gltf.export(character_in(context), path, self.all_keys, self.warn)
+        targets, size = gltf.export(character_in(context), path, self.all_keys)
         self.report({"INFO"}, f"Wrote {path.name}: {targets} morph targets, {size / 1e6:.1f} MB")
 
 

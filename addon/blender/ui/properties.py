@@ -2,24 +2,35 @@
 
 from typing import Any
 
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty, StringProperty
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
 from bpy.types import Context, Object, PropertyGroup, Scene, Text
 
 from ...behaviour.mixer import mix_poses
+from ...errors import MienError
 from ...face.channels import GAZE, HEAD, RANGES, scaled
 from ...face.clip import Clip
 from ...face.faps import FAPS
-from ...face.feature_points import COMPONENTS, FEATURE_POINTS
+from ...face.feature_points import TWIN
 from ...face.presets import EXPRESSIONS
 from ...face.units import SHAPES
-from ...rigging.regions import FACTOR_RANGE, regions
-from .. import posing
+from ...formats.key_mapping import meaning_text, parse_meaning
+from ...rigging.generate import USUAL_SETS
+from ...rigging.proportions import SIZE_KEYS
+from ...rigging.regions import LIMITS, label, regions
+from .. import mapping, posing, region_groups
 from ..character import Character
+from ..meshes import key_blocks
 
 SLIDERS = [*EXPRESSIONS, *RANGES]
-REGION_COMPONENTS = [
-    name for name in COMPONENTS if any(FEATURE_POINTS[at].component == name for at in regions())
-]
 QUALITY_ITEMS = (
     ("PREVIEW", "Preview", "Small and quick, with Workbench"),
     ("FINAL", "Final", "With the scene's own engine, size and samples"),
@@ -28,8 +39,20 @@ SET_ITEMS = (
     ("FACS", "FACS", "Action units"),
     ("FAP", "FAP", "MPEG-4 facial animation parameters"),
     ("VISEMES", "Visemes", "The 14 MPEG-4 mouth shapes of speech"),
+    ("ARKIT", "ARKit", "The 52 shapes that game engines and capture apps expect"),
+    ("SIZES", "Sizes", "Keys that resize the ears, nose, eyes and mouth"),
 )
-ALL_SETS = {item[0] for item in SET_ITEMS}
+DEFAULT_SETS = {name.upper() for name in USUAL_SETS}
+# A file stores an item's number, so it is made from the feature point's and never changes.
+REGION_ITEMS = [
+    (
+        point,
+        f"{label(point)} ({point})",
+        "",
+        int(point.split(".")[0]) * 100 + int(point.split(".")[1]),
+    )
+    for point in sorted(regions(), key=label)
+]
 
 
 def slider_clip(sliders: Any) -> Clip:
@@ -82,10 +105,10 @@ def _all_sliders() -> dict[str, Any]:
             precision=0,
         )
     for channel in (*HEAD, *GAZE):
-        label = channel.partition("_")[2].title()
+        title = channel.partition("_")[2].title()
         description = "Degrees; positive is the character's left, or up"
         sliders[channel] = _slider(
-            label, description, *RANGES[channel], soft_min=-40, soft_max=40, precision=1
+            title, description, *RANGES[channel], soft_min=-40, soft_max=40, precision=1
         )
     return sliders
 
@@ -109,29 +132,91 @@ class MienSliders(PropertyGroup):
 MienSliders.__annotations__ |= _all_sliders()
 
 
-def _region_factor(name: str, description: str) -> Any:
-    low, high = FACTOR_RANGE
+def _region_setting(setting: str, name: str, description: str) -> Any:
+    """Shows the chosen region's setting, which is stored with the rig."""
+
+    def read(settings: Any) -> float:
+        return getattr(region_groups.settings(settings.id_data)[settings.region], setting)
+
+    def write(settings: Any, value: float) -> None:
+        twin = TWIN.get(settings.region) if settings.use_symmetry else None
+        changes = {point: {setting: value} for point in (settings.region, twin) if point}
+        face = settings.id_data
+        region_groups.store_settings(face, region_groups.settings(face, changes))
+
+    low, high = LIMITS[setting]
     return FloatProperty(
-        name=name, description=description, default=1.0, min=low, max=high, options=set()
+        name=name, description=description, min=low, max=high, get=read, set=write, options=set()
+    )
+
+
+def _size_slider(key: str) -> Any:
+    """Sets one size key on all of a character's meshes."""
+
+    def read(settings: Any) -> float:
+        return getattr(key_blocks(settings.id_data).get(key), "value", 0.0)
+
+    def write(settings: Any, value: float) -> None:
+        for mesh in Character.of(settings.id_data, bpy.context.scene).meshes:
+            if block := key_blocks(mesh).get(key):
+                block.value = value
+
+    name = key.removeprefix("size_").title()
+    return FloatProperty(name=name, min=-1, max=1, get=read, set=write, options=set())
+
+
+class MienKeyMeaning(PropertyGroup):
+    """One row of the mapping list. Its `name` is the key's; the mapping itself is on the meshes."""
+
+    def _read(self) -> str:
+        return meaning_text(Character.of(self.id_data, bpy.context.scene).keys.get(self.name, {}))
+
+    def _write(self, text: str) -> None:
+        settings = self.id_data.mien_settings
+        try:
+            mapping.change(
+                Character.of(self.id_data, bpy.context.scene), {self.name: parse_meaning(text)}
+            )
+            settings.mapping_error = ""
+        except MienError as error:
+            settings.mapping_error = str(error)
+
+    meaning: StringProperty(
+        name="Shows",
+        description="Channels or an expression, such as AU12_L, or AU06 0.5, AU12; empty for none",
+        get=_read,
+        set=_write,
     )
 
 
 class MienRigSettings(PropertyGroup):
     landmarks: StringProperty(
         name="Landmarks",
-        description="Mien's JSON, or a JSON list of 68 vertex indices in iBUG order",
+        description="Optional: Mien's JSON, or a JSON list of 68 vertex indices in iBUG order",
         subtype="FILE_PATH",
     )
-    sets: EnumProperty(name="Keys", items=SET_ITEMS, default=ALL_SETS, options={"ENUM_FLAG"})
+    sets: EnumProperty(name="Keys", items=SET_ITEMS, default=DEFAULT_SETS, options={"ENUM_FLAG"})
+    region: EnumProperty(name="Region", items=REGION_ITEMS, default="4.1", options=set())
+    use_symmetry: BoolProperty(
+        name="Both Sides",
+        description="Change the other side's region too",
+        default=True,
+        options=set(),
+    )
+    half_distance: _region_setting(
+        "half_distance",
+        "Half Distance",
+        "Where the weight is a half, in millimetres on a life-size head",
+    )
+    slope: _region_setting("slope", "Slope", "How steeply the weight falls there")
+    strength: _region_setting("strength", "Strength", "Scales all motion in the region")
+    meanings: CollectionProperty(type=MienKeyMeaning)
+    meaning_index: IntProperty(name="Key", options=set())
+    mapping_error: StringProperty()
+    report: StringProperty(description="What the last check found, a line each")
 
 
-for _component in REGION_COMPONENTS:
-    MienRigSettings.__annotations__ |= {
-        f"size_{_component}": _region_factor(
-            "Size", "Scales the FAP regions' half-weight distance"
-        ),
-        f"slope_{_component}": _region_factor("Slope", "Scales how steeply the FAP regions end"),
-    }
+MienRigSettings.__annotations__ |= {key: _size_slider(key) for key in SIZE_KEYS}
 
 
 class MienSceneSettings(PropertyGroup):
@@ -156,4 +241,4 @@ def detach() -> None:
     del Object.mien_sliders, Object.mien_settings, Scene.mien
 
 
-CLASSES = (MienSliders, MienRigSettings, MienSceneSettings)
+CLASSES = (MienSliders, MienKeyMeaning, MienRigSettings, MienSceneSettings)

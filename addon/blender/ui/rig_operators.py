@@ -1,76 +1,217 @@
-"""Adding the built-in head, and rigging the user's own."""
+"""Adding the built-in head, and rigging, adjusting and checking the user's own."""
 
+import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Context, Object
+from bpy_extras.io_utils import ExportHelper
 
+from ...errors import MienError
 from ...formats import landmarks
-from .. import rig
+from ...formats.json_documents import write_document
+from ...rigging.detection import NoFaceError
+from .. import armature, check, markers, mouth_surgery, region_groups, rig
 from ..character import Character
-from .base import MienOperator, path_from
-from .properties import ALL_SETS, REGION_COMPONENTS, SET_ITEMS
+from ..jobs import Job
+from ..record import Record
+from ..survey import survey
+from .base import CharacterOperator, JobOperator, MienOperator, Status, character_in, path_from
+from .properties import DEFAULT_SETS, SET_ITEMS
 
 
 def face_to_rig(context: Context) -> Object | None:
-    """The active mesh, or the face of the rigged character that the active object is part of."""
+    """The face of the rigged character that the active object is part of, or else that object."""
     active = context.active_object
     if active and (character := Character.around(active, context.scene)):
         return character.face
-    return active if active and active.type == "MESH" else None
+    return active if active and active.type in ("MESH", "ARMATURE") else None
 
 
-class ObjectModeOperator(MienOperator):
+class RigOperator(MienOperator):
+    """For a rig that Mien generated."""
+
     @classmethod
     def poll(cls, context: Context) -> bool:
-        cls.poll_message_set("Switch to Object Mode")
-        return context.mode == "OBJECT"
+        face = face_to_rig(context)
+        cls.poll_message_set("Select a head that Mien has rigged, and leave Edit Mode")
+        return face is not None and Record.is_on(face) and "EDIT" not in context.mode
 
 
-class MIEN_OT_add_head(ObjectModeOperator):
+class MIEN_OT_add_head(MienOperator):
     """Add Mien's own head at the 3D cursor, rigged and ready to act"""
 
     bl_idname = "mien.add_head"
     bl_label = "Mien Head"
 
-    sets: EnumProperty(name="Keys", items=SET_ITEMS, default=ALL_SETS, options={"ENUM_FLAG"})
+    sets: EnumProperty(name="Keys", items=SET_ITEMS, default=DEFAULT_SETS, options={"ENUM_FLAG"})
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        cls.poll_message_set("Switch to Object Mode")
+        return context.mode == "OBJECT"
 
     def run(self, context: Context) -> None:
         rig.add_head(rig.Options(self.sets), self.warn, context.scene.cursor.location)
 
 
-class MIEN_OT_rig(ObjectModeOperator):
-    """Give the active head, and the meshes on it, shape keys and bones"""
+class MIEN_OT_rig(JobOperator):
+    """Find the face of the active character, and give it shape keys and bones"""
 
     bl_idname = "mien.rig"
     bl_label = "Rig Head"
 
     landmarks: StringProperty(
         name="Landmarks",
-        description="A landmark file; if empty, the landmarks that this head was rigged with",
+        description="A landmark file; if empty, the rig's own points are used, or they are found",
         subtype="FILE_PATH",
         options={"SKIP_SAVE"},
     )
-    sets: EnumProperty(name="Keys", items=SET_ITEMS, default=ALL_SETS, options={"ENUM_FLAG"})
+    sets: EnumProperty(
+        name="Keys", items=SET_ITEMS, default=DEFAULT_SETS, options={"ENUM_FLAG", "SKIP_SAVE"}
+    )
     overwrite: BoolProperty(
         name="Replace My Keys",
         description="Also replace keys with Mien's names that you have made or sculpted",
         options={"SKIP_SAVE"},
     )
 
-    def run(self, context: Context) -> None:
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        cls.poll_message_set("Switch to Object Mode")
+        return context.mode in ("OBJECT", "PAINT_WEIGHT")
+
+    def job(self, context: Context) -> Job[Object]:
         given = landmarks.read(path_from(self.landmarks, "landmarks")) if self.landmarks else None
-        face = face_to_rig(context)
-        regions = {
-            name: (
-                getattr(face.mien_settings, f"size_{name}"),
-                getattr(face.mien_settings, f"slope_{name}"),
-            )
-            for name in REGION_COMPONENTS
-            if face is not None
-        }
-        options = rig.Options(self.sets, regions, self.overwrite)
-        face = rig.rig(face, given, options, self.warn, context.selected_objects)
-        count = len(Character.find(context.scene, face).binding.keys)
+        options = rig.Options(self.sets, overwrite=self.overwrite)
+        chosen, selected = face_to_rig(context), context.selected_objects
+        # Whatever happens to be active may be a belt, or the default cube.
+        try:
+            return (yield from rig.rig(chosen, given, options, self.warn, selected))
+        except NoFaceError:
+            if chosen is None or chosen in selected:
+                raise
+            return (yield from rig.rig(None, given, options, self.warn, selected))
+
+    def done(self, context: Context, face: Object) -> None:
+        if context.mode == "OBJECT" and face_to_rig(context) != face:
+            armature.select([face])
+        count = len(Character.of(face, context.scene).keys)
         self.report({"INFO"}, f"Rigged '{face.name}' with {count} keys")
 
+    def refuse(self, error: MienError) -> Status:
+        if not isinstance(error, NoFaceError):
+            return super().refuse(error)
+        if self.interactive and bpy.ops.mien.place_points.poll():
+            self.warn(f"{error}; click its points, or press Esc")
+            bpy.ops.mien.place_points("INVOKE_DEFAULT", sets=self.sets)
+            return {"CANCELLED"}
+        return super().refuse(MienError(f"{error}; use Place by Hand"))
 
-CLASSES = (MIEN_OT_add_head, MIEN_OT_rig)
+
+class MIEN_OT_remove_rig(RigOperator):
+    """Take away the keys, bones and weights that Mien added"""
+
+    bl_idname = "mien.remove_rig"
+    bl_label = "Remove Rig"
+
+    sculpted_too: BoolProperty(
+        name="Sculpted Keys Too",
+        description="Also remove keys that you have sculpted",
+        options={"SKIP_SAVE"},
+    )
+
+    def run(self, context: Context) -> None:
+        character = character_in(context)
+        face = character.face
+        rig.remove(character, self.sculpted_too, self.warn)
+        armature.select([face])
+
+
+class MIEN_OT_show_points(RigOperator):
+    """Show or hide the landmarks. Drag any that is out of place, and rebuild the rig"""
+
+    bl_idname = "mien.show_points"
+    bl_label = "Show Points"
+
+    def run(self, context: Context) -> None:
+        face = character_in(context).face
+        if not markers.shown(face):
+            markers.show(face)
+        elif markers.dragged(face):
+            raise MienError("points have been moved; rebuild the rig first, or undo")
+        else:
+            markers.hide(face)
+            armature.select([face])
+
+
+class MIEN_OT_save_landmarks(RigOperator, ExportHelper):
+    """Save the landmarks, as they have been dragged, to a JSON file"""
+
+    bl_idname = "mien.save_landmarks"
+    bl_label = "Save Landmarks"
+    bl_options = set()
+
+    filename_ext = ".json"
+    filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
+
+    def run(self, context: Context) -> None:
+        write_document(
+            path_from(self.filepath, "a file"), markers.landmark_document(character_in(context))
+        )
+
+
+class MIEN_OT_paint_region(RigOperator):
+    """Show the chosen region as weights to paint. Rebuild the rig to use what you paint"""
+
+    bl_idname = "mien.paint_region"
+    bl_label = "Paint"
+
+    reset: BoolProperty(name="Reset", description="Throw away any painting", options={"SKIP_SAVE"})
+
+    def run(self, context: Context) -> None:
+        face = character_in(context).face
+        group = region_groups.show(survey(face, None), face.mien_settings.region, self.reset)
+        face.vertex_groups.active = group
+        if context.mode != "PAINT_WEIGHT":
+            bpy.ops.object.mode_set(mode="OBJECT")
+            armature.select([face])
+            bpy.ops.object.mode_set(mode="WEIGHT_PAINT")
+
+
+class MIEN_OT_fix_mouth(RigOperator):
+    """Cut sealed lips, and add a cavity, teeth and a tongue. This changes the mesh"""
+
+    bl_idname = "mien.fix_mouth"
+    bl_label = "Fix Mouth"
+
+    def run(self, context: Context) -> None:
+        added = mouth_surgery.fix_mouth(character_in(context), self.warn)
+        self.report({"INFO"}, f"Added: {', '.join(added)}")
+
+
+class MIEN_OT_check_rig(CharacterOperator):
+    """Measure the blink, the lip seal, poke-through, flipped faces and symmetry"""
+
+    bl_idname = "mien.check_rig"
+    bl_label = "Check Rig"
+
+    def run(self, context: Context) -> None:
+        character = character_in(context)
+        findings = check.check(character)
+        character.face.mien_settings.report = "\n".join(
+            f"{'+' if finding.passed else '-'}{finding.check.capitalize()}: {finding.summary}"
+            for finding in findings
+        )
+        passed = sum(finding.passed for finding in findings)
+        self.report({"INFO"}, f"{passed} of {len(findings)} checks passed")
+
+
+CLASSES = (
+    MIEN_OT_add_head,
+    MIEN_OT_rig,
+    MIEN_OT_remove_rig,
+    MIEN_OT_show_points,
+    MIEN_OT_save_landmarks,
+    MIEN_OT_paint_region,
+    MIEN_OT_fix_mouth,
+    MIEN_OT_check_rig,
+)

@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...face.feature_points import OPENINGS
 from ...maths import Floats, Ints, Mask, lengths
 from ..nearest import Finder
 from ..surface import Surface
 
 STATIONS = np.array([0.0, 0.15, 0.3, 0.5, 0.7, 0.85, 1.0])  # from right corner to left
+MOUTH_REACH, EYE_REACH = 44.0, 20.0  # how far to each side a slit is looked for
 
 
 class Contour(NamedTuple):
@@ -22,7 +24,9 @@ class Contour(NamedTuple):
         return float(self.upper[-1, 0] - self.upper[0, 0])
 
     def points(self) -> Floats:
-        return np.vstack([(self.upper + self.lower)[[0, -1]] / 2, self.upper[1:-1], self.lower[1:-1]])
+        return np.vstack(
+            [(self.upper + self.lower)[[0, -1]] / 2, self.upper[1:-1], self.lower[1:-1]]
+        )
 
 
 def _at_stations(upper: Floats, lower: Floats) -> Contour:
@@ -62,12 +66,12 @@ def eye_contour(skin: Finder, behind: Finder | None, middle: Floats) -> Contour 
     return _at_stations(edges[span, 0], edges[span, 1])
 
 
-def lip_contour(skin: Surface, finder: Finder, middle: Floats, height: float = 11.0) -> Contour | None:
-    """Where a scan down the face jumps from one lip to the other; None if the lips are joined.
+def slit_contour(skin: Surface, finder: Finder, middle: Floats, reach: float) -> Contour | None:
+    """Where a scan down the face jumps from one lip or closed lid to the other, if it does.
 
     Lips that touch look continuous, but the way between them over the surface is long.
     """
-    x, z = middle[0] + np.arange(-44, 44.1, 0.8), middle[2] + np.arange(height, -height, -0.25)
+    x, z = middle[0] + np.arange(-reach, reach + 0.1, 0.8), middle[2] + np.arange(11, -11, -0.25)
     hits = finder.from_the_front(x, z)
     missed = np.isnan(hits[..., 0])
     hits[missed] = middle + [0, 99, 0]
@@ -75,7 +79,9 @@ def lip_contour(skin: Surface, finder: Finder, middle: Floats, height: float = 1
     steps = lengths(np.diff(hits, axis=1))
     ends = anchors.nearest_vertices().reshape(missed.shape)[len(x) // 2, [0, -1]]
     ways = [np.minimum(skin.distance([end], 150), 150) for end in ends]
-    over_skin = np.max([np.abs(np.diff(anchors.sample(way).reshape(missed.shape))) for way in ways], axis=0)
+    over_skin = np.max(
+        [np.abs(np.diff(anchors.sample(way).reshape(missed.shape))) for way in ways], axis=0
+    )
     jumps = (over_skin > 1.5 * steps + 0.6) | (steps > 4.5) | missed[:, 1:] | missed[:, :-1]
     jumps[missed[:, 0] | missed[:, -1]] = False
     if np.max(over_skin[len(x) // 2] - steps[len(x) // 2]) < 5 and steps[len(x) // 2].max() < 10:
@@ -86,3 +92,12 @@ def lip_contour(skin: Surface, finder: Finder, middle: Floats, height: float = 1
     columns: Ints = np.arange(len(x))[span]
     first, last = jumps[span].argmax(axis=1), len(z) - 1 - jumps[span, ::-1].argmax(axis=1)
     return _at_stations(hits[columns, first], hits[columns, last])
+
+
+def margin_vertices(finder: Finder, contour: Contour, opening: str) -> dict[str, int]:
+    """An opening's middle landmarks. The vertex nearest to where lips touch may be on either."""
+    vertices: dict[str, int] = {}
+    for side, margin in zip(("upper", "lower"), contour, strict=True):
+        found = finder.anchors(margin[2:5]).nearest_vertices().tolist()
+        vertices |= dict(zip(OPENINGS[opening][side][1:4], found, strict=True))
+    return vertices

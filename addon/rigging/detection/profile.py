@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from ...maths import Floats, lengths, normalised
 from ..nearest import Finder
@@ -19,11 +20,13 @@ _GUESSES_PER_SIZE = 4
 
 
 @cache
-def _template_profile() -> tuple[Floats, Floats]:
+def _template_profile() -> tuple[NDArray, NDArray]:
     """Points from brow to throat and their normals, as forward + up * 1j from the nose's tip."""
     surface, tip = template().surface, template().at("9.3")
     finder = Finder(surface.points, surface.triangles)
-    rays = [((0, -200, z), (0, 1, 0)) for z in np.arange(24, -100, -5.0)]
+    rays: list[tuple[ArrayLike, ArrayLike]] = [
+        ((0, -200, z), (0, 1, 0)) for z in np.arange(24, -100, -5.0)
+    ]
     rays += [((0, y, -130), (0, 0.01, 1)) for y in (-41, -38, -12, -4, 4)]
     places = np.array([finder.place(*ray) for ray in rays], dtype=float)
     normals = normalised(finder.anchors(places).sample(surface.normals))
@@ -93,7 +96,9 @@ def _best_matches(starts: Floats, ends: Floats) -> list[tuple[float, complex, co
     places = tips[:, None] + placed(shape)
     x, y = (
         np.clip(part / _CELL, 0, size - 1).astype(int)
-        for part, size in zip(((places - corner).real, (places - corner).imag), nearest.shape, strict=True)
+        for part, size in zip(
+            ((places - corner).real, (places - corner).imag), nearest.shape, strict=True
+        )
     )
     match = nearest[x, y]
     near = np.maximum(1 - (np.abs(places - points[match]) / ((_REACH + 1) * _CELL)) ** 2, 0.0)

@@ -1,0 +1,20 @@
+"""Long work as generators that yield the part done, so that a caller can show progress or stop."""
+
+from collections.abc import Callable, Generator
+from contextlib import closing
+from typing import TypeVar
+
+_Result = TypeVar("_Result")
+Job = Generator[float, None, _Result]
+Progress = Callable[[float], None]
+
+
+def finish(job: Job[_Result], progress: Progress | None = None) -> _Result:
+    with closing(job):
+        while True:
+            try:
+                done = next(job)
+            except StopIteration as end:
+                return end.value
+            if progress:
+                progress(done)

@@ -1,0 +1,47 @@
+"""Adopting a character's own keys, with the user's mapping for names that Mien does not know."""
+
+from bpy.types import Object, Scene
+
+from ..errors import MienError, Warn
+from ..face.key_names import KeyMap
+from . import adoption, meshes
+from .character import Character
+
+
+def with_keys(scene: Scene, obj: Object | None) -> Character:
+    """The character round `obj`, or the scene's, as long as it has keys of any name on its head."""
+    possible = [obj] if obj else [mesh for mesh in scene.objects if adoption.key_names(mesh)]
+    for character in (Character.of(one, scene) for one in possible):
+        if character.keyed:
+            return character
+    raise MienError("there are no shape keys on the head to adopt; rig it instead")
+
+
+def change(character: Character, mapping: KeyMap) -> None:
+    """Add to the stored mapping. A key mapped to nothing is one that Mien leaves alone."""
+    character.require_editable()
+    for mesh in character.keyed:
+        if own := {name: mapping[name] for name in adoption.key_names(mesh) if name in mapping}:
+            adoption.store_mapping(mesh, adoption.stored_mapping(mesh) | own)
+
+
+def adopt(scene: Scene, obj: Object | None, mapping: KeyMap, warn: Warn) -> Character:
+    character = with_keys(scene, obj)
+    names = {name for mesh in character.keyed for name in adoption.key_names(mesh)}
+    meanings = {name: pose for name, pose in (character.keys | mapping).items() if name in names}
+    moving = {
+        name
+        for mesh in character.keyed
+        for name, key in meshes.key_blocks(mesh).items()
+        if meanings.get(name) and meshes.key_offsets(key).any()
+    }
+    if not moving:
+        raise MienError(
+            "no key that moves the head has a name that Mien knows; map them, or rig it"
+        )
+    if absent := sorted(mapping.keys() - names):
+        warn(f"the mapping names keys that the head lacks: {', '.join(absent)}")
+    if empty := [name for name, pose in meanings.items() if pose and name not in moving]:
+        warn(f"these keys move nothing, and are left out: {', '.join(empty)}")
+    change(character, mapping | {name: {} for name in empty})
+    return Character.of(character.face, scene)

@@ -1,0 +1,57 @@
+"""What the sidebar's panels have in common."""
+
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+from bpy.types import Context, Panel, UILayout
+
+from ...errors import MienError
+from ...face.feature_points import COMPONENTS
+from ..character import Character
+from .base import character_in
+
+
+def paragraph(layout: UILayout, context: Context, text: str, icon: str) -> None:
+    """A label that wraps to the sidebar's width."""
+    letters = int(context.region.width / context.preferences.system.ui_scale / 7) - 12
+    column = layout.column(align=True)
+    column.scale_y = 0.8
+    for at, line in enumerate(textwrap.wrap(text, max(letters, 12))):
+        column.label(text=line, icon="BLANK1" if at else icon, translate=False)
+
+
+def _character(context: Context) -> Character | None:
+    try:
+        return character_in(context)
+    except MienError:
+        return None
+
+
+def section(layout: UILayout, name: str, title: str) -> UILayout | None:
+    """A closed sub-panel. Returns its column once the user has opened it."""
+    header, body = layout.panel(f"mien_{name}", default_closed=True)
+    header.label(text=title)
+    return body.column(align=True) if body else None
+
+
+def by_component(
+    layout: UILayout, name: str, component_of: dict[Any, str]
+) -> Iterator[tuple[UILayout, Any]]:
+    """Each item whose component's section is open, with the column to draw it in."""
+    for component in COMPONENTS:
+        items = [item for item, owner in component_of.items() if owner == component]
+        if items and (column := section(layout, f"{name}_{component}", component)):
+            yield from ((column, item) for item in items)
+
+
+class SidebarPanel(Panel):
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Mien"
+
+
+class CharacterPanel(SidebarPanel):
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return _character(context) is not None

@@ -1,0 +1,145 @@
+"""The sidebar's panels for making, adjusting, adopting and checking a rig."""
+
+from typing import Any
+
+from bpy.types import Context, Object, UILayout, UIList
+
+from ...rigging.detection import SURE
+from ...rigging.proportions import SIZE_KEYS
+from .. import markers
+from ..character import Character
+from ..meshes import key_blocks
+from ..record import Record
+from .layout import SidebarPanel, paragraph, section
+from .rig_operators import face_to_rig
+
+
+def _rig_button(layout: UILayout, face: Object | None, text: str) -> None:
+    button = layout.operator("mien.rig", text=text, icon="OUTLINER_OB_ARMATURE")
+    if face:
+        button.landmarks, button.sets = face.mien_settings.landmarks, face.mien_settings.sets
+
+
+class MIEN_PT_rig(SidebarPanel):
+    bl_label = "Rig"
+
+    def draw(self, context: Context) -> None:
+        layout, face = self.layout, face_to_rig(context)
+        record = Record.of(face) if face else None
+        if face:
+            layout.label(text=face.name, icon="MESH_DATA", translate=False)
+            row = layout.row(align=True)
+            for name in ("FACS", "FAP", "VISEMES", "ARKIT"):
+                row.prop_enum(face.mien_settings, "sets", name)
+        row = layout.row()
+        row.scale_y = 1.4
+        _rig_button(row, face, "Rebuild Rig" if record else "Rig Head")
+        if face is None or record is None:
+            layout.operator("mien.add_head", text="Add Mien Head", icon="USER")
+        else:
+            if record.mouth_lacks:
+                box = layout.box()
+                paragraph(
+                    box, context, f"The mouth has no {' or '.join(record.mouth_lacks)}", "ERROR"
+                )
+                box.operator("mien.fix_mouth")
+            row = layout.row(align=True)
+            row.operator("mien.check_rig", icon="CHECKMARK")
+            row.operator("mien.remove_rig", text="Remove", icon="X")
+        if face is None:
+            return
+        for line in face.mien_settings.report.splitlines():
+            paragraph(layout, context, line[1:], "CHECKMARK" if line[0] == "+" else "ERROR")
+        self._landmarks(context, face, record)
+        if record:
+            self._regions(face)
+            self._sizes(context, face)
+
+    def _landmarks(self, context: Context, face: Object, record: Record | None) -> None:
+        if doubtful := sum(sure < SURE for sure in record.confidence.values()) if record else 0:
+            paragraph(self.layout, context, f"Unsure of {doubtful} landmarks: check them", "ERROR")
+        if column := section(self.layout, "landmarks", "Landmarks"):
+            column.prop(
+                face.mien_settings, "landmarks", text="", placeholder="From a file (optional)"
+            )
+            column.separator()
+            column.operator("mien.place_points", icon="EYEDROPPER").sets = face.mien_settings.sets
+            if record:
+                is_shown = bool(markers.shown(face))
+                column.operator("mien.show_points", icon="SNAP_VERTEX", depress=is_shown)
+                column.operator("mien.save_landmarks", icon="FILE_TICK")
+
+    def _regions(self, face: Object) -> None:
+        if column := section(self.layout, "regions", "Regions"):
+            row = column.row(align=True)
+            row.prop(face.mien_settings, "region", text="")
+            row.prop(face.mien_settings, "use_symmetry", text="", icon="MOD_MIRROR")
+            column.separator()
+            for name in ("half_distance", "slope", "strength"):
+                column.prop(face.mien_settings, name)
+            column.separator()
+            row = column.row(align=True)
+            row.operator("mien.paint_region", icon="WPAINT_HLT")
+            row.operator("mien.paint_region", text="Reset", icon="LOOP_BACK").reset = True
+
+    def _sizes(self, context: Context, face: Object) -> None:
+        if column := section(self.layout, "sizes", "Feature Sizes"):
+            if SIZE_KEYS[0] not in key_blocks(face):
+                column.operator("mien.rig", text="Add Size Controls").sets = {"SIZES"}
+                return
+            for name in SIZE_KEYS:
+                column.prop(face.mien_settings, name, slider=True)
+            column.separator()
+            paragraph(column, context, "Rebuild afterwards, so that lids and lips fit", "INFO")
+
+
+class MIEN_UL_meanings(UIList):
+    def draw_item(
+        self,
+        context: Context,
+        layout: UILayout,
+        data: Any,
+        row: Any,
+        icon: int,
+        active: Any,
+        name: str,
+    ) -> None:
+        split = layout.split(factor=0.5)
+        split.label(text=row.name.rpartition(":")[2][-22:], translate=False)
+        split.prop(row, "meaning", text="")
+
+
+class MIEN_PT_adoption(SidebarPanel):
+    bl_label = "Its Own Keys"
+
+    @staticmethod
+    def _character(context: Context) -> Character | None:
+        active = context.active_object
+        character = Character.of(active, context.scene) if active else None
+        return character if character and character.keyed else None
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        character = cls._character(context)
+        return character is not None and not Record.is_on(character.face)
+
+    def draw(self, context: Context) -> None:
+        if (character := self._character(context)) is None:
+            return
+        layout, settings = self.layout, character.face.mien_settings
+        layout.label(text=f"{len(character.keys)} keys in use", icon="SHAPEKEY_DATA")
+        row = layout.row(align=True)
+        row.operator("mien.adopt")
+        row.operator("mien.check_rig", icon="CHECKMARK")
+        if settings.meanings:
+            layout.template_list(
+                "MIEN_UL_meanings", "", settings, "meanings", settings, "meaning_index"
+            )
+        if settings.mapping_error:
+            paragraph(layout, context, settings.mapping_error, "ERROR")
+        row = layout.row(align=True)
+        row.operator("mien.load_mapping", text="Load Preset", icon="FILEBROWSER")
+        row.operator("mien.save_mapping", text="Save Preset", icon="FILE_TICK")
+
+
+CLASSES = (MIEN_PT_rig, MIEN_UL_meanings, MIEN_PT_adoption)

@@ -1,0 +1,78 @@
+"""Places the landmarks on a face that has been found, and says how sure each one is."""
+
+from functools import cache
+
+import numpy as np
+
+from ...face.feature_points import IBUG
+from ...maths import Floats, Ints, Mask, lengths
+from ..eyeballs import find_eyeball
+from ..fit import template_openings
+from ..nearest import Finder
+from ..surface import Surface
+from ..template import built_arrays, template
+from .apertures import EYE_REACH, MOUTH_REACH, Contour, eye_contour, margin_vertices, slit_contour
+from .fitting import FreeFit
+
+_NAMES = [*IBUG, "3.1", "3.2", "3.3", "3.4"]
+_UNTRACED = 0.45  # the most confidence at an eye or mouth whose edges could not be traced
+
+
+def find_landmarks(
+    whole: Surface, is_skin: Mask, island: Ints
+) -> tuple[dict[str, int], dict[str, float]]:
+    """Vertices of the skin, and a confidence from 0 to 1 for each. `whole` is in face space."""
+    skin = whole.subset(is_skin)
+    finder = Finder(skin.points, skin.triangles)
+    fit = FreeFit(skin, finder)
+    near_eyes = (np.abs(whole.points) < [70, 40, 30]).all(axis=1) & ~is_skin
+    labels, sizes = np.unique(island[near_eyes], return_counts=True)
+    parts: list[Ints] = [np.flatnonzero(island == at) for at in labels[np.argsort(-sizes)[:40]]]
+
+    contours: dict[str, Contour] = {}
+    on_margins: dict[str, int] = {}
+    for name, opening in template_openings().items():
+        middle, is_eye = fit.warp(opening.middle[None])[0], name != "mouth"
+        if is_eye and (found := eye_contour(finder, _eyeball(whole, parts, middle), middle)):
+            contours[name] = found
+        elif found := slit_contour(skin, finder, middle, EYE_REACH if is_eye else MOUTH_REACH):
+            contours[name] = found
+            on_margins |= margin_vertices(finder, found, name)
+    if contours:
+        fit.pin(
+            np.vstack([_template_contours()[name].points() for name in contours]),
+            np.vstack([contour.points() for contour in contours.values()]),
+        )
+
+    on_template = np.array([template().at(name) for name in _NAMES])
+    vertices = finder.anchors(fit.warp(on_template)).nearest_vertices().tolist()
+    confidence = fit.agreement_near(on_template)
+    for name, opening in template_openings().items():
+        near = lengths(on_template - opening.middle) < 0.6 * opening.width
+        confidence[near] = (1 + confidence[near]) / 2 * (1.0 if name in contours else _UNTRACED)
+    return (
+        dict(zip(_NAMES, vertices, strict=True)) | on_margins,
+        dict(zip(_NAMES, confidence.round(2).tolist(), strict=True)),
+    )
+
+
+@cache
+def _template_contours() -> dict[str, Contour]:
+    """Traced just as a head's are, so that the tracing's own bias cancels."""
+    skin, stored = template().surface, built_arrays()
+    finder = Finder(skin.points, skin.triangles)
+    quads = stored["face_quads"][np.isin(stored["face_materials"], ["Sclera", "Iris", "Pupil"])]
+    eyeballs = Finder(stored["face_points"], np.concatenate([quads[:, :3], quads[:, [0, 2, 3]]]))
+    traced = {
+        name: slit_contour(skin, finder, opening.middle, MOUTH_REACH)
+        if name == "mouth"
+        else eye_contour(finder, eyeballs, opening.middle)
+        for name, opening in template_openings().items()
+    }
+    return {name: contour for name, contour in traced.items() if contour}
+
+
+def _eyeball(whole: Surface, parts: list[Ints], middle: Floats) -> Finder | None:
+    ball = find_eyeball(whole.points, parts, middle, template_openings()["eye.L"].width)
+    triangles = whole.triangles[np.isin(whole.triangles[:, 0], ball.vertices)]
+    return Finder(whole.points, triangles) if len(triangles) else None

@@ -1,0 +1,156 @@
+"""Measures what an animator would wince at, on any head and any keys. Lengths are in face space."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..face.channels import Pose
+from ..face.feature_points import RIGHT_OF
+from ..face.units import SHAPES
+from ..maths import Floats, Ints, lengths, normalised
+from .head import Head
+from .nearest import Finder
+from .openings import Opening
+
+_GAP, _LOPSIDED = 0.5, 0.25
+_FEW = 3  # faces or vertices; fewer do not show
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    passed: bool
+    value: float | None  # None where the character has nothing to measure it on
+    summary: str
+
+
+def inspect(
+    head: Head, offsets_of: Callable[[Pose], Floats | None], channels: Iterable[str]
+) -> list[Finding]:
+    """`offsets_of` gives a pose's offsets of `head.points`, or None if it cannot be shown."""
+    showing: dict[str, int] = {}
+    flipped: dict[str, int] = {}
+    at_landmarks: dict[str, Floats] = {}
+    hidden = [_Hidden(head, head.lips, _teeth(head))]
+    hidden += [
+        _Hidden(head, head.lids[side], ball.vertices) for side, ball in head.eyeballs.items()
+    ]
+    pairs = [
+        [head.fit.landmarks[name] for name in pair]
+        for pair in RIGHT_OF.items()
+        if pair[0] in head.fit.landmarks
+    ]
+    for channel in channels:
+        if (offsets := offsets_of({channel: 1.0})) is not None:
+            skin = offsets[head.placement.is_skin]
+            showing[channel] = sum(part.showing(offsets) for part in hidden)
+            flipped[channel] = _flipped(head, skin)
+            at_landmarks[channel] = skin[pairs]
+    return [
+        _gap(
+            "lid gap",
+            head,
+            head.lids.values(),
+            offsets_of({"AU45_L": 1.0, "AU45_R": 1.0}),
+            "a blink",
+        ),
+        _gap("lip seal", head, [head.lips], offsets_of({"viseme_PP": 1.0}), "viseme_PP"),
+        _count("showing through", showing, "eyeball or tooth vertices outside the skin"),
+        _count("flipped faces", flipped, "faces turned over"),
+        _symmetry(at_landmarks),
+    ]
+
+
+def _gap(
+    check: str, head: Head, openings: Iterable[Opening], offsets: Floats | None, pose: str
+) -> Finding:
+    if offsets is None:
+        return Finding(check, False, None, f"the character cannot show {pose}")
+    skin = offsets[head.placement.is_skin]
+    gap = max(
+        0.0, *(float(-opening.gap(skin)[opening.upper.vertices, 2].min()) for opening in openings)
+    )
+    return Finding(check, gap <= _GAP, gap, f"{gap:.1f} mm open on {pose}")
+
+
+def _count(check: str, counts: dict[str, int], what: str) -> Finding:
+    faulty = sorted(
+        (name for name in counts if counts[name] >= _FEW), key=lambda name: -counts[name]
+    )
+    if not faulty:
+        return Finding(check, True, 0.0, f"none in {len(counts)} shapes")
+    named = ", ".join(faulty[:4]) + (f" and {len(faulty) - 4} more" if len(faulty) > 4 else "")
+    return Finding(check, False, counts[faulty[0]], f"up to {counts[faulty[0]]} {what}, in {named}")
+
+
+def _symmetry(moves: dict[str, Floats]) -> Finding:
+    """How unlike each shape's mirror image its twin is, or it is itself, at the landmarks."""
+    errors = {}
+    for shape in SHAPES.values():
+        left, right = shape.channels[0], shape.channels[-1]
+        if left in moves and right in moves and (size := np.linalg.norm(moves[left])) > 3:
+            errors[shape.name] = float(
+                np.linalg.norm(moves[left] * [-1, 1, 1] - moves[right][:, ::-1]) / size
+            )
+    if not errors:
+        return Finding("symmetry", True, None, "no shapes to compare")
+    worst = max(errors, key=lambda name: errors[name])
+    summary = f"sides differ by at most {errors[worst]:.0%}, in {worst}"
+    return Finding("symmetry", errors[worst] <= _LOPSIDED, errors[worst], summary)
+
+
+def _teeth(head: Head) -> Ints:
+    mouth = head.mouth
+    return mouth.vertices[
+        (mouth.tongue == 0) & (np.abs(mouth.points[:, 2] - head.lips.middle[2]) < 12)
+    ]
+
+
+def _flipped(head: Head, offsets: Floats) -> int:
+    """Faces that can be seen from the front once moved, and then show their backs."""
+    triangles = head.skin.triangles[(lengths(offsets)[head.skin.triangles] > 0.1).any(axis=1)]
+    moved = head.skin.points + offsets
+    before, after = (
+        normalised(np.cross(at[:, 1] - at[:, 0], at[:, 2] - at[:, 0]))
+        for at in (head.skin.points[triangles], moved[triangles])
+    )
+    is_over = ((before * after).sum(axis=1) < -0.3) & (before[:, 1] * after[:, 1] < -0.1)
+    outward = -np.sign(head.skin.normals[head.fit.landmarks["9.3"], 1])
+    centres = moved[triangles[is_over & (outward * after[:, 1] > 0)]].mean(axis=1)
+    if len(centres) < _FEW:
+        return 0
+    finder = Finder(moved, triangles)
+    return sum(finder.hit(centre - [0, 0.05, 0], (0, -1, 0)) is None for centre in centres)
+
+
+class _Hidden:
+    """A part that may be seen through its opening, and nowhere else."""
+
+    def __init__(self, head: Head, opening: Opening, vertices: Ints) -> None:
+        self._head, self._opening = head, opening
+        front = vertices[head.points[vertices, 1] < opening.middle[1] + 22]
+        self._probes = front[:: len(front) // 250 + 1]
+        self._near = lengths(head.skin.points - opening.middle) < 1.1 * opening.width + 15
+        self._triangles = head.skin.subset(self._near).triangles
+        self._at_rest = self._exposed(np.zeros_like(head.points))
+
+    def showing(self, offsets: Floats) -> int:
+        skin = offsets[self._head.placement.is_skin][self._near]
+        if not self._probes.size or lengths(np.vstack([skin, offsets[self._probes]])).max() < 0.3:
+            return 0
+        return len(self._exposed(offsets) - self._at_rest)
+
+    def _exposed(self, offsets: Floats) -> set[int]:
+        skin = self._head.skin.points + offsets[self._head.placement.is_skin]
+        probes = (self._head.points + offsets)[self._probes]
+        x, z = probes[:, 0], probes[:, 2]
+        upper, lower = (
+            skin[margin.vertices] for margin in (self._opening.upper, self._opening.lower)
+        )
+        top, bottom = (
+            np.interp(x, *margin[np.argsort(margin[:, 0]), ::2].T) for margin in (upper, lower)
+        )
+        outside = np.flatnonzero((z > top + 1.5) | (z < bottom - 1.5))
+        finder = Finder(skin[self._near], self._triangles)
+        return {int(at) for at in outside if finder.hit(probes[at], (0, -1, 0)) is None}

@@ -1,0 +1,129 @@
+"""One click: finding the face with no landmarks, and knowing when it has not been found."""
+
+import json
+
+import bpy
+import numpy as np
+import pytest
+from mathutils import Matrix
+
+from addon import api
+from addon.blender import documents, meshes, rig
+from addon.blender.jobs import finish
+from addon.face.feature_points import IBUG
+from addon.maths import lengths, smoothstep
+from addon.rigging.detection import detect
+from addon.rigging.detection.guided import PROMPTS
+from addon.rigging.template import template
+
+from .probes import Probe, inventory, vertices, with_material
+
+AT = template().landmarks
+pytestmark = pytest.mark.filterwarnings("ignore::addon.errors.MienWarning")
+
+
+def error_on_eyes_and_lips(face, truth):
+    """As a part of the distance between the eyes. `truth` has the 68 points in world space."""
+    bpy.context.view_layer.update()
+    geometry = meshes.geometry([face])
+    found = detect(geometry).vertices
+    errors = lengths(geometry.points[[found[name] for name in IBUG]] - truth)[36:]
+    return errors.mean() / np.linalg.norm(truth[36:42].mean(axis=0) - truth[42:48].mean(axis=0))
+
+
+def test_icts_landmarks_at_any_size_and_angle(shared):
+    folder = shared / "heads" / "ict_facekit"
+    api.open_head(folder / "generic_neutral_mesh.obj")
+    face = bpy.context.scene.objects[0]
+    face.data.transform(Matrix.Rotation(2.2, 4, (3, -1, 2)) @ Matrix.Scale(0.013, 4))
+    truth = vertices(face)[json.loads((folder / "landmarks68.json").read_text())]
+    assert error_on_eyes_and_lips(face, truth) < 0.03
+
+
+@pytest.mark.parametrize("change", ["long jaw", "mirrored", "decimated", "triangulated"])
+def test_altered_heads(bare_face, change):
+    points = meshes.rest_points(bare_face)
+    if change == "long jaw":
+        points[:, 2] -= 0.025 * smoothstep(0.15, 0.06, points[:, 2])
+        points[:, 0] *= 1.15
+        bare_face.data.vertices.foreach_set("co", points.ravel())
+    bare_face.scale.x = -1 if change == "mirrored" else 1
+    truth = vertices(bare_face)[[AT[name] for name in IBUG]] * [bare_face.scale.x, 1, 1]
+    if change in ("decimated", "triangulated"):
+        modifier = bare_face.modifiers.new("", change[:-1].upper())
+        if change == "decimated":
+            modifier.ratio = 0.25
+        bpy.ops.object.modifier_apply(modifier=modifier.name)
+    assert error_on_eyes_and_lips(bare_face, truth) < 0.035
+
+
+@pytest.mark.parametrize("name", ["lee_perry_smith", "sintel", "smplx_neutral", "valid_black_f1"])
+def test_real_heads_in_one_click(shared, name):
+    folder = shared / "heads" / name
+    api.open_head(next(path for path in folder.iterdir() if path.suffix in (".glb", ".obj")))
+    bones = sum(len(armature.bones) for armature in bpy.data.armatures)
+    face = api.rig(sets=["facs", "visemes"])
+    probe = Probe(face)
+    assert (
+        "Belt" not in face.name and min(at.confidence for at in api.feature_points().values()) > 0.3
+    )
+    assert sum(len(armature.bones) for armature in bpy.data.armatures) == (bones or 4)
+    for channel, point, sign in (("AU12", "8.3", 1), ("AU15", "8.4", -1), ("AU01", "4.1", 1)):
+        assert sign * probe.moves({channel: 1})[probe.vertex[point], 2] > 2.5
+    findings = {finding.check: finding for finding in api.check_rig()}
+    assert all(findings[check].passed for check in ("lid gap", "lip seal", "showing through"))
+
+
+@pytest.mark.parametrize("size", [0.65, 1.7], ids=["narrow", "huge"])
+def test_a_blink_hides_eyes_of_any_size(bare_face, size):
+    points = meshes.rest_points(bare_face)
+    ball = with_material(bare_face, "Sclera", "Iris", "Pupil")
+    for side in (1, -1):
+        centre = points[ball[points[ball, 0] * side > 0]].mean(axis=0)
+        grip = smoothstep(0.03, 0.018, lengths(points - centre))
+        if size < 1:
+            grip[ball] = 0  # narrower lids over the same eyeball
+        axes = [0, 0, size - 1] if size < 1 else [0.25, 0.25, 0.25]
+        points += ((points - centre) * axes * grip[:, None]).astype(np.float32)
+    bare_face.data.vertices.foreach_set("co", points.ravel())
+    probe = Probe(api.rig(bare_face, sets=["facs"]))
+    window = probe.rest[probe.vertex["3.5"]], [19, 13]
+    assert probe.rays_that_hit({}, ball, *window) > 100
+    assert probe.rays_that_hit({"AU45": 1}, ball, *window) == 0
+
+
+@pytest.mark.parametrize("shape", ["cube", "uv_sphere", "torus", "grid", "cylinder"])
+def test_what_is_no_face_is_refused(shape):
+    documents.new_scene()
+    getattr(bpy.ops.mesh, f"primitive_{shape}_add")()
+    before = inventory()
+    with pytest.raises(api.NoFaceError):
+        api.rig()
+    assert inventory() == before
+
+
+def test_the_cartoon_knows_that_it_needs_help(shared):
+    api.open_head(shared / "heads" / "crimsom" / "Crimsom.vrm")
+    with pytest.raises(api.NoFaceError):
+        api.rig()
+
+
+def test_a_dozen_rough_clicks_make_a_rig(bare_face):
+    rest, random = vertices(bare_face), np.random.default_rng(3)
+    clicks = {name: rest[AT[name]] + random.normal(0, 0.0005, 3) for name in PROMPTS}
+    probe = Probe(finish(rig.rig(bare_face, clicks, rig.Options(["facs"]), print)))
+    for name in ("3.2", "3.12", "4.4", "8.4"):
+        assert np.linalg.norm(rest[probe.vertex[name]] - rest[AT[name]]) < 0.003
+    opened = probe.moves({"AU26": 1})
+    assert opened[AT["2.3"], 2] < -10 and opened[AT["2.2"], 2] > -2
+
+
+def test_stopping_at_any_step_changes_nothing(bare_face):
+    def stop(done):
+        if done > 0.6:
+            raise KeyboardInterrupt
+
+    before = inventory()
+    with pytest.raises(KeyboardInterrupt):
+        api.rig(bare_face, progress=stop)
+    assert inventory() == before
