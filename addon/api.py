@@ -21,7 +21,7 @@ from .blender import check, documents, gltf, markers, mouth_surgery, posing, vid
 from .blender import contact_sheet as _contact_sheet
 from .blender import mapping as _mapping
 from .blender import rig as _rig
-from .blender.character import Character
+from .blender.character import Character, carried
 from .blender.jobs import Progress, finish
 from .errors import MienError, MienWarning
 from .face import conversion, presets
@@ -54,7 +54,7 @@ FilePath = str | PathLike[str]
 class FeaturePoint:
     component: str
     feature: str
-    position: tuple[float, float, float]  # in world space, at rest
+    position: tuple[float, float, float]  # in world space, with the face at rest
     vertex: int | None  # of the face's mesh, where it is one
     confidence: float  # from 0 to 1; 1 where it was given, or derived from the others
 
@@ -131,7 +131,10 @@ def save_landmarks(path: FilePath, character: Object | None = None) -> None:
 def feature_points(character: Object | None = None) -> dict[str, FeaturePoint]:
     """The MPEG-4 feature points, by name."""
     found = _found(character)
-    record, to_world = found.required_record(), np.array(found.face.matrix_world)
+    record, to_world = (
+        found.required_record(),
+        carried(found.face) @ np.array(found.face.matrix_world),
+    )
     return {
         name: FeaturePoint(
             FEATURE_POINTS[name].component,

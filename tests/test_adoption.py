@@ -36,8 +36,8 @@ def test_character_creators_names_are_all_known(shared):
     for row in (shared / "reference" / "arkit52.csv").read_text().splitlines()[1:]:
         _, arkit, live_link, _, _, *creators = row.split(",")
         for name in filter(None, " + ".join([live_link, *creators]).split(" + ")):
-            wanted = "AU01" if arkit == "browInnerUp" and name != live_link else arkit
-            assert next(iter(recognised([name])[name])).startswith(wanted), name
+            (channel,) = recognised([name])[name]
+            assert channel == arkit or (arkit, channel[:4]) == ("browInnerUp", "AU01"), name
 
 
 @pytest.mark.parametrize(

@@ -150,8 +150,13 @@ class Character:
         return adoption.estimated_face_space(self.face, self.keys, eyes)
 
     @property
+    def to_world(self) -> Floats:
+        """From face space to where the body has carried the head on this frame."""
+        return carried(self.face) @ np.linalg.inv(self.to_face)
+
+    @property
     def world_per_mm(self) -> float:
-        return float(abs(np.linalg.det(self.to_face)) ** (-1 / 3))
+        return float(np.linalg.norm(self.to_world[:3, 0]))
 
     def required_record(self) -> Record:
         if self.record is None:

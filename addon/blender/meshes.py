@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import bpy
 import numpy as np
 from bpy.types import Object, ShapeKey
 from numpy.typing import NDArray
@@ -123,6 +124,15 @@ def write_keys(obj: Object, shapes: dict[str, tuple[Ints, Floats]], two_way: set
     obj.data.update()
 
 
+def clear_keys(obj: Object) -> None:
+    if keys := obj.data.shape_keys:
+        rest, name = rest_points(obj), keys.name
+        obj.shape_key_clear()
+        obj.data.vertices.foreach_set("co", rest.ravel())
+        if orphan := bpy.data.shape_keys.get((name, None)):  # left behind before Blender 5
+            bpy.data.batch_remove([orphan])
+
+
 def remove_made_keys(obj: Object, sculpted_too: bool) -> list[str]:
     """Returns the names of those that were kept because they have been sculpted."""
     made, blocks = made_keys(obj), key_blocks(obj)
@@ -130,9 +140,7 @@ def remove_made_keys(obj: Object, sculpted_too: bool) -> list[str]:
     for name in made.keys() - kept:
         obj.shape_key_remove(blocks[name])
     if stored.load(obj.data, _MADE_KEYS).get("basis") and len(key_blocks(obj)) == 1:
-        rest = rest_points(obj)
-        obj.shape_key_clear()
-        obj.data.vertices.foreach_set("co", rest.ravel())
+        clear_keys(obj)
     obj.data.pop(_MADE_KEYS, None)
     return kept
 

@@ -18,7 +18,7 @@ def applied(obj: Object, names: Collection[str], muted_too: bool = True) -> Mesh
     helper, plain = obj.copy(), obj.data.copy()
     helper.data = plain
     helper.animation_data_clear()
-    helper.shape_key_clear()
+    meshes.clear_keys(helper)
     helper.hide_viewport = False
     for modifier in list(helper.modifiers):
         modifier.show_viewport = modifier.name in names

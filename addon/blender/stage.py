@@ -10,7 +10,7 @@ from mathutils import Matrix, Vector
 
 from ..maths import Floats, normalised, transformed
 from . import versions
-from .character import Character, carried
+from .character import Character
 
 _FACE = np.array([0.0, 10.0, -4.0])
 PORTRAIT, CLOSE_UP = 280.0, 225.0  # millimetres of face space that a picture takes in
@@ -51,8 +51,8 @@ def add_camera(scene: Scene, character: Character, height: float = PORTRAIT) -> 
     is_wide = scene.render.resolution_x >= scene.render.resolution_y
     camera.sensor_fit = "VERTICAL" if is_wide else "HORIZONTAL"
     distance = height * _LENS / _SENSOR
-    camera.clip_start, camera.clip_end = np.array([0.1, 200]) * distance * _world_per_mm(character)
-    camera.display_size = 150 * _world_per_mm(character)
+    camera.clip_start, camera.clip_end = np.array([0.1, 200]) * distance * character.world_per_mm
+    camera.display_size = 150 * character.world_per_mm
     scene.camera = _aimed(scene, character, camera, _FACE + [0, -distance, 0])
     camera.shift_y = 0.4 * (height - PORTRAIT) / height  # a close-up gives up hair, not chin
     return scene.camera
@@ -60,7 +60,7 @@ def add_camera(scene: Scene, character: Character, height: float = PORTRAIT) -> 
 
 def shows_face(scene: Scene, character: Character) -> bool:
     """Whether the camera has the face in view, and large enough to read."""
-    crown_and_chin = transformed(_to_world(character), _FACE + [[0, 0, 110], [0, 0, -90]])
+    crown_and_chin = transformed(character.to_world, _FACE + [[0, 0, 110], [0, 0, -90]])
     top, bottom = (world_to_camera_view(scene, scene.camera, Vector(at)) for at in crown_and_chin)
     middle = (top + bottom) / 2
     return 0 < middle.x < 1 and 0 < middle.y < 1 and middle.z > 0 and (top - bottom).xy.length > 0.1
@@ -74,7 +74,7 @@ def _has_sky(scene: Scene) -> bool:
 
 
 def _add_lights(scene: Scene, character: Character) -> list[Object]:
-    scale = _world_per_mm(character)
+    scale = character.world_per_mm
     lights = []
     for name, (place, size, colour, watts) in _LIGHTS.items():
         light = bpy.data.lights.new(f"Mien {name} Light", "AREA")
@@ -84,17 +84,8 @@ def _add_lights(scene: Scene, character: Character) -> list[Object]:
     return lights
 
 
-def _to_world(character: Character) -> Floats:
-    """From face space to where the body has carried the head on this frame."""
-    return carried(character.face) @ np.linalg.inv(character.to_face)
-
-
-def _world_per_mm(character: Character) -> float:
-    return float(np.linalg.norm(_to_world(character)[:3, 0]))
-
-
 def _aimed(scene: Scene, character: Character, data: ID, place: Sequence[float] | Floats) -> Object:
-    to_world = _to_world(character)
+    to_world = character.to_world
     position, target = transformed(to_world, np.array([place, _FACE], dtype=float))
     back = normalised(position - target)
     right = normalised(np.cross(to_world[:3, 2], back))

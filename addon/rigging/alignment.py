@@ -4,7 +4,7 @@ import numpy as np
 
 from ..maths import Floats, lengths
 
-_CHUNK = 8192  # points warped at a time, which bounds the memory used
+_CHUNK = 1024  # points warped at a time, which bounds the memory used
 
 
 def similarity(source: Floats, target: Floats, snap: bool = True) -> Floats:
@@ -48,5 +48,7 @@ class Warp:
         return points + np.concatenate(moves) + self._weights[-1]
 
     def _kernel(self, points: Floats) -> Floats:
-        squares = lengths(points)[:, None] ** 2 + lengths(self._source) ** 2
-        return np.sqrt(np.maximum(squares - 2 * points @ self._source.T, 0.0))
+        squares = points @ (-2 * self._source.T)
+        squares += lengths(points)[:, None] ** 2
+        squares += lengths(self._source) ** 2
+        return np.sqrt(np.abs(squares, out=squares), out=squares)

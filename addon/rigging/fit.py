@@ -34,6 +34,8 @@ class Fit:
         self.landmarks = self._completed(given)
         self.openings = find_openings(skin, self.landmarks)
         self._anchors = self._anchored()
+        self._grip = smoothstep(45, 20, self._anchors.gaps)[:, None]
+        self._unevenness = 0.6 * smoothstep(0.05, 1.0, self._anchors.gaps)
 
     def carry(self, values: Floats) -> Floats:
         """A value for each of the template's vertices, as one for each of the skin's."""
@@ -41,14 +43,14 @@ class Fit:
 
     def carry_motion(self, offsets: Floats) -> Floats:
         """Like `carry`, but smoothed where the two surfaces differ, and faded far from it."""
-        gaps = self._anchors.gaps
-        carried = self.carry(offsets) * smoothstep(45, 20, gaps)[:, None]
-        return self._skin.smoothed(carried, 2, 0.6 * smoothstep(0.05, 1.0, gaps))
+        carried = self.carry(offsets) * self._grip
+        # Most of the head is still in any one shape, and needs no smoothing.
+        return self._skin.smoothed(carried, 2, self._unevenness * (lengths(carried) > 0.002))
 
     def carry_jaw_shares(self, shares: Floats) -> Floats:
         """They change fastest at the mouth's corners, where any mismatch would crumple the skin."""
         corners = self._skin.distance([self.landmarks["2.4"], self.landmarks["2.5"]], 12)
-        amount = 0.6 * smoothstep(11, 4, corners) * smoothstep(0.05, 1.0, self._anchors.gaps)
+        amount = smoothstep(11, 4, corners) * self._unevenness
         return self._skin.smoothed(self.carry_motion(shares[:, None])[:, 0], 8, amount)
 
     def _fitted_warp(self, given: Mapping[str, int]) -> Warp:

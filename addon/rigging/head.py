@@ -12,7 +12,7 @@ from .fit import Fit
 from .mouth import Mouth, is_in_mouth
 from .nearest import Finder
 from .placement import Geometry, place
-from .surface import open_edges
+from .surface import Surface, open_edges
 from .template import template
 
 _SPINE_TOP = np.array([[0.0, 74.0, -50.0]])  # on the template
@@ -64,6 +64,11 @@ class Head:
             :30
         ]
         return int(np.clip(np.sqrt(2 * self.skin.areas[nearest].mean()), 2, 8))
+
+    @cached_property
+    def round_the_mouth(self) -> tuple[Mask, Surface]:
+        near = lengths(self.skin.points - self.lips.middle - [0, 20, 0]) < 58
+        return near, self.skin.subset(near)
 
     def whole(self, skin: Floats, mouth: Floats | float = 0.0) -> Floats:
         """Offsets of every vertex, from those of the skin and of the mouth's parts."""

@@ -40,21 +40,20 @@ class Mouth:
             self.jaw[island] = self._jaw_share(island)
         self.jaw = np.maximum(self.jaw, self.tongue)
 
-    def keep_lips_out(self, skin: Surface, offsets: Floats, jaw_shares: Floats) -> None:
-        """Make lips that are drawn back slide over the upper teeth, not through them."""
-        if not self._arch.any():
-            return
+    def lips_pushed_out(self, skin: Surface, offsets: Floats, jaw_shares: Floats) -> Floats | float:
+        """What to add to `offsets` for the lips to slide over the upper teeth, not through them."""
+        if not self._arch.any() or not offsets.any():
+            return 0.0
         rest = self._clearance(skin.points)
         height = skin.points[:, 2] + offsets[:, 2] - self._lips[2]
         concerned = smoothstep(22, 12, np.abs(height)) * (rest > 0) * (1 - 0.5 * jaw_shares)
         sunk = np.minimum(rest, _LIP_THICKNESS) - self._clearance(skin.points + offsets)
         push = np.maximum(sunk, 0.0) * concerned * smoothstep(0.2, 1.5, lengths(offsets))
-        if push.max() > 0.05:
-            for _ in range(3):
-                push = np.maximum(push, skin.smoothed(push, 3, 0.9))
-            offsets += (
-                normalised(self._from_axis(skin.points + offsets)) * skin.smoothed(push, 2)[:, None]
-            )
+        if push.max() < 0.05:
+            return 0.0
+        for _ in range(3):
+            push = np.maximum(push, skin.smoothed(push, 3, 0.9))
+        return normalised(self._from_axis(skin.points + offsets)) * skin.smoothed(push, 2)[:, None]
 
     @cached_property
     def _arch(self) -> Floats:

@@ -70,7 +70,8 @@ def _fitted(head: Head, shape: Shape, motion: Motion, side: str, scale: Floats) 
         arch = goal.get("arch", 0) * np.exp(-(((behind - 28) / 16) ** 2))
         mouth += head.mouth.tongue[:, None] * (along * way + arch[:, None] * [0, 0, 1])
 
-    head.mouth.keep_lips_out(head.skin, skin, head.jaw_shares)
+    near, lips = head.round_the_mouth
+    skin[near] += head.mouth.lips_pushed_out(lips, skin[near], head.jaw_shares[near])
     for eyeball in head.eyeballs.values():
         eyeball.keep_out(head.skin.points, skin)
     skin[lengths(skin) < 0.01] = 0.0

@@ -17,7 +17,7 @@ class Anchors:
     gaps: Floats
 
     def sample(self, values: Floats) -> Floats:
-        return np.einsum("nk,nk...->n...", self.shares, values[self.vertices])
+        return np.einsum("nk,nk...->n...", self.shares, values.take(self.vertices, axis=0))
 
     def nearest_vertices(self) -> Ints:
         return self.vertices[np.arange(len(self.vertices)), self.shares.argmax(axis=1)]

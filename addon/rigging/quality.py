@@ -115,9 +115,9 @@ def _flipped(head: Head, offsets: Floats) -> int:
         normalised(np.cross(at[:, 1] - at[:, 0], at[:, 2] - at[:, 0]))
         for at in (head.skin.points[triangles], moved[triangles])
     )
-    is_over = ((before * after).sum(axis=1) < -0.3) & (before[:, 1] * after[:, 1] < -0.1)
-    outward = -np.sign(head.skin.normals[head.fit.landmarks["9.3"], 1])
-    centres = moved[triangles[is_over & (outward * after[:, 1] > 0)]].mean(axis=1)
+    outward = -np.sign(head.skin.normals[head.fit.landmarks["9.3"], 1])  # it may be wound inwards
+    is_over = (outward * before[:, 1] < -0.2) & (outward * after[:, 1] > 0.2)
+    centres = moved[triangles[is_over]].mean(axis=1)
     if len(centres) < _FEW:
         return 0
     finder = Finder(moved, triangles)

@@ -63,10 +63,7 @@ class Surface:
         origin = np.full(len(self), -1)
         distance[front], origin[front] = 0.0, front
         while front.size:
-            counts = first[front + 1] - first[front]
-            source = np.repeat(front, counts)
-            link = np.repeat(first[front] - np.cumsum(counts) + counts, counts)
-            link += np.arange(len(link))
+            source, link = np.repeat(front, first[front + 1] - first[front]), self._links(front)
             target, offer = neighbour[link], distance[source] + length[link]
             better = (offer < distance[target] - 1e-9) & (offer <= limit)
             source, target, offer = source[better], target[better], offer[better]
@@ -96,14 +93,24 @@ class Surface:
     def smoothed(self, values: Floats, passes: int, amount: float | Floats = 0.5) -> Floats:
         """Blend each vertex's row of `values` towards its neighbours' mean."""
         first, neighbour, _ = self._graph
-        counts = np.diff(first)
-        rate = np.where(counts > 0, amount, 0.0)[:, None]
-        columns = values.reshape(len(self), -1)
-        padding = np.zeros((1, columns.shape[1]))
-        for _ in range(passes):
-            total = np.add.reduceat(np.concatenate([columns[neighbour], padding]), first[:-1])
-            columns = columns + rate * (total / np.maximum(counts, 1)[:, None] - columns)
-        return columns.reshape(values.shape)
+        columns = values.reshape(len(self), -1).T.copy()
+        rate = np.where(np.diff(first) > 0, amount, 0.0)
+        live = np.flatnonzero(rate > 0)
+        counts, around = np.diff(first)[live], neighbour[self._links(live)]
+        starts = np.cumsum(counts) - counts
+        rate = rate[live]
+        for column in columns if live.size else ():
+            for _ in range(passes):
+                means = np.add.reduceat(column.take(around), starts) / counts
+                column[live] += rate * (means - column[live])
+        return columns.T.reshape(values.shape)
+
+    def _links(self, vertices: Ints) -> Ints:
+        """All the links of these vertices, one vertex after another."""
+        first = self._graph[0]
+        counts = first[vertices + 1] - first[vertices]
+        links = np.repeat(first[vertices] - np.cumsum(counts) + counts, counts)
+        return links + np.arange(len(links))
 
     @cached_property
     def _sides(self) -> Ints:

@@ -41,7 +41,7 @@ class Probe:
     def __init__(self, face):
         self.face = face
         self.vertex = {name: point.vertex for name, point in api.feature_points(face).items()}
-        self._to_face = Character.find(bpy.context.scene, face).to_face
+        self._to_face = np.linalg.inv(Character.find(bpy.context.scene, face).to_world)
         self.rest = self.posed({})
 
     def now(self):

@@ -1,4 +1,4 @@
-"""The artist stays in charge: points, regions, sizes, modifiers, the mouth, and taking it all off."""
+"""The artist stays in charge: points, regions, sizes, modifiers, the mouth, and removal."""
 
 import bpy
 
@@ -157,7 +157,7 @@ def test_subdivision_is_rigged_under_and_exported_whole(bare_face, tmp_path):
 
 
 def sculpted(face):
-    """The skin alone, remeshed as a sculptor would: one closed surface with the lips grown together."""
+    """Remeshed as a sculptor would: one closed surface, with the lips grown together."""
     bpy.data.objects.remove(bpy.data.objects["Mien Hair"])
     remesh = face.modifiers.new("Remesh", "REMESH")
     remesh.voxel_size = 0.002

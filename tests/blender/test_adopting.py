@@ -32,17 +32,7 @@ def avatar(face):
 
 def test_an_arkit_avatar_acts_with_no_new_keys(avatar):
     names = list(meshes.key_blocks(avatar))
-    assert api.adopt() == [
-        "AU31",
-        "AU35",
-        "AU36",
-        "AU37",
-        "AU38",
-        "AU39",
-        "head_yaw",
-        "head_pitch",
-        "head_roll",
-    ]
+    assert api.adopt() == ["AU38", "head_yaw", "head_pitch", "head_roll"]
     with pytest.warns(api.MienWarning, match="nothing to show head_yaw"):
         api.bake(api.read_fml(WINK))
     rest = at_frame(avatar, 1)

@@ -89,7 +89,10 @@ class FreeFit:
         moved = self.warp(self.source)
         ours = np.hstack([moved, turn_cost * self._source_normals]).astype(np.float32)
         theirs = np.hstack([self._places, turn_cost * self._normals]).astype(np.float32)
-        best = (ours @ theirs.T - 0.5 * (theirs**2).sum(axis=1)).argmax(axis=1)
+        halves = 0.5 * (theirs**2).sum(axis=1)
+        best = np.concatenate(
+            [(rows @ theirs.T - halves).argmax(axis=1) for rows in np.array_split(ours, 32)]
+        )
         facing = (self._normals[best] * self._source_normals).sum(axis=1)
         gaps = lengths(self._places[best] - moved)
         self.agreement = smoothstep(0.7, 0.98, facing) * smoothstep(6, 1.5, gaps)

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ...maths import Floats, lengths, normalised
+from ...maths import Floats, Ints, lengths, normalised
 from ..nearest import Finder
 from ..surface import Surface
 from ..template import template
@@ -89,21 +89,27 @@ def _best_matches(starts: Floats, ends: Floats) -> list[tuple[float, complex, co
     up = forward * np.tile([1j, -1j], len(forward) // 2)
     tips = np.repeat(points[tried], 2 * len(turns))
 
-    def placed(shape: Floats) -> Floats:
-        return forward[:, None] * shape.real + up[:, None] * shape.imag
-
-    shape, shape_normals = _template_profile()
-    places = tips[:, None] + placed(shape)
-    x, y = (
-        np.clip(part / _CELL, 0, size - 1).astype(int)
-        for part, size in zip(
-            ((places - corner).real, (places - corner).imag), nearest.shape, strict=True
+    def scored(guess: Ints | slice, part: slice) -> Floats:
+        shape, shape_normals = (values[part] for values in _template_profile())
+        axes = np.column_stack([forward[guess], up[guess]])
+        places = tips[guess, None] + axes @ [shape.real, shape.imag]
+        x, y = (
+            np.clip(along / _CELL, 0, size - 1).astype(int)
+            for along, size in zip(
+                ((places - corner).real, (places - corner).imag), nearest.shape, strict=True
+            )
         )
-    )
-    match = nearest[x, y]
-    near = np.maximum(1 - (np.abs(places - points[match]) / ((_REACH + 1) * _CELL)) ** 2, 0.0)
-    aligned = (placed(shape_normals) * normals[match].conj()).real ** 2
-    scores = (near * aligned**2 * (match >= 0)).mean(axis=1)
+        match = nearest[x, y]
+        near = np.maximum(1 - (np.abs(places - points[match]) / ((_REACH + 1) * _CELL)) ** 2, 0.0)
+        aligned = (
+            axes @ [shape_normals.real, shape_normals.imag] * normals[match].conj()
+        ).real ** 2
+        return (near * aligned**2 * (match >= 0)).mean(axis=1)
+
+    # A quarter of the profile's points rule out most guesses.
+    likely = np.argsort(-scored(slice(None), slice(None, None, 4)))[: len(tips) // 8 + 1]
+    scores = np.zeros(len(tips))
+    scores[likely] = scored(likely, slice(None))
 
     best = []
     for _ in range(_GUESSES_PER_SIZE):
