@@ -52,8 +52,9 @@ def key_map(objects: list[Object]) -> KeyMap:
         covered = list(found.values())
         for own in names:
             found |= {name: pose for name, pose in recognised(own).items() if pose not in covered}
-    for obj in objects:
-        found |= stored_mapping(obj)
+    chosen = {name: pose for obj in objects for name, pose in stored_mapping(obj).items()}
+    # A key that the user has adopted takes over from a generated one with the same job.
+    found = {name: pose for name, pose in found.items() if pose not in chosen.values()} | chosen
     present = {name for own in names for name in own}
     return {name: pose for name, pose in found.items() if pose and name in present}
 

@@ -3,7 +3,7 @@
 from bpy.types import Object, Scene
 
 from ..errors import MienError, Warn
-from ..face.key_names import KeyMap
+from ..face.key_names import KeyMap, recognised
 from . import adoption, meshes
 from .character import Character
 
@@ -17,6 +17,11 @@ def with_keys(scene: Scene, obj: Object | None) -> Character:
     raise MienError("there are no shape keys on the head to adopt; rig it instead")
 
 
+def users_key_names(mesh: Object) -> list[str]:
+    made = meshes.made_key_names(mesh)
+    return [name for name in adoption.key_names(mesh) if name not in made]
+
+
 def change(character: Character, mapping: KeyMap) -> None:
     """Add to the stored mapping. A key mapped to nothing is one that Mien leaves alone."""
     character.require_editable()
@@ -28,7 +33,10 @@ def change(character: Character, mapping: KeyMap) -> None:
 def adopt(scene: Scene, obj: Object | None, mapping: KeyMap, warn: Warn) -> Character:
     character = with_keys(scene, obj)
     names = {name for mesh in character.keyed for name in adoption.key_names(mesh)}
-    meanings = {name: pose for name, pose in (character.keys | mapping).items() if name in names}
+    known: KeyMap = {}
+    for mesh in character.keyed:
+        known |= recognised(users_key_names(mesh)) | adoption.stored_mapping(mesh)
+    meanings = {name: pose for name, pose in (known | mapping).items() if name in names}
     moving = {
         name
         for mesh in character.keyed
@@ -43,5 +51,5 @@ def adopt(scene: Scene, obj: Object | None, mapping: KeyMap, warn: Warn) -> Char
         warn(f"the mapping names keys that the head lacks: {', '.join(absent)}")
     if empty := [name for name, pose in meanings.items() if pose and name not in moving]:
         warn(f"these keys move nothing, and are left out: {', '.join(empty)}")
-    change(character, mapping | {name: {} for name in empty})
+    change(character, meanings | {name: {} for name in empty})
     return Character.of(character.face, scene)

@@ -89,6 +89,10 @@ def mesh_checksum(obj: Object) -> int:
     return total
 
 
+def made_key_names(obj: Object) -> set[str]:
+    return set(stored.load(obj.data, _MADE_KEYS).get("checksums", ()))
+
+
 def made_keys(obj: Object) -> dict[str, bool]:
     """The keys that Mien made, and whether each is still as it was made."""
     checksums = stored.load(obj.data, _MADE_KEYS).get("checksums", {})

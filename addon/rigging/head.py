@@ -7,6 +7,7 @@ import numpy as np
 from ..face.feature_points import FEATURE_POINTS, Landmarks
 from ..maths import Floats, Ints, Mask, lengths, smoothstep
 from .attachments import Attachments
+from .cutouts import find_cutouts
 from .eyeballs import Eyeball, find_eyeball
 from .fit import Fit
 from .mouth import Mouth, is_in_mouth
@@ -52,6 +53,7 @@ class Head:
         eyes = [(self.lids[side], self.eyeballs[side]) for side in "LR"]
         self._attachments = Attachments(self.points, outer, self.skin.points, finder, eyes)
 
+        self.cutouts = find_cutouts(placed, self.fit.landmarks)
         self.feature_vertices = self._feature_vertices()
         self.feature_points = self._feature_points()
         self.fapus = self._fapus()
@@ -86,6 +88,8 @@ class Head:
         return smoothstep(-46, 0, z - base)
 
     def mouth_lacks(self) -> list[str]:
+        if any(cutout.name == "mouth" for cutout in self.cutouts):
+            return []
         rim = self.lips.distance[open_edges(self.skin.triangles)].max(axis=1, initial=0) < 35
         # A bag with nothing in it was not made to hold teeth, and counts as none.
         lacks = {
@@ -102,7 +106,7 @@ class Head:
                 self.placement.was_mirrored
             ),
             "the lips are sealed, so they stretch instead of parting (Fix Mouth cuts them)": (
-                self.lips.is_sealed
+                "opening" in self.mouth_lacks()
             ),
             "the mouth is empty, with no teeth or tongue (Fix Mouth adds them)": is_empty,
             "no eyeballs were found, so gaze will not show": not any(

@@ -76,6 +76,8 @@ def _fitted(head: Head, shape: Shape, motion: Motion, side: str, scale: Floats) 
         eyeball.keep_out(head.skin.points, skin)
     skin[lengths(skin) < 0.01] = 0.0
     offsets = head.whole(skin, mouth)
+    for cutout in head.cutouts:
+        offsets[cutout.vertices] = cutout.offsets(motion.skin)
     if gaze := shape.recipe.get("gaze"):
         ball, (outward, up) = head.eyeballs[side], np.radians(gaze)[:, None]
         turn = (about(2, outward if side == "L" else -outward) @ about(0, -up))[0]

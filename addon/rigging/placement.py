@@ -1,6 +1,5 @@
 """From a raw mesh and its landmarks to face space: where the face is, and which part is skin."""
 
-from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from .surface import Surface, welded
 from .template import template
 
 _WORST_MISFIT = 22.0  # millimetres, root mean square
+_STRAYED = 6.0
 _HEAD_CENTRE, _HEAD_REACH = np.array([0, 60, -20]), np.array([190, 230, 220])
 
 
@@ -89,9 +89,9 @@ def place(geometry: Geometry, given: Landmarks) -> Placement:
         )
         for name, spot in places.items()
     }
-    skin_island = Counter(island[list(vertices.values())].tolist()).most_common(1)[0][0]
     on_head = is_on_head(surface.points)
-    is_skin = (island == skin_island) & on_head
+    in_skin = np.isin(island, _skin_islands(surface, island, vertices, places))
+    is_skin = in_skin & on_head
     if is_skin[surface.triangles].all(axis=1).sum() < 50:
         raise MienError("the landmarks are not on a surface with enough faces to rig")
     among_skin = np.cumsum(is_skin) - 1
@@ -103,10 +103,30 @@ def place(geometry: Geometry, given: Landmarks) -> Placement:
     }
     order = np.argsort(island, kind="stable")
     parts = np.split(order, np.flatnonzero(np.diff(island[order])) + 1)
-    loose: list[Ints] = [
-        part for part in parts if island[part[0]] != skin_island and on_head[part].any()
-    ]
+    loose: list[Ints] = [part for part in parts if not in_skin[part[0]] and on_head[part].any()]
     return Placement(to_face, surface, welded_as, is_skin, loose, on_skin, was_mirrored)
+
+
+def _skin_islands(
+    surface: Surface, island: Ints, vertices: dict[str, int], places: dict[str, Floats]
+) -> list[int]:
+    """The largest island that landmarks are on, and a cartoon's features that are stuck on it.
+
+    A landmark that has merely strayed onto an eyeball or a lash has a vertex of the skin nearby.
+    """
+    marked: dict[int, list[str]] = {}
+    for name, vertex in vertices.items():
+        marked.setdefault(int(island[vertex]), []).append(name)
+    on_head = is_on_head(surface.points)[surface.triangles[:, 0]]
+    areas = np.bincount(island[surface.triangles[:, 0]], surface.areas * on_head, len(surface))
+    main = max(marked, key=lambda label: areas[label] * len(marked[label]))
+    own = surface.points[island == main]
+    return [
+        label
+        for label, names in marked.items()
+        if label == main
+        or np.median([lengths(own - places[name]).min() for name in names]) > _STRAYED
+    ]
 
 
 def _nearest(points: Floats, place: Floats) -> np.integer:

@@ -127,3 +127,23 @@ def test_stopping_at_any_step_changes_nothing(bare_face):
     with pytest.raises(KeyboardInterrupt):
         api.rig(bare_face, progress=stop)
     assert inventory() == before
+
+
+def test_a_cartoon_with_stuck_on_features_acts_after_the_clicks(shared):
+    api.open_head(shared / "heads" / "crimsom" / "Crimsom.vrm")
+    face = next(obj for obj in bpy.data.objects if obj.type == "MESH")
+    # Model-labelled, as X and Z in centimetres. It faces +Y, so its left is -X.
+    spots = [
+        (-0.4, 131.3), (-0.5, 138.5), (-0.4, 128.9), (-0.4, 128.4), (-0.4, 127.9), (-0.5, 120.8),
+        (-3.0, 127.3), (-4.9, 136.1), (-6.2, 139.5), (-8.8, 136.1), (-6.9, 133.3), (-6.8, 142.8),
+    ]  # fmt: skip
+    graph, clicks = bpy.context.evaluated_depsgraph_get(), {}
+    for name, (x, z) in zip(PROMPTS, spots, strict=True):
+        clicks[name] = np.array(
+            bpy.context.scene.ray_cast(graph, (x / 100, 5, z / 100), (0, -1, 0))[1]
+        )
+    probe = Probe(finish(rig.rig(face, clicks, rig.Options(["facs"]), print)))
+    lid, closed = [probe.vertex["3.1"], probe.vertex["3.3"]], probe.posed({"AU45": 1})
+    assert np.ptp(closed[lid, 2]) < 0.15 * np.ptp(probe.rest[lid, 2])
+    assert probe.moves({"AU12": 1})[probe.vertex["8.3"], 2] > 8
+    assert probe.moves({"AU01": 1, "AU02": 1})[probe.vertex["4.3"], 2] > 5

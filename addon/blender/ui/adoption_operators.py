@@ -7,6 +7,7 @@ from bpy.props import StringProperty
 from bpy.types import Context, Event
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
+from ...face.key_names import recognised
 from ...formats import key_mapping
 from ...formats.json_documents import write_document
 from .. import adoption, check, mapping
@@ -16,7 +17,9 @@ from .base import CharacterOperator, MienOperator, Status, character_in, path_fr
 
 def _list_keys(character: Character) -> None:
     """Fill the sidebar's list, on every mesh that may be the active one."""
-    names = dict.fromkeys(name for mesh in character.keyed for name in adoption.key_names(mesh))
+    names = dict.fromkeys(
+        name for mesh in character.keyed for name in mapping.users_key_names(mesh)
+    )
     for mesh in character.keyed:
         mesh.mien_settings.meanings.clear()
         for name in names:
@@ -35,7 +38,7 @@ class MIEN_OT_adopt(MienOperator):
 
     def run(self, context: Context) -> None:
         character = mapping.with_keys(context.scene, context.active_object)
-        if character.keys:
+        if any(recognised(mapping.users_key_names(mesh)) for mesh in character.keyed):
             character = mapping.adopt(context.scene, character.face, {}, self.warn)
             _report(self, character)
         else:

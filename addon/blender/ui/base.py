@@ -1,7 +1,6 @@
 """What all of Mien's operators share: finding the character, and reporting."""
 
 import time
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -68,10 +67,13 @@ class CharacterOperator(MienOperator):
         return True
 
 
-def _draw_progress(label: str, done: float, bar: Header, _: Context) -> None:
-    bar.layout.label(text=label, translate=False)
-    bar.layout.progress(factor=done, text=f"{done:.0%}")
-    bar.layout.label(text="Stop", icon="EVENT_ESC")
+def _show_progress(context: Context, label: str, done: float) -> None:
+    def draw(bar: Header, _: Context) -> None:
+        bar.layout.label(text=label, translate=False)
+        bar.layout.progress(factor=done, text=f"{done:.0%}")
+        bar.layout.label(text="Stop", icon="EVENT_ESC")
+
+    context.workspace.status_text_set(draw)
 
 
 class Interactive:
@@ -136,5 +138,5 @@ class JobOperator(MienOperator, Interactive):
             except StopIteration as end:
                 self.done(context, end.value)
                 return {"FINISHED"}
-            context.workspace.status_text_set(partial(_draw_progress, self.bl_label, done))
+            _show_progress(context, self.bl_label, done)
         return {"RUNNING_MODAL"}

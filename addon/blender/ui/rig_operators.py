@@ -136,6 +136,8 @@ class MIEN_OT_show_points(RigOperator):
         face = character_in(context).face
         if not markers.shown(face):
             markers.show(face)
+            if context.space_data and context.space_data.type == "VIEW_3D":
+                context.space_data.overlay.show_relationship_lines = False  # one for each point
         elif markers.dragged(face):
             raise MienError("points have been moved; rebuild the rig first, or undo")
         else:

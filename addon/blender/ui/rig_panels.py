@@ -1,5 +1,6 @@
 """The sidebar's panels for making, adjusting, adopting and checking a rig."""
 
+import re
 from typing import Any
 
 from bpy.types import Context, Object, UILayout, UIList
@@ -8,6 +9,7 @@ from ...rigging.detection import SURE
 from ...rigging.proportions import SIZE_KEYS
 from .. import markers
 from ..character import Character
+from ..mapping import users_key_names
 from ..meshes import key_blocks
 from ..record import Record
 from .layout import SidebarPanel, paragraph, section
@@ -105,7 +107,7 @@ class MIEN_UL_meanings(UIList):
         name: str,
     ) -> None:
         split = layout.split(factor=0.5)
-        split.label(text=row.name.rpartition(":")[2][-22:], translate=False)
+        split.label(text=re.sub(r".*[.:](?=.{4})", "", row.name), translate=False)
         split.prop(row, "meaning", text="")
 
 
@@ -121,7 +123,7 @@ class MIEN_PT_adoption(SidebarPanel):
     @classmethod
     def poll(cls, context: Context) -> bool:
         character = cls._character(context)
-        return character is not None and not Record.is_on(character.face)
+        return character is not None and any(map(users_key_names, character.keyed))
 
     def draw(self, context: Context) -> None:
         if (character := self._character(context)) is None:
