@@ -13,9 +13,9 @@ settings.load_profile("seeded")
 
 def pytest_sessionfinish(session, exitstatus):
     if "bpy" in sys.modules:
-        from addon.blender.versions import exit_if_shutdown_would_crash
+        from addon.blender.shutdown import leave
 
-        session.config.add_cleanup(lambda: exit_if_shutdown_would_crash(int(exitstatus)))
+        session.config.add_cleanup(lambda: leave(int(exitstatus)))
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -40,13 +40,25 @@ def carried(obj: Object) -> Floats:
 
 
 def _owner(obj: Object) -> Object | None:
-    """What holds a character's meshes together: its armature, or else their topmost parent.
-
-    Adopted meshes with neither, such as a face and its teeth side by side, count as one.
-    """
+    """What holds a character's meshes together: its armature, or else their topmost parent."""
     if armature := armature_of(obj):
         return armature
     return (_owner(obj.parent) or obj.parent) if obj.parent else obj if obj.children else None
+
+
+def _are_together(one: Object, other: Object) -> bool:
+    """With nothing to hold them, a face and its teeth are known by one lying within the other."""
+    if _owner(one) or _owner(other):
+        return _owner(one) == _owner(other)
+    boxes = [
+        transformed(np.array(obj.matrix_world), np.array(obj.bound_box)) for obj in (one, other)
+    ]
+    small, large = sorted(boxes, key=lambda box: np.ptp(box, axis=0).max())
+    is_within = (small.mean(axis=0) >= large.min(axis=0)) & (
+        small.mean(axis=0) <= large.max(axis=0)
+    )
+    is_room = not adoption.key_names(one if large is boxes[0] else other)
+    return one == other or (bool(is_within.all()) and not is_room)
 
 
 def bones_by_name(armature: Object) -> dict[str, str]:
@@ -78,8 +90,9 @@ class Character:
     @classmethod
     def of(cls, obj: Object, scene: Scene) -> "Character":
         """Whatever `obj` is part of, even if none of its keys is known."""
-        owner = _owner(obj)
-        meshes = [mesh for mesh in scene.objects if mesh.type == "MESH" and _owner(mesh) == owner]
+        meshes = [
+            mesh for mesh in scene.objects if mesh.type == "MESH" and _are_together(obj, mesh)
+        ]
         return cls(meshes, armature_of(obj))
 
     @classmethod
@@ -90,8 +103,12 @@ class Character:
 
     @classmethod
     def all_in(cls, scene: Scene) -> list["Character"]:
-        keyed = {_owner(mesh): mesh for mesh in scene.objects if adoption.key_names(mesh)}
-        return [found for mesh in keyed.values() if (found := cls.around(mesh, scene))]
+        found: list[Character] = []
+        for mesh in filter(adoption.key_names, scene.objects):
+            is_new = not any(mesh in character.meshes for character in found)
+            if is_new and (character := cls.around(mesh, scene)):
+                found.append(character)
+        return found
 
     @classmethod
     def find(cls, scene: Scene, obj: Object | None = None) -> "Character":

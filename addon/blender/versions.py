@@ -1,8 +1,5 @@
 """Everything that differs between Blender 4.2 and 5.x."""
 
-import os
-import shutil
-import sys
 from typing import Any
 
 import bpy
@@ -86,16 +83,6 @@ def set_file_format(settings: ImageFormatSettings, file_format: str) -> None:
     if hasattr(settings, "media_type"):
         settings.media_type = "VIDEO" if file_format == "FFMPEG" else "IMAGE"
     settings.file_format = file_format
-
-
-def exit_if_shutdown_would_crash(status: int) -> None:
-    """The bpy 4.2 wheel segfaults as Python shuts down, once it has exported a glTF file."""
-    if bpy.app.version < (4, 5):
-        sys.stdout.flush()
-        sys.stderr.flush()
-        if os.path.basename(os.path.normpath(bpy.app.tempdir)).startswith("blender_"):
-            shutil.rmtree(bpy.app.tempdir, ignore_errors=True)
-        os._exit(status)
 
 
 def strips_of(scene: Scene) -> Any:

@@ -15,9 +15,9 @@ _BAD_INPUT, _INTERRUPTED = 2, 130
 def run() -> NoReturn:
     status = main()
     if "bpy" in sys.modules:
-        from ..blender.versions import exit_if_shutdown_would_crash
+        from ..blender.shutdown import leave
 
-        exit_if_shutdown_would_crash(status)
+        leave(status)
     sys.exit(status)
 
 

@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 
+from ..errors import MienError
 from ..face.feature_points import OPENINGS
 from ..maths import Floats, Ints, Mask, lengths, normalised, smoothstep
 from .alignment import Warp
@@ -33,6 +34,12 @@ class Fit:
         self._warped = self.warp(template().surface.points)
         self.landmarks = self._completed(given)
         self.openings = find_openings(skin, self.landmarks)
+        for name, opening in self.openings.items():
+            if opening.corners[1, 0] - opening.corners[0, 0] < 3:
+                part = name.partition(".")[0]
+                raise MienError(
+                    f"the corners of the {part} fall together; the mesh is too coarse there"
+                )
         self._anchors = self._anchored()
         self._grip = smoothstep(45, 20, self._anchors.gaps)[:, None]
         self._unevenness = 0.6 * smoothstep(0.05, 1.0, self._anchors.gaps)

@@ -125,6 +125,7 @@ def _skin_islands(
         label
         for label, names in marked.items()
         if label == main
+        or {"8.3", "8.4"} <= set(names)
         or np.median([lengths(own - places[name]).min() for name in names]) > _STRAYED
     ]
 

@@ -1,6 +1,6 @@
 """Measures what an animator would wince at, on any head and any keys. Lengths are in face space."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,15 +47,11 @@ def inspect(
             showing[channel] = sum(part.showing(offsets) for part in hidden)
             flipped[channel] = _flipped(head, skin)
             at_landmarks[channel] = skin[pairs]
+    eyes = [(head.lids[side], ball.vertices) for side, ball in head.eyeballs.items()]
+    mouth = [(head.lips, head.mouth.vertices)]
     return [
-        _gap(
-            "lid gap",
-            head,
-            head.lids.values(),
-            offsets_of({"AU45_L": 1.0, "AU45_R": 1.0}),
-            "a blink",
-        ),
-        _gap("lip seal", head, [head.lips], offsets_of({"viseme_PP": 1.0}), "viseme_PP"),
+        _gap("lid gap", head, eyes, offsets_of({"AU45_L": 1.0, "AU45_R": 1.0}), "a blink"),
+        _gap("lip seal", head, mouth, offsets_of({"viseme_PP": 1.0}), "viseme_PP"),
         _count("showing through", showing, "eyeball or tooth vertices outside the skin"),
         _count("flipped faces", flipped, "faces turned over"),
         _symmetry(at_landmarks),
@@ -63,15 +59,34 @@ def inspect(
 
 
 def _gap(
-    check: str, head: Head, openings: Iterable[Opening], offsets: Floats | None, pose: str
+    check: str,
+    head: Head,
+    openings: Sequence[tuple[Opening, Ints]],
+    offsets: Floats | None,
+    pose: str,
 ) -> Finding:
     if offsets is None:
         return Finding(check, False, None, f"the character cannot show {pose}")
-    skin = offsets[head.placement.is_skin]
-    gap = max(
-        0.0, *(float(-opening.gap(skin)[opening.upper.vertices, 2].min()) for opening in openings)
-    )
+    gap = max(_seen_height(head, opening, behind, offsets) for opening, behind in openings)
     return Finding(check, gap <= _GAP, gap, f"{gap:.1f} mm open on {pose}")
+
+
+def _seen_height(head: Head, opening: Opening, behind: Ints, offsets: Floats) -> float:
+    """How tall a strip of what lies behind an opening shows; else how far apart its margins are."""
+    surface, moved = head.placement.surface, head.points + offsets
+    skin = moved[head.placement.is_skin]
+    hidden = surface.triangles[np.isin(surface.triangles[:, 0], behind)]
+    if not len(hidden):
+        gaps = opening.gap(skin - head.skin.points)[opening.upper.vertices, 2]
+        return max(0.0, float(-gaps.min()))
+    step = 0.1
+    x, z = (
+        np.linspace(opening.corners[0, 0], opening.corners[1, 0], 31)[1:-1],
+        opening.middle[2] + np.arange(-16, 16, step),
+    )
+    front, back = Finder(skin, head.skin.triangles), Finder(moved, hidden)
+    covered = np.nan_to_num(front.from_the_front(x, z)[..., 1], nan=np.inf)
+    return step * float((back.from_the_front(x, z)[..., 1] < covered).sum(axis=1).max())
 
 
 def _count(check: str, counts: dict[str, int], what: str) -> Finding:

@@ -13,11 +13,11 @@ from ..surface import Surface, welded
 from . import profile
 from .features import find_landmarks
 from .fitting import settled
-from .symmetry import symmetry_planes
+from .symmetry import Plane, symmetry_planes
 
 SURE = 0.5  # the least confidence that goes without a second look
 _LEAST_LIKENESS, _CLEAR_LIKENESS = 0.42, 0.62
-_MOST_ISLANDS = 8
+_MOST_ISLANDS = 24
 
 
 class NoFaceError(MienError):
@@ -35,6 +35,7 @@ class _Candidate:
     likeness: float
     from_face: Floats
     is_skin: Mask
+    plane: Plane
 
 
 def detect(geometry: Geometry, may_be_skin: Mask | None = None) -> Detection:
@@ -52,7 +53,10 @@ def detect(geometry: Geometry, may_be_skin: Mask | None = None) -> Detection:
 
     whole = Surface(transformed(np.linalg.inv(best.from_face), surface.points), surface.triangles)
     is_skin = best.is_skin & is_on_head(whole.points)
-    vertices, confidence = find_landmarks(whole, is_skin, island)
+    scale = np.linalg.norm(best.from_face[:3, 0])
+    normal = best.plane.normal @ best.from_face[:3, :3] / scale
+    plane = Plane(normal, float(-best.plane.heights(best.from_face[:3, 3]) / scale))
+    vertices, confidence = find_landmarks(whole, is_skin, island, plane)
     if np.mean(list(confidence.values())) < SURE:
         raise NoFaceError("this face is too unlike a human one to be sure of its features")
     among_all = np.unique(welded_as, return_index=True)[1][is_skin]
@@ -75,4 +79,4 @@ def _candidates(surface: Surface, island: Ints, searched: Ints) -> Iterator[_Can
                 (settled(matrix, skin, finder, 1) for _, matrix in guesses), key=lambda fit: -fit[0]
             )
             for _, matrix in tried[:3]:
-                yield _Candidate(*settled(matrix, skin, finder, 8), island == labels[at])
+                yield _Candidate(*settled(matrix, skin, finder, 8), island == labels[at], plane)

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from ...face.feature_points import IBUG
+from ...face.feature_points import IBUG, TWIN
 from ...maths import Floats, Ints, Mask, lengths
 from ..eyeballs import find_eyeball
 from ..fit import template_openings
@@ -13,13 +13,14 @@ from ..surface import Surface
 from ..template import built_arrays, template
 from .apertures import EYE_REACH, MOUTH_REACH, Contour, eye_contour, margin_vertices, slit_contour
 from .fitting import FreeFit
+from .symmetry import Plane
 
 _NAMES = [*IBUG, "3.1", "3.2", "3.3", "3.4"]
 _UNTRACED = 0.45  # the most confidence at an eye or mouth whose edges could not be traced
 
 
 def find_landmarks(
-    whole: Surface, is_skin: Mask, island: Ints
+    whole: Surface, is_skin: Mask, island: Ints, plane: Plane
 ) -> tuple[dict[str, int], dict[str, float]]:
     """Vertices of the skin, and a confidence from 0 to 1 for each. `whole` is in face space."""
     skin = whole.subset(is_skin)
@@ -45,7 +46,13 @@ def find_landmarks(
         )
 
     on_template = np.array([template().at(name) for name in _NAMES])
-    vertices = finder.anchors(fit.warp(on_template)).nearest_vertices().tolist()
+    places = fit.warp(on_template)
+    # On a symmetric face each side's estimate checks the other's, and both get twin vertices.
+    twins = [_NAMES.index(TWIN.get(name, name)) for name in _NAMES]
+    on_skin = finder.anchors(places).sample(skin.points)
+    if np.quantile(finder.anchors(plane.mirrored(on_skin)).gaps, 0.9) < 0.4:
+        places = (places + plane.mirrored(places[twins])) / 2
+    vertices = finder.anchors(places).nearest_vertices().tolist()
     confidence = fit.agreement_near(on_template)
     for name, opening in template_openings().items():
         near = lengths(on_template - opening.middle) < 0.6 * opening.width
