@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..face.channels import Pose
-from ..face.feature_points import RIGHT_OF
 from ..face.units import SHAPES
 from ..maths import Floats, Ints, lengths, normalised
 from .head import Head
@@ -14,6 +13,22 @@ from .nearest import Finder
 from .openings import Opening
 
 _GAP, _LOPSIDED = 0.5, 0.25
+# Clear of the openings, where a mirrored place might land on the other lip or lid.
+_SYMMETRY_POINTS = (
+    "2.11",
+    "2.13",
+    "3.9",
+    "3.13",
+    "4.1",
+    "4.3",
+    "4.5",
+    "5.1",
+    "5.3",
+    "8.3",
+    "8.5",
+    "8.7",
+    "9.1",
+)
 _FEW = 3  # faces or vertices; fewer do not show
 
 
@@ -36,17 +51,15 @@ def inspect(
     hidden += [
         _Hidden(head, head.lids[side], ball.vertices) for side, ball in head.eyeballs.items()
     ]
-    pairs = [
-        [head.fit.landmarks[name] for name in pair]
-        for pair in RIGHT_OF.items()
-        if pair[0] in head.fit.landmarks
-    ]
+    left = [head.fit.landmarks[name] for name in _SYMMETRY_POINTS]
+    mirrored = head.skin.points[left] * [-1, 1, 1] + [2 * head.lips.middle[0], 0, 0]
+    right = Finder(head.skin.points, head.skin.triangles).anchors(mirrored)
     for channel in channels:
         if (offsets := offsets_of({channel: 1.0})) is not None:
             skin = offsets[head.placement.is_skin]
             showing[channel] = sum(part.showing(offsets) for part in hidden)
             flipped[channel] = _flipped(head, skin)
-            at_landmarks[channel] = skin[pairs]
+            at_landmarks[channel] = np.stack([skin[left], right.sample(skin)], axis=1)
     eyes = [(head.lids[side], ball.vertices) for side, ball in head.eyeballs.items()]
     mouth = [(head.lips, head.mouth.vertices)]
     return [
