@@ -56,7 +56,7 @@ class FeaturePoint:
     feature: str
     position: tuple[float, float, float]  # in world space, with the face at rest
     vertex: int | None  # of the face's mesh, where it is one
-    confidence: float  # from 0 to 1; 1 where it was given, or derived from the others
+    confidence: float  # from 0 to 1; a point that was not itself found has the others' mean
 
 
 def open_head(path: FilePath) -> None:
@@ -135,13 +135,14 @@ def feature_points(character: Object | None = None) -> dict[str, FeaturePoint]:
         found.required_record(),
         carried(found.face) @ np.array(found.face.matrix_world),
     )
+    typical = float(np.mean([*record.confidence.values()] or 1.0))
     return {
         name: FeaturePoint(
             FEATURE_POINTS[name].component,
             FEATURE_POINTS[name].feature,
             tuple(transformed(to_world, np.array(at)).tolist()),
             record.feature_vertices.get(name),
-            record.confidence.get(name, 1.0),
+            record.confidence.get(name, typical),
         )
         for name, at in record.feature_points.items()
     }

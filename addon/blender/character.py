@@ -39,26 +39,29 @@ def carried(obj: Object) -> Floats:
     return np.array(armature.matrix_world @ posed @ armature.matrix_world.inverted_safe())
 
 
-def _owner(obj: Object) -> Object | None:
+def _owner(obj: Object) -> Object:
     """What holds a character's meshes together: its armature, or else their topmost parent."""
-    if armature := armature_of(obj):
-        return armature
-    return (_owner(obj.parent) or obj.parent) if obj.parent else obj if obj.children else None
+    return armature_of(obj) or (_owner(obj.parent) if obj.parent else obj)
 
 
 def _are_together(one: Object, other: Object) -> bool:
-    """With nothing to hold them, a face and its teeth are known by one lying within the other."""
-    if _owner(one) or _owner(other):
-        return _owner(one) == _owner(other)
-    boxes = [
-        transformed(np.array(obj.matrix_world), np.array(obj.bound_box)) for obj in (one, other)
-    ]
-    small, large = sorted(boxes, key=lambda box: np.ptp(box, axis=0).max())
-    is_within = (small.mean(axis=0) >= large.min(axis=0)) & (
-        small.mean(axis=0) <= large.max(axis=0)
+    """With nothing to hold them, a face and its teeth are known by where they lie."""
+    owners = _owner(one), _owner(other)
+    if owners[0] == owners[1] or owners != (one, other):
+        return owners[0] == owners[1]
+    return _encloses(one, other) or _encloses(other, one)
+
+
+def _encloses(face: Object, part: Object) -> bool:
+    if not adoption.key_names(face):
+        return False
+    outer, inner = (
+        transformed(np.array(at.matrix_world), np.array(at.bound_box)) for at in (face, part)
     )
-    is_room = not adoption.key_names(one if large is boxes[0] else other)
-    return one == other or (bool(is_within.all()) and not is_room)
+    is_within = (inner.mean(axis=0) >= outer.min(axis=0)) & (
+        inner.mean(axis=0) <= outer.max(axis=0)
+    )
+    return bool(is_within.all() and np.ptp(inner, axis=0).max() < 2 * np.ptp(outer, axis=0).max())
 
 
 def bones_by_name(armature: Object) -> dict[str, str]:

@@ -45,7 +45,7 @@ def write_document(path: Path, document: dict[str, Any]) -> None:
 def require_format(document: dict[str, Any], name: str, version: int) -> None:
     if document.get("format", name) != name:
         raise BadEntry(f'"format" must be "{name}"', '"format"')
-    if str(document.get("version", version)) != str(version):
+    if document.get("version", version) not in (version, str(version)):
         cause = f"version {quoted(document['version'])} is not one that this Mien reads ({version})"
         raise BadEntry(cause, '"version"')
 

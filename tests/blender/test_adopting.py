@@ -92,3 +92,14 @@ def test_unknown_names_are_mapped_by_hand_and_as_a_preset(shared, tmp_path):
     api.pose({"AU43_L": 1})
     moved = lengths(vertices(face) - rest) > 0.003
     assert moved.any() and rest[moved, 0].min() > 0
+
+
+def test_loose_meshes_belong_to_the_face_that_they_lie_in(avatar):
+    twin = avatar.copy()
+    twin.location.y += 1
+    bpy.context.collection.objects.link(twin)
+    bpy.ops.mesh.primitive_plane_add(size=9)
+    bpy.ops.mesh.primitive_cube_add(size=0.01, location=(0, 0, 0.1))
+    tooth = bpy.context.object
+    groups = [set(character.meshes) for character in Character.all_in(bpy.context.scene)]
+    assert groups == [{avatar, tooth}, {twin}]
