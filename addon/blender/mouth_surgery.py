@@ -64,7 +64,7 @@ def fix_mouth(character: Character, warn: Warn) -> list[str]:
         changed, face.data = face.data, original
         bpy.data.batch_remove({changed, *added, *(obj.data for obj in added)} - {original})
         raise
-    if face.data != original:
+    if not original.users:
         name = original.name
         bpy.data.meshes.remove(original)
         face.data.name = name

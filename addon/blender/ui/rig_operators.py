@@ -1,5 +1,7 @@
 """Adding the built-in head, and rigging, adjusting and checking the user's own."""
 
+from typing import Any
+
 import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Context, Object
@@ -78,6 +80,12 @@ class MIEN_OT_rig(JobOperator):
     def poll(cls, context: Context) -> bool:
         cls.poll_message_set("Switch to Object Mode")
         return context.mode in ("OBJECT", "PAINT_WEIGHT")
+
+    @classmethod
+    def description(cls, context: Context, properties: Any) -> str:
+        if properties.overwrite:
+            return "Rebuild, and also replace the keys that you have made or sculpted"
+        return str(cls.__doc__)
 
     def job(self, context: Context) -> Job[Object]:
         given = landmarks.read(path_from(self.landmarks, "landmarks")) if self.landmarks else None

@@ -16,8 +16,11 @@ from .layout import SidebarPanel, paragraph, section
 from .rig_operators import face_to_rig
 
 
-def _rig_button(layout: UILayout, face: Object | None, text: str) -> None:
-    button = layout.operator("mien.rig", text=text, icon="OUTLINER_OB_ARMATURE")
+def _rig_button(
+    layout: UILayout, face: Object | None, text: str, icon: str, overwrite: bool = False
+) -> None:
+    button = layout.operator("mien.rig", text=text, icon=icon)
+    button.overwrite = overwrite
     if face:
         button.landmarks, button.sets = face.mien_settings.landmarks, face.mien_settings.sets
 
@@ -33,9 +36,11 @@ class MIEN_PT_rig(SidebarPanel):
             row = layout.row(align=True)
             for name in ("FACS", "FAP", "VISEMES", "ARKIT"):
                 row.prop_enum(face.mien_settings, "sets", name)
-        row = layout.row()
+        row = layout.row(align=True)
         row.scale_y = 1.4
-        _rig_button(row, face, "Rebuild Rig" if record else "Rig Head")
+        _rig_button(row, face, "Rebuild Rig" if record else "Rig Head", "OUTLINER_OB_ARMATURE")
+        if record:
+            _rig_button(row, face, "", "FILE_REFRESH", overwrite=True)
         if face is None or record is None:
             layout.operator("mien.add_head", text="Add Mien Head", icon="USER")
         else:
