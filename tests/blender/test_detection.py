@@ -1,6 +1,7 @@
 """One click: finding the face with no landmarks, and knowing when it has not been found."""
 
 import json
+from dataclasses import replace
 
 import bpy
 import numpy as np
@@ -15,6 +16,7 @@ from addon.maths import lengths, smoothstep
 from addon.rigging.detection import detect
 from addon.rigging.detection.guided import PROMPTS
 from addon.rigging.template import template
+from addon.rotations import about
 
 from .probes import Probe, inventory, vertices, with_material
 
@@ -147,3 +149,13 @@ def test_a_cartoon_with_stuck_on_features_acts_after_the_clicks(shared):
     assert np.ptp(closed[lid, 2]) < 0.15 * np.ptp(probe.rest[lid, 2])
     assert probe.moves({"AU12": 1})[probe.vertex["8.3"], 2] > 8
     assert probe.moves({"AU01": 1, "AU02": 1})[probe.vertex["4.3"], 2] > 5
+
+
+def test_a_head_that_is_turned_on_its_body(shared):
+    api.open_head(shared / "heads" / "smplx_neutral" / "human_neutral.obj")
+    bpy.context.view_layer.update()
+    body = meshes.geometry(list(bpy.context.scene.objects))
+    turns = about(2, np.radians(15) * smoothstep(1.42, 1.5, body.points[:, 2]))
+    turned = replace(body, points=np.einsum("nij,nj->ni", turns, body.points))
+    straight, found = (list(detect(one).vertices.values())[36:68] for one in (body, turned))
+    assert lengths(body.points[straight] - body.points[found]).mean() < 0.002

@@ -16,7 +16,9 @@ from .fitting import settled
 from .symmetry import Plane, symmetry_planes
 
 SURE = 0.5  # the least confidence that goes without a second look
-_LEAST_LIKENESS, _CLEAR_LIKENESS = 0.42, 0.62
+_LEAST_LIKENESS, _CLEAR_LIKENESS = 0.5, 0.68
+_LEAST_MEAN_CONFIDENCE = 0.62
+_HEAD_SHARE = 0.14  # of a body's length
 _MOST_ISLANDS = 24
 
 
@@ -57,7 +59,7 @@ def detect(geometry: Geometry, may_be_skin: Mask | None = None) -> Detection:
     normal = best.plane.normal @ best.from_face[:3, :3] / scale
     plane = Plane(normal, float(-best.plane.heights(best.from_face[:3, 3]) / scale))
     vertices, confidence = find_landmarks(whole, is_skin, island, plane)
-    if np.mean(list(confidence.values())) < SURE:
+    if np.mean(list(confidence.values())) < _LEAST_MEAN_CONFIDENCE:
         raise NoFaceError("this face is too unlike a human one to be sure of its features")
     among_all = np.unique(welded_as, return_index=True)[1][is_skin]
     return Detection({name: int(among_all[at]) for name, at in vertices.items()}, confidence)
@@ -66,17 +68,24 @@ def detect(geometry: Geometry, may_be_skin: Mask | None = None) -> Detection:
 def _candidates(surface: Surface, island: Ints, searched: Ints) -> Iterator[_Candidate]:
     """The best face on each large island. Alone, the skin has no hair or clothes in the way."""
     labels, sizes = np.unique(searched, return_counts=True)
-    for at in np.argsort(-sizes)[:_MOST_ISLANDS]:
-        if sizes[at] < 80:
-            break
-        skin = surface.subset(island == labels[at])
-        if not skin.areas.any():
-            continue
-        finder = Finder(skin.points, skin.triangles)
-        for plane in symmetry_planes(skin, finder):
-            guesses = sorted(profile.guesses(skin, plane), key=lambda guess: -guess[0])[:24]
-            tried = sorted(
-                (settled(matrix, skin, finder, 1) for _, matrix in guesses), key=lambda fit: -fit[0]
-            )
-            for _, matrix in tried[:3]:
-                yield _Candidate(*settled(matrix, skin, finder, 8), island == labels[at], plane)
+    skins = [island == labels[at] for at in np.argsort(-sizes)[:_MOST_ISLANDS] if sizes[at] >= 80]
+    for is_skin in skins:
+        yield from _along_midlines(surface.subset(is_skin), is_skin)
+    # A head that is turned on its body is off the body's midline, but is still at one end of it.
+    for is_skin in skins[:2]:
+        skin = surface.subset(is_skin)
+        for axis in np.linalg.eigh(np.cov(skin.points.T))[1].T[:0:-1]:
+            along = skin.points @ axis
+            for depth in (along.max() - along, along - along.min()):
+                yield from _along_midlines(skin.subset(depth < _HEAD_SHARE * depth.max()), is_skin)
+
+
+def _along_midlines(skin: Surface, is_skin: Mask) -> Iterator[_Candidate]:
+    if len(skin.triangles) < 80 or not skin.areas.any():
+        return
+    finder = Finder(skin.points, skin.triangles)
+    for plane in symmetry_planes(skin, finder):
+        guesses = sorted(profile.guesses(skin, plane), key=lambda guess: -guess[0])[:24]
+        tried = [settled(matrix, skin, finder, 1) for _, matrix in guesses]
+        for _, matrix in sorted(tried, key=lambda fit: -fit[0])[:3]:
+            yield _Candidate(*settled(matrix, skin, finder, 8), is_skin, plane)
