@@ -71,7 +71,7 @@ def _show_progress(context: Context, label: str, done: float) -> None:
     def draw(bar: Header, _: Context) -> None:
         bar.layout.label(text=label, translate=False)
         bar.layout.progress(factor=done, text=f"{done:.0%}")
-        bar.layout.label(text="Stop", icon="EVENT_ESC")
+        bar.layout.label(text="Esc stops")
 
     context.workspace.status_text_set(draw)
 
