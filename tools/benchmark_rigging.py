@@ -27,10 +27,10 @@ from addon.rigging.detection import NoFaceError, detect
 from addon.rigging.generate import SETS
 from addon.rigging.nearest import Finder
 from addon.rigging.placement import Geometry
+from addon.rigging.surface import triangulated
 from addon.rotations import about
 
 from .benchmark import best_time
-from .head.piece import triangulated
 from .head.source import MakeHuman, download
 
 _ICT = ROOT.parent / "shared" / "heads" / "ict_facekit"

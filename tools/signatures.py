@@ -13,6 +13,7 @@ from addon.rigging.head import Head
 from addon.rigging.influence import Influence
 from addon.rigging.placement import Geometry
 from addon.rigging.regions import regions
+from addon.rigging.surface import triangulated
 from addon.rigging.template import built_arrays, template
 
 _NEGLIGIBLE = 0.03  # of a FAP's full scale
@@ -21,7 +22,7 @@ _NEGLIGIBLE = 0.03  # of a FAP's full scale
 def measure() -> dict[str, dict[str, int]]:
     """For each channel's key, how far it moves every FAP's feature point, in that FAP's units."""
     points, quads = built_arrays()["face_points"].astype(float), built_arrays()["face_quads"]
-    triangles = np.concatenate([quads[:, [0, 1, 2]], quads[:, [0, 2, 3]]])
+    triangles = triangulated(quads)
     head = Head(Geometry(points, triangles, np.zeros(len(points), int)), dict(template().landmarks))
     channel_of = {key: channel for channel, key in KEY_OF.items()}
     signatures: dict[str, dict[str, int]] = {}

@@ -14,7 +14,6 @@ from ..face.feature_points import OPENINGS, Landmarks
 from ..maths import Floats, Ints, lengths, transformed
 from ..rigging.fit import template_openings
 from ..rigging.head import Head
-from ..rigging.nearest import Finder
 from . import builtin_head, meshes, rig
 from .character import Character
 from .jobs import finish
@@ -79,7 +78,7 @@ def _placed(found: Survey, points: Floats, as_one: bool = False) -> Floats:
     head, theirs = found.head, template_openings()["mouth"]
     size = np.clip(head.lips.width / theirs.width, 0.6, 1.5) ** 0.7
     points = (points - theirs.middle) * size + head.lips.middle + [0, 1, 0]
-    finder, sunk = Finder(head.skin.points, head.skin.triangles), np.zeros(len(points))
+    finder, sunk = head.skin.finder, np.zeros(len(points))
     offsets = points - head.lips.middle
     for at in np.flatnonzero((np.abs(offsets[:, 2]) > 6) & (offsets[:, 1] < 30)):
         if (skin := finder.place(points[at] - [0, 99, 0], (0, 1, 0))) is not None:
@@ -219,11 +218,10 @@ def _line(editable: BMesh, upper: list[BMVert], lower: list[BMVert], found: Surv
                 _LIP_LINE + height * np.sqrt(1 - across**2),
             ]
         )
+        places = _placed(found, ring)
         # Lips that already turn in need no lining where they are.
-        if transformed(to_face, _placed(found, ring))[:, 1].mean() > rim[:, 1].mean():
-            inner = [
-                new_vertex(at, like) for at, like in zip(_placed(found, ring), loop, strict=True)
-            ]
+        if transformed(to_face, places)[:, 1].mean() > rim[:, 1].mean():
+            inner = [new_vertex(at, like) for at, like in zip(places, loop, strict=True)]
             for at in range(len(loop)):
                 new_face(loop[at - 1], loop[at], inner[at], inner[at - 1])
             loop = inner

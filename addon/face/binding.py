@@ -1,6 +1,5 @@
 """From channels to whatever keys and bones a character has."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
 
@@ -61,11 +60,10 @@ class Binding:
 
     def __init__(self, keys: KeyMap, bones: Iterable[str]) -> None:
         self.keys, self._bones = keys, list(bones)
-        self._direct: dict[str, Pose] = defaultdict(dict)  # channel -> key -> gain
+        self._direct: dict[str, Pose] = {}  # channel -> key -> gain
         for key, pose in keys.items():
             for channel, amount in pose.items() if len(pose) == 1 else ():
-                self._direct[channel][key] = 1 / amount
-        self._direct = dict(self._direct)
+                self._direct.setdefault(channel, {})[key] = 1 / amount
         self._has_faps = any(channel in FAPS for channel in self._direct)
 
     def weights(self, clip: Clip) -> Tracks:

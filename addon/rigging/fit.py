@@ -29,7 +29,7 @@ def template_openings() -> dict[str, Opening]:
 class Fit:
     def __init__(self, skin: Surface, given: Mapping[str, int]) -> None:
         self._skin = skin
-        self._finder = Finder(skin.points, skin.triangles)
+        self._finder = skin.finder
         self.warp = self._fitted_warp(given)
         self._warped = self.warp(template().surface.points)
         self.landmarks = self._completed(given)

@@ -11,7 +11,6 @@ from .cutouts import find_cutouts
 from .eyeballs import Eyeball, find_eyeball
 from .fit import Fit
 from .mouth import Mouth, is_in_mouth
-from .nearest import Finder
 from .placement import Geometry, place
 from .surface import Surface, open_edges
 from .template import template
@@ -44,7 +43,7 @@ class Head:
             self.eyeballs[side] = find_eyeball(self.points, parts, lids.middle, lids.width)
             taken = set(self.eyeballs[side].vertices.tolist())
             parts = [part for part in parts if part[0] not in taken]
-        finder = Finder(self.skin.points, self.skin.triangles)
+        finder = self.skin.finder
         inner: list[Ints] = []
         outer: list[Ints] = []
         for part in parts:
@@ -100,13 +99,14 @@ class Head:
         return [part for part, is_lacking in lacks.items() if is_lacking]
 
     def warnings(self) -> list[str]:
-        is_empty = "teeth" in self.mouth_lacks()
+        mouth_lacks = self.mouth_lacks()
+        is_empty = "teeth" in mouth_lacks
         lacks = {
             "the landmarks had left and right swapped, which was put right": (
                 self.placement.was_mirrored
             ),
             "the lips are sealed, so they stretch instead of parting (Fix Mouth cuts them)": (
-                "opening" in self.mouth_lacks()
+                "opening" in mouth_lacks
             ),
             "the mouth is empty, with no teeth or tongue (Fix Mouth adds them)": is_empty,
             "no eyeballs were found, so gaze will not show": not any(

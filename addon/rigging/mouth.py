@@ -75,7 +75,7 @@ class Mouth:
         """It is what lies under the middle of the mouth, and may be one piece with the gums."""
         if not len(self._surface.triangles):
             return
-        finder = Finder(self.points, self._surface.triangles)
+        finder = self._surface.finder
         hits = (finder.hit(self._lips + [0.3, back, 7], (0, 0, -1)) for back in (32, 40, 25))
         top = next((hit for hit in hits if hit is not None), None)
         if top is None or self.points[top, 2] < self._lips[2] - 25:

@@ -25,13 +25,10 @@ def _masks() -> dict[str, Floats]:
         "left": smoothstep(-16, 16, x),
         "upper lip": lips.upperness,
         "lower lip": 1 - lips.upperness,
-        "lips": smoothstep(30, 10, lips.distance),
         "not lips": smoothstep(2, 18, lips.distance),
-        "upper lid": lids.upperness,
         "lower lid": 1 - lids.upperness,
         "not lids": smoothstep(0.5, 14, to_lids),
         "lower face": smoothstep(-18, -42, z),
-        "upper face": smoothstep(-62, -36, z),
         "forehead": smoothstep(72, 22, z),
         "brow": smoothstep(-8, 10, z),
     }

@@ -53,7 +53,7 @@ def inspect(
     ]
     left = [head.fit.landmarks[name] for name in _SYMMETRY_POINTS]
     mirrored = head.skin.points[left] * [-1, 1, 1] + [2 * head.lips.middle[0], 0, 0]
-    right = Finder(head.skin.points, head.skin.triangles).anchors(mirrored)
+    right = head.skin.finder.anchors(mirrored)
     for channel in channels:
         if (offsets := offsets_of({channel: 1.0})) is not None:
             skin = offsets[head.placement.is_skin]

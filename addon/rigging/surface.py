@@ -5,9 +5,10 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ..maths import Floats, Ints, Mask, lengths, normalised
+from .nearest import Finder
 
 
 class Surface:
@@ -25,6 +26,10 @@ class Surface:
         for corner in self.triangles.T:
             np.add.at(total, corner, np.cross(b - a, c - a))
         return normalised(total)
+
+    @cached_property
+    def finder(self) -> Finder:
+        return Finder(self.points, self.triangles)
 
     @cached_property
     def areas(self) -> Floats:
@@ -134,6 +139,11 @@ class Surface:
         near, far = np.divmod(np.unique([pairs @ [size, 1], pairs @ [1, size]]), size)
         first = np.searchsorted(near, np.arange(size + 1))
         return first, far, lengths(self.points[near] - self.points[far])
+
+
+def triangulated(corners: NDArray) -> NDArray:
+    """Split rows of four corners (indices or UVs) into twice as many rows of three."""
+    return np.concatenate([corners[:, [0, 1, 2]], corners[:, [0, 2, 3]]])
 
 
 def connected(size: int, links: Ints) -> Ints:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ..errors import MienError
 from ..maths import Floats, Ints
 from ..resources import BUILT
-from .surface import Surface
+from .surface import Surface, triangulated
 
 STEPS_PER_MM = 200  # shapes are stored as whole numbers of these steps
 
@@ -71,7 +71,7 @@ def template() -> Template:
     stored = built_arrays()
     size = int(stored["skin_size"])
     quads = stored["face_quads"][stored["face_quads"].max(axis=1) < size]
-    triangles = np.concatenate([quads[:, [0, 1, 2]], quads[:, [0, 2, 3]]])
+    triangles = triangulated(quads)
     return Template(
         Surface(stored["face_points"][:size].astype(float), triangles),
         json.loads(str(stored["landmarks"])),

@@ -5,8 +5,9 @@ from numpy.typing import ArrayLike
 from PIL import Image, ImageColor, ImageDraw
 
 from addon.maths import Floats, lengths, smoothstep
+from addon.rigging.surface import triangulated
 
-from .piece import Piece, triangulated
+from .piece import Piece
 
 _BLEED = 8  # texels painted past an island's edge, so that filtering finds no seam
 

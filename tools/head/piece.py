@@ -7,12 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from addon.maths import Floats, Ints, lengths
-from addon.rigging.surface import Surface
-
-
-def triangulated(corners: NDArray) -> NDArray:
-    """Split rows of four corners (indices or UVs) into twice as many rows of three."""
-    return np.concatenate([corners[:, [0, 1, 2]], corners[:, [0, 2, 3]]])
+from addon.rigging.surface import Surface, triangulated
 
 
 @dataclass(frozen=True)

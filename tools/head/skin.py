@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from addon.maths import Floats, Ints, Mask, smoothstep
-from addon.rigging.surface import Surface
+from addon.rigging.surface import Surface, triangulated
 
-from .piece import Piece, fan_quads, grid_quads, mirror_map, triangulated
+from .piece import Piece, fan_quads, grid_quads, mirror_map
 from .source import MakeHuman
 from .subdivision import Subdivision
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from ...errors import MienError
 from ...maths import Floats, Ints, Mask, transformed
-from ..nearest import Finder
 from ..placement import Geometry, is_on_head
 from ..surface import Surface, welded
 from . import profile
@@ -83,7 +82,7 @@ def _candidates(surface: Surface, island: Ints, searched: Ints) -> Iterator[_Can
 def _along_midlines(skin: Surface, is_skin: Mask) -> Iterator[_Candidate]:
     if len(skin.triangles) < 80 or not skin.areas.any():
         return
-    finder = Finder(skin.points, skin.triangles)
+    finder = skin.finder
     for plane in symmetry_planes(skin, finder):
         guesses = sorted(profile.guesses(skin, plane), key=lambda guess: -guess[0])[:24]
         tried = [settled(matrix, skin, finder, 1) for _, matrix in guesses]

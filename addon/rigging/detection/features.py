@@ -9,7 +9,7 @@ from ...maths import Floats, Ints, Mask, lengths
 from ..eyeballs import find_eyeball
 from ..fit import template_openings
 from ..nearest import Finder
-from ..surface import Surface
+from ..surface import Surface, triangulated
 from ..template import built_arrays, template
 from .apertures import EYE_REACH, MOUTH_REACH, Contour, eye_contour, margin_vertices, slit_contour
 from .fitting import FreeFit
@@ -24,7 +24,7 @@ def find_landmarks(
 ) -> tuple[dict[str, int], dict[str, float]]:
     """Vertices of the skin, and a confidence from 0 to 1 for each. `whole` is in face space."""
     skin = whole.subset(is_skin)
-    finder = Finder(skin.points, skin.triangles)
+    finder = skin.finder
     fit = FreeFit(skin, finder)
     near_eyes = (np.abs(whole.points) < [70, 40, 30]).all(axis=1) & ~is_skin
     labels, sizes = np.unique(island[near_eyes], return_counts=True)
@@ -67,9 +67,9 @@ def find_landmarks(
 def _template_contours() -> dict[str, Contour]:
     """Traced just as a head's are, so that the tracing's own bias cancels."""
     skin, stored = template().surface, built_arrays()
-    finder = Finder(skin.points, skin.triangles)
+    finder = skin.finder
     quads = stored["face_quads"][np.isin(stored["face_materials"], ["Sclera", "Iris", "Pupil"])]
-    eyeballs = Finder(stored["face_points"], np.concatenate([quads[:, :3], quads[:, [0, 2, 3]]]))
+    eyeballs = Finder(stored["face_points"], triangulated(quads))
     traced = {
         name: slit_contour(skin, finder, opening.middle, MOUTH_REACH)
         if name == "mouth"

@@ -22,7 +22,7 @@ def face_samples(spacing: float) -> Ints:
     surface = template().surface
     x, y, z = surface.points.T
     near = np.flatnonzero((y < 32) & (z < 48) & (z > -108))
-    finder = Finder(surface.points, surface.triangles)
+    finder = surface.finder
     lids = np.minimum(*(template_openings()[f"eye.{side}"].distance for side in "LR"))
     lifted = surface.points + 0.3 * surface.normals
     outward = normalised(surface.normals + [0, -0.5, 0])
@@ -75,10 +75,6 @@ class FreeFit:
         self._pins = np.concatenate([self._pins, [source, target]], axis=1)
         for slack, turn_cost in _PASSES[2:]:
             self._improve(slack, turn_cost)
-
-    def strain(self) -> float:
-        """How far the template had to bend, in millimetres."""
-        return float(np.sqrt(np.mean(lengths(self.warp(self.source) - self.source) ** 2)))
 
     def agreement_near(self, points: Floats) -> Floats:
         """How well the surfaces agree, from 0 to 1, round these points of the template."""

@@ -5,7 +5,6 @@ import numpy as np
 from ...errors import MienError
 from ...face.feature_points import RIGHT_OF, Landmarks
 from ...maths import Floats, lengths, transformed
-from ..nearest import Finder
 from ..placement import Geometry, place
 from ..surface import welded
 from .apertures import MOUTH_REACH, margin_vertices, slit_contour
@@ -41,7 +40,7 @@ def from_clicks(face: Geometry, clicks: dict[str, Floats]) -> Landmarks:
     placed = place(face, {name: tuple(at) for name, at in places.items()})
 
     skin = placed.surface.subset(placed.is_skin)
-    finder, landmarks = Finder(skin.points, skin.triangles), placed.landmarks
+    finder, landmarks = skin.finder, placed.landmarks
     if lips := slit_contour(skin, finder, transformed(placed.to_face, clicks["2.2"]), MOUTH_REACH):
         landmarks = landmarks | margin_vertices(finder, lips, "mouth")
     return {name: int(placed.skin_sources[vertex]) for name, vertex in landmarks.items()}
@@ -53,7 +52,7 @@ def _middle_plane(face: Geometry, midline: Floats) -> Plane:
     island = surface.islands()
     skin = surface.subset(island == island[lengths(surface.points - midline[-1]).argmin()])
     height = lengths(midline - midline[-1]).max()
-    for plane in symmetry_planes(skin, Finder(skin.points, skin.triangles)):
+    for plane in symmetry_planes(skin, skin.finder):
         if np.abs(plane.heights(midline)).max() < 0.08 * height:
             return plane
     normal = np.linalg.svd(midline - midline.mean(axis=0))[2][-1]

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ...maths import Floats, Ints, lengths, normalised
-from ..nearest import Finder
 from ..surface import Surface
 from ..template import template
 from .symmetry import Plane
@@ -23,7 +22,7 @@ _GUESSES_PER_SIZE = 4
 def _template_profile() -> tuple[NDArray, NDArray]:
     """Points from brow to throat and their normals, as forward + up * 1j from the nose's tip."""
     surface, tip = template().surface, template().at("9.3")
-    finder = Finder(surface.points, surface.triangles)
+    finder = surface.finder
     rays: list[tuple[ArrayLike, ArrayLike]] = [
         ((0, -200, z), (0, 1, 0)) for z in np.arange(24, -100, -5.0)
     ]
