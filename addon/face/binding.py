@@ -82,7 +82,7 @@ class Binding:
                     {channel: np.maximum(_turn(clip, _BONE_CHANNELS[bone][axis]) / angle, 0)},
                 )
 
-        faps = {channel: left_over.pop(channel) for channel in left_over.keys() & FAPS.keys()}
+        faps = {channel: left_over.pop(channel) for channel in FAPS if channel in left_over}
         _add(faps, conversion.to_faps(left_over))
         weights: Tracks = {}
         if self._has_faps:
