@@ -15,20 +15,34 @@ import bpy
 import numpy as np
 from bpy.types import Action, Object
 
-from .behaviour import mixer
+from .behaviour import acting, affect, mixer
+from .behaviour.mood_face import combined
 from .blender import bake as _bake
-from .blender import check, documents, gltf, markers, mouth_surgery, posing, video
+from .blender import (
+    check,
+    direction,
+    documents,
+    emotion_markers,
+    gltf,
+    markers,
+    mouth_surgery,
+    posing,
+    video,
+)
 from .blender import contact_sheet as _contact_sheet
 from .blender import mapping as _mapping
 from .blender import rig as _rig
 from .blender.character import Character, carried
 from .blender.jobs import Progress, finish
+from .blender.user_library import library
 from .errors import MienError, MienWarning
-from .face import conversion, presets
+from .face import conversion, expressions
 from .face.channels import SHAPE_CHANNELS, Pose, as_pose, scaled
 from .face.clip import Clip
+from .face.emotions import EMOTIONS, usual_name
 from .face.faps import KEYED_FAPS
 from .face.feature_points import FEATURE_POINTS
+from .face.persona import OPTIONS, Persona, as_persona
 from .face.timeline import Timeline
 from .formats import channel_table, fml, key_mapping
 from .formats import landmarks as _landmarks
@@ -40,11 +54,46 @@ from .rigging.generate import USUAL_SETS
 from .rigging.quality import Finding
 
 __all__ = [
-    "Clip", "FeaturePoint", "Finding", "MienError", "MienWarning", "NoFaceError", "add_head",
-    "adopt", "aus_to_faps", "bake", "check_rig", "contact_sheet", "export_gltf", "expression",
-    "faps_to_aus", "fapus", "feature_points", "fix_mouth", "open_head", "parse_fml", "perform",
-    "pose", "read_fml", "remove_rig", "render_video", "rig", "save_blend", "save_csv",
+    "Clip",
+    "FeaturePoint",
+    "Finding",
+    "MienError",
+    "MienWarning",
+    "NoFaceError",
+    "Persona",
+    "add_emotion",
+    "add_head",
+    "adopt",
+    "aus_to_faps",
+    "bake",
+    "blend",
+    "check_rig",
+    "contact_sheet",
+    "delete_expression",
+    "emotions",
+    "export_gltf",
+    "expression",
+    "faps_to_aus",
+    "fapus",
+    "feature_points",
+    "fix_mouth",
+    "load_persona",
+    "mood_in_words",
+    "open_head",
+    "parse_fml",
+    "perform",
+    "persona",
+    "pose",
+    "read_fml",
+    "remove_rig",
+    "rename_expression",
+    "render_video",
+    "rig",
+    "save_blend",
+    "save_csv",
+    "save_expression",
     "save_landmarks",
+    "save_persona",
 ]  # fmt: skip
 
 FilePath = str | PathLike[str]
@@ -154,9 +203,75 @@ def fapus(character: Object | None = None) -> dict[str, float]:
     return {name: size * found.world_per_mm for name, size in found.required_record().fapus.items()}
 
 
-def expression(name: str, strength: float = 1.0) -> Pose:
-    """A preset expression's channels."""
-    return as_pose(scaled(presets.expression(name), strength))
+def expression(
+    name: str, strength: float = 1.0, *, region: str = "face", mirror: bool = False
+) -> Pose:
+    """The channels of an emotion or a saved expression, in `region` of the face."""
+    whole = scaled(expressions.expression(name, library().expressions), strength)
+    part = expressions.within(whole, expressions.region_name(region))
+    return as_pose(expressions.mirrored(part) if mirror else part)
+
+
+def emotions() -> dict[str, tuple[float, float, float]]:
+    """The 24 emotions, each with its pleasure, arousal and dominance."""
+    return {name: emotion.pad for name, emotion in EMOTIONS.items()}
+
+
+def blend(strengths: Mapping[str, float]) -> Pose:
+    """Expressions shown at once, such as `{"surprise": 0.8, "anger": 0.6}`."""
+    for name, strength in strengths.items():
+        expression(name, strength)
+    faces = {usual_name(name): expression(name) for name in strengths}
+    levels = {usual_name(name): strength for name, strength in strengths.items()}
+    return mixer.clipped(combined(levels, faces))
+
+
+def save_expression(name: str, channels: Mapping[str, float], *, overwrite: bool = False) -> None:
+    """Put a pose in the user's library, where `expression` and FML find it."""
+    shown = mixer.clipped(mixer.with_mood(as_pose(channels)))
+    library().expressions.save(name, shown, overwrite)
+
+
+def rename_expression(name: str, new_name: str) -> None:
+    library().expressions.rename(name, new_name)
+
+
+def delete_expression(name: str) -> None:
+    library().expressions.delete(name)
+
+
+def persona(
+    *,
+    cues: Mapping[str, Mapping[str, Any]] | None = None,
+    moods: Mapping[str, float] | None = None,
+    **settings: Any,
+) -> Persona:
+    """Who a character is, from traits and options such as `neuroticism=0.9, link=False`."""
+    options = {name: settings.pop(name) for name in OPTIONS if name in settings}
+    return as_persona(settings, options, cues, moods)
+
+
+def load_persona(preset: FilePath) -> Persona:
+    """One of Wiggins' octants, a shipped or saved character, or a preset's .json file."""
+    return library().character_or_file(preset)
+
+
+def save_persona(name: str, persona: Persona, *, overwrite: bool = False) -> None:
+    """Put a character in the user's library, where `load_persona` and FML find it."""
+    library().characters.save(name, persona, overwrite)
+
+
+def add_emotion(
+    emotion: str, frame: int, intensity: float = 1.0, character: Object | None = None
+) -> None:
+    """Add to the character's emotion list, which every bake plays."""
+    emotion_markers.add(bpy.context.scene, _found(character).face, emotion, intensity, frame)
+
+
+def mood_in_words(pleasure: float, arousal: float, dominance: float) -> str:
+    """Such as `moderately exuberant`."""
+    mood = as_pose({"pleasure": pleasure, "arousal": arousal, "dominance": dominance})
+    return affect.in_words(np.array([*mood.values()]))
 
 
 def aus_to_faps(units: Mapping[str, float]) -> Pose:
@@ -180,18 +295,24 @@ def pose(
 
 def read_fml(path: FilePath) -> Timeline:
     """Read an FML file, for `perform` or `bake`."""
-    return _reported(fml.read(Path(path)))
+    return _reported(fml.read(Path(path), library()))
 
 
 def parse_fml(text: str) -> Timeline:
     """Read FML from a string, for `perform` or `bake`."""
-    return _reported(fml.parse(text))
+    return _reported(fml.parse(text, library=library()))
 
 
-def perform(*scripts: Timeline, fps: float | None = None, constraints: bool = True) -> Clip:
+def perform(
+    *scripts: Timeline,
+    fps: float | None = None,
+    constraints: bool = True,
+    persona: Persona | None = None,
+    seed: int = 0,
+) -> Clip:
     """Scripts played together and mixed, on every frame, at the scene's rate or at `fps`."""
-    rate = _bake.scene_fps(bpy.context.scene) if fps is None else fps
-    return mixer.perform(scripts, rate, constraints)
+    rate = direction.scene_fps(bpy.context.scene) if fps is None else fps
+    return acting.perform(scripts, rate, constraints, acting.Actor(persona or Persona(), seed=seed))
 
 
 def bake(
@@ -200,10 +321,17 @@ def bake(
     name: str = "Mien",
     start: int | None = None,
     constraints: bool = True,
+    persona: Persona | None = None,
+    seed: int | None = None,
+    nla: bool | None = None,
 ) -> Action:
-    """Bake scripts to the action `name`, and end the scene where they end."""
-    options = _bake.Options(name, start, constraints)
-    return _bake.bake_scripts(bpy.context.scene, _found(character), scripts, options, _warn)
+    """Bake scripts to the action `name`, and end the scene where they end.
+
+    The character's emotion list plays with them, or without scripts over the frame range. What is
+    left as None is as the character has it.
+    """
+    options = _bake.Options(name, start, constraints, nla=nla, persona=persona, seed=seed)
+    return _bake.bake_scripts(bpy.context.scene, _found(character), scripts, options, _warn).action
 
 
 def render_video(

@@ -24,6 +24,14 @@ class MienError(Exception):
         self.line = line
 
 
+class BadEntry(MienError):
+    """Carries a piece of a document's text, by which its line is found."""
+
+    def __init__(self, cause: str, token: str) -> None:
+        super().__init__(cause)
+        self.token = token
+
+
 class MienWarning(UserWarning):
     """The work was done, but not all of it, or not quite as asked."""
 

@@ -23,6 +23,14 @@ def built_head():
     ensure_built()
 
 
+@pytest.fixture(autouse=True)
+def library(tmp_path_factory, monkeypatch):
+    """An empty one, in place of the user's."""
+    folder = tmp_path_factory.mktemp("library")
+    monkeypatch.setenv("MIEN_LIBRARY", str(folder))
+    return folder
+
+
 @pytest.fixture(scope="session")
 def shared() -> Path:
     """The sample heads and files, which have licences of their own."""

@@ -1,14 +1,17 @@
 """Speed and key counts, as ratios within one run: `python -m tools.benchmark`."""
 
+import itertools
 import time
 from collections.abc import Callable
+from functools import partial
 
 import bpy
 import numpy as np
 from bpy.types import Object
 
+import addon
 from addon import api
-from addon.blender import documents, versions
+from addon.blender import documents, shutdown, versions
 from addon.resources import PRESETS
 
 _SECONDS = 60
@@ -67,7 +70,44 @@ def baking(fps: int) -> None:
     )
 
 
+def dragging() -> None:
+    documents.new_scene()
+    face = api.add_head()
+    bpy.ops.mien.load_character(name="worrier")
+    face.mien_sliders.joy = 0.3
+    for holder, name in (
+        (face.mien_character, "neuroticism"),
+        (face.mien_character, "valence"),
+        (face.mien_character, "dominance"),
+        (face.mien_sliders, "surprise"),
+    ):
+        ours = np.median(
+            [best_time(partial(setattr, holder, name, at / 50), 1) for at in range(50)]
+        )
+        blenders = best_time(lambda: (face.data.update_tag(), bpy.context.view_layer.update()))
+        print(
+            f"dragging {name}: {ours * 1e3:.1f} ms, "
+            f"{ours / blenders:.2f} times what Blender takes to deform the face"
+        )
+
+
+def growth() -> None:
+    documents.new_scene()
+    api.add_head()
+    took = []
+    for minutes in (1, 10):
+        emotions = itertools.islice(itertools.cycle(api.emotions()), 12 * minutes)
+        script = "".join(f"<emotion type='{name}' value='80' duration='5s'/>" for name in emotions)
+        who = api.load_persona("enthusiast")
+        took.append(best_time(lambda: api.bake(api.parse_fml(script), persona=who), 5))  # noqa: B023
+    print(f"a 10-minute shot: {took[1] / took[0]:.1f} times a 1-minute one ({took[0]:.2f} s)")
+
+
 if __name__ == "__main__":
     print(f"Blender {bpy.app.version_string}")
     baking(24)
     baking(30)
+    growth()
+    addon.register()
+    dragging()
+    shutdown.leave(0)

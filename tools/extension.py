@@ -10,6 +10,7 @@ from pathlib import Path
 
 import bpy
 
+from addon.blender import thumbnails
 from addon.resources import ROOT
 
 from .head.build import ensure_built
@@ -27,6 +28,13 @@ def build(folder: Path) -> Path:
         shutil.copytree(ROOT / "addon", package, ignore=left_out)
         for name in ("rigs", "presets"):
             shutil.copytree(ROOT / name, package / name, ignore=left_out)
+        pictures = package / thumbnails.SHIPPED.relative_to(ROOT)
+        subprocess.run(
+            [sys.executable, "-m", "tools.thumbnails", pictures],
+            cwd=ROOT,
+            check=True,
+            stdout=subprocess.DEVNULL,
+        )
         for name in ("blender_manifest.toml", "LICENSE", "README.md"):
             shutil.copy(ROOT / name, package)
         _extension_tool("build", "--source-dir", package, "--output-filepath", archive)

@@ -4,24 +4,37 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..errors import MienError
-from ..face.channels import RANGES, Pose
-from ..face.clip import Clip, Tracks, frame_times
+from ..face.channels import MOOD, RANGES, Pose, summed
+from ..face.clip import Clip, Tracks, add_to
 from ..face.constraints import constrained
-from ..face.timeline import Timeline
-from . import moves
+from ..face.expressions import REGIONS
+from ..face.units import SHAPES
+from ..maths import smoothstep
+from .mood_face import mood_face
 
-MOST_FPS = 240
 # How far the upper lids go for each degree that the eyes look up (AU05) or down (AU43).
 _LIDS_PER_DEGREE = {"AU05": 0.022, "AU43": -0.016}
+_SHAPE_CHANNELS = {channel for shape in SHAPES.values() for channel in shape.channels}
+_HALVES = [REGIONS[half] & _SHAPE_CHANNELS for half in ("eyes", "mouth")]
+_PLAIN = 0.6  # an expression this strong leaves nothing of the mood in its half of the face
+
+
+def covered(mood: Tracks, expression: Tracks) -> Tracks:
+    """An expression over the mood's face, which shows where the expression leaves room."""
+    tracks = dict(mood)
+    for half in _HALVES:
+        if (under := half & mood.keys()) and (over := half & expression.keys()):
+            room = smoothstep(_PLAIN, 0, np.max([expression[name] for name in over], axis=0))
+            tracks |= {name: mood[name] * room for name in under}
+    add_to(tracks, expression)
+    return tracks
 
 
 def mix(layers: Sequence[Clip], constraints: bool = True) -> Clip:
     """Add up clips that share their times. Channels that stay at 0 are dropped."""
     total: Tracks = {}
     for layer in layers:
-        for channel, values in layer.channels.items():
-            total[channel] = total.get(channel, 0.0) + values
+        add_to(total, layer.channels)
     if "gaze_pitch" in total:
         for unit, rate in _LIDS_PER_DEGREE.items():
             following = np.maximum(total["gaze_pitch"] * rate, 0.0)
@@ -32,19 +45,22 @@ def mix(layers: Sequence[Clip], constraints: bool = True) -> Clip:
     }
     if constraints:
         tracks = constrained(tracks)
-    return Clip(layers[0].times, {name: track for name, track in tracks.items() if track.any()})
+    tracks = {name: track for name, track in tracks.items() if track.any()}
+    if any(total[name].any() for name in MOOD if name in total):
+        tracks |= {name: total[name] for name in MOOD}
+    return Clip(layers[0].times, tracks)
 
 
 def mix_poses(poses: Sequence[Pose], constraints: bool = True) -> Clip:
-    return mix([Clip.of_pose(pose) for pose in poses], constraints)
+    return mix([Clip.of_pose(with_mood(summed(*poses)))], constraints)
 
 
-def perform(timelines: Sequence[Timeline], fps: float, constraints: bool = True) -> Clip:
-    """Timelines played together, with a value on every frame."""
-    if not 1 <= fps <= MOST_FPS:
-        raise MienError(f"the frame rate must be between 1 and {MOST_FPS}, not {fps:g}")
-    if not timelines:
-        raise MienError("there is no script to perform")
-    times = frame_times(max(timeline.duration for timeline in timelines), fps)
-    sampled = [layer for timeline in timelines for layer in moves.layers(timeline, times)]
-    return mix(sampled, constraints)
+def with_mood(pose: Pose) -> Pose:
+    """The pose over the face of any mood that it names."""
+    clip = Clip.of_pose({name: value for name, value in pose.items() if name not in MOOD})
+    mood = mood_face(np.array([[pose.get(name, 0.0) for name in MOOD]]))
+    return Clip(clip.times, covered(mood, clip.channels)).pose(0)
+
+
+def clipped(pose: Pose) -> Pose:
+    return {name: float(np.clip(value, *RANGES[name])) for name, value in pose.items()}

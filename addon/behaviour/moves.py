@@ -1,16 +1,18 @@
-"""Samples a timeline's moves into eased tracks, one clip for each kind of move."""
+"""Samples a timeline's moves into eased tracks."""
 
 from collections import defaultdict
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
-from ..face.channels import summed
-from ..face.clip import Clip, Tracks
-from ..face.timeline import Kind, Move, Timeline
+from ..face.channels import Pose, scaled, summed
+from ..face.clip import Tracks
+from ..face.expressions import REGIONS
+from ..face.timeline import Move, turn
 from ..maths import Floats, smoothstep
+from .mood_face import combined
 
 _INSTANT = 1e-9
 
@@ -21,41 +23,47 @@ class _Ramp(NamedTuple):
     value: float
 
 
-def layers(timeline: Timeline, times: Floats) -> list[Clip]:
-    moves = sorted(timeline.moves, key=_turn)
-    expressions, settings, gestures = (
-        [move for move in moves if move.kind is kind] for kind in Kind
-    )
-    return [
-        Clip(times, _held(_taking_turns(expressions), times)),
-        Clip(times, _held(settings, times)),
-        Clip(times, _passing(gestures, times)),
-    ]
-
-
-def _turn(move: Move) -> tuple[float, bool]:
-    """A move that takes no time comes before others with its start: it sets the scene for them."""
-    return round(move.start, 6), move.duration > 0
-
-
-def _taking_turns(expressions: list[Move]) -> list[Move]:
+def taking_turns(expressions: list[Move]) -> list[Move]:
     """Expressions that start together blend, and each takes away what the one before left."""
     turns = []
     showing_until: dict[str, float] = {}
-    for (start, _), group in groupby(expressions, key=_turn):
+    for (start, _), group in groupby(expressions, key=turn):
         together = list(group)
         longest = max(together, key=lambda move: move.duration)
-        pose = summed(*(move.pose for move in together))
-        left_over = {name: 0.0 for name, until in showing_until.items() if until > start}
-        turn = replace(longest, pose=left_over | pose)
-        kept = summed(*(move.pose for move in together if move.release is None))
-        releases = [move.release for move in together if move.release is not None]
-        turns.append(replace(turn, release=max(releases, default=None), kept=kept))
-        showing_until = dict.fromkeys(left_over, turn.end) | dict.fromkeys(pose, np.inf)
+        pose, regions = _together(together), {move.region for move in together}
+        showing_until = {name: until for name, until in showing_until.items() if until > start}
+        left_over = {
+            name: 0.0
+            for name in showing_until
+            if "face" in regions or any(name in REGIONS[region] for region in regions)
+        }
+        kept = _together([move for move in together if move.release is None])
+        release = max((move.release for move in together if move.release is not None), default=None)
+        turns.append(replace(longest, pose=left_over | pose, release=release, kept=kept))
+        showing_until |= dict.fromkeys(left_over, longest.end) | dict.fromkeys(pose, np.inf)
     return turns
 
 
-def _held(moves: list[Move], times: Floats) -> Tracks:
+def _together(moves: list[Move]) -> Pose:
+    """An expression for a smaller region replaces that part of the others."""
+    if len(moves) == 1:
+        return moves[0].pose
+    pose: Pose = {}
+    for region, channels in REGIONS.items():
+        if own := [move for move in moves if move.region == region]:
+            felt = [(*move.emotion, move.pose) for move in own if move.emotion]
+            faces = {name: scaled(face, 1 / strength) for name, strength, face in felt}
+            blend = combined(summed(*({name: strength} for name, strength, _ in felt)), faces)
+            pose = {name: value for name, value in pose.items() if name not in channels}
+            pose |= summed(
+                {name: value for name, value in blend.items() if name in channels},
+                *(move.pose for move in own if not move.emotion),
+            )
+    return pose
+
+
+def held(moves: list[Move], times: Floats) -> Tracks:
+    """Moves that ease to their values and stay, in the order of play."""
     ramps: dict[str, list[_Ramp]] = defaultdict(list)
     next_starts: dict[str, float] = {}
     for move in reversed(moves):
@@ -87,15 +95,33 @@ def _followed(ramps: list[_Ramp], length: int) -> Floats:
     return values
 
 
-def _passing(gestures: list[Move], times: Floats) -> Tracks:
+def passing(gestures: list[Move], times: Floats) -> Tracks:
+    """Moves that go and return, added up."""
     tracks: Tracks = defaultdict(lambda: np.zeros(len(times)))
     for move in gestures:
-        span = slice(*np.searchsorted(times, [move.start, move.end]))
-        part = (times[span] - move.start) / max(move.duration, _INSTANT)
-        strength = sum(
-            (reached - left) * smoothstep(start, end, part)
-            for (start, left), (end, reached) in pairwise([(0.0, 0.0), *move.course, (1.0, 0.0)])
-        )
+        span, strength = _envelope(move, times)
         for channel, value in move.pose.items():
             tracks[channel][span] += value * strength
     return dict(tracks)
+
+
+def overlaid(under: Tracks, faces: list[tuple[Move, float]], times: Floats) -> Tracks:
+    """Faces that go and return, each hiding a part of all that is under it while it shows."""
+    tracks: Tracks = defaultdict(lambda: np.zeros(len(times)))
+    uncovered = np.ones(len(times))
+    for move, cover in reversed(faces):
+        span, strength = _envelope(move, times)
+        for channel, value in move.pose.items():
+            tracks[channel][span] += value * strength * uncovered[span]
+        uncovered[span] *= 1 - np.minimum(cover * strength, 1.0)
+    for channel, values in under.items():
+        tracks[channel] += values * uncovered
+    return dict(tracks)
+
+
+def _envelope(move: Move, times: Floats) -> tuple[slice, Floats]:
+    span = slice(*times.searchsorted((move.start, move.end)).tolist())
+    parts, strengths = np.array([(0.0, 0.0), *move.course, (1.0, 0.0)]).T
+    legs = np.arange(len(parts))
+    leg, along = np.divmod(np.interp(times[span], move.start + parts * move.duration, legs), 1)
+    return span, np.interp(leg + along * along * (3 - 2 * along), legs, strengths)

@@ -13,13 +13,14 @@ from numpy.typing import NDArray
 from ..behaviour.mixer import mix_poses
 from ..errors import MienError, Warn
 from ..face.channels import Pose
+from ..face.emotions import EMOTIONS
 from ..face.faps import FAPS
 from ..face.presets import EXPRESSIONS
 from ..face.units import SHAPES
 from ..formats.files import staged
 from . import posing, stage, stills, versions
-from .bake import scene_fps
 from .character import Character
+from .direction import scene_fps
 from .jobs import Job
 
 _TILE, _FRAMES = 320, 20
@@ -40,6 +41,10 @@ def rig_poses(character: Character) -> dict[str, Pose]:
                 opened = {"AU27": 0.75} if fap.point.startswith("6.") else {}
                 poses[fap.key] = {fap.channel: fap.full_scale, **opened}
     return poses
+
+
+def emotion_poses() -> dict[str, Pose]:
+    return {"neutral": {}} | {name: at.face | at.bearing for name, at in EMOTIONS.items()}
 
 
 def render(
@@ -106,7 +111,7 @@ def _tile(studio: Scene, label: str, scratch: Path) -> NDArray:
     render = studio.render
     for stamp in _STAMPS:
         setattr(render, f"use_stamp_{stamp}", False)
-    render.use_stamp = render.use_stamp_note = True
+    render.use_stamp = render.use_stamp_note = bool(label)
     render.stamp_note_text = label
     render.stamp_font_size = max(8, render.resolution_x // 21)
     render.stamp_foreground, render.stamp_background = (1, 1, 1, 1), (0, 0, 0, 0.7)

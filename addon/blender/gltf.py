@@ -10,7 +10,7 @@ from bpy.types import ShapeKey
 
 from ..errors import MienError
 from ..formats.files import staged
-from . import modifiers
+from . import modifiers, takes
 from .armature import only_selected
 from .character import Character
 from .meshes import key_blocks
@@ -30,6 +30,9 @@ def export(character: Character, path: Path, all_keys: bool) -> Exported:
     character.require_editable()
     owners = [owner for owner in animation_owners(character) if owner.animation_data]
     actions = [owner.animation_data.action for owner in owners if owner.animation_data.action]
+    # A bake on a strip shows only when the whole scene is played, with the hand keys over it.
+    if is_layered := takes.is_layered(owners):
+        actions = [action for action in map(takes.playing, owners) if action]
     left_out = [] if all_keys or not actions else _unused_keys(character)
     in_layer = [obj for obj in character.objects if obj.name in bpy.context.view_layer.objects]
     with staged(path) as file, only_selected(in_layer):
@@ -44,7 +47,8 @@ def export(character: Character, path: Path, all_keys: bool) -> Exported:
                     use_selection=True,
                     use_active_scene=True,
                     export_animations=bool(actions),
-                    export_animation_mode="ACTIVE_ACTIONS",
+                    export_animation_mode="SCENE" if is_layered else "ACTIVE_ACTIONS",
+                    export_anim_scene_split_object=False,
                     export_nla_strips_merged_animation_name=actions[0].name if actions else "",
                     export_anim_slide_to_zero=True,
                     export_frame_range=True,

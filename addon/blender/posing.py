@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 from bpy.types import ID, PoseBone
 
+from ..face.channels import RANGES, Pose, scaled, summed
 from ..face.clip import Clip
+from ..face.faps import FAPS
 from ..maths import Floats, normalised
 from ..rotations import as_axis_angles, as_eulers, as_quaternions
 from .character import Character
@@ -69,6 +71,18 @@ def show(character: Character, clip: Clip) -> None:
     """Put the face in the clip's first pose."""
     for target in targets(character, clip):
         target.set(0)
+
+
+def showing(character: Character) -> Pose:
+    """The channels that the character's keys show now, whatever set them."""
+    values = {name: key.value for mesh in character.keyed for name, key in key_blocks(mesh).items()}
+    pose = summed(*(scaled(meaning, values[name]) for name, meaning in character.keys.items()))
+    pose |= {name: pose[name] * fap.full_scale for name, fap in FAPS.items() if name in pose}
+    return {
+        name: float(np.clip(value, *RANGES[name]))
+        for name, value in pose.items()
+        if abs(value) > 0.004
+    }
 
 
 def insert_keyframes(character: Character, clip: Clip, frame: int) -> int:

@@ -10,6 +10,8 @@ from bpy.types import (
     FCurve,
     ImageFormatSettings,
     Material,
+    NlaStrip,
+    NlaTrack,
     NodeTree,
     Scene,
     World,
@@ -52,8 +54,10 @@ def copy_animation(source: AnimData, target: AnimData) -> None:
     for track, strip in strips:
         added = target.nla_tracks.new()
         added.name, added.mute = track.name, track.mute
-        _use_same_slot(strip, added.strips.new(strip.name, int(strip.frame_start), strip.action))
-    target.action = source.action
+        copy = added.strips.new(strip.name, int(strip.frame_start), strip.action)
+        copy.blend_type = strip.blend_type
+        _use_same_slot(strip, copy)
+    target.action, target.action_blend_type = source.action, source.action_blend_type
     _use_same_slot(source, target)
     for driver in source.drivers:
         target.drivers.from_existing(src_driver=driver)
@@ -64,19 +68,60 @@ def _use_same_slot(source: Any, target: Any) -> None:
         target.action_slot = source.action_slot
 
 
-def push_to_nla(owner: ID) -> None:
-    """Move the owner's action to a new NLA track, where it goes on playing."""
-    animation = owner.animation_data
-    track = animation.nla_tracks.new()
-    track.name = animation.action.name
-    strip = track.strips.new(track.name, int(animation.action.frame_range[0]), animation.action)
-    strip.frame_start_ui = animation.action.frame_range[0]
+def assigned(animation: AnimData) -> tuple[Action | None, Any]:
+    """The action, and its slot where there are slots."""
+    return animation.action, animation.action_slot if HAS_SLOTS else None
+
+
+def assign(animation: AnimData, action: Action | None, slot: Any) -> None:
+    animation.action = action
+    if slot:
+        animation.action_slot = slot
+
+
+def active_curves(owner: ID) -> list[FCurve]:
+    """Those of its action that animate `owner` itself."""
+    action, slot = assigned(owner.animation_data) if owner.animation_data else (None, None)
+    if action is None or not HAS_SLOTS:
+        return list(action.fcurves) if action else []
+    strips = [strip for layer in action.layers for strip in layer.strips] if slot else []
+    return [curve for strip in strips if (bag := strip.channelbag(slot)) for curve in bag.fcurves]
+
+
+def part_with_guests(action: Action, owners: list[ID]) -> None:
+    """Blender puts an object's first keyframes into the action of its shape keys. This gives such
+    an object an action of its own."""
+    for slot in list(action.slots) if HAS_SLOTS else ():
+        guests = [user for user in slot.users() if user not in owners and _is_keyed(user, owners)]
+        if guests and guests[0].animation_data.action == action:
+            own = action.copy()
+            own.name, own.use_fake_user = f"{guests[0].name}Action", False
+            own.id_properties_clear()
+            for other in [other for other in own.slots if other.handle != slot.handle]:
+                own.slots.remove(other)
+            assign(guests[0].animation_data, own, own.slots[0])
+            action.slots.remove(slot)
+
+
+def _is_keyed(user: ID, owners: list[ID]) -> bool:
+    return getattr(getattr(user, "data", None), "shape_keys", None) in owners
+
+
+def push_to_nla(owner: ID, track: NlaTrack | None = None, name: str | None = None) -> NlaStrip:
+    """Move the owner's action to an NLA track, by default a new one, where it goes on playing."""
+    animation, action = owner.animation_data, owner.animation_data.action
+    if track is None:
+        track = animation.nla_tracks.new()
+        track.name = name or action.name
+    strip = track.strips.new(action.name, int(action.frame_range[0]), action)
+    strip.frame_start_ui = action.frame_range[0]
     strip.blend_type, strip.extrapolation = (
         animation.action_blend_type,
         animation.action_extrapolation,
     )
     _use_same_slot(animation, strip)
     animation.action = None
+    return strip
 
 
 def set_file_format(settings: ImageFormatSettings, file_format: str) -> None:

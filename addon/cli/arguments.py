@@ -55,6 +55,11 @@ def parser() -> ArgumentParser:
     )  # fmt: skip
 
     bake.add_argument("--mapping", type=Path, metavar="FILE", help="what the head's own keys do")
+    bake.add_argument(
+        "--character", metavar="PRESET",
+        help="who plays it: an octant such as cold-hearted, a saved character, or a .json file",
+    )  # fmt: skip
+    bake.add_argument("--seed", type=int, metavar="N", help="another seed gives another take")
 
     for command in (demo, rig, bake):
         command.add_argument(

@@ -6,12 +6,14 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ..behaviour.mixer import perform
+from ..behaviour.acting import Actor, perform, shot_times
 from ..errors import MienError
+from ..face.persona import Persona
 from ..face.timeline import Timeline
-from ..formats import channel_table, fml, key_mapping, landmarks
+from ..formats import channel_table, fml, key_mapping, landmarks, personas, saved_expressions
 from ..formats.files import require_file, require_writable, staged
 from ..formats.json_documents import read_document
+from ..formats.library import Library
 from ..resources import PRESETS
 from ..rigging.generate import chosen_sets
 from .console import Console
@@ -26,6 +28,7 @@ def demo(options: Namespace, console: Console) -> None:
     options.inputs = [PRESETS / "scripts" / "demo.fml"]
     options.outputs = [options.output / f"demo{suffix}" for suffix in (".blend", ".glb", ".mp4")]
     options.head, options.mapping, options.fps, options.constraints = None, None, None, True
+    options.character, options.seed = None, None
     bake(options, console)
 
 
@@ -44,10 +47,16 @@ def bake(options: Namespace, console: Console) -> None:
     if options.mapping:
         key_mapping.read(options.mapping)
     scripts = [_script(path, console) for path in options.inputs]
-    clip = perform(scripts, _USUAL_FPS if options.fps is None else options.fps, options.constraints)
+    persona = Library().character_or_file(options.character) if options.character else None
+    fps, actor = (
+        _USUAL_FPS if options.fps is None else options.fps,
+        Actor(persona or Persona(), seed=options.seed or 0),
+    )
+    shot_times(scripts, fps)
     if options.head or any(path.suffix.lower() != ".csv" for path in options.outputs):
-        _blender_side().bake(options, scripts, console)
+        _blender_side().bake(options, scripts, persona, console)
         return
+    clip = perform(scripts, fps, options.constraints, actor)
     for path in options.outputs:
         with staged(path) as file:
             channel_table.write(clip, file)
@@ -71,6 +80,12 @@ def check(options: Namespace, console: Console) -> None:
 def _json_summary(document: Any) -> str:
     if isinstance(document, dict) and "keys" in document:
         return f"{len(key_mapping.parse(document))} keys mapped"
+    entries = {name.lower() for name in document} if isinstance(document, dict) else set()
+    if "channels" in entries:
+        return f"an expression on {len(saved_expressions.parse(document))} channels"
+    if entries & {"traits", "options", "cues", "moods"}:
+        persona = personas.parse(document)
+        return f"a character with {len(persona.traits)} traits and {len(persona.cues)} cues set"
     return f"{len(landmarks.parse(document).points)} landmarks"
 
 

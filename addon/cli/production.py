@@ -7,8 +7,9 @@ from pathlib import Path
 
 import bpy
 
-from .. import api
-from ..blender import contact_sheet, documents, stage, stills
+from .. import api, register
+from ..blender import bake as baking
+from ..blender import contact_sheet, direction, documents, stage, stills
 from ..blender.character import Character
 from ..errors import MienError
 from ..face.channels import Pose
@@ -35,9 +36,13 @@ def rig(options: Namespace, sets: list[str], console: Console) -> None:
     _write(options, character, console, poses=contact_sheet.rig_poses(character))
 
 
-def bake(options: Namespace, scripts: list[Timeline], console: Console) -> None:
+def bake(
+    options: Namespace, scripts: list[Timeline], persona: api.Persona | None, console: Console
+) -> None:
     stills.check_options(options.quality, options.size)
     if options.head:
+        if not hasattr(bpy.types.Object, direction.SETTINGS):
+            register()  # or the character's settings in a .blend could not be read
         api.open_head(options.head)
     else:
         documents.new_scene()
@@ -52,13 +57,18 @@ def bake(options: Namespace, scripts: list[Timeline], console: Console) -> None:
         if options.fps:
             scene.render.fps = round(options.fps)
             scene.render.fps_base = scene.render.fps / options.fps
-        name, constraints = options.inputs[0].stem, options.constraints
-        api.bake(*scripts, character=character.face, name=name, constraints=constraints)
+        stage.set_up(scene, character)
+        bpy.context.view_layer.update()
+        how = baking.Options(
+            options.inputs[0].stem,
+            constraints=options.constraints,
+            persona=persona,
+            seed=options.seed,
+        )
+        clip = baking.bake_scripts(scene, character, scripts, how, console.warn).clip
     scene.frame_set(scene.frame_start)
-    stage.set_up(scene, character)
     if not options.head:
         documents.look_through_camera()
-    clip = api.perform(*scripts, fps=options.fps, constraints=constraints)
     _write(options, character, console, clip=clip)
 
 

@@ -9,8 +9,8 @@ from ..maths import Floats
 from ..resources import RIGS, table
 from ..rotations import about
 from . import conversion
-from .channels import KEY_LIMIT, Pose
-from .clip import Clip, Tracks
+from .channels import KEY_LIMIT, MOOD, Pose
+from .clip import Clip, Tracks, add_to
 from .faps import FAPS, RADIANS_PER_UNIT
 from .key_names import KEY_OF, KeyMap
 from .units import ARKIT, SHAPES
@@ -72,26 +72,26 @@ class Binding:
         left_over: Tracks = {}
         for channel, track in clip.channels.items():
             if route := self._route(channel):
-                _add(direct, {other: track * amount for other, amount in route.items()})
+                add_to(direct, {other: track * amount for other, amount in route.items()})
             elif channel in KEY_OF and channel not in _LOOKS and self._can_convert(channel):
                 left_over[channel] = track
         for channel, (bone, axis, angle) in _LOOKS.items():
             if bone not in self._bones and channel in self._direct:
-                _add(
+                add_to(
                     direct,
                     {channel: np.maximum(_turn(clip, _BONE_CHANNELS[bone][axis]) / angle, 0)},
                 )
 
         faps = {channel: left_over.pop(channel) for channel in FAPS if channel in left_over}
-        _add(faps, conversion.to_faps(left_over))
+        add_to(faps, conversion.to_faps(left_over))
         weights: Tracks = {}
         if self._has_faps:
-            _add(direct, {name: track for name, track in faps.items() if name in self._direct})
+            add_to(direct, {name: track for name, track in faps.items() if name in self._direct})
         else:
             weights = conversion.to_shapes(faps, self._stand_ins())
         direct |= conversion.fap_weights({name: direct[name] for name in FAPS if name in direct})
         for channel, track in direct.items():
-            _add(weights, {key: track * gain for key, gain in self._direct[channel].items()})
+            add_to(weights, {key: track * gain for key, gain in self._direct[channel].items()})
         return {
             key: np.clip(
                 track, -KEY_LIMIT, KEY_LIMIT if self.keys[key].keys() <= FAPS.keys() else 1
@@ -120,6 +120,7 @@ class Binding:
         return [
             channel
             for channel in channels
+            if channel not in MOOD
             if not self._route(channel) and not any(channel in axis for axis in axes)
             if channel not in KEY_OF or channel in _LOOKS or not self._can_convert(channel)
         ]
@@ -154,8 +155,3 @@ class Binding:
 
 def _turn(clip: Clip, axis: Pose) -> Floats:
     return sum((clip.track(name) * factor for name, factor in axis.items()), 0 * clip.times)
-
-
-def _add(tracks: Tracks, more: Tracks) -> None:
-    for channel, values in more.items():
-        tracks[channel] = tracks.get(channel, 0.0) + values

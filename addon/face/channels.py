@@ -12,6 +12,7 @@ Pose = dict[str, float]
 KEY_LIMIT = 10.0  # Blender's own, on a shape key's value
 HEAD = ("head_yaw", "head_pitch", "head_roll")
 GAZE = ("gaze_yaw", "gaze_pitch")
+MOOD = ("pleasure", "arousal", "dominance")  # these drive nothing; the mixer gives them a face
 SHAPE_CHANNELS = [channel for shape in SHAPES.values() for channel in shape.channels]
 
 
@@ -28,15 +29,21 @@ RANGES: dict[str, tuple[float, float]] = {
 }
 
 
-def as_pose(values: Mapping[str, float]) -> Pose:
-    """Check names and ranges. An AU named without a side stands for both sides."""
+_ALL_RANGES = RANGES | dict.fromkeys(MOOD, (-1.0, 1.0))
+
+
+def as_pose(values: Mapping[str, float], signed: bool = False) -> Pose:
+    """Check names and ranges. An AU named without a side stands for both sides.
+
+    A `signed` pose is a change to another, and may take away.
+    """
     pose = {}
     for name, value in values.items():
         for channel in SHAPES[name].channels if name in SHAPES else [name]:
-            if channel not in RANGES:
-                raise MienError(unknown("channel", name, [*SHAPES, *RANGES]))
-            low, high = RANGES[channel]
-            if not low <= value <= high:
+            if channel not in _ALL_RANGES:
+                raise MienError(unknown("channel", name, [*SHAPES, *_ALL_RANGES]))
+            low, high = _ALL_RANGES[channel]
+            if not (-high if signed else low) <= value <= high:
                 raise MienError(f"{name} must be between {low:g} and {high:g}, not {value:g}")
             pose[channel] = float(value)
     return pose

@@ -28,6 +28,11 @@ class Clip:
         return self.channels.get(channel, np.zeros(len(self.times)))
 
 
+def add_to(tracks: Tracks, more: Tracks) -> None:
+    for channel, values in more.items():
+        tracks[channel] = tracks.get(channel, 0.0) + values
+
+
 def frame_times(seconds: float, fps: float) -> Floats:
     """From 0 to the first frame at or after `seconds`."""
     return np.arange(math.ceil(seconds * fps - 1e-6) + 1) / fps

@@ -1,24 +1,13 @@
-"""The shipped expressions and gestures."""
+"""The basic expressions, and gestures."""
 
 from dataclasses import dataclass
 
-from ..errors import MienError, unknown
 from ..resources import PRESETS, table
 from .channels import Pose, as_pose
 
 _EXPRESSION_TABLE = table(PRESETS / "expressions.json")
 EXPRESSIONS = {name: as_pose(pose) for name, pose in _EXPRESSION_TABLE["expressions"].items()}
-
-
-def expression(name: str) -> Pose:
-    """An expression at full strength, by its name, an alias, or its number in FAP 2."""
-    aliases = _EXPRESSION_TABLE["aliases"]
-    wanted = aliases.get(name.lower(), name.lower())
-    if wanted in ("neutral", "0"):
-        return {}
-    if wanted not in EXPRESSIONS:
-        raise MienError(unknown("expression", name, [*EXPRESSIONS, "neutral", *aliases]))
-    return dict(EXPRESSIONS[wanted])
+ALIASES: dict[str, str] = _EXPRESSION_TABLE["aliases"]
 
 
 @dataclass(frozen=True)

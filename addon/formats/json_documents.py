@@ -3,22 +3,14 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..errors import MienError, quoted
+from ..errors import BadEntry, MienError, quoted, unknown
 from .files import read_text, staged
 
 _Parsed = TypeVar("_Parsed")
-
-
-class BadEntry(MienError):
-    """Carries a piece of the file's text, by which its line is found."""
-
-    def __init__(self, cause: str, token: str) -> None:
-        super().__init__(cause)
-        self.token = token
 
 
 def read_document(path: Path, parse: Callable[[Any], _Parsed]) -> _Parsed:
@@ -40,6 +32,17 @@ def read_document(path: Path, parse: Callable[[Any], _Parsed]) -> _Parsed:
 def write_document(path: Path, document: dict[str, Any]) -> None:
     with staged(path) as file:
         file.write_text(json.dumps(document, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def lower_cased(document: Any, parts: Collection[str]) -> dict[str, Any]:
+    """A document's entries by lower-case names, which must be these or the common ones."""
+    if not isinstance(document, dict):
+        raise MienError("expected a JSON object")
+    known = (*parts, "format", "version", "about")
+    for name in document:
+        if name.lower() not in known:
+            raise BadEntry(unknown("entry", name, known), f'"{name}"')
+    return _without_repeats([(name.lower(), value) for name, value in document.items()])
 
 
 def require_format(document: dict[str, Any], name: str, version: int) -> None:

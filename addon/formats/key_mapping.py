@@ -4,12 +4,12 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ..errors import MienError, quoted, unknown
+from ..errors import BadEntry, MienError, quoted, unknown
 from ..face.channels import SHAPE_CHANNELS, Pose, as_pose, scaled, summed
 from ..face.key_names import KeyMap
 from ..face.presets import EXPRESSIONS
 from ..face.units import SHAPES
-from .json_documents import BadEntry, read_document, require_format
+from .json_documents import read_document, require_format
 
 FORMAT, VERSION = "mien-mapping", 1
 _NAMES = {name.lower(): name for name in (*SHAPES, *SHAPE_CHANNELS, *EXPRESSIONS)}

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..errors import MienError, quoted, unknown
+from ..errors import BadEntry, MienError, quoted, unknown
 from ..face.feature_points import FEATURE_POINTS, IBUG, Landmarks
-from .json_documents import BadEntry, read_document, require_format
+from .json_documents import read_document, require_format
 
 FORMAT, VERSION = "mien-landmarks", 1
 _NAMES = {name: name for name in FEATURE_POINTS} | {

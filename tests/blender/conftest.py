@@ -55,6 +55,7 @@ def bare_face():
 
 @pytest.fixture
 def registered():
-    addon.register()
+    if not hasattr(bpy.types.Scene, "mien"):  # the command line may have done it
+        addon.register()
     yield
     addon.unregister()

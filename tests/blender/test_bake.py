@@ -10,13 +10,14 @@ from addon.blender import versions
 from addon.maths import lengths
 from addon.resources import PRESETS
 
+from ..scripts import STILL
 from .probes import WINK, Probe, at_frame, vertices
 
 SMILE = "<expr type='joy' duration='1s'/><hdmv yaw='10'/>"
 
 
 def bake(text, **options):
-    return api.bake(api.parse_fml(text), **options)
+    return api.bake(api.parse_fml(STILL + text), **options)
 
 
 def test_wink_turn_smile_is_exactly_what_happens(any_face):

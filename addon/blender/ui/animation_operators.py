@@ -1,5 +1,6 @@
 """Posing by hand, and baking FML from a file or a text."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import bpy
@@ -13,20 +14,19 @@ from ...formats import fml
 from ...formats.files import read_text
 from ...resources import PRESETS
 from .. import bake, posing
-from . import properties
+from ..user_library import library
+from . import preview
 from .base import CharacterOperator, MienOperator, Status, character_in, path_from
 
 
 class MIEN_OT_reset_pose(CharacterOperator):
-    """Put every slider, and the face, back to neutral"""
+    """Put every pose slider back to zero. The mood stays"""
 
     bl_idname = "mien.reset_pose"
     bl_label = "Reset"
 
     def run(self, context: Context) -> None:
-        character = character_in(context)
-        properties.reset(character.face.mien_sliders)
-        posing.show(character, properties.slider_clip(character.face.mien_sliders))
+        preview.set_sliders(character_in(context), {})
 
 
 class MIEN_OT_key_pose(CharacterOperator):
@@ -37,7 +37,7 @@ class MIEN_OT_key_pose(CharacterOperator):
 
     def run(self, context: Context) -> None:
         character, frame = character_in(context), context.scene.frame_current
-        clip = properties.slider_clip(character.face.mien_sliders)
+        clip = preview.face_clip(character)
         count = posing.insert_keyframes(character, clip, frame)
         self.report({"INFO"}, f"Keyed {count} properties on frame {frame}")
 
@@ -60,18 +60,37 @@ class BakeOptions:
 
 
 def _bake(operator: MienOperator, context: Context, script: Timeline, script_name: str) -> None:
-    scene, character = context.scene, character_in(context)
-    options = bake.Options(
-        operator.action or Path(script_name).stem,
-        scene.frame_current if operator.at_playhead else None,
-        operator.use_constraints,
-        operator.set_range,
-    )
-    action = bake.bake_scripts(scene, character, [script], options, operator.warn)
-    properties.reset(character.face.mien_sliders)  # the face no longer shows them
-    operator.report({"INFO"}, f"Baked {script.duration:.1f} s to '{action.name}'")
+    start = context.scene.frame_current if operator.at_playhead else None
+    name = operator.action or Path(script_name).stem
+    options = bake.Options(name, start, operator.use_constraints, operator.set_range)
+    _bake_scripts(operator, context, [script], options)
     for message in script.warnings:
         operator.warn(message)
+
+
+def _bake_scripts(
+    operator: MienOperator, context: Context, scripts: list[Timeline], options: bake.Options
+) -> None:
+    character = character_in(context)
+    options = replace(options, nla=character.face.mien_character.use_nla)
+    action = bake.bake_scripts(context.scene, character, scripts, options, operator.warn).action
+    preview.reset(character.face.mien_sliders)  # the face no longer shows them
+    operator.report({"INFO"}, f"Baked to '{action.name}'")
+
+
+class MIEN_OT_bake_shot(CharacterOperator):
+    """Bake the emotions, the traits and their keyframes, and idle life over the frame range"""
+
+    bl_idname = "mien.bake_shot"
+    bl_label = "Bake Shot"
+
+    action: StringProperty(name="Action", description="The action's name", default="Shot")
+
+    def run(self, context: Context) -> None:
+        constraints = character_in(context).face.mien_sliders.use_constraints
+        _bake_scripts(
+            self, context, [], bake.Options(self.action or "Shot", constraints=constraints)
+        )
 
 
 class MIEN_OT_import_fml(MienOperator, BakeOptions, ImportHelper):
@@ -89,7 +108,7 @@ class MIEN_OT_import_fml(MienOperator, BakeOptions, ImportHelper):
 
     def run(self, context: Context) -> None:
         path = path_from(self.filepath, "an FML file")
-        _bake(self, context, fml.read(path), path.name)
+        _bake(self, context, fml.read(path, library()), path.name)
 
 
 class MIEN_OT_bake(CharacterOperator, BakeOptions):
@@ -106,7 +125,7 @@ class MIEN_OT_bake(CharacterOperator, BakeOptions):
         text = bpy.data.texts.get(self.text) if self.text else context.scene.mien.text
         if text is None:
             raise MienError(f"there is no text '{self.text}'" if self.text else "choose a text")
-        _bake(self, context, fml.parse(text.as_string(), text.name), text.name)
+        _bake(self, context, fml.parse(text.as_string(), text.name, library()), text.name)
 
 
 class MIEN_OT_new_script(MienOperator):
@@ -126,5 +145,6 @@ CLASSES = (
     MIEN_OT_key_pose,
     MIEN_OT_import_fml,
     MIEN_OT_bake,
+    MIEN_OT_bake_shot,
     MIEN_OT_new_script,
 )

@@ -1,15 +1,10 @@
 """Placing a face's points by hand: a prompt and a diagram for each click."""
 
-from itertools import pairwise
-
-import blf
 import bpy
-import gpu
 import numpy as np
 from bpy.props import EnumProperty
 from bpy.types import Context, Event, Object, SpaceView3D
 from bpy_extras import view3d_utils
-from gpu_extras.batch import batch_for_shader
 
 from ...errors import MienError
 from ...face.feature_points import IBUG
@@ -18,6 +13,7 @@ from ...rigging.detection.guided import PROMPTS
 from ...rigging.template import template
 from .. import armature, rig
 from ..jobs import finish
+from . import drawing
 from .base import MienOperator, Status
 from .properties import DEFAULT_SETS, SET_ITEMS
 
@@ -27,7 +23,7 @@ _STROKES = (
     [*range(36, 42), 36], [*range(42, 48), 42], [*range(48, 60), 48], range(60, 65),
 )  # fmt: skip
 _NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "NUMPAD", "TRACKPAD", "NDOF", "MOUSE")
-_INK, _DONE, _NEXT = (0.85, 0.85, 0.85, 1), (0.3, 0.85, 0.4, 1), (1, 0.55, 0.1, 1)
+_DONE = (0.3, 0.85, 0.4, 1)
 
 
 class MIEN_OT_place_points(MienOperator):
@@ -117,45 +113,26 @@ class MIEN_OT_place_points(MienOperator):
         region, count = self._region, len(self._clicks)
         if bpy.context.region != region or count == len(PROMPTS):
             return
-        unit = bpy.context.preferences.system.ui_scale
-        corner = np.array([70.0, 30.0]) * unit
-
-        def on_diagram(name: str) -> Floats:
-            return corner + (template().at(name)[::2] * 1.5 + [150, 175]) * unit
-
-        gpu.state.blend_set("ALPHA")
-        _box(corner, corner + np.array([300, 290]) * unit, (0.08, 0.08, 0.08, 0.85))
-        lines = [
-            on_diagram(IBUG[at]) for stroke in _STROKES for pair in pairwise(stroke) for at in pair
-        ]
-        _shape("LINES", lines, _INK)
-        for at, name in enumerate(list(PROMPTS)[: count + 1]):
-            size = (3 if at < count else 5) * unit
-            _box(on_diagram(name) - size, on_diagram(name) + size, _DONE if at < count else _NEXT)
-        for _, place in self._clicks:
-            if spot := view3d_utils.location_3d_to_region_2d(region, region.data, place.tolist()):
-                _box(np.array(spot) - 3 * unit, np.array(spot) + 3 * unit, _DONE)
-        blf.size(0, 14 * unit)
-        prompt = list(PROMPTS.values())[count]
-        for row, (text, colour) in enumerate(
-            ((f"{count + 1} of {len(PROMPTS)}: click", _INK), (prompt, _NEXT))
-        ):
-            blf.color(0, *colour)
-            blf.position(0, corner[0] + 14 * unit, corner[1] + (264 - 21 * row) * unit, 0)
-            blf.draw(0, text)
-        gpu.state.blend_set("NONE")
+        with drawing.canvas((0, 0), 1.0) as canvas:
+            for _, place in self._clicks:
+                if spot := view3d_utils.location_3d_to_region_2d(
+                    region, region.data, place.tolist()
+                ):
+                    canvas.dot(spot, 3 * bpy.context.preferences.system.ui_scale, _DONE)
+        with drawing.canvas(np.array([70, 30]) * bpy.context.preferences.system.ui_scale) as canvas:
+            canvas.box((0, 0), (300, 290), drawing.PAPER)
+            for stroke in _STROKES:
+                canvas.line([_on_diagram(IBUG[at]) for at in stroke], drawing.INK)
+            for name in list(PROMPTS)[:count]:
+                canvas.dot(_on_diagram(name), 3, _DONE)
+            name, prompt = list(PROMPTS.items())[count]
+            canvas.dot(_on_diagram(name), 5, drawing.ACCENT)
+            canvas.text((14, 269), f"{count + 1} of {len(PROMPTS)}: click", size=14, along=0)
+            canvas.text((14, 248), prompt, drawing.ACCENT, size=14, along=0)
 
 
-def _shape(kind: str, points: list[Floats], colour: tuple[float, ...]) -> None:
-    shader = gpu.shader.from_builtin("UNIFORM_COLOR")
-    shader.uniform_float("color", colour)
-    batch_for_shader(shader, kind, {"pos": np.array(points).tolist()}).draw(shader)
-
-
-def _box(low: Floats, high: Floats, colour: tuple[float, ...]) -> None:
-    _shape(
-        "TRI_STRIP", [low, np.array([high[0], low[1]]), np.array([low[0], high[1]]), high], colour
-    )
+def _on_diagram(name: str) -> Floats:
+    return template().at(name)[::2] * 1.5 + np.array([150.0, 175.0])
 
 
 CLASSES = (MIEN_OT_place_points,)

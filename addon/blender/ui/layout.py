@@ -21,7 +21,7 @@ def paragraph(layout: UILayout, context: Context, text: str, icon: str) -> None:
         column.label(text=line, icon="BLANK1" if at else icon, translate=False)
 
 
-def _character(context: Context) -> Character | None:
+def character_or_none(context: Context) -> Character | None:
     try:
         return character_in(context)
     except MienError:
@@ -54,4 +54,4 @@ class SidebarPanel(Panel):
 class CharacterPanel(SidebarPanel):
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return _character(context) is not None
+        return character_or_none(context) is not None

@@ -68,12 +68,14 @@ class MIEN_OT_contact_sheet(RenderOperator):
         items=(
             ("ANIMATION", "Animation", "Evenly spaced frames"),
             ("RIG", "Rig", "Every expression, action unit, viseme and FAP"),
+            ("EMOTIONS", "Emotions", "The 24 emotions"),
         ),
     )
 
     def job(self, context: Context) -> Job[None]:
         character, looks = character_in(context), (self.quality.lower(), self.size or None)
         poses = contact_sheet.rig_poses(character) if self.content == "RIG" else None
+        poses = contact_sheet.emotion_poses() if self.content == "EMOTIONS" else poses
         return contact_sheet.render(context.scene, character, self.path, poses, *looks, self.warn)
 
 

@@ -14,10 +14,8 @@ from bpy.props import (
 )
 from bpy.types import Context, Object, PropertyGroup, Scene, Text
 
-from ...behaviour.mixer import mix_poses
 from ...errors import MienError
-from ...face.channels import GAZE, HEAD, RANGES, scaled
-from ...face.clip import Clip
+from ...face.channels import GAZE, HEAD, RANGES
 from ...face.faps import FAPS
 from ...face.feature_points import TWIN
 from ...face.presets import EXPRESSIONS
@@ -26,11 +24,12 @@ from ...formats.key_mapping import meaning_text, parse_meaning
 from ...rigging.generate import USUAL_SETS
 from ...rigging.proportions import SIZE_KEYS
 from ...rigging.regions import LIMITS, label, regions
-from .. import mapping, posing, region_groups
+from .. import mapping, region_groups
 from ..character import Character
 from ..meshes import key_blocks
+from . import preview
+from .preview import show_face
 
-SLIDERS = [*EXPRESSIONS, *RANGES]
 QUALITY_ITEMS = (
     ("PREVIEW", "Preview", "Small and quick, with Workbench"),
     ("FINAL", "Final", "With the scene's own engine, size and samples"),
@@ -55,34 +54,22 @@ REGION_ITEMS = [
 ]
 
 
-def slider_clip(sliders: Any) -> Clip:
-    poses = [scaled(pose, getattr(sliders, name)) for name, pose in EXPRESSIONS.items()]
-    poses.append({name: value for name in RANGES if (value := getattr(sliders, name))})
-    return mix_poses(poses, sliders.use_constraints)
-
-
-def reset(sliders: Any) -> None:
-    for name in SLIDERS:
-        sliders.property_unset(name)
-
-
-def _show(sliders: Any, context: Context) -> None:
-    if character := Character.around(sliders.id_data, context.scene):
-        posing.show(character, slider_clip(sliders))
-
-
 def _slider(name: str, description: str, low: float = 0.0, high: float = 1.0, **more: Any) -> Any:
     # Not animatable: it is the keys and bones that get keyframes, so a file plays without Mien.
-    settings = {"update": _show, "options": set(), "precision": 2, **more}
+    settings = {"update": show_face, "options": set(), "precision": 2, **more}
     return FloatProperty(name=name, description=description, min=low, max=high, **settings)
 
 
 def _sided_slider(channel: str, twin: str, description: str) -> Any:
     def update(sliders: Any, context: Context) -> None:
-        if sliders.use_symmetry and getattr(sliders, twin) != getattr(sliders, channel):
+        if (
+            sliders.use_symmetry
+            and not preview.is_paused()
+            and getattr(sliders, twin) != getattr(sliders, channel)
+        ):
             setattr(sliders, twin, getattr(sliders, channel))  # which shows the pose in its turn
         else:
-            _show(sliders, context)
+            show_face(sliders, context)
 
     return _slider(channel, description, update=update)
 
@@ -119,7 +106,7 @@ class MienSliders(PropertyGroup):
         description="Scale back action units that no real face could combine",
         default=True,
         options=set(),
-        update=_show,
+        update=show_face,
     )
     use_symmetry: BoolProperty(
         name="Symmetry",
@@ -219,6 +206,16 @@ class MienRigSettings(PropertyGroup):
 MienRigSettings.__annotations__ |= {key: _size_slider(key) for key in SIZE_KEYS}
 
 
+def _board(name: str, what: str) -> Any:
+    def redraw(settings: Any, context: Context) -> None:
+        if (view := context.space_data) and view.type == "VIEW_3D":
+            view.show_gizmo = True
+            context.area.tag_redraw()
+
+    description = f"Show in the viewport {what}"
+    return BoolProperty(name=name, description=description, options=set(), update=redraw)
+
+
 class MienSceneSettings(PropertyGroup):
     source: EnumProperty(
         name="Source",
@@ -229,6 +226,9 @@ class MienSceneSettings(PropertyGroup):
     filepath: StringProperty(name="Script", subtype="FILE_PATH")
     action: StringProperty(name="Action", description="The action's name; the script's if empty")
     quality: EnumProperty(name="Quality", items=QUALITY_ITEMS, options=set())
+    show_disc: _board("Mood Disc", "a disc of valence and arousal to drag")
+    show_circle: _board("Wiggins Circle", "a circle of affiliation and dominance to drag")
+    show_plot: _board("Mood Plot", "pleasure, arousal and dominance over the shot")
 
 
 def attach() -> None:

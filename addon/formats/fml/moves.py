@@ -1,19 +1,22 @@
 """What each of FML's move elements does to the face. When it happens is the schedule's job."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 
-from ...errors import MienError, quoted, unknown
+from ...errors import quoted, unknown
 from ...face.channels import RANGES, Pose, scaled
+from ...face.emotions import EMOTIONS, usual_name
+from ...face.expressions import expression, mirrored, region_name, within
 from ...face.faps import FAPS
-from ...face.presets import GESTURES, expression
+from ...face.presets import GESTURES
 from ...face.timeline import Kind, Move
 from ...face.units import ACTION_UNITS, VISEMES
-from .tree import Element
+from . import character
+from .tree import COMMON, Element
 
-COMMON = ("begin", "duration", "end", "repeat", "name", "id", "ev_value")
 _MOVE = (*COMMON, "type", "value", "release")
-_PERCENT = (0.0, 100.0)
+_FLAGS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 _USUAL_SECONDS, _GLANCE_SECONDS = 0.5, 0.15
 _SIDES = {"left": "L", "l": "L", "right": "R", "r": "R", "both": None}
 _AXES = {"0": "yaw", "1": "pitch", "2": "roll"}
@@ -37,16 +40,9 @@ _VISEME_NAMES = {
 } | {"ih": "viseme_I", "oh": "viseme_O", "ou": "viseme_U", "sil": "", "0": ""}
 
 
-def read_move(element: Element) -> Move:
+def read_move(element: Element, saved: Mapping[str, Pose]) -> Move:
     """The element's move, starting at 0 and as long as is usual for it."""
-    try:
-        return READERS[element.tag](element)
-    except MienError as error:
-        element.fail(error.cause)
-
-
-def _strength(element: Element) -> float:
-    return element.number("value", _PERCENT, default=100.0) / 100
+    return _expression(element, saved) if element.tag == "expr" else _READERS[element.tag](element)
 
 
 def _setting(element: Element, pose: Pose, seconds: float = _USUAL_SECONDS) -> Move:
@@ -60,10 +56,16 @@ def _side(element: Element, default: str) -> str | None:
     return _SIDES[written.lower()]
 
 
-def _expression(element: Element) -> Move:
-    element.allow_only(_MOVE)
-    pose = scaled(expression(element.required("type", "name")), _strength(element))
-    return Move(Kind.EXPRESSION, pose, 0.0, _USUAL_SECONDS, element.seconds("release"))
+def _expression(element: Element, saved: Mapping[str, Pose]) -> Move:
+    element.allow_only((*_MOVE, "region", "mirror"))
+    written, strength = element.required("type", "name"), element.percentage("value")
+    region = region_name(element.attributes.get("region", "face"))
+    pose = within(scaled(expression(written, saved), strength), region)
+    if (mirror := element.attributes.get("mirror", "no").lower()) not in _FLAGS:
+        element.fail(unknown("mirror setting", mirror, _FLAGS))
+    move = _setting(element, mirrored(pose) if _FLAGS[mirror] else pose)
+    felt = (usual_name(written), strength) if usual_name(written) in EMOTIONS and strength else None
+    return replace(move, kind=Kind.EXPRESSION, region=region, emotion=felt)
 
 
 def _angles(element: Element, part: str) -> Pose:
@@ -87,6 +89,10 @@ def _head(element: Element) -> Move:
 
 
 def _gaze(element: Element) -> Move:
+    if (target := element.attributes.get("target")) is not None:
+        element.allow_only((*COMMON, "target", "release"))
+        pose = {} if target.lower() in ("", "none") else {target: 1.0}
+        return replace(_setting(element, pose, _GLANCE_SECONDS), kind=Kind.LOOK)
     return _setting(element, _angles(element, "gaze"), _GLANCE_SECONDS)
 
 
@@ -104,7 +110,7 @@ def _action_unit(element: Element) -> Move:
     if not side and unit.recipe.get("opposed"):
         element.fail(f'{name} ({unit.label}) needs side="left" or side="right"')
     channels = [f"{name}_{side}"] if side else unit.channels
-    return _setting(element, dict.fromkeys(channels, _strength(element)))
+    return _setting(element, dict.fromkeys(channels, element.percentage("value")))
 
 
 def _fap(element: Element) -> Move:
@@ -126,6 +132,10 @@ def _fap(element: Element) -> Move:
     return _setting(element, {fap.channel: element.number("value", RANGES[fap.channel])})
 
 
+def _parameter(element: Element) -> Move:
+    return _gesture(element) if character.is_gesture(element) else character.read_trait(element)
+
+
 def _gesture(element: Element) -> Move:
     element.allow_only((*COMMON, "type", "value", "side"))
     written = element.required("name")
@@ -135,15 +145,17 @@ def _gesture(element: Element) -> Move:
     if name not in GESTURES:
         element.fail(unknown("gesture", written, GESTURES))
     gesture = GESTURES[name]
-    pose = scaled(gesture.on_side(_side(element, side)), _strength(element))
+    pose = scaled(gesture.on_side(_side(element, side)), element.percentage("value"))
     return Move(Kind.GESTURE, pose, 0.0, gesture.seconds, course=gesture.course)
 
 
-READERS: dict[str, Callable[[Element], Move]] = {
-    "expr": _expression,
+_READERS: dict[str, Callable[[Element], Move]] = {
     "hdmv": _head,
     "gaze": _gaze,
     "au": _action_unit,
     "fap": _fap,
-    "param": _gesture,
+    "param": _parameter,
+    "emotion": character.read_emotion,
+    "mark": character.read_mark,
 }
+MOVES = ("expr", *_READERS)

@@ -5,26 +5,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from ...errors import MienError, quoted, unknown
-from ...face.presets import GESTURES
-from ...face.timeline import Move, Timeline
-from .moves import COMMON, READERS, read_move
-from .tree import MOST_ELEMENTS, Element
+from ...face.emotions import EMOTIONS
+from ...face.timeline import LONGEST_SECONDS, Kind, Move, Timeline
+from ..library import Library
+from .character import is_gesture, is_profile, read_profile
+from .moves import MOVES, read_move
+from .tree import COMMON, MOST_ELEMENTS, Element
 
-LONGEST_SECONDS = 3600.0
 _CONTAINERS = ("fml", "story", "action", "act", "seq", "par")
 _MODEL_ITEMS = ("event", "data", "character", "img", "sound", "range", "template")
 _NOT_PLAYED = {
     "talk": "speech is not supported",
     "play": "sound is not supported",
     "excl": "events are not supported",
-    "emotion": "the affect model is not supported",
-    "param": "personality and mood parameters are not supported",
 }
-_TAGS = (*_CONTAINERS, *READERS, "wait", "model", *_NOT_PLAYED, *_MODEL_ITEMS)
-_TRAITS = (
-    "dominance", "affiliation", "valence", "arousal", "openness", "conscientiousness",
-    "extraversion", "agreeableness", "neuroticism", "idle", "affect-model",
-)  # fmt: skip
+_TAGS = (*_CONTAINERS, *MOVES, "wait", "model", "cue", "mood", *_NOT_PLAYED, *_MODEL_ITEMS)
 
 
 @dataclass
@@ -49,32 +44,35 @@ class _Block:
                 yield from child.moves(start + count * self.once + offset)
 
 
-def schedule(root: Element) -> Timeline:
-    scheduler = _Scheduler()
-    block = scheduler.block(root, None)
-    moves = list(block.moves(0.0))
-    duration = max([block.length, *(move.end + (move.release or 0.0) for move in moves)])
-    return Timeline(moves, duration, scheduler.warnings)
+def schedule(root: Element, library: Library) -> Timeline:
+    scheduler = _Scheduler(library)
+    block, timeline = scheduler.block(root, None), scheduler.timeline
+    timeline.moves = list(block.moves(0.0))
+    timeline.duration = max([block.length, *map(_over_at, timeline.moves)])
+    return timeline
 
 
-def _is_gesture(element: Element) -> bool:
-    if element.attributes.get("type", "").lower() == "comp":
-        return True
-    name = element.required("name")
-    if name.lower() not in (*_TRAITS, *GESTURES):
-        element.fail(unknown("parameter", name, [*_TRAITS, *GESTURES]))
-    return name.lower() in GESTURES
+def _over_at(move: Move) -> float:
+    if move.kind is Kind.EMOTION and not move.duration:
+        return move.start + max(sum(EMOTIONS[name].phases) for name in move.pose)
+    return move.end + (move.release or 0.0)
 
 
-def _takes_time(element: Element) -> bool:
-    return element.tag not in ("model", *_MODEL_ITEMS) and (
-        element.tag != "param" or _is_gesture(element)
+def _is_instant(element: Element) -> bool:
+    """Such an element takes no time unless it says so itself, whatever its container lends."""
+    return element.tag in ("emotion", "mark") or (
+        element.tag == "param" and not is_gesture(element)
     )
 
 
+def _is_timed(element: Element) -> bool:
+    return element.tag not in ("model", *_MODEL_ITEMS) and not is_profile(element)
+
+
 class _Scheduler:
-    def __init__(self) -> None:
-        self.warnings: list[str] = []
+    def __init__(self, library: Library) -> None:
+        self._library, self.timeline = library, Timeline()
+        self.warnings = self.timeline.warnings
 
     def block(self, element: Element, seconds: float | None) -> _Block:
         """`seconds` is the length of one pass, where the element or its container gives one."""
@@ -99,17 +97,12 @@ class _Scheduler:
         if element.tag in _MODEL_ITEMS:
             return _Block()
         if element.tag == "model":
-            for child in element.children:
-                if self.block(child, None).length:
-                    self.warnings.append(
-                        child.remark(f"<{child.tag}> is skipped: it is in <model>")
-                    )
-            return _Block()
-        if element.tag in _NOT_PLAYED and not (element.tag == "param" and _is_gesture(element)):
+            return self._model(element)
+        if element.tag in _NOT_PLAYED:
             cause = _NOT_PLAYED[element.tag]
             self.warnings.append(element.remark(f"<{element.tag}> is skipped: {cause}"))
             for option in element.children if element.tag == "excl" else ():
-                _Scheduler().block(option, None)  # a mistake in it is still a mistake
+                _Scheduler(self._library).block(option, None)  # a mistake in it is still a mistake
             return _Block(seconds or 0.0)
         if element.children:
             element.children[0].fail(f"<{element.tag}> cannot hold other elements; is a / missing?")
@@ -118,9 +111,30 @@ class _Scheduler:
             if seconds is None:
                 element.fail('<wait> needs duration="..."')
             return _Block(seconds)
-        move = read_move(element)
+        try:
+            if is_profile(element):
+                self.timeline.persona |= read_profile(element, self._library)
+                return _Block()
+            move = read_move(element, self._library.expressions)
+        except MienError as error:
+            raise (
+                error if error.source else MienError(error.cause, element.source, element.line)
+            ) from None
+        for name in move.pose if move.kind is Kind.LOOK else ():
+            self.timeline.targets.setdefault(name, (element.source, element.line))
         move = move if seconds is None else replace(move, duration=seconds)
         return _Block(move.duration, move)
+
+    def _model(self, element: Element) -> _Block:
+        """Its traits and emotions hold from the start. It plays nothing."""
+        block = _Block()
+        for child in element.children:
+            inner = self.block(child, None)
+            if inner.length:
+                self.warnings.append(child.remark(f"<{child.tag}> is skipped: it is in <model>"))
+            else:
+                block.children.append((0.0, inner))
+        return block
 
     def _container(self, element: Element, seconds: float | None) -> _Block:
         block = _Block(seconds or 0.0)
@@ -128,13 +142,13 @@ class _Scheduler:
         share = self._share(element, seconds) if in_turn else None
         origin = free = 0.0  # what `begin` and `end` count from, and when the last move is over
         for child in element.children:
-            if not _takes_time(child):
-                self.block(child, None)
+            if not _is_timed(child):
+                block.children.append((0.0, self.block(child, None)))
                 continue
             begin = child.seconds("begin")
             start = free if begin is None else origin + begin
             own = self._own_length(child, start - origin)
-            if own is None and seconds is not None:
+            if own is None and seconds is not None and not _is_instant(child):
                 lent = share if in_turn else seconds - start
                 own = lent if lent is not None and lent >= 0 else None
             inner = self.block(child, own)
@@ -142,15 +156,19 @@ class _Scheduler:
             block.once = max(block.once, start + inner.length)
             if block.once > LONGEST_SECONDS:
                 child.fail("this ends after the limit of one hour")
-            if in_turn:
+            if in_turn and (inner.length or begin is not None or not _is_instant(child)):
                 origin, free = start, start + inner.length
         return block
 
     @staticmethod
     def _share(element: Element, seconds: float | None) -> float | None:
         """What a sequence's own length leaves for each child that has none."""
-        timed = [child for child in element.children if _takes_time(child)]
-        untimed = sum(not {"duration", "end"} & child.attributes.keys() for child in timed)
+        timed = [child for child in element.children if _is_timed(child)]
+        untimed = sum(
+            not {"duration", "end"} & child.attributes.keys()
+            for child in timed
+            if not _is_instant(child)
+        )
         if seconds is None or not untimed:
             return None
         return (seconds - sum(child.seconds("duration") or 0.0 for child in timed)) / untimed

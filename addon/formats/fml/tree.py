@@ -11,6 +11,7 @@ from ..files import MOST_BYTES
 
 DEEPEST = 32
 MOST_ELEMENTS = 100_000
+COMMON = ("begin", "duration", "end", "repeat", "name", "id", "ev_value")
 _SPELLINGS = {"val": "value", "ev_val": "ev_value", "dur": "duration"}
 _NUMBER = r"[-+]?(?:\d{1,12}(?:\.\d*)?|\.\d+)(?:e[-+]?\d{1,2})?"
 _SECONDS_PER = {"": 0.001, "ms": 0.001, "s": 1.0, "sec": 1.0, "min": 60.0, "h": 3600.0}
@@ -53,6 +54,10 @@ class Element:
         if not limits[0] <= float(found[1]) <= limits[1]:
             self.fail(f"{name} must be between {limits[0]:g} and {limits[1]:g}, not {written}")
         return float(found[1])
+
+    def percentage(self, name: str) -> float:
+        """From 0 to 1, and 1 if it is not given."""
+        return self.number(name, (0.0, 100.0), default=100.0) / 100
 
     def seconds(self, name: str) -> float | None:
         if (written := self.attributes.get(name)) is None:

@@ -1,0 +1,107 @@
+"""Where the eyes go: ahead of the head, steady while it moves, and after a scene object."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..face.clip import Tracks
+from ..face.faps import RADIANS_PER_UNIT
+from ..face.timeline import Move
+from ..maths import Floats, lengths, smoothstep
+from ..rotations import about
+from .agenda import Agenda
+from .moves import held
+
+_EYES_OF = {"head_yaw": "gaze_yaw", "head_pitch": "gaze_pitch"}
+_LEAD_SECONDS, _SLOWEST_LED_TURN, _LEAD_SHARE, _MOST_LEAD = 0.1, 2.0, 0.7, 18.0
+_HEAD_SHARE, _HEAD_LAG_SECONDS = 0.45, 0.22
+_COMFORT = np.array([28.0, 18.0])  # degrees of yaw and pitch that the eyes will go by themselves
+_MOST_HEAD = np.array([65.0, 40.0])
+_HALF_EYE_SEPARATION = 29.0
+
+
+@dataclass(frozen=True)
+class Sight:
+    """In face space, whose origin is between the eyes."""
+
+    paths: dict[str, Floats]  # where each object is on each frame
+    pivot: Floats  # of the head
+    usual: str | None = None  # what the character looks at while no script says otherwise
+
+
+def keeping_eye_contact(head: dict[str, Any]) -> dict[str, Any]:
+    """A pose or tracks, with the eyes turned back by as much as the head turns."""
+    kept = dict(head)
+    for channel in head.keys() & _EYES_OF.keys():
+        kept[_EYES_OF[channel]] = head.get(_EYES_OF[channel], 0.0) - head[channel]
+    return kept
+
+
+def quick_turns(settings: list[Move]) -> list[tuple[Move, float]]:
+    """The head's turns, and for those that are quick how many degrees they cover."""
+    turns, angles = [], dict.fromkeys(_EYES_OF, 0.0)
+    for move in settings:
+        if pose := {name: move.pose[name] for name in _EYES_OF if name in move.pose}:
+            size = max(abs(angle - angles[name]) for name, angle in pose.items())
+            turns.append((replace(move, pose=pose), size * (0 < move.duration < _SLOWEST_LED_TURN)))
+            angles |= pose if move.release is None else dict.fromkeys(pose, 0.0)
+    return turns
+
+
+def leading(turns: list[tuple[Move, float]], agenda: Agenda, times: Floats) -> Tracks:
+    """The eyes jump to where the head is going, and come back to centre as it arrives."""
+    head, eyes = [], []
+    for move, size in turns:
+        head.append(move)
+        if size and move.release is None and agenda.is_free("eyes", move.start, move.end):
+            eyes.append(replace(move, duration=min(move.duration, _LEAD_SECONDS)))
+        else:
+            eyes.append(move)
+    if head == eyes:
+        return {}
+    ahead, behind = held(eyes, times), held(head, times)
+    return {
+        _EYES_OF[name]: np.clip(_LEAD_SHARE * (ahead[name] - behind[name]), -_MOST_LEAD, _MOST_LEAD)
+        for name in ahead
+    }
+
+
+def tracking(tracks: Tracks, sight: Sight, shares: Tracks, times: Floats) -> Tracks:
+    """The eyes stay on the object whatever the head does, and the head follows part of the way."""
+    attention = np.sum([*shares.values()], axis=0)
+    place = sum(sight.paths[name] * share[:, None] for name, share in shares.items())
+    place = place / np.maximum(attention, 1e-9)[:, None] - np.outer(attention < 1e-9, [0, 1e3, 0])
+    bearing = _angles(place - sight.pivot * [1, 1, 0])
+    attention = attention * smoothstep(135, 100, np.abs(bearing[:, 0]))  # it is lost from view
+    turn = np.sign(bearing) * np.maximum(np.abs(bearing) * _HEAD_SHARE, np.abs(bearing) - _COMFORT)
+    turn = _lagging(np.clip(turn, -_MOST_HEAD, _MOST_HEAD) * attention[:, None], times)
+
+    tracks = dict(tracks)
+    for channel, following in zip(_EYES_OF, turn.T, strict=True):
+        tracks[channel] = tracks.get(channel, 0.0) + following
+    yaw, pitch, roll = (
+        np.radians(tracks.get(f"head_{axis}", 0 * times)) for axis in ("yaw", "pitch", "roll")
+    )
+    rotations = about(2, yaw) @ about(0, -pitch) @ about(1, roll)
+    seen = np.einsum("nji,nj->ni", rotations, place - sight.pivot) + sight.pivot
+    aims = np.clip(_angles(seen), -1.5 * _COMFORT, 1.5 * _COMFORT)
+    for channel, aim in zip(_EYES_OF.values(), aims.T, strict=True):
+        tracks[channel] = tracks.get(channel, 0.0) * (1 - attention) + aim * attention
+    inward = np.arctan2(_HALF_EYE_SEPARATION, np.maximum(lengths(seen), 120)) * attention
+    for channel, sign in (("FAP23", -1), ("FAP24", 1)):
+        tracks[channel] = tracks.get(channel, 0.0) + sign * inward / RADIANS_PER_UNIT
+    return tracks
+
+
+def _angles(offsets: Floats) -> Floats:
+    x, y, z = offsets.T
+    return np.degrees(np.column_stack([np.arctan2(x, -y), np.arctan2(z, np.hypot(x, y))]))
+
+
+def _lagging(angles: Floats, times: Floats) -> Floats:
+    """As a critically damped spring would follow them."""
+    ages = times[times <= 5 * _HEAD_LAG_SECONDS]
+    kernel = ages * np.exp(-2 * ages / _HEAD_LAG_SECONDS) + 1e-12
+    padded = np.pad(angles, ((len(ages) - 1, 0), (0, 0)), mode="edge")
+    return np.column_stack([np.convolve(axis, kernel / kernel.sum(), "valid") for axis in padded.T])

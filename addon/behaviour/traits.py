@@ -1,0 +1,55 @@
+"""A character's traits over time: its persona's, then its keyframes, then what a script sets."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ..face.clip import Clip, Tracks
+from ..face.persona import OCEAN, PAD, USUAL_TRAITS, WIGGINS, Persona
+from ..face.timeline import Move
+from ..maths import Floats
+from .affect import default_state
+from .moves import held
+
+# On the circumplex extraversion lies at 60 degrees and agreeableness at -30.
+_WIGGINS_FROM_OCEAN = np.array([[0, 0, 0.5, 0.87, 0], [0, 0, 0.87, -0.5, -0.4]])
+
+
+@dataclass(frozen=True)
+class Traits:
+    persona: Persona
+    keyed: Clip | None = None
+    changes: list[Move] = field(default_factory=list)
+
+    @property
+    def published(self) -> bool:
+        return self.persona.option("affect_model") == "published"
+
+    def at(self, times: Floats) -> Tracks:
+        """OCEAN places the mood and the interpersonal traits. The character's own values for
+        those move them on from there, and a script's replace them."""
+        tracks = {
+            name: np.full(len(times), value)
+            for name, value in (USUAL_TRAITS | self.persona.traits).items()
+        }
+        if self.keyed:
+            for name, keyed in self.keyed.channels.items():
+                tracks[name] = np.interp(times, self.keyed.times, keyed)
+        values = held(self.changes, times)
+        said = [replace(move, pose=dict.fromkeys(move.pose, 1.0)) for move in self.changes]
+        shares = held(said, times)
+
+        def directed(name: str, own: Floats) -> Floats:
+            return own * (1 - shares[name]) + values[name] if name in values else own
+
+        tracks |= {name: directed(name, tracks[name]) for name in (*OCEAN, "idle")}
+        ocean = columns(tracks, OCEAN)
+        link = _WIGGINS_FROM_OCEAN * (self.persona.option("link") == "on")
+        derived = np.hstack([default_state(ocean, self.published), ocean @ link.T])
+        for name, origin in zip((*PAD, *WIGGINS), derived.T, strict=True):
+            tracks[name] = directed(name, np.clip(origin + tracks[name], -1, 1))
+        return tracks
+
+
+def columns(tracks: Tracks, names: tuple[str, ...]) -> Floats:
+    return np.column_stack([tracks[name] for name in names])

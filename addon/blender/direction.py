@@ -1,0 +1,175 @@
+"""What a scene asks of a character beside any script: traits, keyframes, emotions, a gaze."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ..behaviour.acting import Actor, shot_times
+from ..behaviour.gaze import Sight
+from ..errors import MienError
+from ..face.clip import Clip
+from ..face.cues import CUES
+from ..face.persona import USUAL_TRAITS, Persona
+from ..face.timeline import LONGEST_SECONDS, Kind, Move, Timeline
+from ..maths import Floats, transformed
+from . import emotion_markers, versions
+from .character import Character
+
+SETTINGS = "mien_character"
+_USUAL_PIVOT = np.array([0.0, 75.0, -70.0])
+
+
+def scene_fps(scene: Scene) -> float:
+    return scene.render.fps / scene.render.fps_base
+
+
+def settings_of(face: Object) -> Any:
+    """The sidebar's settings, which exist only while Mien is registered."""
+    return getattr(face, SETTINGS, None)
+
+
+def own_persona(face: Object) -> Persona:
+    if (settings := settings_of(face)) is None:
+        return Persona()
+    options = {
+        "affect_model": settings.affect_model.lower(),
+        "link": "on" if settings.use_link else "off",
+        "mood_changes": settings.mood_changes.lower(),
+        "mood_interval": settings.mood_interval,
+    }
+    cues = {
+        cue.name: {
+            **{
+                name: round(getattr(cue, name), 4) for name in ("strength", "duration", "frequency")
+            },
+            **{name: getattr(cue, name).lower() for name in ("timing", "marks")},
+        }
+        for cue in settings.cues
+        if cue.name in CUES
+    }
+    moods = {mood.emotion: round(mood.likelihood, 4) for mood in settings.moods}
+    traits = {name: round(getattr(settings, name), 4) for name in USUAL_TRAITS}
+    return Persona(traits, options, cues, moods)
+
+
+def set_persona(face: Object, persona: Persona) -> None:
+    settings = settings_of(face)
+    for name, value in (USUAL_TRAITS | persona.traits).items():
+        setattr(settings, name, value)
+    settings.affect_model = persona.option("affect_model").upper()
+    settings.mood_changes = persona.option("mood_changes").upper()
+    settings.mood_interval = persona.option("mood_interval")
+    settings.cues.clear()
+    for name in persona.cues:
+        add_cue(face, name, persona)
+    settings.moods.clear()
+    for emotion, likelihood in persona.moods.items():
+        if likelihood:
+            mood = settings.moods.add()
+            mood.emotion, mood.likelihood = emotion, likelihood
+    settings.use_link = persona.option("link") == "on"
+
+
+def add_cue(face: Object, name: str, persona: Persona) -> None:
+    row, cue = settings_of(face).cues.add(), persona.cue(name)
+    row.name, row.timing, row.marks = name, cue.timing.upper(), cue.marks.upper()
+    row.strength, row.duration, row.frequency = cue.strength, cue.duration, cue.frequency
+
+
+def emotion_list(scene: Scene, face: Object, start: int) -> Timeline:
+    """From frame `start`. It has no length of its own."""
+    moves = [
+        Move(Kind.EMOTION, {entry.emotion: entry.intensity}, seconds, 0.0)
+        for marker, entry in emotion_markers.listed(scene, face)
+        if (seconds := (marker.frame - start) / scene_fps(scene)) >= -LONGEST_SECONDS
+    ]
+    return Timeline(moves)
+
+
+def whole_shot(scene: Scene) -> Timeline:
+    """An empty script as long as the scene's frame range."""
+    if (seconds := (scene.frame_end - scene.frame_start) / scene_fps(scene)) > LONGEST_SECONDS:
+        raise MienError("the frame range is longer than the limit of one hour")
+    return Timeline(duration=seconds)
+
+
+def keyed_traits(face: Object, times: Floats, frames: Floats) -> Clip | None:
+    tracks = {}
+    for curve in versions.active_curves(face):
+        owner, _, name = curve.data_path.partition(".")
+        if owner == SETTINGS and name in USUAL_TRAITS and not curve.mute and not curve.is_empty:
+            values = [curve.evaluate(frame) for frame in frames.tolist()]
+            tracks[name] = np.clip(values, 0.0 if name == "idle" else -1.0, 1.0)
+    return Clip(times, tracks) if tracks else None
+
+
+def actor(
+    scene: Scene,
+    character: Character,
+    scripts: Sequence[Timeline],
+    start: int,
+    persona: Persona | None = None,
+    seed: int | None = None,
+) -> Actor:
+    """The character as the scene has it, unless `persona` or `seed` is given."""
+    face, times = character.face, shot_times(scripts, scene_fps(scene))
+    frames, settings = start + np.arange(len(times)), settings_of(face)
+    usual = settings.gaze_target if settings else None
+    named = (scene.objects.get(name) for script in scripts for name in script.targets)
+    targets = list(dict.fromkeys(filter(None, (usual, *named))))
+    own = Actor(
+        own_persona(face),
+        keyed_traits(face, times, frames),
+        _sight(scene, character, targets, usual, frames) if targets else None,
+        getattr(settings, "seed", 0) if seed is None else seed,
+    )
+    return own if persona is None else replace(own, persona=persona, keyed=None)
+
+
+def sight_now(character: Character) -> Sight | None:
+    if (target := getattr(settings_of(character.face), "gaze_target", None)) is None:
+        return None
+    return Sight({target.name: _seen(character, [target])}, _pivot(character), target.name)
+
+
+def _sight(
+    scene: Scene, character: Character, targets: list[Object], usual: Object | None, frames: Floats
+) -> Sight:
+    if any(map(_may_move, [*targets, character.armature or character.face])):
+        now = scene.frame_current, scene.frame_subframe
+        try:
+            places = []
+            for frame in frames.tolist():
+                scene.frame_set(frame)
+                places.append(_seen(Character(character.meshes, character.armature), targets))
+        finally:
+            scene.frame_set(now[0], subframe=now[1])
+    else:
+        places = [_seen(character, targets)] * len(frames)
+    paths = np.array(places).swapaxes(0, 1)
+    names = [target.name for target in targets]
+    return Sight(
+        dict(zip(names, paths, strict=True)), _pivot(character), usual.name if usual else None
+    )
+
+
+def _seen(character: Character, targets: list[Object]) -> Floats:
+    places = np.array([target.matrix_world.translation for target in targets])
+    return transformed(np.linalg.inv(character.to_world), places)
+
+
+def _pivot(character: Character) -> Floats:
+    if (head := character.bones.get("head")) is None:
+        return _USUAL_PIVOT
+    return transformed(
+        character.to_face, np.array(head.id_data.matrix_world @ head.bone.head_local)
+    )
+
+
+def _may_move(obj: Object | None) -> bool:
+    if obj is None:
+        return False
+    return bool(obj.animation_data or obj.constraints or obj.rigid_body) or _may_move(obj.parent)

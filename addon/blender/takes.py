@@ -1,0 +1,110 @@
+"""Baked actions: where a new one goes, and what becomes of what was there. No edit is ever lost."""
+
+import zlib
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import ID, Action, AnimData, NlaTrack
+
+from ..errors import Warn
+from . import versions
+
+# On a baked action: the name asked for, and a checksum by which later edits are noticed.
+_BAKE = "mien_bake"
+TRACK = "Mien"
+
+
+def stamp(action: Action, name: str) -> None:
+    action[_BAKE] = {"version": 1, "name": name, "checksum": _checksum(action)}
+
+
+def playing(owner: ID) -> Action | None:
+    """The bake that plays on it, as its action or from a strip."""
+    if (animation := owner.animation_data) is None:
+        return None
+    holders = [animation, *(track.strips if (track := _track(animation)) else ())]
+    return next((holder.action for holder in holders if _is_bake(holder)), None)
+
+
+def is_layered(owners: list[ID]) -> bool:
+    return any(_track(owner.animation_data) for owner in owners if owner.animation_data)
+
+
+def clear_the_way(owners: list[ID], name: str, layered: bool, warn: Warn) -> None:
+    """Take off the present bake. Only an unedited one of the same name is deleted."""
+    taken_off: dict[Action, None] = {}
+    for owner in owners:
+        if (animation := owner.animation_data) is None:
+            continue
+        if animation.use_tweak_mode:
+            animation.use_tweak_mode = False
+        if track := _track(animation):
+            for strip in list(filter(_is_bake, track.strips)):
+                taken_off[strip.action] = None
+                track.strips.remove(strip)
+            if not layered and not track.strips:
+                animation.nla_tracks.remove(track)
+        if _is_bake(animation):
+            taken_off[animation.action], animation.action = None, None
+        elif (action := animation.action) and not layered:
+            versions.push_to_nla(owner)
+            warn(f"your action '{action.name}' now plays from an NLA track, under the bake")
+        if not layered:
+            animation.action_blend_type = "REPLACE"
+    for action in bpy.data.actions:
+        if _BAKE in action and action[_BAKE]["name"] == name and _is_unused(action):
+            taken_off[action] = None
+    for action in taken_off:
+        versions.part_with_guests(action, owners)
+        _retire(action, name, warn)
+
+
+def lay_down(owner: ID, hand_keys: tuple[Action | None, Any]) -> None:
+    """Move the new bake to Mien's NLA track, and put back the user's action on top."""
+    animation = owner.animation_data
+    track = _track(animation)
+    versions.push_to_nla(
+        owner, track if track and not track.strips else None, TRACK
+    ).blend_type = "REPLACE"
+    versions.assign(animation, *hand_keys)
+    if animation.action is None:
+        animation.action_blend_type = "ADD" if owner.id_type == "KEY" else "COMBINE"
+
+
+def _is_bake(holder: Any) -> bool:
+    return holder.action is not None and _BAKE in holder.action
+
+
+def _is_unused(action: Action) -> bool:
+    return action.users == action.use_fake_user
+
+
+def _track(animation: AnimData) -> NlaTrack | None:
+    return next((track for track in animation.nla_tracks if track.name == TRACK), None)
+
+
+def _retire(action: Action, name: str, warn: Warn) -> None:
+    is_replaced = action[_BAKE]["name"] == name and _is_unused(action)
+    if is_replaced and action[_BAKE]["checksum"] == _checksum(action):
+        bpy.data.actions.remove(action)
+        return
+    action.use_fake_user = True
+    if is_replaced:
+        del action[_BAKE]
+        action.name += " (edited)"
+        warn(f"the last bake had been edited, and is kept as '{action.name}'")
+
+
+def _checksum(action: Action) -> str:
+    total = 0
+    for curve in versions.curves_of(action):
+        total = zlib.crc32(f"{curve.data_path} {len(curve.modifiers)}".encode(), total)
+        numbers = np.empty(2 * len(curve.keyframe_points), dtype=np.float32)
+        for name in ("co", "handle_left", "handle_right"):
+            curve.keyframe_points.foreach_get(name, numbers)
+            total = zlib.crc32(numbers.tobytes(), total)
+        modes = np.empty(len(curve.keyframe_points), dtype=np.int32)
+        curve.keyframe_points.foreach_get("interpolation", modes)
+        total = zlib.crc32(modes.tobytes(), total)
+    return f"{total:08x}"

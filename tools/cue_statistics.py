@@ -1,0 +1,75 @@
+"""One script for Wiggins' eight octants, against Table 1: `python -m tools.cue_statistics`."""
+
+import numpy as np
+
+from addon.behaviour.acting import Actor, perform
+from addon.face.clip import Clip
+from addon.face.cues import CUES
+from addon.face.persona import OCTANTS, octant_place
+from addon.face.timeline import Timeline
+from addon.formats.library import Library
+from addon.maths import Floats, Mask
+
+# Each statistic, and the cues whose scores predict it.
+_PREDICTORS = {
+    "mean smile": ("joy",),
+    "mean frown": ("anger",),
+    "mean sneer": ("contempt",),
+    "blinks a minute": ("slow-blink", "fast-blink"),
+    "turns a minute": ("slow-turn", "fast-turn"),
+    "nods a minute": ("slow-nod", "fast-nod"),
+    "averted looks a minute": ("slow-avert", "fast-avert"),
+    "two-brow raises a minute": ("slow-two-brow", "fast-two-brow"),
+    "one-brow raises a minute": ("slow-one-brow", "fast-one-brow"),
+    "mean tilt, degrees": ("head-rest-side",),
+    "mean droop, degrees": ("head-rest-down",),
+}
+
+
+def _statistics(clip: Clip) -> list[float]:
+    """Read from the mixed channels alone, in the order of `_PREDICTORS`."""
+
+    def swing(values: Floats) -> Floats:
+        return values - np.median(values)
+
+    def rate(is_on: Mask) -> float:
+        return (np.diff(is_on.astype(int)) > 0).sum() * 60 / clip.times[-1]
+
+    track = clip.track
+    return [
+        track("AU12_R").mean(),
+        track("AU04_L").mean(),
+        track("AU14_L").mean(),
+        rate(track("AU45_L") > 0.9),
+        rate(np.abs(swing(track("head_yaw"))) > 3.5),
+        rate(swing(track("head_pitch")) < -3.5),
+        rate(np.abs(track("gaze_yaw") + track("head_yaw")) > 6),
+        rate(swing(np.minimum(track("AU02_L"), track("AU02_R"))) > 0.3),
+        rate(np.abs(swing(track("AU02_L") - track("AU02_R"))) > 0.35),
+        track("head_roll").mean(),
+        -track("head_pitch").mean(),
+    ]
+
+
+def measured(minutes: float) -> dict[str, Floats]:
+    script, library = [Timeline(duration=60 * minutes)], Library()
+    rows = [_statistics(perform(script, 24, actor=Actor(library.character(at)))) for at in OCTANTS]
+    return dict(zip(_PREDICTORS, np.transpose(rows), strict=True))
+
+
+def agreements(minutes: float) -> dict[str, float]:
+    """Each statistic's correlation with its cues' scores, taken along each octant's direction."""
+    places = np.array([[*octant_place(code).values()] for code in OCTANTS])
+    return {
+        name: np.corrcoef(row, places @ np.mean([CUES[at].scores for at in _PREDICTORS[name]], 0))[
+            0, 1
+        ]
+        for name, row in measured(minutes).items()
+    }
+
+
+if __name__ == "__main__":
+    correlations = agreements(10)
+    print("| |", " | ".join(OCTANTS), "| r |")
+    for name, row in measured(10).items():
+        print(f"| {name} |", " | ".join(f"{at:.2g}" for at in row), f"| {correlations[name]:.2f} |")
