@@ -27,8 +27,8 @@ def best_time(work: Callable[[], object], runs: int = 9) -> float:
 
 
 def minute_of_acting() -> str:
-    """The demo's actions written out again and again, so that parsing counts in full."""
-    demo = (PRESETS / "scripts" / "demo.fml").read_text(encoding="utf-8")
+    """An example's actions written out again and again, so that parsing counts in full."""
+    demo = (PRESETS / "scripts" / "startled.fml").read_text(encoding="utf-8")
     story = demo[demo.index("<story>") : demo.index("</fml>")]
     return story * round(_SECONDS / api.parse_fml(story).duration)
 

@@ -20,6 +20,8 @@ _AMOUNTS = np.array([[pose.get(channel, 0.0) for pose in _POSES] for channel in 
 _IS_SHAPE = np.array([channel.partition("_")[0] in SHAPES for channel in _CHANNELS])
 _STARTS = np.array([[action.get("from", 0.0)] for action in _ACTIONS])
 _AXES = ("valence", "arousal", "dominance")
+_CONDITIONS = [[(axis, action.get(axis, "any")) for axis in _AXES] for action in _ACTIONS]
+_TERMS_IN_USE = {term for terms in _CONDITIONS for term in terms}
 # On Russell's map of moods, surprise is neither pleasant nor unpleasant.
 _PLACES = {
     name: normalised(np.array(emotion.pad) * [name != "surprise", 1, 1])
@@ -35,13 +37,10 @@ def mood_face(moods: Floats) -> Tracks:
     weighed = moods * [1, 1, _DOMINANCE_SHARE]
     headings = dict(zip(_AXES, normalised(weighed).T, strict=True))
     headings["dominance"] = np.clip(headings["dominance"] * 1.7, -1, 1)
-    fits = [
-        np.prod(
-            [np.interp(headings[axis], *_TERMS[action[axis]]) for axis in _AXES if axis in action],
-            axis=0,
-        )
-        for action in _ACTIONS
-    ]
+    memberships = {
+        (axis, term): np.interp(headings[axis], *_TERMS[term]) for axis, term in _TERMS_IN_USE
+    }
+    fits = np.prod([[memberships[term] for term in terms] for terms in _CONDITIONS], axis=1)
     values = _AMOUNTS @ (fits * np.clip((lengths(weighed) - _STARTS) / (1 - _STARTS), 0, 1))
     values[_IS_SHAPE] = np.maximum(values[_IS_SHAPE], 0.0)
     return {channel: row for channel, row in zip(_CHANNELS, values, strict=True) if row.any()}

@@ -40,7 +40,9 @@ def activations(traits: Tracks, pleasure: Floats, everyday: bool = True) -> Floa
     it is activated by its own set's membership, less the opposite one's."""
     low, medium, high = memberships(columns(traits, WIGGINS).T)
     levels = _SCORES @ (high - low) + everyday * np.outer(_EVERYDAY, medium.min(axis=0))
-    suits_mood = np.clip(1 + 3 * np.outer(_VALENCES, pleasure), 0, 1)
+    # Recent news counts over again, so that even a sunny character stops smiling after bad news.
+    outlook = pleasure + 1.2 * (pleasure - traits["valence"])
+    suits_mood = np.clip(1 + 3 * np.outer(_VALENCES, outlook), 0, 1)
     return np.clip(levels, 0, 1) * suits_mood
 
 

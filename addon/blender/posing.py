@@ -48,7 +48,7 @@ def targets(character: Character, clip: Clip) -> Iterator[Target]:
         for name in binding.keys:
             if name in blocks:
                 values = weights.get(name, rest)
-                if in_use := bool(values.any()):
+                if in_use := values is not rest and bool(values.any()):
                     make_room(blocks[name], values)
                 yield Target(blocks[name], "value", values[:, None], in_use)
     rotations = binding.rotations(clip)
@@ -70,7 +70,8 @@ def _rotation_property(bone: PoseBone, matrices: Floats) -> tuple[str, Floats]:
 def show(character: Character, clip: Clip) -> None:
     """Put the face in the clip's first pose."""
     for target in targets(character, clip):
-        target.set(0)
+        if target.in_use or target.name != "value" or target.holder.value:
+            target.set(0)
 
 
 def showing(character: Character) -> Pose:

@@ -44,7 +44,7 @@ def test_wink_turn_smile_is_exactly_what_happens(any_face):
 
 @pytest.mark.parametrize("fps", [24, 60])
 def test_few_keys_stay_close_to_the_exact_weights(face, fps):
-    scene, script = bpy.context.scene, api.read_fml(PRESETS / "scripts" / "demo.fml")
+    scene, script = bpy.context.scene, api.read_fml(PRESETS / "scripts" / "startled.fml")
     scene.render.fps = fps
     api.bake(script)
     clip, keys = api.perform(script), face.data.shape_keys.key_blocks
