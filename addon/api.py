@@ -33,7 +33,6 @@ from .blender import contact_sheet as _contact_sheet
 from .blender import mapping as _mapping
 from .blender import rig as _rig
 from .blender.character import Character, carried
-from .blender.jobs import Progress, finish
 from .blender.user_library import library
 from .errors import MienError, MienWarning
 from .face import conversion, expressions
@@ -48,6 +47,7 @@ from .formats import channel_table, fml, key_mapping
 from .formats import landmarks as _landmarks
 from .formats.files import staged
 from .formats.json_documents import write_document
+from .jobs import Progress, finish
 from .maths import transformed
 from .rigging.detection import NoFaceError
 from .rigging.generate import USUAL_SETS

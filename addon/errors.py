@@ -27,9 +27,9 @@ class MienError(Exception):
 class BadEntry(MienError):
     """Carries a piece of a document's text, by which its line is found."""
 
-    def __init__(self, cause: str, token: str) -> None:
+    def __init__(self, cause: str, token: str, skipped: int = 0) -> None:
         super().__init__(cause)
-        self.token = token
+        self.token, self.skipped = token, skipped
 
 
 class MienWarning(UserWarning):

@@ -12,13 +12,15 @@ from ..face.channels import GAZE, HEAD, MOOD, Pose
 from ..face.clip import Clip, Tracks, add_to, frame_times
 from ..face.cues import CUES
 from ..face.persona import PAD, Persona
-from ..face.timeline import Kind, Move, Timeline, of_kind
+from ..face.phones import Phone
+from ..face.timeline import MARKS, Kind, Move, Timeline, of_kind
 from ..maths import Floats
-from . import chance, gaze, idle, moves, personality
+from . import chance, gaze, idle, moves, music, personality
 from .agenda import Agenda
 from .feelings import Feelings
 from .mixer import covered, mix
 from .mood_face import mood_face
+from .speech import coarticulation, overlay, prosody
 from .traits import Traits, columns
 
 MOST_FPS = 240
@@ -49,7 +51,7 @@ def perform(
     timelines: Sequence[Timeline], fps: float, constraints: bool = True, actor: Actor | None = None
 ) -> Clip:
     """Timelines played together, with a value on every frame."""
-    times, shot = shot_times(timelines, fps), Shot(timelines, actor or Actor())
+    times, shot = shot_times(timelines, fps), Shot(timelines, actor or Actor(), fps)
     traits = shot.traits.at(times)
     mood = shot.feelings.mood(times, traits)
     expressions: Tracks = {}
@@ -67,6 +69,9 @@ def perform(
     add_to(posed, moves.overlaid(covered(face, expressions), shot.feelings.faces, times))
     add_to(posed, life.motion)
     posed = shot.looking(posed, times)
+    if shot.phones:
+        mouth = coarticulation.mouth(shot.phones, times, traits["articulation"])
+        posed = overlay.over(posed, mouth, prosody.phrases(shot.phones), times)
     return mix([Clip(times, posed), Clip(times, life.glances)], constraints)
 
 
@@ -99,16 +104,31 @@ class _Life:
 class Shot:
     """All that is settled before any frame is sampled."""
 
-    def __init__(self, timelines: Sequence[Timeline], actor: Actor) -> None:
+    def __init__(self, timelines: Sequence[Timeline], actor: Actor, fps: float) -> None:
         if not isinstance(actor.seed, int | np.integer) or not 0 <= actor.seed <= MOST_SEED:
             raise MienError(f"the seed must be a whole number from 0 to {MOST_SEED}")
         self._timelines, self._actor = timelines, actor
         self._moves = [move for timeline in timelines for move in timeline.moves]
         self.seconds = max(timeline.duration for timeline in timelines)
         scripted = reduce(or_, (timeline.persona for timeline in timelines))
+        persona = actor.persona | scripted
+        self.phones: list[Phone] = []
+        for move in self.of_kind(Kind.SOUND):
+            self._hear(move, persona, fps)
+        self.phones.sort(key=lambda phone: phone.start)
         keyed = actor.keyed if not scripted.traits else None
-        self.traits = Traits(actor.persona | scripted, keyed, self.of_kind(Kind.TRAIT))
+        self.traits = Traits(persona, keyed, self.of_kind(Kind.TRAIT))
         self.feelings = Feelings(self.traits, self.of_kind(Kind.EMOTION), self.seconds, actor.seed)
+
+    def _hear(self, move: Move, persona: Persona, fps: float) -> None:
+        if move.line is None or (hearing := move.line.hearing) is None:
+            raise ValueError("a recording must be listened to before it is performed")
+        start = round(move.start * fps) / fps  # as its sound strip does
+        phones = [at._replace(start=at.start + start, end=at.end + start) for at in hearing.phones]
+        thresholds = (persona.option(f"{mark}_threshold") for mark in MARKS)
+        self.phones += phones
+        self._moves += prosody.marks(phones, *thresholds)
+        self._moves += music.moves(hearing, start, start + move.line.seconds)
 
     def of_kind(self, kind: Kind) -> list[Move]:
         return of_kind(self._moves, kind)
@@ -130,7 +150,8 @@ class Shot:
         }
         add_to(life.motion, gaze.keeping_eye_contact(idle.drift(liveliness, times, seed)))
         cues = personality.cue_moves(self.traits.persona, traits, pleasure, marks, agenda, seed)
-        gestures = idle.blinks(traits, arousal, turns, agenda, seed)
+        pauses = [end for _, end in prosody.phrases(self.phones)]
+        gestures = idle.blinks(traits, arousal, turns, pauses, agenda, seed)
         glances: list[Move] = []
         for name, move in cues:
             if CUES[name].part == "face":

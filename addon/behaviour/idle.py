@@ -1,5 +1,7 @@
 """Idle life: blinks, saccades, and a head that is never quite still."""
 
+from bisect import bisect
+
 import numpy as np
 
 from ..face.channels import HEAD
@@ -17,11 +19,11 @@ _BLINKING_TURN = 25.0  # degrees; a quick turn of the head this large brings a b
 _SACCADE_SECONDS, _SACCADE_DEGREES = 0.045, (3.0, 1.5)
 _DRIFT_DEGREES = np.array([0.9, 0.65, 0.55])
 _DRIFT_PERIODS = np.array([11.3, 6.7, 3.9])  # the last is breathing
-_WAKING_SECONDS = 1.5
+_WAKING_SECONDS, _PATIENCE_SECONDS = 1.5, 1.5
 
 
 def blinks(
-    traits: Tracks, arousal: Floats, turns: list[tuple[Move, float]], agenda: Agenda, seed: int
+    traits: Tracks, arousal: Floats, turns: list[tuple[Move, float]], pauses: list[float], agenda: Agenda, seed: int
 ) -> list[Move]:
     """`traits` and `arousal` are on the grid. `turns` are the script's, with their sizes."""
     # Blinking reads as warm and a little submissive, so the cold and the assured stare.
@@ -32,9 +34,16 @@ def blinks(
         for move, degrees in turns
         if degrees >= _BLINKING_TURN and np.interp(move.start, traits["time"], traits["idle"]) > 0.5
     ]
-    starts = [*evoked, *(row[0] for row in chance.moments(seed, "blinks", rates))]
+    starts = [*evoked, *(_in_pause(row[0], pauses) for row in chance.moments(seed, "blinks", rates))]
     wanted = (Move(Kind.GESTURE, _SHUT, at, _BLINK_SECONDS, course=_BLINK_COURSE) for at in starts)
     return [move for move in wanted if agenda.book("lids", move)]
+
+
+def _in_pause(time: float, pauses: list[float]) -> float:
+    """A speaker saves a blink for the end of a phrase, if one is near."""
+    near = pauses[max((at := bisect(pauses, time)) - 1, 0) : at + 1]
+    nearest = min(near, key=lambda pause: abs(pause - time), default=time)
+    return nearest if abs(nearest - time) < _PATIENCE_SECONDS else time
 
 
 def saccades(traits: Tracks, arousal: Floats, times: Floats, seed: int) -> Tracks:

@@ -42,7 +42,7 @@ class Traits:
         def directed(name: str, own: Floats) -> Floats:
             return own * (1 - shares[name]) + values[name] if name in values else own
 
-        tracks |= {name: directed(name, tracks[name]) for name in (*OCEAN, "idle")}
+        tracks |= {name: directed(name, tracks[name]) for name in (*OCEAN, "idle", "articulation")}
         ocean = columns(tracks, OCEAN)
         link = _WIGGINS_FROM_OCEAN * (self.persona.option("link") == "on")
         derived = np.hstack([default_state(ocean, self.published), ocean @ link.T])

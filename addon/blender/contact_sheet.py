@@ -18,10 +18,10 @@ from ..face.faps import FAPS
 from ..face.presets import EXPRESSIONS
 from ..face.units import SHAPES
 from ..formats.files import staged
+from ..jobs import Job
 from . import posing, stage, stills, versions
 from .character import Character
 from .direction import scene_fps
-from .jobs import Job
 
 _TILE, _FRAMES = 320, 20
 _STAMPS = ("date", "time", "render_time", "frame", "scene", "camera", "filename", "labels")

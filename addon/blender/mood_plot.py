@@ -54,7 +54,7 @@ def moods(scene: Scene, character: Character, frames: Floats) -> Floats:
     times = (frames - scene.frame_start) / fps
     emotions.duration = max(float(times[-1]), 0.0)
     actor = Actor(direction.own_persona(face), keyed, seed=direction.settings_of(face).seed)
-    return Shot([emotions], actor).feelings.mood(times)
+    return Shot([emotions], actor, fps).feelings.mood(times)
 
 
 def mood_now(scene: Scene, character: Character) -> Floats:

@@ -11,12 +11,12 @@ from bmesh.types import BMEdge, BMesh, BMVert
 
 from ..errors import MienError, Warn
 from ..face.feature_points import OPENINGS, Landmarks
+from ..jobs import finish
 from ..maths import Floats, Ints, lengths, transformed
 from ..rigging.fit import template_openings
 from ..rigging.head import Head
 from . import builtin_head, meshes, rig
 from .character import Character
-from .jobs import finish
 from .survey import Survey, survey
 
 _NEAR_LIPS, _LIP_DEPTH, _SKIN_DEPTH = 35.0, 5.0, 2.5

@@ -10,6 +10,7 @@ from bpy.types import Object
 from ..errors import MienError, Warn
 from ..face.faps import KEYED_FAPS
 from ..formats.landmarks import LandmarkFile, as_document
+from ..jobs import Job, finish
 from ..maths import Floats, Ints, lengths, transformed
 from ..rigging.detection import SURE
 from ..rigging.generate import SETS, USUAL_SETS, chosen_sets, generate
@@ -19,7 +20,6 @@ from ..rigging.template import template
 from . import armature as bones
 from . import builtin_head, markers, meshes, modifiers, region_groups
 from .character import Character, armature_of, bones_by_name, require_editable
-from .jobs import Job, finish
 from .posing import animation_owners
 from .record import Record
 from .survey import Given, Survey, survey, visible_surfaces

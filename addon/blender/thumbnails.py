@@ -7,10 +7,10 @@ from bpy.types import Scene
 
 from ..errors import Warn
 from ..face.channels import Pose
+from ..jobs import finish
 from ..resources import BUILT
 from . import contact_sheet
 from .character import Character
-from .jobs import finish
 
 SHIPPED = BUILT / "thumbnails"  # drawn when the extension's zip is built
 _SIZE = 128

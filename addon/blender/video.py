@@ -9,9 +9,9 @@ from bpy.types import Scene
 
 from ..errors import MienError, Warn
 from ..formats.files import staged
+from ..jobs import Job
 from . import stage, stills, versions
 from .character import Character
-from .jobs import Job
 
 
 def render(

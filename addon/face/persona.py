@@ -14,7 +14,7 @@ from .emotions import EMOTIONS, usual_name
 OCEAN = ("openness", "conscientiousness", "extraversion", "agreeableness", "neuroticism")
 PAD = ("valence", "arousal", "mood_dominance")
 WIGGINS = ("affiliation", "dominance")
-USUAL_TRAITS = dict.fromkeys((*OCEAN, *PAD, *WIGGINS), 0.0) | {"idle": 1.0}
+USUAL_TRAITS = dict.fromkeys((*OCEAN, *PAD, *WIGGINS, "articulation"), 0.0) | {"idle": 1.0}
 OCTANTS = {  # anticlockwise from affiliation, 45 degrees apart
     "LM": "Warm-Agreeable", "NO": "Gregarious-Extraverted", "PA": "Assured-Dominant",
     "BC": "Arrogant-Calculating", "DE": "Cold-Hearted", "FG": "Aloof-Introverted",
@@ -29,9 +29,12 @@ OPTIONS: dict[str, Allowed] = {
     "link": ["on", "off"],
     "mood_changes": ["never", "random", "periodic"],
     "mood_interval": (1.0, 3600.0),
+    "impulse_threshold": (0.0, 2.0),
+    "emphasis_threshold": (0.0, 2.0),
 }
 USUAL_OPTIONS = {
     "affect_model": "default", "link": "on", "mood_changes": "never", "mood_interval": 12.0,
+    "impulse_threshold": 0.62, "emphasis_threshold": 0.8,
 }  # fmt: skip
 CUE_SETTINGS: dict[str, Allowed] = {
     "strength": (0.0, 2.0),

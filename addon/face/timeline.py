@@ -5,6 +5,7 @@ from enum import Enum
 
 from .channels import Pose
 from .persona import Persona
+from .sound import Line
 
 LONGEST_SECONDS = 3600.0
 MARKS = ("impulse", "emphasis")
@@ -19,6 +20,7 @@ class Kind(Enum):
     EMOTION = "emotion"  # raises emotions; with no duration, each for as long as is natural
     MARK = "mark"  # an impulse or an emphasis, which fires a cue
     LOOK = "look"  # turns the gaze to a scene object, or with none lets it go
+    SOUND = "sound"  # plays a line, which the mouth or the mood follows
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Move:
     course: tuple[tuple[float, float], ...] = ()  # a gesture's strength at parts of its duration
     region: str = "face"
     emotion: tuple[str, float] | None = None  # which one an expression shows, and how strongly
+    line: Line | None = None
 
     @property
     def end(self) -> float:

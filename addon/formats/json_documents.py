@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Collection
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -22,7 +23,8 @@ def read_document(path: Path, parse: Callable[[Any], _Parsed]) -> _Parsed:
     except (RecursionError, ValueError) as error:
         raise MienError("the JSON is nested too deeply, or has too long a number", path) from error
     except BadEntry as error:
-        found = re.search(rf"(?<![\w.]){re.escape(error.token)}(?![\w.])", text)
+        places = re.finditer(rf"(?<![\w.]){re.escape(error.token)}(?![\w.])", text)
+        found = next(islice(places, error.skipped, None), None)
         line = text.count("\n", 0, found.start()) + 1 if found else None
         raise MienError(error.cause, path, line) from error
     except MienError as error:

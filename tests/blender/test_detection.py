@@ -10,7 +10,7 @@ from mathutils import Matrix
 
 from addon import api
 from addon.blender import documents, meshes, rig
-from addon.blender.jobs import finish
+from addon.jobs import finish
 from addon.face.feature_points import IBUG
 from addon.maths import lengths, smoothstep
 from addon.rigging.detection import detect

@@ -9,8 +9,8 @@ from bpy.props import BoolProperty
 from bpy.types import Context, Event, Header, Operator
 
 from ...errors import MienError
+from ...jobs import Job, finish
 from ..character import Character
-from ..jobs import Job, finish
 
 Status = set[str]
 _STEP_SECONDS = 0.25

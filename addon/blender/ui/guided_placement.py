@@ -8,11 +8,11 @@ from bpy_extras import view3d_utils
 
 from ...errors import MienError
 from ...face.feature_points import IBUG
+from ...jobs import finish
 from ...maths import Floats
 from ...rigging.detection.guided import PROMPTS
 from ...rigging.template import template
 from .. import armature, rig
-from ..jobs import finish
 from . import drawing
 from .base import MienOperator, Status
 from .properties import DEFAULT_SETS, SET_ITEMS

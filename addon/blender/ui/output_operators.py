@@ -6,8 +6,8 @@ from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 from bpy.types import Context, Event
 from bpy_extras.io_utils import ExportHelper
 
+from ...jobs import Job
 from .. import contact_sheet, gltf, stage, video
-from ..jobs import Job
 from .base import CharacterOperator, JobOperator, Status, character_in, path_from
 from .properties import QUALITY_ITEMS
 

@@ -10,10 +10,10 @@ from bpy_extras.io_utils import ExportHelper
 from ...errors import MienError
 from ...formats import landmarks
 from ...formats.json_documents import write_document
+from ...jobs import Job
 from ...rigging.detection import NoFaceError
 from .. import armature, check, markers, mouth_surgery, region_groups, rig
 from ..character import Character
-from ..jobs import Job
 from ..record import Record
 from ..survey import survey
 from .base import CharacterOperator, JobOperator, MienOperator, Status, character_in, path_from

@@ -6,8 +6,8 @@ from ...errors import MienError
 from ...face.timeline import Timeline
 from ..files import read_text
 from ..library import Library
+from ..xml_tree import parse_tree
 from .schedule import schedule
-from .tree import parse_tree
 
 
 def read(path: Path, library: Library | None = None) -> Timeline:

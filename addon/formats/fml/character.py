@@ -8,7 +8,7 @@ from ...face.persona import CUE_SETTINGS, OPTIONS, TRAITS, Persona, as_persona, 
 from ...face.presets import GESTURES
 from ...face.timeline import MARKS, Kind, Move
 from ..library import Library
-from .tree import COMMON, Element
+from ..xml_tree import COMMON, Element
 
 _WHOLE_SHOT = ("character", *OPTIONS)
 _PARAMETERS = [name.replace("_", "-") for name in (*TRAITS, *_WHOLE_SHOT)]

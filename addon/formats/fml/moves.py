@@ -12,8 +12,8 @@ from ...face.faps import FAPS
 from ...face.presets import GESTURES
 from ...face.timeline import Kind, Move
 from ...face.units import ACTION_UNITS, VISEMES
+from ..xml_tree import COMMON, Element
 from . import character
-from .tree import COMMON, Element
 
 _MOVE = (*COMMON, "type", "value", "release")
 _FLAGS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}

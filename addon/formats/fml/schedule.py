@@ -8,9 +8,9 @@ from ...errors import MienError, quoted, unknown
 from ...face.emotions import EMOTIONS
 from ...face.timeline import LONGEST_SECONDS, Kind, Move, Timeline
 from ..library import Library
+from ..xml_tree import COMMON, MOST_ELEMENTS, Element
 from .character import is_gesture, is_profile, read_profile
 from .moves import MOVES, read_move
-from .tree import COMMON, MOST_ELEMENTS, Element
 
 _CONTAINERS = ("fml", "story", "action", "act", "seq", "par")
 _MODEL_ITEMS = ("event", "data", "character", "img", "sound", "range", "template")

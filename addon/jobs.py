@@ -18,3 +18,13 @@ def finish(job: Job[_Result], progress: Progress | None = None) -> _Result:
                 return end.value
             if progress:
                 progress(done)
+
+
+def part_of(job: Job[_Result], start: float, share: float) -> Job[_Result]:
+    """A job as one stretch of a larger one's progress."""
+    with closing(job):
+        while True:
+            try:
+                yield start + share * next(job)
+            except StopIteration as end:
+                return end.value

@@ -1,13 +1,14 @@
 """XML as a tree of elements that know their line, and can read their own attributes."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NoReturn
 from xml.parsers import expat
 
-from ...errors import MienError, located, quoted, unknown
-from ..files import MOST_BYTES
+from ..errors import MienError, located, quoted, unknown
+from .files import MOST_BYTES
 
 DEEPEST = 32
 MOST_ELEMENTS = 100_000
@@ -25,10 +26,21 @@ class Element:
     line: int
     attributes: dict[str, str] = field(default_factory=dict)
     children: list["Element"] = field(default_factory=list)
+    text: str = ""
     text_line: int | None = None  # where it first holds text of its own
 
     def fail(self, cause: str) -> NoReturn:
         raise MienError(cause, self.source, self.line)
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Errors that name no file are this element's."""
+        try:
+            yield
+        except MienError as error:
+            if error.source:
+                raise
+            self.fail(error.cause)
 
     def remark(self, warning: str) -> str:
         return located(warning, self.source, self.line)
@@ -89,7 +101,7 @@ def parse_tree(text: str, source: str) -> Element:
     except expat.ExpatError as error:
         cause = f"malformed XML: {expat.ErrorString(error.code)}"
         if re.search("<!(DOCTYPE|ENTITY)", body.split("\n")[error.lineno - 1], re.IGNORECASE):
-            cause = "entity declarations are not allowed in FML"
+            cause = "entity declarations are not allowed"
         elif "mismatched" in cause and len(builder.open) > 1:
             cause += f"; <{builder.open[-1].tag}> from line {builder.open[-1].line} is still open"
         raise MienError(cause, source, error.lineno) from error
@@ -103,9 +115,10 @@ class _Builder:
         self.root = Element("fml", source, 1)
         self.open: list[Element] = []
         self._count = 0
+        self._texts: dict[int, list[str]] = {}
         self.parser = expat.ParserCreate("utf-8")
         self.parser.StartElementHandler = self._start
-        self.parser.EndElementHandler = lambda _: self.open.pop()
+        self.parser.EndElementHandler = self._end
         self.parser.CharacterDataHandler = self._text
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
@@ -134,6 +147,11 @@ class _Builder:
         self.open[-1].children.append(element)
         self.open.append(element)
 
+    def _end(self, tag: str) -> None:
+        element = self.open.pop()
+        element.text = "".join(self._texts.pop(id(element), ()))
+
     def _text(self, text: str) -> None:
+        self._texts.setdefault(id(self.open[-1]), []).append(text)
         if text.strip("\x1a\ufeff").strip() and self.open[-1].text_line is None:
             self.open[-1].text_line = self.parser.CurrentLineNumber

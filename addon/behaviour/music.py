@@ -1,0 +1,157 @@
+"""MusicFace: a piece's loudness, tempo, regularity, timbre and articulation as moods and beats."""
+
+from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from ..face.sound import Audio, Hearing
+from ..face.timeline import Kind, Move
+from ..maths import Floats, Ints, normalised, smoothstep
+from . import acoustics
+from .acoustics import STEPS
+from .gaze import keeping_eye_contact
+
+_EDGES = np.unique((np.geomspace(60, 7800, 33) / 32).round()) * 32
+_WINDOW_SECONDS = 4.0
+_PERIODS = np.arange(30, 121)  # in steps: from 200 beats a minute to 50
+_USUAL_PERIOD = 52.0
+_TIGHTNESS = 60.0  # how dearly the beat leaves the tempo for an onset
+_FASTEST_NOD = 0.4
+_NOD_DEGREES, _SWAY_DEGREES = 4.0, 3.5
+
+
+class Features(NamedTuple):
+    """A value for each second, and all but the tempo from 0 to 1."""
+
+    loudness: Floats
+    tempo: Floats  # beats a minute
+    regularity: Floats
+    brightness: Floats
+    harshness: Floats
+    detachment: Floats  # from legato to staccato
+
+
+def listen(audio: Audio, level: Floats) -> Hearing:
+    power = acoustics.bands(audio, _EDGES)
+    onsets = _onsets(power)
+    found = features(level, power, onsets)
+    seconds = np.arange(len(found.tempo), dtype=float)
+    heard = acoustics.smoothed(acoustics.sounding(level).astype(float), 1.0)[::STEPS]
+    moods = np.column_stack([seconds, *(axis * smoothstep(0, 0.5, heard) for axis in mood(found))])
+    steps = _beats(onsets, np.interp(np.arange(len(onsets)) / STEPS, seconds, found.tempo))
+    steadiness = np.interp(steps / STEPS, seconds, (0.5 + 0.5 * found.regularity) * (0.35 + 0.65 * found.loudness))
+    beats = np.column_stack([steps / STEPS, steadiness])[acoustics.sounding(level)[steps]]
+    return Hearing(moods=[*map(tuple, moods.round(3).tolist())], beats=[*map(tuple, beats.round(3).tolist())])
+
+
+def _onsets(power: Floats) -> Floats:
+    loudness = np.log1p(power * 100 / max(np.percentile(power, 95), 1e-12))
+    rises = np.maximum(np.diff(loudness, axis=0, prepend=loudness[:1]), 0).sum(axis=1)
+    rises = acoustics.smoothed(rises, 0.03) - acoustics.smoothed(rises, 0.6)
+    return rises / max(rises.std(), 0.05)
+
+
+def features(level: Floats, power: Floats, onsets: Floats) -> Features:
+    def each_second(values: Floats, seconds: float = _WINDOW_SECONDS) -> Floats:
+        return acoustics.smoothed(values, seconds)[::STEPS]
+
+    # Recordings are mastered to any level, so half of loudness is against the piece's own peak.
+    power_level = acoustics.decibels(each_second(10 ** (level / 10), 2.5))
+    absolute = np.interp(power_level, [-42, -12], [0, 1])
+    loudness = (absolute + np.interp(power_level - power_level.max(), [-22, 0], [0, 1])) / 2
+
+    echoes = np.array([each_second(onsets * np.roll(onsets, lag), 10) for lag in _PERIODS])
+    echoes /= each_second(onsets**2, 10) + 0.05
+    likely = np.exp(-0.5 * (np.log2(_PERIODS / _USUAL_PERIOD) / 0.8) ** 2)[:, None]
+    best = ((echoes + 0.7 * echoes.mean(axis=1, keepdims=True)) * likely).argmax(axis=0)
+    regularity = np.interp(echoes[best, np.arange(len(best))], [0.08, 0.5], [0, 1])
+
+    sizes = np.sqrt(power) + 1e-9
+    octave = sizes @ np.log2(_EDGES[1:]) / sizes.sum(axis=1)
+    density = sizes / np.sqrt(np.diff(_EDGES))
+    flatness = np.exp(np.log(density).mean(axis=1)) / density.mean(axis=1)
+    swell = np.abs(level - acoustics.smoothed(level, 0.7))
+    return Features(
+        loudness,
+        60 * STEPS / _PERIODS[best],
+        regularity,
+        np.interp(each_second(octave), np.log2([300, 1500]), [0, 1]),
+        np.interp(each_second(flatness), [0.35, 0.8], [0, 1]),
+        np.interp(each_second(swell), [1.0, 4.0], [0, 1]),
+    )
+
+
+def mood(heard: Features) -> tuple[Floats, Floats]:
+    """Valence and arousal, by the paper's three steps."""
+    arousal = 1.5 * (heard.loudness - 0.55)
+    valence = 0.9 * (heard.regularity - 0.3) + 0.5 * (heard.brightness - 0.35) - 0.4 * heard.harshness**2
+    fast, loud = smoothstep(80, 135, heard.tempo), smoothstep(0.35, 0.7, heard.loudness)
+    detached = smoothstep(0.2, 0.7, heard.detachment)
+    arousal = arousal + 0.35 * (fast - 0.5)
+    table_3 = (
+        ((1 - heard.regularity) * (1 - loud) * detached, (-0.65, 0.55)),  # fear
+        (smoothstep(140, 180, heard.tempo) * loud * np.maximum(detached, heard.harshness), (-0.6, 0.85)),  # anger
+        (fast * smoothstep(0.25, 0.5, heard.loudness) * heard.regularity * (1 - heard.harshness), (0.85, 0.5)),  # joy
+    )
+    for fit, place in table_3:
+        valence, arousal = (at + 0.6 * fit * (to - at) for at, to in zip((valence, arousal), place, strict=True))
+    # Three seconds' smoothing: a face that followed every bar would twitch.
+    valence, arousal = (np.convolve(np.pad(at, 1, "edge"), [0.3, 0.4, 0.3], "valid") for at in (valence, arousal))
+    return np.clip(valence, -1, 1), np.clip(arousal, -1, 1)
+
+
+def _beats(onsets: Floats, tempo: Floats) -> Ints:
+    """The chain of onsets that best keeps the tempo, by Ellis's dynamic programming."""
+    periods = (60 * STEPS / tempo).round().astype(int).tolist()
+    gaps = {period: np.arange(period // 2, 2 * period) for period in set(periods)}
+    prices = {period: _TIGHTNESS * np.log(gap / period) ** 2 for period, gap in gaps.items()}
+    lead = 2 * _PERIODS[-1]
+    scores, before = np.append(np.zeros(lead), onsets), np.zeros(len(onsets), int)
+    for step, period in enumerate(periods):
+        choices = scores[lead + step - gaps[period]] - prices[period]
+        best = choices.argmax()
+        scores[lead + step] += choices[best]
+        before[step] = step - gaps[period][best]
+    chain = [max(len(onsets) - 1 - int(scores[::-1][: periods[-1]].argmax()), 0)]
+    while before[chain[-1]] >= 0:
+        chain.append(before[chain[-1]])
+    return np.array(chain[::-1])
+
+
+def is_music(audio: Audio, level: Floats) -> bool:
+    """Speech dips between syllables and never holds a note; music does the opposite."""
+    if audio.seconds < 4:
+        return False
+    middle = max(len(level) // 2 - 30 * STEPS, 0)
+    level = level[middle : middle + 60 * STEPS]
+    excerpt = Audio(audio.samples[middle * audio.rate // STEPS :][: 60 * audio.rate], audio.rate)
+    partials = np.log(acoustics.bands(excerpt, np.arange(200, 3000, 8.0), 0.128)[::5] + 1e-14)
+    partials -= (np.roll(partials, 4, axis=1) + np.roll(partials, -4, axis=1)) / 2
+    is_loud = (level[::5] > np.percentile(level, 40))[: len(partials) - 3]
+    held = np.einsum("ij,ij->i", normalised(partials[3:]), normalised(partials[:-3]))[is_loud]
+    dips = np.abs(level - acoustics.smoothed(level, 0.7))[level > np.percentile(level, 30)]
+    return bool(len(held) and held.mean() > 0.2 and dips.mean() < 3.2)
+
+
+def moves(hearing: Hearing, start: float, end: float) -> list[Move]:
+    """The mood as changes of traits, and the beats as nods with a sway across every two."""
+    found = [
+        Move(Kind.TRAIT, {"valence": valence, "arousal": arousal}, start + time, 1.0)
+        for time, valence, arousal in hearing.moods
+    ]
+    if found:
+        found[-1] = replace(found[-1], release=max(end - found[-1].end, 0.0) + 1.5)
+    nods: list[tuple[float, float]] = []
+    for time, strength in hearing.beats:
+        if not nods or time - nods[-1][0] >= _FASTEST_NOD:
+            nods.append((time, strength))
+    for count, ((earlier, _), (time, strength)) in enumerate(pairwise(nods)):
+        beat = min(time - earlier, 1.2)
+        nod = keeping_eye_contact({"head_pitch": -_NOD_DEGREES * strength})
+        found.append(Move(Kind.GESTURE, nod, start + time - 0.4 * beat, beat, course=((0.4, 1.0),)))
+        if count % 2:
+            sway = {"head_roll": _SWAY_DEGREES * strength * (-1) ** (count // 2)}
+            found.append(Move(Kind.GESTURE, sway, start + time - 2 * beat, 4 * beat, course=((0.5, 1.0),)))
+    return found

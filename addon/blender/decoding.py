@@ -1,0 +1,47 @@
+"""Any audio that Blender decodes, as mono samples at the rate for listening."""
+
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+from ..errors import MienError
+from ..face.sound import RATE, Audio
+from ..face.timeline import LONGEST_SECONDS
+from ..formats import wav
+from ..formats.files import require_file
+
+HAS_SOUND = bpy.app.build_options.audaspace  # the bpy 4.2 wheel has none
+_SHORTEST_SECONDS = 0.05
+
+
+def decode(path: Path) -> Audio:
+    require_file(path)
+    try:
+        if not path.stat().st_size:
+            raise MienError("this file is empty", path)
+        wav.require_whole(path)
+        audio = _decoded(path) if HAS_SOUND else wav.read(path, RATE)
+    except OSError as error:
+        raise MienError(f"cannot be read: {error.strerror}", path) from error
+    if audio.seconds < _SHORTEST_SECONDS:
+        raise MienError("there is no sound in this recording", path)
+    return audio
+
+
+def _decoded(path: Path) -> Audio:
+    import aud
+
+    try:
+        sound = aud.Sound(str(path))
+        rate, _ = sound.specs
+        promised = sound.length / rate
+        if promised > LONGEST_SECONDS:
+            raise MienError("this recording is longer than the limit of one hour", path)
+        samples = sound.limit(0, LONGEST_SECONDS).rechannel(1).resample(RATE, True).data()[:, 0]
+    except (aud.error, ZeroDivisionError) as error:
+        raise MienError("this is not audio that Blender can decode", path) from error
+    # Only these two state their length exactly.
+    if path.suffix.lower() in (".flac", ".aiff") and len(samples) / RATE < promised - 0.25:
+        raise MienError(f"this recording is cut off: {len(samples) / RATE / promised:.0%} of it is there", path)
+    return Audio(np.nan_to_num(np.ascontiguousarray(samples), posinf=0, neginf=0), RATE)

@@ -1,0 +1,64 @@
+"""The sounds of speech, by their ARPAbet names, and reading those from ARPAbet or IPA."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..resources import RIGS, table
+
+TABLE = table(RIGS / "phones.json")
+SILENCE = "SIL"
+KNOWN = {*TABLE["phones"], *TABLE["glides"], *TABLE["alike"]}
+_FROM_IPA = {
+    unicodedata.normalize("NFD", symbol): name
+    for name, symbols in TABLE["ipa"].items()
+    for symbol in symbols.split()
+}
+_IPA_SYMBOL = re.compile("|".join(sorted(_FROM_IPA, key=len, reverse=True)))
+_WEAK, _STRONG = 0.0, 1.0
+
+
+class Phone(NamedTuple):
+    name: str
+    start: float
+    end: float
+    stress: float = 0.5  # from unstressed to stressed
+    force: float = 0.75  # its loudness, from barely heard to the speaker's loudest
+
+
+def parts_of(name: str) -> list[str]:
+    """The rows of the table that it moves through."""
+    return TABLE["glides"].get(name) or [TABLE["alike"].get(name, name)]
+
+
+def is_vowel(name: str) -> bool:
+    return TABLE["phones"][parts_of(name)[0]].get("vowel", False)
+
+
+def from_arpabet(label: str, start: float, end: float) -> list[Phone]:
+    """Such as `AH0`. Empty if it is no such label."""
+    found = re.fullmatch(r"([A-Z]{1,3})([012])?(_[BIES])?", label.upper())
+    if not found or found[1] not in KNOWN or found[1] == "O":
+        return []
+    return [Phone(found[1], start, end, {"0": _WEAK, "1": _STRONG}.get(found[2], 0.5))]
+
+
+def ipa_names(text: str) -> list[str]:
+    """Diacritics and anything unknown are passed over."""
+    untied = re.sub("[\u0361\u035c]", "", unicodedata.normalize("NFD", text))
+    return [_FROM_IPA[symbol] for symbol in _IPA_SYMBOL.findall(untied)]
+
+
+def from_ipa(label: str, start: float, end: float) -> list[Phone]:
+    stress = _STRONG if "\u02c8" in label else _WEAK if "ə" in label else 0.4
+    return spread(ipa_names(label), start, end, stress)
+
+
+def spread(names: Sequence[str], start: float, end: float, stress: float = 0.5) -> list[Phone]:
+    """These phones over that time, with vowels the longer."""
+    shares = [1.6 if is_vowel(name) else 1.0 for name in names]
+    phones, unit = [], (end - start) / max(sum(shares), 1.0)
+    for name, share in zip(names, shares, strict=True):
+        phones.append(Phone(name, start, start := start + share * unit, stress))
+    return phones

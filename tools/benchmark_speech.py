@@ -1,0 +1,93 @@
+"""Lip closures and listening speed on ../shared/samples: `python -m tools.benchmark_speech`."""
+
+import re
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from addon.behaviour import acoustics, listening
+from addon.behaviour.acting import perform
+from addon.blender.decoding import decode
+from addon.face.clip import Clip
+from addon.face.sound import Audio, Line
+from addon.face.timeline import Kind, Move, Timeline
+from addon.formats import textgrid
+from addon.jobs import finish
+from addon.resources import ROOT
+
+SPEECH = ROOT.parent / "shared" / "samples" / "speech"
+_ARCTIC = "He turned sharply, and faced Gregson across the table."
+_CLOSED, _SLACK = 0.7, 0.04
+
+
+class Sample(NamedTuple):
+    path: Path
+    transcript: str
+    closures: list[tuple[float, float]]
+
+
+def samples() -> Iterator[Sample]:
+    for path in sorted(path for path in SPEECH.iterdir() if path.suffix in (".wav", ".flac")):
+        if (grid := path.with_suffix(".TextGrid")).exists():
+            text = grid.read_text(encoding="utf-8")
+            words = re.findall(r'"(.*)"', text[text.index('"words"') + 7 : text.rindex('"IntervalTier"')])
+            phones, _ = textgrid.parse(text, grid, print)
+            spans = [(at.start, at.end) for at in phones if at.name in ("P", "B", "M")]
+            yield Sample(path, " ".join(words), spans)
+        else:
+            labels = path.with_name(f"{path.stem}_phone.lab").read_text()
+            found = re.findall(r"^(\d+) (\d+) [^-]*-[pbm]\+", labels, re.MULTILINE)
+            yield Sample(path, _ARCTIC, [(int(start) / 1e7, int(end) / 1e7) for start, end in found])
+
+
+def acted(audio: Audio, transcript: str, warnings: list[str]) -> Clip:
+    listening.forget()
+    line = Line(audio.seconds, audio=audio, transcript=transcript)
+    script = [Timeline([Move(Kind.SOUND, {}, 0.0, audio.seconds, line=line)], audio.seconds)]
+    finish(listening.listen(script, warnings.append))
+    return perform(script, 30)
+
+
+def tally(clip: Clip, closures: list[tuple[float, float]]) -> list[int]:
+    """Labelled closures found, and labelled; ours that are correct, and ours."""
+    is_closed = clip.track("viseme_PP") >= _CLOSED
+    spans = np.reshape(closures, (-1, 2, 1))
+    is_near = (clip.times >= spans[:, 0] - _SLACK) & (clip.times <= spans[:, 1] + _SLACK)
+    ours = acoustics.runs(is_closed)
+    correct = sum(is_near[:, first:last].any() for first, last in ours)
+    return [(is_near & is_closed).any(axis=1).sum(), len(closures), correct, len(ours)]
+
+
+def closures(with_transcript: bool) -> None:
+    totals, took, length = np.zeros(4, int), 0.0, 0.0
+    for sample in samples():
+        began, audio, warnings = time.perf_counter(), decode(sample.path), list[str]()
+        clip = acted(audio, sample.transcript * with_transcript, warnings)
+        seconds, counts = time.perf_counter() - began, tally(clip, sample.closures)
+        print(f"  {sample.path.name}: {counts}, {seconds / audio.seconds:.2f} times", *warnings, sep="; ")
+        totals, took, length = totals + counts, took + seconds, length + audio.seconds
+    print(
+        f"{'with' if with_transcript else 'without'} a transcript: {totals[0] / totals[1]:.0%} of "
+        f"{totals[1]} found, {totals[2] / totals[3]:.0%} of {totals[3]} correct, "
+        f"in {took / length:.2f} times the audio's length"
+    )
+
+
+def growth() -> None:
+    takes = [(decode(sample.path), sample.transcript) for sample in samples()]
+    took = []
+    for count in (1, 10):
+        audio = Audio(np.concatenate([take.samples for take, _ in takes] * count), takes[0][0].rate)
+        began = time.perf_counter()
+        acted(audio, " ".join([words for _, words in takes] * count), [])
+        took.append(time.perf_counter() - began)
+    print(f"{audio.seconds:.0f} s of speech: {took[1] / took[0]:.1f} times a tenth of it")
+
+
+if __name__ == "__main__":
+    closures(with_transcript=True)
+    closures(with_transcript=False)
+    growth()
