@@ -18,6 +18,11 @@ def about(axis: int, angles: Floats) -> Floats:
     return matrices
 
 
+def turned(yaw: Floats, pitch: Floats, roll: Floats) -> Floats:
+    """To the left, up, and tilted to the left, in face space."""
+    return about(2, yaw) @ about(0, -pitch) @ about(1, roll)
+
+
 def as_quaternions(matrices: Floats) -> Floats:
     skew = matrices[:, [2, 0, 1], [1, 2, 0]] - matrices[:, [1, 2, 0], [2, 0, 1]]
     return normalised(np.column_stack([1 + np.trace(matrices, axis1=1, axis2=2), skew]))

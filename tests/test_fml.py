@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 
 from addon.errors import MienError
 from addon.face.presets import EXPRESSIONS
-from addon.formats import fml
+from addon.formats import fml, sources
+from addon.formats.surroundings import Surroundings
 from addon.resources import PRESETS
 
-from .scripts import STILL, played
+from .scripts import STILL, parsed, played
 
 WINK = (PRESETS / "scripts" / "wink.fml").read_text()
 
@@ -132,35 +133,17 @@ def test_a_wink_can_be_on_the_right():
         assert "AU45_R" in channels and not any(name.endswith("_L") for name in channels)
 
 
-@pytest.mark.parametrize(
-    ("script", "warnings", "seconds"),
-    [
-        (
-            """<action><seq begin="0"><talk>Hi</talk><hdmv end="5s" type="0" val="30"/></seq>
-            <par begin="0"><talk>Hi</talk><expr end="3s" type="3" val="50"/></par></action>""",
-            2,
-            5,
-        ),
-        (
-            """<event name="choice" val="-1"/><param name="dominance" val="60"/>
-            <data name="reply" val="Fine"/>
-            <excl ev_name="choice" repeat="choice;4"><talk ev_val="1" name="reply"/></excl>""",
-            1,
-            0,
-        ),
-        (
-            """<fml><model><event name="key"/></model><story><action><par>
-            <hdmv type="yaw" value="80" begin="0" end="2000"/><play file="a.wav"/></par>
-            <excl ev_name="key"><talk ev_value="F1">Hi</talk></excl></action></story></fml>""",
-            2,
-            2,
-        ),
-    ],
-)
-def test_speech_and_events_load_with_a_warning(script, warnings, seconds):
-    timeline = fml.parse(script, "a.fml")
-    assert [message[:6] for message in timeline.warnings] == ["a.fml:"] * warnings
-    assert timeline.duration == seconds
+def test_talk_runs_in_turn_and_beside_other_moves():
+    script = """<action><seq begin="0"><talk>Hi</talk><hdmv end="5s" type="0" val="30"/></seq>
+        <par begin="0"><talk>Hi</talk><expr end="3s" type="3" val="50"/></par></action>"""
+    talk, turning, again, angry = parsed(script).moves
+    assert (turning.start, turning.end, again.start, angry.end) == (talk.end, 5, 0, 3)
+
+
+def test_a_missing_sound_is_only_a_warning():
+    around = Surroundings(decode=lambda path: pytest.fail("there is nothing to decode"))
+    timeline = fml.parse(f"<par>{turn(end=2000)}<play file='gone.wav'/></par>", "a.fml", around)
+    assert timeline.duration == 2 and timeline.warnings[0].startswith("a.fml:1: <play> is skipped")
 
 
 @pytest.mark.parametrize(
@@ -172,7 +155,7 @@ def test_speech_and_events_load_with_a_warning(script, warnings, seconds):
         ("<expr type='suprise'/>", 1, "did you mean 'surprise'"),
         ("<expr type='joy' duraton='1s'/>", 1, "did you mean 'duration'"),
         ("<param type='comp' name='eye-wnk'/>", 1, "did you mean 'eye-wink'"),
-        ("<excl ev_name='a'>\n<expr type='xyz'/></excl>", 2, "unknown expression"),
+        ("<excl ev_name='a'>\n<expr ev_val='1' type='xyz'/></excl>", 2, "unknown expression"),
         (turn(duration="-1s"), 1, "must not be negative"),
         (turn(begin="soon"), 1, "must be a time"),
         (turn(duration="nan"), 1, "must be a time"),
@@ -205,7 +188,7 @@ def test_gretas_samples_are_recognised(shared):
     assert samples
     for path in samples:
         with pytest.raises(MienError, match="FML-APML"):
-            fml.read(path)
+            sources.read(path, Surroundings())
 
 
 @pytest.mark.parametrize(
@@ -223,7 +206,7 @@ def test_gretas_samples_are_recognised(shared):
 )
 def test_files_as_people_save_them(tmp_path, saved):
     (tmp_path / "a.fml").write_bytes(saved)
-    assert fml.read(tmp_path / "a.fml") == fml.parse(WINK)
+    assert sources.read(tmp_path / "a.fml", Surroundings()) == fml.parse(WINK)
 
 
 @given(st.integers(0, len(WINK)), st.integers(0, 8), st.text(max_size=6))

@@ -33,14 +33,18 @@ def samples() -> Iterator[Sample]:
     for path in sorted(path for path in SPEECH.iterdir() if path.suffix in (".wav", ".flac")):
         if (grid := path.with_suffix(".TextGrid")).exists():
             text = grid.read_text(encoding="utf-8")
-            words = re.findall(r'"(.*)"', text[text.index('"words"') + 7 : text.rindex('"IntervalTier"')])
+            words = re.findall(
+                r'"(.*)"', text[text.index('"words"') + 7 : text.rindex('"IntervalTier"')]
+            )
             phones, _ = textgrid.parse(text, grid, print)
             spans = [(at.start, at.end) for at in phones if at.name in ("P", "B", "M")]
             yield Sample(path, " ".join(words), spans)
         else:
             labels = path.with_name(f"{path.stem}_phone.lab").read_text()
             found = re.findall(r"^(\d+) (\d+) [^-]*-[pbm]\+", labels, re.MULTILINE)
-            yield Sample(path, _ARCTIC, [(int(start) / 1e7, int(end) / 1e7) for start, end in found])
+            yield Sample(
+                path, _ARCTIC, [(int(start) / 1e7, int(end) / 1e7) for start, end in found]
+            )
 
 
 def acted(audio: Audio, transcript: str, warnings: list[str]) -> Clip:
@@ -67,7 +71,11 @@ def closures(with_transcript: bool) -> None:
         began, audio, warnings = time.perf_counter(), decode(sample.path), list[str]()
         clip = acted(audio, sample.transcript * with_transcript, warnings)
         seconds, counts = time.perf_counter() - began, tally(clip, sample.closures)
-        print(f"  {sample.path.name}: {counts}, {seconds / audio.seconds:.2f} times", *warnings, sep="; ")
+        print(
+            f"  {sample.path.name}: {counts}, {seconds / audio.seconds:.2f} times",
+            *warnings,
+            sep="; ",
+        )
         totals, took, length = totals + counts, took + seconds, length + audio.seconds
     print(
         f"{'with' if with_transcript else 'without'} a transcript: {totals[0] / totals[1]:.0%} of "

@@ -1,8 +1,8 @@
-"""A character performs timelines: mood, personality, idle life and moves, layered into a clip."""
+"""A character performs timelines: mood, personality, moves, life and speech, layered in a clip."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import cached_property, reduce
 from operator import or_
 
 import numpy as np
@@ -10,23 +10,19 @@ import numpy as np
 from ..errors import MienError
 from ..face.channels import GAZE, HEAD, MOOD, Pose
 from ..face.clip import Clip, Tracks, add_to, frame_times
-from ..face.cues import CUES
 from ..face.persona import PAD, Persona
-from ..face.phones import Phone
-from ..face.timeline import MARKS, Kind, Move, Timeline, of_kind
+from ..face.timeline import Kind, Move, Timeline, of_kind
 from ..maths import Floats
-from . import chance, gaze, idle, moves, music, personality
-from .agenda import Agenda
+from . import gaze, moves, music, personality, recordings
 from .feelings import Feelings
+from .life import Life
 from .mixer import covered, mix
 from .mood_face import mood_face
-from .speech import coarticulation, overlay, prosody
+from .speech.utterance import Utterance
 from .traits import Traits, columns
 
 MOST_FPS = 240
 MOST_SEED = 2**31 - 1
-_SCRIPTED = (Kind.EXPRESSION, Kind.SETTING, Kind.GESTURE)
-_CUE_COVER = 0.8
 
 
 @dataclass(frozen=True)
@@ -39,9 +35,13 @@ class Actor:
     seed: int = 0
 
 
-def shot_times(timelines: Sequence[Timeline], fps: float) -> Floats:
+def check_rate(fps: float) -> None:
     if not 1 <= fps <= MOST_FPS:
         raise MienError(f"the frame rate must be between 1 and {MOST_FPS}, not {fps:g}")
+
+
+def shot_times(timelines: Sequence[Timeline], fps: float) -> Floats:
+    check_rate(fps)
     if not timelines:
         raise MienError("there is no script to perform")
     return frame_times(max(timeline.duration for timeline in timelines), fps)
@@ -51,28 +51,8 @@ def perform(
     timelines: Sequence[Timeline], fps: float, constraints: bool = True, actor: Actor | None = None
 ) -> Clip:
     """Timelines played together, with a value on every frame."""
-    times, shot = shot_times(timelines, fps), Shot(timelines, actor or Actor(), fps)
-    traits = shot.traits.at(times)
-    mood = shot.feelings.mood(times, traits)
-    expressions: Tracks = {}
-    posed: Tracks = dict(zip(MOOD, mood.T, strict=True))
-    for timeline in timelines:
-        turns = moves.taking_turns(of_kind(timeline.moves, Kind.EXPRESSION))
-        add_to(expressions, moves.held(turns, times))
-        add_to(posed, moves.held(of_kind(timeline.moves, Kind.SETTING), times))
-    add_to(posed, moves.passing(shot.of_kind(Kind.GESTURE), times))
-
-    life = shot.life(times, traits["idle"])
-    resting = _at_rest(shot.traits.persona, traits, mood)
-    carriage = {name: resting.pop(name) for name in (*HEAD, *GAZE) if name in resting}
-    face = moves.overlaid(resting, life.faces, times) | carriage
-    add_to(posed, moves.overlaid(covered(face, expressions), shot.feelings.faces, times))
-    add_to(posed, life.motion)
-    posed = shot.looking(posed, times)
-    if shot.phones:
-        mouth = coarticulation.mouth(shot.phones, times, traits["articulation"])
-        posed = overlay.over(posed, mouth, prosody.phrases(shot.phones), times)
-    return mix([Clip(times, posed), Clip(times, life.glances)], constraints)
+    times = shot_times(timelines, fps)
+    return Shot(timelines, actor or Actor(), fps).clip(times, constraints)
 
 
 def still(actor: Actor, expression: Pose, constraints: bool = True) -> Clip:
@@ -82,7 +62,7 @@ def still(actor: Actor, expression: Pose, constraints: bool = True) -> Clip:
     face = covered(_at_rest(actor.persona, traits, columns(traits, PAD)), clip.channels)
     if actor.sight and actor.sight.usual:
         face = gaze.tracking(face, actor.sight, {actor.sight.usual: np.ones(1)}, clip.times)
-    return mix([Clip(clip.times, face)], constraints)
+    return mix(Clip(clip.times, face), constraints)
 
 
 def _at_rest(persona: Persona, traits: Tracks, mood: Floats) -> Tracks:
@@ -94,75 +74,76 @@ def _at_rest(persona: Persona, traits: Tracks, mood: Floats) -> Tracks:
     return face
 
 
-@dataclass
-class _Life:
-    faces: list[tuple[Move, float]] = field(default_factory=list)
-    motion: Tracks = field(default_factory=dict)
-    glances: Tracks = field(default_factory=dict)  # away from whatever is being looked at
-
-
 class Shot:
     """All that is settled before any frame is sampled."""
 
-    def __init__(self, timelines: Sequence[Timeline], actor: Actor, fps: float) -> None:
+    def __init__(
+        self, timelines: Sequence[Timeline], actor: Actor, fps: float, horizon: float | None = None
+    ) -> None:
+        """With a `horizon` the character lives on that far, wherever the timelines end."""
         if not isinstance(actor.seed, int | np.integer) or not 0 <= actor.seed <= MOST_SEED:
             raise MienError(f"the seed must be a whole number from 0 to {MOST_SEED}")
-        self._timelines, self._actor = timelines, actor
+        self._timelines, self._actor, self._fps = timelines, actor, fps
         self._moves = [move for timeline in timelines for move in timeline.moves]
-        self.seconds = max(timeline.duration for timeline in timelines)
+        last = max(timelines, key=lambda timeline: timeline.duration)
+        self._stop, self._until = last.stop or (last.duration, 0.0), horizon or last.duration
         scripted = reduce(or_, (timeline.persona for timeline in timelines))
         persona = actor.persona | scripted
-        self.phones: list[Phone] = []
-        for move in self.of_kind(Kind.SOUND):
-            self._hear(move, persona, fps)
-        self.phones.sort(key=lambda phone: phone.start)
-        keyed = actor.keyed if not scripted.traits else None
-        self.traits = Traits(persona, keyed, self.of_kind(Kind.TRAIT))
-        self.feelings = Feelings(self.traits, self.of_kind(Kind.EMOTION), self.seconds, actor.seed)
+        self._utterances = []
+        for move in self._of_kind(Kind.SOUND):
+            move = replace(move, start=round(move.start * fps) / fps)  # as its sound strip does
+            self._utterances.append(utterance := Utterance(move))
+            self._moves += utterance.marks(persona) + music.moves(move)
+        keyed = None if scripted.traits else actor.keyed
+        self._traits = Traits(persona, keyed, self._of_kind(Kind.TRAIT))
+        self.feelings = Feelings(self._traits, self._of_kind(Kind.EMOTION), self._until, actor.seed)
 
-    def _hear(self, move: Move, persona: Persona, fps: float) -> None:
-        if move.line is None or (hearing := move.line.hearing) is None:
-            raise ValueError("a recording must be listened to before it is performed")
-        start = round(move.start * fps) / fps  # as its sound strip does
-        phones = [at._replace(start=at.start + start, end=at.end + start) for at in hearing.phones]
-        thresholds = (persona.option(f"{mark}_threshold") for mark in MARKS)
-        self.phones += phones
-        self._moves += prosody.marks(phones, *thresholds)
-        self._moves += music.moves(hearing, start, start + move.line.seconds)
+    def clip(self, times: Floats, constraints: bool) -> Clip:
+        """`times` are frames that follow each other."""
+        traits = self._traits.at(times)
+        mood = self.feelings.mood(times, traits)
+        expressions: Tracks = {}
+        posed: Tracks = dict(zip(MOOD, mood.T, strict=True))
+        for timeline in self._timelines:
+            turns = moves.taking_turns(of_kind(timeline.moves, Kind.EXPRESSION))
+            add_to(expressions, moves.held(turns, times))
+            add_to(posed, moves.held(of_kind(timeline.moves, Kind.SETTING), times))
+        add_to(posed, moves.passing(self._of_kind(Kind.GESTURE), times))
 
-    def of_kind(self, kind: Kind) -> list[Move]:
+        resting = _at_rest(self._traits.persona, traits, mood)
+        carriage = {name: resting.pop(name) for name in (*HEAD, *GAZE) if name in resting}
+        face = moves.overlaid(resting, self._life.faces, times) | carriage
+        add_to(posed, moves.overlaid(covered(face, expressions), self.feelings.faces, times))
+        motion, glances = self._life.motion(times, traits["idle"])
+        add_to(posed, motion)
+        recorded = self._of_kind(Kind.RECORDING)
+        add_to(
+            posed, recordings.sampled([at for at in recorded if not at.is_mixed], times, self._fps)
+        )
+        posed = self._looking(posed, times)
+        add_to(posed, glances)
+        for utterance in self._utterances:
+            utterance.lay_over(posed, times, traits["articulation"], self._fps)
+        mixed = recordings.sampled([at for at in recorded if at.is_mixed], times, self._fps)
+        return mix(Clip(times, posed), constraints, mixed)
+
+    def _of_kind(self, kind: Kind) -> list[Move]:
         return of_kind(self._moves, kind)
 
-    def life(self, times: Floats, liveliness: Floats) -> _Life:
-        if not liveliness.any():
-            return _Life()
-        seed, grid = self._actor.seed, chance.grid(self.seconds)
-        traits = self.traits.at(grid) | {"time": grid}
-        pleasure, arousal, _ = self.feelings.mood(grid, traits).T
-        felt = [replace(move, kind=Kind.EXPRESSION) for move, _ in self.feelings.faces]
-        scripted = [move for move in self._moves if move.kind in _SCRIPTED]
-        agenda, marks = Agenda(scripted + felt, self.seconds), self.of_kind(Kind.MARK)
+    @cached_property
+    def _life(self) -> Life:
+        pauses = [pause for utterance in self._utterances for pause in utterance.pauses()]
+        return Life(
+            self._traits,
+            self.feelings,
+            self._moves,
+            pauses,
+            self._stop,
+            self._until,
+            self._actor.seed,
+        )
 
-        turns = gaze.quick_turns(self.of_kind(Kind.SETTING))
-        life = _Life(glances=idle.saccades(traits, arousal, times, seed))
-        life.motion = {
-            name: by * liveliness for name, by in gaze.leading(turns, agenda, times).items()
-        }
-        add_to(life.motion, gaze.keeping_eye_contact(idle.drift(liveliness, times, seed)))
-        cues = personality.cue_moves(self.traits.persona, traits, pleasure, marks, agenda, seed)
-        pauses = [end for _, end in prosody.phrases(self.phones)]
-        gestures = idle.blinks(traits, arousal, turns, pauses, agenda, seed)
-        glances: list[Move] = []
-        for name, move in cues:
-            if CUES[name].part == "face":
-                life.faces.append((move, _CUE_COVER))
-            else:
-                (glances if CUES[name].part == "eyes" else gestures).append(move)
-        add_to(life.motion, moves.passing(gestures, times))
-        add_to(life.glances, moves.passing(glances, times))
-        return life
-
-    def looking(self, tracks: Tracks, times: Floats) -> Tracks:
+    def _looking(self, tracks: Tracks, times: Floats) -> Tracks:
         sight = self._actor.sight
         for timeline in self._timelines:
             for name, place in timeline.targets.items():
@@ -171,6 +152,5 @@ class Shot:
         if sight is None:
             return tracks
         looks = [Move(Kind.LOOK, {sight.usual: 1.0}, -1.0, 0.0)] if sight.usual else []
-        looks += self.of_kind(Kind.LOOK)
-        shares = moves.held(moves.taking_turns(looks), times)
+        shares = moves.held(moves.taking_turns(looks + self._of_kind(Kind.LOOK)), times)
         return gaze.tracking(tracks, sight, shares, times) if shares else tracks

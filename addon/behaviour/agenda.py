@@ -1,9 +1,8 @@
 """Which part of the face is busy when, so that a script's moves come first and cues take turns."""
 
-from bisect import bisect
 from collections import defaultdict
 
-from ..face.channels import GAZE, HEAD
+from ..face.channels import BLINKS, GAZE, HEAD
 from ..face.expressions import REGIONS
 from ..face.timeline import Kind, Move
 
@@ -11,38 +10,49 @@ _PARTS = {
     "head": frozenset(HEAD),
     "eyes": frozenset(GAZE),
     "brows": REGIONS["brows"],
-    "lids": frozenset({"AU45_L", "AU45_R", "eyeBlinkLeft", "eyeBlinkRight", "FAP19", "FAP20"}),
+    "lids": BLINKS,
 }
 _REST_SECONDS = {"lids": 0.5}
 _USUAL_REST = 0.15
+_PAGE_SECONDS = 4
 
 
 class Agenda:
-    def __init__(self, scripted: list[Move], seconds: float) -> None:
-        self._seconds = seconds
-        self._edges: dict[str, list[float]] = defaultdict(list)  # start, end, start, ...
-        for move in sorted(scripted, key=lambda move: move.start):
+    """A move does not make way for one that is decided only after it has begun."""
+
+    def __init__(self, scripted: list[Move], stop: tuple[float, float]) -> None:
+        """`stop` is when the shot ends, and when that became certain."""
+        self._stop = stop
+        self._pages: dict[tuple[str, int], list[Move]] = defaultdict(list)
+        for move in scripted:
             # An expression that is being reached leaves no room for the brows or another face.
             parts = ["face", "brows"] if move.kind is Kind.EXPRESSION else []
-            parts = parts or [
-                part for part, names in _PARTS.items() if not names.isdisjoint(move.pose)
-            ]
-            for part in parts:
-                edges = self._edges[part]
-                if edges and move.start <= edges[-1]:
-                    edges[-1] = max(edges[-1], move.end)
-                else:
-                    edges += [move.start, move.end]
+            for part in parts or (
+                at for at, names in _PARTS.items() if not names.isdisjoint(move.pose)
+            ):
+                self._enter(part, move)
 
-    def is_free(self, part: str, start: float, end: float) -> bool:
-        edges, rest = self._edges[part], _REST_SECONDS.get(part, _USUAL_REST)
-        at = bisect(edges, start - rest)
-        return at % 2 == 0 and at == bisect(edges, end + rest)
+    def is_free(self, part: str, move: Move) -> bool:
+        rest = _REST_SECONDS.get(part, _USUAL_REST)
+        start, end = move.start - rest, move.end + rest
+        return not any(
+            other.start < end and other.end > start and other.known <= move.start
+            for page in _pages(start, end)
+            for other in self._pages.get((part, page), ())
+        )
 
     def book(self, part: str, move: Move) -> bool:
-        """Whether the move found room, within the shot."""
-        fits = move.start >= 0 and move.end <= self._seconds
-        if has_room := fits and self.is_free(part, move.start, move.end):
-            at = bisect(self._edges[part], move.start)
-            self._edges[part][at:at] = [move.start, move.end]
+        """Whether the move found room. None is left half done at the end."""
+        end, known = self._stop
+        fits = move.start >= 0 and not known <= move.start <= end < move.end
+        if has_room := fits and self.is_free(part, move):
+            self._enter(part, move)
         return has_room
+
+    def _enter(self, part: str, move: Move) -> None:
+        for page in _pages(move.start, move.end):
+            self._pages[part, page].append(move)
+
+
+def _pages(start: float, end: float) -> range:
+    return range(int(start // _PAGE_SECONDS), int(end // _PAGE_SECONDS) + 1)

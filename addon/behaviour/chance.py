@@ -15,6 +15,11 @@ def grid(seconds: float) -> Floats:
     return np.arange(math.ceil(seconds / _GRID_SECONDS) + 2) * _GRID_SECONDS
 
 
+def on_grid(values: Floats, time: float) -> float:
+    """The last value at or before `time`."""
+    return float(values[min(max(int(time / _GRID_SECONDS), 0), len(values) - 1)])
+
+
 def draws(seed: int, purpose: str, count: int, each: int) -> Floats:
     """Rows of uniform numbers. Asking for more rows leaves the first ones as they were."""
     return np.random.default_rng([seed, zlib.crc32(purpose.encode())]).random((count, each))

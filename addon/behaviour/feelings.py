@@ -1,5 +1,6 @@
 """Emotions as one character has them: how each shows on its face, and what it does to its mood."""
 
+from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
@@ -36,7 +37,9 @@ class Feelings:
             gain, persistence = _temperament(own, resting, affect.emotional_centre(weights))
             shown = {name: min(weight * gain, 1.0) for name, weight in weights.items()}
             asked = max(move.duration for move in group)
-            face = _episode(shown, group[0].start, asked, persistence)
+            face = replace(
+                _episode(shown, group[0].start, asked, persistence), known=group[0].known
+            )
             self.faces.append((face, _COVER * max(shown.values())))
             felt = (weights, resting, 1.0) if traits.published else (shown, resting, persistence)
             groups.append(affect.Group(group[0].start, *felt))
@@ -89,5 +92,5 @@ def _mood_changes(traits: Traits, seconds: float, seed: int) -> list[Move]:
     for (time, pick, size, _), resting in zip(rows, restings, strict=True):
         odds = np.cumsum(chosen if chosen.any() else np.exp(-8 * lengths(_PADS - resting) ** 2))
         name = list(EMOTIONS)[odds.searchsorted(pick * odds[-1], "right")]
-        changes.append(Move(Kind.EMOTION, {name: 0.4 + 0.35 * size}, time, 0.0))
+        changes.append(Move(Kind.EMOTION, {name: 0.4 + 0.35 * size}, time, 0.0, known=time))
     return changes

@@ -9,7 +9,7 @@ from ..face.clip import Tracks
 from ..face.faps import RADIANS_PER_UNIT
 from ..face.timeline import Move
 from ..maths import Floats, lengths, smoothstep
-from ..rotations import about
+from ..rotations import turned
 from .agenda import Agenda
 from .moves import held
 
@@ -49,15 +49,19 @@ def quick_turns(settings: list[Move]) -> list[tuple[Move, float]]:
     return turns
 
 
-def leading(turns: list[tuple[Move, float]], agenda: Agenda, times: Floats) -> Tracks:
+def leads(turns: list[tuple[Move, float]], agenda: Agenda) -> tuple[list[Move], list[Move]]:
+    """The head's turns, and the same as the eyes make them: at once, if they are free to."""
+    eyes = [
+        replace(move, duration=min(move.duration, _LEAD_SECONDS))
+        if size and move.release is None and agenda.is_free("eyes", move)
+        else move
+        for move, size in turns
+    ]
+    return [move for move, _ in turns], eyes
+
+
+def leading(head: list[Move], eyes: list[Move], times: Floats) -> Tracks:
     """The eyes jump to where the head is going, and come back to centre as it arrives."""
-    head, eyes = [], []
-    for move, size in turns:
-        head.append(move)
-        if size and move.release is None and agenda.is_free("eyes", move.start, move.end):
-            eyes.append(replace(move, duration=min(move.duration, _LEAD_SECONDS)))
-        else:
-            eyes.append(move)
     if head == eyes:
         return {}
     ahead, behind = held(eyes, times), held(head, times)
@@ -83,7 +87,7 @@ def tracking(tracks: Tracks, sight: Sight, shares: Tracks, times: Floats) -> Tra
     yaw, pitch, roll = (
         np.radians(tracks.get(f"head_{axis}", 0 * times)) for axis in ("yaw", "pitch", "roll")
     )
-    rotations = about(2, yaw) @ about(0, -pitch) @ about(1, roll)
+    rotations = turned(yaw, pitch, roll)
     seen = np.einsum("nji,nj->ni", rotations, place - sight.pivot) + sight.pivot
     aims = np.clip(_angles(seen), -1.5 * _COMFORT, 1.5 * _COMFORT)
     for channel, aim in zip(_EYES_OF.values(), aims.T, strict=True):

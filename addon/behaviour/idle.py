@@ -1,68 +1,72 @@
 """Idle life: blinks, saccades, and a head that is never quite still."""
 
 from bisect import bisect
+from operator import attrgetter
 
 import numpy as np
 
-from ..face.channels import HEAD
+from ..face.channels import GAZE, HEAD
 from ..face.clip import Tracks
 from ..face.timeline import Kind, Move
 from ..maths import Floats, smoothstep
 from . import chance
-from .agenda import Agenda
 
 _BLINKS_A_SECOND, _SACCADES_A_SECOND = 0.25, 0.7
 # Shut in 75 ms, for long enough to fall on a frame at 24 fps, and open again in 180 ms.
 _BLINK_SECONDS, _BLINK_COURSE = 0.3, ((0.25, 1.0), (0.4, 1.0))
+_START = attrgetter("start")
 _SHUT = {"AU45_L": 1.0, "AU45_R": 1.0}
 _BLINKING_TURN = 25.0  # degrees; a quick turn of the head this large brings a blink
-_SACCADE_SECONDS, _SACCADE_DEGREES = 0.045, (3.0, 1.5)
+_SACCADE_SECONDS, _SACCADE_DEGREES = 0.045, 3.0
 _DRIFT_DEGREES = np.array([0.9, 0.65, 0.55])
 _DRIFT_PERIODS = np.array([11.3, 6.7, 3.9])  # the last is breathing
-_WAKING_SECONDS, _PATIENCE_SECONDS = 1.5, 1.5
+_WAKING_SECONDS, _PATIENCE_SECONDS = 1.5, 2.0
 
 
 def blinks(
-    traits: Tracks, arousal: Floats, turns: list[tuple[Move, float]], pauses: list[float], agenda: Agenda, seed: int
+    traits: Tracks, arousal: Floats, turns: list[tuple[Move, float]], pauses: list[Move], seed: int
 ) -> list[Move]:
     """`traits` and `arousal` are on the grid. `turns` are the script's, with their sizes."""
     # Blinking reads as warm and a little submissive, so the cold and the assured stare.
     leaning = 1 + 0.25 * traits["affiliation"] - 0.15 * traits["dominance"]
-    rates = _BLINKS_A_SECOND * traits["idle"] * (1 + 0.4 * arousal) * leaning
+    liveliness = traits["idle"] * traits["unrecorded"]
+    rates = _BLINKS_A_SECOND * liveliness * (1 + 0.4 * arousal) * leaning
     evoked = [
         move.start
         for move, degrees in turns
-        if degrees >= _BLINKING_TURN and np.interp(move.start, traits["time"], traits["idle"]) > 0.5
+        if degrees >= _BLINKING_TURN and chance.on_grid(liveliness, move.start) > 0.5
     ]
-    starts = [*evoked, *(_in_pause(row[0], pauses) for row in chance.moments(seed, "blinks", rates))]
-    wanted = (Move(Kind.GESTURE, _SHUT, at, _BLINK_SECONDS, course=_BLINK_COURSE) for at in starts)
-    return [move for move in wanted if agenda.book("lids", move)]
+    pauses = sorted(pauses, key=_START)
+    starts = [
+        *evoked,
+        *(_in_pause(row[0], pauses) for row in chance.moments(seed, "blinks", rates)),
+    ]
+    return [Move(Kind.GESTURE, _SHUT, at, _BLINK_SECONDS, course=_BLINK_COURSE) for at in starts]
 
 
-def _in_pause(time: float, pauses: list[float]) -> float:
-    """A speaker saves a blink for the end of a phrase, if one is near."""
-    near = pauses[max((at := bisect(pauses, time)) - 1, 0) : at + 1]
-    nearest = min(near, key=lambda pause: abs(pause - time), default=time)
-    return nearest if abs(nearest - time) < _PATIENCE_SECONDS else time
+def _in_pause(time: float, pauses: list[Move]) -> float:
+    """A speaker saves a blink for the end of a phrase, if one is coming."""
+    coming = pauses[bisect(pauses, time, key=_START) :][:1]
+    return next(
+        (at.start for at in coming if at.known <= time > at.start - _PATIENCE_SECONDS), time
+    )
 
 
-def saccades(traits: Tracks, arousal: Floats, times: Floats, seed: int) -> Tracks:
-    """The eyes jump between a listener's eyes and mouth, and rest in between."""
+def saccades(arousal: Floats, seed: int) -> Floats:
+    """Rows of time, yaw and pitch: the eyes jump between a listener's eyes and mouth."""
     rows = chance.moments(seed, "saccades", _SACCADES_A_SECOND * (1 + 0.6 * arousal))
-    starts, *spots = np.array([[-1.0, 0.5, 0.5, 0.0], *rows]).T
-    latest = starts.searchsorted(times, "right") - 1
-    there = smoothstep(0, _SACCADE_SECONDS, times - starts[latest])
-    idle = np.interp(times, traits["time"], traits["idle"])
-    tracks = {}
-    for channel, spot, reach in zip(
-        ("gaze_yaw", "gaze_pitch"), spots, _SACCADE_DEGREES, strict=False
-    ):
-        angles = (2 * spot - 1) * reach
-        # Only ever downwards, where the lids follow without widening the eye.
-        angles = -np.abs(angles) * (spots[2] > 0.6) * 2 if channel == "gaze_pitch" else angles
-        before = angles[np.maximum(latest - 1, 0)]
-        tracks[channel] = (before + (angles[latest] - before) * there) * idle
-    return tracks
+    starts, across, down, whether = np.array([[-1.0, 0.5, 0.0, 0.0], *rows]).T
+    # Only ever downwards, where the lids follow without widening the eye.
+    return np.column_stack(
+        [starts, (2 * across - 1) * _SACCADE_DEGREES, -down * (whether > 0.6) * _SACCADE_DEGREES]
+    )
+
+
+def glancing(jumps: Floats, times: Floats) -> Tracks:
+    latest = jumps[:, 0].searchsorted(times, "right") - 1
+    there = smoothstep(0, _SACCADE_SECONDS, times - jumps[latest, 0])
+    before = jumps[np.maximum(latest - 1, 0), 1:].T
+    return dict(zip(GAZE, before + (jumps[latest, 1:].T - before) * there, strict=True))
 
 
 def drift(idle: Floats, times: Floats, seed: int) -> Tracks:

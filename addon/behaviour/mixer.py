@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..face.channels import MOOD, RANGES, Pose, summed
+from ..face.channels import ALL_RANGES, MOOD, RANGES, Pose, summed
 from ..face.clip import Clip, Tracks, add_to
 from ..face.constraints import constrained
 from ..face.expressions import REGIONS
@@ -30,29 +30,39 @@ def covered(mood: Tracks, expression: Tracks) -> Tracks:
     return tracks
 
 
-def mix(layers: Sequence[Clip], constraints: bool = True) -> Clip:
-    """Add up clips that share their times. Channels that stay at 0 are dropped."""
-    total: Tracks = {}
-    for layer in layers:
-        add_to(total, layer.channels)
+def mix(clip: Clip, constraints: bool = True, mixed: Tracks | None = None) -> Clip:
+    """Make a possible face of the layers' sum, and add what is `mixed` already. Channels that stay
+    at 0 are dropped."""
+    total = dict(clip.channels)
     if "gaze_pitch" in total:
         for unit, rate in _LIDS_PER_DEGREE.items():
             following = np.maximum(total["gaze_pitch"] * rate, 0.0)
             for channel in (f"{unit}_L", f"{unit}_R"):
                 total[channel] = total.get(channel, 0.0) + following
-    tracks = {
-        name: np.clip(total[name], *limits) for name, limits in RANGES.items() if name in total
-    }
+    total = _within_ranges(total)
     if constraints:
-        tracks = constrained(tracks)
-    tracks = {name: track for name, track in tracks.items() if track.any()}
-    if any(total[name].any() for name in MOOD if name in total):
-        tracks |= {name: total[name] for name in MOOD}
-    return Clip(layers[0].times, tracks)
+        total = constrained(total)
+    if mixed:
+        add_to(total, mixed)
+        total = _within_ranges(total)
+    is_moody = any(total[name].any() for name in MOOD if name in total)
+    return Clip(
+        clip.times,
+        {name: at for name, at in total.items() if at.any() or (is_moody and name in MOOD)},
+    )
+
+
+def _within_ranges(tracks: Tracks) -> Tracks:
+    known = {
+        name: np.clip(tracks[name], *limits)
+        for name, limits in ALL_RANGES.items()
+        if name in tracks
+    }
+    return known | {name: values for name, values in tracks.items() if name not in known}
 
 
 def mix_poses(poses: Sequence[Pose], constraints: bool = True) -> Clip:
-    return mix([Clip.of_pose(with_mood(summed(*poses)))], constraints)
+    return mix(Clip.of_pose(with_mood(summed(*poses))), constraints)
 
 
 def with_mood(pose: Pose) -> Pose:

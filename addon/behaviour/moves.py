@@ -11,10 +11,16 @@ from ..face.channels import Pose, scaled, summed
 from ..face.clip import Tracks
 from ..face.expressions import REGIONS
 from ..face.timeline import Move, turn
-from ..maths import Floats, smoothstep
+from ..maths import Floats
 from .mood_face import combined
 
 _INSTANT = 1e-9
+_EASINGS = {
+    "inout": lambda part: part * part * (3 - 2 * part),
+    "in": lambda part: part * part * (3 - part) / 2,
+    "out": lambda part: part * (3 - part * part) / 2,
+    "linear": lambda part: part,
+}
 
 
 class _Ramp(NamedTuple):
@@ -67,20 +73,26 @@ def held(moves: list[Move], times: Floats) -> Tracks:
     ramps: dict[str, list[_Ramp]] = defaultdict(list)
     next_starts: dict[str, float] = {}
     for move in reversed(moves):
-        rise = _ease(move.start, move.end, times)
-        fall = None if move.release is None else _ease(move.end, move.end + move.release, times)
+        rise = _ease(move.start, move.end, times, move.easing)
+        let_go = move.end + move.hold
+        fall = (
+            None
+            if move.release is None
+            else _ease(let_go, let_go + move.release, times, move.easing)
+        )
         for channel, value in move.pose.items():
             # A move that has been taken over has nothing left to release.
-            if fall and next_starts.get(channel, np.inf) > move.end - 1e-6:
+            if fall and next_starts.get(channel, np.inf) > let_go + (1e-6 if move.hold else -1e-6):
                 ramps[channel].append(_Ramp(*fall, move.kept.get(channel, 0.0)))
             ramps[channel].append(_Ramp(*rise, value))
             next_starts[channel] = move.start
     return {channel: _followed(own[::-1], len(times)) for channel, own in ramps.items()}
 
 
-def _ease(start: float, end: float, times: Floats) -> tuple[slice, Floats]:
+def _ease(start: float, end: float, times: Floats, easing: str) -> tuple[slice, Floats]:
     span = slice(*times.searchsorted((start - _INSTANT, end - _INSTANT)).tolist())
-    return span, smoothstep(start, max(end, start + _INSTANT), times[span])
+    part = np.maximum((times[span] - start) / max(end - start, _INSTANT), 0.0)
+    return span, _EASINGS[easing](part)
 
 
 def _followed(ramps: list[_Ramp], length: int) -> Floats:

@@ -16,6 +16,7 @@ from .gaze import keeping_eye_contact
 _EDGES = np.unique((np.geomspace(60, 7800, 33) / 32).round()) * 32
 _WINDOW_SECONDS = 4.0
 _PERIODS = np.arange(30, 121)  # in steps: from 200 beats a minute to 50
+_AROUND = np.hanning(13) / np.hanning(13).sum()  # seconds over which the tempo is judged
 _USUAL_PERIOD = 52.0
 _TIGHTNESS = 60.0  # how dearly the beat leaves the tempo for an onset
 _FASTEST_NOD = 0.4
@@ -41,13 +42,17 @@ def listen(audio: Audio, level: Floats) -> Hearing:
     heard = acoustics.smoothed(acoustics.sounding(level).astype(float), 1.0)[::STEPS]
     moods = np.column_stack([seconds, *(axis * smoothstep(0, 0.5, heard) for axis in mood(found))])
     steps = _beats(onsets, np.interp(np.arange(len(onsets)) / STEPS, seconds, found.tempo))
-    steadiness = np.interp(steps / STEPS, seconds, (0.5 + 0.5 * found.regularity) * (0.35 + 0.65 * found.loudness))
+    steadiness = np.interp(
+        steps / STEPS, seconds, (0.5 + 0.5 * found.regularity) * (0.35 + 0.65 * found.loudness)
+    )
     beats = np.column_stack([steps / STEPS, steadiness])[acoustics.sounding(level)[steps]]
-    return Hearing(moods=[*map(tuple, moods.round(3).tolist())], beats=[*map(tuple, beats.round(3).tolist())])
+    return Hearing(
+        moods=[*map(tuple, moods.round(3).tolist())], beats=[*map(tuple, beats.round(3).tolist())]
+    )
 
 
 def _onsets(power: Floats) -> Floats:
-    loudness = np.log1p(power * 100 / max(np.percentile(power, 95), 1e-12))
+    loudness = np.log1p(power * 100 / max(float(np.percentile(power, 95)), 1e-12))
     rises = np.maximum(np.diff(loudness, axis=0, prepend=loudness[:1]), 0).sum(axis=1)
     rises = acoustics.smoothed(rises, 0.03) - acoustics.smoothed(rises, 0.6)
     return rises / max(rises.std(), 0.05)
@@ -62,11 +67,16 @@ def features(level: Floats, power: Floats, onsets: Floats) -> Features:
     absolute = np.interp(power_level, [-42, -12], [0, 1])
     loudness = (absolute + np.interp(power_level - power_level.max(), [-22, 0], [0, 1])) / 2
 
-    echoes = np.array([each_second(onsets * np.roll(onsets, lag), 10) for lag in _PERIODS])
-    echoes /= each_second(onsets**2, 10) + 0.05
-    likely = np.exp(-0.5 * (np.log2(_PERIODS / _USUAL_PERIOD) / 0.8) ** 2)[:, None]
-    best = ((echoes + 0.7 * echoes.mean(axis=1, keepdims=True)) * likely).argmax(axis=0)
-    regularity = np.interp(echoes[best, np.arange(len(best))], [0.08, 0.5], [0, 1])
+    lags = np.arange(4 * _PERIODS[-1] + 4)
+    echoes = np.array([_echo(onsets, lag) for lag in lags]) / (_echo(onsets, 0) + 0.05)
+    # A true beat also echoes two and four beats on, which a syncopation's spacing does not.
+    pulse = np.mean(
+        [echoes[by * _PERIODS[:, None] + np.arange(by) - by // 2].max(axis=1) for by in (1, 2, 4)],
+        axis=0,
+    )
+    likely = np.exp(-0.5 * (np.log2(_PERIODS / _USUAL_PERIOD) / 0.7) ** 2)[:, None]
+    best = ((pulse + pulse.mean(axis=1, keepdims=True)) * likely).argmax(axis=0)
+    regularity = np.interp(pulse[best, np.arange(len(best))], [0.08, 0.6], [0, 1])
 
     sizes = np.sqrt(power) + 1e-9
     octave = sizes @ np.log2(_EDGES[1:]) / sizes.sum(axis=1)
@@ -83,22 +93,43 @@ def features(level: Floats, power: Floats, onsets: Floats) -> Features:
     )
 
 
+def _echo(onsets: Floats, lag: int) -> Floats:
+    """For each second, how well the onsets round it repeat after so many steps."""
+    products = onsets * np.roll(onsets, lag)
+    seconds = np.add.reduceat(products, np.arange(0, len(onsets), STEPS)) / STEPS
+    return np.convolve(np.pad(seconds, len(_AROUND) // 2, "symmetric"), _AROUND, "valid")
+
+
 def mood(heard: Features) -> tuple[Floats, Floats]:
     """Valence and arousal, by the paper's three steps."""
-    arousal = 1.5 * (heard.loudness - 0.55)
-    valence = 0.9 * (heard.regularity - 0.3) + 0.5 * (heard.brightness - 0.35) - 0.4 * heard.harshness**2
+    arousal: Floats = 1.5 * (heard.loudness - 0.55)
+    valence: Floats = (
+        0.9 * (heard.regularity - 0.3) + 0.5 * (heard.brightness - 0.35) - 0.4 * heard.harshness**2
+    )
     fast, loud = smoothstep(80, 135, heard.tempo), smoothstep(0.35, 0.7, heard.loudness)
     detached = smoothstep(0.2, 0.7, heard.detachment)
     arousal = arousal + 0.35 * (fast - 0.5)
     table_3 = (
         ((1 - heard.regularity) * (1 - loud) * detached, (-0.65, 0.55)),  # fear
-        (smoothstep(140, 180, heard.tempo) * loud * np.maximum(detached, heard.harshness), (-0.6, 0.85)),  # anger
-        (fast * smoothstep(0.25, 0.5, heard.loudness) * heard.regularity * (1 - heard.harshness), (0.85, 0.5)),  # joy
+        (
+            smoothstep(140, 180, heard.tempo) * loud * np.maximum(detached, heard.harshness),
+            (-0.6, 0.85),
+        ),  # anger
+        (
+            fast * smoothstep(0.25, 0.5, heard.loudness) * heard.regularity * (1 - heard.harshness),
+            (0.85, 0.5),
+        ),  # joy
     )
-    for fit, place in table_3:
-        valence, arousal = (at + 0.6 * fit * (to - at) for at, to in zip((valence, arousal), place, strict=True))
+    # The table gives examples only. Slow, soft music is the plainest case that it leaves out.
+    sadness = smoothstep(90, 60, heard.tempo) * (1 - loud), (-0.7, -0.5)
+    for fit, place in (*table_3, sadness):
+        valence, arousal = (
+            at + 0.6 * fit * (to - at) for at, to in zip((valence, arousal), place, strict=True)
+        )
     # Three seconds' smoothing: a face that followed every bar would twitch.
-    valence, arousal = (np.convolve(np.pad(at, 1, "edge"), [0.3, 0.4, 0.3], "valid") for at in (valence, arousal))
+    valence, arousal = (
+        np.convolve(np.pad(at, 1, "edge"), [0.3, 0.4, 0.3], "valid") for at in (valence, arousal)
+    )
     return np.clip(valence, -1, 1), np.clip(arousal, -1, 1)
 
 
@@ -132,11 +163,13 @@ def is_music(audio: Audio, level: Floats) -> bool:
     is_loud = (level[::5] > np.percentile(level, 40))[: len(partials) - 3]
     held = np.einsum("ij,ij->i", normalised(partials[3:]), normalised(partials[:-3]))[is_loud]
     dips = np.abs(level - acoustics.smoothed(level, 0.7))[level > np.percentile(level, 30)]
-    return bool(len(held) and held.mean() > 0.2 and dips.mean() < 3.2)
+    return bool(len(held) and held.mean() > 0.28 and dips.mean() < 4)
 
 
-def moves(hearing: Hearing, start: float, end: float) -> list[Move]:
+def moves(sound: Move) -> list[Move]:
     """The mood as changes of traits, and the beats as nods with a sway across every two."""
+    hearing = (sound.line and sound.line.hearing) or Hearing()
+    start, end = sound.start, sound.end
     found = [
         Move(Kind.TRAIT, {"valence": valence, "arousal": arousal}, start + time, 1.0)
         for time, valence, arousal in hearing.moods
@@ -153,5 +186,7 @@ def moves(hearing: Hearing, start: float, end: float) -> list[Move]:
         found.append(Move(Kind.GESTURE, nod, start + time - 0.4 * beat, beat, course=((0.4, 1.0),)))
         if count % 2:
             sway = {"head_roll": _SWAY_DEGREES * strength * (-1) ** (count // 2)}
-            found.append(Move(Kind.GESTURE, sway, start + time - 2 * beat, 4 * beat, course=((0.5, 1.0),)))
-    return found
+            found.append(
+                Move(Kind.GESTURE, sway, start + time - 2 * beat, 4 * beat, course=((0.5, 1.0),))
+            )
+    return [replace(move, known=sound.known) for move in found if move.start >= sound.known]

@@ -13,7 +13,6 @@ from ..face.persona import WIGGINS, Persona
 from ..face.timeline import Kind, Move
 from ..maths import Floats
 from . import chance
-from .agenda import Agenda
 from .gaze import keeping_eye_contact
 from .traits import columns
 
@@ -28,6 +27,7 @@ _CHIN_DEGREES = 5.0  # iFACE's raised and lowered head, at full dominance
 # Anyone who talks moves a little: how readily a mark fires a cue that does not suit them.
 _TALKING = {"fast-nod": 0.45, "fast-two-brow": 0.3}
 _TALKING_OTHERWISE = 0.1
+_FORESIGHT = 0.5  # seconds before a mark at which its cue is chosen
 
 
 def memberships(value: Floats) -> tuple[Floats, Floats, Floats]:
@@ -35,11 +35,11 @@ def memberships(value: Floats) -> tuple[Floats, Floats, Floats]:
     return np.maximum(-value, 0), 1 - np.abs(value), np.maximum(value, 0)
 
 
-def activations(traits: Tracks, pleasure: Floats, everyday: bool = True) -> Floats:
+def activations(traits: Tracks, pleasure: Floats, everyday: Floats | float) -> Floats:
     """A row for each cue. A score's sign puts the cue in the high or low set of that trait, and
     it is activated by its own set's membership, less the opposite one's."""
     low, medium, high = memberships(columns(traits, WIGGINS).T)
-    levels = _SCORES @ (high - low) + everyday * np.outer(_EVERYDAY, medium.min(axis=0))
+    levels = _SCORES @ (high - low) + np.outer(_EVERYDAY, everyday * medium.min(axis=0))
     # Recent news counts over again, so that even a sunny character stops smiling after bad news.
     outlook = pleasure + 1.2 * (pleasure - traits["valence"])
     suits_mood = np.clip(1 + 3 * np.outer(_VALENCES, outlook), 0, 1)
@@ -51,7 +51,7 @@ def bearing(persona: Persona, traits: Tracks, pleasure: Floats) -> Tracks:
     if not any(traits[name].any() for name in WIGGINS):
         return {}
     tracks = {"head_pitch": _CHIN_DEGREES * traits["dominance"]}
-    for name, level in zip(CUES, activations(traits, pleasure, everyday=False), strict=True):
+    for name, level in zip(CUES, activations(traits, pleasure, everyday=0), strict=True):
         if CUES[name].held and level.any() and (cue := persona.cue(name)).timing != "never":
             amount = level * cue.held * cue.strength
             add_to(tracks, {channel: value * amount for channel, value in cue.pose.items()})
@@ -59,43 +59,47 @@ def bearing(persona: Persona, traits: Tracks, pleasure: Floats) -> Tracks:
 
 
 def cue_moves(
-    persona: Persona, traits: Tracks, pleasure: Floats, marks: list[Move], agenda: Agenda, seed: int
-) -> list[tuple[str, Move]]:
-    """Each cue that fires, by name. `traits` and `pleasure` are on the grid."""
+    persona: Persona, traits: Tracks, pleasure: Floats, marks: list[Move], seed: int
+) -> tuple[list[tuple[str, Move]], list[tuple[str, Move]]]:
+    """Cues that would fire, each with its part: those that have a time to keep, and the random
+    ones. `traits` and `pleasure` are on the grid."""
     cues = {name: persona.cue(name) for name in CUES}
-    levels = dict(zip(CUES, activations(traits, pleasure), strict=True))
-    times, idle = traits["time"], traits["idle"]
-    wanted = _on_marks(cues, levels, marks, traits, seed)
-    spontaneous = []
+    levels = dict(zip(CUES, activations(traits, pleasure, traits["unrecorded"]), strict=True))
+    punctual = [
+        fired for mark in marks if (fired := _on_mark(mark, cues, levels, traits["idle"], seed))
+    ]
+    random: list[tuple[str, Move]] = []
     for name, cue in cues.items():
         if cue.timing != "never":
-            rates, periodic = levels[name] * idle * cue.frequency / 60, cue.timing == "periodic"
+            rates, periodic = (
+                levels[name] * traits["idle"] * cue.frequency / 60,
+                cue.timing == "periodic",
+            )
             for time, side, size, pace in chance.moments(seed, name, rates, periodic):
-                level = levels[name][times.searchsorted(time)]
                 varied = (0.5, 0.5) if periodic else (size, pace)
-                spontaneous.append((name, _move(cue, time, level, side, *varied)))
-    # The regular ones book first, so that they keep their beat.
-    wanted += sorted(spontaneous, key=lambda at: (cues[at[0]].timing != "periodic", at[1].start))
-    return [(name, move) for name, move in wanted if agenda.book(cues[name].part, move)]
+                move = _move(cue, time, chance.on_grid(levels[name], time), side, *varied)
+                (punctual if periodic else random).append((cue.part, move))
+    return punctual, random
 
 
-def _on_marks(
-    cues: dict[str, Cue], levels: Tracks, marks: list[Move], traits: Tracks, seed: int
-) -> list[tuple[str, Move]]:
-    """Each mark picks one of its cues by how well they suit, timed to peak on it."""
-    fired = []
-    for mark, row in zip(marks, chance.draws(seed, "marks", len(marks), 4).tolist(), strict=True):
-        (kind, force), at = next(iter(mark.pose.items())), traits["time"].searchsorted(mark.start)
-        names = [name for name, cue in cues.items() if cue.marks in (kind, "both") and cue.strength]
-        if names and (force := force * traits["idle"][at]):
-            suited = [levels[name][at] + _TALKING.get(name, _TALKING_OTHERWISE) for name in names]
-            odds = np.cumsum(suited)
-            pick = int(odds.searchsorted(row[0] * odds[-1]))
-            cue, size = cues[names[pick]], force * (1.0 if kind == "emphasis" else 0.55)
-            move = _move(cue, 0.0, min(suited[pick], 1.0), *row[1:], force=size)
-            peak = max(cue.course, key=lambda point: point[1])[0] * move.duration
-            fired.append((names[pick], replace(move, start=max(mark.start - peak, 0.0))))
-    return sorted(fired, key=lambda at: at[1].start)
+def _on_mark(
+    mark: Move, cues: dict[str, Cue], levels: Tracks, idle: Floats, seed: int
+) -> tuple[str, Move] | None:
+    """A mark picks one of its cues by how well they suit, timed to peak on it."""
+    (kind, force), before = next(iter(mark.pose.items())), max(mark.start - _FORESIGHT, mark.known)
+    names = [name for name, cue in cues.items() if cue.marks in (kind, "both") and cue.strength]
+    if not names or not (force := force * chance.on_grid(idle, mark.start)):
+        return None
+    suited = [
+        chance.on_grid(levels[name], before) + _TALKING.get(name, _TALKING_OTHERWISE)
+        for name in names
+    ]
+    luck, *variety = chance.draws(seed, f"mark {mark.start:.2f}", 1, 4)[0].tolist()
+    pick = int(np.cumsum(suited).searchsorted(luck * sum(suited)))
+    cue, size = cues[names[pick]], force * (1.0 if kind == "emphasis" else 0.55)
+    move = _move(cue, 0.0, min(suited[pick], 1.0), *variety, force=size)
+    peak = max(cue.course, key=lambda point: point[1])[0] * move.duration
+    return cue.part, replace(move, start=max(mark.start - peak, mark.known), known=mark.known)
 
 
 def _move(

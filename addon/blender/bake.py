@@ -1,22 +1,27 @@
 """Writes a performance as F-curves in a named action."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import bpy
 import numpy as np
 from bpy.types import Action, FCurve, Scene
 
+from ..behaviour import listening
 from ..behaviour.acting import perform
-from ..errors import Warn
+from ..errors import Warn, quoted
 from ..face.clip import Clip
+from ..face.events import Inputs
 from ..face.persona import Persona
 from ..face.thinning import Keys, thin
 from ..face.timeline import Timeline
-from . import direction, mood_plot, takes, versions
+from ..jobs import Job, part_of
+from . import direction, mood_plot, sound_strips, spoken_lines, takes, versions
 from .character import Character
+from .own_controls import OwnControls
 from .posing import Target, animation_owners, obstacles, targets
+from .scripts import marker_events
 
 WEIGHT_TOLERANCE, ROTATION_TOLERANCE = 0.008, 0.001
 _ALIGNED = bpy.types.Keyframe.bl_rna.properties["handle_left_type"].enum_items["ALIGNED"].value
@@ -31,6 +36,7 @@ class Options:
     nla: bool | None = None  # as the last bake, unless given
     persona: Persona | None = None  # the character's own, unless given
     seed: int | None = None  # likewise
+    inputs: Inputs = field(default_factory=Inputs)
 
 
 class Baked(NamedTuple):
@@ -38,28 +44,28 @@ class Baked(NamedTuple):
     clip: Clip
 
 
-def _performance(
-    scene: Scene, character: Character, scripts: Sequence[Timeline], options: Options
-) -> Clip:
-    """The scripts with all that the scene adds to them, or without scripts the frame range."""
-    start = scene.frame_start if options.start is None else options.start
-    scripts = [
-        *(scripts or [direction.whole_shot(scene)]),
-        direction.emotion_list(scene, character.face, start),
-    ]
-    actor = direction.actor(scene, character, scripts, start, options.persona, options.seed)
-    return perform(scripts, direction.scene_fps(scene), options.constraints, actor)
-
-
 def bake_scripts(
     scene: Scene, character: Character, scripts: Sequence[Timeline], options: Options, warn: Warn
-) -> Baked:
+) -> Job[Baked]:
+    """The scripts with all that the scene adds to them, or without scripts the frame range."""
     character.require_editable()
-    clip = _performance(scene, character, scripts, options)
-    start = scene.frame_start if options.start is None else options.start
+    face, start = character.face, scene.frame_start if options.start is None else options.start
+    heeded = {name for script in scripts for name in script.listens_to}
+    marked = (at for at in marker_events(scene, start) if at.name.casefold() in heeded)
+    inputs = replace(options.inputs, events=(*marked, *options.inputs.events))
+    scripts = yield from part_of(listening.ready(scripts, inputs, warn), 0.0, 0.99)
+    yield 1.0
+    timelines = [
+        *(scripts or [direction.whole_shot(scene)]),
+        direction.emotion_list(scene, face, start),
+        spoken_lines.timeline(scene, face, start),
+    ]
+    actor = direction.actor(scene, character, timelines, start, options.persona, options.seed)
+    clip = perform(timelines, direction.scene_fps(scene), options.constraints, actor)
     action = _bake(character, clip, start, options, warn)
+    sound_strips.replace_script_sounds(scene, face, scripts, start, warn)
     mood_plot.remember(action, scripts, clip, start)
-    if settings := direction.settings_of(character.face):
+    if settings := direction.settings_of(face):
         settings.use_nla = takes.is_layered(animation_owners(character))
     if options.set_range and scripts:
         scene.frame_start = min(scene.frame_start, start)
@@ -75,10 +81,16 @@ def _bake(character: Character, clip: Clip, start: int, options: Options, warn: 
         warn(message)
     if unshown := character.binding.unshown(clip.channels):
         warn(f"this character has nothing to show {', '.join(unshown)} with")
+    if missing := OwnControls(character, clip).missing:
+        warn(f"this character has no bone or key {', '.join(map(quoted, missing))}")
     if not clip.channels:
         warn("nothing moves in this animation")
 
-    owners = animation_owners(character)
+    others = [character.armature, *(mesh.data.shape_keys for mesh in character.meshes)]
+    baked = (owner for owner in others if owner and takes.playing(owner))
+    owners = list(
+        dict.fromkeys([*animation_owners(character), *(at.owner for at in in_use), *baked])
+    )
     name, layered = options.name, takes.is_layered(owners) if options.nla is None else options.nla
     takes.clear_the_way(owners, name, layered, warn)
     for target in everything:

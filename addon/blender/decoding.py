@@ -6,8 +6,8 @@ import bpy
 import numpy as np
 
 from ..errors import MienError
+from ..face.events import LONGEST_SECONDS
 from ..face.sound import RATE, Audio
-from ..face.timeline import LONGEST_SECONDS
 from ..formats import wav
 from ..formats.files import require_file
 
@@ -43,5 +43,7 @@ def _decoded(path: Path) -> Audio:
         raise MienError("this is not audio that Blender can decode", path) from error
     # Only these two state their length exactly.
     if path.suffix.lower() in (".flac", ".aiff") and len(samples) / RATE < promised - 0.25:
-        raise MienError(f"this recording is cut off: {len(samples) / RATE / promised:.0%} of it is there", path)
+        raise MienError(
+            f"this recording is cut off: {len(samples) / RATE / promised:.0%} of it is there", path
+        )
     return Audio(np.nan_to_num(np.ascontiguousarray(samples), posinf=0, neginf=0), RATE)

@@ -12,13 +12,15 @@ from ..behaviour.gaze import Sight
 from ..errors import MienError
 from ..face.clip import Clip
 from ..face.cues import CUES
+from ..face.events import LONGEST_SECONDS
 from ..face.persona import USUAL_TRAITS, Persona
-from ..face.timeline import LONGEST_SECONDS, Kind, Move, Timeline
+from ..face.timeline import Kind, Move, Timeline
 from ..maths import Floats, transformed
 from . import emotion_markers, versions
 from .character import Character
 
 SETTINGS = "mien_character"
+_NUMBERS = ("mood_interval", "impulse_threshold", "emphasis_threshold")
 _USUAL_PIVOT = np.array([0.0, 75.0, -70.0])
 
 
@@ -38,7 +40,7 @@ def own_persona(face: Object) -> Persona:
         "affect_model": settings.affect_model.lower(),
         "link": "on" if settings.use_link else "off",
         "mood_changes": settings.mood_changes.lower(),
-        "mood_interval": settings.mood_interval,
+        **{name: round(getattr(settings, name), 4) for name in _NUMBERS},
     }
     cues = {
         cue.name: {
@@ -61,7 +63,8 @@ def set_persona(face: Object, persona: Persona) -> None:
         setattr(settings, name, value)
     settings.affect_model = persona.option("affect_model").upper()
     settings.mood_changes = persona.option("mood_changes").upper()
-    settings.mood_interval = persona.option("mood_interval")
+    for name in _NUMBERS:
+        setattr(settings, name, persona.option(name))
     settings.cues.clear()
     for name in persona.cues:
         add_cue(face, name, persona)

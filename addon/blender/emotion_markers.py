@@ -43,6 +43,11 @@ def number_of(scene: Scene, face: Object) -> int:
     return next((number for number, obj in holders.items() if obj == face), free)
 
 
+def claim_number(scene: Scene, face: Object) -> int:
+    face[_NUMBER] = number_of(scene, face)
+    return face[_NUMBER]
+
+
 def listed(scene: Scene, face: Object) -> list[tuple[TimelineMarker, Entry]]:
     entries = [(marker, entry) for marker in scene.timeline_markers if (entry := entry_of(marker))]
     number = number_of(scene, face) if entries else 0
@@ -53,6 +58,5 @@ def listed(scene: Scene, face: Object) -> list[tuple[TimelineMarker, Entry]]:
 def add(scene: Scene, face: Object, emotion: str, intensity: float, frame: int) -> TimelineMarker:
     if not 0 <= intensity <= 1:
         raise MienError(f"an emotion's intensity must be between 0 and 1, not {intensity:g}")
-    entry = Entry(emotion_name(emotion), intensity, number_of(scene, face))
-    face[_NUMBER] = entry.number
+    entry = Entry(emotion_name(emotion), intensity, claim_number(scene, face))
     return scene.timeline_markers.new(entry.label, frame=frame)

@@ -11,7 +11,7 @@ from ..face.clip import Clip
 from ..face.persona import Persona
 from ..face.timeline import Kind, Timeline
 from ..maths import Floats
-from . import direction, stored, takes
+from . import direction, spoken_lines, stored, takes
 from .character import Character
 
 _MOOD = "mien_mood"
@@ -22,7 +22,9 @@ def remember(action: Action, scripts: Sequence[Timeline], clip: Clip, start: int
     """A script is gone once it is baked, so the mood that it brought is kept with the action."""
     moves = (move for script in scripts for move in script.moves)
     is_stirring = any(
-        move.kind is Kind.EMOTION or (move.kind is Kind.TRAIT and "idle" not in move.pose)
+        move.kind is Kind.EMOTION
+        or (move.line and move.line.hearing and move.line.hearing.moods)
+        or (move.kind is Kind.TRAIT and "idle" not in move.pose)
         for move in moves
     )
     if is_stirring or any(script.persona != Persona() for script in scripts):
@@ -54,7 +56,8 @@ def moods(scene: Scene, character: Character, frames: Floats) -> Floats:
     times = (frames - scene.frame_start) / fps
     emotions.duration = max(float(times[-1]), 0.0)
     actor = Actor(direction.own_persona(face), keyed, seed=direction.settings_of(face).seed)
-    return Shot([emotions], actor, fps).feelings.mood(times)
+    lines = spoken_lines.timeline(scene, face, scene.frame_start, music_only=True)
+    return Shot([emotions, lines], actor, fps).feelings.mood(times)
 
 
 def mood_now(scene: Scene, character: Character) -> Floats:

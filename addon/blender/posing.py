@@ -8,12 +8,13 @@ import numpy as np
 from bpy.types import ID, PoseBone
 
 from ..face.channels import RANGES, Pose, scaled, summed
-from ..face.clip import Clip
+from ..face.clip import Clip, add_to
 from ..face.faps import FAPS
 from ..maths import Floats, normalised
 from ..rotations import as_axis_angles, as_eulers, as_quaternions
 from .character import Character
 from .meshes import key_blocks, make_room
+from .own_controls import OwnControls
 from .versions import curves_of
 
 
@@ -41,22 +42,32 @@ class Target:
 
 def targets(character: Character, clip: Clip) -> Iterator[Target]:
     """Every key and bone that Mien drives, whether or not this clip moves it."""
-    binding = character.binding
+    binding, own = character.binding, OwnControls(character, clip)
     weights, rest = binding.weights(clip), np.zeros(1)
-    for mesh in character.keyed:
+    add_to(weights, own.weights)
+    for mesh in character.meshes if own.weights else character.keyed:
         blocks = key_blocks(mesh)
-        for name in binding.keys:
+        for name in {**binding.keys, **own.weights} if mesh in character.keyed else own.weights:
             if name in blocks:
                 values = weights.get(name, rest)
                 if in_use := values is not rest and bool(values.any()):
                     make_room(blocks[name], values)
                 yield Target(blocks[name], "value", values[:, None], in_use)
-    rotations = binding.rotations(clip)
-    for role, bone in character.bones.items():
-        to_world = np.array(bone.id_data.matrix_world @ bone.bone.matrix_local)
-        axes = normalised((character.to_face @ to_world)[:3, :3].T)
-        local = axes @ rotations.get(role, np.eye(3)[None]) @ axes.T
-        yield Target(bone, *_rotation_property(bone, local), role in rotations)
+    turns = {character.bones[role]: turn for role, turn in binding.rotations(clip).items()}
+    turns |= {bone: turns.get(bone, np.eye(3)) @ turn for bone, turn in own.turns.items()}
+    for bone in dict.fromkeys([*character.bones.values(), *turns]):
+        axes = bone_axes(character, bone)
+        local = axes @ turns.get(bone, np.eye(3)[None]) @ axes.T
+        yield Target(bone, *_rotation_property(bone, local), bone in turns)
+    for bone, shift in own.shifts.items():
+        scale = bone.id_data.matrix_world.median_scale
+        yield Target(bone, "location", shift @ bone_axes(character, bone).T / scale, True)
+
+
+def bone_axes(character: Character, bone: PoseBone) -> Floats:
+    """Its own at rest, as rows in face space."""
+    to_world = np.array(bone.id_data.matrix_world @ bone.bone.matrix_local)
+    return normalised((character.to_face @ to_world)[:3, :3].T)
 
 
 def _rotation_property(bone: PoseBone, matrices: Floats) -> tuple[str, Floats]:
@@ -74,7 +85,7 @@ def show(character: Character, clip: Clip) -> None:
             target.set(0)
 
 
-def showing(character: Character) -> Pose:
+def showing(character: Character, least: float = 0.004) -> Pose:
     """The channels that the character's keys show now, whatever set them."""
     values = {name: key.value for mesh in character.keyed for name, key in key_blocks(mesh).items()}
     pose = summed(*(scaled(meaning, values[name]) for name, meaning in character.keys.items()))
@@ -82,7 +93,7 @@ def showing(character: Character) -> Pose:
     return {
         name: float(np.clip(value, *RANGES[name]))
         for name, value in pose.items()
-        if abs(value) > 0.004
+        if abs(value) > least
     }
 
 

@@ -1,11 +1,13 @@
 """Baked actions: where a new one goes, and what becomes of what was there. No edit is ever lost."""
 
 import zlib
+from contextlib import suppress
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import ID, Action, AnimData, NlaTrack
+from bpy.types import ID, Action, AnimData, NlaTrack, PoseBone, ShapeKey
+from mathutils import Matrix
 
 from ..errors import Warn
 from . import versions
@@ -39,15 +41,10 @@ def clear_the_way(owners: list[ID], name: str, layered: bool, warn: Warn) -> Non
             continue
         if animation.use_tweak_mode:
             animation.use_tweak_mode = False
-        if track := _track(animation):
-            for strip in list(filter(_is_bake, track.strips)):
-                taken_off[strip.action] = None
-                track.strips.remove(strip)
-            if not layered and not track.strips:
-                animation.nla_tracks.remove(track)
-        if _is_bake(animation):
-            taken_off[animation.action], animation.action = None, None
-        elif (action := animation.action) and not layered:
+        for action in take_off(animation, keep_track=layered):
+            _put_to_rest(owner, action)
+            taken_off[action] = None
+        if (action := animation.action) and not layered:
             versions.push_to_nla(owner)
             warn(f"your action '{action.name}' now plays from an NLA track, under the bake")
         if not layered:
@@ -58,6 +55,32 @@ def clear_the_way(owners: list[ID], name: str, layered: bool, warn: Warn) -> Non
     for action in taken_off:
         versions.part_with_guests(action, owners)
         _retire(action, name, warn)
+
+
+def take_off(animation: AnimData, keep_track: bool = False) -> list[Action]:
+    """Returns the bakes that it played."""
+    actions = []
+    if track := _track(animation):
+        for strip in list(filter(_is_bake, track.strips)):
+            actions.append(strip.action)
+            track.strips.remove(strip)
+        if not keep_track and not track.strips:
+            animation.nla_tracks.remove(track)
+    if _is_bake(animation):
+        actions.append(animation.action)
+        animation.action = None
+    return actions
+
+
+def _put_to_rest(owner: ID, action: Action) -> None:
+    """Or an arm that the last script raised would stay up."""
+    for path in {curve.data_path.rpartition(".")[0] for curve in versions.curves_of(action)}:
+        with suppress(ValueError):  # it is another owner's
+            holder = owner.path_resolve(path)
+            if isinstance(holder, PoseBone):
+                holder.matrix_basis = Matrix.Diagonal(holder.scale).to_4x4()
+            elif isinstance(holder, ShapeKey):
+                holder.value = 0.0
 
 
 def lay_down(owner: ID, hand_keys: tuple[Action | None, Any]) -> None:

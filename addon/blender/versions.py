@@ -19,6 +19,8 @@ from bpy.types import (
 
 # From 4.4 one action animates many data-blocks, each in a slot of its own.
 HAS_SLOTS = bpy.app.version >= (4, 4)
+_STRIP = bpy.types.Strip if HAS_SLOTS else bpy.types.Sequence
+STRIP_START = "content_start" if "content_start" in _STRIP.bl_rna.properties else "frame_start"
 
 
 def node_tree(owner: Material | World) -> NodeTree:
@@ -133,3 +135,21 @@ def set_file_format(settings: ImageFormatSettings, file_format: str) -> None:
 def strips_of(scene: Scene) -> Any:
     editor = scene.sequence_editor_create()
     return editor.strips if hasattr(editor, "strips") else editor.sequences
+
+
+def strip_frames(strip: Any) -> tuple[float, float, float]:
+    """Where its sound begins, and the first frame of what is left of it and the one after."""
+    if STRIP_START == "content_start":
+        return strip.content_start - strip.content_trim_start, strip.left_handle, strip.right_handle
+    return (
+        strip.frame_start - strip.animation_offset_start,
+        strip.frame_final_start,
+        strip.frame_final_end,
+    )
+
+
+def show_in_sequencer(scene: Scene) -> None:
+    """From 5.0 a workspace's sequencer has a scene of its own, or none."""
+    for workspace in bpy.data.workspaces:
+        if getattr(workspace, "sequencer_scene", scene) is None:
+            workspace.sequencer_scene = scene

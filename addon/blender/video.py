@@ -10,8 +10,9 @@ from bpy.types import Scene
 from ..errors import MienError, Warn
 from ..formats.files import staged
 from ..jobs import Job
-from . import stage, stills, versions
+from . import sound_strips, stage, stills, versions
 from .character import Character
+from .decoding import HAS_SOUND
 
 
 def render(
@@ -40,6 +41,7 @@ def render(
 
 def _encode(pictures: list[Path], like: Scene, path: Path) -> None:
     scene = bpy.data.scenes.new("Mien Encoder")
+    heard = None
     try:
         render = scene.render
         for name in ("resolution_x", "resolution_y", "resolution_percentage", "fps", "fps_base"):
@@ -52,6 +54,9 @@ def _encode(pictures: list[Path], like: Scene, path: Path) -> None:
         versions.set_file_format(render.image_settings, "FFMPEG")
         render.ffmpeg.format, render.ffmpeg.codec = "MPEG4", "H264"
         render.ffmpeg.constant_rate_factor = "PERC_LOSSLESS"
+        if sound := _mixed_down(like, pictures[0].with_name("sound.wav")):
+            heard = versions.strips_of(scene).new_sound("Sound", str(sound), 2, 1).sound
+            render.ffmpeg.audio_codec = "AAC"
         # Not at `path` itself: in a render path, # and braces stand for other things.
         encoded = pictures[0].with_name("video.mp4")
         render.filepath, render.use_file_extension = str(encoded), False
@@ -61,3 +66,13 @@ def _encode(pictures: list[Path], like: Scene, path: Path) -> None:
         raise MienError(f"encoding the video failed: {str(error).strip()}") from error
     finally:
         bpy.data.scenes.remove(scene)
+        if heard:
+            bpy.data.sounds.remove(heard)
+
+
+def _mixed_down(scene: Scene, path: Path) -> Path | None:
+    if not HAS_SOUND or not sound_strips.all_in(scene):
+        return None
+    with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
+        bpy.ops.sound.mixdown(filepath=str(path), container="WAV", codec="PCM", format="S16")
+    return path

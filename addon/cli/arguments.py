@@ -35,11 +35,17 @@ def parser() -> ArgumentParser:
         help="cut sealed lips, and add a cavity, teeth and tongue where they are lacking",
     )  # fmt: skip
 
-    bake = commands.add_parser("bake", help="turn FML scripts into keyframes, video or glTF")
-    bake.add_argument(
-        "inputs", type=Path, nargs="+", metavar="INPUT", help="FML scripts, played together"
+    bake = commands.add_parser(
+        "bake", help="turn scripts, speech or capture into keyframes, video or glTF"
     )
-    _add_outputs(bake, ".blend, .glb, .gltf, .mp4, .png (a contact sheet) or .csv")
+    bake.add_argument(
+        "inputs",
+        type=Path,
+        nargs="+",
+        metavar="INPUT",
+        help="FML or EVA scripts, .fap, capture .csv, timings or recordings, played together",
+    )
+    _add_outputs(bake, ".blend, .glb, .gltf, .mp4, .png (a contact sheet), .fap or .csv")
     bake.add_argument(
         "--head",
         type=Path,
@@ -60,6 +66,7 @@ def parser() -> ArgumentParser:
         help="who plays it: an octant such as cold-hearted, a saved character, or a .json file",
     )  # fmt: skip
     bake.add_argument("--seed", type=int, metavar="N", help="another seed gives another take")
+    _add_reading(bake)
 
     for command in (demo, rig, bake):
         command.add_argument(
@@ -73,9 +80,54 @@ def parser() -> ArgumentParser:
             help="the longer side of a video or a sheet's tile",
         )
 
-    check = commands.add_parser("check", help="check a rig, an FML script, landmarks or a mapping")
+    check = commands.add_parser("check", help="check a rig, or any file that Mien reads")
     check.add_argument("file", type=Path, metavar="FILE")
     return main
+
+
+def _add_reading(bake: ArgumentParser) -> None:
+    script, sound, capture = map(bake.add_argument_group, ("scripts", "recordings", "captures"))
+    script.add_argument(
+        "--event", action="append", default=[], metavar="NAME=VALUE@SECONDS", help="may be repeated"
+    )
+    script.add_argument(
+        "--data",
+        action="append",
+        default=[],
+        metavar="NAME=TEXT",
+        help="for <talk name=...>; may be repeated",
+    )
+    sound.add_argument(
+        "--transcript",
+        type=Path,
+        metavar="FILE",
+        help="its words, or timings from Praat or Rhubarb",
+    )
+    sound.add_argument(
+        "--language",
+        default="en-us",
+        metavar="CODE",
+        help="also of spoken text (default: %(default)s)",
+    )
+    sound.add_argument(
+        "--hear-as", choices=("auto", "speech", "music"), default="auto", help="(default: auto)"
+    )
+    capture.add_argument(
+        "--neutral",
+        type=_neutral,
+        metavar="SECONDS|auto",
+        help="take off the performer's resting face",
+    )
+    capture.add_argument(
+        "--gain", type=float, default=1.0, metavar="N", help="scales all shapes but blinks"
+    )
+    capture.add_argument(
+        "--smoothing", type=float, default=0.0, metavar="SECONDS", help="blinks stay sharp"
+    )
+
+
+def _neutral(written: str) -> float | str:
+    return "auto" if written.lower() == "auto" else float(written)
 
 
 def _add_outputs(command: ArgumentParser, kinds: str) -> None:

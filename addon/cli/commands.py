@@ -2,34 +2,47 @@
 
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ..behaviour.acting import Actor, perform, shot_times
+from ..behaviour import listening
+from ..behaviour.acting import Actor, check_rate, perform
 from ..errors import MienError
 from ..face.persona import Persona
-from ..face.timeline import Timeline
-from ..formats import channel_table, fml, key_mapping, landmarks, personas, saved_expressions
+from ..formats import (
+    key_mapping,
+    landmarks,
+    personas,
+    rhubarb,
+    saved_expressions,
+    sources,
+)
 from ..formats.files import require_file, require_writable, staged
 from ..formats.json_documents import read_document
 from ..formats.library import Library
+from ..jobs import finish
 from ..resources import PRESETS
 from ..rigging.generate import chosen_sets
+from . import reading
+from .arguments import parser
 from .console import Console
 
 _USUAL_FPS = 24.0
 _HEADS = (".blend", ".glb", ".gltf", ".vrm", ".fbx", ".obj")
 _RIG_OUTPUTS = (".blend", ".glb", ".gltf", ".png", ".json")
-_BAKE_OUTPUTS = (".blend", ".glb", ".gltf", ".png", ".mp4", ".csv")
+_BAKE_OUTPUTS = (".blend", ".glb", ".gltf", ".png", ".mp4", ".fap", ".csv")
 
 
 def demo(options: Namespace, console: Console) -> None:
-    options.inputs = [PRESETS / "scripts" / "demo.fml"]
-    options.outputs = [options.output / f"demo{suffix}" for suffix in (".blend", ".glb", ".mp4")]
-    options.head, options.mapping, options.fps, options.constraints = None, None, None, True
-    options.character, options.seed = None, None
-    bake(options, console)
+    script = PRESETS / "scripts" / "demo.fml"
+    outputs = [
+        f"--output={options.output / 'demo'}{suffix}" for suffix in (".blend", ".glb", ".mp4")
+    ]
+    baking = parser().parse_args(["bake", str(script), *outputs])
+    baking.quality, baking.size = options.quality, options.size
+    bake(baking, console)
 
 
 def rig(options: Namespace, console: Console) -> None:
@@ -43,57 +56,62 @@ def rig(options: Namespace, console: Console) -> None:
 
 
 def bake(options: Namespace, console: Console) -> None:
-    _check_files(options.outputs, _BAKE_OUTPUTS, [*options.inputs, options.head, options.mapping])
+    given = [*options.inputs, options.head, options.mapping, options.transcript]
+    _check_files(options.outputs, _BAKE_OUTPUTS, given)
     if options.mapping:
         key_mapping.read(options.mapping)
-    scripts = [_script(path, console) for path in options.inputs]
+    inputs, scripts = reading.inputs(options), reading.scripts(options, console)
     persona = Library().character_or_file(options.character) if options.character else None
-    fps, actor = (
-        _USUAL_FPS if options.fps is None else options.fps,
-        Actor(persona or Persona(), seed=options.seed or 0),
-    )
-    shot_times(scripts, fps)
-    if options.head or any(path.suffix.lower() != ".csv" for path in options.outputs):
-        _blender_side().bake(options, scripts, persona, console)
+    fps = _USUAL_FPS if options.fps is None else options.fps
+    check_rate(fps)
+    if options.head or any(path.suffix.lower() not in reading.WRITERS for path in options.outputs):
+        _blender_side().bake(options, scripts, inputs, persona, console)
         return
-    clip = perform(scripts, fps, options.constraints, actor)
+    scripts = finish(listening.ready(scripts, inputs, console.warn), console.progress("listening"))
+    clip = perform(
+        scripts, fps, options.constraints, Actor(persona or Persona(), seed=options.seed or 0)
+    )
+    with ExitStack() as finished:
+        for path in options.outputs:
+            reading.WRITERS[path.suffix.lower()](clip, finished.enter_context(staged(path)))
     for path in options.outputs:
-        with staged(path) as file:
-            channel_table.write(clip, file)
         console.say(f"wrote {path}")
 
 
 def check(options: Namespace, console: Console) -> None:
-    if options.file.suffix.lower() in _HEADS:
-        require_file(options.file)
-        _blender_side().check(options.file, console)
+    path, around = options.file, reading.surroundings()
+    if path.suffix.lower() in _HEADS:
+        require_file(path)
+        _blender_side().check(path, console)
         return
-    if options.file.suffix.lower() == ".json":
-        console.say(f"{options.file}: {read_document(options.file, _json_summary)}")
+    if path.suffix.lower() == ".json":
+        console.say(f"{path}: {read_document(path, _json_summary)}")
         return
-    script = _script(options.file, console)
-    channels = dict.fromkeys(channel for move in script.moves for channel in move.pose)
-    counts = f"{len(script.moves)} moves on {len(channels)} channels"
-    console.say(f"{options.file}: {script.duration:g} s, {counts}")
+    if faults := sources.file_faults(path, around):
+        for fault in faults[:-1]:
+            console.error(str(fault))
+        raise faults[-1]
+    script = sources.read(path, around)
+    for message in script.warnings:
+        console.warn(message)
+    moved = (move.clip.channels if move.clip else move.pose for move in script.moves)
+    counts = f"{len(script.moves)} moves on {len(set().union(*moved))} channels"
+    waits = f"; it listens to {', '.join(sorted(script.listens_to))}" if script.listens_to else ""
+    console.say(f"{path}: {script.duration:g} s, {counts}{waits}")
 
 
 def _json_summary(document: Any) -> str:
     if isinstance(document, dict) and "keys" in document:
         return f"{len(key_mapping.parse(document))} keys mapped"
     entries = {name.lower() for name in document} if isinstance(document, dict) else set()
+    if "mouthcues" in entries:
+        return f"{rhubarb.from_json(document)[1]:g} s of mouth cues"
     if "channels" in entries:
         return f"an expression on {len(saved_expressions.parse(document))} channels"
     if entries & {"traits", "options", "cues", "moods"}:
         persona = personas.parse(document)
         return f"a character with {len(persona.traits)} traits and {len(persona.cues)} cues set"
     return f"{len(landmarks.parse(document).points)} landmarks"
-
-
-def _script(path: Path, console: Console) -> Timeline:
-    script = fml.read(path)
-    for message in script.warnings:
-        console.warn(message)
-    return script
 
 
 def _check_files(outputs: list[Path], kinds: Sequence[str], inputs: list[Path | None]) -> None:
@@ -109,11 +127,7 @@ def _check_files(outputs: list[Path], kinds: Sequence[str], inputs: list[Path | 
 
 
 def _blender_side() -> ModuleType:
-    try:
-        import bpy  # noqa: F401
-    except ImportError as error:
-        cause = f"Blender's bpy module cannot be loaded ({error}); the README lists what it needs"
-        raise MienError(cause) from error
+    reading.require_blender()
     from . import production
 
     return production

@@ -13,9 +13,12 @@ from ..blender import contact_sheet, direction, documents, stage, stills
 from ..blender.character import Character
 from ..errors import MienError
 from ..face.channels import Pose
+from ..face.events import Inputs
 from ..face.timeline import Timeline
 from ..formats.files import staged
+from ..jobs import finish
 from .console import Console
+from .reading import WRITERS
 
 
 def rig(options: Namespace, sets: list[str], console: Console) -> None:
@@ -37,7 +40,11 @@ def rig(options: Namespace, sets: list[str], console: Console) -> None:
 
 
 def bake(
-    options: Namespace, scripts: list[Timeline], persona: api.Persona | None, console: Console
+    options: Namespace,
+    scripts: list[Timeline],
+    inputs: Inputs,
+    persona: api.Persona | None,
+    console: Console,
 ) -> None:
     stills.check_options(options.quality, options.size)
     if options.head:
@@ -64,8 +71,10 @@ def bake(
             constraints=options.constraints,
             persona=persona,
             seed=options.seed,
+            inputs=inputs,
         )
-        clip = baking.bake_scripts(scene, character, scripts, how, console.warn).clip
+        job = baking.bake_scripts(scene, character, scripts, how, console.warn)
+        clip = finish(job, console.progress("baking")).clip
     scene.frame_set(scene.frame_start)
     if not options.head:
         documents.look_through_camera()
@@ -113,8 +122,8 @@ def _write(
                     api.render_video(file, face, progress=progress, **looks)
                 case ".png":
                     api.contact_sheet(file, face, poses=poses, progress=progress, **looks)
-                case ".csv" if clip:
-                    api.save_csv(file, clip)
+                case ".csv" | ".fap" as suffix if clip:
+                    WRITERS[suffix](clip, file)
                 case ".json":
                     api.save_landmarks(file, face)
                 case _:

@@ -7,9 +7,9 @@ import numpy as np
 
 from ..maths import Floats
 from ..resources import RIGS, table
-from ..rotations import about
+from ..rotations import as_eulers, turned
 from . import conversion
-from .channels import KEY_LIMIT, MOOD, Pose
+from .channels import KEY_LIMIT, MOOD, Pose, is_own_control
 from .clip import Clip, Tracks, add_to
 from .faps import FAPS, RADIANS_PER_UNIT
 from .key_names import KEY_OF, KeyMap
@@ -105,8 +105,7 @@ class Binding:
         for bone in self._bones:
             axes = self._axes(bone)
             if any(channel in clip.channels for axis in axes for channel in axis):
-                yaw, pitch, roll = (_turn(clip, axis) for axis in axes)
-                rotations[bone] = about(2, yaw) @ about(0, -pitch) @ about(1, roll)
+                rotations[bone] = turned(*(_turn(clip, axis) for axis in axes))
         return rotations
 
     def unshown(self, channels: Iterable[str]) -> list[str]:
@@ -120,15 +119,15 @@ class Binding:
         return [
             channel
             for channel in channels
-            if channel not in MOOD
+            if channel not in MOOD and not is_own_control(channel)
             if not self._route(channel) and not any(channel in axis for axis in axes)
             if channel not in KEY_OF or channel in _LOOKS or not self._can_convert(channel)
         ]
 
     def _axes(self, bone: str) -> list[Pose]:
         axes = [dict(axis) for axis in _BONE_CHANNELS[bone]]
-        for channel, (turned, axis, angle) in _LOOKS.items():
-            if turned == bone and channel not in self._direct:
+        for channel, (own, axis, angle) in _LOOKS.items():
+            if own == bone and channel not in self._direct:
                 axes[axis][channel] = angle
         return axes
 
@@ -151,6 +150,31 @@ class Binding:
             return channel not in FAPS and bool(conversion.to_faps({channel: np.ones(1)}))
         poses = self._stand_ins().values()
         return any(channel in pose for pose in poses) or conversion.can_imitate(channel, poses)
+
+
+def bone_faps(clip: Clip) -> Tracks:
+    """The head's and eyes' turns as their FAPs, less any that the clip has as FAPs already."""
+    tracks: Tracks = {}
+    for bone, axes in _BONE_CHANNELS.items():
+        for at, axis in enumerate(axes):
+            looks = {
+                name: angle
+                for name, (own, about, angle) in _LOOKS.items()
+                if (own, about) == (bone, at)
+            }
+            angle = _turn(clip, looks | {name: by for name, by in axis.items() if name not in FAPS})
+            tracks |= {name: angle / by for name, by in axis.items() if name in FAPS}
+    return tracks
+
+
+def turns_as_channels(rotations: dict[str, Floats]) -> Tracks:
+    """The reverse of `Binding.rotations`, as FAPs, which tell the two eyes apart."""
+    tracks: Tracks = {}
+    for bone, matrices in rotations.items():
+        pitch, roll, yaw = as_eulers(matrices, "YXZ").T
+        for axis, angle in zip(_BONE_CHANNELS[bone], (yaw, -pitch, roll), strict=True):
+            tracks |= {name: angle / by for name, by in axis.items() if name in FAPS}
+    return tracks
 
 
 def _turn(clip: Clip, axis: Pose) -> Floats:

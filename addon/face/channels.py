@@ -13,6 +13,7 @@ KEY_LIMIT = 10.0  # Blender's own, on a shape key's value
 HEAD = ("head_yaw", "head_pitch", "head_roll")
 GAZE = ("gaze_yaw", "gaze_pitch")
 MOOD = ("pleasure", "arousal", "dominance")  # these drive nothing; the mixer gives them a face
+BLINKS = frozenset({"AU45_L", "AU45_R", "eyeBlinkLeft", "eyeBlinkRight", "FAP19", "FAP20"})
 SHAPE_CHANNELS = [channel for shape in SHAPES.values() for channel in shape.channels]
 
 
@@ -29,7 +30,7 @@ RANGES: dict[str, tuple[float, float]] = {
 }
 
 
-_ALL_RANGES = RANGES | dict.fromkeys(MOOD, (-1.0, 1.0))
+ALL_RANGES = RANGES | dict.fromkeys(MOOD, (-1.0, 1.0))
 
 
 def as_pose(values: Mapping[str, float], signed: bool = False) -> Pose:
@@ -40,13 +41,18 @@ def as_pose(values: Mapping[str, float], signed: bool = False) -> Pose:
     pose = {}
     for name, value in values.items():
         for channel in SHAPES[name].channels if name in SHAPES else [name]:
-            if channel not in _ALL_RANGES:
-                raise MienError(unknown("channel", name, [*SHAPES, *_ALL_RANGES]))
-            low, high = _ALL_RANGES[channel]
+            if channel not in ALL_RANGES:
+                raise MienError(unknown("channel", name, [*SHAPES, *ALL_RANGES]))
+            low, high = ALL_RANGES[channel]
             if not (-high if signed else low) <= value <= high:
                 raise MienError(f"{name} must be between {low:g} and {high:g}, not {value:g}")
             pose[channel] = float(value)
     return pose
+
+
+def is_own_control(channel: str) -> bool:
+    """Such as `H:elbow`: an axis of one character's own bone, or with `X:` perhaps a key."""
+    return channel[1:2] == ":" and channel[0].upper() in "HPRXYZ"
 
 
 def scaled(pose: Pose, factor: float) -> Pose:

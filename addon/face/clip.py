@@ -35,4 +35,4 @@ def add_to(tracks: Tracks, more: Tracks) -> None:
 
 def frame_times(seconds: float, fps: float) -> Floats:
     """From 0 to the first frame at or after `seconds`."""
-    return np.arange(math.ceil(seconds * fps - 1e-6) + 1) / fps
+    return np.arange(math.ceil(seconds * fps - 1e-4) + 1) / fps

@@ -67,6 +67,12 @@ def fap_weights(faps: Tracks) -> Tracks:
     return dict(zip(faps, weights, strict=True))
 
 
+def fap_values(own: Tracks) -> Tracks:
+    """The reverse: where the feature points go, given what each FAP's own key supplies."""
+    total = to_faps({name: values / FAPS[name].full_scale for name, values in own.items()})
+    return own | {name: total[name] for name in total if name in own}
+
+
 def is_inferred(pose: Pose) -> bool:
     return not pose.keys() <= _NOT_INFERRED
 

@@ -1,14 +1,56 @@
 """A clip as CSV: a `time` column in seconds, then one for each channel."""
 
+import csv
 from pathlib import Path
 
 import numpy as np
 
+from ..errors import MienError, Warn, located, quoted
+from ..face.channels import ALL_RANGES, is_own_control
 from ..face.clip import Clip
+from ..face.units import SHAPES
+from .tables import Table, bridged
+
+_SPELLINGS = {name.lower(): name for name in (*SHAPES, *ALL_RANGES)}
+
+
+def is_one(table: Table) -> bool:
+    return "time" in table.columns
+
+
+def read(table: Table, warn: Warn) -> Clip:
+    names = {
+        at: _SPELLINGS.get(name, table.names[at])
+        for name, at in table.columns.items()
+        if name in _SPELLINGS or is_own_control(name)
+    }
+    if others := [
+        table.names[at] for name, at in table.columns.items() if at not in names and name != "time"
+    ]:
+        if not names:
+            raise MienError("none of its columns is a channel", table.path, table.line)
+        warn(
+            located(
+                f"unknown columns are left out: {', '.join(map(quoted, others[:8]))}",
+                table.path,
+                table.line,
+            )
+        )
+    lines, values = table.numbers(table.rows(), [table.columns["time"], *names])
+    times, channels = table.clock(lines, values[:, 0]), {}
+    for name, column in zip(names.values(), values.T[1:], strict=True):
+        for channel in SHAPES[name].channels if name in SHAPES else [name]:
+            low, high = ALL_RANGES.get(channel, (-1e4, 1e4))
+            if (is_out := (column < low - 0.01) | (column > high + 0.01)).any():
+                cause = f"{name} must be between {low:g} and {high:g}"
+                raise MienError(cause, table.path, int(lines[is_out.argmax()]))
+            channels[channel] = bridged(times, column)
+    return Clip(times, channels)
 
 
 def write(clip: Clip, path: Path) -> None:
     # Adding 0.0 turns -0.0 into 0.0.
     rows = np.column_stack([clip.times, *clip.channels.values()]).round(6) + 0.0
-    header = ",".join(["time", *clip.channels])
-    np.savetxt(path, rows, fmt="%.10g", delimiter=",", header=header, comments="")
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerow(["time", *clip.channels])
+        np.savetxt(file, rows, fmt="%.10g", delimiter=",")

@@ -10,6 +10,7 @@ from pathlib import Path
 from ..errors import MienError
 
 MOST_BYTES = 8 * 2**20
+_MOST_STREAMED, _LONGEST_LINE = 2 * 2**30, 2**17
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -24,16 +25,16 @@ def require_file(path: Path) -> None:
         raise MienError("this is not a file" if path.exists() else "no such file", path)
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, most_bytes: int = MOST_BYTES) -> str:
     """The file's text, with `\\n` for every kind of line end."""
     require_file(path)
     try:
         with path.open("rb") as file:
-            stored = file.read(MOST_BYTES + 1)
+            stored = file.read(most_bytes + 1)
     except OSError as error:
         raise MienError(f"cannot be read: {error.strerror}", path) from error
-    if len(stored) > MOST_BYTES:
-        raise MienError(f"the file is larger than the limit of {MOST_BYTES >> 20} MB", path)
+    if len(stored) > most_bytes:
+        raise MienError(f"the file is larger than the limit of {most_bytes >> 20} MB", path)
     for encoding in _likely_encodings(stored):
         try:
             text = stored.decode(encoding)
@@ -42,6 +43,26 @@ def read_text(path: Path) -> str:
         if "\0" not in text:
             return re.sub("\r+\n?", lambda end: "\n" * (1 if "\n" in end[0] else len(end[0])), text)
     raise MienError("this is not a text file", path)
+
+
+def read_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """Numbered lines that are not blank, from a file too large to hold at once."""
+    require_file(path)
+    try:
+        if path.stat().st_size > _MOST_STREAMED:
+            raise MienError(f"the file is larger than the limit of {_MOST_STREAMED >> 30} GB", path)
+        with path.open("rb") as file:
+            encoding = _likely_encodings(file.read(4))[0]
+        with path.open(encoding=encoding, errors="replace") as text:
+            for number, line in enumerate(iter(lambda: text.readline(_LONGEST_LINE), ""), 1):
+                if len(line) == _LONGEST_LINE or "\0" in line:
+                    raise MienError("this is not a text file of the expected kind", path, number)
+                if line := line.strip(" \n\x1a\ufeff"):
+                    yield number, line
+    except (OSError, UnicodeError) as error:
+        raise MienError(
+            f"cannot be read: {getattr(error, 'strerror', 'it is not text')}", path
+        ) from error
 
 
 def _likely_encodings(stored: bytes) -> list[str]:

@@ -6,12 +6,22 @@ from itertools import pairwise
 from typing import Any
 
 from ..errors import BadEntry, MienError, Source, quoted
+from ..face.events import LONGEST_SECONDS
 from ..face.phones import SILENCE, Phone
-from ..face.timeline import LONGEST_SECONDS
 from .xml_tree import Element
 
 # A phone that looks like each shape. B is most consonants, and "ee".
-_PHONES = {"A": "M", "B": "IH", "C": "EH", "D": "AA", "E": "AO", "F": "UW", "G": "F", "H": "L", "X": SILENCE}
+_PHONES = {
+    "A": "M",
+    "B": "IH",
+    "C": "EH",
+    "D": "AA",
+    "E": "AO",
+    "F": "UW",
+    "G": "F",
+    "H": "L",
+    "X": SILENCE,
+}
 _QUIET = {"B": 0.3, "D": 1.0}
 Cues = tuple[list[Phone], float, str]  # the phones, the length, and the name of the sound's file
 
@@ -39,7 +49,11 @@ def _finished(cues: Iterable[Phone], sound: Any = "") -> Cues:
 
 
 def _lower(entries: Any) -> dict[str, Any]:
-    return {name.lower(): value for name, value in entries.items()} if isinstance(entries, dict) else {}
+    return (
+        {name.lower(): value for name, value in entries.items()}
+        if isinstance(entries, dict)
+        else {}
+    )
 
 
 def from_json(document: Any) -> Cues:

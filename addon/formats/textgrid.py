@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..errors import MienError, Source, Warn, located, quoted
+from ..face.events import LONGEST_SECONDS
 from ..face.phones import Phone, from_arpabet, from_ipa, spread
-from ..face.timeline import LONGEST_SECONDS
 
 # Both forms are the same values in the same order. The long one only adds labels.
-_TOKEN = re.compile(r'"((?:[^"]|"")*+)"|\[[^\]\n]{0,20}\]|![^\n]*|(?<![\w.])([-+]?\.?\d[\w.+-]*)|(")')
+_TOKEN = re.compile(
+    r'"((?:[^"]|"")*+)"|\[[^\]\n]{0,20}\]|![^\n]*|(?<![\w.])([-+]?\.?\d[\w.+-]*)|(")'
+)
 _SILENT = {"", "sil", "sp", "pau", "<eps>", "<sil>", "<p:>", "h#", "epi", "_", "#"}
 _UNKNOWN_WORD = {"spn", "<unk>"}
 _PHONE_TIER = re.compile(r"phon|segment|^mau$", re.IGNORECASE)
@@ -43,7 +45,10 @@ class _Values:
 
     def number(self, most: float = LONGEST_SECONDS) -> float:
         written = self._next(2, "a number")
-        if not re.fullmatch(r"\+?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|-0(\.0*)?", written) or float(written) > most:
+        if (
+            not re.fullmatch(r"\+?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|-0(\.0*)?", written)
+            or float(written) > most
+        ):
             raise self.fail(f"expected a number from 0 to {most:,.0f}, not {quoted(written)}")
         return float(written)
 
@@ -58,10 +63,15 @@ def parse(text: str, source: Source, warn: Warn) -> tuple[list[Phone], float]:
     chosen = [name for name in tiers if _PHONE_TIER.search(name)]
     if not chosen:
         names = ", ".join(map(quoted, list(tiers)[:6])) or "none"
-        raise MienError(f"there is no tier of phones (it has {names}); align it first, or give its words as a transcript", source)
+        raise MienError(
+            f"there is no tier of phones (it has {names}); align it first",
+            source,
+        )
     if len(chosen) > 1:
         warn(located(f"of {len(chosen)} tiers of phones, {quoted(chosen[0])} is used", source))
-    intervals = [at for at in tiers[chosen[0]] if at.label.lower() not in _SILENT and at.end > at.start]
+    intervals = [
+        at for at in tiers[chosen[0]] if at.label.lower() not in _SILENT and at.end > at.start
+    ]
     return sorted(_phones(intervals, source, warn), key=lambda phone: phone.start), seconds
 
 
@@ -86,10 +96,16 @@ def _phones(intervals: list[_Interval], source: Source, warn: Warn) -> Iterator[
     unread = set()
     for start, end, label in intervals:
         phones = []
-        if label not in _UNKNOWN_WORD and not (phones := (from_arpabet if is_arpabet else from_ipa)(label, start, end)):
+        if label not in _UNKNOWN_WORD and not (
+            phones := (from_arpabet if is_arpabet else from_ipa)(label, start, end)
+        ):
             unread.add(label)
         yield from phones or spread(["T", "AH"] * max(round((end - start) * 5), 1), start, end)
     if unread and len(unread) > len(labels) / 2:
         raise MienError("its phones are neither ARPAbet nor IPA", source)
     if unread:
-        warn(located(f"unknown phones are mumbled: {', '.join(map(quoted, sorted(unread)[:8]))}", source))
+        warn(
+            located(
+                f"unknown phones are mumbled: {', '.join(map(quoted, sorted(unread)[:8]))}", source
+            )
+        )

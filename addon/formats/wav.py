@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import MienError
+from ..face.events import LONGEST_SECONDS
 from ..face.sound import Audio
-from ..face.timeline import LONGEST_SECONDS
 
 
 def write(audio: Audio, path: Path) -> None:
@@ -22,9 +22,14 @@ def require_whole(path: Path) -> None:
         head = file.read(4096)
     at = head.find(b"data", 12)
     if head[:4] == b"RIFF" and head[8:12] == b"WAVE" and at > 0:
-        promised, present = int.from_bytes(head[at + 4 : at + 8], "little"), path.stat().st_size - at - 8
+        promised, present = (
+            int.from_bytes(head[at + 4 : at + 8], "little"),
+            path.stat().st_size - at - 8,
+        )
         if present + 1024 < promised < 0x7FFF0000:  # a stream's header promises the most it can
-            raise MienError(f"this recording is cut off: {present / promised:.0%} of it is there", path)
+            raise MienError(
+                f"this recording is cut off: {present / promised:.0%} of it is there", path
+            )
 
 
 def read(path: Path, rate: int) -> Audio:
@@ -35,10 +40,14 @@ def read(path: Path, rate: int) -> Audio:
                 raise MienError("this recording is longer than the limit of one hour", path)
             stored = np.frombuffer(file.readframes(frames), np.uint8)
     except (wave.Error, EOFError, RuntimeError) as error:
-        raise MienError("this Blender was built without sound, so it reads only PCM WAV", path) from error
+        raise MienError(
+            "this Blender was built without sound, so it reads only PCM WAV", path
+        ) from error
     whole = len(stored) // (width * channels) * width * channels
     highest = stored[:whole].reshape(-1, width)[:, -2:].copy()
-    samples = highest.view("<i2") / np.float32(32768) if width > 1 else highest / np.float32(128) - 1
+    samples = (
+        highest.view("<i2") / np.float32(32768) if width > 1 else highest / np.float32(128) - 1
+    )
     mono = samples.reshape(-1, channels).mean(axis=1)
     count = round(len(mono) * rate / own_rate)
     if count and own_rate != rate:

@@ -13,7 +13,7 @@ from .files import MOST_BYTES
 DEEPEST = 32
 MOST_ELEMENTS = 100_000
 COMMON = ("begin", "duration", "end", "repeat", "name", "id", "ev_value")
-_SPELLINGS = {"val": "value", "ev_val": "ev_value", "dur": "duration"}
+_SPELLINGS = {"val": "value", "ev_val": "ev_value", "dur": "duration", "lang": "language"}
 _NUMBER = r"[-+]?(?:\d{1,12}(?:\.\d*)?|\.\d+)(?:e[-+]?\d{1,2})?"
 _SECONDS_PER = {"": 0.001, "ms": 0.001, "s": 1.0, "sec": 1.0, "min": 60.0, "h": 3600.0}
 _PROLOGUE = re.compile(r"<\?xml\s[^<>]*\?>|<!DOCTYPE[^<>\[]*>", re.IGNORECASE)

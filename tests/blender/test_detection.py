@@ -10,8 +10,8 @@ from mathutils import Matrix
 
 from addon import api
 from addon.blender import documents, meshes, rig
-from addon.jobs import finish
 from addon.face.feature_points import IBUG
+from addon.jobs import finish
 from addon.maths import lengths, smoothstep
 from addon.rigging.detection import detect
 from addon.rigging.detection.guided import PROMPTS

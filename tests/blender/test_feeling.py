@@ -70,7 +70,9 @@ def test_keyframed_traits_bake_again_and_again(face):
     for _ in range(2):
         bpy.ops.mien.bake_shot()
         assert key(face, "AU15_L", 1) > 0.4 and key(face, "AU12_L", 50) > 0.8
-    assert not [action for action in bpy.data.actions if "edited" in action.name or "." in action.name]
+    assert not [
+        action for action in bpy.data.actions if "edited" in action.name or "." in action.name
+    ]
 
 
 def test_the_emotion_list_is_the_markers_and_each_character_has_its_own(face):

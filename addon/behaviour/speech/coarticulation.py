@@ -6,6 +6,7 @@ the result, since a mean would never quite shut the lips.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...face.clip import Tracks
 from ...face.phones import SILENCE, TABLE, Phone, parts_of
@@ -35,12 +36,16 @@ _SETTLING_SECONDS = 0.09  # the mouth is ready this long before a phrase, and re
 _CLOSING_SECONDS, _OPENING_SECONDS = 0.075, 0.06
 
 
-def mouth(phones: list[Phone], times: Floats, articulation: Floats) -> Tracks:
-    """`times` are evenly spaced. `articulation` runs from -1, mumbled, to 1, over-pronounced."""
-    rows, starts, ends, stress, force = _segments(phones, times[-1])
+def mouth(phones: list[Phone], times: Floats, articulation: Floats, fps: float) -> Tracks:
+    """`articulation` runs from -1, mumbled, to 1, over-pronounced."""
+    rows, starts, ends, stress, force = _segments(phones)
     middles, cores = (starts + ends) / 2 - _LEAD, (ends - starts) * _CORE
     is_rest = rows == _INDEX[SILENCE]
-    cores = np.where(is_rest, np.maximum((ends - starts) / 2 - _SETTLING_SECONDS, 0), np.maximum(cores, (ends - starts) / 2 - 0.06))
+    cores = np.where(
+        is_rest,
+        np.maximum((ends - starts) / 2 - _SETTLING_SECONDS, 0),
+        np.maximum(cores, (ends - starts) / 2 - 0.06),
+    )
     near = np.clip(starts.searchsorted(times)[:, None] - 1 + _NEIGHBOURS, 0, len(rows) - 1)
     offsets = times[:, None] - middles[near]
     distances = np.maximum(np.abs(offsets) - cores[near], 0) * (1 + 0.25 * articulation[:, None])
@@ -58,7 +63,10 @@ def mouth(phones: list[Phone], times: Floats, articulation: Floats) -> Tracks:
     drop = _JAW[rows] * force**1.5 * (0.6 + 0.7 * stress)
     (jaw,) = blended(2, "jaw", drop[:, None]) * np.interp(articulation, [-1, 0, 1], [0.3, 1.0, 1.6])
 
-    shut, bitten = (_contact(starts[_CLOSES[rows] == name], ends[_CLOSES[rows] == name], times) for name in ("PP", "FF"))
+    shut, bitten = (
+        _contact(starts[_CLOSES[rows] == name], ends[_CLOSES[rows] == name], times, 1 / fps)
+        for name in ("PP", "FF")
+    )
     bitten *= 1 - shut
     free = 1 - shut - bitten
     shape *= free * (1 - 0.75 * rounding.sum(axis=0))
@@ -67,29 +75,37 @@ def mouth(phones: list[Phone], times: Floats, articulation: Floats) -> Tracks:
     tracks |= dict(zip(_VISEMES["round"], rounding * free, strict=True))
     tracks = {f"viseme_{name}": values for name, values in tracks.items()}
     # Shut lips still pout for a rounded vowel to come.
-    tracks |= {"viseme_PP": shut, "viseme_FF": bitten, "AU26": jaw * free, "AU18": 0.35 * rounded * shut}
+    tracks |= {
+        "viseme_PP": shut,
+        "viseme_FF": bitten,
+        "AU26": jaw * free,
+        "AU18": 0.35 * rounded * shut,
+    }
     return {name: np.where(values > 0.004, values, 0.0) for name, values in tracks.items()}
 
 
-def _segments(phones: list[Phone], until: float) -> tuple[Floats, ...]:
+def _segments(phones: list[Phone]) -> tuple[NDArray, ...]:
     """Columns of table row, start, end, stress and force, with glides split and rests put in."""
-    segments, reached = [], -2.0
-    for phone in (*phones, Phone(SILENCE, max(until, phones[-1].end) + 2, until + 3)):
+    segments, reached = [], phones[0].start - 2
+    for phone in (*phones, Phone(SILENCE, phones[-1].end + 2, phones[-1].end + 3)):
         if phone.start - reached > PAUSE_SECONDS:
             segments.append((_INDEX[SILENCE], reached, phone.start, 0.0, 0.0))
         parts = parts_of(phone.name)
-        edges = [phone.start, *[0.38 * phone.start + 0.62 * phone.end] * (len(parts) - 1), phone.end]
+        edges = [
+            phone.start,
+            *[0.38 * phone.start + 0.62 * phone.end] * (len(parts) - 1),
+            phone.end,
+        ]
         for at, part in enumerate(parts):
-            segments.append((_INDEX[part], *edges[at : at + 2], phone.stress, phone.force))
+            segments.append((_INDEX[part], edges[at], edges[at + 1], phone.stress, phone.force))
         reached = max(reached, phone.end)
     rows, *columns = np.array(sorted(segments, key=lambda segment: segment[1])).T
     return rows.astype(int), *columns
 
 
-def _contact(starts: Floats, ends: Floats, times: Floats) -> Floats:
+def _contact(starts: Floats, ends: Floats, times: Floats, step: float) -> Floats:
     """1 while the lips touch. A contact shorter than a frame is moved to the nearest one."""
     contact = np.zeros(len(times))
-    step = times[1] - times[0] if len(times) > 1 else 1.0
     for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
         length = end - start
         first, last = start + min(0.15 * length, 0.015), end - min(0.4 * length, 0.04)

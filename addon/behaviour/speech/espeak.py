@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from ...errors import MienError, quoted, unknown
+from ...face.events import LONGEST_SECONDS
 from ...face.phones import Phone, from_ipa, ipa_names
 from ...face.sound import VOICE_LIMITS, Audio, Voice
-from ...face.timeline import LONGEST_SECONDS
 
 _SYNCHRONOUS, _PHONEME_EVENTS_IN_IPA, _NEVER_EXIT = 2, 0x3, 0x8000
 _PHONEME_EVENT, _UTF8, _IPA, _RATE, _PITCH = 7, 1, 2, 1, 3
@@ -35,7 +35,11 @@ class _Event(ctypes.Structure):
 
 
 class _Voice(ctypes.Structure):
-    _fields_ = [("name", ctypes.c_char_p), ("languages", ctypes.c_void_p), ("file", ctypes.c_char_p)]
+    _fields_ = [
+        ("name", ctypes.c_char_p),
+        ("languages", ctypes.c_void_p),
+        ("file", ctypes.c_char_p),
+    ]
 
 
 _Callback = ctypes.CFUNCTYPE(
@@ -53,7 +57,9 @@ class _Engine:
         except (ImportError, OSError, RuntimeError) as error:
             cause = "speaking text needs eSpeak NG, which comes in Mien's zip for your platform"
             raise MienError(cause) from error
-        if len(os.fsencode(data)) > _LONGEST_DATA_PATH or (os.name == "nt" and not str(data).isascii()):
+        if len(os.fsencode(data)) > _LONGEST_DATA_PATH or (
+            os.name == "nt" and not str(data).isascii()
+        ):
             self._nearby = tempfile.TemporaryDirectory(prefix="mien")
             data = shutil.copytree(data, Path(self._nearby.name, data.name))
         options = _PHONEME_EVENTS_IN_IPA | _NEVER_EXIT
@@ -61,7 +67,9 @@ class _Engine:
         if self.rate <= 0:
             raise MienError("eSpeak NG cannot read its voices", data)
         self.library.espeak_TextToPhonemes.restype = ctypes.c_char_p
-        self.variants = {path.name.lower(): path.name for path in sorted((data / "voices/!v").iterdir())}
+        self.variants = {
+            path.name.lower(): path.name for path in sorted((data / "voices/!v").iterdir())
+        }
         self.languages = self._languages()
 
     def _languages(self) -> dict[str, str]:
@@ -90,7 +98,9 @@ class _Engine:
             raise MienError(f"eSpeak NG cannot load its voice for {quoted(voice.language)}")
         for setting, (low, high) in VOICE_LIMITS.items():
             if not low <= (value := getattr(voice, setting)) <= high:
-                raise MienError(f"the {setting} must be between {low:g} and {high:g}, not {value:g}")
+                raise MienError(
+                    f"the {setting} must be between {low:g} and {high:g}, not {value:g}"
+                )
         self.library.espeak_SetParameter(_RATE, round(voice.rate), 0)
         self.library.espeak_SetParameter(_PITCH, round(voice.pitch), 0)
 

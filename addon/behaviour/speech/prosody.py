@@ -25,8 +25,13 @@ def with_loudness(phones: list[Phone], level: Floats) -> list[Phone]:
         edges = np.linspace(phone.start, phone.end, count + 1).tolist()
         parts = parts_of(phone.name)
         names = [*[parts[0]] * (count - 1), parts[-1]] if count > 1 else [phone.name]
-        pieces += [Phone(name, *span, phone.stress) for name, span in zip(names, pairwise(edges), strict=True)]
-    peaks = [level[int(at.start * STEPS) : int(at.end * STEPS) + 1].max(initial=-120) for at in pieces]
+        pieces += [
+            Phone(name, *span, phone.stress)
+            for name, span in zip(names, pairwise(edges), strict=True)
+        ]
+    peaks = [
+        level[int(at.start * STEPS) : int(at.end * STEPS) + 1].max(initial=-120) for at in pieces
+    ]
     vowels = [peak for at, peak in zip(pieces, peaks, strict=True) if is_vowel(at.name)]
     loud = np.percentile(vowels or peaks or [0.0], 92)
     forces = np.clip(1 + (np.array(peaks) - loud) / _RANGE_DECIBELS, 0, 1.15).round(3).tolist()
@@ -48,7 +53,9 @@ def marks(phones: list[Phone], impulse: float, emphasis: float) -> list[Move]:
         for vowel in vowels:
             time = vowel.start + min(0.05, (vowel.end - vowel.start) / 2)
             near = taken[max((at := bisect(taken, time)) - 1, 0) : at + 1]
-            if energy(vowel) >= threshold and all(abs(time - other) > _SPACING[kind] for other in near):
+            if energy(vowel) >= threshold and all(
+                abs(time - other) > _SPACING[kind] for other in near
+            ):
                 insort(taken, time)
                 found.append(Move(Kind.MARK, {kind: min(energy(vowel), 1.0)}, time, 0.0))
     return found

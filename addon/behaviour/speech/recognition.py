@@ -8,8 +8,8 @@ sound, and where they do not fit it, that stretch is recognised freely.
 import re
 from collections.abc import Iterator
 from difflib import Match, SequenceMatcher
-from itertools import pairwise
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -29,6 +29,7 @@ _CONTEXT_WORDS, _CONTEXT_SECONDS = 2, 1.0
 _LONGEST_FORCED_SECONDS, _MOST_PHONES_A_SECOND = 25.0, 28.0
 # A right word misfits by about 40 a step, or 80 in a noisy room, and a wrong one by 100 or more.
 _FAIR_MISFIT, _MOST_EXCESS = 80, 900
+_HISS = 30.0  # of 32,768; the model was trained on rooms, and is lost in digital silence
 _NOTICED_SECONDS = 0.15
 _LOOK_AHEAD = 400  # words; matching a window at a time keeps the cost linear
 _MOST_WARNINGS = 5
@@ -56,14 +57,23 @@ def _reconciled(take: "_Take", words: list[str], heard: list[Word], warn: Warn) 
         leading, trailing = runs[count : count + 2]
         missed = words[before.a + before.size : after.a]
         extra = sum(word.end - word.start for word in heard[before.b + before.size : after.b])
-        start, end = leading[-1].end if leading else 0.0, trailing[0].start if trailing else take.seconds
+        start, end = (
+            leading[-1].end if leading else 0.0,
+            trailing[0].start if trailing else take.seconds,
+        )
         if missed and (forced := take.forced(missed, leading, trailing, start, end)):
             phones += forced
         elif missed or extra > _NOTICED_SECONDS:
             job = take.recognised(start, end)
             phones += yield from part_of(job, count / len(anchors), 1 / len(anchors))
-            what = f"{quoted(' '.join(missed))} does not fit" if missed else "the transcript lacks words"
-            misfits.append(f"from {start:.1f} to {end:.1f} s {what}, so that stretch was recognised")
+            what = (
+                f"{quoted(' '.join(missed))} does not fit"
+                if missed
+                else "the transcript lacks words"
+            )
+            misfits.append(
+                f"from {start:.1f} to {end:.1f} s {what}, so that stretch was recognised"
+            )
     for message in misfits[:_MOST_WARNINGS]:
         warn(message)
     if len(misfits) > _MOST_WARNINGS:
@@ -87,8 +97,11 @@ class _Take:
         return Listener.for_anything()
 
     def _pcm(self, start: float, end: float) -> bytes:
-        samples = self._audio.samples[round(start * self._audio.rate) : round(end * self._audio.rate)]
-        return (samples * self._gain).astype(np.int16).tobytes()
+        samples = self._audio.samples[
+            round(start * self._audio.rate) : round(end * self._audio.rate)
+        ]
+        hiss = np.random.default_rng(0).normal(0, _HISS, len(samples))
+        return (samples * self._gain + hiss).astype(np.int16).tobytes()
 
     def heard_by(self, listener: Listener) -> Job[list[Word]]:
         heard = []
@@ -118,12 +131,18 @@ class _Take:
         return [phone for word in found[len(before) :][: len(words)] for phone in word.phones]
 
     def recognised(self, start: float, end: float) -> Job[list[Phone]]:
-        pieces = [piece for piece in self._pieces if piece[0] < end and piece[1] > start and end - start > 0.05]
+        pieces = [
+            piece
+            for piece in self._pieces
+            if piece[0] < end and piece[1] > start and end - start > 0.05
+        ]
         for done, piece in enumerate(pieces):
             yield done / len(pieces)
             if piece not in self._freely_heard:
                 self._freely_heard[piece] = self._recogniser.hear(self._pcm(*piece), piece[0])
-        phones = (phone for piece in pieces for word in self._freely_heard[piece] for phone in word.phones)
+        phones = (
+            phone for piece in pieces for word in self._freely_heard[piece] for phone in word.phones
+        )
         return [phone for phone in phones if start <= (phone.start + phone.end) / 2 < end]
 
 
@@ -164,13 +183,21 @@ def _anchors(words: list[str], heard: list[str]) -> list[Match]:
     """Runs that are in both, in order, with an empty one at each end. One word is no evidence."""
     anchors, reached = [Match(0, 0, 0)], (0, 0)
     while reached[0] < len(words) and reached[1] < len(heard):
-        ahead = (text[at : at + _LOOK_AHEAD] for text, at in zip((words, heard), reached, strict=True))
-        runs = SequenceMatcher(None, *ahead, autojunk=False).get_matching_blocks()
-        runs = [Match(reached[0] + a, reached[1] + b, size) for a, b, size in runs if size >= min(2, len(words))]
+        said, caught = words[reached[0] :][:_LOOK_AHEAD], heard[reached[1] :][:_LOOK_AHEAD]
+        runs = SequenceMatcher(None, said, caught, autojunk=False).get_matching_blocks()
+        runs = [
+            Match(reached[0] + a, reached[1] + b, size)
+            for a, b, size in runs
+            if size >= min(2, len(words))
+        ]
         # Those late in the window may be wrong for want of what follows it.
         anchors += [run for run in runs if run.b - reached[1] < _LOOK_AHEAD / 2] or runs[:1]
         last = anchors[-1]
-        reached = (last.a + last.size, last.b + last.size) if runs else (reached[0] + _LOOK_AHEAD // 2, reached[1] + _LOOK_AHEAD // 2)
+        reached = (
+            (last.a + last.size, last.b + last.size)
+            if runs
+            else (reached[0] + _LOOK_AHEAD // 2, reached[1] + _LOOK_AHEAD // 2)
+        )
     return [*anchors, Match(len(words), len(heard), 0)]
 
 
@@ -179,5 +206,7 @@ def _without_overlaps(phones: list[Phone]) -> list[Phone]:
     middles = [(at.start + at.end) / 2 for at in phones]
     return [
         phone._replace(start=max(phone.start, earlier), end=min(phone.end, later))
-        for phone, earlier, later in zip(phones, [0.0, *middles], [*middles[1:], np.inf], strict=False)
+        for phone, earlier, later in zip(
+            phones, [0.0, *middles], [*middles[1:], np.inf], strict=False
+        )
     ]

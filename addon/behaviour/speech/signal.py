@@ -38,7 +38,9 @@ def guess(audio: Audio, level: Floats) -> list[Phone]:
     names = np.full(len(level), "T", dtype=object)
     names[is_hiss] = "S"
     if is_vowel.any():
-        qualities = np.column_stack([ratio(high + back, murmur + low), ratio(front, high + back)])[is_vowel]
+        qualities = np.column_stack([ratio(high + back, murmur + low), ratio(front, high + back)])[
+            is_vowel
+        ]
         qualities = (qualities - qualities.mean(axis=0)) / np.maximum(qualities.std(axis=0), 2.0)
         nearest = ((qualities[:, None] - np.array([*_VOWELS.values()])) ** 2).sum(axis=2).argmin(1)
         names[is_vowel] = np.array(list(_VOWELS))[nearest]

@@ -57,12 +57,13 @@ class Listener:
     def __init__(self, **settings: Any) -> None:
         from pocketsphinx import Decoder
 
-        self._decoder = Decoder(loglevel="FATAL", bestpath=False, fwdflat=False, dither=True, seed=1, **settings)
+        self._decoder = Decoder(loglevel="FATAL", bestpath=False, fwdflat=False, **settings)
         self._search = self._decoder.current_search()
 
     @classmethod
     def for_anything(cls) -> "Listener":
-        return cls(maxhmmpf=3000, maxwpf=10, pl_window=0)
+        """Sounds matter more to the lips than grammar does, so it would rather guess than skip."""
+        return cls(maxhmmpf=3000, maxwpf=10, pl_window=0, lw=4.5, wip=5.0, fillprob=1e-20)
 
     @classmethod
     def expecting(cls, words: Sequence[str], spoken: Mapping[str, list[str]]) -> "Listener":
@@ -142,16 +143,19 @@ def _language_model(words: Sequence[str]) -> str:
     """Trigrams in the ARPA format, with a fixed price for leaving them."""
     text = [_START, *words, _END]
     grams = [Counter(zip(*(text[at:] for at in range(size)), strict=False)) for size in (1, 2, 3)]
-    first = [f"{math.log10(count / len(text)):.3f} {word} {_SKIP_LOG_ODDS}" for (word,), count in grams[0].items()]
+    first = [
+        f"{math.log10(count / len(text)):.3f} {word} {_SKIP_LOG_ODDS}"
+        for (word,), count in grams[0].items()
+    ]
     first += [f"{_STRAY_LOG_ODDS} {STRAY}{name} 0" for name in _STRAYS]
     sections = [first]
     for size in (1, 2):
         price = f" {_SKIP_LOG_ODDS / 2}" * (size == 1)
+        odds = {
+            gram: 0.9 * count / grams[size - 1][gram[:-1]] for gram, count in grams[size].items()
+        }
         sections.append(
-            [
-                f"{math.log10(0.9 * count / grams[size - 1][gram[:-1]]):.3f} {' '.join(gram)}{price}"
-                for gram, count in grams[size].items()
-            ]
+            [f"{math.log10(at):.3f} {' '.join(gram)}{price}" for gram, at in odds.items()]
         )
     lines = ["\\data\\", *(f"ngram {size}={len(rows)}" for size, rows in enumerate(sections, 1))]
     for size, rows in enumerate(sections, 1):

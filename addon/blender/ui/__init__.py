@@ -10,24 +10,32 @@ from . import (
     character_properties,
     gallery,
     guided_placement,
+    import_operators,
     library_operators,
     menus,
     output_operators,
     overlays,
     panels,
+    part_operators,
     pose_panels,
     properties,
     rig_operators,
     rig_panels,
+    speech_operators,
+    speech_panel,
+    speech_properties,
 )
 
-_ATTACHED = (properties, character_properties, gallery, menus)
+_ATTACHED = (properties, character_properties, speech_properties, gallery, menus)
 _MODULES = (
     *_ATTACHED,
     rig_operators,
     guided_placement,
+    part_operators,
     adoption_operators,
     animation_operators,
+    import_operators,
+    speech_operators,
     affect_operators,
     library_operators,
     output_operators,
@@ -36,6 +44,7 @@ _MODULES = (
     rig_panels,
     pose_panels,
     affect_panels,
+    speech_panel,
     panels,
 )
 _CLASSES = [cls for module in _MODULES for cls in module.CLASSES]

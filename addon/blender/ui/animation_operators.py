@@ -1,22 +1,24 @@
-"""Posing by hand, and baking FML from a file or a text."""
+"""Posing by hand, and baking the shot or a script in a text."""
 
 from dataclasses import replace
 from pathlib import Path
 
 import bpy
-from bpy.props import BoolProperty, StringProperty
-from bpy.types import Context, Event
-from bpy_extras.io_utils import ImportHelper
+from bpy.props import BoolProperty, EnumProperty, StringProperty
+from bpy.types import Context, Scene, Text
 
 from ...errors import MienError
 from ...face.timeline import Timeline
-from ...formats import fml
+from ...formats import sources
 from ...formats.files import read_text
+from ...jobs import Job
 from ...resources import PRESETS
-from .. import bake, posing
-from ..user_library import library
+from .. import bake, posing, scripts
+from ..character import Character
 from . import preview
-from .base import CharacterOperator, MienOperator, Status, character_in, path_from
+from .base import CharacterOperator, JobOperator, MienOperator, character_in, path_from
+
+_EXAMPLES = {path.stem: path for path in sorted((PRESETS / "scripts").iterdir())}
 
 
 class MIEN_OT_reset_pose(CharacterOperator):
@@ -42,6 +44,24 @@ class MIEN_OT_key_pose(CharacterOperator):
         self.report({"INFO"}, f"Keyed {count} properties on frame {frame}")
 
 
+class BakeOperator(JobOperator):
+    def baking(
+        self, scene: Scene, character: Character, timelines: list[Timeline], options: bake.Options
+    ) -> Job[str]:
+        """Returns the action's name."""
+        face = character.face
+        constraints = options.constraints if timelines else face.mien_sliders.use_constraints
+        options = replace(options, constraints=constraints, nla=face.mien_character.use_nla)
+        baked = yield from bake.bake_scripts(scene, character, timelines, options, self.warn)
+        preview.reset(face.mien_sliders)  # the face no longer shows them
+        for message in (message for timeline in timelines for message in timeline.warnings):
+            self.warn(message)
+        return baked.action.name
+
+    def done(self, context: Context, result: str) -> None:
+        self.report({"INFO"}, f"Baked to '{result}'")
+
+
 class BakeOptions:
     action: StringProperty(
         name="Action", description="The action's name; the script's if empty", options={"SKIP_SAVE"}
@@ -58,74 +78,67 @@ class BakeOptions:
         name="Set Frame Range", description="End the scene where the script ends", default=True
     )
 
-
-def _bake(operator: MienOperator, context: Context, script: Timeline, script_name: str) -> None:
-    start = context.scene.frame_current if operator.at_playhead else None
-    name = operator.action or Path(script_name).stem
-    options = bake.Options(name, start, operator.use_constraints, operator.set_range)
-    _bake_scripts(operator, context, [script], options)
-    for message in script.warnings:
-        operator.warn(message)
+    def bake_options(self, scene: Scene, script_name: str) -> bake.Options:
+        start = scene.frame_current if self.at_playhead else None
+        name = self.action or Path(script_name).stem
+        return bake.Options(name, start, self.use_constraints, self.set_range)
 
 
-def _bake_scripts(
-    operator: MienOperator, context: Context, scripts: list[Timeline], options: bake.Options
-) -> None:
-    character = character_in(context)
-    options = replace(options, nla=character.face.mien_character.use_nla)
-    action = bake.bake_scripts(context.scene, character, scripts, options, operator.warn).action
-    preview.reset(character.face.mien_sliders)  # the face no longer shows them
-    operator.report({"INFO"}, f"Baked to '{action.name}'")
-
-
-class MIEN_OT_bake_shot(CharacterOperator):
-    """Bake the emotions, the traits and their keyframes, and idle life over the frame range"""
+class MIEN_OT_bake_shot(BakeOperator, CharacterOperator):
+    """Bake the emotions, lines, traits and their keyframes, and idle life over the frame range"""
 
     bl_idname = "mien.bake_shot"
     bl_label = "Bake Shot"
 
     action: StringProperty(name="Action", description="The action's name", default="Shot")
 
-    def run(self, context: Context) -> None:
-        constraints = character_in(context).face.mien_sliders.use_constraints
-        _bake_scripts(
-            self, context, [], bake.Options(self.action or "Shot", constraints=constraints)
+    def job(self, context: Context) -> Job[str]:
+        return self.baking(
+            context.scene, character_in(context), [], bake.Options(self.action or "Shot")
         )
 
 
-class MIEN_OT_import_fml(MienOperator, BakeOptions, ImportHelper):
-    """Bake an FML script onto the character as keyframes"""
-
-    bl_idname = "mien.import_fml"
-    bl_label = "Import FML"
-
-    filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE", "HIDDEN"})
-    filter_glob: StringProperty(default="*.fml;*.xml", options={"HIDDEN"})
-
-    def invoke(self, context: Context, event: Event) -> Status:
-        # A dropped file comes with its path set.
-        return self.execute(context) if self.filepath else ImportHelper.invoke(self, context, event)
-
-    def run(self, context: Context) -> None:
-        path = path_from(self.filepath, "an FML file")
-        _bake(self, context, fml.read(path, library()), path.name)
+def _text(context: Context, name: str) -> Text:
+    if (text := bpy.data.texts.get(name) if name else context.scene.mien.text) is None:
+        raise MienError(f"there is no text '{name}'" if name else "choose a text")
+    return text
 
 
-class MIEN_OT_bake(CharacterOperator, BakeOptions):
-    """Bake the FML in a text onto the character as keyframes"""
+class MIEN_OT_bake(BakeOperator, CharacterOperator, BakeOptions):
+    """Bake the FML or EVA script in a text onto the character as keyframes"""
 
     bl_idname = "mien.bake"
-    bl_label = "Bake FML"
+    bl_label = "Bake Script"
 
     text: StringProperty(
         name="Text", description="The text's name; the sidebar's if empty", options={"SKIP_SAVE"}
     )
 
+    def job(self, context: Context) -> Job[str]:
+        scene, character, text = context.scene, character_in(context), _text(context, self.text)
+        script = sources.parse(text.as_string(), text.name, scripts.surroundings(character.face))
+        return self.baking(scene, character, [script], self.bake_options(scene, text.name))
+
+
+class MIEN_OT_check_script(MienOperator):
+    """List every fault in the script, each with its line"""
+
+    bl_idname = "mien.check_script"
+    bl_label = "Check Script"
+
     def run(self, context: Context) -> None:
-        text = bpy.data.texts.get(self.text) if self.text else context.scene.mien.text
-        if text is None:
-            raise MienError(f"there is no text '{self.text}'" if self.text else "choose a text")
-        _bake(self, context, fml.parse(text.as_string(), text.name, library()), text.name)
+        settings, around = context.scene.mien, scripts.surroundings()
+        if settings.source == "TEXT":
+            text = _text(context, "")
+            found = sources.faults(text.as_string(), text.name, around)
+            if found and found[0].line:
+                text.cursor_set(found[0].line - 1)
+        else:
+            found = sources.file_faults(path_from(settings.filepath, "a file"), around)
+        rows = [
+            f"-Line {fault.line}: {fault.cause}" if fault.line else f"-{fault}" for fault in found
+        ]
+        settings.report = "\n".join(rows or ["+No faults"])
 
 
 class MIEN_OT_new_script(MienOperator):
@@ -134,17 +147,24 @@ class MIEN_OT_new_script(MienOperator):
     bl_idname = "mien.new_script"
     bl_label = "New Script"
 
+    example: EnumProperty(
+        name="Example",
+        description="The script to start from",
+        items=[(name, name.title(), "") for name in _EXAMPLES],
+        default="demo",
+    )
+
     def run(self, context: Context) -> None:
-        text = context.scene.mien.text = bpy.data.texts.new("performance.fml")
-        text.from_string(read_text(PRESETS / "scripts" / "demo.fml"))
+        text = context.scene.mien.text = bpy.data.texts.new(_EXAMPLES[self.example].name)
+        text.from_string(read_text(_EXAMPLES[self.example]))
         text.cursor_set(0)
 
 
 CLASSES = (
     MIEN_OT_reset_pose,
     MIEN_OT_key_pose,
-    MIEN_OT_import_fml,
     MIEN_OT_bake,
     MIEN_OT_bake_shot,
+    MIEN_OT_check_script,
     MIEN_OT_new_script,
 )

@@ -15,7 +15,7 @@ from bpy.types import Object, PropertyGroup, TimelineMarker
 
 from ...behaviour.acting import MOST_SEED
 from ...face.emotions import EMOTIONS
-from ...face.persona import CUE_SETTINGS, OPTIONS
+from ...face.persona import CUE_SETTINGS, OPTIONS, USUAL_OPTIONS
 from .. import direction, emotion_markers
 from .preview import show_face
 
@@ -27,6 +27,7 @@ _TIMING_ITEMS = (
     ("PERIODIC", "Periodic", "At even intervals"),
 )
 _TRAITS = {
+    "articulation": ("Articulation", "From mumbled to over-pronounced"),
     "openness": ("Openness", "From conventional to curious"),
     "conscientiousness": ("Conscientiousness", "From careless to disciplined"),
     "extraversion": ("Extraversion", "From reserved to outgoing"),
@@ -121,6 +122,18 @@ class MienCharacter(PropertyGroup):
         OPTIONS["mood_interval"],
         default=12,
         soft_max=60,
+    )
+    impulse_threshold: _number(
+        "Impulse",
+        "The energy at which a syllable brings a small movement",
+        OPTIONS["impulse_threshold"],
+        default=USUAL_OPTIONS["impulse_threshold"],
+    )
+    emphasis_threshold: _number(
+        "Emphasis",
+        "The energy at which a syllable brings a nod or the brows",
+        OPTIONS["emphasis_threshold"],
+        default=USUAL_OPTIONS["emphasis_threshold"],
     )
     moods: CollectionProperty(type=MienMood)
     cues: CollectionProperty(type=MienCue)

@@ -11,6 +11,8 @@ from ...face.feature_points import COMPONENTS
 from ..character import Character
 from .base import character_in
 
+_MOST_FINDINGS = 30
+
 
 def paragraph(layout: UILayout, context: Context, text: str, icon: str) -> None:
     """A label that wraps to the sidebar's width."""
@@ -19,6 +21,15 @@ def paragraph(layout: UILayout, context: Context, text: str, icon: str) -> None:
     column.scale_y = 0.8
     for at, line in enumerate(textwrap.wrap(text, max(letters, 12))):
         column.label(text=line, icon="BLANK1" if at else icon, translate=False)
+
+
+def report(layout: UILayout, context: Context, findings: str) -> None:
+    """A line for each finding, which begins with + if it is good."""
+    lines = findings.splitlines()
+    for line in lines[:_MOST_FINDINGS]:
+        paragraph(layout, context, line[1:], "CHECKMARK" if line[0] == "+" else "ERROR")
+    if len(lines) > _MOST_FINDINGS:
+        layout.label(text=f"And {len(lines) - _MOST_FINDINGS} more")
 
 
 def character_or_none(context: Context) -> Character | None:

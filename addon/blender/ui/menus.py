@@ -1,17 +1,31 @@
-"""Mien's entries in Blender's own menus, and dropping a script on the viewport."""
+"""Mien's entries in Blender's own menus, and dropping a file on the viewport."""
 
 import bpy
 from bpy.types import Context, FileHandler, Menu
 
 
-class MIEN_FH_fml(FileHandler):
-    bl_label = "FML Script"
-    bl_import_operator = "mien.import_fml"
-    bl_file_extensions = ".fml"
-
+class Dropping(FileHandler):
     @classmethod
     def poll_drop(cls, context: Context) -> bool:
         return context.area is not None and context.area.type in ("VIEW_3D", "DOPESHEET_EDITOR")
+
+
+class MIEN_FH_fml(Dropping):
+    bl_label = "Mien Script"
+    bl_import_operator = "mien.import_fml"
+    bl_file_extensions = ".fml;.eva;.xml"
+
+
+class MIEN_FH_motion(Dropping):
+    bl_label = "Mien Motion"
+    bl_import_operator = "mien.import_motion"
+    bl_file_extensions = ".fap;.csv"
+
+
+class MIEN_FH_speech(Dropping):
+    bl_label = "Mien Speech"
+    bl_import_operator = "mien.import_speech"
+    bl_file_extensions = ".wav;.flac;.ogg;.opus;.mp3;.m4a;.textgrid;.tsv;.json"
 
 
 def _add_entry(menu: Menu, _: Context) -> None:
@@ -19,11 +33,16 @@ def _add_entry(menu: Menu, _: Context) -> None:
 
 
 def _import_entry(menu: Menu, _: Context) -> None:
-    menu.layout.operator("mien.import_fml", text="Mien FML Script (.fml)")
+    menu.layout.operator("mien.import_fml", text="Mien Script: FML, EVA (.fml/.eva)")
+    menu.layout.operator(
+        "mien.import_motion", text="Mien Motion: MPEG-4, Live Link Face, OpenFace (.fap/.csv)"
+    )
+    menu.layout.operator("mien.import_speech", text="Mien Speech: Sound, TextGrid, Rhubarb")
 
 
 def _export_entry(menu: Menu, _: Context) -> None:
     menu.layout.operator("mien.export_gltf", text="Mien Character (.glb/.gltf)")
+    menu.layout.operator("mien.export_fap", text="Mien MPEG-4 FAPs (.fap)")
 
 
 def _text_entry(menu: Menu, context: Context) -> None:
@@ -50,4 +69,4 @@ def detach() -> None:
         getattr(bpy.types, menu).remove(entry)
 
 
-CLASSES = (MIEN_FH_fml,)
+CLASSES = (MIEN_FH_fml, MIEN_FH_motion, MIEN_FH_speech)

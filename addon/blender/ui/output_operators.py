@@ -6,8 +6,10 @@ from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 from bpy.types import Context, Event
 from bpy_extras.io_utils import ExportHelper
 
+from ...formats import fap
+from ...formats.files import staged
 from ...jobs import Job
-from .. import contact_sheet, gltf, stage, video
+from .. import contact_sheet, gltf, readback, stage, video
 from .base import CharacterOperator, JobOperator, Status, character_in, path_from
 from .properties import QUALITY_ITEMS
 
@@ -101,6 +103,30 @@ class MIEN_OT_export_gltf(CharacterOperator, ExportHelper):
         self.report({"INFO"}, f"Wrote {path.name}: {targets} morph targets, {size / 1e6:.1f} MB")
 
 
+class MIEN_OT_export_fap(JobOperator, CharacterOperator, ExportHelper):
+    """Export the face's animation over the frame range as an MPEG-4 FAP stream"""
+
+    bl_idname = "mien.export_fap"
+    bl_label = "Export FAP"
+    bl_options = set()
+
+    filename_ext = ".fap"
+    filter_glob: StringProperty(default="*.fap", options={"HIDDEN"})
+
+    def invoke(self, context: Context, event: Event) -> Status:
+        self.interactive = True
+        return ExportHelper.invoke(self, context, event)
+
+    def job(self, context: Context) -> Job[Path]:
+        path, scene = _output(self.filepath, ".fap"), context.scene
+        with staged(path) as file:
+            fap.write((yield from readback.clip(scene, character_in(context))), file)
+        return path
+
+    def done(self, context: Context, result: Path) -> None:
+        self.report({"INFO"}, f"Wrote {result}")
+
+
 class MIEN_OT_frame_face(CharacterOperator):
     """Add a portrait camera on the face, and make it the scene's camera"""
 
@@ -113,4 +139,10 @@ class MIEN_OT_frame_face(CharacterOperator):
             context.space_data.region_3d.view_perspective = "CAMERA"
 
 
-CLASSES = (MIEN_OT_render_video, MIEN_OT_contact_sheet, MIEN_OT_export_gltf, MIEN_OT_frame_face)
+CLASSES = (
+    MIEN_OT_render_video,
+    MIEN_OT_contact_sheet,
+    MIEN_OT_export_gltf,
+    MIEN_OT_export_fap,
+    MIEN_OT_frame_face,
+)

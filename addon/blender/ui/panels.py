@@ -3,11 +3,11 @@
 from bpy.types import Context
 
 from .base import character_in
-from .layout import CharacterPanel
+from .layout import CharacterPanel, report
 
 
 class MIEN_PT_script(CharacterPanel):
-    bl_label = "Script"
+    bl_label = "Script and Capture"
 
     def draw(self, context: Context) -> None:
         layout, settings = self.layout, context.scene.mien
@@ -15,22 +15,23 @@ class MIEN_PT_script(CharacterPanel):
         row = layout.row(align=True)
         if is_text := settings.source == "TEXT":
             row.prop(settings, "text", text="")
-            row.operator("mien.new_script", text="", icon="ADD")
+            row.operator_menu_enum("mien.new_script", "example", text="", icon="ADD")
         else:
             row.prop(settings, "filepath", text="", placeholder="Script (.fml)")
         layout.prop(settings, "action", text="", icon="ACTION", placeholder="Action name")
         row = layout.row(align=True)
-        buttons = [
-            row.operator(
-                "mien.bake" if is_text else "mien.import_fml", text="Bake", icon="KEYINGSET"
-            ),
-            row.operator("mien.import_fml", text="Import...", icon="IMPORT"),
-        ]
+        button = row.operator(
+            "mien.bake" if is_text else "mien.import_fml", text="Bake", icon="KEYINGSET"
+        )
         if not is_text:
-            buttons[0].filepath = settings.filepath
-        for button in buttons:
-            button.action = settings.action
-            button.use_constraints = character_in(context).face.mien_sliders.use_constraints
+            button.filepath = settings.filepath
+        button.action = settings.action
+        button.use_constraints = character_in(context).face.mien_sliders.use_constraints
+        row.operator("mien.check_script", text="Check", icon="CHECKMARK")
+        row = layout.row(align=True)
+        row.operator("mien.import_motion", text="Capture...", icon="IMPORT")
+        row.operator("mien.import_speech", text="Timings...", icon="IMPORT")
+        report(layout, context, settings.report)
 
 
 class MIEN_PT_output(CharacterPanel):
@@ -43,7 +44,9 @@ class MIEN_PT_output(CharacterPanel):
         column = layout.column(align=True)
         column.operator("mien.render_video", icon="RENDER_ANIMATION").quality = settings.quality
         column.operator("mien.contact_sheet", icon="IMGDISPLAY").quality = settings.quality
-        layout.operator("mien.export_gltf", icon="EXPORT")
+        column = layout.column(align=True)
+        column.operator("mien.export_gltf", icon="EXPORT")
+        column.operator("mien.export_fap", icon="EXPORT")
 
 
 CLASSES = (MIEN_PT_script, MIEN_PT_output)

@@ -226,6 +226,7 @@ class MienSceneSettings(PropertyGroup):
     filepath: StringProperty(name="Script", subtype="FILE_PATH")
     action: StringProperty(name="Action", description="The action's name; the script's if empty")
     quality: EnumProperty(name="Quality", items=QUALITY_ITEMS, options=set())
+    report: StringProperty(description="What the last check of the script found, a line each")
     show_disc: _board("Mood Disc", "a disc of valence and arousal to drag")
     show_circle: _board("Wiggins Circle", "a circle of affiliation and dominance to drag")
     show_plot: _board("Mood Plot", "pleasure, arousal and dominance over the shot")

@@ -12,7 +12,7 @@ from ..character import Character
 from ..mapping import users_key_names
 from ..meshes import key_blocks
 from ..record import Record
-from .layout import SidebarPanel, paragraph, section
+from .layout import SidebarPanel, paragraph, report, section
 from .rig_operators import face_to_rig
 
 
@@ -55,12 +55,13 @@ class MIEN_PT_rig(SidebarPanel):
             row.operator("mien.remove_rig", text="Remove", icon="X")
         if face is None:
             return
-        for line in face.mien_settings.report.splitlines():
-            paragraph(layout, context, line[1:], "CHECKMARK" if line[0] == "+" else "ERROR")
+        report(layout, context, face.mien_settings.report)
         self._landmarks(context, face, record)
         if record:
             self._regions(face)
             self._sizes(context, face)
+        if column := section(layout, "parts", "Parts"):
+            column.operator("mien.attach_part", icon="LINKED")
 
     def _landmarks(self, context: Context, face: Object, record: Record | None) -> None:
         if doubtful := sum(sure < SURE for sure in record.confidence.values()) if record else 0:

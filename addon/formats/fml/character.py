@@ -40,6 +40,8 @@ def read_profile(element: Element, library: Library) -> Persona:
     name, value = setting_name(element.required("name")), element.required("value")
     if name == "character":
         return library.character(value).whole()
+    if name.endswith("_threshold"):
+        return as_persona(options={name: element.number("value", (0, 200)) / 100})
     return as_persona(
         options={name: element.seconds("value") if name == "mood_interval" else value}
     )

@@ -1,55 +1,66 @@
-"""Gives every move its time. Lengths are worked out first, so a huge script is never unrolled."""
+"""Gives every move its time, for one history of events.
 
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+It never looks at an event before that event's time, and notes on each move when it was decided. So
+a script that is stepped through as events arrive comes out as one that is given them all at once.
+"""
 
-from ...errors import MienError, quoted, unknown
+from bisect import bisect_right, insort
+from collections import defaultdict
+from dataclasses import replace
+from math import inf
+from operator import attrgetter
+from typing import NamedTuple
+
+from ...errors import MienError, quoted
 from ...face.emotions import EMOTIONS
-from ...face.timeline import LONGEST_SECONDS, Kind, Move, Timeline
-from ..library import Library
-from ..xml_tree import COMMON, MOST_ELEMENTS, Element
-from .character import is_gesture, is_profile, read_profile
-from .moves import MOVES, read_move
+from ...face.events import LONGEST_SECONDS, Event, Inputs, same_form
+from ...face.timeline import Kind, Move, Timeline
+from ..xml_tree import MOST_ELEMENTS
+from .nodes import CONTAINERS, Node, Script
 
-_CONTAINERS = ("fml", "story", "action", "act", "seq", "par")
-_MODEL_ITEMS = ("event", "data", "character", "img", "sound", "range", "template")
-_NOT_PLAYED = {
-    "talk": "speech is not supported",
-    "play": "sound is not supported",
-    "excl": "events are not supported",
-}
-_TAGS = (*_CONTAINERS, *MOVES, "wait", "model", "cue", "mood", *_NOT_PLAYED, *_MODEL_ITEMS)
+_TIME = attrgetter("seconds")
+_MODEL_TIME = -1.0
 
 
-@dataclass
-class _Block:
-    """An element's moves, timed from its own start."""
-
-    once: float = 0.0  # the length of one pass
-    move: Move | None = None
-    children: list[tuple[float, "_Block"]] = field(default_factory=list)
-    passes: int = 1
-    size: int = 1  # elements, with repeats unrolled
-
-    @property
-    def length(self) -> float:
-        return self.once * self.passes
-
-    def moves(self, start: float) -> Iterator[Move]:
-        for count in range(self.passes):
-            if self.move:
-                yield replace(self.move, start=start + count * self.once)
-            for offset, child in self.children:
-                yield from child.moves(start + count * self.once + offset)
+class _Moment(NamedTuple):
+    time: float  # infinite while it waits on what has not come
+    known: float  # when it became certain
 
 
-def schedule(root: Element, library: Library) -> Timeline:
-    scheduler = _Scheduler(library)
-    block, timeline = scheduler.block(root, None), scheduler.timeline
-    timeline.moves = list(block.moves(0.0))
-    timeline.duration = max([block.length, *map(_over_at, timeline.moves)])
-    return timeline
+def schedule(script: Script, inputs: Inputs) -> Timeline:
+    scheduler = _Scheduler(script, inputs)
+    for node in script.opening:
+        if node.news:
+            scheduler.announce(node, _MODEL_TIME)
+        else:
+            scheduler.play(node, _Moment(0.0, 0.0), None)
+    end = scheduler.play(script.story, _Moment(0.0, 0.0), None)
+    moves, unmet = scheduler.moves, list(scheduler.unmet)
+    duration = max([end.time, *map(_over_at, moves)])
+    return Timeline(
+        moves,
+        duration,
+        list(script.warnings),
+        script.persona,
+        script.targets,
+        unmet,
+        (duration, end.known),
+        frozenset(script.listens_to),
+    )
+
+
+def timing_faults(script: Script) -> list[MienError]:
+    """In every option of every `excl`, too, and going on past each."""
+    scheduler = _Scheduler(script, Inputs())
+    scheduler.faults = {}
+    waiting = [script.story]
+    while waiting:
+        node = waiting.pop()
+        waiting += node.children
+        if node is script.story or node.tag == "excl":
+            for option in node.children if node.tag == "excl" else [node]:
+                scheduler.attempt(option, _Moment(option.begin or 0.0, 0.0), 0.0, None)
+    return list(scheduler.faults.values())
 
 
 def _over_at(move: Move) -> float:
@@ -58,136 +69,205 @@ def _over_at(move: Move) -> float:
     return move.end + (move.release or 0.0)
 
 
-def _is_instant(element: Element) -> bool:
-    """Such an element takes no time unless it says so itself, whatever its container lends."""
-    return element.tag in ("emotion", "mark") or (
-        element.tag == "param" and not is_gesture(element)
-    )
-
-
-def _is_timed(element: Element) -> bool:
-    return element.tag not in ("model", *_MODEL_ITEMS) and not is_profile(element)
-
-
 class _Scheduler:
-    def __init__(self, library: Library) -> None:
-        self._library, self.timeline = library, Timeline()
-        self.warnings = self.timeline.warnings
+    def __init__(self, script: Script, inputs: Inputs) -> None:
+        self.moves: list[Move] = []
+        self.unmet: dict[str, None] = {}
+        self.faults: dict[str, MienError] | None = None  # where given, faults are collected here
+        self._script, self._horizon, self._budget = script, inputs.horizon, MOST_ELEMENTS
+        self._news: dict[tuple[str, str], list[Event]] = defaultdict(list)
+        for kind, items in (("event", inputs.events), ("data", inputs.data)):
+            for item in sorted(items, key=_TIME):
+                self._news[kind, item.name.casefold()].append(item)
+        self._answered: dict[int, int] = {}  # for each excl, how many of its events it has seen
+        self._answers = 0
+        self._loops: list[float] = []  # when each loop round the present node ends
 
-    def block(self, element: Element, seconds: float | None) -> _Block:
-        """`seconds` is the length of one pass, where the element or its container gives one."""
-        if element.tag not in _TAGS:
-            element.fail(unknown("element", element.tag, _TAGS))
-        if element.text_line and element.tag not in ("talk", "play", *_MODEL_ITEMS):
-            cause = "text is out of place here; only <talk> holds text"
-            raise MienError(cause, element.source, element.text_line)
-        block = self._one_pass(element, seconds)
-        block.passes = self._passes(element)
-        block.size = block.passes * (1 + sum(child.size for _, child in block.children))
-        if block.size > MOST_ELEMENTS:
-            element.fail(f"with its repeats this is more than the limit of {MOST_ELEMENTS:,} moves")
-        if block.length + (element.seconds("release") or 0.0) > LONGEST_SECONDS:
-            element.fail("this runs longer than the limit of one hour")
-        return block
+    def announce(self, node: Node, time: float) -> None:
+        if node.news:
+            insort(
+                self._news[node.tag, node.news.name], node.news._replace(seconds=time), key=_TIME
+            )
 
-    def _one_pass(self, element: Element, seconds: float | None) -> _Block:
-        if element.tag in _CONTAINERS:
-            element.allow_only((*COMMON, "version") if element.tag == "fml" else COMMON)
-            return self._container(element, seconds)
-        if element.tag in _MODEL_ITEMS:
-            return _Block()
-        if element.tag == "model":
-            return self._model(element)
-        if element.tag in _NOT_PLAYED:
-            cause = _NOT_PLAYED[element.tag]
-            self.warnings.append(element.remark(f"<{element.tag}> is skipped: {cause}"))
-            for option in element.children if element.tag == "excl" else ():
-                _Scheduler(self._library).block(option, None)  # a mistake in it is still a mistake
-            return _Block(seconds or 0.0)
-        if element.children:
-            element.children[0].fail(f"<{element.tag}> cannot hold other elements; is a / missing?")
-        if element.tag == "wait":
-            element.allow_only(COMMON)
-            if seconds is None:
-                element.fail('<wait> needs duration="..."')
-            return _Block(seconds)
+    def attempt(self, node: Node, at: _Moment, origin: float, lent: float | None) -> _Moment:
+        """Play a child, whose `end` counts from `origin`."""
         try:
-            if is_profile(element):
-                self.timeline.persona |= read_profile(element, self._library)
-                return _Block()
-            move = read_move(element, self._library.expressions)
-        except MienError as error:
-            raise (
-                error if error.source else MienError(error.cause, element.source, element.line)
-            ) from None
-        for name in move.pose if move.kind is Kind.LOOK else ():
-            self.timeline.targets.setdefault(name, (element.source, element.line))
-        move = move if seconds is None else replace(move, duration=seconds)
-        return _Block(move.duration, move)
+            own = _own_length(node, at.time - origin)
+            takes_lent = not node.is_instant and node.tag not in ("talk", "play")
+            return self.play(node, at, lent if own is None and takes_lent else own)
+        except MienError as fault:
+            if self.faults is None:
+                raise
+            self.faults.setdefault(fault.cause if "limit" in fault.cause else str(fault), fault)
+            return at
 
-    def _model(self, element: Element) -> _Block:
-        """Its traits and emotions hold from the start. It plays nothing."""
-        block = _Block()
-        for child in element.children:
-            inner = self.block(child, None)
-            if inner.length:
-                self.warnings.append(child.remark(f"<{child.tag}> is skipped: it is in <model>"))
-            else:
-                block.children.append((0.0, inner))
-        return block
+    def play(self, node: Node, at: _Moment, seconds: float | None) -> _Moment:
+        """Returns when it is over. `seconds` is the length of one pass, if that is given."""
+        if node.until:
+            return self._loop(node, node.until, at, seconds)
+        for _ in range(node.passes):
+            at = self._once(node, at, seconds)
+        return at
 
-    def _container(self, element: Element, seconds: float | None) -> _Block:
-        block = _Block(seconds or 0.0)
-        in_turn = element.tag != "par"
-        share = self._share(element, seconds) if in_turn else None
-        origin = free = 0.0  # what `begin` and `end` count from, and when the last move is over
-        for child in element.children:
-            if not _is_timed(child):
-                block.children.append((0.0, self.block(child, None)))
+    def _once(self, node: Node, at: _Moment, seconds: float | None) -> _Moment:
+        if at.time == inf or (self._horizon is not None and at.time > self._horizon):
+            return _Moment(inf, at.known)
+        self._budget -= 1
+        if self._budget < 0:
+            node.element.fail(
+                f"with its loops this is more than the limit of {MOST_ELEMENTS:,} moves"
+            )
+        if node.tag == "excl":
+            over = self._choice(node, at, seconds)
+        elif node.tag in CONTAINERS:
+            over = self._container(node, at, seconds)
+        else:
+            over = self._leaf(node, at, seconds)
+        if (
+            inf > over.time + ((node.move and node.move.release) or 0.0) > LONGEST_SECONDS
+            and self._horizon is None
+        ):
+            node.element.fail("this ends after the limit of one hour")
+        return over
+
+    def _leaf(self, node: Node, at: _Moment, seconds: float | None) -> _Moment:
+        self.announce(node, at.time)
+        if node.tag == "wait" and seconds is None:
+            node.element.fail('<wait> needs duration="..."')
+        move = node.move
+        if node.voice:
+            at, move = _Moment(at.time, at.time), self._said(node, at.time) or move
+        if move is None:
+            return at._replace(time=at.time + (seconds or 0.0))
+        if seconds is not None:  # speech cannot be hurried
+            move = replace(move, duration=max(seconds, move.duration if move.line else 0.0))
+        self.moves.append(replace(move, start=at.time, known=at.known))
+        return at._replace(time=at.time + move.duration)
+
+    def _said(self, node: Node, time: float) -> Move | None:
+        items = self._news["data", (name := node.element.attributes["name"]).casefold()]
+        count = bisect_right(items, time + 1e-9, key=_TIME)
+        if count and (text := str(items[count - 1].value)) and node.voice:
+            with node.element.blamed():
+                line = self._script.around.speak(text, node.voice)
+            return Move(Kind.SOUND, {}, 0.0, line.seconds, line=line)
+        if node.move is None:
+            self.unmet[
+                node.element.remark(f"<talk> is skipped: there is no data {quoted(name)}")
+            ] = None
+        return None
+
+    def _container(self, node: Node, at: _Moment, seconds: float | None) -> _Moment:
+        in_turn = node.tag != "par"
+        share = _share(node, seconds) if in_turn else None
+        origin = free = at  # what `begin` and `end` count from, and when the last move is over
+        over = at._replace(time=at.time + (seconds or 0.0))
+        for child in node.children:
+            start = free if child.begin is None else origin._replace(time=origin.time + child.begin)
+            if start.time == inf:
                 continue
-            begin = child.seconds("begin")
-            start = free if begin is None else origin + begin
-            own = self._own_length(child, start - origin)
-            if own is None and seconds is not None and not _is_instant(child):
-                lent = share if in_turn else seconds - start
-                own = lent if lent is not None and lent >= 0 else None
-            inner = self.block(child, own)
-            block.children.append((start, inner))
-            block.once = max(block.once, start + inner.length)
-            if block.once > LONGEST_SECONDS:
-                child.fail("this ends after the limit of one hour")
-            if in_turn and (inner.length or begin is not None or not _is_instant(child)):
-                origin, free = start, start + inner.length
-        return block
+            lent = share if in_turn or seconds is None else seconds - (start.time - at.time)
+            end = self.attempt(
+                child, start, origin.time, lent if lent is None or lent >= 0 else None
+            )
+            over = _Moment(max(over.time, end.time), max(over.known, end.known))
+            if in_turn and (
+                end.time > start.time or child.begin is not None or not child.is_instant
+            ):
+                origin, free = start, end
+        return over
 
-    @staticmethod
-    def _share(element: Element, seconds: float | None) -> float | None:
-        """What a sequence's own length leaves for each child that has none."""
-        timed = [child for child in element.children if _is_timed(child)]
-        untimed = sum(
-            not {"duration", "end"} & child.attributes.keys()
-            for child in timed
-            if not _is_instant(child)
-        )
-        if seconds is None or not untimed:
-            return None
-        return (seconds - sum(child.seconds("duration") or 0.0 for child in timed)) / untimed
+    def _choice(self, node: Node, at: _Moment, seconds: float | None) -> _Moment:
+        """It takes its event's present value the first time, and then each new one in turn."""
+        name = node.element.attributes["ev_name"]
+        events = self._news["event", name.casefold()]
+        options = {
+            same_form(option.element.attributes["ev_value"]): option
+            for option in node.children[::-1]
+        }
+        first = self._answered.get(id(node), max(bisect_right(events, at.time, key=_TIME) - 1, 0))
+        cut_off = min(self._loops, default=inf)
+        for index in range(first, len(events)):
+            if (event := events[index]).seconds > cut_off:
+                break
+            if option := options.get(same_form(event.value)):
+                # The model's value is a standing one, except to a loop that is waiting for news.
+                self._answered[id(node)] = index + (
+                    event.seconds > _MODEL_TIME or bool(self._loops)
+                )
+                self._answers += 1
+                time = max(at.time, event.seconds)
+                return self.attempt(
+                    option, _Moment(time + (option.begin or 0.0), time), time, seconds
+                )
+        if cut_off < inf:
+            return _Moment(*[max(at.time, cut_off)] * 2)
+        if self._horizon is not None:
+            return _Moment(inf, at.known)
+        if not self._loops or id(node) not in self._answered:
+            self.unmet[
+                node.element.remark(f"<excl> is skipped: the event {quoted(name)} never comes")
+            ] = None
+        return at
 
-    @staticmethod
-    def _own_length(element: Element, start: float) -> float | None:
-        duration, end = element.seconds("duration"), element.seconds("end")
-        if end is None:
-            return duration
-        if end < start - 1e-9:
-            element.fail(f"<{element.tag}> ends at {end:g}s, before it begins at {start:g}s")
-        return max(end - start, 0.0) if duration is None else min(duration, end - start)
+    def _loop(self, node: Node, until: Event, at: _Moment, seconds: float | None) -> _Moment:
+        """A pass that has begun plays out, and answers that came before the end are given."""
+        events = self._news["event", until.name]
+        present = max(bisect_right(events, at.time, key=_TIME) - 1, 0)
 
-    def _passes(self, element: Element) -> int:
-        written = element.attributes.get("repeat", "1")
-        if ";" in written:
-            if element.tag != "excl":
-                self.warnings.append(element.remark("this plays once: events are not supported"))
-            return 1
-        if not re.fullmatch(r"[0-9]+", written):
-            element.fail(f"repeat must be a whole number, not {quoted(written)}")
-        return int(written.lstrip("0")[:12] or 0)
+        def ending() -> float:
+            return next(
+                (it.seconds for it in events[present:] if same_form(it.value) == until.value), inf
+            )
+
+        count, ends_at, is_first, is_answering = len(events), ending(), True, False
+        while at.time < inf and (at.time < ends_at or is_answering):
+            before, answers = at, self._answers
+            self._loops.append(ends_at)
+            if node.tag == "excl" or at.time < ends_at:
+                at = self._once(node, _Moment(at.time, at.time), seconds)
+            self._loops.pop()
+            if len(events) != count:  # the script may raise it itself
+                count, ends_at = len(events), ending()
+            is_answering = self._answers > answers
+            if (
+                not is_answering
+                and at.time == before.time
+                and (ends_at < inf or self._horizon is not None)
+            ):
+                at = _Moment(max(at.time, ends_at), at.time)
+            elif not is_answering and ends_at == inf and self._horizon is None:
+                if node.tag != "excl" or not is_first:
+                    self.unmet[node.element.remark(_never(until))] = None
+                break
+            is_first = False
+        return _Moment(at.time, at.time if at.time < inf else at.known)
+
+
+def _never(until: Event) -> str:
+    value = f"{until.value:g}" if isinstance(until.value, float) else quoted(until.value)
+    return f"this loop stops here: {quoted(until.name)} never becomes {value}"
+
+
+def _share(node: Node, seconds: float | None) -> float | None:
+    """What a sequence's own length leaves for each child that has none."""
+    if seconds is None:
+        return None
+    untimed = [child for child in node.children if child.duration is None and child.end is None]
+    spoken = [child for child in untimed if child.tag in ("talk", "play")]
+    if not (count := sum(not child.is_instant for child in untimed) - len(spoken)):
+        return None
+    taken = [
+        *(child.duration or 0.0 for child in node.children),
+        *(child.move.duration for child in spoken if child.move),
+    ]
+    return (seconds - sum(taken)) / count
+
+
+def _own_length(node: Node, start: float) -> float | None:
+    if node.end is None:
+        return node.duration
+    if node.end < start - 1e-9:
+        node.element.fail(f"<{node.tag}> ends at {node.end:g}s, before it begins at {start:g}s")
+    left = max(node.end - start, 0.0)
+    return left if node.duration is None else min(node.duration, left)

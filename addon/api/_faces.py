@@ -1,0 +1,123 @@
+"""Poses, expressions, emotions and personas."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ..behaviour import affect, mixer
+from ..behaviour.mood_face import combined
+from ..blender import (
+    emotion_markers,
+    posing,
+)
+from ..blender.user_library import library
+from ..errors import MienError
+from ..face import conversion, expressions
+from ..face.channels import SHAPE_CHANNELS, Pose, as_pose, scaled
+from ..face.clip import Clip
+from ..face.emotions import EMOTIONS, usual_name
+from ..face.faps import KEYED_FAPS
+from ..face.persona import OPTIONS, Persona, as_persona
+from ._shared import FilePath, found_character
+
+
+def expression(
+    name: str, strength: float = 1.0, *, region: str = "face", mirror: bool = False
+) -> Pose:
+    """The channels of an emotion or a saved expression, in `region` of the face."""
+    whole = scaled(expressions.expression(name, library().expressions), strength)
+    part = expressions.within(whole, expressions.region_name(region))
+    return as_pose(expressions.mirrored(part) if mirror else part)
+
+
+def emotions() -> dict[str, tuple[float, float, float]]:
+    """The 24 emotions, each with its pleasure, arousal and dominance."""
+    return {name: emotion.pad for name, emotion in EMOTIONS.items()}
+
+
+def blend(strengths: Mapping[str, float]) -> Pose:
+    """Expressions shown at once, such as `{"surprise": 0.8, "anger": 0.6}`."""
+    for name, strength in strengths.items():
+        expression(name, strength)
+    faces = {usual_name(name): expression(name) for name in strengths}
+    levels = {usual_name(name): strength for name, strength in strengths.items()}
+    return mixer.clipped(combined(levels, faces))
+
+
+def save_expression(name: str, channels: Mapping[str, float], *, overwrite: bool = False) -> None:
+    """Put a pose in the user's library, where `expression` and FML find it."""
+    shown = mixer.clipped(mixer.with_mood(as_pose(channels)))
+    library().expressions.save(name, shown, overwrite)
+
+
+def rename_expression(name: str, new_name: str) -> None:
+    library().expressions.rename(name, new_name)
+
+
+def delete_expression(name: str) -> None:
+    library().expressions.delete(name)
+
+
+def persona(
+    *,
+    cues: Mapping[str, Mapping[str, Any]] | None = None,
+    moods: Mapping[str, float] | None = None,
+    **settings: Any,
+) -> Persona:
+    """Who a character is, from traits and options such as `neuroticism=0.9, link=False`."""
+    options = {name: settings.pop(name) for name in OPTIONS if name in settings}
+    return as_persona(settings, options, cues, moods)
+
+
+def load_persona(preset: FilePath) -> Persona:
+    """One of Wiggins' octants, a shipped or saved character, or a preset's .json file."""
+    return library().character_or_file(preset)
+
+
+def save_persona(name: str, persona: Persona, *, overwrite: bool = False) -> None:
+    """Put a character in the user's library, where `load_persona` and FML find it."""
+    library().characters.save(name, persona, overwrite)
+
+
+def add_emotion(
+    emotion: str, frame: int, intensity: float = 1.0, character: Object | None = None
+) -> None:
+    """Add to the character's emotion list, which every bake plays."""
+    emotion_markers.add(
+        bpy.context.scene, found_character(character).face, emotion, intensity, frame
+    )
+
+
+def mood_in_words(pleasure: float, arousal: float, dominance: float) -> str:
+    """Such as `moderately exuberant`."""
+    mood = as_pose({"pleasure": pleasure, "arousal": arousal, "dominance": dominance})
+    return affect.in_words(np.array([*mood.values()]))
+
+
+def aus_to_faps(units: Mapping[str, float]) -> Pose:
+    """The FAP values that put the feature points where these AUs and visemes do."""
+    return Clip(np.zeros(1), conversion.to_faps(_among(units, SHAPE_CHANNELS).channels)).pose(0)
+
+
+def faps_to_aus(faps: Mapping[str, float]) -> Pose:
+    """The AUs that come nearest to these FAP values."""
+    given = _among(faps, [fap.channel for fap in KEYED_FAPS])
+    return Clip(np.zeros(1), conversion.to_shapes(given.channels)).pose(0)
+
+
+def pose(
+    channels: Mapping[str, float], character: Object | None = None, *, constraints: bool = True
+) -> None:
+    """Show these channels now, with all others at rest."""
+    posing.show(found_character(character), mixer.mix_poses([as_pose(channels)], constraints))
+    bpy.context.view_layer.update()
+
+
+def _among(values: Mapping[str, float], channels: list[str]) -> Clip:
+    checked = as_pose(values)
+    if others := [name for name in checked if name not in channels]:
+        raise MienError(f"{', '.join(others)} cannot be converted this way")
+    return Clip.of_pose(checked)

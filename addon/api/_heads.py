@@ -1,0 +1,146 @@
+"""Opening, rigging and adopting heads."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ..blender import (
+    check,
+    documents,
+    markers,
+    mouth_surgery,
+    parts,
+)
+from ..blender import mapping as _mapping
+from ..blender import rig as _rig
+from ..blender.character import carried
+from ..face.feature_points import FEATURE_POINTS
+from ..formats import key_mapping
+from ..formats import landmarks as _landmarks
+from ..formats.json_documents import write_document
+from ..jobs import Progress, finish
+from ..maths import transformed
+from ..rigging.generate import USUAL_SETS
+from ..rigging.quality import Finding
+from ._shared import FilePath, found_character, warn
+
+
+@dataclass(frozen=True)
+class FeaturePoint:
+    component: str
+    feature: str
+    position: tuple[float, float, float]  # in world space, with the face at rest
+    vertex: int | None  # of the face's mesh, where it is one
+    confidence: float  # from 0 to 1; a point that was not itself found has the others' mean
+
+
+def open_head(path: FilePath) -> None:
+    """Replace the open scene with a .blend, .glb, .gltf, .vrm, .fbx or .obj file."""
+    documents.open_head(Path(path))
+
+
+def add_head(sets: Iterable[str] = USUAL_SETS) -> Object:
+    """Add the built-in head, rigged. Returns its face."""
+    return _rig.add_head(_rig.Options(tuple(sets)), warn)
+
+
+def rig(
+    face: Object | None = None,
+    landmarks: FilePath | Sequence[Any] | dict[str, Any] | None = None,
+    *,
+    sets: Iterable[str] = USUAL_SETS,
+    regions: Mapping[str, Mapping[str, float]] | None = None,
+    overwrite: bool = False,
+    progress: Progress | None = None,
+) -> Object:
+    """Rig a head, and the other meshes on it. Returns the face.
+
+    `landmarks` is a file, or what such a file holds; without it they are found, or `NoFaceError`
+    is raised. `regions` has `half_distance`, `slope` or `strength` by the name of a feature point,
+    a feature, a component or `all`.
+    """
+    given = None
+    if isinstance(landmarks, str | PathLike):
+        given = _landmarks.read(Path(landmarks))
+    elif landmarks is not None:
+        given = _landmarks.parse(landmarks)
+    options = _rig.Options(tuple(sets), regions or {}, overwrite)
+    return finish(_rig.rig(face, given, options, warn), progress)
+
+
+def remove_rig(character: Object | None = None, *, sculpted_too: bool = False) -> None:
+    """Take away what `rig` added. Keys that you have sculpted stay, unless `sculpted_too`."""
+    _rig.remove(found_character(character), sculpted_too, warn)
+
+
+def fix_mouth(character: Object | None = None) -> None:
+    """Cut sealed lips, add any cavity, teeth and tongue that are lacking, and rig again."""
+    mouth_surgery.fix_mouth(found_character(character), warn)
+
+
+def check_rig(character: Object | None = None) -> list[Finding]:
+    """Measure the rig's blink, lip seal, poke-through, flipped faces and symmetry."""
+    return check.check(found_character(character))
+
+
+def adopt(
+    character: Object | None = None, mapping: FilePath | Mapping[str, str] | None = None
+) -> list[str]:
+    """Use a character's own keys. Returns the channels that it cannot show.
+
+    Well-known names need no `mapping`. Others do: a preset file, or such as `{"Grin": "AU12"}`.
+    """
+    if isinstance(mapping, str | PathLike):
+        meanings = key_mapping.read(Path(mapping))
+    else:
+        meanings = key_mapping.parse({"keys": dict(mapping or {})})
+    bpy.context.view_layer.update()
+    return check.unshown(_mapping.adopt(bpy.context.scene, character, meanings, warn))
+
+
+def attach_part(
+    part: Object,
+    character: Object | None = None,
+    *,
+    follows: str = "face",
+    replaces: Object | None = None,
+) -> None:
+    """Make a mesh follow the `face` or only the `head`, perhaps in place of another part."""
+    finish(parts.attach(found_character(character), part, follows, replaces, warn))
+
+
+def save_landmarks(path: FilePath, character: Object | None = None) -> None:
+    """Write the landmarks that the character was rigged with."""
+    write_document(Path(path), markers.landmark_document(found_character(character)))
+
+
+def feature_points(character: Object | None = None) -> dict[str, FeaturePoint]:
+    """The MPEG-4 feature points, by name."""
+    found = found_character(character)
+    record, to_world = (
+        found.required_record(),
+        carried(found.face) @ np.array(found.face.matrix_world),
+    )
+    typical = float(np.mean([*record.confidence.values()] or 1.0))
+    return {
+        name: FeaturePoint(
+            FEATURE_POINTS[name].component,
+            FEATURE_POINTS[name].feature,
+            tuple(transformed(to_world, np.array(at)).tolist()),
+            record.feature_vertices.get(name),
+            record.confidence.get(name, typical),
+        )
+        for name, at in record.feature_points.items()
+    }
+
+
+def fapus(character: Object | None = None) -> dict[str, float]:
+    """IRISD, ES, ENS, MNS and MW in scene units. A FAP's step is 1/1024 of its unit."""
+    found = found_character(character)
+    return {name: size * found.world_per_mm for name, size in found.required_record().fapus.items()}

@@ -1,0 +1,73 @@
+"""What a character does unasked in a shot: its cues and idle life, fitted round the script."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..face.clip import Tracks, add_to
+from ..face.timeline import Kind, Move, of_kind
+from ..maths import Floats, smoothstep
+from . import chance, gaze, idle, moves, personality
+from .agenda import Agenda
+from .feelings import Feelings
+from .traits import Traits
+
+_SCRIPTED = (Kind.EXPRESSION, Kind.SETTING, Kind.GESTURE)
+_CUE_COVER = 0.8
+
+
+class Life:
+    def __init__(
+        self,
+        traits: Traits,
+        feelings: Feelings,
+        script: list[Move],
+        pauses: list[Move],
+        stop: tuple[float, float],
+        until: float,
+        seed: int,
+    ) -> None:
+        grid, self._seed = chance.grid(until), seed
+        # A recording has life of its own, unless a script asks for Mien's as well.
+        is_asked = any("idle" in move.pose for move in traits.changes)
+        self._recordings = [] if is_asked else of_kind(script, Kind.RECORDING)
+        coarse = traits.at(grid) | {"time": grid}
+        coarse["unrecorded"] = self._unrecorded(grid)
+        pleasure, arousal, _ = feelings.mood(grid, coarse).T
+        felt = [replace(move, kind=Kind.EXPRESSION) for move, _ in feelings.faces]
+        agenda = Agenda([move for move in script if move.kind in _SCRIPTED] + felt, stop)
+        turns = gaze.quick_turns(of_kind(script, Kind.SETTING))
+        self._leads = gaze.leads(turns, agenda)
+        self._saccades = idle.saccades(arousal, seed)
+
+        marks = of_kind(script, Kind.MARK)
+        first, rest = personality.cue_moves(traits.persona, coarse, pleasure, marks, seed)
+        rest += [("lids", move) for move in idle.blinks(coarse, arousal, turns, pauses, seed)]
+        self._booked: dict[str, list[Move]] = {"face": [], "eyes": [], "other": []}
+        for part, move in (*first, *sorted(rest, key=lambda at: at[1].start)):
+            if agenda.book(part, move):
+                self._booked[part if part in self._booked else "other"].append(move)
+
+    @property
+    def faces(self) -> list[tuple[Move, float]]:
+        return [(move, _CUE_COVER) for move in self._booked["face"]]
+
+    def motion(self, times: Floats, liveliness: Floats) -> tuple[Tracks, Tracks]:
+        """What adds to the pose, and the glances away from whatever is being looked at."""
+        motion = {name: by * liveliness for name, by in gaze.leading(*self._leads, times).items()}
+        liveliness = liveliness * self._unrecorded(times)
+        add_to(motion, gaze.keeping_eye_contact(idle.drift(liveliness, times, self._seed)))
+        add_to(motion, moves.passing(self._booked["other"], times))
+        glances = {
+            name: by * liveliness for name, by in idle.glancing(self._saccades, times).items()
+        }
+        add_to(glances, moves.passing(self._booked["eyes"], times))
+        return motion, glances
+
+    def _unrecorded(self, times: Floats) -> Floats:
+        free = np.ones(len(times))
+        for move in self._recordings:
+            free *= smoothstep(move.start, move.start - 0.5, times) + smoothstep(
+                move.end + 0.25, move.end + 1, times
+            )
+        return free

@@ -1,0 +1,37 @@
+"""Recorded motion, sampled at a shot's own times."""
+
+import numpy as np
+
+from ..face.channels import BLINKS
+from ..face.clip import Tracks, add_to
+from ..face.timeline import Move
+from ..maths import Floats
+
+
+def sampled(recordings: list[Move], times: Floats, fps: float) -> Tracks:
+    """Each holds its first and last pose outside its own time."""
+    tracks: Tracks = {}
+    for move in recordings:
+        if (clip := move.clip) is None:
+            continue
+        own = {
+            name: np.interp(times - move.start, clip.times, at)
+            for name, at in clip.channels.items()
+        }
+        for name in own.keys() & BLINKS:
+            _keep_peaks(
+                own[name], clip.channels[name], np.round((clip.times + move.start - times[0]) * fps)
+            )
+        add_to(tracks, own)
+    return tracks
+
+
+def _keep_peaks(resampled: Floats, values: Floats, frames: Floats) -> None:
+    """A blink may shut between two frames. The nearer one takes it."""
+    is_peak = (
+        (values[1:-1] > values[:-2])
+        & (values[1:-1] >= values[2:])
+        & (values[1:-1] > 0.5 * values.max())
+    )
+    peaks = 1 + np.flatnonzero(is_peak & (frames[1:-1] >= 0) & (frames[1:-1] < len(resampled)))
+    np.maximum.at(resampled, frames[peaks].astype(int), values[peaks])

@@ -1,0 +1,101 @@
+"""Baking a file onto the character: a script, a FAP stream, a capture, timings or a sound."""
+
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
+from bpy.types import Context, Event
+from bpy_extras.io_utils import ImportHelper
+
+from ...face.cleanup import Cleanup
+from ...face.timeline import LIVELY
+from ...formats import lines, sources
+from ...jobs import Job
+from .. import scripts
+from .animation_operators import BakeOperator, BakeOptions
+from .base import Status, character_in, path_from
+from .speech_properties import HEARD_AS_ITEMS
+
+
+def _filter(*suffixes: str) -> object:
+    return StringProperty(default=";".join(f"*{suffix}" for suffix in suffixes), options={"HIDDEN"})
+
+
+class Importing(BakeOperator, BakeOptions, ImportHelper):
+    filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE", "HIDDEN"})
+
+    def invoke(self, context: Context, event: Event) -> Status:
+        self.interactive = True
+        # A dropped file comes with its path set.
+        return self.execute(context) if self.filepath else ImportHelper.invoke(self, context, event)
+
+    def reading(self, language: str) -> sources.Options:
+        return sources.Options(lines.Listening(language=language))
+
+    def job(self, context: Context) -> Job[str]:
+        path, character = path_from(self.filepath, "a file"), character_in(context)
+        around = scripts.surroundings(character.face)
+        timelines = [sources.read(path, around, self.reading(around.voice.language))]
+        timelines += [LIVELY] * getattr(self.properties, "use_idle", False)
+        return self.baking(
+            context.scene, character, timelines, self.bake_options(context.scene, path.name)
+        )
+
+
+class MIEN_OT_import_fml(Importing):
+    """Bake an FML or EVA script onto the character as keyframes"""
+
+    bl_idname = "mien.import_fml"
+    bl_label = "Import Script"
+
+    filter_glob: _filter(*sources.SCRIPTS)
+
+
+class MIEN_OT_import_motion(Importing):
+    """Bake an MPEG-4 .fap stream, or a CSV from Live Link Face, OpenFace or Mien"""
+
+    bl_idname = "mien.import_motion"
+    bl_label = "Import Motion"
+
+    filter_glob: _filter(".fap", ".csv")
+    neutral: EnumProperty(
+        name="Neutral",
+        description="Take off the performer's own resting face and head",
+        items=(
+            ("NONE", "As Recorded", "Take nothing off"),
+            ("AUTO", "Automatic", "Judge it from the whole take"),
+            ("TIME", "At a Time", "The face at the time below"),
+        ),
+    )
+    neutral_time: FloatProperty(name="Time", description="Seconds into the take", min=0)
+    gain: FloatProperty(
+        name="Gain", description="Scales every shape but blinks", min=0, max=5, default=1
+    )
+    smoothing: FloatProperty(
+        name="Smoothing", description="Seconds; blinks stay sharp", min=0, max=1, soft_max=0.3
+    )
+    use_idle: BoolProperty(name="Idle Life", description="Add Mien's blinks and glances to it")
+
+    def reading(self, language: str) -> sources.Options:
+        neutral = {"NONE": None, "AUTO": "auto", "TIME": self.neutral_time}[self.neutral]
+        return sources.Options(cleanup=Cleanup(neutral, self.gain, self.smoothing))
+
+
+class MIEN_OT_import_speech(Importing):
+    """Bake a recording of speech or music, or timings from Praat or Rhubarb"""
+
+    bl_idname = "mien.import_speech"
+    bl_label = "Import Speech"
+
+    filter_glob: _filter(*lines.AUDIO, *lines.TIMINGS, ".TextGrid")
+    transcript: StringProperty(
+        name="Transcript", description="The recording's words", options={"SKIP_SAVE"}
+    )
+    heard_as: EnumProperty(
+        name="Hear As", description="What kind of sound it is", items=HEARD_AS_ITEMS
+    )
+
+    def reading(self, language: str) -> sources.Options:
+        return sources.Options(
+            lines.Listening(self.transcript, None, language, self.heard_as.lower())
+        )
+
+
+CLASSES = (MIEN_OT_import_fml, MIEN_OT_import_motion, MIEN_OT_import_speech)

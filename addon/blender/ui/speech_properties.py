@@ -1,0 +1,102 @@
+"""What the sidebar stores of a character's voice, and of the line being added."""
+
+from collections.abc import Callable
+from typing import Any
+
+from bpy.props import EnumProperty, IntProperty, PointerProperty, StringProperty
+from bpy.types import Context, Object, PropertyGroup
+
+from ...behaviour.speech import espeak
+from ...errors import MienError
+from ...face.sound import Voice
+from .. import sound_strips
+
+HEARD_AS_ITEMS = (
+    ("AUTO", "Speech or Music", "Tell which by listening"),
+    ("SPEECH", "Speech", "The mouth follows the words"),
+    ("MUSIC", "Music", "The mood follows the piece, and the head its beat"),
+)
+
+
+def _choices(listing: Callable[[], list[str]]) -> Any:
+    def search(settings: Any, context: Context, typed: str) -> list[str]:
+        try:
+            return listing()
+        except MienError:
+            return []
+
+    return search
+
+
+def _strips(settings: Any, context: Context, typed: str) -> list[str]:
+    return [
+        strip.name
+        for strip in sound_strips.all_in(context.scene)
+        if not sound_strips.is_from_script(strip)
+    ]
+
+
+class MienSpeech(PropertyGroup):
+    source: EnumProperty(
+        name="Source",
+        description="Where the line comes from",
+        items=(
+            ("TEXT", "Text", "Typed, and spoken by eSpeak NG"),
+            ("FILE", "File", "A recording of speech or music"),
+            ("STRIP", "Strip", "A sound that is in the sequencer already"),
+        ),
+        options=set(),
+    )
+    text: StringProperty(name="Text", description="What to say")
+    filepath: StringProperty(name="Recording", description="Any sound file", subtype="FILE_PATH")
+    strip: StringProperty(name="Strip", description="A sound strip", search=_strips)
+    transcript: StringProperty(
+        name="Transcript", description="Optional: the words, which make it far more exact"
+    )
+    words_file: StringProperty(
+        name="Words File",
+        description="Optional: the transcript as a text file, or timings from Praat or Rhubarb",
+        subtype="FILE_PATH",
+    )
+    heard_as: EnumProperty(
+        name="Hear As", description="What kind of sound it is", items=HEARD_AS_ITEMS, options=set()
+    )
+    language: StringProperty(
+        name="Language",
+        description="Of the text or the recording",
+        default=Voice.language,
+        search=_choices(espeak.languages),
+    )
+    voice: StringProperty(
+        name="Voice",
+        description="One of eSpeak NG's, such as f3 or m3",
+        default=Voice.variant,
+        search=_choices(espeak.variants),
+    )
+    rate: IntProperty(
+        name="Rate",
+        description="Words a minute",
+        min=80,
+        max=450,
+        default=int(Voice.rate),
+        options=set(),
+    )
+    pitch: IntProperty(
+        name="Pitch",
+        description="From low to high",
+        min=0,
+        max=100,
+        default=int(Voice.pitch),
+        options=set(),
+    )
+
+
+def attach() -> None:
+    Object.mien_speech = PointerProperty(type=MienSpeech)
+
+
+def detach() -> None:
+    del Object.mien_speech
+
+
+CLASSES = (MienSpeech,)

@@ -1,0 +1,249 @@
+"""EVA script: speech as timed visemes, and facial and body gestures as states of controls."""
+
+import re
+from dataclasses import replace
+from typing import NamedTuple
+
+from ..errors import MienError, quoted, unknown
+from ..face.channels import SHAPE_CHANNELS, Pose, as_pose, scaled
+from ..face.emotions import FACES, usual_name
+from ..face.events import LONGEST_SECONDS
+from ..face.expressions import expression
+from ..face.faps import FAPS
+from ..face.phones import SILENCE, Phone, from_arpabet, ipa_names, spread
+from ..face.presets import GESTURES
+from ..face.sound import Hearing, Line
+from ..face.timeline import Kind, Move, Timeline
+from ..face.units import SHAPES
+from ..resources import PRESETS, table
+from .surroundings import Surroundings
+from .xml_tree import MOST_ELEMENTS, Element
+
+_TABLE = table(PRESETS / "eva.json")
+_GESTURES, _UNITS = ("fgesture", "bgesture"), ("unit", "fap", "faf")
+TAGS = ("behaviour", "behavior", "speech", "viseme", "sequence", "parallel", *_GESTURES, *_UNITS)
+_TIMING = {"durationup": 0.5, "persistent": 0.0, "durationdown": 0.5}
+_ATTRIBUTES = (
+    "name",
+    "type",
+    "value",
+    "stress",
+    "start",
+    "loop",
+    "transition",
+    "persistence",
+    *_TIMING,
+)
+_EASINGS = {
+    "easeinout": "inout",
+    "easein": "in",
+    "easeout": "out",
+    "linear": "linear",
+    "noblend": "linear",
+}
+_AXES = ("H", "P", "R", "HPR", "X", "Y", "Z", "XYZ")
+_FULL_STRESS, _USUAL_VISEME_STRESS = 10.0, 4.0
+_QUICKEST = 0.08  # seconds; nothing may jump
+_MOST_VALUE = 1e4
+
+
+class _Manner(NamedTuple):
+    """What a gesture hands down to its controls."""
+
+    strength: float = 1.0
+    easing: str = "inout"
+    timing: tuple[float | None, ...] = (None, None, None)
+
+
+def from_tree(root: Element, around: Surroundings) -> Timeline:
+    reader = _Reader(around)
+    end = reader.play(root, 0.0, _Manner())
+    ends = (move.end + move.hold + (move.release or 0.0) for move in reader.moves)
+    return Timeline(reader.moves, max([end, *ends]))
+
+
+class _Reader:
+    def __init__(self, around: Surroundings) -> None:
+        self.moves: list[Move] = []
+        self._around, self._budget, self._spoken_until = around, MOST_ELEMENTS, 0.0
+
+    def play(self, element: Element, start: float, manner: _Manner) -> float:
+        """Returns when the next state may begin, which is when this one would start to dissipate.
+        A control that the next state has too then transits, and the others go back to neutral."""
+        element.attributes = {name: value for name, value in element.attributes.items() if value}
+        if element.tag not in ("fml", *TAGS) or element.tag == "viseme":
+            element.fail(
+                "a <viseme> belongs in a <speech>"
+                if element.tag == "viseme"
+                else unknown("element", element.tag, TAGS)
+            )
+        if element.text_line:
+            raise MienError("text is out of place here", element.source, element.text_line)
+        element.allow_only((*_ATTRIBUTES, "emotion"))
+        start += element.seconds("start") or 0.0
+        manner = _changed(manner, element)
+        with element.blamed():
+            for _ in range(max(round(element.number("loop", (0, MOST_ELEMENTS), default=1)), 1)):
+                self._budget -= 1
+                if self._budget < 0 or start > LONGEST_SECONDS:
+                    element.fail(f"this passes the limit of {MOST_ELEMENTS:,} moves or one hour")
+                start = self._once(element, start, manner)
+        if start > LONGEST_SECONDS:
+            element.fail("this ends after the limit of one hour")
+        return start
+
+    def _once(self, element: Element, start: float, manner: _Manner) -> float:
+        if element.tag == "speech":
+            return self._speech(element, start)
+        if not element.children and element.tag in (*_GESTURES, *_UNITS):
+            return self._state(element, start, manner)
+        if element.tag in _UNITS:
+            element.fail(f"<{element.tag}> cannot hold other elements; is a / missing?")
+        if element.tag not in ("sequence", *_GESTURES):
+            return max([start, *(self.play(child, start, manner) for child in element.children)])
+        for child in element.children:
+            start = self.play(child, start, manner)
+        return start
+
+    def _state(self, element: Element, start: float, manner: _Manner) -> float:
+        name = element.required("name")
+        is_predefined = (
+            element.tag in _GESTURES or not {"value", "stress"} & element.attributes.keys()
+        )
+        gesture = GESTURES.get(_TABLE["gestures"].get(name.lower(), name.lower()))
+        if gesture and (is_predefined or "value" not in element.attributes):
+            seconds = sum(at or 0.0 for at in manner.timing) or gesture.seconds
+            pose, seconds = scaled(gesture.pose, manner.strength), max(seconds, 3 * _QUICKEST)
+            self.moves.append(Move(Kind.GESTURE, pose, start, seconds, course=gesture.course))
+            return start + seconds
+        if element.tag in _GESTURES:
+            saved = self._around.library.expressions
+            if usual_name(name) not in (*FACES, "neutral") and name not in saved:
+                element.fail(
+                    unknown("gesture", name, [*_TABLE["gestures"], *GESTURES, *FACES, *saved])
+                )
+            pose = expression(name, saved)
+        else:
+            pose = _control(element, name)
+        up, hold, down = (
+            usual if own is None else own
+            for own, usual in zip(manner.timing, _TIMING.values(), strict=True)
+        )
+        move = Move(
+            Kind.SETTING,
+            scaled(pose, manner.strength),
+            start,
+            max(up, _QUICKEST),
+            max(down, _QUICKEST),
+        )
+        # Held for at least an instant, so that a state that follows at once takes over from it.
+        self.moves.append(replace(move, hold=max(hold, 1e-9), easing=manner.easing))
+        return move.end + hold
+
+    def _speech(self, element: Element, start: float) -> float:
+        start, phones, seconds = max(start, self._spoken_until), [], 0.0
+        usual = _number(element, "stress", _USUAL_VISEME_STRESS)
+        for viseme in element.children:
+            viseme.attributes = {name: value for name, value in viseme.attributes.items() if value}
+            if viseme.tag != "viseme":
+                viseme.fail("a <speech> holds only <viseme> elements")
+            viseme.allow_only(("name", "stress", "duration"))
+            viseme.required("duration")
+            begins, seconds = seconds, seconds + (viseme.seconds("duration") or 0.0)
+            degree = _number(viseme, "stress", usual) / _FULL_STRESS
+            said = spread(_phone_names(viseme), begins, seconds, min(1.25 * degree, 1.0))
+            phones += [phone._replace(force=min(1.2 * degree**0.5, 1.15)) for phone in said]
+        self._budget -= len(phones)
+        line = Line(seconds, hearing=Hearing([at for at in phones if at.end > at.start]))
+        self.moves.append(Move(Kind.SOUND, {}, start, seconds, line=line))
+        if name := element.attributes.get("emotion"):
+            strength = _number(element, "stress", _FULL_STRESS) / _FULL_STRESS
+            pose = scaled(expression(name, self._around.library.expressions), strength)
+            self.moves.append(
+                Move(Kind.GESTURE, pose, start, seconds, course=((1 / 3, 1.0), (2 / 3, 1.0)))
+            )
+        self._spoken_until = start + seconds
+        return self._spoken_until
+
+
+def _number(element: Element, name: str, default: float) -> float:
+    return element.number(name, (0, _FULL_STRESS), default)
+
+
+def _changed(manner: _Manner, element: Element) -> _Manner:
+    if "persistence" in element.attributes:
+        element.attributes["persistent"] = element.attributes["persistence"]
+    transition = element.attributes.get("transition", "")
+    if transition and transition.lower() not in _EASINGS:
+        element.fail(
+            unknown("transition", transition, ["easeInOut", "easeIn", "easeOut", "linear"])
+        )
+    timing = tuple(
+        handed if (own := element.seconds(name)) is None else own
+        for name, handed in zip(_TIMING, manner.timing, strict=True)
+    )
+    strength = manner.strength * _number(element, "stress", _FULL_STRESS) / _FULL_STRESS
+    return _Manner(strength, _EASINGS.get(transition.lower(), manner.easing), timing)
+
+
+def _phone_names(viseme: Element) -> list[str]:
+    """A letter of SAMPA or IPA, one of MPEG-4's visemes, or ARPAbet."""
+    written = viseme.attributes.get("name", "sil")
+    name = _TABLE["visemes"].get(written) or _TABLE["visemes"].get(
+        written.lower().removeprefix("viseme_")
+    )
+    if name:
+        return [] if name == SILENCE else [name]
+    arpabet: list[Phone] = from_arpabet(written, 0, 1) if len(written) > 1 else []
+    names = [phone.name for phone in arpabet] or (
+        ipa_names(written.lower()) if len(written) < 5 else []
+    )
+    if not names:
+        viseme.fail(f"unknown viseme {quoted(written)}")
+    return names
+
+
+def _control(element: Element, name: str) -> Pose:
+    kind = element.attributes.get("type", "X").upper()
+    if kind not in _AXES:
+        element.fail(unknown("type", kind, _AXES))
+    try:
+        values = [
+            float(part)
+            for part in re.split(r"\s*[,;]\s*|\s+", element.attributes.get("value", "1"))
+        ]
+    except ValueError:
+        values = []
+    if len(values) not in (1, len(kind), 3) or not all(
+        abs(value) <= _MOST_VALUE for value in values
+    ):
+        element.fail(
+            f"value must be {len(kind)} numbers, not {quoted(element.attributes['value'])}"
+        )
+    if kind[0] in "XYZ" and (pose := _shape(name, values[0])) is not None:
+        return pose
+    whole = "HPR" if kind[0] in "HPR" else "XYZ"
+    amounts = dict(zip(whole if len(values) == 3 else kind, values, strict=False))
+    amounts = {axis: amounts.get(axis, 0.0) for axis in kind}
+    if whole == "HPR":  # 342 degrees is 18 the other way
+        amounts = {axis: (angle + 180) % 360 - 180 for axis, angle in amounts.items()}
+        if own := _TABLE["bones"].get(name.lower()):
+            return {
+                channel: amounts[axis] * by
+                for axis, (channel, by) in own.items()
+                if axis in amounts
+            }
+    return {f"{axis}:{name}": amount for axis, amount in amounts.items()}
+
+
+def _shape(name: str, weight: float) -> Pose | None:
+    """One of Mien's own, at that part of its full strength."""
+    name = _TABLE["shapes"].get(name.lower(), name)
+    for fap in FAPS.values():
+        if name.lower() in (fap.name, fap.key.lower(), fap.channel.lower()):
+            return {fap.channel: weight * fap.full_scale}
+    if usual_name(name) in FACES and not name.isdecimal():
+        return scaled(FACES[usual_name(name)], weight)
+    if name in SHAPES or name in SHAPE_CHANNELS:
+        return scaled(as_pose({name: 1.0}), weight)
+    return None

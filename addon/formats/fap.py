@@ -1,0 +1,180 @@
+"""MPEG-4's ASCII .fap streams, in every dialect that has been seen."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import MienError, Warn, located, quoted
+from ..face import conversion
+from ..face.binding import bone_faps
+from ..face.channels import RANGES, SHAPE_CHANNELS
+from ..face.clip import Clip, Tracks, add_to
+from ..face.faps import FAPS
+from ..face.presets import ALIASES, EXPRESSIONS
+from ..face.units import VISEMES
+from ..maths import Floats, normalised
+from .files import read_lines
+from .tables import LONGEST_RECORDING, MOST_ROWS
+
+_COUNT, _FULL = 68, 63
+_VISEME, _EXPRESSION, _LOW = slice(0, 4), slice(4, 10), 10  # a frame's columns
+_UNIVERSALS = [EXPRESSIONS[ALIASES[str(number)]] for number in range(1, 7)]
+_OUTER_OF = dict(zip(range(4, 14), range(51, 61), strict=True))
+_JAW_SHARE = 0.8  # of a lower lip's drop, in a file that says nothing of the jaw
+_RECOGNISABLE = 0.9  # the cosine at which a face is written down as one of FAP 2's
+
+
+def read(path: Path, warn: Warn) -> Clip:
+    lines = (
+        (number, line.replace(",", ".").split())
+        for number, line in read_lines(path)
+        if not line.lstrip().startswith("#") and line.strip()
+    )
+    number, header = next(lines, (1, []))
+    try:
+        fps, promised = float(header[-2]), int(header[-1])
+        is_header = 0 < float(header[0]) < 10 and len(header) < _COUNT and 0.1 <= fps <= 1000
+    except (ValueError, IndexError):
+        is_header = False
+    if not is_header:
+        raise MienError("expected a header such as: 2.1 name 25 100", path, number)
+    frames: list[float] = []
+    rows = []
+    for number, frame, row in _frames(lines, path):
+        if frames and frame <= frames[-1]:
+            raise MienError(f"frame {frame:g} follows frame {frames[-1]:g}", path, number)
+        if frame / fps > LONGEST_RECORDING or len(frames) >= MOST_ROWS:
+            raise MienError("this frame comes after the limit of two hours", path, number)
+        frames.append(frame)
+        rows.append(row)
+    if not rows:
+        raise MienError("there are no frames in it", path, number)
+    if len(rows) < promised and frames[-1] < promised - 1:
+        warn(located(f"it has {len(rows)} of the {promised} frames that its header promises", path))
+    times = (np.array(frames) - min(frames[0], 1)) / fps
+    values = np.array(rows)
+    channels = _whole_lips(
+        {
+            name: at
+            for name, at in zip(FAPS, values[:, _LOW:].T, strict=True)
+            if not np.isnan(at).all()
+        }
+    )
+    add_to(channels, _high_level(np.nan_to_num(values[:, :_LOW])))
+    return Clip(times, channels)
+
+
+def _frames(
+    lines: Iterator[tuple[int, list[str]]], path: Path
+) -> Iterator[tuple[int, float, Floats]]:
+    """A FAP that is masked off is NaN."""
+    for number, mask in lines:
+        if len(mask) not in (_COUNT, _COUNT + 1) or not set(mask) <= {"0", "1"}:
+            raise MienError(f"expected a mask of {_COUNT} zeros and ones", path, number)
+        number, written = next(lines, (number, []))
+        low = [at for at, bit in enumerate(mask[2:_COUNT], _LOW) if bit == "1"]
+        high = [part for part, bit in zip((_VISEME, _EXPRESSION), mask, strict=False) if bit == "1"]
+        expanded = [at for part in high for at in range(part.start, part.stop)]
+        spare = mask[_COUNT:] == ["1"]
+        try:
+            frame, *values = map(float, written)
+        except ValueError as error:
+            cause = (
+                f"expected numbers, not {quoted(' '.join(written))}"
+                if written
+                else "the file ends before this mask's values"
+            )
+            raise MienError(cause, path, number) from error
+        row = np.full(_LOW + len(FAPS), np.nan)
+        if len(values) - spare == len(expanded) + len(low):
+            row[expanded + low] = values[: len(values) - spare]
+        elif len(values) - spare == len(high) + len(low):  # Greta's and Xface's: the choice alone
+            row[[part.start for part in high] + low] = values[: len(values) - spare]
+            row[[2, 5]] = _FULL
+        else:
+            cause = f"its mask calls for {len(expanded) + len(low)} values, not {len(values)}"
+            raise MienError(cause, path, number)
+        if not all(abs(value) < 1e9 for value in values) or not 0 <= frame < 1e9:
+            raise MienError("a value here is out of all range", path, number)
+        if (
+            (row[:2] > len(VISEMES)).any()
+            or (row[[4, 6]] > len(_UNIVERSALS)).any()
+            or (row[:_LOW] < 0).any()
+        ):
+            raise MienError("visemes run from 0 to 14, and expressions from 0 to 6", path, number)
+        yield number, frame, row
+
+
+def _high_level(values: Floats) -> Tracks:
+    """Where the `def` bit is set, the frame's other FAPs spell the shape out already."""
+    first, second, blend, is_spelled = values[:, _VISEME].T
+    blend = np.minimum(blend / _FULL, 1)
+    tracks = {
+        name: ((first == number) * blend + (second == number) * (1 - blend)) * (is_spelled == 0)
+        for number, name in enumerate(VISEMES, 1)
+    }
+    first, first_level, second, second_level, _, is_spelled = values[:, _EXPRESSION].T
+    for number, pose in enumerate(_UNIVERSALS, 1):
+        level = ((first == number) * first_level + (second == number) * second_level) / _FULL
+        add_to(tracks, {name: value * level * (is_spelled == 0) for name, value in pose.items()})
+    return {name: track for name, track in tracks.items() if track.any()}
+
+
+def _whole_lips(given: Tracks) -> Tracks:
+    """A contour that the file never mentions follows the other, and the jaw the lower lip."""
+    tracks = {name: np.nan_to_num(values) for name, values in given.items()}
+    inner, outer = (
+        [f"FAP{number:02}" for number in side] for side in (_OUTER_OF, _OUTER_OF.values())
+    )
+    for own, other in ((inner, outer), (outer, inner)):
+        if not given.keys() & set(own):
+            tracks |= {
+                name: tracks[twin] for name, twin in zip(own, other, strict=True) if twin in given
+            }
+    if "FAP03" not in given and "FAP05" in tracks:
+        tracks["FAP03"] = _JAW_SHARE * np.maximum(-tracks["FAP05"], 0)
+    return tracks
+
+
+def write(clip: Clip, path: Path) -> None:
+    """Every frame names the same low-level FAPs, so readers that hold and that zero agree."""
+    tracks = conversion.to_faps(
+        {name: clip.channels[name] for name in SHAPE_CHANNELS if name in clip.channels}
+    )
+    add_to(tracks, {name: values for name, values in clip.channels.items() if name in FAPS})
+    add_to(tracks, bone_faps(clip))
+    tracks = {name: np.clip(values, *RANGES[name]).round() for name, values in tracks.items()}
+    used = {name for name, values in tracks.items() if values.any()}
+    if used & (lips := {f"FAP{number:02}" for number in (3, *_OUTER_OF, *_OUTER_OF.values())}):
+        used |= lips
+    mask = " ".join("1" if name in used else "0" for name in FAPS)
+    low = np.array([tracks.get(name, 0 * clip.times) for name in FAPS if name in used]).reshape(
+        -1, len(clip.times)
+    )
+    fps = (len(clip.times) - 1) / clip.times[-1] if clip.times[-1] else 25
+    name = "".join(letter if letter.isascii() and letter.isalnum() else "_" for letter in path.stem)
+    with path.open("w", encoding="ascii", newline="\n") as file:
+        file.write(f"2.1 {name}.fap {fps:.10g} {len(clip.times)}\n")
+        frames = zip(_visemes(clip), _expressions(clip), low.T.astype(int).tolist(), strict=True)
+        for frame, (viseme, expression, values) in enumerate(frames):
+            file.write(f"{int(bool(viseme))} {int(bool(expression))} {mask}\n")
+            file.write(" ".join(map(str, [frame, *viseme, *expression, *values])) + "\n")
+
+
+def _visemes(clip: Clip) -> Iterator[list[int]]:
+    weights = np.array([clip.track(name) for name in VISEMES])
+    weights = np.vstack([np.maximum(1 - weights.sum(axis=0), 0), weights]).T
+    for row, (second, first) in zip(weights, weights.argsort(axis=1)[:, -2:].tolist(), strict=True):
+        blend = round(_FULL * row[first] / (row[first] + row[second]))
+        yield [first, second if row[second] else 0, blend, 1] if row[0] < 0.99 else []
+
+
+def _expressions(clip: Clip) -> Iterator[list[int]]:
+    units = [name for name in SHAPE_CHANNELS if any(name in pose for pose in _UNIVERSALS)]
+    faces = np.array([[pose.get(name, 0.0) for name in units] for pose in _UNIVERSALS])
+    shown = np.array([clip.track(name) for name in units]).T
+    for row, cosines in zip(shown, normalised(shown) @ normalised(faces).T, strict=True):
+        face = faces[best := int(cosines.argmax())]
+        level = min(round(_FULL * (row @ face) / (face @ face)), _FULL)
+        yield [best + 1, level, 0, 0, 0, 1] if cosines[best] > _RECOGNISABLE and level else []

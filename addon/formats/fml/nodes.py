@@ -1,0 +1,191 @@
+"""Reads a script's elements into nodes, noting every fault. When each happens is not yet known."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from ...errors import MienError, quoted, unknown
+from ...face.events import Event, same_form
+from ...face.persona import Persona
+from ...face.sound import Voice
+from ...face.timeline import Kind, Move
+from ..surroundings import Surroundings
+from ..xml_tree import COMMON, DEEPEST, MOST_ELEMENTS, Element
+from . import speech
+from .character import is_profile, read_profile
+from .moves import MOVES, read_move
+
+_ACTIONS = ("action", "act")
+CONTAINERS = ("fml", "story", *_ACTIONS, "seq", "par", "excl")
+_IGNORED = ("character", "img", "sound", "range", "template")  # iFACE's own model items
+TAGS = (
+    *CONTAINERS,
+    *MOVES,
+    "talk",
+    "play",
+    "wait",
+    "model",
+    "cue",
+    "mood",
+    "event",
+    "data",
+    *_IGNORED,
+)
+_HOLDING_TEXT = ("talk", "play", "data", *_IGNORED)
+
+
+@dataclass
+class Node:
+    element: Element
+    begin: float | None = None
+    duration: float | None = None
+    end: float | None = None
+    passes: int = 1
+    until: Event | None = None  # in place of a number of passes
+    move: Move | None = None
+    news: Event | None = None  # what an `event` or `data` element announces
+    voice: Voice | None = None  # of a `talk` whose words come as data
+    children: list["Node"] = field(default_factory=list)
+    size: int = 1  # elements, with repeats unrolled
+    depth: int = 1
+
+    @property
+    def tag(self) -> str:
+        return self.element.tag
+
+    @property
+    def is_instant(self) -> bool:
+        """It takes no time unless it says so itself, whatever its container lends."""
+        kinds = (Kind.TRAIT, Kind.EMOTION, Kind.MARK)
+        return self.news is not None or (self.move is not None and self.move.kind in kinds)
+
+
+class Script:
+    def __init__(self, root: Element, around: Surroundings) -> None:
+        self.around, self.persona = around, Persona()
+        self.faults: list[MienError] = []
+        self.warnings: list[str] = []
+        self.targets: dict[str, tuple[str, int]] = {}
+        self.opening: list[Node] = []  # the model's, which hold from the start
+        self.listens_to: set[str] = set()  # the names of events and data
+        self._actions: dict[str, Node] = {}
+        self.story = self._node(root) or Node(root)
+        self.faults.sort(key=lambda fault: fault.line or 0)
+
+    def _node(self, element: Element) -> Node | None:
+        """None for an element that has no place in time, or is at fault."""
+        try:
+            with element.blamed():
+                return self._read(element)
+        except MienError as fault:
+            if fault.source != element.source:  # in a file that this element names
+                fault = MienError(str(fault), element.source, element.line)
+            self.faults.append(fault)
+            return None
+
+    def _read(self, element: Element) -> Node | None:
+        is_container = element.tag in CONTAINERS
+        children = self._children(element) if is_container else []
+        if element.tag not in TAGS:
+            element.fail(unknown("element", element.tag, TAGS))
+        if element.text_line and element.tag not in _HOLDING_TEXT:
+            cause = "text is out of place here; only <talk> holds text"
+            raise MienError(cause, element.source, element.text_line)
+        if element.tag == "model":
+            self._model(element)
+        if element.tag in ("model", *_IGNORED):
+            return None
+        if element.children and not is_container:
+            element.children[0].fail(f"<{element.tag}> cannot hold other elements; is a / missing?")
+        if self._is_setting(element):
+            return None
+        begin, duration, end = map(element.seconds, ("begin", "duration", "end"))
+        node = Node(element, begin, duration, end, children=children)
+        self._repeat(node)
+        if is_container:
+            self._container(node)
+        else:
+            self._leaf(node)
+        node.size = node.passes * (1 + sum(child.size for child in node.children))
+        node.depth = 1 + max((child.depth for child in node.children), default=0)
+        if node.size > MOST_ELEMENTS:
+            element.fail(f"with its repeats this is more than the limit of {MOST_ELEMENTS:,} moves")
+        if node.depth > 2 * DEEPEST:
+            element.fail(f"with the actions that it uses, this is nested deeper than {2 * DEEPEST}")
+        return node
+
+    def _children(self, element: Element) -> list[Node]:
+        """The model is read first, wherever it stands."""
+        in_order = sorted(element.children, key=lambda child: child.tag != "model")
+        return [node for child in in_order if (node := self._node(child))]
+
+    def _model(self, element: Element) -> None:
+        for child in element.children:
+            if (node := self._node(child)) is None:
+                continue
+            if node.tag in _ACTIONS and "name" in child.attributes:
+                self._actions[child.attributes["name"].casefold()] = node
+            elif node.is_instant:
+                self.opening.append(node)
+            else:
+                self.warnings.append(child.remark(f"<{child.tag}> is skipped: it is in <model>"))
+
+    def _is_setting(self, element: Element) -> bool:
+        name = element.attributes.get("name", "").lower()
+        if element.tag == "param" and name in speech.VOICE_SETTINGS:
+            voice = speech.changed_voice(self.around.voice, element, {name: "value"})
+            self.around = replace(self.around, voice=voice)
+        elif is_profile(element):
+            self.persona |= read_profile(element, self.around.library)
+        else:
+            return False
+        return True
+
+    def _repeat(self, node: Node) -> None:
+        written = node.element.attributes.get("repeat", "1")
+        if found := re.fullmatch(r"([^;]*[^;\s])\s*;\s*([^;]+)", written):
+            node.until = Event(found[1].casefold(), same_form(found[2]))
+            self.listens_to.add(node.until.name)
+        elif re.fullmatch(r"[0-9]+", written):
+            node.passes = int(written.lstrip("0")[:12] or 0)
+        else:
+            node.element.fail(
+                f"repeat must be a whole number or event;value, not {quoted(written)}"
+            )
+
+    def _container(self, node: Node) -> None:
+        element = node.element
+        element.allow_only((*COMMON, *{"fml": ["version"], "excl": ["ev_name"]}.get(node.tag, [])))
+        if node.tag == "excl":
+            self.listens_to.add(element.required("ev_name").casefold())
+            for option in (
+                child for child in element.children if "ev_value" not in child.attributes
+            ):
+                cause = f'<{option.tag}> needs ev_val="...", since it is in an <excl>'
+                self.faults.append(MienError(cause, option.source, option.line))
+        elif node.tag in _ACTIONS and not element.children and "name" in element.attributes:
+            if (name := element.attributes["name"]).casefold() not in self._actions:
+                element.fail(
+                    unknown("action", name, self._actions)
+                    if self._actions
+                    else f"no action {quoted(name)} is defined in a <model> before this"
+                )
+            node.children = [self._actions[name.casefold()]]
+
+    def _leaf(self, node: Node) -> None:
+        element, given = node.element, node.element.attributes
+        if node.tag == "wait":
+            element.allow_only(COMMON)
+        elif node.tag in ("event", "data"):
+            element.allow_only((*COMMON, "value"))
+            value = given.get("value", element.text.strip())
+            node.news = Event(element.required("name").casefold(), value)
+        elif node.tag in ("talk", "play"):
+            if line := speech.read_line(element, self.around, self.warnings.append):
+                node.move = Move(Kind.SOUND, {}, 0.0, line.seconds, line=line)
+            if node.tag == "talk" and "name" in given and not given.keys() & {"file", "timings"}:
+                node.voice = speech.own_voice(element, self.around.voice)
+                self.listens_to.add(given["name"].casefold())
+        else:
+            node.move = read_move(element, self.around.library.expressions)
+            for name in node.move.pose if node.move.kind is Kind.LOOK else ():
+                self.targets.setdefault(name, (element.source, element.line))

@@ -1,0 +1,85 @@
+"""Live Link Face's CSV: ARKit's 52 shapes, the head and the eyes, by timecode."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..errors import MienError, Warn, located, quoted
+from ..face.clip import Clip
+from ..face.units import ARKIT
+from ..maths import Floats
+from .tables import Table, bridged
+
+_SHAPES = {channel.lower(): channel for shape in ARKIT.values() for channel in shape.channels}
+# Radians. The eyes' signs agree with the eyeLook shapes in real takes; the head's are unconfirmed.
+_TURNS = {
+    "head_yaw": (-1, ["headyaw"]),
+    "head_pitch": (1, ["headpitch"]),
+    "head_roll": (1, ["headroll"]),
+    "gaze_yaw": (-1, ["lefteyeyaw", "righteyeyaw"]),
+    "gaze_pitch": (-1, ["lefteyepitch", "righteyepitch"]),
+}
+_USED = {*_SHAPES, *(name for _, names in _TURNS.values() for name in names)}
+_PASSED_OVER = {"timecode", "blendshapecount", "lefteyeroll", "righteyeroll"}
+_TIMECODE = re.compile(r"(\d\d?):([0-5]\d):([0-5]\d)[:;](\d{1,3}(?:\.\d{0,9})?)")
+_RATES = np.array([24, 25, 30, 48, 50, 60, 120, 240])
+_DAY = 86_400
+
+
+def is_one(table: Table) -> bool:
+    return "timecode" in table.columns
+
+
+def read(table: Table, warn: Warn) -> Clip:
+    names = [name for name in table.columns if name in _USED]
+    if not names:
+        raise MienError("it has a timecode, but none of ARKit's shapes", table.path, table.line)
+    if others := [
+        table.names[at] for name, at in table.columns.items() if name not in _USED | _PASSED_OVER
+    ]:
+        warn(
+            located(
+                f"unknown columns are left out: {', '.join(map(quoted, others[:8]))}",
+                table.path,
+                table.line,
+            )
+        )
+    stamps: list[tuple[int, float]] = []
+    lines, values = table.numbers(_stamped(table, stamps), [table.columns[name] for name in names])
+    times = table.clock(lines, _seconds(*np.array(stamps).T))
+    if np.isnan(values).all():
+        raise MienError("no face was tracked in this take", table.path)
+    tracks = {name: bridged(times, column) for name, column in zip(names, values.T, strict=True)}
+    channels = {_SHAPES[name]: track for name, track in tracks.items() if name in _SHAPES}
+    for channel, (sign, sources) in _TURNS.items():
+        if present := [tracks[name] for name in sources if name in tracks and tracks[name].any()]:
+            channels[channel] = sign * np.degrees(np.mean(present, axis=0))
+    if channels.keys() & {"gaze_yaw", "gaze_pitch"}:  # both would turn the eyes twice as far
+        channels = {name: track for name, track in channels.items() if "eyeLook" not in name}
+    return Clip(times, channels)
+
+
+def _stamped(table: Table, stamps: list[tuple[int, float]]) -> Iterator[tuple[int, list[str]]]:
+    """The rows, noting each one's second and frame. One that lost the face has no values."""
+    timecode, count = table.columns["timecode"], table.columns.get("blendshapecount")
+    for number, cells in table.rows():
+        written = "".join(cells[timecode : timecode + 1]).strip()
+        if not (found := _TIMECODE.fullmatch(written)):
+            raise MienError(
+                f"expected a timecode such as 13:05:59:30.5, not {quoted(written)}",
+                table.path,
+                number,
+            )
+        stamps.append((int(found[1]) * 3600 + int(found[2]) * 60 + int(found[3]), float(found[4])))
+        is_lost = count is not None and "".join(cells[count : count + 1]).strip() == "0"
+        yield number, [] if is_lost else cells
+
+
+def _seconds(whole: Floats, frames: Floats) -> Floats:
+    """The file does not say how many frames make a second; the count shows it when it wraps."""
+    wraps = np.diff(whole).any() and (frames[whole != whole[-1]].max() > 20 or np.ptp(whole) > 1)
+    least = frames.max() if wraps else max(frames.max(), 59)
+    rate = _RATES[min(_RATES.searchsorted(least, "right"), len(_RATES) - 1)]
+    midnights = np.cumsum(np.diff(whole, prepend=whole[0]) < -_DAY / 2)
+    return whole + _DAY * midnights + frames / rate

@@ -1,0 +1,124 @@
+"""CSV of numbers as programs and spreadsheets save it, read a block at a time."""
+
+import csv
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import MienError, quoted
+from ..face.events import LONGEST_SECONDS
+from ..maths import Floats, Ints
+from .files import read_lines
+
+MOST_ROWS = 1_000_000
+LONGEST_RECORDING = 2 * LONGEST_SECONDS
+_BLOCK = 2000
+
+
+class Table:
+    def __init__(self, path: Path) -> None:
+        self.path, self._lines = path, read_lines(path)
+        notes = ("#", "sep=", '"sep=')
+        self.line, header = next(
+            (
+                row
+                for row in self._lines
+                if not row[1].lower().startswith(notes) and row[1].strip(",;\t")
+            ),
+            (1, ""),
+        )
+        self._separator = max(",;\t|", key=header.count)
+        self.names = [name.strip() for name in self._cells(header)]
+        lower = [name.lower() for name in self.names]
+        self.columns = {name: at for at, name in enumerate(lower) if name}
+        if twice := next(
+            (name for at, name in enumerate(lower) if self.columns.get(name, at) != at), None
+        ):
+            raise MienError(f"the column {quoted(twice)} is there twice", path, self.line)
+
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        """With their line numbers. Decimal commas have become points."""
+        count = 0
+        for number, line in self._lines:
+            if line.startswith("#") or not line.strip(',;\t|" '):
+                continue
+            if (count := count + 1) > MOST_ROWS:
+                raise MienError(
+                    f"there are more rows than the limit of {MOST_ROWS:,}", self.path, number
+                )
+            if self._separator != ",":
+                line = line.replace(",", ".")
+            if '"' in line:
+                cells = [cell.replace(",", ".") for cell in self._cells(line)]
+            else:
+                cells = line.split(self._separator)
+            if any(map(str.strip, cells[len(self.names) :])):
+                raise MienError(
+                    f"this row has {len(cells)} values, and the header {len(self.names)}",
+                    self.path,
+                    number,
+                )
+            yield number, cells
+
+    def numbers(
+        self, rows: Iterator[tuple[int, list[str]]], columns: Sequence[int]
+    ) -> tuple[Ints, Floats]:
+        """The line numbers, and these columns. An empty or missing cell is NaN."""
+        lines, blocks, last = [], [], max(columns) + 1
+        while block := list(islice(rows, _BLOCK)):
+            lines += [number for number, _ in block]
+            try:
+                blocks.append(
+                    np.array([[cells[at] for at in columns] for _, cells in block], dtype=float)
+                )
+            except (ValueError, IndexError):
+                blocks.append(
+                    np.array(
+                        [
+                            self._slowly(number, cells + [""] * last, columns)
+                            for number, cells in block
+                        ]
+                    )
+                )
+        if not blocks:
+            raise MienError("there are no rows under its header", self.path, self.line)
+        values = np.concatenate(blocks)
+        values[np.abs(values) > 1e12] = np.nan
+        return np.array(lines), values
+
+    def _cells(self, line: str) -> list[str]:
+        return next(csv.reader([line], delimiter=self._separator, skipinitialspace=True), [])
+
+    def _slowly(self, line: int, cells: list[str], columns: Sequence[int]) -> list[float]:
+        values = []
+        for at in columns:
+            try:
+                values.append(float(cells[at].strip() or "nan"))
+            except ValueError as error:
+                cause = f"{self.names[at]} must be a number, not {quoted(cells[at].strip())}"
+                raise MienError(cause, self.path, line) from error
+        return values
+
+    def clock(self, lines: Ints, times: Floats) -> Floats:
+        """The rows' times, checked, from the first of them."""
+        if (missing := np.isnan(times)).any():
+            raise MienError("this row has no time", self.path, int(lines[missing.argmax()]))
+        if (back := np.diff(times) < 0).any():
+            raise MienError(
+                "the time goes backwards here", self.path, int(lines[back.argmax() + 1])
+            )
+        if (late := times - times[0] > LONGEST_RECORDING).any():
+            raise MienError(
+                "this row comes after the limit of two hours", self.path, int(lines[late.argmax()])
+            )
+        return times - times[0]
+
+
+def bridged(times: Floats, values: Floats) -> Floats:
+    """Straight across the NaNs."""
+    is_there = ~np.isnan(values)
+    if is_there.all() or not is_there.any():
+        return np.nan_to_num(values)
+    return np.interp(times, times[is_there], values[is_there])

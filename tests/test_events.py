@@ -1,0 +1,145 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from addon.behaviour import listening
+from addon.behaviour.acting import Actor
+from addon.behaviour.player import Playback
+from addon.errors import MienError
+from addon.face.events import Event, Inputs, parse_event
+from addon.face.timeline import Kind
+from addon.face.timeline import given as replayed
+from addon.formats import sources
+from addon.formats.surroundings import Surroundings
+from addon.resources import PRESETS
+
+from .scripts import parsed, played
+
+AGENT = """
+<event name="userChoice" val="-1"/>
+<param name="dominance" val="60"/><param name="affiliation" val="90"/>
+<data name="reply-1" val="Hello"/><data name="reply-2" val="Fine"/>
+<excl ev_name="userChoice" repeat="userChoice;4">
+  <talk ev_val="1" name="reply-1"> </talk>
+  <talk ev_val="2" name="reply-2"> </talk>
+  <talk ev_val="3" name="reply-3"> </talk>
+</excl>"""
+CHOICE = "<excl ev_name='e'><hdmv ev_val='1' yaw='1'/><hdmv ev_val='Yes' yaw='2'/></excl>"
+EXAMPLES = sorted((PRESETS / "scripts").iterdir())
+
+
+def turns(script, *events):
+    timeline = replayed(parsed(script), Inputs(tuple(map(parse_event, events))))
+    return [(move.start, move.pose["head_yaw"]) for move in timeline.moves], len(timeline.unmet)
+
+
+@pytest.mark.parametrize(
+    ("script", "events", "expected", "warnings"),
+    [
+        (CHOICE + "<hdmv yaw='9'/>", ["e=7@1", "E=yes@2"], [(2, 2), (2.5, 9)], 0),
+        (CHOICE + "<hdmv yaw='9'/>", [], [(0, 9)], 1),
+        (CHOICE * 2 + "<model><event name='e' val='1.0'/></model>", [], [(0, 1), (0.5, 1)], 0),
+        (f"<seq repeat='2'>{CHOICE}</seq>", ["e=1@1", "e=1@4"], [(1, 1), (4, 1)], 0),
+        (
+            f"<seq repeat='e;0'>{CHOICE}</seq><hdmv yaw='9'/>",
+            ["e=1@1", "e=0@3"],
+            [(1, 1), (3, 9)],
+            0,
+        ),
+        ("<hdmv yaw='1' repeat='e;4'/><hdmv yaw='9'/>", ["e=4@0.7"], [(0, 1), (0.5, 1), (1, 9)], 0),
+        ("<hdmv yaw='1' repeat='e;4'/>", [], [(0, 1)], 1),
+        ("<seq repeat='e;4'/><hdmv yaw='9'/>", ["e=4@2"], [(2, 9)], 0),
+        ("<wait duration='1s'/><event name='e' val='1'/>" + CHOICE, [], [(1, 1)], 0),
+        (
+            "<model><act name='A'><hdmv yaw='3'/></act></model><action name='a' repeat='2'/>",
+            [],
+            [(0, 3), (0.5, 3)],
+            0,
+        ),
+    ],
+)
+def test_choices_loops_and_actions(script, events, expected, warnings):
+    assert turns(script, *events) == (expected, warnings)
+
+
+def test_figure_11s_agent_answers_in_turn_until_goodbye():
+    events = tuple(Event("userChoice", *at) for at in ((1, 1), (2, 1.1), (3, 4), (4, 9), (1, 10)))
+    timeline = replayed(parsed(AGENT), Inputs(events, (Event("reply-3", "Maybe", 3),)))
+    lines = [move for move in timeline.moves if move.kind is Kind.SOUND]
+    assert [move.line.transcript for move in lines] == ["Hello", "Fine", "Maybe"]
+    assert [move.start for move in lines] == [1, lines[0].end, 4] and timeline.duration == 9
+
+
+def same(poses, clip):
+    for name in {name for pose in poses for name in pose} | clip.channels.keys():
+        stepped = [pose.get(name, 0.0) for pose in poses]
+        assert stepped == pytest.approx(clip.track(name)[: len(poses)], abs=1e-6), name
+
+
+@settings(max_examples=12)
+@given(
+    st.lists(st.tuples(st.integers(1, 60), st.integers(1, 3)), max_size=4),
+    st.integers(0, 99),
+    st.booleans(),
+)
+def test_stepping_equals_a_bake_with_the_same_events(choices, seed, is_agent):
+    name, text = (
+        ("userChoice", AGENT)
+        if is_agent
+        else ("guest", (PRESETS / "scripts/receptionist.fml").read_text())
+    )
+    frames = np.cumsum([*(gap for gap, _ in choices), 30]).tolist()
+    raised = dict(zip(frames, [*(value for _, value in choices), 4], strict=True))
+    player, poses = Playback(parsed(text), 20, True, Actor(seed=seed), print), []
+    while not player.finished:
+        if player.frame in raised:
+            player.raise_event(name, raised[player.frame])
+        poses.append(player.advance(0))
+        player.advance(None)
+    clip = played(
+        text, 20, seed=seed, events=[(name, value, at / 20) for at, value in raised.items()]
+    )
+    assert len(poses) == len(clip.times) - 1
+    same(poses, clip)
+
+
+def test_commands_and_data_reach_a_playing_script_and_its_recording():
+    player, poses = Playback(parsed(AGENT), 20, True, Actor(), print), []
+    for frame in range(100):
+        if frame == 10:
+            player.set_data("reply-3", "Bob")
+            player.raise_event("userChoice", 3)
+        elif frame == 40:
+            player.command(parsed("<emotion type='anger'/><hdmv yaw='30' duration='3s'/>"))
+        poses.append(player.advance(0))
+        player.advance(None)
+    assert max(pose.get("viseme_PP", 0) for pose in poses) == 1 and poses[-1]["head_yaw"] > 20
+    player.raise_event("userChoice", 4)
+    same(poses, played(player.timeline(), 20))
+
+
+def test_a_check_lists_every_fault():
+    script = """<fml><expr type='jyo'/>
+    <excl ev_name='a'>
+      <hdmv ev_val='1' yaw='1' begin='2s' end='1s'/>
+      <au type='12'/></excl>
+    <action name='wave'/>
+    <wait/></fml>"""
+    assert [fault.line for fault in sources.faults(script, "a", Surroundings())] == [1, 3, 4, 5, 6]
+
+
+def test_an_endless_loop_is_refused():
+    with pytest.raises(MienError, match="100,000"):
+        turns("<hdmv yaw='1' duration='1' repeat='e;1'/>", "e=1@3000")
+
+
+@pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
+def test_the_examples_play_and_fit_the_schema(path):
+    timeline = sources.read(path, Surroundings(speak=listening.spoken))
+    assert not timeline.warnings and len(played(timeline).channels) > 3
+    if path.suffix == ".fml":
+        etree = pytest.importorskip("lxml.etree")
+        schema = etree.XMLSchema(file=str(PRESETS / "fml.xsd"))
+        schema.assertValid(etree.parse(path))
+        assert not schema.validate(etree.fromstring("<seq><talk duraton='1s'/></seq>"))
