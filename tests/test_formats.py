@@ -202,9 +202,9 @@ def test_eva_never_jumps_and_ends_at_neutral(rows, container):
 
 def test_eva_speech_has_its_emotion_in_thirds_and_presets_scale():
     visemes = "".join(f"<viseme name='{name}' stress='4.0' duration='600'/>" for name in "hvala")
-    clip = played(f"<speech emotion='anger'>{visemes}</speech>", 10, constraints=False)
-    assert clip.channels["AU05_L"][[0, 5, 10, 20, 25, 30]] == pytest.approx(
-        np.array([0, 0.5, 1, 1, 0.5, 0]) * EXPRESSIONS["anger"]["AU05_L"]
+    clip = played(f"<speech emotion='anger'>{visemes}</speech>", 10)
+    assert clip.channels["AU38"][[0, 5, 10, 20, 25, 30]] == pytest.approx(
+        np.array([0, 0.5, 1, 1, 0.5, 0]) * EXPRESSIONS["anger"]["AU38"]
     )
     assert clip.channels["viseme_FF"][9] == 1 and clip.channels["viseme_aa"][15] > 0.3
     (full,), (half,) = (

@@ -74,6 +74,7 @@ def features(level: Floats, power: Floats, onsets: Floats) -> Features:
         [echoes[by * _PERIODS[:, None] + np.arange(by) - by // 2].max(axis=1) for by in (1, 2, 4)],
         axis=0,
     )
+    pulse *= smoothstep(-0.05, 0.1, echoes[_PERIODS])  # but something must fall on each
     likely = np.exp(-0.5 * (np.log2(_PERIODS / _USUAL_PERIOD) / 0.7) ** 2)[:, None]
     best = ((pulse + pulse.mean(axis=1, keepdims=True)) * likely).argmax(axis=0)
     regularity = np.interp(pulse[best, np.arange(len(best))], [0.08, 0.6], [0, 1])

@@ -59,6 +59,11 @@ def copy_animation(source: AnimData, target: AnimData) -> None:
         copy = added.strips.new(strip.name, int(strip.frame_start), strip.action)
         copy.blend_type = strip.blend_type
         _use_same_slot(strip, copy)
+        # A new strip is measured before it has a slot, and may come out one frame long.
+        copy.action_frame_end, copy.action_frame_start = (
+            strip.action_frame_end,
+            strip.action_frame_start,
+        )
     target.action, target.action_blend_type = source.action, source.action_blend_type
     _use_same_slot(source, target)
     for driver in source.drivers:
@@ -122,6 +127,7 @@ def push_to_nla(owner: ID, track: NlaTrack | None = None, name: str | None = Non
         animation.action_extrapolation,
     )
     _use_same_slot(animation, strip)
+    strip.action_frame_end = max(action.frame_range[1], action.frame_range[0] + 1)
     animation.action = None
     return strip
 

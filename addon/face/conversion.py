@@ -9,7 +9,7 @@ from ..maths import Floats, lengths, smoothstep
 from ..resources import RIGS, table
 from .channels import Pose
 from .clip import Tracks
-from .faps import FAPS, KEYED_FAPS
+from .faps import FAPS, KEYED_FAPS, LIP_TWINS
 from .units import ACTION_UNITS, SHAPES
 
 _CHANNELS = [fap.channel for fap in KEYED_FAPS]
@@ -70,7 +70,9 @@ def fap_weights(faps: Tracks) -> Tracks:
 def fap_values(own: Tracks) -> Tracks:
     """The reverse: where the feature points go, given what each FAP's own key supplies."""
     total = to_faps({name: values / FAPS[name].full_scale for name, values in own.items()})
-    return own | {name: total[name] for name in total if name in own}
+    # One lip contour's keys often supply the other's motion too.
+    twins = {name for pair in LIP_TWINS.items() if own.keys() & set(pair) for name in pair}
+    return own | {name: total[name] for name in total if name in own or name in twins}
 
 
 def is_inferred(pose: Pose) -> bool:

@@ -60,3 +60,5 @@ FAPS = {
 }
 # Those that are shape keys. The rest turn the head and eye bones.
 KEYED_FAPS = [fap for fap in FAPS.values() if fap.mechanism != "bone"]
+# Each FAP of the inner lip contour, and its like on the outer one.
+LIP_TWINS = {f"FAP{number:02}": f"FAP{number + 47}" for number in range(4, 14)}

@@ -10,7 +10,7 @@ from ..face import conversion
 from ..face.binding import bone_faps
 from ..face.channels import RANGES, SHAPE_CHANNELS
 from ..face.clip import Clip, Tracks, add_to
-from ..face.faps import FAPS
+from ..face.faps import FAPS, LIP_TWINS
 from ..face.presets import ALIASES, EXPRESSIONS
 from ..face.units import VISEMES
 from ..maths import Floats, normalised
@@ -20,7 +20,6 @@ from .tables import LONGEST_RECORDING, MOST_ROWS
 _COUNT, _FULL = 68, 63
 _VISEME, _EXPRESSION, _LOW = slice(0, 4), slice(4, 10), 10  # a frame's columns
 _UNIVERSALS = [EXPRESSIONS[ALIASES[str(number)]] for number in range(1, 7)]
-_OUTER_OF = dict(zip(range(4, 14), range(51, 61), strict=True))
 _JAW_SHARE = 0.8  # of a lower lip's drop, in a file that says nothing of the jaw
 _RECOGNISABLE = 0.9  # the cosine at which a face is written down as one of FAP 2's
 
@@ -124,9 +123,7 @@ def _high_level(values: Floats) -> Tracks:
 def _whole_lips(given: Tracks) -> Tracks:
     """A contour that the file never mentions follows the other, and the jaw the lower lip."""
     tracks = {name: np.nan_to_num(values) for name, values in given.items()}
-    inner, outer = (
-        [f"FAP{number:02}" for number in side] for side in (_OUTER_OF, _OUTER_OF.values())
-    )
+    inner, outer = [*LIP_TWINS], [*LIP_TWINS.values()]
     for own, other in ((inner, outer), (outer, inner)):
         if not given.keys() & set(own):
             tracks |= {
@@ -146,7 +143,7 @@ def write(clip: Clip, path: Path) -> None:
     add_to(tracks, bone_faps(clip))
     tracks = {name: np.clip(values, *RANGES[name]).round() for name, values in tracks.items()}
     used = {name for name, values in tracks.items() if values.any()}
-    if used & (lips := {f"FAP{number:02}" for number in (3, *_OUTER_OF, *_OUTER_OF.values())}):
+    if used & (lips := {"FAP03", *LIP_TWINS, *LIP_TWINS.values()}):
         used |= lips
     mask = " ".join("1" if name in used else "0" for name in FAPS)
     low = np.array([tracks.get(name, 0 * clip.times) for name in FAPS if name in used]).reshape(

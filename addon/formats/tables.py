@@ -33,10 +33,6 @@ class Table:
         self.names = [name.strip() for name in self._cells(header)]
         lower = [name.lower() for name in self.names]
         self.columns = {name: at for at, name in enumerate(lower) if name}
-        if twice := next(
-            (name for at, name in enumerate(lower) if self.columns.get(name, at) != at), None
-        ):
-            raise MienError(f"the column {quoted(twice)} is there twice", path, self.line)
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """With their line numbers. Decimal commas have become points."""
@@ -66,6 +62,9 @@ class Table:
         self, rows: Iterator[tuple[int, list[str]]], columns: Sequence[int]
     ) -> tuple[Ints, Floats]:
         """The line numbers, and these columns. An empty or missing cell is NaN."""
+        lower = [name.lower() for name in self.names]
+        if twice := next((self.names[at] for at in columns if lower.count(lower[at]) > 1), None):
+            raise MienError(f"the column {quoted(twice)} is there twice", self.path, self.line)
         lines, blocks, last = [], [], max(columns) + 1
         while block := list(islice(rows, _BLOCK)):
             lines += [number for number, _ in block]

@@ -74,7 +74,7 @@ def test_real_streams_and_captures_move_the_right_parts(shared, sets):
         ]
 
     assert max(gaps("fap/vreng_surp.fap", "2.2", "2.3", range(1, 35, 3))) > 12
-    assert np.ptp(gaps("livelink/alex_rom_3.csv", "2.2", "2.3", range(1, 720, 12))) > 8
+    assert np.ptp(gaps("livelink/apfel.csv", "2.2", "2.3", range(1, 480, 8))) > 8
     assert np.ptp(gaps("openface/facsvatar_demo_raw.csv", "8.3", "8.4", range(1, 140, 6))) > 5
 
 

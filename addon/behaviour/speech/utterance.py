@@ -25,7 +25,15 @@ _TO_TALKING = _shares(
     AU22=0.7, AU32=1, AU19=1, AU34=0.8, AU33=0.8, AU16=0.4, AU10=0.3, AU20=0.35, AU12=0.15,
 )  # fmt: skip
 _TO_ROUNDING = _shares(
-    AU12=0.55, AU20=0.8, AU14=0.6, AU13=0.6, AU15=0.3, mouthSmile=0.55, mouthStretch=0.8
+    AU25=1,
+    AU10=0.6,
+    AU12=0.65,
+    AU20=0.8,
+    AU14=0.6,
+    AU13=0.6,
+    AU15=0.3,
+    mouthSmile=0.55,
+    mouthStretch=0.8,
 )
 _TO_CLOSING = dict.fromkeys(REGIONS["mouth"], 1.0) | _shares(
     AU12=0.3, mouthSmile=0.3, AU15=0.3, mouthFrown=0.3, AU20=0.6, AU14=0, AU09=0.6, AU38=0, AU11=0.5
