@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from addon.behaviour import acoustics, music
-from addon.behaviour.speech import espeak, prosody, sphinx
+from addon.behaviour.speech import espeak, matching, prosody, sphinx
 from addon.errors import MienError
 from addon.face.phones import KNOWN, SILENCE, Phone, ipa_names, spread
 from addon.face.sound import RATE, Audio, Hearing, Line, Voice
@@ -232,3 +232,12 @@ def test_any_damage_to_a_textgrid_reads_or_is_refused(at, cut, inserted):
         phones, _ = textgrid.parse(GRID[:at] + inserted + GRID[at + cut :], "a", print)
         assert all(phone.name in KNOWN and 0 <= phone.start <= phone.end for phone in phones)
     assert set(ipa_names(inserted)) <= KNOWN
+
+
+@given(st.integers(1, 12), st.sets(st.integers(0, 1199), max_size=30))
+def test_a_repeated_text_is_matched_to_its_own_repeat(repeats, unheard):
+    words = [f"w{at}" for at in range(100)] * repeats
+    caught = ["?" if at in unheard else word for at, word in enumerate(words)]
+    runs = matching.anchors(words, caught)
+    assert all(run.a == run.b for run in runs)
+    assert sum(run.size for run in runs) >= len(words) - 2 * len(unheard) - 1

@@ -72,5 +72,19 @@ def with_mood(pose: Pose) -> Pose:
     return Clip(clip.times, covered(mood, clip.channels)).pose(0)
 
 
+def without_following_lids(pose: Pose) -> Pose:
+    """A mixed pose as it was before its lids followed its gaze, so that it can be mixed again."""
+    pitch = pose.get("gaze_pitch", 0.0)
+    following = {
+        f"{unit}_{side}": max(pitch * rate, 0.0)
+        for unit, rate in _LIDS_PER_DEGREE.items()
+        for side in "LR"
+    }
+    return {
+        name: max(value - following[name], 0.0) if name in following else value
+        for name, value in pose.items()
+    }
+
+
 def clipped(pose: Pose) -> Pose:
     return {name: float(np.clip(value, *RANGES[name])) for name, value in pose.items()}

@@ -10,7 +10,8 @@ from ..face import events
 from ..face.channels import Pose
 from ..face.clip import Clip
 from ..face.events import Event, Inputs
-from ..face.timeline import Timeline, delayed
+from ..face.sound import Line
+from ..face.timeline import Move, Timeline, delayed
 from ..jobs import finish
 from .acting import Actor, Shot, check_rate
 from .listening import listen
@@ -30,6 +31,7 @@ class Playback:
         self._data: list[Event] = []
         self._commands: list[Timeline] = []
         self._seconds = 0.0
+        self._spoken: list[Move] = []
         self._ready: tuple[int, Clip, float] | None = None  # from which frame, and the shot's end
 
     @property
@@ -61,6 +63,10 @@ class Playback:
         first, clip, _ = self._clip()
         return clip.pose(self.frame - first)
 
+    def lines_since(self, time: float) -> list[Line]:
+        """Those that have begun from then until now."""
+        return [move.line for move in self._spoken if move.line and time <= move.start < self.time]
+
     def timeline(self, horizon: float | None = None) -> Timeline:
         """The script as it has gone, with the commands in it. Without a horizon, no more comes."""
         inputs = Inputs(tuple(self._events), tuple(self._data), horizon)
@@ -73,6 +79,7 @@ class Playback:
         )
         for command in self._commands:
             whole.moves += command.moves
+            whole.targets = whole.targets | command.targets
             whole.persona |= command.persona
             whole.duration = max(whole.duration, command.duration)
         return whole
@@ -93,6 +100,7 @@ class Playback:
             horizon = self.time + _FORESIGHT_SECONDS
             timeline = self.timeline(horizon)
             finish(listen([timeline], self._warn))
+            self._spoken = [move for move in timeline.moves if move.line and move.end > self.time]
             shot = Shot([timeline], self._actor, self._fps, horizon=self.time + 5 * _AHEAD_SECONDS)
             times = (self.frame + np.arange(max(round(_AHEAD_SECONDS * self._fps), 2))) / self._fps
             self._ready = self.frame, shot.clip(times, self._constraints), timeline.duration

@@ -1,6 +1,8 @@
 """Writes a performance as F-curves in a named action."""
 
-from collections.abc import Sequence
+import itertools
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -15,16 +17,17 @@ from ..face.clip import Clip
 from ..face.events import Inputs
 from ..face.persona import Persona
 from ..face.thinning import Keys, thin
-from ..face.timeline import Timeline
+from ..face.timeline import Timeline, recorded
 from ..jobs import Job, part_of
-from . import direction, mood_plot, sound_strips, spoken_lines, takes, versions
+from ..maths import Floats, smoothstep
+from . import curves, direction, mood_plot, sound_strips, spoken_lines, takes, versions
 from .character import Character
 from .own_controls import OwnControls
 from .posing import Target, animation_owners, obstacles, targets
 from .scripts import marker_events
 
 WEIGHT_TOLERANCE, ROTATION_TOLERANCE = 0.008, 0.001
-_ALIGNED = bpy.types.Keyframe.bl_rna.properties["handle_left_type"].enum_items["ALIGNED"].value
+_EASE_FRAMES = 4
 
 
 @dataclass(frozen=True)
@@ -73,54 +76,73 @@ def bake_scripts(
     return Baked(action, clip)
 
 
-def _bake(character: Character, clip: Clip, start: int, options: Options, warn: Warn) -> Action:
+def bake_take(
+    scene: Scene, character: Character, take: Clip, start: int, overdub: bool, warn: Warn
+) -> Action:
+    """A live take, as a new action. An overdub keeps what it leaves alone of the present bake."""
+    character.require_editable()
+    clip = perform([recorded(take, [], is_mixed=True)], direction.scene_fps(scene))
+    names = (f"Take {number}" for number in itertools.count(1))
+    name = next(name for name in names if name not in bpy.data.actions)
+    return _bake(character, clip, start, Options(name), warn, overdub)
+
+
+def _bake(
+    character: Character,
+    clip: Clip,
+    start: int,
+    options: Options,
+    warn: Warn,
+    overdub: bool = False,
+) -> Action:
     """Bake a clip with a value on every frame, from frame `start`. Returns the face's action."""
     everything = list(targets(character, clip))
     in_use = [target for target in everything if target.in_use]
-    for message in dict.fromkeys(obstacles(character, in_use)):
+    for message in _troubles(character, clip, in_use):
         warn(message)
-    if unshown := character.binding.unshown(clip.channels):
-        warn(f"this character has nothing to show {', '.join(unshown)} with")
-    if missing := OwnControls(character, clip).missing:
-        warn(f"this character has no bone or key {', '.join(map(quoted, missing))}")
-    if not clip.channels:
-        warn("nothing moves in this animation")
-
     others = [character.armature, *(mesh.data.shape_keys for mesh in character.meshes)]
     baked = (owner for owner in others if owner and takes.playing(owner))
     owners = list(
         dict.fromkeys([*animation_owners(character), *(at.owner for at in in_use), *baked])
     )
+    earlier = {
+        (owner, curve.data_path, curve.array_index): curve
+        for owner in owners
+        for curve in (takes.playing_curves(owner) if overdub else ())
+    }
     name, layered = options.name, takes.is_layered(owners) if options.nla is None else options.nla
     takes.clear_the_way(owners, name, layered, warn)
-    for target in everything:
+    for target in in_use if overdub else everything:
         target.set(0)
-    columns = [
-        (target, index)
+    columns = {
+        place: (target.values[:, index], _tolerance(target))
         for target in in_use
         for index in range(target.values.shape[1])
+        if (place := (target.owner, target.path, index))
         if target.values[:, index].round(6).any() or target.name != "rotation_euler"
-    ]
-    tracks = np.array([target.values[:, index] for target, index in columns])
-    tolerances = np.array([_tolerance(target) for target, _ in columns])
-    thinned = thin(tracks.reshape(len(columns), len(clip.times)), tolerances)
+    }
+    tracks = np.reshape([values for values, _ in columns.values()], (len(columns), len(clip.times)))
+    if overdub:
+        tracks, start = _spliced(tracks, start, [earlier.get(place) for place in columns])
+    tolerances = np.array([tolerance for _, tolerance in columns.values()])
+    contents = earlier | dict(zip(columns, thin(tracks, tolerances), strict=True))
 
     actions: list[Action] = []
     for owner in owners:
-        own = [
-            (*column, keys)
-            for column, keys in zip(columns, thinned, strict=True)
-            if column[0].owner == owner
-        ]
+        own = {place[1:]: content for place, content in contents.items() if place[0] == owner}
         if actions and not own:
             continue
         if not actions or not versions.HAS_SLOTS:
             label = owner.user.name if owner.id_type == "KEY" else owner.name
             actions.append(bpy.data.actions.new(f"{name} ({label})" if actions else name))
         hand_keys = versions.assigned(owner.animation_data_create())
-        curves = versions.assign_new_curves(actions[-1], owner)
-        for target, index, keys in own:
-            _fill(curves.new(target.path, index=index), keys, start)
+        collection = versions.assign_new_curves(actions[-1], owner)
+        for (path, index), content in own.items():
+            curve = collection.new(path, index=index)
+            if isinstance(content, Keys):
+                curves.fill(curve, content, start)
+            else:
+                curves.copy(content, curve)
         if layered:
             takes.lay_down(owner, hand_keys)
     for action in actions:
@@ -128,19 +150,33 @@ def _bake(character: Character, clip: Clip, start: int, options: Options, warn: 
     return actions[0]
 
 
+def _troubles(character: Character, clip: Clip, in_use: list[Target]) -> Iterator[str]:
+    yield from dict.fromkeys(obstacles(character, in_use))
+    if unshown := character.binding.unshown(clip.channels):
+        yield f"this character has nothing to show {', '.join(unshown)} with"
+    if missing := OwnControls(character, clip).missing:
+        yield f"this character has no bone or key {', '.join(map(quoted, missing))}"
+    if not clip.channels:
+        yield "nothing moves in this animation"
+
+
+def _spliced(tracks: Floats, start: int, earlier: list[FCurve | None]) -> tuple[Floats, int]:
+    """The tracks within the curves that they replace, easing from and to those just outside."""
+    end = start + tracks.shape[1] - 1
+    spans = [
+        (start - _EASE_FRAMES, end + _EASE_FRAMES),
+        *(curve.range() for curve in earlier if curve),
+    ]
+    frames = np.arange(
+        math.floor(min(at[0] for at in spans)), math.ceil(max(at[1] for at in spans)) + 1
+    )
+    share = smoothstep(start - _EASE_FRAMES, start, frames) * smoothstep(
+        end + _EASE_FRAMES, end, frames
+    )
+    held = tracks[:, np.clip(frames - start, 0, end - start)]
+    old = [[*map(curve.evaluate, frames.tolist())] if curve else 0 * frames for curve in earlier]
+    return np.reshape(old, held.shape) * (1 - share) + held * share, int(frames[0])
+
+
 def _tolerance(target: Target) -> float:
     return WEIGHT_TOLERANCE if target.name == "value" else ROTATION_TOLERANCE
-
-
-def _fill(curve: FCurve, keys: Keys, start: int) -> None:
-    """Handles a third of the way to the next key make the Bezier the cubic that was fitted."""
-    points = np.column_stack([keys.frames + start, keys.values])
-    thirds = np.pad(np.diff(keys.frames) / 3, 1, constant_values=1.0)[:, None]
-    heading = np.column_stack([np.ones(len(points)), keys.slopes])
-    curve.keyframe_points.add(len(points))
-    for side, reach in (("left", -thirds[:-1]), ("right", thirds[1:])):
-        curve.keyframe_points.foreach_set(f"handle_{side}_type", [_ALIGNED] * len(points))
-        handles = (points + heading * reach).astype(np.float32)
-        curve.keyframe_points.foreach_set(f"handle_{side}", handles.ravel())
-    curve.keyframe_points.foreach_set("co", points.astype(np.float32).ravel())
-    curve.update()

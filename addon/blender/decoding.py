@@ -1,5 +1,6 @@
 """Any audio that Blender decodes, as mono samples at the rate for listening."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import bpy
@@ -27,6 +28,15 @@ def decode(path: Path) -> Audio:
     if audio.seconds < _SHORTEST_SECONDS:
         raise MienError("there is no sound in this recording", path)
     return audio
+
+
+def sound_out(audio: Audio) -> None:
+    """Play it now, where there is anything to play it on."""
+    if HAS_SOUND and not bpy.app.background:
+        import aud
+
+        with suppress(aud.error):
+            aud.Device().play(aud.Sound.buffer(audio.samples[:, None], audio.rate))
 
 
 def _decoded(path: Path) -> Audio:

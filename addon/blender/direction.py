@@ -101,7 +101,7 @@ def whole_shot(scene: Scene) -> Timeline:
 
 def keyed_traits(face: Object, times: Floats, frames: Floats) -> Clip | None:
     tracks = {}
-    for curve in versions.active_curves(face):
+    for curve in versions.played_curves(face.animation_data):
         owner, _, name = curve.data_path.partition(".")
         if owner == SETTINGS and name in USUAL_TRAITS and not curve.mute and not curve.is_empty:
             values = [curve.evaluate(frame) for frame in frames.tolist()]

@@ -85,6 +85,14 @@ def show(character: Character, clip: Clip) -> None:
             target.set(0)
 
 
+def show_over(character: Character, clip: Clip, touched: set[str]) -> None:
+    """Likewise, but only what it moves or has moved before, which `touched` keeps track of."""
+    for target in targets(character, clip):
+        if target.in_use or target.holder.name in touched:
+            touched.add(target.holder.name)
+            target.set(0)
+
+
 def showing(character: Character, least: float = 0.004) -> Pose:
     """The channels that the character's keys show now, whatever set them."""
     values = {name: key.value for mesh in character.keyed for name, key in key_blocks(mesh).items()}

@@ -6,11 +6,12 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import ID, Action, AnimData, NlaTrack, PoseBone, ShapeKey
+from bpy.types import ID, Action, AnimData, FCurve, NlaTrack, PoseBone, ShapeKey
 from mathutils import Matrix
 
 from ..errors import Warn
 from . import versions
+from .curves import PLACES
 
 # On a baked action: the name asked for, and a checksum by which later edits are noticed.
 _BAKE = "mien_bake"
@@ -21,12 +22,20 @@ def stamp(action: Action, name: str) -> None:
     action[_BAKE] = {"version": 1, "name": name, "checksum": _checksum(action)}
 
 
-def playing(owner: ID) -> Action | None:
-    """The bake that plays on it, as its action or from a strip."""
+def _player(owner: ID) -> Any:
+    """The animation data or the strip that plays a bake on it."""
     if (animation := owner.animation_data) is None:
         return None
     holders = [animation, *(track.strips if (track := _track(animation)) else ())]
-    return next((holder.action for holder in holders if _is_bake(holder)), None)
+    return next(filter(_is_bake, holders), None)
+
+
+def playing(owner: ID) -> Action | None:
+    return holder.action if (holder := _player(owner)) else None
+
+
+def playing_curves(owner: ID) -> list[FCurve]:
+    return versions.played_curves(_player(owner))
 
 
 def is_layered(owners: list[ID]) -> bool:
@@ -124,7 +133,7 @@ def _checksum(action: Action) -> str:
     for curve in versions.curves_of(action):
         total = zlib.crc32(f"{curve.data_path} {len(curve.modifiers)}".encode(), total)
         numbers = np.empty(2 * len(curve.keyframe_points), dtype=np.float32)
-        for name in ("co", "handle_left", "handle_right"):
+        for name in PLACES:
             curve.keyframe_points.foreach_get(name, numbers)
             total = zlib.crc32(numbers.tobytes(), total)
         modes = np.empty(len(curve.keyframe_points), dtype=np.int32)

@@ -5,15 +5,29 @@ from pathlib import Path
 
 from bpy.types import Scene
 
-from ..errors import Warn
+from ..errors import MienError, Warn
 from ..face.channels import Pose
 from ..jobs import finish
 from ..resources import BUILT
-from . import contact_sheet
+from . import contact_sheet, posing
 from .character import Character
+from .user_library import library
 
 SHIPPED = BUILT / "thumbnails"  # drawn when the extension's zip is built
 _SIZE = 128
+
+
+def save_expression(
+    scene: Scene, character: Character, name: str, overwrite: bool, warn: Warn
+) -> None:
+    """Put what the face shows now in the library, with its picture."""
+    if not (pose := posing.showing(character)):
+        raise MienError("the face is at rest; pose it first")
+    (shelf := library().expressions).save(name, pose, overwrite)
+    try:
+        draw(scene, character, {shelf.picture(name): pose}, warn)
+    except MienError as error:
+        warn(f"it is saved, but without a thumbnail: {error.cause}")
 
 
 def draw(scene: Scene, character: Character, poses: Mapping[Path, Pose], warn: Warn) -> None:

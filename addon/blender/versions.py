@@ -86,9 +86,9 @@ def assign(animation: AnimData, action: Action | None, slot: Any) -> None:
         animation.action_slot = slot
 
 
-def active_curves(owner: ID) -> list[FCurve]:
-    """Those of its action that animate `owner` itself."""
-    action, slot = assigned(owner.animation_data) if owner.animation_data else (None, None)
+def played_curves(holder: AnimData | NlaStrip | None) -> list[FCurve]:
+    """Those of its action that are for its own data-block."""
+    action, slot = assigned(holder) if holder else (None, None)
     if action is None or not HAS_SLOTS:
         return list(action.fcurves) if action else []
     strips = [strip for layer in action.layers for strip in layer.strips] if slot else []

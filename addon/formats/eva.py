@@ -65,7 +65,7 @@ def from_tree(root: Element, around: Surroundings) -> Timeline:
 class _Reader:
     def __init__(self, around: Surroundings) -> None:
         self.moves: list[Move] = []
-        self._around, self._budget, self._spoken_until = around, MOST_ELEMENTS, 0.0
+        self._around, self._budget, self._spoken_until = around, around.most_moves, 0.0
 
     def play(self, element: Element, start: float, manner: _Manner) -> float:
         """Returns when the next state may begin, which is when this one would start to dissipate.
@@ -86,7 +86,9 @@ class _Reader:
             for _ in range(max(round(element.number("loop", (0, MOST_ELEMENTS), default=1)), 1)):
                 self._budget -= 1
                 if self._budget < 0 or start > LONGEST_SECONDS:
-                    element.fail(f"this passes the limit of {MOST_ELEMENTS:,} moves or one hour")
+                    element.fail(
+                        f"this passes the limit of {self._around.most_moves:,} moves or an hour"
+                    )
                 start = self._once(element, start, manner)
         if start > LONGEST_SECONDS:
             element.fail("this ends after the limit of one hour")

@@ -1,4 +1,4 @@
-"""The user's own expressions and characters: a folder of JSON files, each named for its entry."""
+"""The user's own expressions, characters and layouts: JSON files, named for their entries."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from ..face.emotions import FACES
 from ..face.persona import OCTANTS, Persona, octant_place
 from ..face.presets import ALIASES
 from ..resources import PRESETS
-from . import personas, saved_expressions
+from . import layouts, personas, saved_expressions
 from .json_documents import read_document, write_document
 
 _Entry = TypeVar("_Entry")
@@ -41,6 +41,7 @@ class Shelf(Mapping[str, _Entry]):
     ) -> None:
         self.folder, self._kind, self._reserved = folder, kind, reserved
         self._parse, self._as_document = parse, as_document
+        self._files: dict[str, Path] = {}
         self._read: dict[Path, _Entry] = {}
         self._list()
 
@@ -74,6 +75,9 @@ class Shelf(Mapping[str, _Entry]):
 
     def delete(self, name: str) -> None:
         self._change(self._file(name), Path.unlink)
+
+    def close(self) -> None:
+        self._files = {}
 
     def _list(self) -> None:
         self._files = {_folded(path.stem): path for path in sorted(self.folder.glob("*.json"))}
@@ -129,6 +133,21 @@ class Library:
             {*FACES, *ALIASES, "neutral"},
         )
 
+        layout_files = layouts.parse, layouts.as_document
+        self._shipped_layouts = Shelf("layout", PRESETS / "layouts", *layout_files)
+        self.layouts = Shelf(
+            "layout", self.folder / "layouts", *layout_files, {*self._shipped_layouts}
+        )
+
+    def layout_names(self) -> list[str]:
+        return [*self._shipped_layouts, *self.layouts]
+
+    def layout(self, name: str) -> layouts.Layout:
+        for shelf in (self._shipped_layouts, self.layouts):
+            if name in shelf:
+                return shelf[name]
+        raise MienError(unknown("layout", name, self.layout_names()))
+
     def character_names(self) -> list[str]:
         return [*(title.lower() for title in OCTANTS.values()), *self._shipped, *self.characters]
 
@@ -145,6 +164,15 @@ class Library:
         if Path(written).suffix.lower() == ".json":
             return read_document(Path(written), personas.parse)
         return self.character(str(written))
+
+
+class ClosedLibrary(Library):
+    """One with no files in it, for scripts that come from outside."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        for shelf in (self.expressions, self.characters, self._shipped):
+            shelf.close()
 
 
 def _settings_folder() -> Path:

@@ -7,6 +7,7 @@ from pathlib import Path
 from ..errors import MienError, quoted
 from ..face.sound import Audio, Line, Voice
 from .library import Library
+from .xml_tree import MOST_ELEMENTS
 
 
 def _mute(text: str, voice: Voice) -> Line:
@@ -20,6 +21,7 @@ class Surroundings:
     decode: Callable[[Path], Audio] | None = None  # without it, a script can name no file
     folder: Path = Path()  # where the files that a script names are
     voice: Voice = field(default_factory=Voice)
+    most_moves: int = MOST_ELEMENTS
 
     def file(self, written: str) -> Path:
         if self.decode is None:

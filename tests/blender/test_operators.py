@@ -117,4 +117,5 @@ def test_every_operator_that_changes_the_file_is_one_undo_step():
         "rename",
         "delete",
         "open",
+        "live",
     }

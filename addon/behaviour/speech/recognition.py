@@ -7,7 +7,6 @@ sound, and where they do not fit it, that stretch is recognised freely.
 
 import re
 from collections.abc import Iterator
-from difflib import Match, SequenceMatcher
 from functools import cached_property
 from itertools import pairwise
 
@@ -20,7 +19,7 @@ from ...jobs import Job, part_of
 from ...maths import Floats
 from .. import acoustics
 from ..acoustics import STEPS
-from . import espeak, sphinx
+from . import espeak, matching, sphinx
 from .sphinx import Listener, Word
 
 _SHORTEST_PIECE, _LONGEST_PIECE = 3 * STEPS, 9 * STEPS
@@ -31,7 +30,6 @@ _LONGEST_FORCED_SECONDS, _MOST_PHONES_A_SECOND = 25.0, 28.0
 _FAIR_MISFIT, _MOST_EXCESS = 80, 900
 _HISS = 30.0  # of 32,768; the model was trained on rooms, and is lost in digital silence
 _NOTICED_SECONDS = 0.15
-_LOOK_AHEAD = 400  # words; matching a window at a time keeps the cost linear
 _MOST_WARNINGS = 5
 _NOTES = re.compile(r"\[[^\]\n]{0,80}\]|<[^>\n]{0,80}>|^\d+\n[\d:,.]+ --> .*$", re.MULTILINE)
 _WORD = re.compile(r"[$£€]?\w+(?:(?:'|(?<=\d)[.,:](?=\d))\w+)*%?|&")
@@ -49,7 +47,7 @@ def recognise(audio: Audio, level: Floats, transcript: str, warn: Warn) -> Job[l
 
 
 def _reconciled(take: "_Take", words: list[str], heard: list[Word], warn: Warn) -> Job[list[Phone]]:
-    anchors = _anchors(words, [word.text for word in heard])
+    anchors = matching.anchors(words, [word.text for word in heard])
     runs = [heard[run.b : run.b + run.size] for run in anchors]
     phones, misfits = [], []
     for count, (before, after) in enumerate(pairwise(anchors)):
@@ -63,6 +61,8 @@ def _reconciled(take: "_Take", words: list[str], heard: list[Word], warn: Warn) 
         )
         if missed and (forced := take.forced(missed, leading, trailing, start, end)):
             phones += forced
+        elif missed and end - start < _NOTICED_SECONDS:
+            misfits.append(f"at {start:.1f} s {quoted(' '.join(missed))} was not heard")
         elif missed or extra > _NOTICED_SECONDS:
             job = take.recognised(start, end)
             phones += yield from part_of(job, count / len(anchors), 1 / len(anchors))
@@ -86,7 +86,6 @@ class _Take:
         self._audio, self._spoken, self.seconds = audio, spoken, audio.seconds
         self._pieces = [(first / STEPS, last / STEPS) for first, last in _pieces(level)]
         self._gain = 0.7 * 32767 / max(float(np.abs(audio.samples).max()), 1e-6)
-        self._freely_heard: dict[tuple[float, float], list[Word]] = {}
 
     @cached_property
     def _forcer(self) -> Listener:
@@ -103,10 +102,12 @@ class _Take:
         hiss = np.random.default_rng(0).normal(0, _HISS, len(samples))
         return (samples * self._gain + hiss).astype(np.int16).tobytes()
 
-    def heard_by(self, listener: Listener) -> Job[list[Word]]:
-        heard = []
-        for done, (start, end) in enumerate(self._pieces):
-            yield done / len(self._pieces)
+    def heard_by(
+        self, listener: Listener, pieces: list[tuple[float, float]] | None = None
+    ) -> Job[list[Word]]:
+        heard, pieces = [], self._pieces if pieces is None else pieces
+        for done, (start, end) in enumerate(pieces):
+            yield done / len(pieces)
             heard += listener.hear(self._pcm(start, end), start)
         return heard
 
@@ -131,18 +132,11 @@ class _Take:
         return [phone for word in found[len(before) :][: len(words)] for phone in word.phones]
 
     def recognised(self, start: float, end: float) -> Job[list[Phone]]:
-        pieces = [
-            piece
-            for piece in self._pieces
-            if piece[0] < end and piece[1] > start and end - start > 0.05
-        ]
-        for done, piece in enumerate(pieces):
-            yield done / len(pieces)
-            if piece not in self._freely_heard:
-                self._freely_heard[piece] = self._recogniser.hear(self._pcm(*piece), piece[0])
-        phones = (
-            phone for piece in pieces for word in self._freely_heard[piece] for phone in word.phones
-        )
+        wide = start - _CONTEXT_SECONDS, end + _CONTEXT_SECONDS
+        overlapping = (piece for piece in self._pieces if piece[0] < end and piece[1] > start)
+        pieces = [(max(first, wide[0]), min(last, wide[1])) for first, last in overlapping]
+        heard = yield from self.heard_by(self._recogniser, pieces)
+        phones = (phone for word in heard for phone in word.phones)
         return [phone for phone in phones if start <= (phone.start + phone.end) / 2 < end]
 
 
@@ -177,28 +171,6 @@ def _pieces(level: Floats) -> Iterator[tuple[int, int]]:
         if len(loud := first + np.flatnonzero(is_sounding[first:last])) > 4:
             yield max(first, loud[0] - _MARGIN), min(last, loud[-1] + _MARGIN)
         first = last
-
-
-def _anchors(words: list[str], heard: list[str]) -> list[Match]:
-    """Runs that are in both, in order, with an empty one at each end. One word is no evidence."""
-    anchors, reached = [Match(0, 0, 0)], (0, 0)
-    while reached[0] < len(words) and reached[1] < len(heard):
-        said, caught = words[reached[0] :][:_LOOK_AHEAD], heard[reached[1] :][:_LOOK_AHEAD]
-        runs = SequenceMatcher(None, said, caught, autojunk=False).get_matching_blocks()
-        runs = [
-            Match(reached[0] + a, reached[1] + b, size)
-            for a, b, size in runs
-            if size >= min(2, len(words))
-        ]
-        # Those late in the window may be wrong for want of what follows it.
-        anchors += [run for run in runs if run.b - reached[1] < _LOOK_AHEAD / 2] or runs[:1]
-        last = anchors[-1]
-        reached = (
-            (last.a + last.size, last.b + last.size)
-            if runs
-            else (reached[0] + _LOOK_AHEAD // 2, reached[1] + _LOOK_AHEAD // 2)
-        )
-    return [*anchors, Match(len(words), len(heard), 0)]
 
 
 def _without_overlaps(phones: list[Phone]) -> list[Phone]:

@@ -12,6 +12,8 @@ from . import (
     guided_placement,
     import_operators,
     library_operators,
+    live_operators,
+    live_panel,
     menus,
     output_operators,
     overlays,
@@ -26,27 +28,14 @@ from . import (
     speech_properties,
 )
 
-_ATTACHED = (properties, character_properties, speech_properties, gallery, menus)
+# Panels stand in the order in which they are registered.
 _MODULES = (
-    *_ATTACHED,
-    rig_operators,
-    guided_placement,
-    part_operators,
-    adoption_operators,
-    animation_operators,
-    import_operators,
-    speech_operators,
-    affect_operators,
-    library_operators,
-    output_operators,
-    overlays,
-    # Panels stand in the order in which they are registered.
-    rig_panels,
-    pose_panels,
-    affect_panels,
-    speech_panel,
-    panels,
-)
+    properties, character_properties, speech_properties, gallery, menus, overlays,
+    rig_operators, guided_placement, part_operators, adoption_operators, animation_operators,
+    import_operators, speech_operators, affect_operators, library_operators, output_operators,
+    rig_panels, pose_panels, affect_panels, speech_panel, live_panel, live_operators, panels,
+)  # fmt: skip
+_ATTACHED = [module for module in _MODULES if hasattr(module, "attach")]
 _CLASSES = [cls for module in _MODULES for cls in module.CLASSES]
 
 

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
 
 import blf
 import bpy
+import bpy.utils.previews
 import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ...maths import Floats
 
@@ -20,6 +23,28 @@ PAPER: Colour = (0.08, 0.08, 0.09, 0.86)
 ACCENT: Colour = (1, 0.6, 0.15, 1)
 _TURN = np.linspace(0, 2 * np.pi, 49)
 _CIRCLE = np.column_stack([np.cos(_TURN), np.sin(_TURN)])
+
+
+def _texture(path: Path) -> gpu.types.GPUTexture | None:
+    if (pixels := _pixels(path)) is None:
+        return None
+    buffer = gpu.types.Buffer("FLOAT", pixels.size, pixels.ravel())
+    return gpu.types.GPUTexture(pixels.shape[1::-1], format="RGBA16F", data=buffer)
+
+
+@lru_cache(maxsize=1)
+def _pixels(path: Path) -> NDArray | None:
+    """Through a preview, since nothing may be added to the file while it is being drawn."""
+    if not path.exists():
+        return None
+    previews = bpy.utils.previews.new()
+    try:
+        preview = previews.load("", str(path), "IMAGE")
+        shape = (*preview.image_size[::-1], 4)
+        pixels = np.array(preview.image_pixels_float[:], np.float32).reshape(shape)
+    finally:
+        bpy.utils.previews.remove(previews)
+    return pixels**2.2 if pixels.size else None  # the viewport expects linear light
 
 
 @contextmanager
@@ -72,6 +97,15 @@ class Canvas:
         blf.color(0, *colour)
         blf.draw(0, text)
         gpu.state.blend_set("ALPHA")  # text switches it off
+
+    def picture(self, corner: ArrayLike, side: float, path: Path) -> None:
+        if texture := _texture(path):
+            shader, square = gpu.shader.from_builtin("IMAGE"), [(0, 0), (1, 0), (0, 1), (1, 1)]
+            pixels = self._corner + np.add(corner, np.multiply(square, side)) * self._unit
+            shader.uniform_sampler("image", texture)
+            batch_for_shader(
+                shader, "TRI_STRIP", {"pos": pixels.tolist(), "texCoord": square}
+            ).draw(shader)
 
     def _fill(self, strip: ArrayLike, colour: Colour) -> None:
         self._draw(gpu.shader.from_builtin("UNIFORM_COLOR"), "TRI_STRIP", strip, colour)

@@ -7,7 +7,7 @@ from bpy.types import Context, Event
 from ...errors import MienError
 from ...face.channels import scaled
 from ...face.expressions import REGIONS, expression, mirrored, within
-from .. import direction, posing, thumbnails
+from .. import direction, thumbnails
 from ..user_library import library
 from . import gallery, preview
 from .base import CharacterOperator, MienOperator, Status, character_in
@@ -35,14 +35,9 @@ class MIEN_OT_save_expression(Saving):
     bl_label = "Save Expression"
 
     def run(self, context: Context) -> None:
-        character, shelf = character_in(context), library().expressions
-        if not (pose := posing.showing(character)):
-            raise MienError("the face is at rest; pose it first")
-        shelf.save(self.name, pose, self.overwrite)
-        try:
-            thumbnails.draw(context.scene, character, {shelf.picture(self.name): pose}, self.warn)
-        except MienError as error:
-            self.warn(f"it is saved, but without a thumbnail: {error.cause}")
+        thumbnails.save_expression(
+            context.scene, character_in(context), self.name, self.overwrite, self.warn
+        )
         gallery.refresh(context, self.name.strip())
 
 

@@ -9,7 +9,7 @@ from ...face.persona import Persona
 from ...face.sound import Voice
 from ...face.timeline import Kind, Move
 from ..surroundings import Surroundings
-from ..xml_tree import COMMON, DEEPEST, MOST_ELEMENTS, Element
+from ..xml_tree import COMMON, DEEPEST, Element
 from . import speech
 from .character import is_profile, read_profile
 from .moves import MOVES, read_move
@@ -107,8 +107,8 @@ class Script:
             self._leaf(node)
         node.size = node.passes * (1 + sum(child.size for child in node.children))
         node.depth = 1 + max((child.depth for child in node.children), default=0)
-        if node.size > MOST_ELEMENTS:
-            element.fail(f"with its repeats this is more than the limit of {MOST_ELEMENTS:,} moves")
+        if node.size > (most := self.around.most_moves):
+            element.fail(f"with its repeats this is more than the limit of {most:,} moves")
         if node.depth > 2 * DEEPEST:
             element.fail(f"with the actions that it uses, this is nested deeper than {2 * DEEPEST}")
         return node

@@ -15,7 +15,6 @@ from ...errors import MienError, quoted
 from ...face.emotions import EMOTIONS
 from ...face.events import LONGEST_SECONDS, Event, Inputs, same_form
 from ...face.timeline import Kind, Move, Timeline
-from ..xml_tree import MOST_ELEMENTS
 from .nodes import CONTAINERS, Node, Script
 
 _TIME = attrgetter("seconds")
@@ -74,7 +73,7 @@ class _Scheduler:
         self.moves: list[Move] = []
         self.unmet: dict[str, None] = {}
         self.faults: dict[str, MienError] | None = None  # where given, faults are collected here
-        self._script, self._horizon, self._budget = script, inputs.horizon, MOST_ELEMENTS
+        self._script, self._horizon, self._budget = script, inputs.horizon, script.around.most_moves
         self._news: dict[tuple[str, str], list[Event]] = defaultdict(list)
         for kind, items in (("event", inputs.events), ("data", inputs.data)):
             for item in sorted(items, key=_TIME):
@@ -115,7 +114,7 @@ class _Scheduler:
         self._budget -= 1
         if self._budget < 0:
             node.element.fail(
-                f"with its loops this is more than the limit of {MOST_ELEMENTS:,} moves"
+                f"its loops pass the limit of {self._script.around.most_moves:,} moves"
             )
         if node.tag == "excl":
             over = self._choice(node, at, seconds)

@@ -1,0 +1,29 @@
+"""A take: poses stamped by the clock, so that a slow viewport thins it but cannot warp it."""
+
+import numpy as np
+
+from ..face.channels import Pose
+from ..face.clip import Clip
+
+
+class Take:
+    def __init__(self, begins_at: float, first_frame: int) -> None:
+        """`begins_at` is on the clock, and lies ahead during a count-in."""
+        self.begins_at, self.first_frame = begins_at, first_frame
+        self._samples: list[tuple[float, Pose]] = []
+
+    def add(self, now: float, pose: Pose) -> None:
+        if now <= self.begins_at:
+            self._samples.clear()  # only the last of the count-in is needed, to start from
+        self._samples.append((now - self.begins_at, pose))
+
+    def clip(self) -> Clip | None:
+        """None if it never began, or nothing moved."""
+        names = dict.fromkeys(name for _, pose in self._samples for name in pose)
+        if not names or self._samples[-1][0] <= 0:
+            return None
+        times = np.array([max(time, 0.0) for time, _ in self._samples])
+        return Clip(
+            times,
+            {name: np.array([pose.get(name, 0.0) for _, pose in self._samples]) for name in names},
+        )
