@@ -48,3 +48,24 @@ def as_eulers(matrices: Floats, order: str) -> Floats:
     last = matrices @ about(i, -angles[:, i]) @ about(j, -angles[:, j])
     angles[:, k] = np.arctan2(sign * last[:, j, i], last[:, i, i])
     return angles
+
+
+def as_continuous_quaternions(matrices: Floats) -> Floats:
+    """For turns of any size, each on the same side as the one before."""
+    trace = np.trace(matrices, axis1=1, axis2=2)[:, None, None]
+    # This is 4 q q', whose largest row is the best-conditioned multiple of q.
+    outer = np.empty((len(matrices), 4, 4))
+    outer[:, :1, :1] = 1 + trace
+    outer[:, 0, 1:] = outer[:, 1:, 0] = (
+        matrices[:, [2, 0, 1], [1, 2, 0]] - matrices[:, [1, 2, 0], [2, 0, 1]]
+    )
+    outer[:, 1:, 1:] = matrices + matrices.swapaxes(1, 2) + (1 - trace) * np.eye(3)
+    turns = normalised(outer[np.arange(len(outer)), np.einsum("nii->ni", outer).argmax(axis=1)])
+    flips = np.where(np.einsum("ni,ni->n", turns[1:], turns[:-1]) < 0, -1, 1)
+    return turns * np.cumprod(np.append(1, flips))[:, None]
+
+
+def from_quaternion(quaternion: Floats) -> Floats:
+    w, axis = quaternion[0], quaternion[1:]
+    cross = np.cross(np.eye(3), axis)
+    return np.eye(3) + 2 * w * cross + 2 * cross @ cross

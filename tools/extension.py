@@ -1,11 +1,13 @@
-"""Builds and validates the extension's zip with Blender's own tool: `python -m tools.extension`."""
+"""Builds and validates the zips with Blender's own tool: `python -m tools.extension`."""
 
 import argparse
+import json
 import shutil
 import subprocess
 import sys
 import tempfile
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 
 import bpy
@@ -15,31 +17,88 @@ from addon.resources import ROOT
 
 from .head.build import ensure_built
 
+# Blender's name for each platform, and the wheel tags that run there.
+PLATFORMS = {
+    "linux-x64": ("manylinux_2_28_x86_64", "manylinux_2_17_x86_64"),
+    "windows-x64": ("win_amd64",),
+    "macos-arm64": ("macosx_13_0_arm64",),
+    "macos-x64": ("macosx_13_0_x86_64",),
+}
+PLAIN = "plain"  # without wheels, for any platform
+_LIBRARIES = (
+    "pocketsphinx==5.1.1",
+    "espeakng-loader==0.2.4",
+    "pysdl2==0.9.17",
+    "pysdl2-dll==2.32.10",
+)
+_PYTHONS = ("3.11", "3.13")
 
-def build(folder: Path) -> Path:
+
+def build(folder: Path, platforms: Sequence[str] = (PLAIN, *PLATFORMS)) -> list[Path]:
     ensure_built()
-    manifest = tomllib.loads((ROOT / "blender_manifest.toml").read_text(encoding="utf-8"))
-    archive = folder / f"{manifest['id']}-{manifest['version']}.zip"
+    manifest = (ROOT / "blender_manifest.toml").read_text(encoding="utf-8")
+    stem = "{id}-{version}".format(**tomllib.loads(manifest))
     folder.mkdir(parents=True, exist_ok=True)
+    archives = []
     with tempfile.TemporaryDirectory() as scratch:
-        package = Path(scratch, "mien")
-        # The command line is for the pip package alone.
-        left_out = shutil.ignore_patterns("__pycache__", "cli", "__main__.py", "stamp.txt")
-        shutil.copytree(ROOT / "addon", package, ignore=left_out)
-        for name in ("rigs", "presets"):
-            shutil.copytree(ROOT / name, package / name, ignore=left_out)
-        pictures = package / thumbnails.SHIPPED.relative_to(ROOT)
+        _gather(package := Path(scratch, "mien"))
+        for platform in platforms:
+            shutil.rmtree(package / "wheels", ignore_errors=True)
+            extra = "" if platform == PLAIN else _add_wheels(package, platform)
+            # Keys of the manifest's own must come before its first table.
+            whole = manifest.replace("[permissions]", f"{extra}[permissions]")
+            (package / "blender_manifest.toml").write_text(whole, encoding="utf-8")
+            archives.append(
+                folder / (f"{stem}.zip" if platform == PLAIN else f"{stem}-{platform}.zip")
+            )
+            _extension_tool("build", "--source-dir", package, "--output-filepath", archives[-1])
+            _extension_tool("validate", archives[-1])
+    return archives
+
+
+def _gather(package: Path) -> None:
+    # The command line is for the pip package alone.
+    left_out = shutil.ignore_patterns("__pycache__", "cli", "__main__.py", "stamp.txt")
+    shutil.copytree(ROOT / "addon", package, ignore=left_out)
+    for name in ("rigs", "presets"):
+        shutil.copytree(ROOT / name, package / name, ignore=left_out)
+    for name in ("LICENSE", "README.md"):
+        shutil.copy(ROOT / name, package)
+    drawing: list[str | Path] = [
+        sys.executable,
+        "-m",
+        "tools.thumbnails",
+        package / thumbnails.SHIPPED.relative_to(ROOT),
+    ]
+    subprocess.run(drawing, cwd=ROOT, check=True, capture_output=True)
+
+
+def _add_wheels(package: Path, platform: str) -> str:
+    """Returns the manifest's lines for them."""
+    for python in _PYTHONS:
+        tags = [f"--platform={tag}" for tag in PLATFORMS[platform]]
+        options = [
+            "--quiet",
+            "--no-deps",
+            "--only-binary=:all:",
+            f"--python-version={python}",
+            *tags,
+        ]
         subprocess.run(
-            [sys.executable, "-m", "tools.thumbnails", pictures],
-            cwd=ROOT,
+            [
+                sys.executable,
+                "-m",
+                "pip",
+                "download",
+                *options,
+                "-d",
+                package / "wheels",
+                *_LIBRARIES,
+            ],
             check=True,
-            stdout=subprocess.DEVNULL,
         )
-        for name in ("blender_manifest.toml", "LICENSE", "README.md"):
-            shutil.copy(ROOT / name, package)
-        _extension_tool("build", "--source-dir", package, "--output-filepath", archive)
-    _extension_tool("validate", archive)
-    return archive
+    wheels = sorted(f"./wheels/{wheel.name}" for wheel in (package / "wheels").iterdir())
+    return f'platforms = ["{platform}"]\nwheels = {json.dumps(wheels, indent=2)}\n\n'
 
 
 def _extension_tool(*arguments: str | Path) -> None:
@@ -50,4 +109,8 @@ def _extension_tool(*arguments: str | Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-o", "--output", type=Path, default=ROOT / "dist", metavar="DIR")
-    print(build(parser.parse_args().output.absolute()))
+    parser.add_argument(
+        "--platform", action="append", choices=(PLAIN, *PLATFORMS), help="default: all"
+    )
+    chosen = parser.parse_args()
+    print(*build(chosen.output.absolute(), chosen.platform or (PLAIN, *PLATFORMS)), sep="\n")

@@ -39,7 +39,15 @@ from ._heads import (
     rig,
     save_landmarks,
 )
-from ._output import contact_sheet, export_gltf, render_video, save_blend, save_csv, save_fap
+from ._output import (
+    contact_sheet,
+    export_gltf,
+    render_frames,
+    render_video,
+    save_blend,
+    save_csv,
+    save_fap,
+)
 from ._performing import Player, bake, check_script, parse_fml, perform, read, read_fml, say
 
 __all__ = [
@@ -80,6 +88,7 @@ __all__ = [
     "read_fml",
     "remove_rig",
     "rename_expression",
+    "render_frames",
     "render_video",
     "rig",
     "save_blend",

@@ -1,10 +1,10 @@
 """Video, pictures and files."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import bpy
-from bpy.types import Object
+from bpy.types import Action, Object
 
 from ..blender import contact_sheet as _contact_sheet
 from ..blender import (
@@ -13,8 +13,10 @@ from ..blender import (
     readback,
     video,
 )
+from ..blender import frames as _frames
 from ..face.channels import as_pose
 from ..face.clip import Clip
+from ..face.timeline import Timeline
 from ..formats import channel_table, fap
 from ..formats.files import staged
 from ..jobs import Progress, finish
@@ -32,8 +34,25 @@ def render_video(
     """Render the scene's frame range to MP4. `size` is the longer side in pixels."""
     scene = bpy.context.scene
     finish(
-        video.render(scene, found_character(character), Path(path), quality, size, warn), progress
+        video.render(scene, found_character(character), Path(path), (quality, size), warn), progress
     )
+
+
+def render_frames(
+    pattern: FilePath,
+    character: Object | None = None,
+    *,
+    frames: Iterable[int] | None = None,
+    quality: str = "preview",
+    size: int | None = None,
+    progress: Progress | None = None,
+) -> None:
+    """Render to pictures named like `shot_####.png`, skipping those that are there already."""
+    chosen = None if frames is None else list(frames)
+    job = _frames.render(
+        bpy.context.scene, found_character(character), Path(pattern), chosen, (quality, size), warn
+    )
+    finish(job, progress)
 
 
 def contact_sheet(
@@ -51,9 +70,27 @@ def contact_sheet(
     finish(_contact_sheet.render(scene, found, Path(path), checked, quality, size, warn), progress)
 
 
-def export_gltf(path: FilePath, character: Object | None = None, *, all_keys: bool = False) -> None:
-    """Write a .glb or .gltf. Unless `all_keys`, keys that the animation never uses are left out."""
-    gltf.export(found_character(character), Path(path), all_keys)
+def export_gltf(
+    path: FilePath,
+    character: Object | None = None,
+    *,
+    clips: Mapping[str, Action | Timeline] | Iterable[Action] | None = None,
+    profile: str = "used",
+    clamp: bool = False,
+    all_keys: bool = False,
+    progress: Progress | None = None,
+) -> gltf.Exported:
+    """Write a .glb or .gltf with these clips, or else the scene's animation, and their sounds.
+
+    `profile` is `used`, `all`, `arkit`, `facs` or `fap`. `clamp` keeps weights within 0 and 1.
+    Returns the number of morph `targets`, and the `size` in bytes.
+    """
+    named = clips if clips is None or isinstance(clips, Mapping) else {at.name: at for at in clips}
+    options = gltf.Options("all" if all_keys else profile, clamp, named)
+    return finish(
+        gltf.export(bpy.context.scene, found_character(character), Path(path), options, warn),
+        progress,
+    )
 
 
 def save_csv(path: FilePath, clip: Clip) -> None:

@@ -32,7 +32,7 @@ _EASE_FRAMES = 4
 
 @dataclass(frozen=True)
 class Options:
-    name: str
+    name: str = "Mien"
     start: int | None = None  # the scene's first frame, unless given
     constraints: bool = True
     set_range: bool = True
@@ -54,7 +54,7 @@ def bake_scripts(
     character.require_editable()
     face, start = character.face, scene.frame_start if options.start is None else options.start
     heeded = {name for script in scripts for name in script.listens_to}
-    marked = (at for at in marker_events(scene, start) if at.name.casefold() in heeded)
+    marked = Inputs(tuple(marker_events(scene, start))).heeded_by(heeded).events
     inputs = replace(options.inputs, events=(*marked, *options.inputs.events))
     scripts = yield from part_of(listening.ready(scripts, inputs, warn), 0.0, 0.99)
     yield 1.0
@@ -133,7 +133,7 @@ def _bake(
         if actions and not own:
             continue
         if not actions or not versions.HAS_SLOTS:
-            label = owner.user.name if owner.id_type == "KEY" else owner.name
+            label = versions.label_of(owner)
             actions.append(bpy.data.actions.new(f"{name} ({label})" if actions else name))
         hand_keys = versions.assigned(owner.animation_data_create())
         collection = versions.assign_new_curves(actions[-1], owner)

@@ -89,22 +89,19 @@ def render(
 
 @contextmanager
 def _animation_off(character: Character) -> Iterator[None]:
-    switches = [
-        (target.holder, target.name) for target in posing.targets(character, mix_poses([{}]))
-    ]
-    before = [(holder, name, np.array(getattr(holder, name)).tolist()) for holder, name in switches]
+    muted = []
     for owner in posing.animation_owners(character):
         if animation := owner.animation_data:
             curves = versions.curves_of(animation.action) if animation.action else []
-            for playing in (*curves, *animation.nla_tracks):
-                if not playing.mute:
-                    before.append((playing, "mute", False))
-                    playing.mute = True
-    try:
-        yield
-    finally:
-        for holder, name, value in before:
-            setattr(holder, name, value)
+            muted += [playing for playing in (*curves, *animation.nla_tracks) if not playing.mute]
+    with posing.kept_pose(character):
+        try:
+            for playing in muted:
+                playing.mute = True
+            yield
+        finally:
+            for playing in muted:
+                playing.mute = False
 
 
 def _tile(studio: Scene, label: str, scratch: Path) -> NDArray:

@@ -16,13 +16,13 @@ HAS_SOUND = bpy.app.build_options.audaspace  # the bpy 4.2 wheel has none
 _SHORTEST_SECONDS = 0.05
 
 
-def decode(path: Path) -> Audio:
+def decode(path: Path, rate: int = RATE) -> Audio:
     require_file(path)
     try:
         if not path.stat().st_size:
             raise MienError("this file is empty", path)
         wav.require_whole(path)
-        audio = _decoded(path) if HAS_SOUND else wav.read(path, RATE)
+        audio = _decoded(path, rate) if HAS_SOUND else wav.read(path, rate)
     except OSError as error:
         raise MienError(f"cannot be read: {error.strerror}", path) from error
     if audio.seconds < _SHORTEST_SECONDS:
@@ -39,21 +39,20 @@ def sound_out(audio: Audio) -> None:
             aud.Device().play(aud.Sound.buffer(audio.samples[:, None], audio.rate))
 
 
-def _decoded(path: Path) -> Audio:
+def _decoded(path: Path, rate: int) -> Audio:
     import aud
 
     try:
         sound = aud.Sound(str(path))
-        rate, _ = sound.specs
-        promised = sound.length / rate
+        promised = sound.length / sound.specs[0]
         if promised > LONGEST_SECONDS:
             raise MienError("this recording is longer than the limit of one hour", path)
-        samples = sound.limit(0, LONGEST_SECONDS).rechannel(1).resample(RATE, True).data()[:, 0]
+        samples = sound.limit(0, LONGEST_SECONDS).rechannel(1).resample(rate, True).data()[:, 0]
     except (aud.error, ZeroDivisionError) as error:
         raise MienError("this is not audio that Blender can decode", path) from error
     # Only these two state their length exactly.
-    if path.suffix.lower() in (".flac", ".aiff") and len(samples) / RATE < promised - 0.25:
+    if path.suffix.lower() in (".flac", ".aiff") and len(samples) / rate < promised - 0.25:
         raise MienError(
-            f"this recording is cut off: {len(samples) / RATE / promised:.0%} of it is there", path
+            f"this recording is cut off: {len(samples) / rate / promised:.0%} of it is there", path
         )
-    return Audio(np.nan_to_num(np.ascontiguousarray(samples), posinf=0, neginf=0), RATE)
+    return Audio(np.nan_to_num(np.ascontiguousarray(samples), posinf=0, neginf=0), rate)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import bpy
 
-from ..errors import MienError, unknown
+from ..errors import MienError, Warn, unknown
 from ..formats import mtl
 from ..formats.files import require_file, staged
 from . import stills
@@ -47,6 +47,21 @@ def open_head(path: Path) -> None:
         raise MienError(f"cannot be read as {suffix}: {last}", path) from error
     if not any(obj.type == "MESH" and obj.data.polygons for obj in bpy.context.scene.objects):
         raise MienError("there is no mesh in this file", path)
+
+
+def pack(warn: Warn) -> None:
+    """Take textures and sounds into the file, so that it renders anywhere."""
+    for item in (*bpy.data.images, *bpy.data.sounds):
+        if (
+            item.filepath
+            and not item.packed_file
+            and not item.library
+            and getattr(item, "source", "FILE") == "FILE"
+        ):
+            try:
+                item.pack()
+            except RuntimeError:
+                warn(f"'{item.filepath}' is missing, and so is not in the file")
 
 
 def save_blend(path: Path) -> None:

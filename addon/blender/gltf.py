@@ -1,107 +1,146 @@
-"""Exports one character through Blender's glTF exporter, with its bake as one animation."""
+"""Exports one character to glTF: its meshes through Blender's exporter, and then its clips."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
 import bpy
-from bpy.types import ShapeKey
+from bpy.types import Action, Scene
 
-from ..errors import MienError
+from ..behaviour import listening
+from ..behaviour.acting import MOST_SEED, perform
+from ..errors import MienError, Warn
+from ..face.timeline import Timeline
 from ..formats.files import staged
-from . import modifiers, takes
+from ..formats.gltf_clips import Document, Motion
+from ..jobs import Job, part_of
+from . import bake, direction, morph_targets, motions, soundtrack
 from .armature import only_selected
 from .character import Character
-from .meshes import key_blocks
-from .posing import animation_owners
-from .versions import curves_of
 
 
 class Exported(NamedTuple):
     targets: int
-    size: int  # in bytes
+    size: int  # in bytes, without the sounds
 
 
-def export(character: Character, path: Path, all_keys: bool) -> Exported:
-    """Unless `all_keys`, an animated character goes without the Mien keys that it never uses."""
+@dataclass(frozen=True)
+class Options:
+    profile: str = "used"
+    clamp: bool = False
+    clips: Mapping[str, Action | Timeline] | None = None  # the scene's animation, unless given
+    acting: bake.Options = field(default_factory=bake.Options)  # for those that are timelines
+
+
+def export(
+    scene: Scene, character: Character, path: Path, options: Options, warn: Warn
+) -> Job[Exported]:
     if "gltf" not in dir(bpy.ops.export_scene):
         raise MienError("Blender's glTF add-on is switched off; enable it in the Preferences")
+    if path.suffix.lower() not in (".glb", ".gltf"):
+        raise MienError("a glTF file must end in .glb or .gltf", path)
     character.require_editable()
-    owners = [owner for owner in animation_owners(character) if owner.animation_data]
-    actions = [owner.animation_data.action for owner in owners if owner.animation_data.action]
-    # A bake on a strip shows only when the whole scene is played, with the hand keys over it.
-    if is_layered := takes.is_layered(owners):
-        actions = [action for action in map(takes.playing, owners) if action]
-    left_out = [] if all_keys or not actions else _unused_keys(character)
-    in_layer = [obj for obj in character.objects if obj.name in bpy.context.view_layer.objects]
-    with staged(path) as file, only_selected(in_layer):
-        lower_case = file.with_suffix(file.suffix.lower())  # which the exporter insists on
-        try:
-            for key in left_out:
-                key.mute = True  # which the exporter takes for "skip"
-            with _modifiers_applied(character):
-                bpy.ops.export_scene.gltf(
-                    filepath=str(lower_case),
-                    export_format="GLTF_SEPARATE" if path.suffix.lower() == ".gltf" else "GLB",
-                    use_selection=True,
-                    use_active_scene=True,
-                    export_animations=bool(actions),
-                    export_animation_mode="SCENE" if is_layered else "ACTIVE_ACTIONS",
-                    export_anim_scene_split_object=False,
-                    export_nla_strips_merged_animation_name=actions[0].name if actions else "",
-                    export_anim_slide_to_zero=True,
-                    export_frame_range=True,
+    morph_targets.in_profile(character, [], options.profile)
+    with staged(path) as file:
+        sounds = file.with_name("sounds")
+        sounds.mkdir()
+        clips = yield from part_of(
+            _motions(scene, character, options, sounds / path.stem, warn), 0.0, 0.9
+        )
+        yield 1.0
+        clips, left_out = morph_targets.in_profile(character, clips, options.profile)
+        chosen = {
+            mesh: morph_targets.chosen(mesh, clips, left_out, options.clamp)
+            for mesh in character.meshes
+        }
+        with morph_targets.swapped_in(chosen, bool(clips), options.clamp):
+            _export_meshes(character, file)
+        document = Document(file)
+        document.add(
+            [
+                replace(
+                    clip,
+                    weights={
+                        mesh.name: morph_targets.weights_of(
+                            own, clip.weights.get(mesh.name, {}), options.clamp
+                        )
+                        for mesh, own in chosen.items()
+                    },
                 )
-            keys = [key for mesh in character.meshes for key in [*key_blocks(mesh).values()][1:]]
-            targets = len({key.name for key in keys if not key.mute})
-        except RuntimeError as error:
-            raise MienError(f"the glTF exporter failed: {str(error).strip()}", path) from error
-        finally:
-            for key in left_out:
-                key.mute = False
-        lower_case.replace(file)
-        size = sum(written.stat().st_size for written in file.parent.iterdir())
-    return Exported(targets, size)
-
-
-@contextmanager
-def _modifiers_applied(character: Character) -> Iterator[None]:
-    """The exporter can apply modifiers or keep shape keys, but not both."""
-    originals = {}
-    try:
-        for mesh in character.meshes:
-            names = [
-                mod.name for mod in mesh.modifiers if mod.show_render and mod.type != "ARMATURE"
+                for clip in clips
             ]
-            if names:
-                result = modifiers.applied(mesh, names, muted_too=False)
-                originals[mesh], mesh.data = mesh.data, result
-        yield
-    finally:
-        for mesh, original in originals.items():
-            result, mesh.data = mesh.data, original
-            bpy.data.meshes.remove(result)
+        )
+        document.save()
+        size = sum(written.stat().st_size for written in file.parent.iterdir() if written.is_file())
+        for sound in list(sounds.iterdir()):
+            sound.rename(file.with_name(sound.name))
+        sounds.rmdir()
+    return Exported(len(document.targets), size)
 
 
-def _unused_keys(character: Character) -> list[ShapeKey]:
-    unused = []
-    for mesh in character.meshes:
-        blocks = key_blocks(mesh)
-        animation = mesh.data.shape_keys.animation_data if blocks else None
-        curves = []
-        if animation:
-            strips = [strip for track in animation.nla_tracks for strip in track.strips]
-            actions = [holder.action for holder in (animation, *strips) if holder.action]
-            curves = [
-                *animation.drivers,
-                *(curve for action in actions for curve in curves_of(action)),
-            ]
-        animated = {curve.data_path for curve in curves}
-        unused += [
-            key
-            for name in character.binding.keys
-            if (key := blocks.get(name)) and not key.mute and not key.value
-            if key.path_from_id("value") not in animated
+def file_safe(name: str) -> str:
+    return re.sub(r"[^\w-]+", "_", name)
+
+
+def _motions(
+    scene: Scene, character: Character, options: Options, stem: Path, warn: Warn
+) -> Job[list[Motion]]:
+    """Each clip's sound is written as `stem.clip.wav`."""
+
+    def sound_path(name: str) -> Path:
+        return stem.with_name(f"{stem.name}.{file_safe(name)}.wav")
+
+    if options.clips is None:
+        if (name := motions.playing_name(character)) is None:
+            return []
+        soundtrack.of_scene(scene, sound_path(name))
+        return [
+            (
+                yield from motions.of_scene(
+                    scene, character, name, range(scene.frame_start, scene.frame_end + 1)
+                )
+            )
         ]
-    return unused
+    found = []
+    for count, (name, source) in enumerate(options.clips.items()):
+        stretch = count / len(options.clips), 1 / len(options.clips)
+        if isinstance(source, Timeline):
+            how = options.acting
+            scripts = yield from part_of(
+                listening.ready([source], how.inputs.heeded_by(source.listens_to), warn), *stretch
+            )
+            yield sum(stretch) * 0.999
+            actor = direction.actor(
+                scene, character, scripts, scene.frame_start, how.persona, how.seed
+            )
+            # Each clip has a take of its own, or every line would blink at the same moment.
+            actor = replace(actor, seed=(actor.seed + count) % (MOST_SEED + 1))
+            clip = perform(scripts, direction.scene_fps(scene), how.constraints, actor)
+            found.append(motions.of_clip(character, clip, name))
+            soundtrack.of_script(scripts[0], direction.scene_fps(scene), sound_path(name))
+        else:
+            found.append(
+                (yield from part_of(motions.of_action(scene, character, source, name), *stretch))
+            )
+    return found
+
+
+def _export_meshes(character: Character, path: Path) -> None:
+    lower_case = path.with_suffix(path.suffix.lower())  # which the exporter insists on
+    in_layer = [obj for obj in character.objects if obj.name in bpy.context.view_layer.objects]
+    with only_selected(in_layer):
+        try:
+            bpy.ops.export_scene.gltf(
+                filepath=str(lower_case),
+                export_format="GLTF_SEPARATE" if lower_case.suffix == ".gltf" else "GLB",
+                use_selection=True,
+                use_active_scene=True,
+                export_animations=False,
+                export_current_frame=True,
+                export_try_sparse_sk=True,
+            )
+        except RuntimeError as error:
+            raise MienError(f"the glTF exporter failed: {str(error).strip()}") from error
+    lower_case.replace(path)

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 import bpy
+import numpy as np
 from bpy.types import Mesh, Object
 from numpy.typing import NDArray
 
@@ -13,8 +14,23 @@ _HALF_MESH, _MIRRORING = "mien_half_mesh", "mien_mirroring"
 _KEY_SETTINGS = ("slider_min", "slider_max", "value", "mute", "vertex_group", "interpolation")
 
 
-def applied(obj: Object, names: Collection[str], muted_too: bool = True) -> Mesh:
+def applied(obj: Object, names: Collection[str]) -> Mesh:
     """A new mesh like the object's, keys and their animation included, after these modifiers."""
+    originals = meshes.key_blocks(obj)
+    shapes = {name: meshes.coordinates(key.points) for name, key in list(originals.items())[1:]}
+    result = with_shapes(obj, names, shapes)
+    copies = result.shape_keys.key_blocks if result.shape_keys else {}
+    for name in shapes:
+        copies[name].relative_key = copies[originals[name].relative_key.name]
+        for setting in _KEY_SETTINGS:
+            setattr(copies[name], setting, getattr(originals[name], setting))
+    if shapes and (animation := obj.data.shape_keys.animation_data):
+        versions.copy_animation(animation, result.shape_keys.animation_data_create())
+    return result
+
+
+def with_shapes(obj: Object, names: Collection[str], shapes: dict[str, NDArray]) -> Mesh:
+    """A new mesh like the object's after these modifiers, with a key for each of these shapes."""
     helper, plain = obj.copy(), obj.data.copy()
     helper.data = plain
     helper.animation_data_clear()
@@ -37,35 +53,30 @@ def applied(obj: Object, names: Collection[str], muted_too: bool = True) -> Mesh
         return made[-1]
 
     try:
-        result, shapes = evaluated(meshes.rest_points(obj)), {}
-        for name, key in meshes.key_blocks(obj).items():
-            if muted_too or not key.mute or key == obj.data.shape_keys.reference_key:
-                shapes[name] = meshes.coordinates(
-                    evaluated(meshes.coordinates(key.points)).vertices
-                )
+        rest = meshes.rest_points(obj)
+        if names:
+            result, shapes = evaluated(rest), dict(shapes)
+            for name, points in shapes.items():
+                shapes[name] = meshes.coordinates(evaluated(points).vertices)
                 bpy.data.meshes.remove(made.pop())
                 if len(shapes[name]) != len(result.vertices):
                     cause = "changes how many vertices its modifiers make; is a seam pulled apart?"
                     raise MienError(f"the key '{name}' of '{obj.name}' {cause}")
+        else:
+            made.append(result := plain.copy())
+            result.vertices.foreach_set("co", rest.ravel())
         helper.data = result
-        _copy_keys(obj, helper, shapes)
+        if shapes:
+            helper.shape_key_add(name=obj.data.shape_keys.reference_key.name, from_mix=False)
+        for name, points in shapes.items():
+            key = helper.shape_key_add(name=name, from_mix=False)
+            key.points.foreach_set("co", points.astype(np.float32).ravel())
+            key.value = 0.0
         return made.pop()
     finally:
         bpy.data.objects.remove(helper)
         for mesh in (plain, *made):
             bpy.data.meshes.remove(mesh)
-
-
-def _copy_keys(source: Object, target: Object, shapes: dict[str, NDArray]) -> None:
-    originals = meshes.key_blocks(source)
-    copies = {name: target.shape_key_add(name=name, from_mix=False) for name in shapes}
-    for name, key in copies.items():
-        key.points.foreach_set("co", shapes[name].ravel())
-        key.relative_key = copies.get(originals[name].relative_key.name, key.relative_key)
-        for setting in _KEY_SETTINGS:
-            setattr(key, setting, getattr(originals[name], setting))
-    if copies and (animation := source.data.shape_keys.animation_data):
-        versions.copy_animation(animation, target.data.shape_keys.animation_data_create())
 
 
 def make_whole(obj: Object) -> bool:

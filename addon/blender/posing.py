@@ -1,6 +1,7 @@
 """What a clip means for a character's properties, and setting them for one instant."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,6 +27,7 @@ class Target:
     name: str
     values: Floats  # time by component
     in_use: bool  # False where the values are only its rest position
+    turns: Floats | None = None  # a bone's rotation, as matrices
 
     @property
     def owner(self) -> ID:
@@ -58,7 +60,7 @@ def targets(character: Character, clip: Clip) -> Iterator[Target]:
     for bone in dict.fromkeys([*character.bones.values(), *turns]):
         axes = bone_axes(character, bone)
         local = axes @ turns.get(bone, np.eye(3)[None]) @ axes.T
-        yield Target(bone, *_rotation_property(bone, local), bone in turns)
+        yield Target(bone, *_rotation_property(bone, local), bone in turns, local)
     for bone, shift in own.shifts.items():
         scale = bone.id_data.matrix_world.median_scale
         yield Target(bone, "location", shift @ bone_axes(character, bone).T / scale, True)
@@ -83,6 +85,20 @@ def show(character: Character, clip: Clip) -> None:
     for target in targets(character, clip):
         if target.in_use or target.name != "value" or target.holder.value:
             target.set(0)
+
+
+@contextmanager
+def kept_pose(character: Character) -> Iterator[None]:
+    """Afterwards its keys and bones are as they were."""
+    keys = [(key, key.value) for mesh in character.meshes for key in key_blocks(mesh).values()]
+    bones = character.armature.pose.bones if character.armature else ()
+    names = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
+    values = [(bone, name, getattr(bone, name)[:]) for bone in bones for name in names]
+    try:
+        yield
+    finally:
+        for holder, name, value in (*((key, "value", value) for key, value in keys), *values):
+            setattr(holder, name, value)
 
 
 def show_over(character: Character, clip: Clip, touched: set[str]) -> None:

@@ -38,6 +38,30 @@ def playing_curves(owner: ID) -> list[FCurve]:
     return versions.played_curves(_player(owner))
 
 
+def is_take(action: Action) -> bool:
+    """Whether it is a bake, and not one's companion for another data-block."""
+    return _BAKE in action and not action.name.startswith(action[_BAKE]["name"] + " (")
+
+
+def part_for(owner: ID, action: Action) -> tuple[Action | None, Any]:
+    """The action and slot, of this action or its companions, that animate `owner`."""
+    label = versions.label_of(owner)
+    if versions.HAS_SLOTS and action.slots:
+        slots = [slot for slot in action.slots if slot.target_id_type == owner.id_type]
+        slot = next((slot for slot in slots if slot.name_display == label), next(iter(slots), None))
+        if slot:
+            return action, slot
+    if _BAKE in action and (
+        companion := bpy.data.actions.get(f"{action[_BAKE]['name']} ({label})")
+    ):
+        return companion, next(iter(getattr(companion, "slots", ())), None)
+    return (
+        (action, None)
+        if not versions.HAS_SLOTS and action.id_root == owner.id_type
+        else (None, None)
+    )
+
+
 def is_layered(owners: list[ID]) -> bool:
     return any(_track(owner.animation_data) for owner in owners if owner.animation_data)
 

@@ -29,14 +29,18 @@ def node_tree(owner: Material | World) -> NodeTree:
     return owner.node_tree
 
 
+def label_of(owner: ID) -> str:
+    """Shape keys go by their mesh's name."""
+    return owner.user.name if owner.id_type == "KEY" else owner.name
+
+
 def assign_new_curves(action: Action, owner: ID) -> Any:
     """Make `action` animate `owner`, and return the collection for its curves."""
     animation = owner.animation_data_create()
     animation.action = action
     if not HAS_SLOTS:
         return action.fcurves
-    label = owner.user.name if owner.id_type == "KEY" else owner.name
-    animation.action_slot = action.slots.new(owner.id_type, label)
+    animation.action_slot = action.slots.new(owner.id_type, label_of(owner))
     if not action.layers:
         action.layers.new("Layer").strips.new(type="KEYFRAME")
     return action.layers[0].strips[0].channelbag(animation.action_slot, ensure=True).fcurves

@@ -1,6 +1,7 @@
 """Renders a scene's frame range to an MP4 file."""
 
 import shutil
+import struct
 import tempfile
 from pathlib import Path
 
@@ -10,42 +11,39 @@ from bpy.types import Scene
 from ..errors import MienError, Warn
 from ..formats.files import staged
 from ..jobs import Job
-from . import sound_strips, stage, stills, versions
+from . import frames, soundtrack, stills, versions
 from .character import Character
-from .decoding import HAS_SOUND
 
 
 def render(
-    scene: Scene, character: Character, path: Path, quality: str, size: int | None, warn: Warn
+    scene: Scene,
+    character: Character,
+    path: Path,
+    looks: tuple[str, int | None],
+    warn: Warn,
+    apart: bool = False,
 ) -> Job[None]:
     """Frame by frame, and then encoded, so that it can be stopped and leaves no half a video."""
-    stills.check_options(quality, size)
+    stills.check_options(*looks)
     with staged(path) as video, tempfile.TemporaryDirectory() as folder:
-        added = stage.set_up(scene, character)
-        try:
-            if not stage.shows_face(scene, character):
-                warn(f"the camera '{scene.camera.name}' barely shows the face; try Frame the Face")
-            with stills.studio(scene, quality, size, warn) as studio:
-                frames = range(scene.frame_start, scene.frame_end + 1)
-                pictures = [Path(folder, f"{number:06}.png") for number in range(len(frames))]
-                for done, (frame, picture) in enumerate(zip(frames, pictures, strict=True)):
-                    yield done / len(frames)
-                    studio.frame_set(frame)
-                    stills.render_still(studio, picture)
-                _encode(pictures, studio, video)
-        except BaseException:
-            bpy.data.batch_remove(added)
-            raise
+        # The sound and the rate are taken now, since the scene may change while it renders.
+        sound, rate = Path(folder, "sound.wav"), (scene.render.fps, scene.render.fps_base)
+        has_sound = soundtrack.of_scene(scene, sound)
+        pictures = yield from frames.render(
+            scene, character, Path(folder, "######.png"), None, looks, warn, apart
+        )
+        _encode(pictures, sound if has_sound else None, rate, video)
     yield 1.0
 
 
-def _encode(pictures: list[Path], like: Scene, path: Path) -> None:
-    scene = bpy.data.scenes.new("Mien Encoder")
-    heard = None
+def _encode(pictures: list[Path], sound: Path | None, rate: tuple[int, float], path: Path) -> None:
+    scene, heard = bpy.data.scenes.new("Mien Encoder"), None
     try:
         render = scene.render
-        for name in ("resolution_x", "resolution_y", "resolution_percentage", "fps", "fps_base"):
-            setattr(render, name, getattr(like.render, name))
+        render.fps, render.fps_base = rate
+        render.resolution_x, render.resolution_y = struct.unpack(
+            ">II", pictures[0].read_bytes()[16:24]
+        )
         scene.frame_start, scene.frame_end = 1, len(pictures)
         stills.use_plain_colours(scene)
         strip = versions.strips_of(scene).new_image("Frames", str(pictures[0]), 1, 1)
@@ -54,7 +52,7 @@ def _encode(pictures: list[Path], like: Scene, path: Path) -> None:
         versions.set_file_format(render.image_settings, "FFMPEG")
         render.ffmpeg.format, render.ffmpeg.codec = "MPEG4", "H264"
         render.ffmpeg.constant_rate_factor = "PERC_LOSSLESS"
-        if sound := _mixed_down(like, pictures[0].with_name("sound.wav")):
+        if sound:
             heard = versions.strips_of(scene).new_sound("Sound", str(sound), 2, 1).sound
             render.ffmpeg.audio_codec = "AAC"
         # Not at `path` itself: in a render path, # and braces stand for other things.
@@ -68,11 +66,3 @@ def _encode(pictures: list[Path], like: Scene, path: Path) -> None:
         bpy.data.scenes.remove(scene)
         if heard:
             bpy.data.sounds.remove(heard)
-
-
-def _mixed_down(scene: Scene, path: Path) -> Path | None:
-    if not HAS_SOUND or not sound_strips.all_in(scene):
-        return None
-    with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
-        bpy.ops.sound.mixdown(filepath=str(path), container="WAV", codec="PCM", format="S16")
-    return path

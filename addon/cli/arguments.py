@@ -43,9 +43,11 @@ def parser() -> ArgumentParser:
         type=Path,
         nargs="+",
         metavar="INPUT",
-        help="FML or EVA scripts, .fap, capture .csv, timings or recordings, played together",
+        help="scripts, .fap, capture .csv, timings or recordings; in glTF each is a clip",
     )
-    _add_outputs(bake, ".blend, .glb, .gltf, .mp4, .png (a contact sheet), .fap or .csv")
+    _add_outputs(
+        bake, ".blend, .glb, .gltf, .mp4, .png (a contact sheet), ####.png (frames), .fap or .csv"
+    )
     bake.add_argument(
         "--head",
         type=Path,
@@ -66,7 +68,20 @@ def parser() -> ArgumentParser:
         help="who plays it: an octant such as cold-hearted, a saved character, or a .json file",
     )  # fmt: skip
     bake.add_argument("--seed", type=int, metavar="N", help="another seed gives another take")
+    bake.add_argument("--together", action="store_true", help="make one glTF clip of all inputs")
+    bake.add_argument("--frames", type=_frames, metavar="FIRST-LAST", help="of a ####.png sequence")
     _add_reading(bake)
+
+    for command in (rig, bake):
+        command.add_argument(
+            "--profile",
+            choices=("used", "all", "arkit", "facs", "fap"),
+            default="used",
+            help="the morph targets of a glTF file (default: used)",
+        )
+        command.add_argument(
+            "--clamp", action="store_true", help="keep glTF weights within 0 and 1"
+        )
 
     for command in (demo, rig, bake):
         command.add_argument(
@@ -124,6 +139,13 @@ def _add_reading(bake: ArgumentParser) -> None:
     capture.add_argument(
         "--smoothing", type=float, default=0.0, metavar="SECONDS", help="blinks stay sharp"
     )
+
+
+def _frames(written: str) -> range:
+    first, _, last = written.partition("-")
+    if not (frames := range(int(first), int(last or first) + 1)) or len(frames) > 1_000_000:
+        raise ValueError(written)
+    return frames
 
 
 def _neutral(written: str) -> float | str:

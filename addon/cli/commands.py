@@ -97,7 +97,7 @@ def check(options: Namespace, console: Console) -> None:
     moved = (move.clip.channels if move.clip else move.pose for move in script.moves)
     counts = f"{len(script.moves)} moves on {len(set().union(*moved))} channels"
     waits = f"; it listens to {', '.join(sorted(script.listens_to))}" if script.listens_to else ""
-    console.say(f"{path}: {script.duration:g} s, {counts}{waits}")
+    console.say(f"{path}: {round(script.duration, 2):g} s, {counts}{waits}")
 
 
 def _json_summary(document: Any) -> str:

@@ -1,5 +1,6 @@
 """The part of `mien rig`, `bake` and `check` that runs in Blender."""
 
+import itertools
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -9,7 +10,7 @@ import bpy
 
 from .. import api, register
 from ..blender import bake as baking
-from ..blender import contact_sheet, direction, documents, stage, stills
+from ..blender import contact_sheet, direction, documents, gltf, stage, stills
 from ..blender.character import Character
 from ..errors import MienError
 from ..face.channels import Pose
@@ -19,6 +20,8 @@ from ..formats.files import staged
 from ..jobs import finish
 from .console import Console
 from .reading import WRITERS
+
+_GLTF = (".glb", ".gltf")
 
 
 def rig(options: Namespace, sets: list[str], console: Console) -> None:
@@ -36,7 +39,13 @@ def rig(options: Namespace, sets: list[str], console: Console) -> None:
         documents.new_scene()
         face = api.add_head(sets)
     character = Character.find(bpy.context.scene, face)
-    _write(options, character, console, poses=contact_sheet.rig_poses(character))
+    _write(
+        options,
+        character,
+        console,
+        gltf.Options(options.profile, options.clamp),
+        poses=contact_sheet.rig_poses(character),
+    )
 
 
 def bake(
@@ -68,17 +77,38 @@ def bake(
         bpy.context.view_layer.update()
         how = baking.Options(
             options.inputs[0].stem,
-            constraints=options.constraints,
+            None,
+            options.constraints,
             persona=persona,
             seed=options.seed,
             inputs=inputs,
         )
-        job = baking.bake_scripts(scene, character, scripts, how, console.warn)
-        clip = finish(job, console.progress("baking")).clip
+        clip, clips = None, None
+        if len(scripts) > 1 and not options.together:
+            clips = dict(zip(_clip_names(options.inputs), scripts, strict=True))
+        if clips is None or any(path.suffix.lower() not in _GLTF for path in options.outputs):
+            job = baking.bake_scripts(scene, character, scripts, how, console.warn)
+            clip = finish(job, console.progress("baking")).clip
     scene.frame_set(scene.frame_start)
     if not options.head:
         documents.look_through_camera()
-    _write(options, character, console, clip=clip)
+    _write(
+        options,
+        character,
+        console,
+        gltf.Options(options.profile, options.clamp, clips, how),
+        clip=clip,
+    )
+
+
+def _clip_names(paths: list[Path]) -> list[str]:
+    """Names that would give two sounds one file are numbered."""
+    names: dict[str, str] = {}
+    for path in paths:
+        tries = (f"{path.stem}_{count}" if count > 1 else path.stem for count in itertools.count(1))
+        name = next(name for name in tries if gltf.file_safe(name).lower() not in names)
+        names[gltf.file_safe(name).lower()] = name
+    return list(names.values())
 
 
 def check(path: Path, console: Console) -> None:
@@ -106,6 +136,7 @@ def _write(
     options: Namespace,
     character: Character,
     console: Console,
+    exporting: gltf.Options,
     *,
     clip: api.Clip | None = None,
     poses: dict[str, Pose] | None = None,
@@ -113,10 +144,18 @@ def _write(
     """No output appears until all of them have been made."""
     face, looks = character.face, {"quality": options.quality, "size": options.size}
     blends = [path for path in options.outputs if path.suffix.lower() == ".blend"]
+    notes = {}
     with ExitStack() as finished:
         for path in (path for path in options.outputs if path not in blends):
+            progress = console.progress(f"writing {path.name}")
+            if (
+                "#" in path.name and path.suffix.lower() == ".png"
+            ):  # each frame stays, to resume from
+                api.render_frames(
+                    path, face, frames=getattr(options, "frames", None), progress=progress, **looks
+                )
+                continue
             file = finished.enter_context(staged(path))
-            progress = console.progress(f"rendering {path.name}")
             match path.suffix.lower():
                 case ".mp4":
                     api.render_video(file, face, progress=progress, **looks)
@@ -127,8 +166,13 @@ def _write(
                 case ".json":
                     api.save_landmarks(file, face)
                 case _:
-                    api.export_gltf(file, face)
+                    made = finish(
+                        gltf.export(bpy.context.scene, character, file, exporting, console.warn),
+                        progress,
+                    )
+                    notes[path] = f": {made.targets} morph targets, {made.size / 1e6:.1f} MB"
         for path in blends:  # saved in place, or its relative paths would point astray
+            documents.pack(console.warn)
             api.save_blend(path)
     for path in options.outputs:
-        console.say(f"wrote {path}")
+        console.say(f"wrote {path}{notes.get(path, '')}")

@@ -41,13 +41,23 @@ def scripts(options: Namespace, console: Console) -> list[Timeline]:
         if sum(path.suffix.lower() in lines.AUDIO for path in options.inputs) != 1:
             raise MienError("a transcript goes with exactly one recording", options.transcript)
         how = lines.with_words(how, options.transcript)
-    chosen = sources.Options(how, Cleanup(options.neutral, options.gain, options.smoothing))
+    cleanup = Cleanup(options.neutral, options.gain, options.smoothing)
     timelines = [
-        sources.read(path, surroundings(options.language), chosen) for path in options.inputs
+        sources.read(
+            path, surroundings(options.language), sources.Options(_own_words(path, how), cleanup)
+        )
+        for path in options.inputs
     ]
     for message in (message for timeline in timelines for message in timeline.warnings):
         console.warn(message)
     return timelines
+
+
+def _own_words(path: Path, how: lines.Listening) -> lines.Listening:
+    """`line.txt` beside `line.wav` is its transcript, so a folder of lines needs no options."""
+    words = path.with_suffix(".txt")
+    is_wanted = path.suffix.lower() in lines.AUDIO and not how.transcript and not how.timings
+    return lines.with_words(how, words) if is_wanted and words.is_file() else how
 
 
 def inputs(options: Namespace) -> events.Inputs:

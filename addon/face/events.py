@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -21,6 +22,14 @@ class Inputs:
     events: tuple[Event, ...] = ()
     data: tuple[Event, ...] = ()
     horizon: float | None = None  # while more may come: how far ahead to work things out
+
+    def heeded_by(self, names: Collection[str]) -> "Inputs":
+        """Only those with these names, which are in lower case."""
+        events, data = (
+            tuple(at for at in items if at.name.casefold() in names)
+            for items in (self.events, self.data)
+        )
+        return Inputs(events, data, self.horizon)
 
 
 def checked(name: str, value: str | float, seconds: float = 0.0) -> Event:

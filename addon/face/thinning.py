@@ -51,3 +51,23 @@ def thin(tracks: Floats, tolerances: Floats) -> list[Keys]:
 
     rows = zip(is_key.reshape(count, length), tracks, slopes.reshape(count, length), strict=True)
     return [Keys(np.flatnonzero(kept), row[kept], slope[kept]) for kept, row, slope in rows]
+
+
+def corners(rows: Floats, tolerance: float) -> Ints:
+    """The fewest rows, or nearly, between which straight lines stay within `tolerance` of all."""
+    is_kept = np.zeros(len(rows), bool)
+    is_kept[[0, -1]] = True
+    spans = [(0, len(rows) - 1)]
+    while spans:
+        first, last = spans.pop()
+        if last - first > 1:
+            line = np.linspace(rows[first], rows[last], last - first + 1)
+            errors = np.abs(rows[first : last + 1] - line).max(axis=1)
+            if errors.max() > tolerance:
+                # Long spans are halved, or a repeating motion would be split one end at a time.
+                worst = first + (
+                    int(errors.argmax()) if last - first < 256 else (last - first) // 2
+                )
+                is_kept[worst] = True
+                spans += [(first, worst), (worst, last)]
+    return np.flatnonzero(is_kept)

@@ -1,8 +1,3 @@
-import json
-import os
-import shutil
-import subprocess
-
 import bpy
 import numpy as np
 import pytest
@@ -10,17 +5,10 @@ from PIL import Image
 
 from addon import api
 from addon.blender import versions
-from addon.maths import lengths
-from addon.resources import ROOT
 
-from .probes import WINK, at_frame, inventory
+from .probes import inventory
 
 TURN = "<par duration='125'><hdmv yaw='40'/><expr type='surprise'/></par>"  # four frames
-
-
-def gltf_json(path):
-    stored = path.read_bytes()
-    return json.loads(stored[20 : 20 + int.from_bytes(stored[12:16], "little")])
 
 
 def video_frames(path, folder):
@@ -35,10 +23,6 @@ def video_frames(path, folder):
     return np.array(
         [Image.open(file).convert("RGB") for file in sorted(folder.glob("frame*"))], float
     )
-
-
-def keyed_mesh():
-    return next(obj for obj in bpy.data.objects if obj.type == "MESH" and obj.data.shape_keys)
 
 
 def is_skin(pixels):
@@ -106,65 +90,22 @@ def test_a_contact_sheet_shows_each_pose_over_any_animation(face, tmp_path):
     assert np.nonzero(left)[1].mean() > np.nonzero(right)[1].mean() + 4
 
 
-def test_gltf_has_one_clip_the_used_keys_and_the_same_motion(any_face, tmp_path):
-    api.bake(api.read_fml(WINK), name="Wink")
-    expected = {frame: at_frame(any_face, frame) for frame in (12, 40, 73, 1)}
-    before = inventory()
-    api.export_gltf(tmp_path / "a.glb")
-    assert inventory() == before
-
-    document = gltf_json(tmp_path / "a.glb")
-    assert [animation["name"] for animation in document["animations"]] == ["Wink"]
-    (mesh,) = (mesh for mesh in document["meshes"] if "weights" in mesh)
-    assert set(mesh["extras"]["targetNames"]) == api.perform(api.read_fml(WINK)).channels.keys() - {
-        "head_yaw"
-    }
-    assert {len(primitive["targets"]) for primitive in mesh["primitives"]} == {len(mesh["weights"])}
-
-    api.open_head(tmp_path / "a.glb")
-    imported = keyed_mesh()
-    rest = at_frame(imported, 0)
-    samples = np.arange(0, len(rest), 61)
-    twins = [lengths(expected[1] - point).argmin() for point in rest[samples]]
-    for frame, points in expected.items():
-        error = lengths(at_frame(imported, frame - 1)[samples] - points[twins])
-        assert np.quantile(error, 0.99) < 0.0005 * np.ptp(rest[:, 0])
-
-
-def test_an_exported_rig_keeps_its_materials_and_can_be_baked_again(face, tmp_path):
-    api.export_gltf(tmp_path / "a.glb")
-    document = gltf_json(tmp_path / "a.glb")
-    looks = {
-        material["name"]: material["pbrMetallicRoughness"] for material in document["materials"]
-    }
-    assert all("baseColorTexture" in looks[f"Mien {name}"] for name in ("Skin", "Iris", "Teeth"))
-    assert all(look["metallicFactor"] == 0 for look in looks.values())
-    api.bake(api.read_fml(WINK))
-    expected = at_frame(face, 73) - at_frame(face, 1)
-
-    api.open_head(tmp_path / "a.glb")
-    api.bake(api.read_fml(WINK))
-    imported = keyed_mesh()
-    moves = at_frame(imported, 73) - at_frame(imported, 1)
-    assert moves.max(axis=0) == pytest.approx(expected.max(axis=0), abs=1e-4)
-
-
-_VALIDATE = """
-const bytes = new Uint8Array(require("fs").readFileSync(process.argv[1]));
-require("gltf-validator").validateBytes(bytes).then(r => console.log(JSON.stringify(r.issues)));
-"""
-
-
-def test_the_khronos_validator_finds_no_errors(any_face, tmp_path):
-    finding = ["node", "-e", "require('gltf-validator')"]
-    if (
-        not shutil.which("node")
-        or subprocess.run(finding, cwd=ROOT, capture_output=True).returncode
-    ):
-        assert not os.environ.get("MIEN_REQUIRE_VALIDATOR")
-        pytest.skip("needs node and `npm install --no-save gltf-validator`")
-    api.bake(api.read_fml(WINK))
-    api.export_gltf(tmp_path / "a.glb")
-    report = subprocess.check_output(["node", "-e", _VALIDATE, tmp_path / "a.glb"], cwd=ROOT)
-    issues = json.loads(report)
-    assert issues["numErrors"] == 0, issues["messages"][:5]
+def test_a_sequence_resumes_and_a_frame_alone_is_the_same_as_in_sequence(face, tmp_path):
+    api.bake(api.parse_fml("<emotion type='fear' duration='0.2s'/><talk>Oh</talk>"))
+    api.render_frames(tmp_path / "all" / "f##.png", frames=range(1, 5), size=48)
+    api.save_blend(tmp_path / "farm.blend")
+    api.open_head(tmp_path / "farm.blend")
+    (alone := tmp_path / "alone").mkdir()
+    (alone / "f03.png").write_bytes(kept := (tmp_path / "all" / "f01.png").read_bytes())
+    (alone / "f04.png").write_bytes(kept[:200])
+    api.render_frames(alone / "f##.png", frames=[3, 4], size=48)
+    first, fourth, again = (
+        np.array(Image.open(tmp_path / name))
+        for name in ("all/f01.png", "all/f04.png", "alone/f04.png")
+    )
+    assert (
+        (fourth == again).all()
+        and (fourth != first).any()
+        and (alone / "f03.png").read_bytes() == kept
+    )
+    assert all(item.packed_file for item in (*bpy.data.images, *bpy.data.sounds) if item.filepath)

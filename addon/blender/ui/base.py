@@ -84,6 +84,7 @@ class JobOperator(MienOperator, Interactive):
     """From a button it works in steps, shows progress and stops on Esc. From a script it blocks."""
 
     bl_options = {"UNDO"}
+    waits = False  # whether it only waits on other work, so that the user may carry on
 
     def job(self, context: Context) -> Job[Any]:
         raise NotImplementedError
@@ -103,7 +104,9 @@ class JobOperator(MienOperator, Interactive):
                 return {"FINISHED"}
         except MienError as error:
             return self.refuse(error)
-        self._timer = context.window_manager.event_timer_add(0.02, window=context.window)
+        self._timer = context.window_manager.event_timer_add(
+            0.25 if self.waits else 0.02, window=context.window
+        )
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
@@ -116,7 +119,7 @@ class JobOperator(MienOperator, Interactive):
         finally:
             if "RUNNING_MODAL" not in status:
                 self.cancel(context)
-        return self.refuse(failure) if failure else status
+        return self.refuse(failure) if failure else status - {"RUNNING_MODAL"} or status
 
     def cancel(self, context: Context) -> None:
         self._job.close()
@@ -126,10 +129,10 @@ class JobOperator(MienOperator, Interactive):
 
     def _step(self, context: Context, event: Event) -> Status:
         if event.type == "ESC":
-            self.report({"WARNING"}, "Stopped; nothing was changed")
+            self.report({"WARNING"}, "Stopped")
             return {"CANCELLED"}
         if event.type == "TIMER":
-            until = time.monotonic() + _STEP_SECONDS
+            until = time.monotonic() + _STEP_SECONDS * (not self.waits)
             try:
                 done = next(self._job)
                 # A job that has changed the scene says 1, and must not be stopped any more.
@@ -139,4 +142,4 @@ class JobOperator(MienOperator, Interactive):
                 self.done(context, end.value)
                 return {"FINISHED"}
             _show_progress(context, self.bl_label, done)
-        return {"RUNNING_MODAL"}
+        return {"RUNNING_MODAL", "PASS_THROUGH"} if self.waits else {"RUNNING_MODAL"}

@@ -1,15 +1,18 @@
 """Video, contact sheet and glTF."""
 
 from pathlib import Path
+from typing import Any
 
-from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
-from bpy.types import Context, Event
+import bpy
+from bpy.props import BoolProperty, CollectionProperty, EnumProperty, IntProperty, StringProperty
+from bpy.types import Context, Event, PropertyGroup
 from bpy_extras.io_utils import ExportHelper
 
+from ...errors import MienError
 from ...formats import fap
 from ...formats.files import staged
 from ...jobs import Job
-from .. import contact_sheet, gltf, readback, stage, video
+from .. import contact_sheet, frames, gltf, readback, stage, takes, versions, video
 from .base import CharacterOperator, JobOperator, Status, character_in, path_from
 from .properties import QUALITY_ITEMS
 
@@ -30,7 +33,7 @@ class RenderOptions:
     )
 
 
-class RenderOperator(JobOperator, CharacterOperator, RenderOptions, ExportHelper):
+class Exporting(JobOperator, CharacterOperator, ExportHelper):
     @property
     def path(self) -> Path:
         return _output(self.filepath, self.filename_ext)
@@ -39,8 +42,41 @@ class RenderOperator(JobOperator, CharacterOperator, RenderOptions, ExportHelper
         self.interactive = True
         return ExportHelper.invoke(self, context, event)
 
-    def done(self, context: Context, result: None) -> None:
+    def done(self, context: Context, result: Any) -> None:
         self.report({"INFO"}, f"Wrote {self.path}")
+
+
+class RenderOperator(Exporting, RenderOptions):
+    @property
+    def looks(self) -> tuple[str, int | None]:
+        return self.quality.lower(), self.size or None
+
+
+class MIEN_OT_render_frames(RenderOperator):
+    """Render the frame range to numbered pictures. Run it again to carry on where it stopped"""
+
+    bl_idname = "mien.render_frames"
+    bl_label = "Render Frames"
+
+    waits = True
+    filename_ext = ".png"
+    filter_glob: StringProperty(default="*.png", options={"HIDDEN"})
+
+    @property
+    def path(self) -> Path:
+        path = _output(self.filepath, ".png")
+        return path if "#" in path.name else path.with_stem(f"{path.stem}_####")
+
+    def job(self, context: Context) -> Job[Any]:
+        return frames.render(
+            context.scene,
+            character_in(context),
+            self.path,
+            None,
+            self.looks,
+            self.warn,
+            self.interactive,
+        )
 
 
 class MIEN_OT_render_video(RenderOperator):
@@ -49,12 +85,14 @@ class MIEN_OT_render_video(RenderOperator):
     bl_idname = "mien.render_video"
     bl_label = "Render Video"
 
+    waits = True
     filename_ext = ".mp4"
     filter_glob: StringProperty(default="*.mp4", options={"HIDDEN"})
 
     def job(self, context: Context) -> Job[None]:
-        looks = self.quality.lower(), self.size or None
-        return video.render(context.scene, character_in(context), self.path, *looks, self.warn)
+        return video.render(
+            context.scene, character_in(context), self.path, self.looks, self.warn, self.interactive
+        )
 
 
 class MIEN_OT_contact_sheet(RenderOperator):
@@ -75,14 +113,22 @@ class MIEN_OT_contact_sheet(RenderOperator):
     )
 
     def job(self, context: Context) -> Job[None]:
-        character, looks = character_in(context), (self.quality.lower(), self.size or None)
+        character = character_in(context)
         poses = contact_sheet.rig_poses(character) if self.content == "RIG" else None
         poses = contact_sheet.emotion_poses() if self.content == "EMOTIONS" else poses
-        return contact_sheet.render(context.scene, character, self.path, poses, *looks, self.warn)
+        return contact_sheet.render(
+            context.scene, character, self.path, poses, *self.looks, self.warn
+        )
 
 
-class MIEN_OT_export_gltf(CharacterOperator, ExportHelper):
-    """Export the character and its animation as .glb or .gltf"""
+class MienClipChoice(PropertyGroup):
+    use: BoolProperty(
+        name="Export", description="Put this action in the file as a clip", default=True
+    )
+
+
+class MIEN_OT_export_gltf(Exporting):
+    """Export the character and its animation as .glb or .gltf, with any sound beside it"""
 
     bl_idname = "mien.export_gltf"
     bl_label = "Export glTF"
@@ -90,20 +136,57 @@ class MIEN_OT_export_gltf(CharacterOperator, ExportHelper):
 
     filename_ext = ".glb"
     filter_glob: StringProperty(default="*.glb;*.gltf", options={"HIDDEN"})
-    all_keys: BoolProperty(
-        name="All Keys", description="Include keys that the animation never uses"
+    profile: EnumProperty(
+        name="Targets",
+        description="The morph targets to write; the motion is converted to them",
+        items=(
+            ("USED", "Used", "Only the keys that the clips use"),
+            ("ARKIT", "ARKit and Visemes", "The 52 shapes that engines and capture apps expect"),
+            ("FACS", "FACS", "Action units"),
+            ("FAP", "FAP", "MPEG-4 facial animation parameters"),
+            ("ALL", "All", "Every key"),
+        ),
     )
+    clamp: BoolProperty(name="Weights 0 to 1", description="For engines that clamp morph weights")
+    use_actions: BoolProperty(
+        name="Several Clips", description="Export the chosen actions, and not what the scene plays"
+    )
+    actions: CollectionProperty(type=MienClipChoice, description="By name", options={"SKIP_SAVE"})
+    all_keys: BoolProperty(options={"HIDDEN", "SKIP_SAVE"})
+
+    def invoke(self, context: Context, event: Event) -> Status:
+        for action in bpy.data.actions:
+            if takes.is_take(action) or any(
+                at.data_path.startswith("key_blocks") for at in versions.curves_of(action)[:1]
+            ):
+                row = self.actions.add()
+                row.name, row.use = action.name, takes.is_take(action)
+        return Exporting.invoke(self, context, event)
+
+    def draw(self, context: Context) -> None:
+        for name in ("profile", "clamp", "use_actions"):
+            self.layout.prop(self, name)
+        for row in self.actions if self.use_actions else ():
+            self.layout.prop(row, "use", text=row.name, translate=False)
 
     def check(self, context: Context) -> bool:
         return not self.filepath.lower().endswith(".gltf") and ExportHelper.check(self, context)
 
-    def run(self, context: Context) -> None:
+    def job(self, context: Context) -> Job[gltf.Exported]:
+        names, clips = [row.name for row in self.actions if row.use], None
+        if self.use_actions:
+            if not names or (set(names) - set(bpy.data.actions.keys())):
+                raise MienError("choose one or more of this file's actions")
+            clips = {name: bpy.data.actions[name] for name in names}
+        options = gltf.Options("all" if self.all_keys else self.profile.lower(), self.clamp, clips)
         path = _output(self.filepath, ".glb", ".gltf")
-        targets, size = gltf.export(character_in(context), path, self.all_keys)
-        self.report({"INFO"}, f"Wrote {path.name}: {targets} morph targets, {size / 1e6:.1f} MB")
+        return gltf.export(context.scene, character_in(context), path, options, self.warn)
+
+    def done(self, context: Context, result: gltf.Exported) -> None:
+        self.report({"INFO"}, f"Wrote {result.targets} morph targets, {result.size / 1e6:.1f} MB")
 
 
-class MIEN_OT_export_fap(JobOperator, CharacterOperator, ExportHelper):
+class MIEN_OT_export_fap(Exporting):
     """Export the face's animation over the frame range as an MPEG-4 FAP stream"""
 
     bl_idname = "mien.export_fap"
@@ -113,18 +196,9 @@ class MIEN_OT_export_fap(JobOperator, CharacterOperator, ExportHelper):
     filename_ext = ".fap"
     filter_glob: StringProperty(default="*.fap", options={"HIDDEN"})
 
-    def invoke(self, context: Context, event: Event) -> Status:
-        self.interactive = True
-        return ExportHelper.invoke(self, context, event)
-
-    def job(self, context: Context) -> Job[Path]:
-        path, scene = _output(self.filepath, ".fap"), context.scene
-        with staged(path) as file:
-            fap.write((yield from readback.clip(scene, character_in(context))), file)
-        return path
-
-    def done(self, context: Context, result: Path) -> None:
-        self.report({"INFO"}, f"Wrote {result}")
+    def job(self, context: Context) -> Job[None]:
+        with staged(self.path) as file:
+            fap.write((yield from readback.clip(context.scene, character_in(context))), file)
 
 
 class MIEN_OT_frame_face(CharacterOperator):
@@ -140,6 +214,8 @@ class MIEN_OT_frame_face(CharacterOperator):
 
 
 CLASSES = (
+    MienClipChoice,
+    MIEN_OT_render_frames,
     MIEN_OT_render_video,
     MIEN_OT_contact_sheet,
     MIEN_OT_export_gltf,

@@ -43,6 +43,7 @@ class MIEN_PT_output(CharacterPanel):
         layout.row().prop(settings, "quality", expand=True)
         column = layout.column(align=True)
         column.operator("mien.render_video", icon="RENDER_ANIMATION").quality = settings.quality
+        column.operator("mien.render_frames", icon="RENDERLAYERS").quality = settings.quality
         column.operator("mien.contact_sheet", icon="IMGDISPLAY").quality = settings.quality
         column = layout.column(align=True)
         column.operator("mien.export_gltf", icon="EXPORT")
