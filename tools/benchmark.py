@@ -12,7 +12,11 @@ from bpy.types import Object
 import addon
 from addon import api
 from addon.blender import documents, shutdown, versions
-from addon.resources import PRESETS
+from addon.blender.live_session import LiveSession
+from addon.live import sdl
+from addon.resources import PRESETS, ROOT
+
+from .virtual_pad import VirtualPad
 
 _SECONDS = 60
 
@@ -91,6 +95,24 @@ def dragging() -> None:
         )
 
 
+def ticking() -> None:
+    if not (folder := ROOT.parent / "shared" / "heads" / "ict_facekit").is_dir():
+        return
+    api.open_head(folder / "generic_neutral_mesh.obj")
+    face = api.rig(landmarks=folder / "landmarks68.json")
+    pad, session, times = VirtualPad(sdl=sdl), LiveSession(bpy.context.scene, face), []
+    for at in range(300):
+        pad.move(lx=np.cos(at / 9), ly=np.sin(at / 9), ry=np.sin(at / 7), lt=at % 50 / 50)
+        times.append(best_time(partial(session.tick, 1 + at / 60), 1))
+    blenders = best_time(lambda: (face.data.update_tag(), bpy.context.view_layer.update()))
+    session.close()
+    pad.unplug()
+    print(
+        f"a live tick on ICT: {np.median(times) * 1e3:.1f} ms, "
+        f"{np.median(times) / blenders:.2f} times what Blender takes to deform the face"
+    )
+
+
 def growth() -> None:
     documents.new_scene()
     api.add_head()
@@ -110,4 +132,5 @@ if __name__ == "__main__":
     growth()
     addon.register()
     dragging()
+    ticking()
     shutdown.leave(0)

@@ -1,15 +1,19 @@
-"""How a capture's cost grows with its length: `python -m tools.benchmark_formats`."""
+"""The costs of glTF and of long captures: `python -m tools.benchmark_formats`."""
 
 import tempfile
 import time
 import tracemalloc
 from pathlib import Path
 
+import bpy
 import numpy as np
 
 from addon import api
-from addon.blender import documents
+from addon.blender import documents, shutdown
 from addon.face.units import ARKIT
+from addon.resources import PRESETS
+
+from .benchmark import best_time
 
 
 def write_take(path: Path, minutes: int) -> None:
@@ -39,7 +43,7 @@ def cost(minutes: int) -> tuple[float, int]:
     return seconds, peak
 
 
-if __name__ == "__main__":
+def captures() -> None:
     documents.new_scene()
     api.add_head(["arkit"])
     short, long = cost(6), cost(60)
@@ -47,3 +51,29 @@ if __name__ == "__main__":
         f"an hour of capture: {long[0] / short[0]:.1f} times the time of six minutes "
         f"({long[0]:.0f} s), {long[1] / short[1]:.1f} times the memory ({long[1] >> 20} MB)"
     )
+
+
+def gltf() -> None:
+    documents.new_scene()
+    api.add_head()
+    api.bake(api.read(PRESETS / "scripts" / "demo.fml"))
+    with tempfile.TemporaryDirectory() as folder:
+        ours, stock = Path(folder, "ours.glb"), Path(folder, "stock.glb")
+        our_time = best_time(lambda: api.export_gltf(ours), 2)
+        stock_time = best_time(lambda: bpy.ops.export_scene.gltf(filepath=str(stock)), 2)
+        sizes = ours.stat().st_size, stock.stat().st_size
+        lines = {
+            f"line {at}": api.say(f"This is line number {at} of the game.") for at in range(200)
+        }
+        many = best_time(lambda: api.export_gltf(ours, clips=lines), 1)
+        print(
+            f"the demo as glTF: {sizes[0] / sizes[1]:.2f} times the stock exporter's size "
+            f"({sizes[0] / 1e6:.1f} MB), {our_time / stock_time:.2f} times its time; "
+            f"200 lines: {many / our_time:.1f} times as long, {ours.stat().st_size / 1e6:.1f} MB"
+        )
+
+
+if __name__ == "__main__":
+    gltf()
+    captures()
+    shutdown.leave(0)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 import bpy
 from bpy.types import Action, Object
@@ -85,7 +86,8 @@ def export_gltf(
     `profile` is `used`, `all`, `arkit`, `facs` or `fap`. `clamp` keeps weights within 0 and 1.
     Returns the number of morph `targets`, and the `size` in bytes.
     """
-    named = clips if clips is None or isinstance(clips, Mapping) else {at.name: at for at in clips}
+    given: Any = clips
+    named = given if clips is None or isinstance(clips, Mapping) else {at.name: at for at in given}
     options = gltf.Options("all" if all_keys else profile, clamp, named)
     return finish(
         gltf.export(bpy.context.scene, found_character(character), Path(path), options, warn),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import bpy
 import numpy as np
-from bpy.types import Action, FCurve, Scene
+from bpy.types import ID, Action, FCurve, Scene
 
 from ..behaviour import listening
 from ..behaviour.acting import perform
@@ -28,6 +28,7 @@ from .scripts import marker_events
 
 WEIGHT_TOLERANCE, ROTATION_TOLERANCE = 0.008, 0.001
 _EASE_FRAMES = 4
+_Place = tuple[ID, str, int]  # a curve's owner, path and index
 
 
 @dataclass(frozen=True)
@@ -123,7 +124,7 @@ def _bake(
     }
     tracks = np.reshape([values for values, _ in columns.values()], (len(columns), len(clip.times)))
     if overdub:
-        tracks, start = _spliced(tracks, start, [earlier.get(place) for place in columns])
+        tracks, start = _spliced(tracks, start, list(columns), earlier)
     tolerances = np.array([tolerance for _, tolerance in columns.values()])
     contents = earlier | dict(zip(columns, thin(tracks, tolerances), strict=True))
 
@@ -160,21 +161,22 @@ def _troubles(character: Character, clip: Clip, in_use: list[Target]) -> Iterato
         yield "nothing moves in this animation"
 
 
-def _spliced(tracks: Floats, start: int, earlier: list[FCurve | None]) -> tuple[Floats, int]:
+def _spliced(
+    tracks: Floats, start: int, places: list[_Place], earlier: dict[_Place, FCurve]
+) -> tuple[Floats, int]:
     """The tracks within the curves that they replace, easing from and to those just outside."""
     end = start + tracks.shape[1] - 1
-    spans = [
-        (start - _EASE_FRAMES, end + _EASE_FRAMES),
-        *(curve.range() for curve in earlier if curve),
-    ]
-    frames = np.arange(
-        math.floor(min(at[0] for at in spans)), math.ceil(max(at[1] for at in spans)) + 1
-    )
+    ranges = [curve.range() for curve in earlier.values()]
+    first, last = min([start, *(at[0] for at in ranges)]), max([end, *(at[1] for at in ranges)])
+    frames = np.arange(math.floor(first), math.ceil(last) + 1)
     share = smoothstep(start - _EASE_FRAMES, start, frames) * smoothstep(
         end + _EASE_FRAMES, end, frames
     )
     held = tracks[:, np.clip(frames - start, 0, end - start)]
-    old = [[*map(curve.evaluate, frames.tolist())] if curve else 0 * frames for curve in earlier]
+    old = [
+        [*map(curve.evaluate, frames.tolist())] if curve else 0 * frames
+        for curve in map(earlier.get, places)
+    ]
     return np.reshape(old, held.shape) * (1 - share) + held * share, int(frames[0])
 
 

@@ -13,8 +13,10 @@ from ..behaviour import listening
 from ..behaviour.acting import MOST_SEED, perform
 from ..errors import MienError, Warn
 from ..face.timeline import Timeline
+from ..formats import gltf_clips
 from ..formats.files import staged
-from ..formats.gltf_clips import Document, Motion
+from ..formats.gltf_clips import Motion
+from ..formats.gltf_document import Document
 from ..jobs import Job, part_of
 from . import bake, direction, morph_targets, motions, soundtrack
 from .armature import only_selected
@@ -58,7 +60,9 @@ def export(
         with morph_targets.swapped_in(chosen, bool(clips), options.clamp):
             _export_meshes(character, file)
         document = Document(file)
-        document.add(
+        document.thin_normals()
+        gltf_clips.add(
+            document,
             [
                 replace(
                     clip,
@@ -70,7 +74,7 @@ def export(
                     },
                 )
                 for clip in clips
-            ]
+            ],
         )
         document.save()
         size = sum(written.stat().st_size for written in file.parent.iterdir() if written.is_file())

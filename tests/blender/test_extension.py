@@ -1,43 +1,98 @@
 import os
+import platform
 import subprocess
 import sys
 import tomllib
+import venv
+from pathlib import Path
 from zipfile import ZipFile
+
+import bpy
+import numpy as np
+import pytest
 
 from addon.resources import ROOT
 from tools import extension
 
-from .probes import WINK
+from .test_gltf import gltf_json
 
 _INSTALL_AND_USE = """
-import sys, bpy
+import os, pathlib, socket, sys, bpy
+socket.socket.connect = None  # offline
+archive, out = sys.argv[1:]
 bpy.ops.wm.read_homefile(use_empty=True)
-bpy.ops.extensions.package_install_files(
-    filepath=sys.argv[1], repo="user_default", enable_on_install=True
-)
-bpy.ops.mien.add_head(sets={"FACS"})
-bpy.ops.mien.import_fml(filepath=sys.argv[2])
-bpy.context.scene.frame_set(12)
-print("wink", bpy.context.object.data.shape_keys.key_blocks["AU45_L"].value)
+hooks = lambda: [list(at) for at in bpy.app.handlers if isinstance(at, list)]
+before = set(dir(bpy.types)), hooks()
+bpy.ops.extensions.package_install_files(filepath=archive, repo="user_default", enable_on_install=True)
+folder = pathlib.Path(sys.modules["bl_ext.user_default.mien"].__file__).parent
+files = lambda: sorted(path for path in folder.rglob("*") if "__pycache__" not in path.parts)
+installed = files()
+for path in (folder, *installed):
+    path.chmod(path.stat().st_mode & ~0o222)
+bpy.ops.mien.add_head(sets={"FACS", "VISEMES"})
+bpy.data.texts.new("a").from_string("<talk>Bob</talk>")
+try:
+    bpy.ops.mien.bake(text="a")
+except RuntimeError as error:
+    print(error)
+    bpy.data.texts["a"].from_string("<expr type='joy'/>")
+    bpy.ops.mien.bake(text="a")
+bpy.ops.mien.export_gltf(filepath=out)
+bpy.ops.mien.save_character(name="Jo")
+print("own folder unchanged", files() == installed)
 bpy.ops.preferences.addon_disable(module="bl_ext.user_default.mien")
-print("left behind", hasattr(bpy.types.Scene, "mien"), flush=True)
+owners = (bpy.types.Scene, bpy.types.Object, bpy.types.WindowManager, bpy.types.TimelineMarker)
+left = [name for owner in owners for name in owner.bl_rna.properties.keys() if "mien" in name]
+left += [name for name in set(dir(bpy.types)) - before[0] if "mien" in name.lower()]
+print("left behind", left, [hook for own in hooks() for hook in own if "mien" in hook.__module__], flush=True)
+os._exit(0)
 """
 
 
-def test_the_zip_validates_installs_and_runs(tmp_path):
-    archive = extension.build(tmp_path)
-    assert not [
-        name for name in ZipFile(archive).namelist() if "pycache" in name or "tests" in name
-    ]
-    home = tmp_path / "Zoë's Blender"
-    home.mkdir()
-    done = subprocess.run(
-        [sys.executable, "-I", "-c", _INSTALL_AND_USE, archive, WINK],
-        env={**os.environ, "BLENDER_USER_RESOURCES": str(home)},
-        capture_output=True,
-        text=True,
+@pytest.fixture(scope="module")
+def archives(tmp_path_factory):
+    """CI builds them once, for all three Blenders."""
+    if (sys.platform, platform.machine()) != ("linux", "x86_64"):
+        pytest.skip("these install the zip for Linux")
+    if not (folder := os.environ.get("MIEN_ZIPS")):
+        extension.build(folder := tmp_path_factory.mktemp("dist"), ["plain", "linux-x64"])
+    return {"linux" in path.name: path for path in Path(folder).glob("*.zip")}
+
+
+@pytest.fixture
+def bare_python(tmp_path):
+    """One that has only bpy and NumPy, since a library beside them would hide a missing wheel."""
+    venv.create(tmp_path / "bare", symlinks=True)
+    (packages,) = (tmp_path / "bare").glob("lib/*/site-packages")
+    numpy = Path(np.__file__).parent
+    blender = next(
+        path for path in Path(bpy.__file__).parents if path.parent.name == "site-packages"
     )
-    assert "wink 1.0" in done.stdout and "left behind False" in done.stdout, done.stderr
+    for path in (blender, numpy, *numpy.parent.glob("numpy.libs")):
+        (packages / path.name).symlink_to(path)
+    return tmp_path / "bare" / "bin" / "python"
+
+
+@pytest.mark.parametrize("has_wheels", [True, False])
+def test_a_zip_installs_offline_works_and_leaves_nothing(
+    archives, has_wheels, bare_python, tmp_path
+):
+    names = ZipFile(archives[has_wheels]).namelist()
+    assert not [name for name in names if "pycache" in name or "tests" in name]
+    (home := tmp_path / "Zoë's Blender").mkdir()
+    environment = {**os.environ, "BLENDER_USER_RESOURCES": str(home), "MIEN_LIBRARY": ""}
+    command = [bare_python, "-I", "-c", _INSTALL_AND_USE, archives[has_wheels], home / "a.glb"]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
+    assert "own folder unchanged True" in done.stdout and "left behind [] []" in done.stdout, (
+        done.stderr
+    )
+    (mesh,) = (mesh for mesh in gltf_json(home / "a.glb")["meshes"] if "weights" in mesh)
+    assert (
+        ("viseme_PP" in mesh["extras"]["targetNames"])
+        == has_wheels
+        != ("needs eSpeak NG" in done.stdout)
+    )
+    assert list(home.rglob("Jo.json"))
 
 
 def test_the_zip_and_the_wheel_have_one_version():

@@ -12,10 +12,11 @@ from addon import api
 from addon.blender import versions
 from addon.blender.live_session import LiveSession
 from addon.formats.library import Library
+from addon.live import sdl
 from addon.live.puppet import HEADINGS, place_heading
 from addon.maths import lengths
+from tools.virtual_pad import PLAYSTATION, SWITCH, XBOX, VirtualPad
 
-from ..pads import PLAYSTATION, SWITCH, XBOX, VirtualPad
 from ..scripts import STILL
 from .probes import at_frame, vertices
 
@@ -39,7 +40,7 @@ class Stage:
         return self
 
     def plug(self, *kind, **more):
-        self.pad = VirtualPad(*kind, **more)
+        self.pad = VirtualPad(*kind, **more, sdl=sdl)
         self.cleanup.callback(self.pad.unplug)
         return self.run()
 

@@ -119,3 +119,22 @@ def test_every_operator_that_changes_the_file_is_one_undo_step():
         "open",
         "live",
     }
+
+
+def test_every_operator_and_property_has_a_tooltip():
+    bare = []
+    for cls in _CLASSES:
+        if issubclass(cls, bpy.types.Operator):
+            about = getattr(bpy.ops.mien, cls.bl_idname[5:]).get_rna_type()
+            bare += [cls.bl_idname] * (not about.description)
+        elif issubclass(cls, bpy.types.PropertyGroup):
+            about = cls.bl_rna
+        else:
+            continue
+        shown = (
+            at
+            for at in about.properties
+            if at.is_runtime and not at.is_hidden and at.identifier != "name"
+        )
+        bare += [f"{cls.__name__}.{at.identifier}" for at in shown if not at.description]
+    assert not bare, " ".join(bare)

@@ -111,6 +111,7 @@ class MIEN_UL_emotions(UIList):
 
 class MIEN_PT_emotions(CharacterPanel):
     bl_label = "Mood and Emotions"
+    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
         layout, scene, character = self.layout, context.scene, character_in(context)

@@ -135,8 +135,8 @@ class MienCharacter(PropertyGroup):
         OPTIONS["emphasis_threshold"],
         default=USUAL_OPTIONS["emphasis_threshold"],
     )
-    moods: CollectionProperty(type=MienMood)
-    cues: CollectionProperty(type=MienCue)
+    moods: CollectionProperty(type=MienMood, description="The emotions that it changes to")
+    cues: CollectionProperty(type=MienCue, description="The cues that it does its own way")
     seed: IntProperty(
         name="Seed",
         description="Another seed gives another take",

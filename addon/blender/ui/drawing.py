@@ -40,7 +40,7 @@ def _pixels(path: Path) -> NDArray | None:
     previews = bpy.utils.previews.new()
     try:
         preview = previews.load("", str(path), "IMAGE")
-        shape = (*preview.image_size[::-1], 4)
+        shape = preview.image_size[1], preview.image_size[0], 4
         pixels = np.array(preview.image_pixels_float[:], np.float32).reshape(shape)
     finally:
         bpy.utils.previews.remove(previews)

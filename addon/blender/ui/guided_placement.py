@@ -33,7 +33,13 @@ class MIEN_OT_place_points(MienOperator):
     bl_label = "Place by Hand"
     bl_options = {"UNDO"}
 
-    sets: EnumProperty(name="Keys", items=SET_ITEMS, default=DEFAULT_SETS, options={"ENUM_FLAG"})
+    sets: EnumProperty(
+        name="Keys",
+        description="The kinds of shape key to make",
+        items=SET_ITEMS,
+        default=DEFAULT_SETS,
+        options={"ENUM_FLAG"},
+    )
 
     @classmethod
     def poll(cls, context: Context) -> bool:

@@ -23,7 +23,7 @@ def _output(written: str, *suffixes: str) -> Path:
 
 
 class RenderOptions:
-    quality: EnumProperty(name="Quality", items=QUALITY_ITEMS)
+    quality: EnumProperty(name="Quality", description="How to render", items=QUALITY_ITEMS)
     size: IntProperty(
         name="Size",
         description="A picture's longer side; 0 leaves it to the quality",
@@ -105,6 +105,7 @@ class MIEN_OT_contact_sheet(RenderOperator):
     filter_glob: StringProperty(default="*.png", options={"HIDDEN"})
     content: EnumProperty(
         name="Show",
+        description="What the tiles show",
         items=(
             ("ANIMATION", "Animation", "Evenly spaced frames"),
             ("RIG", "Rig", "Every expression, action unit, viseme and FAP"),

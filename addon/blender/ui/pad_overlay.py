@@ -135,7 +135,7 @@ def _stick(canvas: Canvas, session: LiveSession, name: str) -> None:
 def _bar(
     canvas: Canvas, corner: tuple[float, float], width: float, label: str, value: float
 ) -> None:
-    canvas.box(corner, np.add(corner, (width, 18)), RULE)
+    canvas.box(corner, np.add(corner, (width, 18)), (0.2, 0.2, 0.21, 1))
     canvas.box(corner, np.add(corner, (width * value, 18)), (0.6, 0.34, 0.06, 1))
     canvas.text(np.add(corner, (6, 9)), label, INK, 10, along=0)
     canvas.text(np.add(corner, (width - 6, 9)), f"{value:.2f}", INK, 10, along=1)
@@ -155,7 +155,7 @@ def _layers(canvas: Canvas, session: LiveSession) -> None:
 
 
 def _extras(canvas: Canvas, session: LiveSession, now: float) -> None:
-    """Above the pad: the glove on the left, a take in the middle, and practice on the right."""
+    """Above the pad: the glove and practice on the left, and a take in the middle."""
     floor, glove = _SIZE[1] + 6, session.desk.glove
     if glove.is_present:
         canvas.box((0, floor), (190, floor + 142), PAPER)
@@ -173,18 +173,19 @@ def _extras(canvas: Canvas, session: LiveSession, now: float) -> None:
             15,
         )
     if practice := session.practice:
+        floor += 148 * glove.is_present
         standing = practice.standing(session.pose, now)
-        canvas.box((552, floor), (720, floor + 232), PAPER)
-        canvas.text((636, floor + 218), f"Match {standing.emotion}", INK, 12)
-        canvas.picture((560, floor + 50), 152, thumbnails.SHIPPED / f"{standing.emotion}.png")
+        canvas.box((0, floor), (168, floor + 232), PAPER)
+        canvas.text((84, floor + 218), f"Match {standing.emotion}", INK, 12)
+        canvas.picture((8, floor + 50), 152, thumbnails.SHIPPED / f"{standing.emotion}.png")
         canvas.text(
-            (636, floor + 34),
+            (84, floor + 34),
             f"Deviation {standing.deviation:.2f}, {standing.seconds:.0f} s",
             ACCENT,
         )
         for score in practice.scores[-1:]:
             canvas.text(
-                (636, floor + 14),
+                (84, floor + 14),
                 f"Last: {score.deviation:.2f} in {score.seconds:.0f} s",
                 FAINT,
                 10,

@@ -149,7 +149,15 @@ def _size_slider(key: str) -> Any:
                 block.value = value
 
     name = key.removeprefix("size_").title()
-    return FloatProperty(name=name, min=-1, max=1, get=read, set=write, options=set())
+    return FloatProperty(
+        name=name,
+        description="From smaller to larger",
+        min=-1,
+        max=1,
+        get=read,
+        set=write,
+        options=set(),
+    )
 
 
 class MienKeyMeaning(PropertyGroup):
@@ -182,8 +190,20 @@ class MienRigSettings(PropertyGroup):
         description="Optional: Mien's JSON, or a JSON list of 68 vertex indices in iBUG order",
         subtype="FILE_PATH",
     )
-    sets: EnumProperty(name="Keys", items=SET_ITEMS, default=DEFAULT_SETS, options={"ENUM_FLAG"})
-    region: EnumProperty(name="Region", items=REGION_ITEMS, default="4.1", options=set())
+    sets: EnumProperty(
+        name="Keys",
+        description="The kinds of shape key to make",
+        items=SET_ITEMS,
+        default=DEFAULT_SETS,
+        options={"ENUM_FLAG"},
+    )
+    region: EnumProperty(
+        name="Region",
+        description="The feature point whose region to adjust",
+        items=REGION_ITEMS,
+        default="4.1",
+        options=set(),
+    )
     use_symmetry: BoolProperty(
         name="Both Sides",
         description="Change the other side's region too",
@@ -197,9 +217,9 @@ class MienRigSettings(PropertyGroup):
     )
     slope: _region_setting("slope", "Slope", "How steeply the weight falls there")
     strength: _region_setting("strength", "Strength", "Scales all motion in the region")
-    meanings: CollectionProperty(type=MienKeyMeaning)
-    meaning_index: IntProperty(name="Key", options=set())
-    mapping_error: StringProperty()
+    meanings: CollectionProperty(type=MienKeyMeaning, description="Its own keys")
+    meaning_index: IntProperty(name="Key", description="The chosen row", options=set())
+    mapping_error: StringProperty(description="Why the last change was refused")
     report: StringProperty(description="What the last check found, a line each")
 
 
@@ -219,13 +239,16 @@ def _board(name: str, what: str) -> Any:
 class MienSceneSettings(PropertyGroup):
     source: EnumProperty(
         name="Source",
+        description="Where the script is",
         items=(("TEXT", "Text", "A text in this file"), ("FILE", "File", "A file on disk")),
         options=set(),
     )
-    text: PointerProperty(name="Script", type=Text)
-    filepath: StringProperty(name="Script", subtype="FILE_PATH")
+    text: PointerProperty(name="Script", description="A text of FML or EVA script", type=Text)
+    filepath: StringProperty(name="Script", description="An FML or EVA file", subtype="FILE_PATH")
     action: StringProperty(name="Action", description="The action's name; the script's if empty")
-    quality: EnumProperty(name="Quality", items=QUALITY_ITEMS, options=set())
+    quality: EnumProperty(
+        name="Quality", description="How to render", items=QUALITY_ITEMS, options=set()
+    )
     report: StringProperty(description="What the last check of the script found, a line each")
     show_disc: _board("Mood Disc", "a disc of valence and arousal to drag")
     show_circle: _board("Wiggins Circle", "a circle of affiliation and dominance to drag")

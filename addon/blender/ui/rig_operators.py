@@ -44,7 +44,13 @@ class MIEN_OT_add_head(MienOperator):
     bl_idname = "mien.add_head"
     bl_label = "Mien Head"
 
-    sets: EnumProperty(name="Keys", items=SET_ITEMS, default=DEFAULT_SETS, options={"ENUM_FLAG"})
+    sets: EnumProperty(
+        name="Keys",
+        description="The kinds of shape key to make",
+        items=SET_ITEMS,
+        default=DEFAULT_SETS,
+        options={"ENUM_FLAG"},
+    )
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -68,7 +74,11 @@ class MIEN_OT_rig(JobOperator):
         options={"SKIP_SAVE"},
     )
     sets: EnumProperty(
-        name="Keys", items=SET_ITEMS, default=DEFAULT_SETS, options={"ENUM_FLAG", "SKIP_SAVE"}
+        name="Keys",
+        description="The kinds of shape key to make",
+        items=SET_ITEMS,
+        default=DEFAULT_SETS,
+        options={"ENUM_FLAG", "SKIP_SAVE"},
     )
     overwrite: BoolProperty(
         name="Replace My Keys",

@@ -9,6 +9,7 @@ from .layout import CharacterPanel, section
 
 class MIEN_PT_speech(CharacterPanel):
     bl_label = "Speech and Music"
+    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
         layout, face = self.layout, character_in(context).face

@@ -1,15 +1,15 @@
 """Real SDL devices that no hand holds."""
 
 import ctypes
-
-from addon.live import sdl
+from typing import Any
 
 XBOX, PLAYSTATION, SWITCH = (0x045E, 0x028E), (0x054C, 0x09CC), (0x057E, 0x2009)
 _AXES = ("lx", "ly", "rx", "ry", "lt", "rt")
 
 
 class VirtualPad:
-    def __init__(self, maker=XBOX, is_pad=True):
+    def __init__(self, maker: tuple[int, int] = XBOX, is_pad: bool = True, *, sdl: Any) -> None:
+        """`sdl` is Mien's own module, from the checkout or an installed zip."""
         self.sdl = lib = sdl.library()
         self._devices = sdl.Devices()
         about = lib.SDL_VirtualJoystickDesc()
@@ -23,20 +23,20 @@ class VirtualPad:
         self.joystick = lib.SDL_JoystickOpen(self._index)
         self.move()
 
-    def move(self, **axes):
+    def move(self, **axes: float) -> None:
         """Sticks are to the right and up. All that is not named comes to rest."""
         for at, name in enumerate(_AXES):
             value = axes.get(name, 0.0)
             self.axis(at, 2 * value - 1 if "t" in name else -value if "y" in name else value)
 
-    def axis(self, index, value):
+    def axis(self, index: int, value: float) -> None:
         self.sdl.SDL_JoystickSetVirtualAxis(self.joystick, index, round(value * 32767))
 
-    def button(self, name, is_down):
+    def button(self, name: str, is_down: int) -> None:
         index = self.sdl.SDL_GameControllerGetButtonFromString(name.encode())
         self.sdl.SDL_JoystickSetVirtualButton(self.joystick, index, is_down)
 
-    def unplug(self):
+    def unplug(self) -> None:
         if self.joystick:
             self.sdl.SDL_JoystickDetachVirtual(self._index)
             self.sdl.SDL_JoystickClose(self.joystick)

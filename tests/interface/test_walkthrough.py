@@ -1,0 +1,25 @@
+"""Run through pytest-blender, in a real Blender; see docs/development.md."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import bpy
+import pytest
+
+
+def test_a_new_user_meets_no_error(tmp_path):
+    if not bpy.app.binary_path or "MIEN_ZIPS" not in os.environ:
+        pytest.skip("needs pytest-blender, and the built zips in MIEN_ZIPS")
+    (archive,) = Path(os.environ["MIEN_ZIPS"]).glob("*linux*.zip")
+    script = Path(__file__).parents[2] / "tools" / "walkthrough.py"
+    window = ["--factory-startup", "--enable-event-simulate", "-p", "0", "0", "1600", "1200"]
+    done = subprocess.run(
+        [bpy.app.binary_path, *window, "--python", script, "--", archive],
+        env={**os.environ, "BLENDER_USER_RESOURCES": str(tmp_path), "MIEN_LIBRARY": ""},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=600,
+    )
+    assert "walked" in done.stdout and "Traceback" not in done.stdout, done.stdout[-4000:]

@@ -1,0 +1,56 @@
+"""Regenerates the manual's pictures: `python -m tools.screenshots BLENDER ZIP`, under xvfb-run."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import bpy
+from PIL import Image, ImageGrab
+
+from addon import api
+from addon.blender import contact_sheet, documents, shutdown
+from addon.resources import PRESETS, ROOT
+
+_DOCS = ROOT / "docs"
+
+
+def windows(blender: str, archive: str) -> None:
+    window = ["--factory-startup", "--enable-event-simulate", "-p", "0", "0", "1600", "1200"]
+    command = [blender, *window, "--python", str(ROOT / "tools" / "walkthrough.py"), "--", archive]
+    with tempfile.TemporaryDirectory() as home:
+        environment = {**os.environ, "BLENDER_USER_RESOURCES": home}
+        with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as walk:
+            for line in walk.stdout or ():
+                if line.startswith("screenshot "):
+                    picture = ImageGrab.grab().crop((0, 28, 1324, 1176)).convert("RGB")
+                    picture.resize((993, 861)).save(_DOCS / f"{line.split()[1]}.jpg", quality=85)
+
+
+def faces() -> None:
+    documents.new_scene()
+    api.add_head()
+    with tempfile.TemporaryDirectory() as folder:
+        api.contact_sheet(
+            sheet := Path(folder, "a.png"), poses=contact_sheet.emotion_poses(), size=200
+        )
+        Image.open(sheet).convert("RGB").save(_DOCS / "emotions.jpg", quality=82)
+        api.bake(api.read(PRESETS / "scripts" / "demo.fml"))
+        frames = range(1, bpy.context.scene.frame_end, 2)
+        api.render_frames(Path(folder, "###.png"), frames=frames, size=240)
+        first, *rest = map(Image.open, sorted(Path(folder).glob("[0-9]*.png")))
+        first.save(
+            _DOCS / "acting.webp",
+            save_all=True,
+            append_images=rest,
+            duration=83,
+            loop=0,
+            quality=70,
+        )
+
+
+if __name__ == "__main__":
+    windows(*sys.argv[1:3])
+    faces()
+    shutdown.leave(0)

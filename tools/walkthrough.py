@@ -1,0 +1,242 @@
+"""Uses the installed zip in a real window as a new user would, with simulated keys and mouse.
+
+    xvfb-run -s '-screen 0 1600x1200x24' blender --factory-startup --enable-event-simulate \\
+        --python tools/walkthrough.py -- ZIP
+
+It ends with `walked` if all went well. `tools.screenshots` takes its pictures.
+"""
+
+import importlib
+import os
+import runpy
+import socket
+import sys
+import tempfile
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+Steps = Iterator[float]  # each is the seconds to leave to Blender
+ARCHIVE = Path(sys.argv[-1]).absolute()
+_PACKAGE = "bl_ext.user_default.mien"
+
+
+def module(name: str) -> Any:
+    return importlib.import_module(f"{_PACKAGE}.{name}")
+
+
+def view() -> dict[str, Any]:
+    window = bpy.context.window_manager.windows[0]
+    area = next(area for area in window.screen.areas if area.type == "VIEW_3D")
+    region = next(region for region in area.regions if region.type == "WINDOW")
+    return {"window": window, "area": area, "region": region}
+
+
+def press(operator: Callable[..., object], *how: object, **properties: object) -> None:
+    with bpy.context.temp_override(**view()):
+        operator(*how, **properties)
+
+
+def send(kind: str, value: str = "PRESS", at: Any = (600, 700), **keys: bool) -> None:
+    region = view()["region"]
+    view()["window"].event_simulate(
+        kind, value, x=region.x + int(at[0]), y=region.y + int(at[1]), **keys
+    )
+
+
+def tap(key: str, **keys: bool) -> Steps:
+    for value in ("PRESS", "RELEASE"):
+        send(key, value, **keys)
+        yield 0.2
+
+
+def until(is_done: Callable[[], object], what: str) -> Steps:
+    deadline = time.monotonic() + 120
+    while not is_done():
+        assert time.monotonic() < deadline, what
+        yield 0.2
+
+
+def is_idle() -> bool:
+    return not view()["window"].modal_operators
+
+
+def key(name: str) -> float:
+    return bpy.data.objects["Mien Face"].data.shape_keys.key_blocks[name].value
+
+
+def screenshot(name: str) -> Steps:
+    for area in view()["window"].screen.areas:
+        area.tag_redraw()
+    yield 1.0
+    print("screenshot", name, flush=True)
+    yield 0.7
+
+
+def show_panels(*names: str, sections: bool = False) -> None:
+    """Just these, open. Blender has no call that opens a panel."""
+    panels = [cls for cls in module("blender.ui")._CLASSES if issubclass(cls, bpy.types.Panel)]
+    for cls in reversed([cls for cls in panels if cls.is_registered]):
+        bpy.utils.unregister_class(cls)
+    for cls in panels:
+        stem = cls.__name__.removeprefix("MIEN_PT_")
+        if stem in names or not names:
+            cls.bl_options, cls.bl_idname = set(), cls.__name__ + "_open"
+            if hasattr(cls, "bl_parent_id"):
+                cls.bl_parent_id = cls.bl_parent_id.removesuffix("_open") + "_open"
+            bpy.utils.register_class(cls)
+        if sections and hasattr(own := sys.modules[cls.__module__], "section"):
+            vars(own)["section"] = lambda layout, *_: layout.column()
+
+
+def install() -> Steps:
+    bpy.ops.extensions.package_install_files(
+        filepath=str(ARCHIVE), repo="user_default", enable_on_install=True
+    )
+    bpy.data.objects.remove(bpy.data.objects["Cube"])
+    space = view()["area"].spaces[0]
+    space.show_region_ui, space.overlay.show_overlays, space.shading.color_type = (
+        True,
+        False,
+        "TEXTURE",
+    )
+    yield 1.0
+    next(at for at in view()["area"].regions if at.type == "UI").active_panel_category = "Mien"
+    press(bpy.ops.mien.add_head)
+    press(bpy.ops.mien.frame_face)
+    bpy.context.view_layer.objects.active.mien_sliders.joy = 0.8
+    yield from screenshot("sidebar")
+    press(bpy.ops.mien.reset_pose)
+
+
+def feel() -> Steps:
+    scene = bpy.context.scene
+    scene.mien.show_disc = scene.mien.show_circle = scene.mien.show_plot = True
+    show_panels("personality", "emotions")
+    press(bpy.ops.mien.load_character, name="worrier")
+    for scene.frame_current, emotion in ((30, "gratitude"), (110, "sadness"), (180, "relief")):
+        press(bpy.ops.mien.add_emotion, emotion=emotion)
+    yield from screenshot("affect")
+    with bpy.context.temp_override(**view()):
+        corner, unit = module("blender.ui.overlays")._placement(bpy.context, "disc")
+    path = [
+        ("MOUSEMOVE", "NOTHING", 150),
+        ("MOUSEMOVE", "NOTHING", 152),
+        ("LEFTMOUSE", "PRESS", 152),
+    ]
+    for kind, value, across in (
+        *path,
+        ("MOUSEMOVE", "NOTHING", 230),
+        ("LEFTMOUSE", "RELEASE", 230),
+    ):
+        send(kind, value, corner + [across * unit, 122 * unit])
+        yield 0.4
+    assert key("AU12_L") > 0.5, "dragging the disc makes the face smile"
+    scene.mien.show_disc = scene.mien.show_circle = scene.mien.show_plot = False
+    scene.timeline_markers.clear()
+    press(bpy.ops.mien.load_character, name="Warm-Agreeable")
+
+
+def speak() -> Steps:
+    scene = bpy.context.scene
+    show_panels("speech", "script", "output")
+    scene.frame_set(1)
+    scene.frame_end = 48
+    press(bpy.ops.ed.undo_push)
+    bpy.context.view_layer.objects.active.mien_speech.text = line = "Hello, my name is Mien."
+    press(bpy.ops.mien.add_line, "INVOKE_DEFAULT", True, text=line)
+    yield from until(is_idle, "the line is baked")
+    press(bpy.ops.ed.undo)
+    assert not bpy.data.actions and not bpy.data.sounds, "one undo takes the line away"
+    press(bpy.ops.ed.redo)
+    bpy.context.scene.frame_set(20)
+    press(bpy.ops.mien.new_script, example="receptionist")
+    press(bpy.ops.mien.check_script)
+    yield from screenshot("speech")
+
+
+def perform() -> Steps:
+    show_panels("live")
+    settings, live = bpy.context.scene.mien_live, module("blender.ui.live_operators").Running
+    settings.count_in, settings.use_overdub, settings.port = 0.5, True, 0
+    bpy.context.window_manager.mien_network.use_network = True
+    bpy.context.scene.frame_set(1)
+    press(bpy.ops.mien.gamepad, "INVOKE_DEFAULT")
+    yield from tap("R")
+    send("W")
+    yield from until(lambda: "Take 1" in bpy.data.actions, "the take ends with the frame range")
+    send("W", "RELEASE")
+    yield 1.0
+    bpy.context.scene.frame_set(40)
+    assert key("AU01_L") > 0.5, "the take has the brows raised"
+
+    pads = runpy.run_path(str(Path(__file__).with_name("virtual_pad.py")))
+    pad = pads["VirtualPad"](sdl=module("live.sdl"))
+    yield from until(lambda: live.current.session.desk.pad_name, "the pad is noticed")
+    press(bpy.ops.mien.live_order, order="practise")
+    yield 0.5
+    pad.move(lx=-0.7, ly=-0.4, ry=0.7, lt=0.45)
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as client:
+        client.sendto(b"glove 0.6 0 0 0 0 0.58", live.current.session.desk.remote.listener.address)
+    yield from until(lambda: key("AU05_L") > 0.3, "the pad moves the face")
+    yield from screenshot("live")
+    pad.unplug()
+    yield from tap("ESC")
+    assert live.current is None, "Esc ends the session"
+
+
+def leave() -> Steps:
+    with tempfile.TemporaryDirectory() as folder:
+        bpy.ops.wm.save_as_mainfile(filepath=f"{folder}/a.blend")
+        bpy.context.scene.mien_live.count_in = 0
+        bpy.context.scene.frame_end = 5000
+        press(bpy.ops.mien.gamepad, "INVOKE_DEFAULT")
+        yield from tap("R")
+        yield from tap("Q")
+        bpy.ops.wm.open_mainfile(filepath=f"{folder}/a.blend", load_ui=False)
+        yield 1.0
+        takes = module("blender.user_library").library().folder / "takes"
+        assert list(takes.iterdir()) and not bpy.app.handlers.frame_change_post, (
+            "loading keeps the take"
+        )
+
+        bpy.context.scene.frame_end = 3
+        press(bpy.ops.mien.render_video, filepath=f"{folder}/a.mp4", size=64, interactive=True)
+        yield from until(is_idle, "the video is rendered")
+        press(bpy.ops.mien.export_gltf, filepath=f"{folder}/a.glb", interactive=True)
+        yield from until(is_idle, "the glTF file is written")
+        assert {"a.mp4", "a.glb"} <= set(os.listdir(folder)), "both files are there"
+        bpy.context.scene.frame_end = 5000
+        press(bpy.ops.mien.render_frames, filepath=f"{folder}/f", size=64, interactive=True)
+        yield from until(Path(folder, "f_0001.png").exists, "frames come while Blender runs on")
+        yield from tap("ESC")
+        yield from until(is_idle, "Esc stops the render")
+
+    show_panels(sections=True)
+    yield 2.0
+    press(bpy.ops.mien.gamepad, "INVOKE_DEFAULT")
+    yield from tap("R")
+    yield from tap("E")
+    bpy.ops.preferences.addon_disable(module=_PACKAGE)
+    yield 1.0
+    assert "Take 2" in bpy.data.actions and is_idle(), "disabling keeps the take"
+
+
+def walk() -> Steps:
+    try:
+        for part in (install, feel, speak, perform, leave):
+            yield from part()
+        print("walked", flush=True)
+    except Exception:
+        traceback.print_exc()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    bpy.context.preferences.view.show_splash = False
+    _steps = walk()
+    bpy.app.timers.register(lambda: next(_steps), first_interval=1.0, persistent=True)
