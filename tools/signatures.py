@@ -8,7 +8,8 @@ import numpy as np
 from addon.face.faps import KEYED_FAPS, STEPS_PER_FAPU
 from addon.face.key_names import KEY_OF
 from addon.resources import RIGS
-from addon.rigging.generate import USUAL_SETS, generate
+from addon.rigging.choices import USUAL_SETS
+from addon.rigging.generate import generate
 from addon.rigging.head import Head
 from addon.rigging.influence import Influence
 from addon.rigging.placement import Geometry

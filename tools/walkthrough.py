@@ -122,7 +122,7 @@ def feel() -> Steps:
         press(bpy.ops.mien.add_emotion, emotion=emotion)
     yield from screenshot("affect")
     with bpy.context.temp_override(**view()):
-        corner, unit = module("blender.ui.overlays")._placement(bpy.context, "disc")
+        corner, unit = module("blender.ui.boards").placement(bpy.context, "disc")
     path = [
         ("MOUSEMOVE", "NOTHING", 150),
         ("MOUSEMOVE", "NOTHING", 152),

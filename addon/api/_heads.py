@@ -26,7 +26,7 @@ from ..formats import landmarks as _landmarks
 from ..formats.json_documents import write_document
 from ..jobs import Progress, finish
 from ..maths import transformed
-from ..rigging.generate import USUAL_SETS
+from ..rigging.choices import USUAL_SETS
 from ..rigging.quality import Finding
 from ._shared import FilePath, found_character, warn
 

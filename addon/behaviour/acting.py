@@ -10,7 +10,7 @@ import numpy as np
 from ..errors import MienError
 from ..face.channels import GAZE, HEAD, MOOD, Pose
 from ..face.clip import Clip, Tracks, add_to, frame_times
-from ..face.persona import PAD, Persona
+from ..face.persona import MOST_SEED, PAD, Persona
 from ..face.timeline import Kind, Move, Timeline, of_kind
 from ..maths import Floats
 from . import gaze, moves, music, personality, recordings
@@ -22,7 +22,6 @@ from .speech.utterance import Utterance
 from .traits import Traits, columns
 
 MOST_FPS = 240
-MOST_SEED = 2**31 - 1
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,9 @@ import bpy
 from bpy.types import Action, Scene
 
 from ..behaviour import listening
-from ..behaviour.acting import MOST_SEED, perform
+from ..behaviour.acting import perform
 from ..errors import MienError, Warn
+from ..face.persona import MOST_SEED
 from ..face.timeline import Timeline
 from ..formats import gltf_clips
 from ..formats.files import staged

@@ -10,8 +10,8 @@ from bpy.types import Object, ShapeKey
 from numpy.typing import NDArray
 
 from ..maths import Floats, Ints, transformed
+from ..rigging.choices import SIZE_KEYS
 from ..rigging.placement import Geometry
-from ..rigging.proportions import SIZE_KEYS
 from . import stored
 
 # On a mesh: a checksum of each key as Mien made it, by which a user's own work is recognised.

@@ -8,8 +8,9 @@ from bpy.types import Object, VertexGroup
 
 from ..errors import MienError, unknown
 from ..maths import Floats
+from ..rigging.choices import LIMITS
 from ..rigging.influence import ON_SKIN, Influence
-from ..rigging.regions import LIMITS, Changes, Region, regions
+from ..rigging.regions import Changes, Region, regions
 from . import meshes, stored
 from .survey import Survey
 

@@ -12,9 +12,9 @@ from ..face.faps import KEYED_FAPS
 from ..formats.landmarks import LandmarkFile, as_document
 from ..jobs import Job, finish
 from ..maths import Floats, Ints, lengths, transformed
+from ..rigging.choices import SIZE_KEYS, USUAL_SETS
 from ..rigging.detection import SURE
-from ..rigging.generate import SETS, USUAL_SETS, chosen_sets, generate
-from ..rigging.proportions import SIZE_KEYS
+from ..rigging.generate import SETS, chosen_sets, generate
 from ..rigging.regions import Changes
 from ..rigging.template import template
 from . import armature as bones

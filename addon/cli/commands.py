@@ -14,6 +14,7 @@ from ..face.persona import Persona
 from ..formats import (
     key_mapping,
     landmarks,
+    layouts,
     personas,
     rhubarb,
     saved_expressions,
@@ -104,6 +105,8 @@ def _json_summary(document: Any) -> str:
     if isinstance(document, dict) and "keys" in document:
         return f"{len(key_mapping.parse(document))} keys mapped"
     entries = {name.lower() for name in document} if isinstance(document, dict) else set()
+    if "layers" in entries:
+        return f"a layout of {len(layouts.parse(document).layers)} layers"
     if "mouthcues" in entries:
         return f"{rhubarb.from_json(document)[1]:g} s of mouth cues"
     if "channels" in entries:

@@ -9,7 +9,7 @@ from ..face import events
 from ..face.cleanup import Cleanup
 from ..face.sound import Audio, Voice
 from ..face.timeline import Timeline
-from ..formats import channel_table, fap, lines, sources
+from ..formats import channel_table, fap, lines, sources, suffixes
 from ..formats.surroundings import Surroundings
 from .console import Console
 
@@ -38,7 +38,7 @@ def surroundings(language: str = Voice.language) -> Surroundings:
 def scripts(options: Namespace, console: Console) -> list[Timeline]:
     how = lines.Listening(language=options.language, heard_as=options.hear_as)
     if options.transcript:
-        if sum(path.suffix.lower() in lines.AUDIO for path in options.inputs) != 1:
+        if sum(path.suffix.lower() in suffixes.AUDIO for path in options.inputs) != 1:
             raise MienError("a transcript goes with exactly one recording", options.transcript)
         how = lines.with_words(how, options.transcript)
     cleanup = Cleanup(options.neutral, options.gain, options.smoothing)
@@ -56,7 +56,7 @@ def scripts(options: Namespace, console: Console) -> list[Timeline]:
 def _own_words(path: Path, how: lines.Listening) -> lines.Listening:
     """`line.txt` beside `line.wav` is its transcript, so a folder of lines needs no options."""
     words = path.with_suffix(".txt")
-    is_wanted = path.suffix.lower() in lines.AUDIO and not how.transcript and not how.timings
+    is_wanted = path.suffix.lower() in suffixes.AUDIO and not how.transcript and not how.timings
     return lines.with_words(how, words) if is_wanted and words.is_file() else how
 
 

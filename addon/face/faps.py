@@ -2,9 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from ..maths import Floats
 from ..resources import RIGS, table
 
 STEPS_PER_FAPU = 1024
@@ -38,8 +35,8 @@ class Fap:
         return f"{self.channel}_{self.name}"
 
     @property
-    def axis(self) -> Floats:
-        return np.array(_DIRECTIONS[self.direction], dtype=float)
+    def axis(self) -> tuple[int, int, int]:
+        return _DIRECTIONS[self.direction]
 
 
 FAPS = {

@@ -11,6 +11,7 @@ from ..errors import BadEntry, quoted, unknown
 from .cues import CUES, Cue
 from .emotions import EMOTIONS, usual_name
 
+MOST_SEED = 2**31 - 1
 OCEAN = ("openness", "conscientiousness", "extraversion", "agreeableness", "neuroticism")
 PAD = ("valence", "arousal", "mood_dominance")
 WIGGINS = ("affiliation", "dominance")

@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING
 
 from ..errors import Source
-from .phones import Phone
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from .phones import Phone
 
 RATE = 16_000  # all listening is done at this rate
 HEARD_AS = ("auto", "speech", "music")
@@ -15,7 +18,7 @@ HEARD_AS = ("auto", "speech", "music")
 
 @dataclass(frozen=True, eq=False)
 class Audio:
-    samples: NDArray[np.float32]  # mono, from -1 to 1
+    samples: "NDArray[np.float32]"  # mono, from -1 to 1
     rate: int
 
     @property
@@ -27,7 +30,7 @@ class Audio:
 class Hearing:
     """Times are seconds into the sound."""
 
-    phones: list[Phone] = field(default_factory=list)
+    phones: list["Phone"] = field(default_factory=list)
     moods: list[tuple[float, float, float]] = field(default_factory=list)  # time, valence, arousal
     beats: list[tuple[float, float]] = field(default_factory=list)  # time, strength
 
@@ -55,4 +58,4 @@ class Line:
     transcript: str = ""
     language: str = "en"
     heard_as: str = "auto"
-    timed: tuple[Phone, ...] = ()  # its phones, where another program has timed them
+    timed: tuple["Phone", ...] = ()  # its phones, where another program has timed them

@@ -11,30 +11,10 @@ from ..face.sound import HEARD_AS, Hearing, Line
 from . import rhubarb, textgrid
 from .files import read_text
 from .json_documents import read_document
+from .suffixes import AUDIO
 from .surroundings import Surroundings
 from .xml_tree import parse_tree
 
-AUDIO = (
-    ".wav",
-    ".flac",
-    ".ogg",
-    ".oga",
-    ".opus",
-    ".mp3",
-    ".mp2",
-    ".m4a",
-    ".aac",
-    ".ac3",
-    ".aif",
-    ".aiff",
-    ".wma",
-    ".mka",
-    ".mp4",
-    ".mov",
-    ".mkv",
-    ".webm",
-)
-TIMINGS = (".textgrid", ".json", ".tsv", ".txt", ".xml")
 MOST_BYTES = 64 * 2**20
 
 

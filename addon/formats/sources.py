@@ -7,14 +7,11 @@ from ..errors import MienError, Warn
 from ..face.cleanup import Cleanup
 from ..face.clip import Clip
 from ..face.timeline import Timeline, playing, recorded
-from . import channel_table, eva, fap, fml, lines, live_link, openface
+from . import channel_table, eva, fap, fml, lines, live_link, openface, suffixes
 from .files import read_text
 from .surroundings import Surroundings
 from .tables import Table
 from .xml_tree import Element, parse_tree
-
-SCRIPTS = (".fml", ".xml", ".eva")
-SUFFIXES = tuple(dict.fromkeys((*SCRIPTS, ".fap", ".csv", *lines.TIMINGS, *lines.AUDIO)))
 
 
 @dataclass(frozen=True)
@@ -26,9 +23,9 @@ class Options:
 def read(path: Path, around: Surroundings, options: Options | None = None) -> Timeline:
     options, around = options or Options(), replace(around, folder=path.parent)
     suffix, warnings = path.suffix.lower(), list[str]()
-    if suffix in lines.AUDIO:
+    if suffix in suffixes.AUDIO:
         return playing(lines.recording(path, options.listening, around, warnings.append), warnings)
-    if suffix in (".fap", ".csv"):
+    if suffix in suffixes.MOTION:
         clip, is_mixed = _motion(path, warnings.append)
         try:
             return recorded(options.cleanup.applied(clip), warnings, is_mixed)
@@ -70,7 +67,9 @@ def file_faults(path: Path, around: Surroundings) -> list[MienError]:
 
 
 def _is_script(path: Path) -> bool:
-    return path.suffix.lower() not in (".fap", ".csv", *lines.AUDIO) and _tree(path) is not None
+    return (
+        path.suffix.lower() not in (*suffixes.MOTION, *suffixes.AUDIO) and _tree(path) is not None
+    )
 
 
 def _is_eva(root: Element) -> bool:
@@ -79,7 +78,7 @@ def _is_eva(root: Element) -> bool:
 
 def _tree(path: Path) -> Element | None:
     """None for a file of timings."""
-    is_timings = path.suffix.lower() in set(lines.TIMINGS) - set(SCRIPTS)
+    is_timings = path.suffix.lower() in set(suffixes.TIMINGS) - set(suffixes.SCRIPTS)
     text = read_text(path, lines.MOST_BYTES) if is_timings else read_text(path)
     if is_timings and not text.lstrip("\ufeff \n\t").startswith("<"):
         return None

@@ -46,6 +46,9 @@ class _Shaper:
             "tongue roll": self._tongue_roll,
         }
 
+    def _move(self, fap: Fap) -> Floats:
+        return np.array(fap.axis) * self._travel(fap)
+
     def _travel(self, fap: Fap) -> float:
         region = self._influence.regions.get(fap.point)
         strength = region.strength if region else 1.0
@@ -53,10 +56,10 @@ class _Shaper:
 
     def _region(self, fap: Fap) -> Floats:
         weights = self._influence.weights(fap.point)
-        return self._head.whole(weights[:, None] * fap.axis * self._travel(fap))
+        return self._head.whole(weights[:, None] * self._move(fap))
 
     def _jaw(self, fap: Fap) -> Floats:
-        move = fap.axis * self._travel(fap)
+        move = self._move(fap)
         return self._head.whole(self._jaw_shares * move, self._head.mouth.jaw[:, None] * move)
 
     def _jaw_turn(self, fap: Fap) -> Floats:
@@ -84,7 +87,7 @@ class _Shaper:
         return head.whole(offsets)
 
     def _eyeball(self, fap: Fap) -> Floats:
-        ball, move = self._head.eyeballs[side_of(fap.point)], fap.axis * self._travel(fap)
+        ball, move = self._head.eyeballs[side_of(fap.point)], self._move(fap)
         offsets = self._region(fap)
         offsets[ball.vertices] = move
         return offsets
@@ -104,7 +107,7 @@ class _Shaper:
         behind = head.mouth.points[:, 1] - head.feature_points[fap.point][1]
         weights = self._influence.regions[fap.point].weights(np.abs(behind)) * head.mouth.tongue
         weights /= weights[np.searchsorted(head.mouth.vertices, head.feature_vertices[fap.point])]
-        moves = weights[:, None] * fap.axis * self._travel(fap)
+        moves = weights[:, None] * self._move(fap)
         return head.whole(np.zeros_like(head.skin.points), moves)
 
     def _tongue_roll(self, fap: Fap) -> Floats:

@@ -6,11 +6,12 @@ from ..errors import MienError, unknown
 from ..face.faps import KEYED_FAPS
 from ..face.units import ACTION_UNITS, ARKIT, VISEMES
 from ..maths import Floats
+from .choices import SIZE_KEYS
 from .fap_shapes import fap_shapes
 from .head import Head
 from .influence import Influence
 from .muscle_shapes import muscle_shapes
-from .proportions import SIZE_KEYS, proportion_shapes
+from .proportions import proportion_shapes
 
 _MUSCLE_SETS = {"facs": ACTION_UNITS, "visemes": VISEMES, "arkit": ARKIT}
 SETS = {
@@ -21,7 +22,6 @@ SETS = {
     "fap": [fap.key for fap in KEYED_FAPS],
     "sizes": SIZE_KEYS,
 }
-USUAL_SETS = ("facs", "fap", "visemes", "arkit")
 
 
 def chosen_sets(names: Iterable[str]) -> list[str]:

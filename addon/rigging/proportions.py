@@ -7,7 +7,6 @@ import numpy as np
 from ..maths import Floats, lengths, smoothstep
 from .head import Head
 
-SIZE_KEYS = ["size_ears", "size_nose", "size_eyes", "size_mouth"]
 _GROWTH = 0.25  # at a key's full value
 
 

@@ -9,9 +9,8 @@ from ..errors import MienError, unknown
 from ..face.feature_points import FEATURE_POINTS, RIGHT_OF
 from ..maths import Floats
 from ..resources import RIGS, table
+from .choices import LIMITS
 
-# The settings of a region that can be changed, and their limits.
-LIMITS = {"half_distance": (2.0, 80.0), "slope": (0.5, 8.0), "strength": (0.0, 3.0)}
 _CUT_OFF = 0.01  # smaller weights become exactly 0, which keeps keys local and files small
 Changes = Mapping[str, Mapping[str, float]]
 
@@ -63,10 +62,3 @@ def regions(
         for level in levels[name]:
             found[name] = replace(found[name], **changes.get(level, {}))  # type: ignore[arg-type]
     return found
-
-
-def label(name: str) -> str:
-    """What a region is called in the interface."""
-    left = next((left for left, right in RIGHT_OF.items() if right == name), name)
-    side = "" if left not in RIGHT_OF else "Left " if left == name else "Right "
-    return side + table(RIGS / "regions.json")["labels"][left]

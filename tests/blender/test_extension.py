@@ -24,6 +24,7 @@ bpy.ops.wm.read_homefile(use_empty=True)
 hooks = lambda: [list(at) for at in bpy.app.handlers if isinstance(at, list)]
 before = set(dir(bpy.types)), hooks()
 bpy.ops.extensions.package_install_files(filepath=archive, repo="user_default", enable_on_install=True)
+print("heavy", [name for name in sys.modules if name.endswith(("mien.maths", "mien.blender.character"))])
 folder = pathlib.Path(sys.modules["bl_ext.user_default.mien"].__file__).parent
 files = lambda: sorted(path for path in folder.rglob("*") if "__pycache__" not in path.parts)
 installed = files()
@@ -92,6 +93,7 @@ def test_a_zip_installs_offline_works_and_leaves_nothing(
         == has_wheels
         != ("needs eSpeak NG" in done.stdout)
     )
+    assert "heavy []" in done.stdout, "enabling must not load the code that does the work"
     assert list(home.rglob("Jo.json"))
 
 

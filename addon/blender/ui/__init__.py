@@ -1,4 +1,8 @@
-"""Operators, panels and menus. They only gather input, and call what `mien.api` calls."""
+"""Operators, panels and menus. They only gather input, and call what `mien.api` calls.
+
+Blender loads these modules whenever it starts, so at their top they import only tables of names.
+NumPy and the code that does the work are imported where they are first needed.
+"""
 
 import bpy
 

@@ -1,22 +1,23 @@
 """Adopting a character's own keys, and its mapping as a preset."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import bpy
 from bpy.props import StringProperty
 from bpy.types import Context, Event
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
-from ...face.key_names import recognised
-from ...formats import key_mapping
-from ...formats.json_documents import write_document
-from .. import adoption, check, mapping
-from ..character import Character
 from .base import CharacterOperator, MienOperator, Status, character_in, path_from
 
+if TYPE_CHECKING:
+    from ..character import Character
 
-def _list_keys(character: Character) -> None:
+
+def _list_keys(character: "Character") -> None:
     """Fill the sidebar's list, on every mesh that may be the active one."""
+    from .. import mapping
+
     names = dict.fromkeys(
         name for mesh in character.keyed for name in mapping.users_key_names(mesh)
     )
@@ -37,6 +38,9 @@ class MIEN_OT_adopt(MienOperator):
     bl_label = "Adopt Keys"
 
     def run(self, context: Context) -> None:
+        from ...face.key_names import recognised
+        from .. import mapping
+
         character = mapping.with_keys(context.scene, context.active_object)
         if any(recognised(mapping.users_key_names(mesh)) for mesh in character.keyed):
             character = mapping.adopt(context.scene, character.face, {}, self.warn)
@@ -46,7 +50,9 @@ class MIEN_OT_adopt(MienOperator):
         _list_keys(character)
 
 
-def _report(operator: MienOperator, character: Character) -> None:
+def _report(operator: MienOperator, character: "Character") -> None:
+    from .. import check
+
     operator.report({"INFO"}, f"Adopted {len(character.keys)} keys")
     if missing := check.unshown(character):
         operator.warn(f"this character cannot show {', '.join(missing)}")
@@ -66,6 +72,9 @@ class MIEN_OT_load_mapping(MienOperator, ImportHelper):
         return ImportHelper.invoke(self, context, event)
 
     def run(self, context: Context) -> None:
+        from ...formats import key_mapping
+        from .. import mapping
+
         meanings = key_mapping.read(path_from(self.filepath, "a mapping"))
         character = mapping.adopt(context.scene, context.active_object, meanings, self.warn)
         _list_keys(character)
@@ -88,6 +97,10 @@ class MIEN_OT_save_mapping(CharacterOperator, ExportHelper):
         return ExportHelper.invoke(self, context, event)
 
     def run(self, context: Context) -> None:
+        from ...formats import key_mapping
+        from ...formats.json_documents import write_document
+        from .. import adoption
+
         character = character_in(context)
         meanings = dict(character.keys)
         for mesh in character.keyed:

@@ -6,7 +6,7 @@ from bpy.types import Context
 from ...errors import MienError
 from ...face.cues import CUES
 from ...face.persona import OCEAN, PAD, WIGGINS, Persona
-from .. import direction, emotion_markers
+from .. import emotion_markers
 from . import preview
 from .base import CharacterOperator, character_in
 from .character_properties import EMOTION_ITEMS
@@ -65,6 +65,8 @@ class MIEN_OT_key_traits(CharacterOperator):
     )
 
     def run(self, context: Context) -> None:
+        from .. import direction
+
         for name in TRAIT_GROUPS[self.group]:
             character_in(context).face.keyframe_insert(f"{direction.SETTINGS}.{name}", group="Mien")
 
@@ -89,6 +91,8 @@ class MIEN_OT_add_cue(CharacterOperator):
     )
 
     def run(self, context: Context) -> None:
+        from .. import direction
+
         face = character_in(context).face
         if self.cue not in face.mien_character.cues:
             direction.add_cue(face, self.cue, Persona())

@@ -5,13 +5,10 @@ from typing import Any
 import bpy
 from bpy.types import Context, Menu, UILayout, UIList
 
-from ...behaviour import affect
 from ...face.persona import OCTANTS, octant_in_words
-from .. import emotion_markers, mood_plot
-from ..user_library import library
+from .. import emotion_markers
 from .affect_operators import TRAIT_GROUPS
 from .base import character_in
-from .discs import CIRCLE
 from .layout import CharacterPanel, section
 
 
@@ -35,6 +32,8 @@ class MIEN_MT_characters(Menu):
     bl_label = "Presets"
 
     def draw(self, context: Context) -> None:
+        from ..user_library import library
+
         layout, own = self.layout, library()
         for name in own.character_names()[len(OCTANTS) :]:
             text = name if name in own.characters else name.title()
@@ -57,6 +56,8 @@ class MIEN_PT_personality(CharacterPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
+        from .discs import CIRCLE
+
         layout, face = self.layout, character_in(context).face
         settings = face.mien_character
         layout.menu("MIEN_MT_characters", icon="PRESET")
@@ -114,6 +115,9 @@ class MIEN_PT_emotions(CharacterPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
+        from ...behaviour import affect
+        from .. import mood_plot
+
         layout, scene, character = self.layout, context.scene, character_in(context)
         settings = character.face.mien_character
         words = affect.in_words(mood_plot.mood_now(scene, character)).capitalize()

@@ -2,21 +2,22 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Context, Scene, Text
 
 from ...errors import MienError
-from ...face.timeline import Timeline
-from ...formats import sources
-from ...formats.files import read_text
 from ...jobs import Job
 from ...resources import PRESETS
-from .. import bake, posing, scripts
-from ..character import Character
 from . import preview
 from .base import CharacterOperator, JobOperator, MienOperator, character_in, path_from
+
+if TYPE_CHECKING:
+    from ...face.timeline import Timeline
+    from .. import bake
+    from ..character import Character
 
 _EXAMPLES = {path.stem: path for path in sorted((PRESETS / "scripts").iterdir())}
 
@@ -38,6 +39,8 @@ class MIEN_OT_key_pose(CharacterOperator):
     bl_label = "Key Pose"
 
     def run(self, context: Context) -> None:
+        from .. import posing
+
         character, frame = character_in(context), context.scene.frame_current
         clip = preview.face_clip(character)
         count = posing.insert_keyframes(character, clip, frame)
@@ -46,9 +49,15 @@ class MIEN_OT_key_pose(CharacterOperator):
 
 class BakeOperator(JobOperator):
     def baking(
-        self, scene: Scene, character: Character, timelines: list[Timeline], options: bake.Options
+        self,
+        scene: Scene,
+        character: "Character",
+        timelines: "list[Timeline]",
+        options: "bake.Options",
     ) -> Job[str]:
         """Returns the action's name."""
+        from .. import bake
+
         face = character.face
         constraints = options.constraints if timelines else face.mien_sliders.use_constraints
         options = replace(options, constraints=constraints, nla=face.mien_character.use_nla)
@@ -78,7 +87,9 @@ class BakeOptions:
         name="Set Frame Range", description="End the scene where the script ends", default=True
     )
 
-    def bake_options(self, scene: Scene, script_name: str) -> bake.Options:
+    def bake_options(self, scene: Scene, script_name: str) -> "bake.Options":
+        from .. import bake
+
         start = scene.frame_current if self.at_playhead else None
         name = self.action or Path(script_name).stem
         return bake.Options(name, start, self.use_constraints, self.set_range)
@@ -93,6 +104,8 @@ class MIEN_OT_bake_shot(BakeOperator, CharacterOperator):
     action: StringProperty(name="Action", description="The action's name", default="Shot")
 
     def job(self, context: Context) -> Job[str]:
+        from .. import bake
+
         return self.baking(
             context.scene, character_in(context), [], bake.Options(self.action or "Shot")
         )
@@ -115,6 +128,9 @@ class MIEN_OT_bake(BakeOperator, CharacterOperator, BakeOptions):
     )
 
     def job(self, context: Context) -> Job[str]:
+        from ...formats import sources
+        from .. import scripts
+
         scene, character, text = context.scene, character_in(context), _text(context, self.text)
         script = sources.parse(text.as_string(), text.name, scripts.surroundings(character.face))
         return self.baking(scene, character, [script], self.bake_options(scene, text.name))
@@ -127,6 +143,9 @@ class MIEN_OT_check_script(MienOperator):
     bl_label = "Check Script"
 
     def run(self, context: Context) -> None:
+        from ...formats import sources
+        from .. import scripts
+
         settings, around = context.scene.mien, scripts.surroundings()
         if settings.source == "TEXT":
             text = _text(context, "")
@@ -155,6 +174,8 @@ class MIEN_OT_new_script(MienOperator):
     )
 
     def run(self, context: Context) -> None:
+        from ...formats.files import read_text
+
         text = context.scene.mien.text = bpy.data.texts.new(_EXAMPLES[self.example].name)
         text.from_string(read_text(_EXAMPLES[self.example]))
         text.cursor_set(0)

@@ -2,7 +2,7 @@
 
 import time
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 from bpy.props import BoolProperty
@@ -10,13 +10,17 @@ from bpy.types import Context, Event, Header, Operator
 
 from ...errors import MienError
 from ...jobs import Job, finish
-from ..character import Character
+
+if TYPE_CHECKING:
+    from ..character import Character
 
 Status = set[str]
 _STEP_SECONDS = 0.25
 
 
-def character_in(context: Context) -> Character:
+def character_in(context: Context) -> "Character":
+    from ..character import Character
+
     return Character.find(context.scene, context.active_object)
 
 

@@ -13,10 +13,9 @@ from bpy.props import (
 )
 from bpy.types import Object, PropertyGroup, TimelineMarker
 
-from ...behaviour.acting import MOST_SEED
 from ...face.emotions import EMOTIONS
-from ...face.persona import CUE_SETTINGS, OPTIONS, USUAL_OPTIONS
-from .. import direction, emotion_markers
+from ...face.persona import CUE_SETTINGS, MOST_SEED, OPTIONS, USUAL_OPTIONS
+from .. import emotion_markers
 from .preview import show_face
 
 # A file stores an item's number, which is its place in the table.
@@ -181,7 +180,7 @@ def _marker_field(field: str, read: Any, write: Any) -> dict[str, Any]:
 
 
 def attach() -> None:
-    setattr(Object, direction.SETTINGS, PointerProperty(type=MienCharacter))
+    Object.mien_character = PointerProperty(type=MienCharacter)
     names = list(EMOTIONS)
     TimelineMarker.mien_emotion = EnumProperty(
         name="Emotion",
@@ -199,7 +198,7 @@ def attach() -> None:
 
 
 def detach() -> None:
-    delattr(Object, direction.SETTINGS)
+    del Object.mien_character
     del TimelineMarker.mien_emotion, TimelineMarker.mien_intensity
 
 

@@ -10,8 +10,6 @@ from bpy.props import EnumProperty, FloatProperty, PointerProperty
 from bpy.types import Context, PropertyGroup, WindowManager
 
 from ...face.emotions import FACES
-from .. import thumbnails
-from ..user_library import library
 
 REGION_ITEMS = (
     ("FACE", "Whole Face", "Replace the whole pose"),
@@ -31,6 +29,9 @@ class _Pictures:
         self._listed_at = 0
 
     def current(self) -> list[tuple[str, str, str, Any, int]]:
+        from .. import thumbnails
+        from ..user_library import library
+
         shelf = library().expressions
         changed_at = shelf.folder.stat().st_mtime_ns if shelf.folder.is_dir() else 0
         if not self.items or changed_at != self._listed_at:

@@ -1,21 +1,19 @@
 """Placing a face's points by hand: a prompt and a diagram for each click."""
 
+from typing import TYPE_CHECKING
+
 import bpy
-import numpy as np
 from bpy.props import EnumProperty
 from bpy.types import Context, Event, Object, SpaceView3D
-from bpy_extras import view3d_utils
 
 from ...errors import MienError
 from ...face.feature_points import IBUG
 from ...jobs import finish
-from ...maths import Floats
-from ...rigging.detection.guided import PROMPTS
-from ...rigging.template import template
-from .. import armature, rig
-from . import drawing
 from .base import MienOperator, Status
 from .properties import DEFAULT_SETS, SET_ITEMS
+
+if TYPE_CHECKING:
+    from ...maths import Floats
 
 # The diagram's lines, as runs of iBUG points: jaw, brows, nose, eyes and lips.
 _STROKES = (
@@ -49,6 +47,9 @@ class MIEN_OT_place_points(MienOperator):
         )
 
     def run(self, context: Context) -> None:
+        from ...rigging.detection.guided import PROMPTS
+        from .. import armature, rig
+
         places = {name: place for name, (_, place) in zip(PROMPTS, self._clicks, strict=True)}
         # The chin is skin even where the nose and lips are pieces stuck on it.
         face = self._clicks[list(PROMPTS).index("2.1")][0]
@@ -68,6 +69,8 @@ class MIEN_OT_place_points(MienOperator):
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Context, event: Event) -> Status:
+        from ...rigging.detection.guided import PROMPTS
+
         if event.type.startswith(_NAVIGATION) or event.alt:
             return {"PASS_THROUGH"}
         if event.value != "PRESS":
@@ -106,6 +109,9 @@ class MIEN_OT_place_points(MienOperator):
             context.workspace.status_text_set(None)
 
     def _click(self, context: Context, event: Event) -> None:
+        import numpy as np
+        from bpy_extras import view3d_utils
+
         region = self._region
         view = region, region.data, (event.mouse_x - region.x, event.mouse_y - region.y)
         ray = view3d_utils.region_2d_to_origin_3d(*view), view3d_utils.region_2d_to_vector_3d(*view)
@@ -116,6 +122,12 @@ class MIEN_OT_place_points(MienOperator):
             self._clicks.append((obj.original, np.array(place)))
 
     def _draw(self) -> None:
+        import numpy as np
+        from bpy_extras import view3d_utils
+
+        from ...rigging.detection.guided import PROMPTS
+        from . import drawing
+
         region, count = self._region, len(self._clicks)
         if bpy.context.region != region or count == len(PROMPTS):
             return
@@ -137,7 +149,11 @@ class MIEN_OT_place_points(MienOperator):
             canvas.text((14, 248), prompt, drawing.ACCENT, size=14, along=0)
 
 
-def _on_diagram(name: str) -> Floats:
+def _on_diagram(name: str) -> "Floats":
+    import numpy as np
+
+    from ...rigging.template import template
+
     return template().at(name)[::2] * 1.5 + np.array([150.0, 175.0])
 
 

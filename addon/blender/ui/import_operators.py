@@ -1,21 +1,23 @@
 """Baking a file onto the character: a script, a FAP stream, a capture, timings or a sound."""
 
+from typing import TYPE_CHECKING
+
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
 from bpy.types import Context, Event
 from bpy_extras.io_utils import ImportHelper
 
-from ...face.cleanup import Cleanup
-from ...face.timeline import LIVELY
-from ...formats import lines, sources
+from ...formats import suffixes
 from ...jobs import Job
-from .. import scripts
 from .animation_operators import BakeOperator, BakeOptions
 from .base import Status, character_in, path_from
 from .speech_properties import HEARD_AS_ITEMS
 
+if TYPE_CHECKING:
+    from ...formats import sources
 
-def _filter(*suffixes: str) -> object:
-    return StringProperty(default=";".join(f"*{suffix}" for suffix in suffixes), options={"HIDDEN"})
+
+def _filter(*kinds: str) -> object:
+    return StringProperty(default=";".join(f"*{suffix}" for suffix in kinds), options={"HIDDEN"})
 
 
 class Importing(BakeOperator, BakeOptions, ImportHelper):
@@ -26,10 +28,16 @@ class Importing(BakeOperator, BakeOptions, ImportHelper):
         # A dropped file comes with its path set.
         return self.execute(context) if self.filepath else ImportHelper.invoke(self, context, event)
 
-    def reading(self, language: str) -> sources.Options:
+    def reading(self, language: str) -> "sources.Options":
+        from ...formats import lines, sources
+
         return sources.Options(lines.Listening(language=language))
 
     def job(self, context: Context) -> Job[str]:
+        from ...face.timeline import LIVELY
+        from ...formats import sources
+        from .. import scripts
+
         path, character = path_from(self.filepath, "a file"), character_in(context)
         around = scripts.surroundings(character.face)
         timelines = [sources.read(path, around, self.reading(around.voice.language))]
@@ -45,7 +53,7 @@ class MIEN_OT_import_fml(Importing):
     bl_idname = "mien.import_fml"
     bl_label = "Import Script"
 
-    filter_glob: _filter(*sources.SCRIPTS)
+    filter_glob: _filter(*suffixes.SCRIPTS)
 
 
 class MIEN_OT_import_motion(Importing):
@@ -54,7 +62,7 @@ class MIEN_OT_import_motion(Importing):
     bl_idname = "mien.import_motion"
     bl_label = "Import Motion"
 
-    filter_glob: _filter(".fap", ".csv")
+    filter_glob: _filter(*suffixes.MOTION)
     neutral: EnumProperty(
         name="Neutral",
         description="Take off the performer's own resting face and head",
@@ -73,7 +81,10 @@ class MIEN_OT_import_motion(Importing):
     )
     use_idle: BoolProperty(name="Idle Life", description="Add Mien's blinks and glances to it")
 
-    def reading(self, language: str) -> sources.Options:
+    def reading(self, language: str) -> "sources.Options":
+        from ...face.cleanup import Cleanup
+        from ...formats import sources
+
         neutral = {"NONE": None, "AUTO": "auto", "TIME": self.neutral_time}[self.neutral]
         return sources.Options(cleanup=Cleanup(neutral, self.gain, self.smoothing))
 
@@ -84,7 +95,7 @@ class MIEN_OT_import_speech(Importing):
     bl_idname = "mien.import_speech"
     bl_label = "Import Speech"
 
-    filter_glob: _filter(*lines.AUDIO, *lines.TIMINGS, ".TextGrid")
+    filter_glob: _filter(*suffixes.AUDIO, *suffixes.TIMINGS, ".TextGrid")
     transcript: StringProperty(
         name="Transcript", description="The recording's words", options={"SKIP_SAVE"}
     )
@@ -92,7 +103,9 @@ class MIEN_OT_import_speech(Importing):
         name="Hear As", description="What kind of sound it is", items=HEARD_AS_ITEMS
     )
 
-    def reading(self, language: str) -> sources.Options:
+    def reading(self, language: str) -> "sources.Options":
+        from ...formats import lines, sources
+
         return sources.Options(
             lines.Listening(self.transcript, None, language, self.heard_as.lower())
         )

@@ -2,14 +2,16 @@
 
 import textwrap
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bpy.types import Context, Panel, UILayout
 
 from ...errors import MienError
 from ...face.feature_points import COMPONENTS
-from ..character import Character
 from .base import character_in
+
+if TYPE_CHECKING:
+    from ..character import Character
 
 _MOST_FINDINGS = 30
 
@@ -32,7 +34,7 @@ def report(layout: UILayout, context: Context, findings: str) -> None:
         layout.label(text=f"And {len(lines) - _MOST_FINDINGS} more")
 
 
-def character_or_none(context: Context) -> Character | None:
+def character_or_none(context: Context) -> "Character | None":
     try:
         return character_in(context)
     except MienError:

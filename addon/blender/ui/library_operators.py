@@ -7,8 +7,6 @@ from bpy.types import Context, Event
 from ...errors import MienError
 from ...face.channels import scaled
 from ...face.expressions import REGIONS, expression, mirrored, within
-from .. import direction, thumbnails
-from ..user_library import library
 from . import gallery, preview
 from .base import CharacterOperator, MienOperator, Status, character_in
 
@@ -35,6 +33,8 @@ class MIEN_OT_save_expression(Saving):
     bl_label = "Save Expression"
 
     def run(self, context: Context) -> None:
+        from .. import thumbnails
+
         thumbnails.save_expression(
             context.scene, character_in(context), self.name, self.overwrite, self.warn
         )
@@ -56,6 +56,8 @@ class MIEN_OT_apply_expression(CharacterOperator, Named):
     mirror: BoolProperty(name="Mirror", description="Swap left and right", options={"SKIP_SAVE"})
 
     def run(self, context: Context) -> None:
+        from ..user_library import library
+
         character, region = character_in(context), self.region.lower()
         pose = expression(
             self.name or context.window_manager.mien_gallery.chosen, library().expressions
@@ -87,6 +89,8 @@ class MIEN_OT_rename_expression(MienOperator, Named):
         self.layout.prop(self, "new_name", text="")
 
     def run(self, context: Context) -> None:
+        from ..user_library import library
+
         library().expressions.rename(self.name, self.new_name)
         gallery.refresh(context, self.new_name.strip())
 
@@ -108,6 +112,8 @@ class MIEN_OT_delete_expression(Deleting):
     bl_label = "Delete Expression"
 
     def run(self, context: Context) -> None:
+        from ..user_library import library
+
         library().expressions.delete(self.name)
         gallery.refresh(context, "joy")
 
@@ -119,6 +125,9 @@ class MIEN_OT_save_character(Saving):
     bl_label = "Save Character"
 
     def run(self, context: Context) -> None:
+        from .. import direction
+        from ..user_library import library
+
         persona = direction.own_persona(character_in(context).face)
         library().characters.save(self.name, persona, self.overwrite)
 
@@ -134,6 +143,9 @@ class MIEN_OT_load_character(CharacterOperator, Named):
     )
 
     def run(self, context: Context) -> None:
+        from .. import direction
+        from ..user_library import library
+
         character, persona = character_in(context), library().character_or_file(self.name)
         if self.keep_rest:
             persona = direction.own_persona(character.face) | persona
@@ -148,6 +160,8 @@ class MIEN_OT_delete_character(Deleting):
     bl_label = "Delete Character"
 
     def run(self, context: Context) -> None:
+        from ..user_library import library
+
         library().characters.delete(self.name)
 
 
@@ -159,6 +173,8 @@ class MIEN_OT_open_library(MienOperator):
     bl_options = set()
 
     def run(self, context: Context) -> None:
+        from ..user_library import library
+
         try:
             library().folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:

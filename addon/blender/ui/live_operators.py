@@ -3,20 +3,19 @@
 import atexit
 import time
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 from bpy.props import EnumProperty, StringProperty
 from bpy.types import Context, Event, SpaceView3D
 
 from ...errors import MienError
-from ...formats import sources
 from ...live.keyboard import KEYS
-from .. import scripts
-from ..live_session import LiveSession
-from ..user_library import library
-from . import pad_overlay, preview
+from . import preview
 from .base import CharacterOperator, MienOperator, Status, character_in
+
+if TYPE_CHECKING:
+    from ..live_session import LiveSession
 
 _TICK_SECONDS = 1 / 60
 
@@ -26,7 +25,7 @@ class Running:
 
     current: "Running | None" = None
 
-    def __init__(self, context: Context, session: LiveSession) -> None:
+    def __init__(self, context: Context, session: "LiveSession") -> None:
         self.session, self._area_id = session, context.area.as_pointer() if context.area else 0
         self._manager, self._sync_mode = context.window_manager, ""
         self._timer = self._manager.event_timer_add(_TICK_SECONDS, window=context.window)
@@ -52,6 +51,8 @@ class Running:
         return area or next(iter(areas), None)
 
     def tick(self, context: Context) -> None:
+        from . import pad_overlay
+
         now = time.monotonic()
         self.session.tick(now)
         self._roll(context, self.session.take is not None and now >= self.session.take.begins_at)
@@ -104,6 +105,8 @@ class Running:
                 self.session.show()
 
     def _draw(self) -> None:
+        from . import pad_overlay
+
         if bpy.context.area == self.view(bpy.context):
             with suppress(MienError):
                 pad_overlay.draw(self.session, time.monotonic())
@@ -117,6 +120,10 @@ class MIEN_OT_gamepad(CharacterOperator):
     bl_options = {"UNDO"}
 
     def execute(self, context: Context) -> Status:
+        from ...formats import sources
+        from .. import scripts
+        from ..live_session import LiveSession
+
         if bpy.app.background or context.window is None:
             return self.refuse(MienError("performing live needs a window"))
         if Running.current:
@@ -156,6 +163,8 @@ class MIEN_OT_gamepad(CharacterOperator):
 
     def _is_ours(self, context: Context, event: Event) -> bool:
         """Only over the viewport, so that the rest of Blender works as usual."""
+        from . import pad_overlay
+
         session, area = self._running.session, self._running.view(context)
         keyboard, pixel = session.desk.keyboard, _in_view(area, event)
         if event.value == "RELEASE" or event.type == "WINDOW_DEACTIVATE":
@@ -260,6 +269,8 @@ class MIEN_OT_save_layout(MienOperator):
         return context.window_manager.invoke_props_dialog(self, confirm_text="Copy")
 
     def run(self, context: Context) -> None:
+        from ..user_library import library
+
         shelf, settings = library(), context.scene.mien_live
         shelf.layouts.save(self.name, shelf.layout(settings.layout))
         settings.layout = self.name.strip()

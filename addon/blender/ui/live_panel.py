@@ -15,17 +15,19 @@ from bpy.types import Context, PropertyGroup, Scene, Text, UILayout, WindowManag
 
 from ...errors import MienError
 from ...live.pad import Response
-from ...live.sdl import Devices
-from ..user_library import library
 from .layout import CharacterPanel, paragraph, section
 from .live_operators import Running
 
 
 def _layouts(settings: Any, context: Context, typed: str) -> list[str]:
+    from ..user_library import library
+
     return library().layout_names()
 
 
 def _joysticks(settings: Any, context: Context, typed: str) -> list[str]:
+    from ...live.sdl import Devices
+
     try:
         devices = Devices()
     except MienError:

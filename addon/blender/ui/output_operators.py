@@ -1,7 +1,7 @@
 """Video, contact sheet and glTF."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, IntProperty, StringProperty
@@ -9,12 +9,12 @@ from bpy.types import Context, Event, PropertyGroup
 from bpy_extras.io_utils import ExportHelper
 
 from ...errors import MienError
-from ...formats import fap
-from ...formats.files import staged
 from ...jobs import Job
-from .. import contact_sheet, frames, gltf, readback, stage, takes, versions, video
 from .base import CharacterOperator, JobOperator, Status, character_in, path_from
 from .properties import QUALITY_ITEMS
+
+if TYPE_CHECKING:
+    from .. import gltf
 
 
 def _output(written: str, *suffixes: str) -> Path:
@@ -68,6 +68,8 @@ class MIEN_OT_render_frames(RenderOperator):
         return path if "#" in path.name else path.with_stem(f"{path.stem}_####")
 
     def job(self, context: Context) -> Job[Any]:
+        from .. import frames
+
         return frames.render(
             context.scene,
             character_in(context),
@@ -90,6 +92,8 @@ class MIEN_OT_render_video(RenderOperator):
     filter_glob: StringProperty(default="*.mp4", options={"HIDDEN"})
 
     def job(self, context: Context) -> Job[None]:
+        from .. import video
+
         return video.render(
             context.scene, character_in(context), self.path, self.looks, self.warn, self.interactive
         )
@@ -114,6 +118,8 @@ class MIEN_OT_contact_sheet(RenderOperator):
     )
 
     def job(self, context: Context) -> Job[None]:
+        from .. import contact_sheet
+
         character = character_in(context)
         poses = contact_sheet.rig_poses(character) if self.content == "RIG" else None
         poses = contact_sheet.emotion_poses() if self.content == "EMOTIONS" else poses
@@ -156,6 +162,8 @@ class MIEN_OT_export_gltf(Exporting):
     all_keys: BoolProperty(options={"HIDDEN", "SKIP_SAVE"})
 
     def invoke(self, context: Context, event: Event) -> Status:
+        from .. import takes, versions
+
         for action in bpy.data.actions:
             if takes.is_take(action) or any(
                 at.data_path.startswith("key_blocks") for at in versions.curves_of(action)[:1]
@@ -173,7 +181,9 @@ class MIEN_OT_export_gltf(Exporting):
     def check(self, context: Context) -> bool:
         return not self.filepath.lower().endswith(".gltf") and ExportHelper.check(self, context)
 
-    def job(self, context: Context) -> Job[gltf.Exported]:
+    def job(self, context: Context) -> "Job[gltf.Exported]":
+        from .. import gltf
+
         names, clips = [row.name for row in self.actions if row.use], None
         if self.use_actions:
             if not names or (set(names) - set(bpy.data.actions.keys())):
@@ -183,7 +193,7 @@ class MIEN_OT_export_gltf(Exporting):
         path = _output(self.filepath, ".glb", ".gltf")
         return gltf.export(context.scene, character_in(context), path, options, self.warn)
 
-    def done(self, context: Context, result: gltf.Exported) -> None:
+    def done(self, context: Context, result: "gltf.Exported") -> None:
         self.report({"INFO"}, f"Wrote {result.targets} morph targets, {result.size / 1e6:.1f} MB")
 
 
@@ -198,6 +208,10 @@ class MIEN_OT_export_fap(Exporting):
     filter_glob: StringProperty(default="*.fap", options={"HIDDEN"})
 
     def job(self, context: Context) -> Job[None]:
+        from ...formats import fap
+        from ...formats.files import staged
+        from .. import readback
+
         with staged(self.path) as file:
             fap.write((yield from readback.clip(context.scene, character_in(context))), file)
 
@@ -209,6 +223,8 @@ class MIEN_OT_frame_face(CharacterOperator):
     bl_label = "Frame the Face"
 
     def run(self, context: Context) -> None:
+        from .. import stage
+
         stage.add_camera(context.scene, character_in(context))
         if context.space_data and context.space_data.type == "VIEW_3D":
             context.space_data.region_3d.view_perspective = "CAMERA"

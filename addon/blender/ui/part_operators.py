@@ -5,7 +5,6 @@ from bpy.types import Context, Event
 
 from ...errors import MienError
 from ...jobs import Job
-from .. import parts
 from .base import CharacterOperator, JobOperator, Status, character_in
 
 
@@ -44,6 +43,8 @@ class MIEN_OT_attach_part(JobOperator, CharacterOperator):
         return context.window_manager.invoke_props_dialog(self, confirm_text="Attach")
 
     def job(self, context: Context) -> Job[None]:
+        from .. import parts
+
         objects = context.scene.objects
         for name in (self.part, *filter(None, [self.replaces])):
             if name not in objects:

@@ -3,23 +3,24 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bpy.types import Context
 
-from ...behaviour.acting import Actor, still
-from ...behaviour.mood_face import combined
 from ...face.channels import RANGES, Pose, summed
-from ...face.clip import Clip
 from ...face.presets import EXPRESSIONS
-from .. import direction, posing
-from ..character import Character
+
+if TYPE_CHECKING:
+    from ...face.clip import Clip
+    from ..character import Character
 
 _SLIDERS = [*EXPRESSIONS, *RANGES]
 _PAUSED = ContextVar("paused", default=False)
 
 
 def slider_pose(sliders: Any) -> Pose:
+    from ...behaviour.mood_face import combined
+
     pose = summed(
         combined({name: by for name in EXPRESSIONS if (by := getattr(sliders, name))}, EXPRESSIONS),
         {name: value for name in RANGES if (value := getattr(sliders, name))},
@@ -27,18 +28,25 @@ def slider_pose(sliders: Any) -> Pose:
     return {name: value for name, value in pose.items() if value}
 
 
-def face_clip(character: Character) -> Clip:
+def face_clip(character: "Character") -> "Clip":
+    from ...behaviour.acting import Actor, still
+    from .. import direction
+
     sliders = character.face.mien_sliders
     actor = Actor(direction.own_persona(character.face), sight=direction.sight_now(character))
     return still(actor, slider_pose(sliders), sliders.use_constraints)
 
 
-def show(character: Character) -> None:
+def show(character: "Character") -> None:
+    from .. import posing
+
     posing.show(character, face_clip(character))
 
 
 def show_face(settings: Any, context: Context) -> None:
     """As a property's update."""
+    from ..character import Character
+
     if not is_paused() and (character := Character.around(settings.id_data, context.scene)):
         show(character)
 
@@ -48,7 +56,7 @@ def is_paused() -> bool:
 
 
 @contextmanager
-def at_once(character: Character) -> Iterator[None]:
+def at_once(character: "Character") -> Iterator[None]:
     """Within it, controls are set without following each other; then the face is shown once."""
     token = _PAUSED.set(True)
     try:
@@ -63,7 +71,7 @@ def reset(sliders: Any) -> None:
         sliders.property_unset(name)
 
 
-def set_sliders(character: Character, pose: Pose) -> None:
+def set_sliders(character: "Character", pose: Pose) -> None:
     with at_once(character):
         reset(character.face.mien_sliders)
         for channel, value in pose.items():

@@ -20,16 +20,11 @@ from ...face.faps import FAPS
 from ...face.feature_points import TWIN
 from ...face.presets import EXPRESSIONS
 from ...face.units import SHAPES
-from ...formats.key_mapping import meaning_text, parse_meaning
-from ...rigging.generate import USUAL_SETS
-from ...rigging.proportions import SIZE_KEYS
-from ...rigging.regions import LIMITS, label, regions
-from .. import mapping, region_groups
-from ..character import Character
-from ..meshes import key_blocks
+from ...rigging.choices import LIMITS, REGION_POINTS, SIZE_KEYS, USUAL_SETS, label
 from . import preview
 from .preview import show_face
 
+BOARDS = ("plot", "disc", "circle")  # from the bottom of the viewport up
 QUALITY_ITEMS = (
     ("PREVIEW", "Preview", "Small and quick, with Workbench"),
     ("FINAL", "Final", "With the scene's own engine, size and samples"),
@@ -50,7 +45,7 @@ REGION_ITEMS = [
         "",
         int(point.split(".")[0]) * 100 + int(point.split(".")[1]),
     )
-    for point in sorted(regions(), key=label)
+    for point in sorted(REGION_POINTS, key=label)
 ]
 
 
@@ -123,9 +118,13 @@ def _region_setting(setting: str, name: str, description: str) -> Any:
     """Shows the chosen region's setting, which is stored with the rig."""
 
     def read(settings: Any) -> float:
+        from .. import region_groups
+
         return getattr(region_groups.settings(settings.id_data)[settings.region], setting)
 
     def write(settings: Any, value: float) -> None:
+        from .. import region_groups
+
         twin = TWIN.get(settings.region) if settings.use_symmetry else None
         changes = {point: {setting: value} for point in (settings.region, twin) if point}
         face = settings.id_data
@@ -141,9 +140,14 @@ def _size_slider(key: str) -> Any:
     """Sets one size key on all of a character's meshes."""
 
     def read(settings: Any) -> float:
+        from ..meshes import key_blocks
+
         return getattr(key_blocks(settings.id_data).get(key), "value", 0.0)
 
     def write(settings: Any, value: float) -> None:
+        from ..character import Character
+        from ..meshes import key_blocks
+
         for mesh in Character.of(settings.id_data, bpy.context.scene).meshes:
             if block := key_blocks(mesh).get(key):
                 block.value = value
@@ -164,9 +168,16 @@ class MienKeyMeaning(PropertyGroup):
     """One row of the mapping list. Its `name` is the key's; the mapping itself is on the meshes."""
 
     def _read(self) -> str:
+        from ...formats.key_mapping import meaning_text
+        from ..character import Character
+
         return meaning_text(Character.of(self.id_data, bpy.context.scene).keys.get(self.name, {}))
 
     def _write(self, text: str) -> None:
+        from ...formats.key_mapping import parse_meaning
+        from .. import mapping
+        from ..character import Character
+
         settings = self.id_data.mien_settings
         try:
             mapping.change(
@@ -224,6 +235,10 @@ class MienRigSettings(PropertyGroup):
 
 
 MienRigSettings.__annotations__ |= {key: _size_slider(key) for key in SIZE_KEYS}
+
+
+def shown_boards(scene: Scene) -> list[str]:
+    return [name for name in BOARDS if getattr(scene.mien, f"show_{name}")]
 
 
 def _board(name: str, what: str) -> Any:

@@ -8,20 +8,15 @@ from bpy.types import Context, Object
 from bpy_extras.io_utils import ExportHelper
 
 from ...errors import MienError
-from ...formats import landmarks
-from ...formats.json_documents import write_document
 from ...jobs import Job
-from ...rigging.detection import NoFaceError
-from .. import armature, check, markers, mouth_surgery, region_groups, rig
-from ..character import Character
-from ..record import Record
-from ..survey import survey
 from .base import CharacterOperator, JobOperator, MienOperator, Status, character_in, path_from
 from .properties import DEFAULT_SETS, SET_ITEMS
 
 
 def face_to_rig(context: Context) -> Object | None:
     """The face of the rigged character that the active object is part of, or else that object."""
+    from ..character import Character
+
     active = context.active_object
     if active and (character := Character.around(active, context.scene)):
         return character.face
@@ -33,6 +28,8 @@ class RigOperator(MienOperator):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
+        from ..record import Record
+
         face = face_to_rig(context)
         cls.poll_message_set("Select a head that Mien has rigged, and leave Edit Mode")
         return face is not None and Record.is_on(face) and "EDIT" not in context.mode
@@ -58,6 +55,8 @@ class MIEN_OT_add_head(MienOperator):
         return context.mode == "OBJECT"
 
     def run(self, context: Context) -> None:
+        from .. import rig
+
         rig.add_head(rig.Options(self.sets), self.warn, context.scene.cursor.location)
 
 
@@ -98,6 +97,10 @@ class MIEN_OT_rig(JobOperator):
         return str(cls.__doc__)
 
     def job(self, context: Context) -> Job[Object]:
+        from ...formats import landmarks
+        from ...rigging.detection import NoFaceError
+        from .. import rig
+
         given = landmarks.read(path_from(self.landmarks, "landmarks")) if self.landmarks else None
         options = rig.Options(self.sets, overwrite=self.overwrite)
         chosen, selected = face_to_rig(context), context.selected_objects
@@ -110,12 +113,17 @@ class MIEN_OT_rig(JobOperator):
             return (yield from rig.rig(None, given, options, self.warn, selected))
 
     def done(self, context: Context, face: Object) -> None:
+        from .. import armature
+        from ..character import Character
+
         if context.mode == "OBJECT" and face_to_rig(context) != face:
             armature.select([face])
         count = len(Character.of(face, context.scene).keys)
         self.report({"INFO"}, f"Rigged '{face.name}' with {count} keys")
 
     def refuse(self, error: MienError) -> Status:
+        from ...rigging.detection import NoFaceError
+
         if not isinstance(error, NoFaceError):
             return super().refuse(error)
         if self.interactive and bpy.ops.mien.place_points.poll():
@@ -138,6 +146,8 @@ class MIEN_OT_remove_rig(RigOperator):
     )
 
     def run(self, context: Context) -> None:
+        from .. import armature, rig
+
         character = character_in(context)
         face = character.face
         rig.remove(character, self.sculpted_too, self.warn)
@@ -151,6 +161,8 @@ class MIEN_OT_show_points(RigOperator):
     bl_label = "Show Points"
 
     def run(self, context: Context) -> None:
+        from .. import armature, markers
+
         face = character_in(context).face
         if not markers.shown(face):
             markers.show(face)
@@ -174,6 +186,9 @@ class MIEN_OT_save_landmarks(RigOperator, ExportHelper):
     filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
 
     def run(self, context: Context) -> None:
+        from ...formats.json_documents import write_document
+        from .. import markers
+
         write_document(
             path_from(self.filepath, "a file"), markers.landmark_document(character_in(context))
         )
@@ -188,6 +203,9 @@ class MIEN_OT_paint_region(RigOperator):
     reset: BoolProperty(name="Reset", description="Throw away any painting", options={"SKIP_SAVE"})
 
     def run(self, context: Context) -> None:
+        from .. import armature, region_groups
+        from ..survey import survey
+
         face = character_in(context).face
         group = region_groups.show(survey(face, None), face.mien_settings.region, self.reset)
         face.vertex_groups.active = group
@@ -204,6 +222,8 @@ class MIEN_OT_fix_mouth(RigOperator):
     bl_label = "Fix Mouth"
 
     def run(self, context: Context) -> None:
+        from .. import mouth_surgery
+
         added = mouth_surgery.fix_mouth(character_in(context), self.warn)
         self.report({"INFO"}, f"Added: {', '.join(added)}")
 
@@ -215,6 +235,8 @@ class MIEN_OT_check_rig(CharacterOperator):
     bl_label = "Check Rig"
 
     def run(self, context: Context) -> None:
+        from .. import check
+
         character = character_in(context)
         findings = check.check(character)
         character.face.mien_settings.report = "\n".join(

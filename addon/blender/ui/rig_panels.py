@@ -1,19 +1,17 @@
 """The sidebar's panels for making, adjusting, adopting and checking a rig."""
 
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bpy.types import Context, Object, UILayout, UIList
 
-from ...rigging.detection import SURE
-from ...rigging.proportions import SIZE_KEYS
-from .. import markers
-from ..character import Character
-from ..mapping import users_key_names
-from ..meshes import key_blocks
-from ..record import Record
+from ...rigging.choices import SIZE_KEYS
 from .layout import SidebarPanel, paragraph, report, section
 from .rig_operators import face_to_rig
+
+if TYPE_CHECKING:
+    from ..character import Character
+    from ..record import Record
 
 
 def _rig_button(
@@ -29,6 +27,8 @@ class MIEN_PT_rig(SidebarPanel):
     bl_label = "Rig"
 
     def draw(self, context: Context) -> None:
+        from ..record import Record
+
         layout, face = self.layout, face_to_rig(context)
         record = Record.of(face) if face else None
         if face:
@@ -63,7 +63,10 @@ class MIEN_PT_rig(SidebarPanel):
         if column := section(layout, "parts", "Parts"):
             column.operator("mien.attach_part", icon="LINKED")
 
-    def _landmarks(self, context: Context, face: Object, record: Record | None) -> None:
+    def _landmarks(self, context: Context, face: Object, record: "Record | None") -> None:
+        from ...rigging.detection import SURE
+        from .. import markers
+
         if doubtful := sum(sure < SURE for sure in record.confidence.values()) if record else 0:
             paragraph(self.layout, context, f"Unsure of {doubtful} landmarks: check them", "ERROR")
         if column := section(self.layout, "landmarks", "Landmarks"):
@@ -91,6 +94,8 @@ class MIEN_PT_rig(SidebarPanel):
             row.operator("mien.paint_region", text="Reset", icon="LOOP_BACK").reset = True
 
     def _sizes(self, context: Context, face: Object) -> None:
+        from ..meshes import key_blocks
+
         if column := section(self.layout, "sizes", "Feature Sizes"):
             if SIZE_KEYS[0] not in key_blocks(face):
                 column.operator("mien.rig", text="Add Size Controls").sets = {"SIZES"}
@@ -121,13 +126,17 @@ class MIEN_PT_adoption(SidebarPanel):
     bl_label = "Its Own Keys"
 
     @staticmethod
-    def _character(context: Context) -> Character | None:
+    def _character(context: Context) -> "Character | None":
+        from ..character import Character
+
         active = context.active_object
         character = Character.of(active, context.scene) if active else None
         return character if character and character.keyed else None
 
     @classmethod
     def poll(cls, context: Context) -> bool:
+        from ..mapping import users_key_names
+
         character = cls._character(context)
         return character is not None and any(map(users_key_names, character.keyed))
 

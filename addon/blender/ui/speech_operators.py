@@ -5,12 +5,8 @@ import math
 from bpy.props import EnumProperty, StringProperty
 from bpy.types import Context
 
-from ...behaviour import listening
 from ...errors import MienError
-from ...face.timeline import playing
-from ...formats import lines
 from ...jobs import Job, finish, part_of
-from .. import bake, scripts, spoken_lines, versions
 from .animation_operators import BakeOperator
 from .base import CharacterOperator, character_in, path_from
 from .speech_properties import HEARD_AS_ITEMS
@@ -35,6 +31,11 @@ class MIEN_OT_add_line(BakeOperator, CharacterOperator):
     )
 
     def job(self, context: Context) -> Job[str]:
+        from ...behaviour import listening
+        from ...face.timeline import playing
+        from ...formats import lines
+        from .. import bake, scripts, spoken_lines, versions
+
         scene, character = context.scene, character_in(context)
         around, strip = scripts.surroundings(character.face), None
         how = lines.Listening(self.text, None, around.voice.language, self.heard_as.lower())
@@ -65,6 +66,8 @@ class MIEN_OT_remove_line(CharacterOperator):
     strip: _given("Strip", "The name of its sound strip")
 
     def run(self, context: Context) -> None:
+        from .. import spoken_lines
+
         strip = spoken_lines.strip_named(context.scene, self.strip)
         if strip not in spoken_lines.listed(context.scene, character_in(context).face):
             raise MienError(f"'{self.strip}' is not one of this character's lines")

@@ -2,7 +2,6 @@
 
 from bpy.types import Context
 
-from .. import spoken_lines, versions
 from .base import character_in
 from .layout import CharacterPanel, section
 
@@ -12,6 +11,8 @@ class MIEN_PT_speech(CharacterPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
+        from .. import spoken_lines, versions
+
         layout, face = self.layout, character_in(context).face
         speech, traits = face.mien_speech, face.mien_character
         layout.row().prop(speech, "source", expand=True)

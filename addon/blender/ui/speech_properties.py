@@ -1,15 +1,12 @@
 """What the sidebar stores of a character's voice, and of the line being added."""
 
-from collections.abc import Callable
 from typing import Any
 
 from bpy.props import EnumProperty, IntProperty, PointerProperty, StringProperty
 from bpy.types import Context, Object, PropertyGroup
 
-from ...behaviour.speech import espeak
 from ...errors import MienError
 from ...face.sound import Voice
-from .. import sound_strips
 
 HEARD_AS_ITEMS = (
     ("AUTO", "Speech or Music", "Tell which by listening"),
@@ -18,10 +15,12 @@ HEARD_AS_ITEMS = (
 )
 
 
-def _choices(listing: Callable[[], list[str]]) -> Any:
+def _choices(listing: str) -> Any:
     def search(settings: Any, context: Context, typed: str) -> list[str]:
+        from ...behaviour.speech import espeak
+
         try:
-            return listing()
+            return getattr(espeak, listing)()
         except MienError:
             return []
 
@@ -29,6 +28,8 @@ def _choices(listing: Callable[[], list[str]]) -> Any:
 
 
 def _strips(settings: Any, context: Context, typed: str) -> list[str]:
+    from .. import sound_strips
+
     return [
         strip.name
         for strip in sound_strips.all_in(context.scene)
@@ -65,13 +66,13 @@ class MienSpeech(PropertyGroup):
         name="Language",
         description="Of the text or the recording",
         default=Voice.language,
-        search=_choices(espeak.languages),
+        search=_choices("languages"),
     )
     voice: StringProperty(
         name="Voice",
         description="One of eSpeak NG's, such as f3 or m3",
         default=Voice.variant,
-        search=_choices(espeak.variants),
+        search=_choices("variants"),
     )
     rate: IntProperty(
         name="Rate",

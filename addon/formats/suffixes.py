@@ -1,0 +1,9 @@
+"""The suffixes of the files that can be played."""
+
+SCRIPTS = (".fml", ".xml", ".eva")
+MOTION = (".fap", ".csv")
+TIMINGS = (".textgrid", ".json", ".tsv", ".txt", ".xml")
+AUDIO = (
+    ".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".mp2", ".m4a", ".aac", ".ac3", ".aif",
+    ".aiff", ".wma", ".mka", ".mp4", ".mov", ".mkv", ".webm",
+)  # fmt: skip
