@@ -224,6 +224,10 @@ def leave() -> Steps:
     bpy.ops.preferences.addon_disable(module=_PACKAGE)
     yield 1.0
     assert "Take 2" in bpy.data.actions and is_idle(), "disabling keeps the take"
+    bpy.ops.preferences.addon_enable(module=_PACKAGE)
+    press(bpy.ops.mien.gamepad, "INVOKE_DEFAULT")
+    yield from tap("R")
+    yield from tap("E")  # and Blender quits during this take
 
 
 def walk() -> Steps:
@@ -233,7 +237,8 @@ def walk() -> Steps:
         print("walked", flush=True)
     except Exception:
         traceback.print_exc()
-    os._exit(0)
+    press(bpy.ops.wm.quit_blender)
+    yield 1.0
 
 
 if __name__ == "__main__":

@@ -99,7 +99,7 @@ def _bake(
     """Bake a clip with a value on every frame, from frame `start`. Returns the face's action."""
     everything = list(targets(character, clip))
     in_use = [target for target in everything if target.in_use]
-    for message in _troubles(character, clip, in_use):
+    for message in (*dict.fromkeys(obstacles(character, in_use)), *troubles(character, clip)):
         warn(message)
     others = [character.armature, *(mesh.data.shape_keys for mesh in character.meshes)]
     baked = (owner for owner in others if owner and takes.playing(owner))
@@ -151,8 +151,8 @@ def _bake(
     return actions[0]
 
 
-def _troubles(character: Character, clip: Clip, in_use: list[Target]) -> Iterator[str]:
-    yield from dict.fromkeys(obstacles(character, in_use))
+def troubles(character: Character, clip: Clip) -> Iterator[str]:
+    """What of the clip will not be seen on this character."""
     if unshown := character.binding.unshown(clip.channels):
         yield f"this character has nothing to show {', '.join(unshown)} with"
     if missing := OwnControls(character, clip).missing:

@@ -123,6 +123,8 @@ def _motions(
             # Each clip has a take of its own, or every line would blink at the same moment.
             actor = replace(actor, seed=(actor.seed + count) % (MOST_SEED + 1))
             clip = perform(scripts, direction.scene_fps(scene), how.constraints, actor)
+            for message in bake.troubles(character, clip):
+                warn(f"{name}: {message}")
             found.append(motions.of_clip(character, clip, name))
             soundtrack.of_script(scripts[0], direction.scene_fps(scene), sound_path(name))
         else:

@@ -65,7 +65,7 @@ def _listed(given: Any, what: str, most: int) -> list[Any]:
 
 def _layer(given: Any) -> Layer:
     entries = lower_cased(given, ("name", "select", "base", "fingers", *STICKS, *TRIGGERS))
-    if (select := str(entries.get("select", "up")).lower()) not in DIRECTIONS:
+    if (select := str(entries.get("select", "up")).strip().lower()) not in DIRECTIONS:
         raise BadEntry(unknown("direction", select, DIRECTIONS), f'"{entries["select"]}"')
     if (base := _drive(entries["base"]) if "base" in entries else None) and base.name not in FACES:
         raise BadEntry(unknown("emotion", base.name, FACES), f'"{entries["base"]}"')

@@ -28,7 +28,10 @@ Cues = tuple[list[Phone], float, str]  # the phones, the length, and the name of
 
 def _seconds(written: Any) -> float:
     text = str(written).strip().replace(",", ".")
-    if not re.fullmatch(r"(\d{1,9}\.?\d{0,20}|\.\d{1,20})", text) or float(text) > LONGEST_SECONDS:
+    if (
+        not re.fullmatch(r"(\d{1,9}\.?\d{0,20}|\.\d{1,20})([eE][-+]?\d\d?)?", text)
+        or float(text) > LONGEST_SECONDS
+    ):
         raise MienError(f"expected a time within an hour, not {quoted(written)}")
     return float(text)
 
@@ -84,7 +87,7 @@ def from_tsv(text: str, source: Source) -> Cues:
     for number, line in enumerate(text.split("\n"), 1):
         if line := line.replace('"', "").strip(" \t,;\x1a"):
             try:
-                if not (found := re.fullmatch(r"([\d.,]*\d)[\s,;]+(\w+)", line)):
+                if not (found := re.fullmatch(r"([\d.,]*\d(?:[eE][-+]?\d+)?)[\s,;]+(\w+)", line)):
                     raise MienError(f"expected a time and a mouth shape, not {quoted(line)}")
                 starts.append(_cue(found[1], found[1], found[2]))
                 if len(starts) > 1 and starts[-1].start < starts[-2].start:

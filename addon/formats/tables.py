@@ -38,12 +38,13 @@ class Table:
         """With their line numbers. Decimal commas have become points."""
         count = 0
         for number, line in self._lines:
-            if line.startswith("#") or not line.strip(',;\t|" '):
+            if (line.startswith("#") and self._separator not in line) or not line.strip(',;\t|" '):
                 continue
             if (count := count + 1) > MOST_ROWS:
                 raise MienError(
                     f"there are more rows than the limit of {MOST_ROWS:,}", self.path, number
                 )
+            line = line.replace("\N{MINUS SIGN}", "-")
             if self._separator != ",":
                 line = line.replace(",", ".")
             if '"' in line:

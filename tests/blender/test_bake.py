@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -8,7 +9,7 @@ import pytest
 from addon import api
 from addon.blender import versions
 from addon.maths import lengths
-from addon.resources import PRESETS
+from addon.resources import PRESETS, ROOT
 
 from ..scripts import STILL
 from .probes import WINK, Probe, at_frame, vertices
@@ -135,3 +136,19 @@ def test_the_saved_file_plays_without_mien(face, tmp_path):
     command = [sys.executable, "-I", "-c", _PLAY, tmp_path / "a.blend", tmp_path / "a.npy"]
     subprocess.run(command, check=True, capture_output=True)
     assert np.load(tmp_path / "a.npy") == pytest.approx(at_frame(face, 37), abs=1e-6)
+
+
+def test_a_file_from_an_older_blender_plays_and_bakes_again(tmp_path):
+    if not (older := os.environ.get("MIEN_OLDER_PYTHON")):
+        pytest.skip("needs MIEN_OLDER_PYTHON, a Python with bpy 4.2")
+    subprocess.run(
+        [older, "-m", "addon", "bake", WINK, "-o", tmp_path / "a.blend"], cwd=ROOT, check=True
+    )
+    api.open_head(tmp_path / "a.blend")
+    face = bpy.data.objects["Mien Face"]
+    rest, played = at_frame(face, 1), at_frame(face, 73)
+    api.bake(api.read_fml(WINK), name="wink")
+    assert lengths(played - rest).max() > 0.03 and at_frame(face, 73) == pytest.approx(
+        played, abs=1e-5
+    )
+    assert all(action.users for action in bpy.data.actions) and len(bpy.data.actions) <= 2

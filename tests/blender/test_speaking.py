@@ -4,7 +4,7 @@ import pytest
 
 from addon import api
 from addon.behaviour.speech import espeak
-from addon.blender import decoding, sound_strips, versions
+from addon.blender import decoding, documents, sound_strips, versions
 from addon.cli import main
 from addon.face.sound import Audio, Voice
 from addon.formats import wav
@@ -44,6 +44,18 @@ def test_lips_meet_on_p_and_the_emotion_stays(any_face, feeling):
                 )
         assert keys["AU06_L" if feeling == "joy" else "AU02_L"].value > 0.7
     assert max(gaps["PP"]) < 0.8 and max(gaps["FF"]) < 6 < 10 < max(gaps["aa"])
+
+
+@pytest.mark.filterwarnings("ignore:the bake has no sound")
+def test_a_rig_without_visemes_speaks_too():
+    documents.new_scene()
+    probe = Probe(api.add_head(["arkit"]))
+    api.bake(script := api.say("A papa"))
+    shut, gaps = api.perform(script).channels["viseme_PP"] > 0.98, []
+    for frame in range(len(shut)):
+        bpy.context.scene.frame_set(frame + 1)
+        gaps.append(np.subtract(*probe.now()[[probe.vertex["2.2"], probe.vertex["2.3"]], 2]))
+    assert np.max(gaps, where=shut, initial=0) < 1 and max(gaps) > 10
 
 
 def test_the_figures_for_real_recordings(shared):

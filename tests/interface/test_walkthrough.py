@@ -23,3 +23,5 @@ def test_a_new_user_meets_no_error(tmp_path):
         timeout=600,
     )
     assert "walked" in done.stdout and "Traceback" not in done.stdout, done.stdout[-4000:]
+    assert done.returncode == 0
+    assert len(list(tmp_path.rglob("takes/*.csv"))) == 2, "loading and quitting each keep a take"

@@ -121,9 +121,9 @@ class JobOperator(MienOperator, Interactive):
         except MienError as error:
             failure = error
         finally:
-            if "RUNNING_MODAL" not in status:
+            if status & {"FINISHED", "CANCELLED"}:
                 self.cancel(context)
-        return self.refuse(failure) if failure else status - {"RUNNING_MODAL"} or status
+        return self.refuse(failure) if failure else status
 
     def cancel(self, context: Context) -> None:
         self._job.close()
@@ -146,4 +146,4 @@ class JobOperator(MienOperator, Interactive):
                 self.done(context, end.value)
                 return {"FINISHED"}
             _show_progress(context, self.bl_label, done)
-        return {"RUNNING_MODAL", "PASS_THROUGH"} if self.waits else {"RUNNING_MODAL"}
+        return {"PASS_THROUGH"} if self.waits else {"RUNNING_MODAL"}

@@ -3,14 +3,13 @@
 from typing import TYPE_CHECKING
 
 import bpy
-from bpy.props import EnumProperty
 from bpy.types import Context, Event, Object, SpaceView3D
 
 from ...errors import MienError
 from ...face.feature_points import IBUG
 from ...jobs import finish
 from .base import MienOperator, Status
-from .properties import DEFAULT_SETS, SET_ITEMS
+from .properties import sets_property
 
 if TYPE_CHECKING:
     from ...maths import Floats
@@ -31,13 +30,7 @@ class MIEN_OT_place_points(MienOperator):
     bl_label = "Place by Hand"
     bl_options = {"UNDO"}
 
-    sets: EnumProperty(
-        name="Keys",
-        description="The kinds of shape key to make",
-        items=SET_ITEMS,
-        default=DEFAULT_SETS,
-        options={"ENUM_FLAG"},
-    )
+    sets: sets_property()
 
     @classmethod
     def poll(cls, context: Context) -> bool:

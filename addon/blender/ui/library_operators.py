@@ -6,6 +6,7 @@ from bpy.types import Context, Event
 
 from ...errors import MienError
 from ...face.channels import scaled
+from ...face.emotions import FACES
 from ...face.expressions import REGIONS, expression, mirrored, within
 from . import gallery, preview
 from .base import CharacterOperator, MienOperator, Status, character_in
@@ -82,6 +83,8 @@ class MIEN_OT_rename_expression(MienOperator, Named):
     new_name: StringProperty(name="New Name", description="What to call it", options={"SKIP_SAVE"})
 
     def invoke(self, context: Context, event: Event) -> Status:
+        if self.name in FACES:
+            return self.execute(context)  # which says why not
         self.new_name = self.name
         return context.window_manager.invoke_props_dialog(self, confirm_text="Rename")
 
@@ -99,6 +102,8 @@ class Deleting(MienOperator, Named):
     bl_options = set()
 
     def invoke(self, context: Context, event: Event) -> Status:
+        if self.name in FACES:
+            return self.execute(context)
         message = f"'{self.name}' will be gone from the library. This cannot be undone."
         return context.window_manager.invoke_confirm(
             self, event, message=message, confirm_text="Delete"

@@ -3,7 +3,6 @@
 from bpy.types import Context
 
 from ...face.channels import GAZE, HEAD
-from ...face.emotions import FACES
 from ...face.faps import FAPS
 from ...face.feature_points import FEATURE_POINTS
 from ...face.presets import EXPRESSIONS
@@ -42,10 +41,8 @@ class MIEN_PT_library(CharacterPanel):
         column.prop(gallery, "chosen", text="")
         tools = row.column(align=True)
         tools.operator("mien.save_expression", text="", icon="ADD")
-        own = tools.column(align=True)
-        own.enabled = gallery.chosen not in FACES
-        own.operator("mien.rename_expression", text="", icon="GREASEPENCIL").name = gallery.chosen
-        own.operator("mien.delete_expression", text="", icon="TRASH").name = gallery.chosen
+        tools.operator("mien.rename_expression", text="", icon="GREASEPENCIL").name = gallery.chosen
+        tools.operator("mien.delete_expression", text="", icon="TRASH").name = gallery.chosen
         tools.operator("mien.open_library", text="", icon="FILE_FOLDER")
         column = layout.column(align=True)
         column.prop(gallery, "strength", slider=True)

@@ -29,14 +29,13 @@ QUALITY_ITEMS = (
     ("PREVIEW", "Preview", "Small and quick, with Workbench"),
     ("FINAL", "Final", "With the scene's own engine, size and samples"),
 )
-SET_ITEMS = (
+_SET_ITEMS = (
     ("FACS", "FACS", "Action units"),
     ("FAP", "FAP", "MPEG-4 facial animation parameters"),
     ("VISEMES", "Visemes", "The 14 MPEG-4 mouth shapes of speech"),
     ("ARKIT", "ARKit", "The 52 shapes that game engines and capture apps expect"),
     ("SIZES", "Sizes", "Keys that resize the ears, nose, eyes and mouth"),
 )
-DEFAULT_SETS = {name.upper() for name in USUAL_SETS}
 # A file stores an item's number, so it is made from the feature point's and never changes.
 REGION_ITEMS = [
     (
@@ -47,6 +46,16 @@ REGION_ITEMS = [
     )
     for point in sorted(REGION_POINTS, key=label)
 ]
+
+
+def sets_property(*options: str) -> Any:
+    return EnumProperty(
+        name="Keys",
+        description="The kinds of shape key to make",
+        items=_SET_ITEMS,
+        default={name.upper() for name in USUAL_SETS},
+        options={"ENUM_FLAG", *options},
+    )
 
 
 def _slider(name: str, description: str, low: float = 0.0, high: float = 1.0, **more: Any) -> Any:
@@ -201,13 +210,7 @@ class MienRigSettings(PropertyGroup):
         description="Optional: Mien's JSON, or a JSON list of 68 vertex indices in iBUG order",
         subtype="FILE_PATH",
     )
-    sets: EnumProperty(
-        name="Keys",
-        description="The kinds of shape key to make",
-        items=SET_ITEMS,
-        default=DEFAULT_SETS,
-        options={"ENUM_FLAG"},
-    )
+    sets: sets_property()
     region: EnumProperty(
         name="Region",
         description="The feature point whose region to adjust",

@@ -3,14 +3,14 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, StringProperty
+from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Object
 from bpy_extras.io_utils import ExportHelper
 
 from ...errors import MienError
 from ...jobs import Job
 from .base import CharacterOperator, JobOperator, MienOperator, Status, character_in, path_from
-from .properties import DEFAULT_SETS, SET_ITEMS
+from .properties import sets_property
 
 
 def face_to_rig(context: Context) -> Object | None:
@@ -41,13 +41,7 @@ class MIEN_OT_add_head(MienOperator):
     bl_idname = "mien.add_head"
     bl_label = "Mien Head"
 
-    sets: EnumProperty(
-        name="Keys",
-        description="The kinds of shape key to make",
-        items=SET_ITEMS,
-        default=DEFAULT_SETS,
-        options={"ENUM_FLAG"},
-    )
+    sets: sets_property()
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -72,13 +66,7 @@ class MIEN_OT_rig(JobOperator):
         subtype="FILE_PATH",
         options={"SKIP_SAVE"},
     )
-    sets: EnumProperty(
-        name="Keys",
-        description="The kinds of shape key to make",
-        items=SET_ITEMS,
-        default=DEFAULT_SETS,
-        options={"ENUM_FLAG", "SKIP_SAVE"},
-    )
+    sets: sets_property("SKIP_SAVE")
     overwrite: BoolProperty(
         name="Replace My Keys",
         description="Also replace keys with Mien's names that you have made or sculpted",
