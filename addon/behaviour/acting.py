@@ -1,7 +1,7 @@
 """A character performs timelines: mood, personality, moves, life and speech, layered in a clip."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from operator import or_
 
@@ -90,7 +90,7 @@ class Shot:
         persona = actor.persona | scripted
         self._utterances = []
         for move in self._of_kind(Kind.SOUND):
-            move = replace(move, start=round(move.start * fps) / fps)  # as its sound strip does
+            move = move._replace(start=round(move.start * fps) / fps)  # as its sound strip does
             self._utterances.append(utterance := Utterance(move))
             self._moves += utterance.marks(persona) + music.moves(move)
         keyed = None if scripted.traits else actor.keyed

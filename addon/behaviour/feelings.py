@@ -1,6 +1,5 @@
 """Emotions as one character has them: how each shows on its face, and what it does to its mood."""
 
-from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
@@ -37,8 +36,8 @@ class Feelings:
             gain, persistence = _temperament(own, resting, affect.emotional_centre(weights))
             shown = {name: min(weight * gain, 1.0) for name, weight in weights.items()}
             asked = max(move.duration for move in group)
-            face = replace(
-                _episode(shown, group[0].start, asked, persistence), known=group[0].known
+            face = _episode(shown, group[0].start, asked, persistence)._replace(
+                known=group[0].known
             )
             self.faces.append((face, _COVER * max(shown.values())))
             felt = (weights, resting, 1.0) if traits.published else (shown, resting, persistence)

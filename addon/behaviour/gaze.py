@@ -1,6 +1,6 @@
 """Where the eyes go: ahead of the head, steady while it moves, and after a scene object."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -44,7 +44,7 @@ def quick_turns(settings: list[Move]) -> list[tuple[Move, float]]:
     for move in settings:
         if pose := {name: move.pose[name] for name in _EYES_OF if name in move.pose}:
             size = max(abs(angle - angles[name]) for name, angle in pose.items())
-            turns.append((replace(move, pose=pose), size * (0 < move.duration < _SLOWEST_LED_TURN)))
+            turns.append((move._replace(pose=pose), size * (0 < move.duration < _SLOWEST_LED_TURN)))
             angles |= pose if move.release is None else dict.fromkeys(pose, 0.0)
     return turns
 
@@ -52,7 +52,7 @@ def quick_turns(settings: list[Move]) -> list[tuple[Move, float]]:
 def leads(turns: list[tuple[Move, float]], agenda: Agenda) -> tuple[list[Move], list[Move]]:
     """The head's turns, and the same as the eyes make them: at once, if they are free to."""
     eyes = [
-        replace(move, duration=min(move.duration, _LEAD_SECONDS))
+        move._replace(duration=min(move.duration, _LEAD_SECONDS))
         if size and move.release is None and agenda.is_free("eyes", move)
         else move
         for move, size in turns

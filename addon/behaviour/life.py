@@ -1,7 +1,5 @@
 """What a character does unasked in a shot: its cues and idle life, fitted round the script."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ..face.clip import Tracks, add_to
@@ -34,7 +32,7 @@ class Life:
         coarse = traits.at(grid) | {"time": grid}
         coarse["unrecorded"] = self._unrecorded(grid)
         pleasure, arousal, _ = feelings.mood(grid, coarse).T
-        felt = [replace(move, kind=Kind.EXPRESSION) for move, _ in feelings.faces]
+        felt = [move._replace(kind=Kind.EXPRESSION) for move, _ in feelings.faces]
         agenda = Agenda([move for move in script if move.kind in _SCRIPTED] + felt, stop)
         turns = gaze.quick_turns(of_kind(script, Kind.SETTING))
         self._leads = gaze.leads(turns, agenda)

@@ -1,7 +1,6 @@
 """Samples a timeline's moves into eased tracks."""
 
 from collections import defaultdict
-from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -45,7 +44,7 @@ def taking_turns(expressions: list[Move]) -> list[Move]:
         }
         kept = _together([move for move in together if move.release is None])
         release = max((move.release for move in together if move.release is not None), default=None)
-        turns.append(replace(longest, pose=left_over | pose, release=release, kept=kept))
+        turns.append(longest._replace(pose=left_over | pose, release=release, kept=kept))
         showing_until |= dict.fromkeys(left_over, longest.end) | dict.fromkeys(pose, np.inf)
     return turns
 

@@ -1,6 +1,5 @@
 """MusicFace: a piece's loudness, tempo, regularity, timbre and articulation as moods and beats."""
 
-from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -176,7 +175,7 @@ def moves(sound: Move) -> list[Move]:
         for time, valence, arousal in hearing.moods
     ]
     if found:
-        found[-1] = replace(found[-1], release=max(end - found[-1].end, 0.0) + 1.5)
+        found[-1] = found[-1]._replace(release=max(end - found[-1].end, 0.0) + 1.5)
     nods: list[tuple[float, float]] = []
     for time, strength in hearing.beats:
         if not nods or time - nods[-1][0] >= _FASTEST_NOD:
@@ -190,4 +189,4 @@ def moves(sound: Move) -> list[Move]:
             found.append(
                 Move(Kind.GESTURE, sway, start + time - 2 * beat, 4 * beat, course=((0.5, 1.0),))
             )
-    return [replace(move, known=sound.known) for move in found if move.start >= sound.known]
+    return [move._replace(known=sound.known) for move in found if move.start >= sound.known]

@@ -1,7 +1,5 @@
 """Wiggins' affiliation and dominance, shown by the cues that people read them from."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ..face.channels import scaled
@@ -99,7 +97,7 @@ def _on_mark(
     cue, size = cues[names[pick]], force * (1.0 if kind == "emphasis" else 0.55)
     move = _move(cue, 0.0, min(suited[pick], 1.0), *variety, force=size)
     peak = max(cue.course, key=lambda point: point[1])[0] * move.duration
-    return cue.part, replace(move, start=max(mark.start - peak, mark.known), known=mark.known)
+    return cue.part, move._replace(start=max(mark.start - peak, mark.known), known=mark.known)
 
 
 def _move(

@@ -1,6 +1,6 @@
 """A character's traits over time: its persona's, then its keyframes, then what a script sets."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -36,7 +36,7 @@ class Traits:
             for name, keyed in self.keyed.channels.items():
                 tracks[name] = np.interp(times, self.keyed.times, keyed)
         values = held(self.changes, times)
-        said = [replace(move, pose=dict.fromkeys(move.pose, 1.0)) for move in self.changes]
+        said = [move._replace(pose=dict.fromkeys(move.pose, 1.0)) for move in self.changes]
         shares = held(said, times)
 
         def directed(name: str, own: Floats) -> Floats:

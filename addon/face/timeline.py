@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from enum import Enum
+from typing import NamedTuple
 
 from .channels import Pose
 from .clip import Clip
@@ -26,14 +27,13 @@ class Kind(Enum):
     RECORDING = "recording"  # plays a clip
 
 
-@dataclass(frozen=True)
-class Move:
+class Move(NamedTuple):
     kind: Kind
     pose: Pose
     start: float
     duration: float
     release: float | None = None  # how long it takes to let go once reached; None holds
-    kept: Pose = field(default_factory=dict)  # what stays after the release
+    kept: Pose = {}  # what stays after the release
     course: tuple[tuple[float, float], ...] = ()  # a gesture's strength at parts of its duration
     region: str = "face"
     emotion: tuple[str, float] | None = None  # which one an expression shows, and how strongly
@@ -89,7 +89,7 @@ def recorded(clip: Clip, warnings: list[str], is_mixed: bool = False) -> Timelin
 def delayed(timeline: Timeline, seconds: float) -> Timeline:
     """As if it were decided on only then."""
     moves = [
-        replace(move, start=move.start + seconds, known=move.known + seconds)
+        move._replace(start=move.start + seconds, known=move.known + seconds)
         for move in timeline.moves
     ]
     return replace(

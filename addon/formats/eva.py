@@ -1,7 +1,6 @@
 """EVA script: speech as timed visemes, and facial and body gestures as states of controls."""
 
 import re
-from dataclasses import replace
 from typing import NamedTuple
 
 from ..errors import MienError, quoted, unknown
@@ -139,7 +138,7 @@ class _Reader:
             max(down, _QUICKEST),
         )
         # Held for at least an instant, so that a state that follows at once takes over from it.
-        self.moves.append(replace(move, hold=max(hold, 1e-9), easing=manner.easing))
+        self.moves.append(move._replace(hold=max(hold, 1e-9), easing=manner.easing))
         return move.end + hold
 
     def _speech(self, element: Element, start: float) -> float:

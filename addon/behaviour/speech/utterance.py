@@ -1,7 +1,5 @@
 """A line laid over a face: the emotion stays, but gives way where the words need the lips."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ...face.clip import Tracks
@@ -54,7 +52,7 @@ class Utterance:
     def marks(self, persona: Persona) -> list[Move]:
         thresholds = (persona.option(f"{mark}_threshold") for mark in MARKS)
         return [
-            replace(mark, known=self._known) for mark in prosody.marks(self._phones, *thresholds)
+            mark._replace(known=self._known) for mark in prosody.marks(self._phones, *thresholds)
         ]
 
     def pauses(self) -> list[Move]:

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 
 from ...errors import quoted, unknown
-from ...face.channels import RANGES, Pose, scaled
+from ...face.channels import GAZE, HEAD, RANGES, Pose, scaled
 from ...face.emotions import EMOTIONS, usual_name
 from ...face.expressions import expression, mirrored, region_name, within
 from ...face.faps import FAPS
@@ -20,6 +19,10 @@ _FLAGS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0"
 _USUAL_SECONDS, _GLANCE_SECONDS = 0.5, 0.15
 _SIDES = {"left": "L", "l": "L", "right": "R", "r": "R", "both": None}
 _AXES = {"0": "yaw", "1": "pitch", "2": "roll"}
+_TURN_LIMITS = {
+    part: {name.partition("_")[2]: RANGES[name] for name in channels}
+    for part, channels in (("head", HEAD), ("gaze", GAZE))
+}
 _DIRECTIONS = {"left": ("yaw", 1), "right": ("yaw", -1), "up": ("pitch", 1), "down": ("pitch", -1)}
 _FAP_NAMES = {
     name.lower(): fap
@@ -65,12 +68,12 @@ def _expression(element: Element, saved: Mapping[str, Pose]) -> Move:
         element.fail(unknown("mirror setting", mirror, _FLAGS))
     move = _setting(element, mirrored(pose) if _FLAGS[mirror] else pose)
     felt = (usual_name(written), strength) if usual_name(written) in EMOTIONS and strength else None
-    return replace(move, kind=Kind.EXPRESSION, region=region, emotion=felt)
+    return move._replace(kind=Kind.EXPRESSION, region=region, emotion=felt)
 
 
 def _angles(element: Element, part: str) -> Pose:
     """Either `type` and `value`, or an attribute for each axis."""
-    limits = {axis: RANGES[name] for axis in _AXES.values() if (name := f"{part}_{axis}") in RANGES}
+    limits = _TURN_LIMITS[part]
     element.allow_only((*_MOVE, *limits))
     angles = {
         axis: element.number(axis, limits[axis]) for axis in limits if axis in element.attributes
@@ -92,7 +95,7 @@ def _gaze(element: Element) -> Move:
     if (target := element.attributes.get("target")) is not None:
         element.allow_only((*COMMON, "target", "release"))
         pose = {} if target.lower() in ("", "none") else {target: 1.0}
-        return replace(_setting(element, pose, _GLANCE_SECONDS), kind=Kind.LOOK)
+        return _setting(element, pose, _GLANCE_SECONDS)._replace(kind=Kind.LOOK)
     return _setting(element, _angles(element, "gaze"), _GLANCE_SECONDS)
 
 

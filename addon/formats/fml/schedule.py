@@ -6,7 +6,6 @@ a script that is stepped through as events arrive comes out as one that is given
 
 from bisect import bisect_right, insort
 from collections import defaultdict
-from dataclasses import replace
 from math import inf
 from operator import attrgetter
 from typing import NamedTuple
@@ -139,8 +138,8 @@ class _Scheduler:
         if move is None:
             return at._replace(time=at.time + (seconds or 0.0))
         if seconds is not None:  # speech cannot be hurried
-            move = replace(move, duration=max(seconds, move.duration if move.line else 0.0))
-        self.moves.append(replace(move, start=at.time, known=at.known))
+            move = move._replace(duration=max(seconds, move.duration if move.line else 0.0))
+        self.moves.append(move._replace(start=at.time, known=at.known))
         return at._replace(time=at.time + move.duration)
 
     def _said(self, node: Node, time: float) -> Move | None:
