@@ -1,3 +1,5 @@
+import contextlib
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -127,6 +129,44 @@ def test_a_check_lists_every_fault():
     <action name='wave'/>
     <wait/></fml>"""
     assert [fault.line for fault in sources.faults(script, "a", Surroundings())] == [1, 3, 4, 5, 6]
+
+
+_ATTRIBUTES = st.lists(
+    st.sampled_from(
+        [
+            "ev_name='e'",
+            "ev_val='1'",
+            "repeat='e;2'",
+            "duration='1s'",
+            "end='1s'",
+            "begin='2s'",
+            "name='a'",
+            "yaw='1'",
+        ]
+    ),
+    max_size=3,
+    unique=True,
+).map(" ".join)
+_SCRIPTS = st.recursive(
+    st.builds(
+        "<{} {}/>".format, st.sampled_from(["hdmv", "wait", "event", "talk", "act"]), _ATTRIBUTES
+    ),
+    lambda inner: st.builds(
+        lambda tag, given, children: f"<{tag} {given}>{''.join(children)}</{tag}>",
+        st.sampled_from(["seq", "par", "excl", "act", "model"]),
+        _ATTRIBUTES,
+        st.lists(inner, max_size=3),
+    ),
+    max_leaves=6,
+)
+
+
+@settings(max_examples=300)
+@given(_SCRIPTS)
+def test_any_script_is_checked_and_plays_or_says_why(script):
+    assert all(fault.line for fault in sources.faults(script, "a", Surroundings()))
+    with contextlib.suppress(MienError):
+        played(script, 2, events=[("e", 1, 1), ("e", 2, 3)])
 
 
 def test_an_endless_loop_is_refused():

@@ -12,6 +12,7 @@ from . import meshes, stored
 from .record import Record
 
 _MAPPING = "mien_mapping"
+SET_ASIDE = "mien_set_aside"  # on a part that was swapped out, whose keys make no character
 _EYE_SEPARATION, _HEAD_WIDTH = 57.5, 165.0  # in face space
 
 
@@ -24,7 +25,7 @@ def store_mapping(obj: Object, mapping: KeyMap) -> None:
 
 
 def key_names(obj: Object) -> list[str]:
-    keys = obj.data.shape_keys if obj.type == "MESH" else None
+    keys = obj.data.shape_keys if obj.type == "MESH" and SET_ASIDE not in obj else None
     return keys.key_blocks.keys()[1:] if keys else []
 
 

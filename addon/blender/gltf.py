@@ -63,19 +63,7 @@ def export(
         document = Document(file)
         document.thin_normals()
         gltf_clips.add(
-            document,
-            [
-                replace(
-                    clip,
-                    weights={
-                        mesh.name: morph_targets.weights_of(
-                            own, clip.weights.get(mesh.name, {}), options.clamp
-                        )
-                        for mesh, own in chosen.items()
-                    },
-                )
-                for clip in clips
-            ],
+            document, [morph_targets.retargeted(at, chosen, options.clamp) for at in clips]
         )
         document.save()
         size = sum(written.stat().st_size for written in file.parent.iterdir() if written.is_file())
@@ -101,37 +89,38 @@ def _motions(
         if (name := motions.playing_name(character)) is None:
             return []
         soundtrack.of_scene(scene, sound_path(name))
-        return [
-            (
-                yield from motions.of_scene(
-                    scene, character, name, range(scene.frame_start, scene.frame_end + 1)
-                )
-            )
-        ]
+        frames = range(scene.frame_start, scene.frame_end + 1)
+        return [(yield from motions.of_scene(scene, character, name, frames))]
     found = []
     for count, (name, source) in enumerate(options.clips.items()):
-        stretch = count / len(options.clips), 1 / len(options.clips)
         if isinstance(source, Timeline):
-            how = options.acting
-            scripts = yield from part_of(
-                listening.ready([source], how.inputs.heeded_by(source.listens_to), warn), *stretch
-            )
-            yield sum(stretch) * 0.999
-            actor = direction.actor(
-                scene, character, scripts, scene.frame_start, how.persona, how.seed
-            )
-            # Each clip has a take of its own, or every line would blink at the same moment.
-            actor = replace(actor, seed=(actor.seed + count) % (MOST_SEED + 1))
-            clip = perform(scripts, direction.scene_fps(scene), how.constraints, actor)
-            for message in bake.troubles(character, clip):
-                warn(f"{name}: {message}")
-            found.append(motions.of_clip(character, clip, name))
-            soundtrack.of_script(scripts[0], direction.scene_fps(scene), sound_path(name))
+            job = _acted(scene, character, source, options.acting, count, sound_path(name), warn)
         else:
-            found.append(
-                (yield from part_of(motions.of_action(scene, character, source, name), *stretch))
-            )
+            job = motions.of_action(scene, character, source)
+        motion = yield from part_of(job, count / len(options.clips), 1 / len(options.clips))
+        found.append(replace(motion, name=name))
     return found
+
+
+def _acted(
+    scene: Scene,
+    character: Character,
+    script: Timeline,
+    how: bake.Options,
+    count: int,
+    sound: Path,
+    warn: Warn,
+) -> Job[Motion]:
+    scripts = yield from listening.ready([script], how.inputs.heeded_by(script.listens_to), warn)
+    yield 0.99
+    actor = direction.actor(scene, character, scripts, scene.frame_start, how.persona, how.seed)
+    # Each clip has a take of its own, or every line would blink at the same moment.
+    actor = replace(actor, seed=(actor.seed + count) % (MOST_SEED + 1))
+    clip = perform(scripts, direction.scene_fps(scene), how.constraints, actor)
+    for message in bake.troubles(character, clip):
+        warn(message)
+    soundtrack.of_script(scripts[0], direction.scene_fps(scene), sound)
+    return motions.of_clip(character, clip)
 
 
 def _export_meshes(character: Character, path: Path) -> None:

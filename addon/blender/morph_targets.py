@@ -103,7 +103,17 @@ def chosen(
     return targets
 
 
-def weights_of(targets: dict[str, MorphTarget], keys: Tracks, clamp: bool) -> Tracks:
+def retargeted(
+    motion: Motion, chosen_for: dict[Object, dict[str, MorphTarget]], clamp: bool
+) -> Motion:
+    weights = {
+        mesh.name: _weights(targets, motion.weights.get(mesh.name, {}), clamp)
+        for mesh, targets in chosen_for.items()
+    }
+    return replace(motion, weights=weights)
+
+
+def _weights(targets: dict[str, MorphTarget], keys: Tracks, clamp: bool) -> Tracks:
     weights = {name: keys[target.key] / target.scale for name, target in targets.items()}
     return {name: np.maximum(values, 0.0) for name, values in weights.items()} if clamp else weights
 
@@ -127,7 +137,7 @@ def swapped_in(
                 mod.name for mod in obj.modifiers if mod.show_render and mod.type != "ARMATURE"
             ]
             originals[obj], obj.data = obj.data, modifiers.with_shapes(obj, names, shapes)
-            for name, (value,) in weights_of(targets, values, clamp).items():
+            for name, (value,) in _weights(targets, values, clamp).items():
                 meshes.make_room(key := obj.data.shape_keys.key_blocks[name], np.array([value]))
                 key.value = value
         yield

@@ -84,10 +84,10 @@ def _moving(things: list[Any], matrices: Floats) -> dict[str, Floats]:
     return {thing.name: track for thing, track in tracks if np.abs(track - np.eye(4)).max() > 1e-5}
 
 
-def of_action(scene: Scene, character: Character, action: Action, name: str) -> Job[Motion]:
+def of_action(scene: Scene, character: Character, action: Action) -> Job[Motion]:
     first, last = (round(end) for end in action.frame_range)
     with _playing_alone(character, action):
-        return (yield from of_scene(scene, character, name, range(first, last + 1)))
+        return (yield from of_scene(scene, character, action.name, range(first, last + 1)))
 
 
 @contextmanager
@@ -115,7 +115,7 @@ def _playing_alone(character: Character, action: Action) -> Iterator[None]:
                     owner.animation_data_clear()
 
 
-def of_clip(character: Character, clip: Clip, name: str) -> Motion:
+def of_clip(character: Character, clip: Clip) -> Motion:
     """Straight from the channels, which for many clips is far quicker than baking each."""
     count, weights = len(clip.times), {}
     bones: dict[str, Floats] = {}
@@ -133,4 +133,4 @@ def of_clip(character: Character, clip: Clip, name: str) -> Motion:
                 basis[:, :3, 3] = target.values
             else:
                 basis[:, :3, :3] = target.turns
-    return Motion(name, clip.times, weights, bones, {})
+    return Motion("", clip.times, weights, bones, {})

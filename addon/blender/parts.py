@@ -8,7 +8,7 @@ from ..errors import MienError, Warn, unknown
 from ..jobs import Job
 from ..maths import lengths
 from . import armature, meshes, rig, takes, versions
-from .adoption import key_names
+from .adoption import SET_ASIDE, key_names
 from .character import Character, armature_of, require_editable
 from .posing import animation_owners
 
@@ -28,6 +28,7 @@ def attach(
         raise MienError(f"'{replaces.name}' is not one of this character's other parts")
     require_editable(part)
     character.require_editable()
+    part.pop(SET_ASIDE, None)
     playing = [
         owner
         for owner in animation_owners(character)
@@ -111,7 +112,7 @@ def _set_aside(part: Object) -> None:
     for modifier in [modifier for modifier in part.modifiers if modifier.type == "ARMATURE"]:
         part.modifiers.remove(modifier)
     part.parent, part.matrix_world = None, place
-    part.hide_render = True
+    part.hide_render = part[SET_ASIDE] = True
     part.hide_set(True)
     if part.data.shape_keys and (animation := part.data.shape_keys.animation_data):
         takes.take_off(animation)

@@ -4,6 +4,7 @@ import pytest
 
 from addon import api
 from addon.blender import documents
+from addon.blender.character import Character
 from addon.maths import lengths
 from addon.resources import PRESETS
 
@@ -111,3 +112,4 @@ def test_parts_attached_and_swapped_after_a_bake_follow_it(face, nla):
     stud, beard = (lengths(vertices(part).mean(axis=0) - skin) for part in (parts[0], parts[-1]))
     assert beard < 0.002 and 0.008 < stud < 0.025
     assert nla or parts[1].hide_render
+    assert len(Character.all_in(bpy.context.scene)) == 1

@@ -180,7 +180,7 @@ class _Scheduler:
         name = node.element.attributes["ev_name"]
         events = self._news["event", name.casefold()]
         options = {
-            same_form(option.element.attributes["ev_value"]): option
+            same_form(option.element.attributes.get("ev_value", "")): option
             for option in node.children[::-1]
         }
         first = self._answered.get(id(node), max(bisect_right(events, at.time, key=_TIME) - 1, 0))
