@@ -38,7 +38,8 @@ class MIEN_OT_attach_part(JobOperator, CharacterOperator):
 
     def invoke(self, context: Context, event: Event) -> Status:
         own = character_in(context).objects
-        self.part = next((obj.name for obj in context.selected_objects if obj not in own), "")
+        loose = (obj for obj in context.selected_objects if obj.type == "MESH" and obj not in own)
+        self.part = next((obj.name for obj in loose), "")
         self.interactive = True
         return context.window_manager.invoke_props_dialog(self, confirm_text="Attach")
 
