@@ -5,8 +5,9 @@ import json
 import bpy  # noqa: F401 (brings mathutils)
 import numpy as np
 
-from addon.face.faps import KEYED_FAPS, STEPS_PER_FAPU
+from addon.face.faps import FAPS, KEYED_FAPS, STEPS_PER_FAPU
 from addon.face.key_names import KEY_OF
+from addon.maths import Floats
 from addon.resources import RIGS
 from addon.rigging.choices import USUAL_SETS
 from addon.rigging.generate import generate
@@ -18,6 +19,8 @@ from addon.rigging.surface import triangulated
 from addon.rigging.template import built_arrays, template
 
 _NEGLIGIBLE = 0.03  # of a FAP's full scale
+# The chin, the tongue and the lower lip's push count from where the opening jaw takes them.
+_CARRIED_BY_JAW = ("FAP14", "FAP16", "FAP18", "FAP44", "FAP45", "FAP46")
 
 
 def measure() -> dict[str, dict[str, int]]:
@@ -26,18 +29,33 @@ def measure() -> dict[str, dict[str, int]]:
     triangles = triangulated(quads)
     head = Head(Geometry(points, triangles, np.zeros(len(points), int)), dict(template().landmarks))
     channel_of = {key: channel for channel, key in KEY_OF.items()}
-    signatures: dict[str, dict[str, int]] = {}
-    for key, offsets in generate(head, list(USUAL_SETS), Influence(head, regions())):
-        signature = signatures[channel_of[key]] = {}
-        for fap in KEYED_FAPS:
-            if fap.key == key:
-                signature[fap.channel] = round(fap.full_scale)
-            elif fap.mechanism not in ("pupil", "tongue roll"):
-                travel = offsets[head.feature_vertices[fap.point]] @ fap.axis
-                value = travel / head.fapus[fap.unit] * STEPS_PER_FAPU
-                if abs(value) >= _NEGLIGIBLE * fap.full_scale:
-                    signature[fap.channel] = round(value)
-    return signatures
+    travels = {
+        channel_of[key]: _travels(head, key, offsets)
+        for key, offsets in generate(head, list(USUAL_SETS), Influence(head, regions()))
+    }
+    jaw = dict(travels["FAP03"])
+    for channel, own in travels.items():
+        opening = own["FAP03"] / jaw["FAP03"] if channel not in _CARRIED_BY_JAW else 0.0
+        own |= {name: own[name] - opening * jaw[name] for name in _CARRIED_BY_JAW}
+    return {
+        channel: {
+            name: round(value)
+            for name, value in own.items()
+            if abs(value) >= _NEGLIGIBLE * FAPS[name].full_scale
+        }
+        for channel, own in travels.items()
+    }
+
+
+def _travels(head: Head, key: str, offsets: Floats) -> dict[str, float]:
+    travels = {}
+    for fap in KEYED_FAPS:
+        if fap.key == key:
+            travels[fap.channel] = fap.full_scale
+        elif fap.mechanism not in ("pupil", "tongue roll"):
+            travel = offsets[head.feature_vertices[fap.point]] @ fap.axis
+            travels[fap.channel] = travel / head.fapus[fap.unit] * STEPS_PER_FAPU
+    return travels
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from ..rotations import as_eulers, turned
 from . import conversion
 from .channels import KEY_LIMIT, MOOD, Pose, is_own_control
 from .clip import Clip, Tracks, add_to
-from .faps import FAPS, RADIANS_PER_UNIT
+from .faps import FAPS, KEYED_FAPS, RADIANS_PER_UNIT
 from .key_names import KEY_OF, KeyMap
 from .units import ARKIT, SHAPES
 
@@ -64,7 +64,7 @@ class Binding:
         for key, pose in keys.items():
             for channel, amount in pose.items() if len(pose) == 1 else ():
                 self._direct.setdefault(channel, {})[key] = 1 / amount
-        self._has_faps = any(channel in FAPS for channel in self._direct)
+        self._fap_keys = [fap.channel for fap in KEYED_FAPS if fap.channel in self._direct]
 
     def weights(self, clip: Clip) -> Tracks:
         """The value of each key in use, by the key's name."""
@@ -82,14 +82,14 @@ class Binding:
                     {channel: np.maximum(_turn(clip, _BONE_CHANNELS[bone][axis]) / angle, 0)},
                 )
 
-        faps = {channel: left_over.pop(channel) for channel in FAPS if channel in left_over}
-        add_to(faps, conversion.to_faps(left_over))
         weights: Tracks = {}
-        if self._has_faps:
-            add_to(direct, {name: track for name, track in faps.items() if name in self._direct})
-        else:
-            weights = conversion.to_shapes(faps, self._stand_ins())
         direct |= conversion.fap_weights({name: direct[name] for name in FAPS if name in direct})
+        if self._fap_keys:
+            add_to(direct, conversion.shape_weights(left_over, self._fap_keys))
+        else:
+            faps = {channel: left_over.pop(channel) for channel in FAPS if channel in left_over}
+            add_to(faps, conversion.to_faps(left_over))
+            weights = conversion.to_shapes(faps, self._stand_ins())
         for channel, track in direct.items():
             add_to(weights, {key: track * gain for key, gain in self._direct[channel].items()})
         return {
@@ -146,7 +146,7 @@ class Binding:
         return telling if has_lids else telling | blinks
 
     def _can_convert(self, channel: str) -> bool:
-        if self._has_faps:
+        if self._fap_keys:
             return channel not in FAPS and bool(conversion.to_faps({channel: np.ones(1)}))
         poses = self._stand_ins().values()
         return any(channel in pose for pose in poses) or conversion.can_imitate(channel, poses)

@@ -27,6 +27,8 @@ _UNITS = {
     for channel in unit.channels
     if channel not in _NOT_INFERRED
 }
+_LIPS = {*LIP_TWINS, *LIP_TWINS.values()}
+_ALIKE = 0.12  # keys that differ by less, as a mouth corner's inner and outer do, share their work
 _LEAST_IMITATION = 0.6  # the part of a channel's motion that other keys must account for
 _SPARSITY = 0.002  # favours a few AUs over many that do the same between them
 
@@ -47,10 +49,41 @@ def to_faps(shapes: Tracks) -> Tracks:
 
 
 def fap_weights(faps: Tracks) -> Tracks:
-    """Key weights that take each feature point where its FAP says.
+    """Key weights that take each feature point where its FAP says, though regions overlap."""
+    is_spelled_out = len(faps.keys() & _LIPS) > len(_LIPS) / 2
+    return _solved(faps) if is_spelled_out else _topped_up(faps)
 
-    Regions overlap, so each key supplies only what the others have not supplied already. A FAP
-    by itself is simply its value over its full scale.
+
+def shape_weights(shapes: Tracks, keys: Iterable[str]) -> Tracks:
+    """Weights of these FAP keys that move their feature points as the AUs and visemes do."""
+    if not (faps := to_faps(shapes)):
+        return {}
+    still = np.zeros_like(next(iter(faps.values())))
+    weights = _solved({channel: faps.get(channel, still) for channel in keys})
+    return {channel: track for channel, track in weights.items() if np.abs(track).max() > 1e-6}
+
+
+def _solved(faps: Tracks) -> Tracks:
+    """Keys may work against each other, as when lips stay shut over an open jaw."""
+    weights = _inverse(tuple(faps)) @ np.array([*faps.values()])
+    return {
+        channel: np.maximum(track, 0.0) if FAPS[channel].one_way else track
+        for channel, track in zip(faps, weights, strict=True)
+    }
+
+
+@lru_cache(maxsize=64)
+def _inverse(channels: tuple[str, ...]) -> Floats:
+    rows = [_CHANNELS.index(channel) for channel in channels]
+    full_scale = _FULL_SCALE[rows]
+    per_unit = np.array([_signature(channel) for channel in channels]).T[rows] / full_scale
+    return np.linalg.pinv(per_unit, _ALIKE / np.linalg.norm(per_unit, 2)) / full_scale[:, None]
+
+
+def _topped_up(faps: Tracks) -> Tracks:
+    """Each key supplies only what the others have not, and holds no point back.
+
+    A FAP by itself is simply its value over its full scale, and one at 0 says nothing.
     """
     rows = [_CHANNELS.index(channel) for channel in faps]
     if not rows:
@@ -69,10 +102,7 @@ def fap_weights(faps: Tracks) -> Tracks:
 
 def fap_values(own: Tracks) -> Tracks:
     """The reverse: where the feature points go, given what each FAP's own key supplies."""
-    total = to_faps({name: values / FAPS[name].full_scale for name, values in own.items()})
-    # One lip contour's keys often supply the other's motion too.
-    twins = {name for pair in LIP_TWINS.items() if own.keys() & set(pair) for name in pair}
-    return own | {name: total[name] for name in total if name in own or name in twins}
+    return own | to_faps({name: values / FAPS[name].full_scale for name, values in own.items()})
 
 
 def is_inferred(pose: Pose) -> bool:

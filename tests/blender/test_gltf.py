@@ -143,7 +143,8 @@ def test_motion_is_converted_to_a_profile(face, tmp_path, profile, count, marker
     assert api.export_gltf(
         path := tmp_path / "a.glb", profile=profile
     ).targets == count and marker in targets(path)
-    assert strayed(path, {("A", 13): all_points(13)}) < (0.006 if profile == "fap" else 0.005)
+    # No FAP moves a mouth corner or a cheek forwards or back.
+    assert strayed(path, {("A", 13): all_points(13)}) < (0.007 if profile == "fap" else 0.005)
 
 
 def test_many_inputs_are_clips_with_their_sounds(face, tmp_path):

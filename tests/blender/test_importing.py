@@ -5,6 +5,7 @@ import pytest
 from addon import api
 from addon.blender import documents
 from addon.blender.character import Character
+from addon.face.faps import FAPS
 from addon.maths import lengths
 from addon.resources import PRESETS
 
@@ -94,9 +95,20 @@ def test_what_is_baked_exports_as_fap_and_comes_back(face, tmp_path):
         streams.append(api.perform(api.read(tmp_path / name)))
     assert lengths(at_frame(face, 13)[points] - before).mean() < 0.001
     for name, values in streams[0].channels.items():
-        assert streams[1].track(name) == pytest.approx(
-            values, abs=0.1 * np.abs(values).max() + 25
-        ), name
+        # A bake's keys are thinned, and a mouth corner's inner and outer points move as one.
+        slack = 20 if "cornerlip" in FAPS[name].name else 1 + 0.01 * FAPS[name].full_scale
+        assert streams[1].track(name) == pytest.approx(values, abs=slack), name
+
+
+@pytest.mark.parametrize("pose", [{"AU26": 0.6, "AU12": 0.8}, {"jawOpen": 0.4, "mouthClose": 0.4}])
+def test_a_stream_holds_the_lips_where_it_says_over_an_open_jaw(face, tmp_path, pose):
+    probe = Probe(face)
+    lips = [probe.vertex[name] for name in ("2.2", "2.3", "8.3", "8.4", "2.1")]
+    heights = probe.posed(pose)[lips, 2]
+    bpy.context.scene.frame_end = 2
+    api.save_fap(tmp_path / "a.fap")
+    api.bake(api.read(tmp_path / "a.fap"))
+    assert probe.now()[lips, 2] == pytest.approx(heights, abs=0.7)
 
 
 @pytest.mark.parametrize("nla", [False, True])
