@@ -153,6 +153,13 @@ def speak() -> Steps:
     press(bpy.ops.ed.undo)
     assert not bpy.data.actions and not bpy.data.sounds, "one undo takes the line away"
     press(bpy.ops.ed.redo)
+    with tempfile.TemporaryDirectory() as folder:
+        (file := Path(folder, "line.wav")).write_bytes(bpy.data.sounds[0].packed_file.data)
+        given = {"filepath": str(file), "transcript": "Hello, my uncle Bob is Mien."}
+        press(bpy.ops.mien.import_speech, "INVOKE_DEFAULT", True, **given)
+        yield from until(is_idle, "a dropped recording is baked")
+    assert "line" in bpy.data.actions, "the recording has an action"
+    press(bpy.ops.ed.undo)
     bpy.context.scene.frame_set(20)
     press(bpy.ops.mien.new_script, example="receptionist")
     press(bpy.ops.mien.check_script)
@@ -161,7 +168,7 @@ def speak() -> Steps:
 
 def perform() -> Steps:
     show_panels("live")
-    settings, live = bpy.context.scene.mien_live, module("blender.ui.live_operators").Running
+    settings, live = bpy.context.scene.mien_live, module("blender.ui.live_running").Running
     settings.count_in, settings.use_overdub, settings.port = 0.5, True, 0
     bpy.context.window_manager.mien_network.use_network = True
     bpy.context.scene.frame_set(1)
@@ -181,7 +188,8 @@ def perform() -> Steps:
     yield 0.5
     pad.move(lx=-0.7, ly=-0.4, ry=0.7, lt=0.45)
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as client:
-        client.sendto(b"glove 0.6 0 0 0 0 0.58", live.current.session.desk.remote.listener.address)
+        for packet in (b"glove 0.6 0 0 0 0 0.58", b"<talk>Oh</talk>"):
+            client.sendto(packet, live.current.session.desk.remote.listener.address)
     yield from until(lambda: key("AU05_L") > 0.3, "the pad moves the face")
     yield from screenshot("live")
     pad.unplug()
@@ -210,6 +218,8 @@ def leave() -> Steps:
         press(bpy.ops.mien.export_gltf, filepath=f"{folder}/a.glb", interactive=True)
         yield from until(is_idle, "the glTF file is written")
         assert {"a.mp4", "a.glb"} <= set(os.listdir(folder)), "both files are there"
+        assert bpy.data.movieclips.load(f"{folder}/a.mp4").frame_duration == 3, "it has its frames"
+        assert b"mp4a" in Path(folder, "a.mp4").read_bytes(), "and its sound"
         bpy.context.scene.frame_end = 5000
         press(bpy.ops.mien.render_frames, filepath=f"{folder}/f", size=64, interactive=True)
         yield from until(Path(folder, "f_0001.png").exists, "frames come while Blender runs on")

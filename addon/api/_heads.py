@@ -81,7 +81,7 @@ def remove_rig(character: Object | None = None, *, sculpted_too: bool = False) -
 
 def fix_mouth(character: Object | None = None) -> None:
     """Cut sealed lips, add any cavity, teeth and tongue that are lacking, and rig again."""
-    mouth_surgery.fix_mouth(found_character(character), warn)
+    finish(mouth_surgery.fix_mouth(found_character(character), warn))
 
 
 def check_rig(character: Object | None = None) -> list[Finding]:

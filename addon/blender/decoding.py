@@ -11,6 +11,12 @@ from ..face.events import LONGEST_SECONDS
 from ..face.sound import RATE, Audio
 from ..formats import wav
 from ..formats.files import require_file
+from . import mixdown
+
+try:
+    import aud
+except ImportError:  # a Linux distribution's own build may have sound, but not this module
+    aud = None
 
 HAS_SOUND = bpy.app.build_options.audaspace  # the bpy 4.2 wheel has none
 _SHORTEST_SECONDS = 0.05
@@ -22,7 +28,8 @@ def decode(path: Path, rate: int = RATE) -> Audio:
         if not path.stat().st_size:
             raise MienError("this file is empty", path)
         wav.require_whole(path)
-        audio = _decoded(path, rate) if HAS_SOUND else wav.read(path, rate)
+        reader = _decoded if aud else mixdown.decode if HAS_SOUND else wav.read
+        audio = reader(path, rate)
     except OSError as error:
         raise MienError(f"cannot be read: {error.strerror}", path) from error
     if audio.seconds < _SHORTEST_SECONDS:
@@ -32,16 +39,12 @@ def decode(path: Path, rate: int = RATE) -> Audio:
 
 def sound_out(audio: Audio) -> None:
     """Play it now, where there is anything to play it on."""
-    if HAS_SOUND and not bpy.app.background:
-        import aud
-
+    if aud and not bpy.app.background:
         with suppress(aud.error):
             aud.Device().play(aud.Sound.buffer(audio.samples[:, None], audio.rate))
 
 
 def _decoded(path: Path, rate: int) -> Audio:
-    import aud
-
     try:
         sound = aud.Sound(str(path))
         promised = sound.length / sound.specs[0]
@@ -49,7 +52,7 @@ def _decoded(path: Path, rate: int) -> Audio:
             raise MienError("this recording is longer than the limit of one hour", path)
         samples = sound.limit(0, LONGEST_SECONDS).rechannel(1).resample(rate, True).data()[:, 0]
     except (aud.error, ZeroDivisionError) as error:
-        raise MienError("this is not audio that Blender can decode", path) from error
+        raise MienError(mixdown.UNDECODABLE, path) from error
     # Only these two state their length exactly.
     if path.suffix.lower() in (".flac", ".aiff") and len(samples) / rate < promised - 0.25:
         raise MienError(

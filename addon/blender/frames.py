@@ -2,7 +2,6 @@
 
 import json
 import re
-import subprocess
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +12,7 @@ from bpy.types import Scene
 from ..errors import MienError, Warn
 from ..formats.files import require_writable, staged
 from ..jobs import Job
-from . import stage, stills
+from . import second_blender, stage, stills
 from .character import Character
 
 _PNG_END = b"IEND\xaeB`\x82"
@@ -56,7 +55,7 @@ def render(
     try:
         if not stage.shows_face(scene, character):
             warn(f"the camera '{scene.camera.name}' barely shows the face; try Frame the Face")
-        if apart and lacking and bpy.app.binary_path:
+        if apart and lacking and second_blender.is_available():
             added = []  # from here on the user may undo, after which they could not be touched
             yield from _render_apart(scene, lacking, looks, warn)
         else:
@@ -75,43 +74,16 @@ def render(
 def _render_apart(
     scene: Scene, pictures: dict[int, Path], looks: tuple[str, int | None], warn: Warn
 ) -> Job[None]:
+    waiting = list(pictures.values())[::-1]
+
+    def part_done() -> float:
+        while waiting and is_whole(waiting[-1]):
+            waiting.pop()
+        return 1 - len(waiting) / len(pictures)
+
     with tempfile.TemporaryDirectory() as folder:
-        copy, orders, log = (Path(folder, name) for name in ("shot.blend", "frames.json", "log"))
-        with stills.studio(scene, *looks, warn) as studio:
-            bpy.data.libraries.write(str(copy), {studio}, path_remap="ABSOLUTE")
-            name = studio.name
-        orders.write_text(
+        (orders := Path(folder, "frames.json")).write_text(
             json.dumps([(frame, str(path.absolute())) for frame, path in pictures.items()])
         )
-        trust = "-y" if bpy.context.preferences.filepaths.use_scripts_auto_execute else "-Y"
-        command = [
-            bpy.app.binary_path,
-            "-b",
-            trust,
-            copy,
-            "-S",
-            name,
-            "--python-exit-code",
-            "1",
-            "-P",
-            _WORKER,
-            "--",
-            orders,
-        ]
-        waiting = list(pictures.values())[::-1]
-        with (
-            log.open("wb") as output,
-            subprocess.Popen(command, stdout=output, stderr=output) as worker,
-        ):
-            try:
-                while worker.poll() is None:
-                    while waiting and is_whole(waiting[-1]):
-                        waiting.pop()
-                    yield min(1 - len(waiting) / len(pictures), 0.999)
-            finally:
-                worker.kill()
-        if not all(map(is_whole, waiting)):
-            last = [
-                line for line in log.read_text(errors="replace").splitlines() if "rror" in line
-            ][-1:]
-            raise MienError(f"rendering failed: {''.join(last) or 'the other Blender stopped'}")
+        studio = stills.studio(scene, *looks, warn)
+        yield from second_blender.run(studio, ["-P", _WORKER, "--", orders], part_done)

@@ -11,7 +11,7 @@ from bmesh.types import BMEdge, BMesh, BMVert
 
 from ..errors import MienError, Warn
 from ..face.feature_points import OPENINGS, Landmarks
-from ..jobs import finish
+from ..jobs import Job
 from ..maths import Floats, Ints, lengths, transformed
 from ..rigging.fit import template_openings
 from ..rigging.head import Head
@@ -31,10 +31,11 @@ _CAVITY = (
 _LIP_LINE, _THROAT = -63.0, np.array([[0.0, 62.0, -63.0]])
 
 
-def fix_mouth(character: Character, warn: Warn) -> list[str]:
+def fix_mouth(character: Character, warn: Warn) -> Job[list[str]]:
     """Add what the mouth lacks, and rig it again. Returns what that was."""
     character.require_editable()
     face, sets = character.face, character.required_record().sets
+    yield 0.0
     found = survey(face, None)
     lacks = found.head.mouth_lacks()
     if not lacks:
@@ -54,11 +55,8 @@ def fix_mouth(character: Character, warn: Warn) -> list[str]:
             landmarks = _open_and_line(found, cut="opening" in lacks)
             meshes.mark_as_made(face, unsculpted)
         bpy.context.view_layer.update()
-        finish(
-            rig.build(
-                Survey(found.objects + added, landmarks, found.confidence), rig.Options(sets), warn
-            )
-        )
+        mended = Survey(found.objects + added, landmarks, found.confidence)
+        yield from rig.build(mended, rig.Options(sets), warn)
     except BaseException:
         changed, face.data = face.data, original
         bpy.data.batch_remove({changed, *added, *(obj.data for obj in added)} - {original})

@@ -1,17 +1,15 @@
 """The sound of a scene or a script as one file."""
 
 import shutil
-import tempfile
 from pathlib import Path
 
-import bpy
 import numpy as np
 from bpy.types import Scene
 
 from ..face.sound import Audio
 from ..face.timeline import Timeline
 from ..formats import wav
-from . import sound_strips
+from . import mixdown, sound_strips
 from .decoding import HAS_SOUND, decode
 
 _RATE = 44_100
@@ -21,15 +19,7 @@ def of_scene(scene: Scene, path: Path) -> bool:
     """Whether there was any to write."""
     if not HAS_SOUND or not sound_strips.all_in(scene):
         return False
-    # In the operator's path, # and braces stand for other things.
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]),
-    ):
-        bpy.ops.sound.mixdown(
-            filepath=f"{folder}/mix.wav", container="WAV", codec="PCM", format="S16"
-        )
-        shutil.move(f"{folder}/mix.wav", path)
+    mixdown.write(scene, path)
     return True
 
 

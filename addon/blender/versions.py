@@ -163,3 +163,10 @@ def show_in_sequencer(scene: Scene) -> None:
     for workspace in bpy.data.workspaces:
         if getattr(workspace, "sequencer_scene", scene) is None:
             workspace.sequencer_scene = scene
+
+
+def mono_mixdown(scene: Scene, rate: int) -> dict[str, object]:
+    """Settings for the mixdown operator, which before 4.3 takes them from the scene."""
+    scene.render.ffmpeg.audio_mixrate, scene.render.ffmpeg.audio_channels = rate, "MONO"
+    takes_them = "mixrate" in bpy.ops.sound.mixdown.get_rna_type().properties
+    return {"mixrate": rate, "channels": "MONO"} if takes_them else {}

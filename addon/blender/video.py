@@ -3,6 +3,8 @@
 import shutil
 import struct
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import bpy
@@ -10,8 +12,8 @@ from bpy.types import Scene
 
 from ..errors import MienError, Warn
 from ..formats.files import staged
-from ..jobs import Job
-from . import frames, soundtrack, stills, versions
+from ..jobs import Job, part_of
+from . import frames, second_blender, soundtrack, stills, versions
 from .character import Character
 
 
@@ -29,14 +31,39 @@ def render(
         # The sound and the rate are taken now, since the scene may change while it renders.
         sound, rate = Path(folder, "sound.wav"), (scene.render.fps, scene.render.fps_base)
         has_sound = soundtrack.of_scene(scene, sound)
-        pictures = yield from frames.render(
-            scene, character, Path(folder, "######.png"), None, looks, warn, apart
-        )
-        _encode(pictures, sound if has_sound else None, rate, video)
+        job = frames.render(scene, character, Path(folder, "######.png"), None, looks, warn, apart)
+        pictures = yield from part_of(job, 0.0, 0.97)
+        # Not at `path` itself: in a render path, # and braces stand for other things.
+        encoded = Path(folder, "video.mp4")
+        encoder = _encoder(pictures, sound if has_sound else None, rate, encoded)
+        if apart and second_blender.is_available():
+            encoding = second_blender.run(encoder, ["-a"], lambda: float(_is_whole(encoded)))
+            yield from part_of(encoding, 0.97, 0.03)
+        else:
+            with encoder as own:
+                bpy.ops.render.render(animation=True, scene=own.name)
+        shutil.move(encoded, video)
     yield 1.0
 
 
-def _encode(pictures: list[Path], sound: Path | None, rate: tuple[int, float], path: Path) -> None:
+def _is_whole(video: Path) -> bool:
+    """An MP4 file is a row of boxes, of which the index is written last."""
+    try:
+        with video.open("rb") as file:
+            while True:
+                size, kind = struct.unpack(">I4s", file.read(8))
+                if kind == b"moov" or size == 0:
+                    return size > 0
+                file.seek(struct.unpack(">Q", file.read(8))[0] - 16 if size == 1 else size - 8, 1)
+    except (OSError, struct.error):
+        return False
+
+
+@contextmanager
+def _encoder(
+    pictures: list[Path], sound: Path | None, rate: tuple[int, float], path: Path
+) -> Iterator[Scene]:
+    """A scene that renders to the video."""
     scene, heard = bpy.data.scenes.new("Mien Encoder"), None
     try:
         render = scene.render
@@ -55,11 +82,8 @@ def _encode(pictures: list[Path], sound: Path | None, rate: tuple[int, float], p
         if sound:
             heard = versions.strips_of(scene).new_sound("Sound", str(sound), 2, 1).sound
             render.ffmpeg.audio_codec = "AAC"
-        # Not at `path` itself: in a render path, # and braces stand for other things.
-        encoded = pictures[0].with_name("video.mp4")
-        render.filepath, render.use_file_extension = str(encoded), False
-        bpy.ops.render.render(animation=True, scene=scene.name)
-        shutil.move(encoded, path)
+        render.filepath, render.use_file_extension = str(path), False
+        yield scene
     except RuntimeError as error:
         raise MienError(f"encoding the video failed: {str(error).strip()}") from error
     finally:

@@ -11,6 +11,9 @@ import bpy
 import numpy as np
 import pytest
 
+from addon.behaviour.speech import espeak
+from addon.face.sound import Voice
+from addon.formats import wav
 from addon.resources import ROOT
 from tools import extension
 
@@ -19,7 +22,7 @@ from .test_gltf import gltf_json
 _INSTALL_AND_USE = """
 import os, pathlib, socket, sys, bpy
 socket.socket.connect = None  # offline
-archive, out = sys.argv[1:]
+archive, out, recording = sys.argv[1:]
 bpy.ops.wm.read_homefile(use_empty=True)
 hooks = lambda: [list(at) for at in bpy.app.handlers if isinstance(at, list)]
 before = set(dir(bpy.types)), hooks()
@@ -39,6 +42,11 @@ except RuntimeError as error:
     bpy.data.texts["a"].from_string("<expr type='joy'/>")
     bpy.ops.mien.bake(text="a")
 bpy.ops.mien.export_gltf(filepath=out)
+bpy.ops.mien.import_speech(filepath=recording, transcript="A big map")
+keys, scene = bpy.context.object.data.shape_keys.key_blocks, bpy.context.scene
+frames = range(1, scene.frame_end)
+most = lambda name: max(scene.frame_set(frame) or keys[name].value for frame in frames)
+print("opens", most("AU26") > 0.1, "closes", most("viseme_PP") > 0.9)
 bpy.ops.mien.save_character(name="Jo")
 print("own folder unchanged", files() == installed)
 bpy.ops.preferences.addon_disable(module="bl_ext.user_default.mien")
@@ -82,7 +90,9 @@ def test_a_zip_installs_offline_works_and_leaves_nothing(
     assert not [name for name in names if "pycache" in name or "tests" in name]
     (home := tmp_path / "Zoë's Blender").mkdir()
     environment = {**os.environ, "BLENDER_USER_RESOURCES": str(home), "MIEN_LIBRARY": ""}
-    command = [bare_python, "-I", "-c", _INSTALL_AND_USE, archives[has_wheels], home / "a.glb"]
+    wav.write(espeak.speak("A big map", Voice())[0], recording := home / "line.wav")
+    files = archives[has_wheels], home / "a.glb", recording
+    command = [bare_python, "-I", "-c", _INSTALL_AND_USE, *files]
     done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
     assert "own folder unchanged True" in done.stdout and "left behind [] []" in done.stdout, (
         done.stderr
@@ -93,6 +103,7 @@ def test_a_zip_installs_offline_works_and_leaves_nothing(
         == has_wheels
         != ("needs eSpeak NG" in done.stdout)
     )
+    assert f"opens True closes {has_wheels}" in done.stdout
     assert "heavy []" in done.stdout, "enabling must not load the code that does the work"
     assert list(home.rglob("Jo.json"))
 

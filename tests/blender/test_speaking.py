@@ -4,7 +4,7 @@ import pytest
 
 from addon import api
 from addon.behaviour.speech import espeak
-from addon.blender import decoding, documents, sound_strips, versions
+from addon.blender import decoding, documents, mixdown, sound_strips, versions
 from addon.cli import main
 from addon.face.sound import Audio, Voice
 from addon.formats import wav
@@ -69,6 +69,20 @@ def test_the_figures_for_real_recordings(shared):
         if at.path.suffix == ".wav" and "acoustic" not in at.path.name
     )
     assert totals[0] >= 0.9 * totals[1] and totals[2] >= 0.85 * totals[3]
+
+
+@with_sound
+def test_the_sequencer_decodes_as_aud_does(face, recording, tmp_path):
+    before = inventory()
+    ours, theirs = (way(recording, 16000).samples for way in (mixdown.decode, decoding.decode))
+    size = min(len(ours), len(theirs))
+    assert (
+        abs(len(ours) - len(theirs)) < 320 and np.corrcoef(ours[:size], theirs[:size])[0, 1] > 0.9
+    )
+    (tmp_path / "text.ogg").write_text("not a sound")
+    with pytest.raises(api.MienError, match="not audio"):
+        mixdown.decode(tmp_path / "text.ogg", 16000)
+    assert inventory() == before and not bpy.data.sounds
 
 
 @with_sound

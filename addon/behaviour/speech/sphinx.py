@@ -1,8 +1,11 @@
 """PocketSphinx: the words in a piece of English speech, and the times of their phones."""
 
+import ctypes
 import importlib.util
 import math
+import os
 import re
+import sys
 import tempfile
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -10,6 +13,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ...errors import MienError
 from ...face.phones import KNOWN, SILENCE, Phone, spread
 
 _STEP = 0.01
@@ -39,10 +43,23 @@ def is_installed() -> bool:
 
 
 @cache
-def _dictionary() -> str:
-    from pocketsphinx import get_model_path
+def _library() -> Any:
+    """Debian's FFmpeg brings an older PocketSphinx into Blender, whose functions ours must not
+    take for its own."""
+    if sys.platform != "linux" or not hasattr(ctypes.CDLL(None), "ps_init"):
+        return importlib.import_module("pocketsphinx")
+    flags = sys.getdlopenflags()
+    sys.setdlopenflags(flags | os.RTLD_DEEPBIND)
+    try:
+        return importlib.import_module("pocketsphinx")
+    finally:
+        sys.setdlopenflags(flags)
 
-    return "\n" + Path(get_model_path("en-us/cmudict-en-us.dict")).read_text(encoding="utf-8")
+
+@cache
+def _dictionary() -> str:
+    path = Path(_library().get_model_path("en-us/cmudict-en-us.dict"))
+    return "\n" + path.read_text(encoding="utf-8")
 
 
 def pronunciations(word: str) -> list[str]:
@@ -55,9 +72,12 @@ def pronunciations(word: str) -> list[str]:
 
 class Listener:
     def __init__(self, **settings: Any) -> None:
-        from pocketsphinx import Decoder
-
-        self._decoder = Decoder(loglevel="FATAL", bestpath=False, fwdflat=False, **settings)
+        try:
+            self._decoder = _library().Decoder(
+                loglevel="FATAL", bestpath=False, fwdflat=False, **settings
+            )
+        except RuntimeError as error:
+            raise MienError("PocketSphinx cannot start; try installing Mien again") from error
         self._search = self._decoder.current_search()
 
     @classmethod

@@ -20,24 +20,26 @@ from . import (
     live_panel,
     menus,
     output_operators,
+    output_panel,
     overlays,
-    panels,
     part_operators,
     pose_panels,
     properties,
     rig_operators,
     rig_panels,
+    script_panel,
     speech_operators,
     speech_panel,
     speech_properties,
 )
 
-# Panels stand in the order in which they are registered.
+# Panels stand in the order in which they are registered. A live session must be the first to go.
 _MODULES = (
     properties, character_properties, speech_properties, gallery, menus, overlays,
     rig_operators, guided_placement, part_operators, adoption_operators, animation_operators,
     import_operators, speech_operators, affect_operators, library_operators, output_operators,
-    rig_panels, pose_panels, affect_panels, speech_panel, live_panel, live_operators, panels,
+    rig_panels, pose_panels, affect_panels, speech_panel, script_panel, live_panel, output_panel,
+    live_operators,
 )  # fmt: skip
 _ATTACHED = [module for module in _MODULES if hasattr(module, "attach")]
 _CLASSES = [cls for module in _MODULES for cls in module.CLASSES]

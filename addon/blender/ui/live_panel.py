@@ -16,7 +16,7 @@ from bpy.types import Context, PropertyGroup, Scene, Text, UILayout, WindowManag
 from ...errors import MienError
 from ...live.pad import Response
 from .layout import CharacterPanel, paragraph, section
-from .live_operators import Running
+from .live_running import Running
 
 
 def _layouts(settings: Any, context: Context, typed: str) -> list[str]:

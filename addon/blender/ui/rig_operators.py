@@ -203,16 +203,18 @@ class MIEN_OT_paint_region(RigOperator):
             bpy.ops.object.mode_set(mode="WEIGHT_PAINT")
 
 
-class MIEN_OT_fix_mouth(RigOperator):
+class MIEN_OT_fix_mouth(JobOperator, RigOperator):
     """Cut sealed lips, and add a cavity, teeth and a tongue. This changes the mesh"""
 
     bl_idname = "mien.fix_mouth"
     bl_label = "Fix Mouth"
 
-    def run(self, context: Context) -> None:
+    def job(self, context: Context) -> Job[list[str]]:
         from .. import mouth_surgery
 
-        added = mouth_surgery.fix_mouth(character_in(context), self.warn)
+        return mouth_surgery.fix_mouth(character_in(context), self.warn)
+
+    def done(self, context: Context, added: list[str]) -> None:
         self.report({"INFO"}, f"Added: {', '.join(added)}")
 
 
