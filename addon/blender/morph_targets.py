@@ -36,26 +36,29 @@ class MorphTarget(NamedTuple):
 def in_profile(
     character: Character, motions: Sequence[Motion], profile: str
 ) -> tuple[list[Motion], set[str]]:
-    """The motions converted, and those of Mien's keys that are left out."""
+    """The motions converted, and the keys that are left out."""
     if profile not in PROFILES:
         raise MienError(unknown("profile", profile, PROFILES))
     if profile == "all" or (profile == "used" and not motions):
         return list(motions), set()
+    tracks = (own for motion in motions for own in motion.weights.values())
+    used = {name for own in tracks for name, values in own.items() if np.abs(values).max() > 1e-4}
+    blocks = [row for mesh in character.meshes for row in meshes.key_blocks(mesh).items()]
+    unused = (
+        {name for name, _ in blocks}
+        - used
+        - {name for name, key in blocks if key.value and not motions}
+    )
     if profile == "used":
-        tracks = (own for motion in motions for own in motion.weights.values())
-        used = {
-            name for own in tracks for name, values in own.items() if np.abs(values).max() > 1e-4
-        }
-        return list(motions), character.keys.keys() - used
+        return list(motions), unused
     kept = {
         name: pose for name, pose in character.keys.items() if pose.keys() <= _CHANNELS[profile]
     }
     if all(pose.keys() <= VISEMES.keys() for pose in kept.values()):
         raise MienError(f"this character has no {profile.upper()} keys; rig it with those first")
     binding = Binding(kept, character.bones)
-    return [
-        _converted(character, motion, binding) for motion in motions
-    ], character.keys.keys() - kept.keys()
+    converted = [_converted(character, motion, binding) for motion in motions]
+    return converted, (unused | character.keys.keys()) - kept.keys()
 
 
 def _converted(character: Character, motion: Motion, binding: Binding) -> Motion:

@@ -47,6 +47,8 @@ def studio(scene: Scene, quality: str, size: int | None, warn: Warn) -> Iterator
         if render.engine != "CYCLES" and not has_gl():
             warn("there is no OpenGL here, so Cycles is rendering instead, which is slower")
             _use_cycles(copy, samples=6 if quality == "preview" else 32)
+        if render.engine == "CYCLES" and not copy.cycles.denoiser:  # as in Debian's build
+            copy.cycles.use_denoising = False
         yield copy
     finally:
         bpy.data.scenes.remove(copy)

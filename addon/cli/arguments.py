@@ -30,10 +30,6 @@ def parser() -> ArgumentParser:
         "--landmarks", type=Path, metavar="FILE",
         help="Mien's JSON, or a JSON list of 68 vertex indices in iBUG order (default: found)",
     )  # fmt: skip
-    rig.add_argument(
-        "--fix-mouth", action="store_true",
-        help="cut sealed lips, and add a cavity, teeth and tongue where they are lacking",
-    )  # fmt: skip
 
     bake = commands.add_parser(
         "bake", help="turn scripts, speech or capture into keyframes, video or glTF"
@@ -73,6 +69,10 @@ def parser() -> ArgumentParser:
     _add_reading(bake)
 
     for command in (rig, bake):
+        command.add_argument(
+            "--fix-mouth", action="store_true",
+            help="cut sealed lips, and add a cavity, teeth and tongue where they are lacking",
+        )  # fmt: skip
         command.add_argument(
             "--profile",
             choices=("used", "all", "arkit", "facs", "fap"),

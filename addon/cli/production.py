@@ -30,20 +30,17 @@ def rig(options: Namespace, sets: list[str], console: Console) -> None:
         api.open_head(options.head)
         with _blaming(options.head):
             face = api.rig(None, options.landmarks, sets=sets, progress=console.progress("rigging"))
-            if (
-                options.fix_mouth
-                and Character.of(face, bpy.context.scene).required_record().mouth_lacks
-            ):
-                api.fix_mouth(face)
+            _fix_mouth(options, Character.of(face, bpy.context.scene))
     else:
         documents.new_scene()
         face = api.add_head(sets)
     character = Character.find(bpy.context.scene, face)
+    profile = "all" if options.profile == "used" else options.profile  # whatever its body is doing
     _write(
         options,
         character,
         console,
-        gltf.Options(options.profile, options.clamp),
+        gltf.Options(profile, options.clamp),
         poses=contact_sheet.rig_poses(character),
     )
 
@@ -69,6 +66,7 @@ def bake(
             api.adopt(None, options.mapping)
         elif not Character.all_in(scene):
             api.rig(progress=console.progress("rigging"))
+        _fix_mouth(options, Character.find(scene, bpy.context.view_layer.objects.active))
         character = Character.find(scene, bpy.context.view_layer.objects.active)
         if options.fps:
             scene.render.fps = round(options.fps)
@@ -99,6 +97,11 @@ def bake(
         gltf.Options(options.profile, options.clamp, clips, how),
         clip=clip,
     )
+
+
+def _fix_mouth(options: Namespace, character: Character) -> None:
+    if options.fix_mouth and character.required_record().mouth_lacks:
+        api.fix_mouth(character.face)
 
 
 def _clip_names(paths: list[Path]) -> list[str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import MienError, Warn, located, quoted
+from ..errors import MienError, Warn
 from ..face.channels import ALL_RANGES, is_own_control
 from ..face.clip import Clip
 from ..face.units import SHAPES
@@ -24,18 +24,9 @@ def read(table: Table, warn: Warn) -> Clip:
         for name, at in table.columns.items()
         if name in _SPELLINGS or is_own_control(name)
     }
-    if others := [
-        table.names[at] for name, at in table.columns.items() if at not in names and name != "time"
-    ]:
-        if not names:
-            raise MienError("none of its columns is a channel", table.path, table.line)
-        warn(
-            located(
-                f"unknown columns are left out: {', '.join(map(quoted, others[:8]))}",
-                table.path,
-                table.line,
-            )
-        )
+    if not names and len(table.columns) > 1:
+        raise MienError("none of its columns is a channel", table.path, table.line)
+    table.warn_of_others({"time", *(table.names[at].lower() for at in names)}, warn)
     lines, values = table.numbers(table.rows(), [table.columns["time"], *names])
     times, channels = table.clock(lines, values[:, 0]), {}
     for name, column in zip(names.values(), values.T[1:], strict=True):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..errors import MienError, Warn, located, quoted
+from ..errors import MienError, Warn, quoted
 from ..face.clip import Clip
 from ..face.units import ARKIT
 from ..maths import Floats
@@ -35,16 +35,7 @@ def read(table: Table, warn: Warn) -> Clip:
     names = [name for name in table.columns if name in _USED]
     if not names:
         raise MienError("it has a timecode, but none of ARKit's shapes", table.path, table.line)
-    if others := [
-        table.names[at] for name, at in table.columns.items() if name not in _USED | _PASSED_OVER
-    ]:
-        warn(
-            located(
-                f"unknown columns are left out: {', '.join(map(quoted, others[:8]))}",
-                table.path,
-                table.line,
-            )
-        )
+    table.warn_of_others(_USED | _PASSED_OVER, warn)
     stamps: list[tuple[int, float]] = []
     lines, values = table.numbers(_stamped(table, stamps), [table.columns[name] for name in names])
     times = table.clock(lines, _seconds(*np.array(stamps).T))

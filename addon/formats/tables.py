@@ -1,13 +1,13 @@
 """CSV of numbers as programs and spreadsheets save it, read a block at a time."""
 
 import csv
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from ..errors import MienError, quoted
+from ..errors import MienError, Warn, located, quoted
 from ..face.events import LONGEST_SECONDS
 from ..maths import Floats, Ints
 from .files import read_lines
@@ -33,6 +33,12 @@ class Table:
         self.names = [name.strip() for name in self._cells(header)]
         lower = [name.lower() for name in self.names]
         self.columns = {name: at for at, name in enumerate(lower) if name}
+
+    def warn_of_others(self, known: Container[str], warn: Warn) -> None:
+        """`known` are in lower case."""
+        if others := [self.names[at] for name, at in self.columns.items() if name not in known]:
+            listed = ", ".join(map(quoted, others[:8]))
+            warn(located(f"unknown columns are left out: {listed}", self.path, self.line))
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """With their line numbers. Decimal commas have become points."""

@@ -12,6 +12,7 @@ from addon.maths import lengths
 from addon.resources import ROOT
 
 from .probes import WINK, at_frame
+from .test_gltf import targets
 
 
 @pytest.fixture
@@ -117,3 +118,14 @@ def test_bad_input_exits_2_with_one_message_and_no_output(mien, tmp_path, argume
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr and done.stderr.count("\n") == 1
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == files
+
+
+def test_an_fbx_whose_body_moves_comes_out_with_its_whole_rig(mien, bare_face, tmp_path):
+    bpy.ops.object.armature_add(location=(0, 0, 0.1))
+    bare_face.parent = body = bpy.context.object
+    bare_face.modifiers.new("Body", "ARMATURE").object = body
+    bare_face.vertex_groups.new(name="Bone").add(range(len(bare_face.data.vertices)), 1, "ADD")
+    body.pose.bones[0].keyframe_insert("location", frame=1)
+    bpy.ops.export_scene.fbx(filepath=str(tmp_path / "a.fbx"))
+    assert mien("rig", "a.fbx", "--sets", "visemes", "-o", "a.glb").returncode == 0
+    assert len(targets(tmp_path / "a.glb")) == 14

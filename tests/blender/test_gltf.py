@@ -76,6 +76,16 @@ def test_one_clip_has_the_used_keys_and_plays_as_in_blender(any_face, tmp_path):
     assert strayed(path, expected) < 0.0005 * api.fapus()["ES"] / 0.06
 
 
+def test_the_users_keys_go_along_only_where_they_are_in_use(face, tmp_path):
+    for name, value in (("Plump", 0.4), ("Gaunt", 0.0)):
+        key = face.shape_key_add(name=name, from_mix=False)
+        key.data[0].co.x += 0.01
+        key.value = value
+    api.bake(api.parse_fml(STILL + "<au type='26'/>"))
+    api.export_gltf(path := tmp_path / "a.glb")
+    assert targets(path) == {"Plump", "AU26"}
+
+
 def test_several_actions_are_several_clips(face, tmp_path):
     expected, actions = {}, []
     for name, script in (
