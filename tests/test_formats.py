@@ -76,8 +76,9 @@ def test_a_capture_keeps_its_own_time_over_dropped_and_lost_rows(read, rate, fps
         "\ufeff" + OPENFACE.replace("\n", "\r\n\r\n"),
         OPENFACE.upper().encode("utf-16"),
         OPENFACE.replace(",", ";").replace(".", ","),
+        "sep=,\nTake 3,,\n# by Jo\n" + OPENFACE,
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_openface_however_it_is_saved(read, saved):
     pose = played(read("a.csv", saved), 2).pose(1)
@@ -222,7 +223,7 @@ def test_eva_speech_has_its_emotion_in_thirds_and_presets_scale():
         ("a.csv", OPENFACE.replace("1.0,", "0.2,"), ":4: the time goes backwards"),
         ("a.csv", OPENFACE.replace("4, 1", "x, 1"), ":4: AU12_r must be a number"),
         ("a.csv", OPENFACE.replace("1.0,", "9e9,"), ":4: .*two hours"),
-        ("a.csv", "a,b\n1,2", ":1: this is no CSV of"),
+        ("a.csv", "a,b\n1,2", ":1: this is no capture"),
         ("a.eva", "<behaviour>\n<bgesture name='nodd'/></behaviour>", ":2: .*did you mean 'nod'"),
         (
             "a.eva",

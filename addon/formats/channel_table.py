@@ -14,10 +14,6 @@ from .tables import Table, bridged
 _SPELLINGS = {name.lower(): name for name in (*SHAPES, *ALL_RANGES)}
 
 
-def is_one(table: Table) -> bool:
-    return "time" in table.columns
-
-
 def read(table: Table, warn: Warn) -> Clip:
     names = {
         at: _SPELLINGS.get(name, table.names[at])

@@ -27,10 +27,6 @@ _RATES = np.array([24, 25, 30, 48, 50, 60, 120, 240])
 _DAY = 86_400
 
 
-def is_one(table: Table) -> bool:
-    return "timecode" in table.columns
-
-
 def read(table: Table, warn: Warn) -> Clip:
     names = [name for name in table.columns if name in _USED]
     if not names:

@@ -18,10 +18,6 @@ _FULL, _FULL_BLINK = 5.0, 2.5
 _HEAD = {"head_pitch": ("pose_rx", -1), "head_yaw": ("pose_ry", -1), "head_roll": ("pose_rz", 1)}
 
 
-def is_one(table: Table) -> bool:
-    return "timestamp" in table.columns
-
-
 def read(table: Table, warn: Warn) -> Clip:
     names = [name for name in table.columns if _UNIT.fullmatch(name) or _OTHERS.fullmatch(name)]
     lines, values = table.numbers(table.rows(), [table.columns[name] for name in names])

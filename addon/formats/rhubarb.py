@@ -85,7 +85,7 @@ def from_tsv(text: str, source: Source) -> Cues:
     """Each row starts a cue, and the last marks the end."""
     starts = []
     for number, line in enumerate(text.split("\n"), 1):
-        if line := line.replace('"', "").strip(" \t,;\x1a"):
+        if (line := line.replace('"', "").strip(" \t,;\x1a")) and not line.startswith("#"):
             try:
                 if not (found := re.fullmatch(r"([\d.,]*\d(?:[eE][-+]?\d+)?)[\s,;]+(\w+)", line)):
                     raise MienError(f"expected a time and a mouth shape, not {quoted(line)}")

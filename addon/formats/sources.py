@@ -13,6 +13,8 @@ from .surroundings import Surroundings
 from .tables import Table
 from .xml_tree import Element, parse_tree
 
+_TABLES = {"timecode": live_link, "timestamp": openface, "time": channel_table}
+
 
 @dataclass(frozen=True)
 class Options:
@@ -90,11 +92,6 @@ def _motion(path: Path, warn: Warn) -> tuple[Clip, bool]:
     """And whether it has been through a mixer already."""
     if path.suffix.lower() == ".fap":
         return fap.read(path, warn), True
-    table = Table(path)
-    for kind in (live_link, openface, channel_table):
-        if kind.is_one(table):
-            return kind.read(table, warn), kind is channel_table
-    cause = (
-        "this is no CSV of Live Link Face, OpenFace or Mien: it has no Timecode, timestamp or time"
-    )
-    raise MienError(cause, path, table.line)
+    table = Table(path, _TABLES)
+    kind = next(kind for clock, kind in _TABLES.items() if clock in table.columns)
+    return kind.read(table, warn), kind is channel_table

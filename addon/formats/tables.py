@@ -1,7 +1,7 @@
 """CSV of numbers as programs and spreadsheets save it, read a block at a time."""
 
 import csv
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Collection, Container, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -14,25 +14,22 @@ from .files import read_lines
 
 MOST_ROWS = 1_000_000
 LONGEST_RECORDING = 2 * LONGEST_SECONDS
-_BLOCK = 2000
+_BLOCK, _MOST_TITLE_ROWS = 2000, 20
 
 
 class Table:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, clocks: Collection[str]) -> None:
+        """Its header is the first row that names one of `clocks`, in lower case."""
         self.path, self._lines = path, read_lines(path)
-        notes = ("#", "sep=", '"sep=')
-        self.line, header = next(
-            (
-                row
-                for row in self._lines
-                if not row[1].lower().startswith(notes) and row[1].strip(",;\t")
-            ),
-            (1, ""),
-        )
-        self._separator = max(",;\t|", key=header.count)
-        self.names = [name.strip() for name in self._cells(header)]
-        lower = [name.lower() for name in self.names]
-        self.columns = {name: at for at, name in enumerate(lower) if name}
+        rows = (row for row in self._lines if not row[1].startswith("#"))
+        for self.line, header in islice(rows, _MOST_TITLE_ROWS):
+            self._separator = max(",;\t|", key=header.count)
+            self.names = [name.strip() for name in self._cells(header)]
+            self.columns = {name.lower(): at for at, name in enumerate(self.names) if name}
+            if self.columns.keys() & set(clocks):
+                return
+        cause = f"this is no capture that Mien knows: no column is called {' or '.join(clocks)}"
+        raise MienError(cause, path, 1)
 
     def warn_of_others(self, known: Container[str], warn: Warn) -> None:
         """`known` are in lower case."""
