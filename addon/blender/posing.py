@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from bpy.types import ID, PoseBone
@@ -19,8 +18,7 @@ from .own_controls import OwnControls
 from .versions import curves_of
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(NamedTuple):
     """One property, and its value at each of a clip's times."""
 
     holder: Any  # a shape key or a pose bone
