@@ -35,17 +35,18 @@ class Keyboard:
             gap = wanted / max(abs(wanted), 1) - before
             return before + gap * min(_TRAVEL_A_SECOND * seconds / max(abs(gap), 1e-9), 1)
 
+        held = self._down | self._tapped
         sticks = {
             name: moved(
                 self._pad.sticks[name],
-                sum(way for key, way in zip(keys, _HEADINGS, strict=True) if key in self._down),
+                sum(way for key, way in zip(keys, _HEADINGS, strict=True) if key in held),
             )
             for name, keys in STICK_KEYS.items()
         }
         triggers = {
-            name: moved(self._pad.triggers[name], key in self._down).real
+            name: moved(self._pad.triggers[name], key in held).real
             for name, key in TRIGGER_KEYS.items()
         }
-        buttons = {name for name, key in BUTTON_KEYS.items() if key in self._down | self._tapped}
+        buttons = {name for name, key in BUTTON_KEYS.items() if key in held}
         self._pad, self._tapped = Pad(sticks | self.dragged, triggers, buttons), set()
         return self._pad

@@ -120,6 +120,20 @@ def test_the_direct_layers_reach_their_action_units_and_keep_their_pose(stage):
     assert stage.press("b").shows({})
 
 
+def test_keys_stand_in_for_the_pad_and_a_slow_viewport_loses_no_tap(stage):
+    keyboard = stage.start().run().session.desk.keyboard
+    keyboard.press("W")
+    assert 0 < stage.run(0.1).key("AU01_L") < 0.5
+    assert stage.run(0.5).shows({"AU01": 1})
+    keyboard.release("W")
+    assert stage.run(0.5).shows({})
+    for key in "WE":
+        keyboard.press(key)
+        keyboard.release(key)
+    assert stage.run(0.5, step=0.5).shows({"AU01": 1, "AU07": 1})
+    assert stage.run(0.5).shows({})
+
+
 def test_context_emotions_and_mood(stage):
     stage.start("context").plug().press("dpleft")
     assert stage.move(lt=1).shows(api.expression("anger", 0.6) | {"AU04": 1})
