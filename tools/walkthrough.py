@@ -65,6 +65,17 @@ def is_idle() -> bool:
     return not view()["window"].modal_operators
 
 
+def begin_take() -> Steps:
+    """Returns once something is recorded, however slowly the window draws."""
+    press(bpy.ops.mien.gamepad, "INVOKE_DEFAULT")
+    session = module("blender.ui.live_running").Running.current.session
+    yield from tap("R")
+    send("E")
+    yield from until(lambda: session.take and session.take.clip(), "the take has motion")
+    send("E", "RELEASE")
+    yield 0.2
+
+
 def key(name: str) -> float:
     return bpy.data.objects["Mien Face"].data.shape_keys.key_blocks[name].value
 
@@ -135,7 +146,7 @@ def feel() -> Steps:
     ):
         send(kind, value, corner + [across * unit, 122 * unit])
         yield 0.4
-    assert key("AU12_L") > 0.5, "dragging the disc makes the face smile"
+    yield from until(lambda: key("AU12_L") > 0.5, "dragging the disc makes the face smile")
     scene.mien.show_disc = scene.mien.show_circle = scene.mien.show_plot = False
     scene.timeline_markers.clear()
     press(bpy.ops.mien.load_character, name="Warm-Agreeable")
@@ -194,7 +205,7 @@ def perform() -> Steps:
     yield from screenshot("live")
     pad.unplug()
     yield from tap("ESC")
-    assert live.current is None, "Esc ends the session"
+    yield from until(lambda: live.current is None, "Esc ends the session")
 
 
 def leave() -> Steps:
@@ -202,9 +213,7 @@ def leave() -> Steps:
         bpy.ops.wm.save_as_mainfile(filepath=f"{folder}/a.blend")
         bpy.context.scene.mien_live.count_in = 0
         bpy.context.scene.frame_end = 5000
-        press(bpy.ops.mien.gamepad, "INVOKE_DEFAULT")
-        yield from tap("R")
-        yield from tap("Q")
+        yield from begin_take()
         bpy.ops.wm.open_mainfile(filepath=f"{folder}/a.blend", load_ui=False)
         yield 1.0
         takes = module("blender.user_library").library().folder / "takes"
@@ -228,21 +237,34 @@ def leave() -> Steps:
 
     show_panels(sections=True)
     yield 2.0
-    press(bpy.ops.mien.gamepad, "INVOKE_DEFAULT")
-    yield from tap("R")
-    yield from tap("E")
+
+
+def disable_and_enable() -> Steps:
     bpy.ops.preferences.addon_disable(module=_PACKAGE)
-    yield 1.0
-    assert "Take 2" in bpy.data.actions and is_idle(), "disabling keeps the take"
+    send("MOUSEMOVE", "NOTHING")  # Blender drops a dead operator on the next event
+    yield from until(is_idle, "disabling ends what was running")
     bpy.ops.preferences.addon_enable(module=_PACKAGE)
-    press(bpy.ops.mien.gamepad, "INVOKE_DEFAULT")
-    yield from tap("R")
-    yield from tap("E")  # and Blender quits during this take
+
+
+def interrupt() -> Steps:
+    yield from begin_take()
+    yield from disable_and_enable()
+    assert "Take 2" in bpy.data.actions, "disabling keeps the take"
+    press(bpy.ops.mien.place_points, "INVOKE_DEFAULT")
+    yield from disable_and_enable()
+    view()["area"].tag_redraw()  # an overlay left behind would fail here
+    with tempfile.TemporaryDirectory() as folder:
+        press(bpy.ops.mien.render_frames, filepath=f"{folder}/f", size=64, interactive=True)
+        yield from until(Path(folder, "f_0001.png").exists, "the render is under way")
+        yield from disable_and_enable()
+        drawn_by = bpy.types.STATUSBAR_HT_header.draw.__module__
+        assert not drawn_by.startswith(_PACKAGE), "no progress bar stays"
+    yield from begin_take()  # and Blender quits during this take
 
 
 def walk() -> Steps:
     try:
-        for part in (install, feel, speak, perform, leave):
+        for part in (install, feel, speak, perform, leave, interrupt):
             yield from part()
         print("walked", flush=True)
     except Exception:

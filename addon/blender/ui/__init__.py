@@ -32,6 +32,7 @@ from . import (
     speech_panel,
     speech_properties,
 )
+from .base import cancel_running_operators
 
 # Panels stand in the order in which they are registered. A live session must be the first to go.
 _MODULES = (
@@ -55,5 +56,6 @@ def register() -> None:
 def unregister() -> None:
     for module in reversed(_ATTACHED):
         module.detach()
+    cancel_running_operators()
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)

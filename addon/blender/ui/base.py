@@ -71,6 +71,16 @@ class CharacterOperator(MienOperator):
         return True
 
 
+def cancel_running_operators() -> None:
+    """Blender drops a modal operator whose class is unregistered without letting it clean up."""
+    manager = getattr(bpy.context, "window_manager", None)
+    for window in manager.windows if manager else ():
+        for operator in window.modal_operators:
+            if isinstance(operator, MienOperator) and hasattr(operator, "cancel"):
+                with bpy.context.temp_override(window=window):
+                    operator.cancel(bpy.context)
+
+
 def _show_progress(context: Context, label: str, done: float) -> None:
     def draw(bar: Header, _: Context) -> None:
         bar.layout.label(text=label, translate=False)
