@@ -1,4 +1,4 @@
-"""Stacks of 3 x 3 rotations of less than a half turn, in each of Blender's rotation modes.
+"""Stacks of 3 x 3 rotations, in each of Blender's rotation modes.
 
 mathutils converts one at a time, which would take longer than all the rest of a bake.
 """
@@ -24,8 +24,18 @@ def turned(yaw: Floats, pitch: Floats, roll: Floats) -> Floats:
 
 
 def as_quaternions(matrices: Floats) -> Floats:
-    skew = matrices[:, [2, 0, 1], [1, 2, 0]] - matrices[:, [1, 2, 0], [2, 0, 1]]
-    return normalised(np.column_stack([1 + np.trace(matrices, axis1=1, axis2=2), skew]))
+    """Each on the same side as the one before, and the first on the side of no turn."""
+    trace = np.trace(matrices, axis1=1, axis2=2)[:, None, None]
+    # This is 4 q q', whose largest row is the best-conditioned multiple of q.
+    outer = np.empty((len(matrices), 4, 4))
+    outer[:, :1, :1] = 1 + trace
+    outer[:, 0, 1:] = outer[:, 1:, 0] = (
+        matrices[:, [2, 0, 1], [1, 2, 0]] - matrices[:, [1, 2, 0], [2, 0, 1]]
+    )
+    outer[:, 1:, 1:] = matrices + matrices.swapaxes(1, 2) + (1 - trace) * np.eye(3)
+    turns = normalised(outer[np.arange(len(outer)), np.einsum("nii->ni", outer).argmax(axis=1)])
+    before = np.vstack([[1.0, 0, 0, 0], turns[:-1]])
+    return turns * np.cumprod(np.where(np.einsum("ni,ni->n", turns, before) < 0, -1, 1))[:, None]
 
 
 def as_axis_angles(matrices: Floats) -> Floats:
@@ -48,21 +58,6 @@ def as_eulers(matrices: Floats, order: str) -> Floats:
     last = matrices @ about(i, -angles[:, i]) @ about(j, -angles[:, j])
     angles[:, k] = np.arctan2(sign * last[:, j, i], last[:, i, i])
     return angles
-
-
-def as_continuous_quaternions(matrices: Floats) -> Floats:
-    """For turns of any size, each on the same side as the one before."""
-    trace = np.trace(matrices, axis1=1, axis2=2)[:, None, None]
-    # This is 4 q q', whose largest row is the best-conditioned multiple of q.
-    outer = np.empty((len(matrices), 4, 4))
-    outer[:, :1, :1] = 1 + trace
-    outer[:, 0, 1:] = outer[:, 1:, 0] = (
-        matrices[:, [2, 0, 1], [1, 2, 0]] - matrices[:, [1, 2, 0], [2, 0, 1]]
-    )
-    outer[:, 1:, 1:] = matrices + matrices.swapaxes(1, 2) + (1 - trace) * np.eye(3)
-    turns = normalised(outer[np.arange(len(outer)), np.einsum("nii->ni", outer).argmax(axis=1)])
-    flips = np.where(np.einsum("ni,ni->n", turns[1:], turns[:-1]) < 0, -1, 1)
-    return turns * np.cumprod(np.append(1, flips))[:, None]
 
 
 def from_quaternion(quaternion: Floats) -> Floats:

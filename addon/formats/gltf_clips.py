@@ -9,7 +9,7 @@ import numpy as np
 from ..face.clip import Tracks
 from ..face.thinning import corners
 from ..maths import Floats, lengths
-from ..rotations import as_continuous_quaternions, from_quaternion
+from ..rotations import as_quaternions, from_quaternion
 from .gltf_document import Document, target_names
 
 _WEIGHT_TOLERANCE, _TOLERANCES = 0.003, {"translation": 2e-5, "rotation": 2e-4, "scale": 2e-4}
@@ -85,7 +85,7 @@ def _matrix(node: dict[str, Any]) -> Floats:
 def _parts(matrices: Floats) -> dict[str, Floats]:
     linear = matrices[:, :3, :3]
     scale = lengths(linear.swapaxes(1, 2)) * np.where(np.linalg.det(linear) < 0, -1, 1)[:, None]
-    turns = as_continuous_quaternions(linear / np.where(scale == 0, 1, scale)[:, None])
+    turns = as_quaternions(linear / np.where(scale == 0, 1, scale)[:, None])
     return {
         "translation": matrices[:, :3, 3],
         "rotation": np.roll(turns, -1, axis=1),

@@ -200,3 +200,11 @@ def test_rotation_modes_agree_with_blender(order):
         [Matrix.Rotation(row[0], 3, row[1:]) for row in rotations.as_axis_angles(matrices)],
     ):
         assert np.array(rebuilt) == pytest.approx(matrices, abs=1e-5)
+
+
+def test_a_bone_turns_smoothly_through_a_half_turn():
+    matrices = rotations.about(2, np.radians(np.arange(0, 361, 10)))
+    quaternions = rotations.as_quaternions(matrices)
+    rebuilt = np.array([Quaternion(row).to_matrix() for row in quaternions])
+    assert rebuilt == pytest.approx(matrices, abs=1e-5)
+    assert quaternions[0, 0] == 1 and np.abs(np.diff(quaternions, axis=0)).max() < 0.1
