@@ -36,6 +36,11 @@ class MienWarning(UserWarning):
     """The work was done, but not all of it, or not quite as asked."""
 
 
+def capitalised(message: str) -> str:
+    """Unlike `str.capitalize`, it leaves the names in it alone."""
+    return message[:1].upper() + message[1:]
+
+
 def quoted(text: object) -> str:
     """A user's text, short enough for a one-line message."""
     shown = str(text)

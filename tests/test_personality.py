@@ -11,7 +11,7 @@ from addon.face.cues import CUES
 from addon.face.persona import OCTANTS, as_persona
 from addon.formats import personas, saved_expressions
 from addon.formats.library import Library
-from tools.cue_statistics import agreements
+from tools.cue_statistics import agreements, measured
 
 from .scripts import STILL, onsets, played
 
@@ -20,7 +20,7 @@ NO_CUES = "".join(f"<cue type='{name}' timing='never'/>" for name in CUES)
 
 
 def test_cue_statistics_move_as_table_1_says():
-    assert min(agreements(minutes=5).values()) > 0.8
+    assert min(agreements(measured(minutes=5)).values()) > 0.8
 
 
 def test_the_link_from_ocean_can_be_switched_off():

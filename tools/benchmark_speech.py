@@ -13,7 +13,7 @@ from addon.behaviour.acting import perform
 from addon.blender.decoding import decode
 from addon.face.clip import Clip
 from addon.face.sound import Audio, Line
-from addon.face.timeline import Kind, Move, Timeline
+from addon.face.timeline import playing
 from addon.formats import textgrid
 from addon.jobs import finish
 from addon.resources import ROOT
@@ -50,7 +50,7 @@ def samples() -> Iterator[Sample]:
 def acted(audio: Audio, transcript: str, warnings: list[str]) -> Clip:
     listening.forget()
     line = Line(audio.seconds, audio=audio, transcript=transcript)
-    script = [Timeline([Move(Kind.SOUND, {}, 0.0, audio.seconds, line=line)], audio.seconds)]
+    script = [playing(line)]
     finish(listening.listen(script, warnings.append))
     return perform(script, 30)
 

@@ -57,19 +57,19 @@ def measured(minutes: float) -> dict[str, Floats]:
     return dict(zip(_PREDICTORS, np.transpose(rows), strict=True))
 
 
-def agreements(minutes: float) -> dict[str, float]:
+def agreements(statistics: dict[str, Floats]) -> dict[str, float]:
     """Each statistic's correlation with its cues' scores, taken along each octant's direction."""
     places = np.array([[*octant_place(code).values()] for code in OCTANTS])
     return {
         name: np.corrcoef(row, places @ np.mean([CUES[at].scores for at in _PREDICTORS[name]], 0))[
             0, 1
         ]
-        for name, row in measured(minutes).items()
+        for name, row in statistics.items()
     }
 
 
 if __name__ == "__main__":
-    correlations = agreements(10)
+    correlations = agreements(table := measured(10))
     print("| |", " | ".join(OCTANTS), "| r |")
-    for name, row in measured(10).items():
+    for name, row in table.items():
         print(f"| {name} |", " | ".join(f"{at:.2g}" for at in row), f"| {correlations[name]:.2f} |")

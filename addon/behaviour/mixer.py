@@ -4,18 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..face.channels import ALL_RANGES, MOOD, RANGES, Pose, summed
+from ..face.channels import ALL_RANGES, MOOD, RANGES, SHAPE_CHANNELS, Pose, summed
 from ..face.clip import Clip, Tracks, add_to
 from ..face.constraints import constrained
 from ..face.expressions import REGIONS
-from ..face.units import SHAPES
 from ..maths import smoothstep
 from .mood_face import mood_face
 
 # How far the upper lids go for each degree that the eyes look up (AU05) or down (AU43).
 _LIDS_PER_DEGREE = {"AU05": 0.022, "AU43": -0.016}
-_SHAPE_CHANNELS = {channel for shape in SHAPES.values() for channel in shape.channels}
-_HALVES = [REGIONS[half] & _SHAPE_CHANNELS for half in ("eyes", "mouth")]
+_HALVES = [REGIONS[half].intersection(SHAPE_CHANNELS) for half in ("eyes", "mouth")]
 _PLAIN = 0.6  # an expression this strong leaves nothing of the mood in its half of the face
 
 

@@ -38,13 +38,14 @@ def listen(audio: Audio, level: Floats) -> Hearing:
     onsets = _onsets(power)
     found = features(level, power, onsets)
     seconds = np.arange(len(found.tempo), dtype=float)
-    heard = acoustics.smoothed(acoustics.sounding(level).astype(float), 1.0)[::STEPS]
+    is_sounding = acoustics.sounding(level)
+    heard = acoustics.smoothed(is_sounding.astype(float), 1.0)[::STEPS]
     moods = np.column_stack([seconds, *(axis * smoothstep(0, 0.5, heard) for axis in mood(found))])
     steps = _beats(onsets, np.interp(np.arange(len(onsets)) / STEPS, seconds, found.tempo))
     steadiness = np.interp(
         steps / STEPS, seconds, (0.5 + 0.5 * found.regularity) * (0.35 + 0.65 * found.loudness)
     )
-    beats = np.column_stack([steps / STEPS, steadiness])[acoustics.sounding(level)[steps]]
+    beats = np.column_stack([steps / STEPS, steadiness])[is_sounding[steps]]
     return Hearing(
         moods=[*map(tuple, moods.round(3).tolist())], beats=[*map(tuple, beats.round(3).tolist())]
     )

@@ -48,8 +48,7 @@ def _decoded(path: Path, rate: int) -> Audio:
     try:
         sound = aud.Sound(str(path))
         promised = sound.length / sound.specs[0]
-        if promised > LONGEST_SECONDS:
-            raise MienError("this recording is longer than the limit of one hour", path)
+        wav.require_within_limit(promised, path)
         samples = sound.limit(0, LONGEST_SECONDS).rechannel(1).resample(rate, True).data()[:, 0]
     except (aud.error, ZeroDivisionError) as error:
         raise MienError(mixdown.UNDECODABLE, path) from error

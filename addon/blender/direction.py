@@ -18,6 +18,7 @@ from ..face.timeline import Kind, Move, Timeline
 from ..maths import Floats, transformed
 from . import emotion_markers, versions
 from .character import Character
+from .posing import kept_frame
 
 SETTINGS = "mien_character"
 _NUMBERS = ("mood_interval", "impulse_threshold", "emphasis_threshold")
@@ -142,14 +143,11 @@ def _sight(
     scene: Scene, character: Character, targets: list[Object], usual: Object | None, frames: Floats
 ) -> Sight:
     if any(map(_may_move, [*targets, character.armature or character.face])):
-        now = scene.frame_current, scene.frame_subframe
-        try:
-            places = []
+        places = []
+        with kept_frame(scene):
             for frame in frames.tolist():
                 scene.frame_set(frame)
                 places.append(_seen(Character(character.meshes, character.armature), targets))
-        finally:
-            scene.frame_set(now[0], subframe=now[1])
     else:
         places = [_seen(character, targets)] * len(frames)
     paths = np.array(places).swapaxes(0, 1)

@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Object, Scene
 
 from ..behaviour.acting import Actor, still
-from ..errors import MienError
+from ..errors import MienError, capitalised
 from ..face.channels import Pose
 from ..face.clip import Clip
 from ..face.sound import Line
@@ -65,7 +65,7 @@ class LiveSession:
         return self._notice[0] if time.monotonic() < self._notice[1] else ""
 
     def notify(self, message: str) -> None:
-        self._notice = message[:1].upper() + message[1:], time.monotonic() + _NOTICE_SECONDS
+        self._notice = capitalised(message), time.monotonic() + _NOTICE_SECONDS
 
     def tick(self, now: float) -> None:
         """Raises `MienError` once the character is gone."""

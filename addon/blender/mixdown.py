@@ -8,7 +8,6 @@ import bpy
 from bpy.types import Scene
 
 from ..errors import MienError
-from ..face.events import LONGEST_SECONDS
 from ..face.sound import Audio
 from ..formats import wav
 from . import versions
@@ -38,8 +37,7 @@ def decode(path: Path, rate: int) -> Audio:
         strip = versions.strips_of(scene).new_sound("Sound", str(path.absolute()), 1, 1)
         if (frames := versions.strip_frames(strip)[2] - 1) <= 1:
             raise MienError(UNDECODABLE, path)
-        if frames > LONGEST_SECONDS * _FPS:
-            raise MienError("this recording is longer than the limit of one hour", path)
+        wav.require_within_limit(frames / _FPS, path)
         scene.frame_start, scene.frame_end = 1, round(frames)
         with tempfile.TemporaryDirectory() as folder:
             write(scene, mix := Path(folder, "mix.wav"), **versions.mono_mixdown(scene, rate))

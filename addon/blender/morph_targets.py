@@ -153,8 +153,4 @@ def swapped_in(
 def _offsets(obj: Object, key: bpy.types.ShapeKey) -> np.ndarray:
     if (group := obj.vertex_groups.get(key.vertex_group)) is None:
         return meshes.key_offsets(key)
-    weights = [
-        sum(at.weight for at in vertex.groups if at.group == group.index)
-        for vertex in obj.data.vertices
-    ]
-    return meshes.key_offsets(key) * np.array(weights, np.float32)[:, None]
+    return meshes.key_offsets(key) * meshes.get_weights(obj, [group.name]).T.astype(np.float32)

@@ -46,8 +46,8 @@ def of_scene(scene: Scene, character: Character, name: str, frames: range) -> Jo
     bones = list(character.armature.pose.bones) if character.armature else []
     rests = np.array([obj.matrix_basis.inverted_safe() for obj in character.objects])
     weights = [np.empty((len(frames), len(key_blocks(mesh))), np.float32) for mesh in keyed]
-    poses, places, now = [], [], scene.frame_current
-    try:
+    poses, places = [], []
+    with posing.kept_frame(scene):
         for at, frame in enumerate(frames):
             yield at / len(frames)
             scene.frame_set(frame)
@@ -55,8 +55,6 @@ def of_scene(scene: Scene, character: Character, name: str, frames: range) -> Jo
                 mesh.data.shape_keys.key_blocks.foreach_get("value", values[at])
             poses.append([np.array(_evaluated_basis(bone)) for bone in bones])
             places.append([np.array(obj.matrix_basis) for obj in character.objects])
-    finally:
-        scene.frame_set(now)
     return Motion(
         name,
         np.arange(len(frames)) / scene_fps(scene),

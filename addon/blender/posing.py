@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
-from bpy.types import ID, PoseBone
+from bpy.types import ID, PoseBone, Scene
 
 from ..face.channels import RANGES, Pose, scaled, summed
 from ..face.clip import Clip, add_to
@@ -97,6 +97,15 @@ def kept_pose(character: Character) -> Iterator[None]:
     finally:
         for holder, name, value in (*((key, "value", value) for key, value in keys), *values):
             setattr(holder, name, value)
+
+
+@contextmanager
+def kept_frame(scene: Scene) -> Iterator[None]:
+    frame, subframe = scene.frame_current, scene.frame_subframe
+    try:
+        yield
+    finally:
+        scene.frame_set(frame, subframe=subframe)
 
 
 def show_over(character: Character, clip: Clip, touched: set[str]) -> None:

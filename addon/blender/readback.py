@@ -5,7 +5,7 @@ from bpy.types import Scene
 
 from ..face import conversion
 from ..face.binding import turns_as_channels
-from ..face.clip import Clip
+from ..face.clip import Clip, as_tracks
 from ..face.faps import FAPS
 from ..jobs import Job
 from . import posing
@@ -14,9 +14,9 @@ from .direction import scene_fps
 
 
 def clip(scene: Scene, character: Character) -> Job[Clip]:
-    frames, now = range(scene.frame_start, scene.frame_end + 1), scene.frame_current
+    frames = range(scene.frame_start, scene.frame_end + 1)
     poses, bases = [], []
-    try:
+    with posing.kept_frame(scene):
         for done, frame in enumerate(frames):
             yield done / len(frames)
             scene.frame_set(frame)
@@ -24,10 +24,7 @@ def clip(scene: Scene, character: Character) -> Job[Clip]:
             bases.append(
                 [bone.matrix_basis.to_3x3().normalized() for bone in character.bones.values()]
             )
-    finally:
-        scene.frame_set(now)
-    names = dict.fromkeys(name for pose in poses for name in pose)
-    tracks = {name: np.array([pose.get(name, 0.0) for pose in poses]) for name in names}
+    tracks = as_tracks(poses)
     tracks |= conversion.fap_values({name: tracks[name] for name in tracks if name in FAPS})
     turns = {}
     for at, (role, bone) in enumerate(character.bones.items()):

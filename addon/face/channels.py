@@ -31,16 +31,19 @@ RANGES: dict[str, tuple[float, float]] = {
 
 
 ALL_RANGES = RANGES | dict.fromkeys(MOOD, (-1.0, 1.0))
+SPELLINGS = {name.lower(): name for name in (*SHAPES, *ALL_RANGES)}
+
+
+def channels_of(name: str) -> list[str]:
+    """A shape named without a side stands for both sides."""
+    return SHAPES[name].channels if name in SHAPES else [name]
 
 
 def as_pose(values: Mapping[str, float], signed: bool = False) -> Pose:
-    """Check names and ranges. An AU named without a side stands for both sides.
-
-    A `signed` pose is a change to another, and may take away.
-    """
+    """Check names and ranges. A `signed` pose is a change to another, and may take away."""
     pose = {}
     for name, value in values.items():
-        for channel in SHAPES[name].channels if name in SHAPES else [name]:
+        for channel in channels_of(name):
             if channel not in ALL_RANGES:
                 raise MienError(unknown("channel", name, [*SHAPES, *ALL_RANGES]))
             low, high = ALL_RANGES[channel]

@@ -1,6 +1,7 @@
 """A clip: channels over time."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +27,12 @@ class Clip:
     def track(self, channel: str) -> Floats:
         """A channel's values, which are all 0 if the clip does not use it."""
         return self.channels.get(channel, np.zeros(len(self.times)))
+
+
+def as_tracks(poses: Sequence[Pose]) -> Tracks:
+    """A channel is 0 in the poses that lack it."""
+    names = dict.fromkeys(name for pose in poses for name in pose)
+    return {name: np.array([pose.get(name, 0.0) for pose in poses]) for name in names}
 
 
 def add_to(tracks: Tracks, more: Tracks) -> None:

@@ -6,19 +6,16 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import MienError, Warn
-from ..face.channels import ALL_RANGES, is_own_control
+from ..face.channels import ALL_RANGES, SPELLINGS, channels_of, is_own_control
 from ..face.clip import Clip
-from ..face.units import SHAPES
 from .tables import Table, bridged
-
-_SPELLINGS = {name.lower(): name for name in (*SHAPES, *ALL_RANGES)}
 
 
 def read(table: Table, warn: Warn) -> Clip:
     names = {
-        at: _SPELLINGS.get(name, table.names[at])
+        at: SPELLINGS.get(name, table.names[at])
         for name, at in table.columns.items()
-        if name in _SPELLINGS or is_own_control(name)
+        if name in SPELLINGS or is_own_control(name)
     }
     if not names and len(table.columns) > 1:
         raise MienError("none of its columns is a channel", table.path, table.line)
@@ -26,7 +23,7 @@ def read(table: Table, warn: Warn) -> Clip:
     lines, values = table.numbers(table.rows(), [table.columns["time"], *names])
     times, channels = table.clock(lines, values[:, 0]), {}
     for name, column in zip(names.values(), values.T[1:], strict=True):
-        for channel in SHAPES[name].channels if name in SHAPES else [name]:
+        for channel in channels_of(name):
             low, high = ALL_RANGES.get(channel, (-1e4, 1e4))
             if (is_out := (column < low - 0.01) | (column > high + 0.01)).any():
                 cause = f"{name} must be between {low:g} and {high:g}"

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..errors import BadEntry, quoted, unknown
-from ..face.channels import ALL_RANGES
+from ..face.channels import ALL_RANGES, SPELLINGS
 from ..face.emotions import FACES
-from ..face.units import SHAPES
 from .json_documents import lower_cased, require_format
 
 FORMAT, VERSION = "mien-layout", 1
@@ -15,7 +14,7 @@ DIRECTIONS = ("up", "down", "left", "right")
 STICKS, TRIGGERS = ("left_stick", "right_stick"), ("left_trigger", "right_trigger")
 FINGERS = 5
 _MOST = 12  # layers, and places round a stick
-_NAMES = {name.lower(): name for name in (*SHAPES, *ALL_RANGES, *FACES)} | {"valence": "pleasure"}
+_NAMES = SPELLINGS | {name: name for name in FACES} | {"valence": "pleasure"}
 
 
 class Drive(NamedTuple):

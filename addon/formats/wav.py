@@ -16,6 +16,11 @@ def write(audio: Audio, path: Path) -> None:
         file.writeframes((np.clip(audio.samples, -1, 1) * 32767).astype("<i2").tobytes())
 
 
+def require_within_limit(seconds: float, path: Path) -> None:
+    if seconds > LONGEST_SECONDS:
+        raise MienError("this recording is longer than the limit of one hour", path)
+
+
 def require_whole(path: Path) -> None:
     """Decoders play what there is of a cut-off WAV without a word."""
     with path.open("rb") as file:
@@ -36,8 +41,8 @@ def read(path: Path, rate: int) -> Audio:
     try:
         with wave.open(str(path)) as file:
             channels, width, own_rate, frames = file.getparams()[:4]
-            if min(frames, path.stat().st_size / width / channels) > LONGEST_SECONDS * own_rate:
-                raise MienError("this recording is longer than the limit of one hour", path)
+            present = min(frames, path.stat().st_size / width / channels)
+            require_within_limit(present / own_rate if own_rate else np.inf, path)
             stored = np.frombuffer(file.readframes(frames), np.uint8)
     except (wave.Error, EOFError, RuntimeError) as error:
         raise MienError(

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 
 from ..behaviour.mixer import clipped, with_mood
 from ..behaviour.mood_face import combined
-from ..face.channels import ALL_RANGES, Pose, scaled, summed
+from ..face.channels import ALL_RANGES, Pose, channels_of, scaled, summed
 from ..face.emotions import FACES
-from ..face.units import SHAPES
 from ..formats.layouts import Drive, Layer, Layout, Stick
 from .pad import Pad
 
@@ -121,7 +120,7 @@ class Puppet:
         return values
 
     def _channels(self, name: str) -> list[str]:
-        channels = SHAPES[name].channels if name in SHAPES else [name]
+        channels = channels_of(name)
         if len(channels) == 1 or self.side == "both":
             return channels
         return [channels[self.side == "right"]]

@@ -9,18 +9,16 @@ from ..behaviour import listening
 from ..behaviour.acting import Actor
 from ..behaviour.player import Playback
 from ..errors import MienError, quoted
-from ..face.channels import ALL_RANGES, Pose, as_pose
+from ..face.channels import SPELLINGS, Pose, as_pose
 from ..face.persona import Persona
 from ..face.sound import Line, Voice
 from ..face.timeline import Timeline
-from ..face.units import SHAPES
 from ..formats import sources
 from ..formats.layouts import FINGERS
 from ..formats.library import ClosedLibrary
 from ..formats.surroundings import Surroundings
 from .udp import Listener
 
-_NAMES = {name.lower(): name for name in (*SHAPES, *ALL_RANGES)}
 _FPS = 60.0
 _MOST_VALUES, _MOST_WAITING, _MOST_MOVES, _MOST_LETTERS, _MOST_SECONDS = 256, 32, 300, 300, 120.0
 _MOST_REMEMBERED, _FRESH_START = 3000, 600.0  # moves, and seconds
@@ -123,9 +121,9 @@ class Remote:
 def _channel(written: str) -> str:
     """`12`, `au12` and `AU12` are one action unit."""
     name = re.sub(r"^(?:au)?(\d\d?)(?=_|$)", lambda found: f"au{int(found[1]):02}", written.lower())
-    if name not in _NAMES:
+    if name not in SPELLINGS:
         raise MienError(f"unknown channel {quoted(written)}")
-    return _NAMES[name]
+    return SPELLINGS[name]
 
 
 def _number(written: str) -> float:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..face.channels import Pose
-from ..face.clip import Clip
+from ..face.clip import Clip, as_tracks
 
 
 class Take:
@@ -19,11 +19,7 @@ class Take:
 
     def clip(self) -> Clip | None:
         """None if it never began, or nothing moved."""
-        names = dict.fromkeys(name for _, pose in self._samples for name in pose)
-        if not names or self._samples[-1][0] <= 0:
+        tracks = as_tracks([pose for _, pose in self._samples])
+        if not tracks or self._samples[-1][0] <= 0:
             return None
-        times = np.array([max(time, 0.0) for time, _ in self._samples])
-        return Clip(
-            times,
-            {name: np.array([pose.get(name, 0.0) for _, pose in self._samples]) for name in names},
-        )
+        return Clip(np.array([max(time, 0.0) for time, _ in self._samples]), tracks)

@@ -1,6 +1,4 @@
 import itertools
-import json
-import struct
 
 import bpy
 import numpy as np
@@ -14,6 +12,7 @@ from addon.resources import PRESETS
 
 from ..scripts import STILL
 from .probes import Probe, at_frame, inventory, vertices
+from .test_gltf import gltf_json
 
 pytestmark = pytest.mark.usefixtures("registered")
 
@@ -103,11 +102,7 @@ def test_hand_keys_layer_on_a_strip_and_survive_a_new_bake(face, tmp_path):
     assert len(bpy.data.actions) == 2
 
     api.export_gltf(tmp_path / "a.glb")
-    stored = (tmp_path / "a.glb").read_bytes()
-    assert (
-        len(json.loads(stored[20 : 20 + struct.unpack_from("<I", stored, 12)[0]])["animations"])
-        == 1
-    )
+    assert len(gltf_json(tmp_path / "a.glb")["animations"]) == 1
     api.open_head(tmp_path / "a.glb")
     assert key(Character.find(bpy.context.scene).face, "AU12_L", 20) == pytest.approx(
         0.45, abs=0.01

@@ -8,7 +8,7 @@ import bpy
 from bpy.props import BoolProperty
 from bpy.types import Context, Event, Header, Operator
 
-from ...errors import MienError
+from ...errors import MienError, capitalised
 from ...jobs import Job, finish
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def path_from(written: str, what: str) -> Path:
 
 def sentence(error: MienError) -> str:
     message = str(error)
-    return message if error.source else message[:1].upper() + message[1:]
+    return message if error.source else capitalised(message)
 
 
 class MienOperator(Operator):

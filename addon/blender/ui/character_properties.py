@@ -17,6 +17,7 @@ from ...face.emotions import EMOTIONS
 from ...face.persona import CUE_SETTINGS, MOST_SEED, OPTIONS, USUAL_OPTIONS
 from .. import emotion_markers
 from .preview import show_face
+from .properties import number_property
 
 # A file stores an item's number, which is its place in the table.
 EMOTION_ITEMS = sorted((name, name.title(), "", at) for at, name in enumerate(EMOTIONS))
@@ -43,17 +44,14 @@ _TRAITS = {
 }
 
 
-def _number(name: str, description: str, limits: Any, **more: Any) -> Any:
-    more = {"options": set(), "min": limits[0], "max": limits[1], **more}
-    return FloatProperty(name=name, description=description, **more)
-
-
 class MienCue(PropertyGroup):
     """A cue that this character performs in its own way. Its `name` is the cue's."""
 
-    strength: _number("Strength", "Scales its motion", CUE_SETTINGS["strength"], update=show_face)
-    duration: _number("Duration", "Seconds", CUE_SETTINGS["duration"], soft_max=6)
-    frequency: _number(
+    strength: number_property(
+        "Strength", "Scales its motion", CUE_SETTINGS["strength"], update=show_face
+    )
+    duration: number_property("Duration", "Seconds", CUE_SETTINGS["duration"], soft_max=6)
+    frequency: number_property(
         "Frequency",
         "Times a minute, for a character whom it suits fully",
         CUE_SETTINGS["frequency"],
@@ -78,7 +76,7 @@ class MienMood(PropertyGroup):
     emotion: EnumProperty(
         name="Emotion", description="An emotion to change to", items=EMOTION_ITEMS, options=set()
     )
-    likelihood: _number(
+    likelihood: number_property(
         "Likelihood", "How often it is chosen, against the others", (0, 1), default=1
     )
 
@@ -115,20 +113,20 @@ class MienCharacter(PropertyGroup):
         items=_TIMING_ITEMS,
         options=set(),
     )
-    mood_interval: _number(
+    mood_interval: number_property(
         "Interval",
         "Seconds between mood changes",
         OPTIONS["mood_interval"],
-        default=12,
+        default=USUAL_OPTIONS["mood_interval"],
         soft_max=60,
     )
-    impulse_threshold: _number(
+    impulse_threshold: number_property(
         "Impulse",
         "The energy at which a syllable brings a small movement",
         OPTIONS["impulse_threshold"],
         default=USUAL_OPTIONS["impulse_threshold"],
     )
-    emphasis_threshold: _number(
+    emphasis_threshold: number_property(
         "Emphasis",
         "The energy at which a syllable brings a nod or the brows",
         OPTIONS["emphasis_threshold"],

@@ -71,15 +71,11 @@ class MIEN_OT_gamepad(CharacterOperator):
         keyboard, pixel = session.desk.keyboard, _in_view(area, event)
         if event.value == "RELEASE" or event.type == "WINDOW_DEACTIVATE":
             keyboard.release(event.type if event.value == "RELEASE" else None)
-        if keyboard.dragged:
-            (name,) = keyboard.dragged
-            is_dropped = event.type == "LEFTMOUSE" and event.value == "RELEASE"
-            if is_dropped or pixel:
-                keyboard.dragged = (
-                    {}
-                    if is_dropped or not pixel
-                    else {name: pad_overlay.stick_positions(area, pixel)[name]}
-                )
+        if event.type == "LEFTMOUSE" and event.value == "RELEASE":
+            keyboard.dragged = {}
+        elif keyboard.dragged and pixel:
+            positions = pad_overlay.stick_positions(area, pixel)
+            keyboard.dragged = {name: positions[name] for name in keyboard.dragged}
         if pixel is None or event.value != "PRESS" or event.ctrl or event.alt or event.oskey:
             return False
         if event.type == "ESC":

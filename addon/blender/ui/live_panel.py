@@ -4,7 +4,6 @@ from typing import Any
 
 from bpy.props import (
     BoolProperty,
-    FloatProperty,
     FloatVectorProperty,
     IntProperty,
     IntVectorProperty,
@@ -17,6 +16,7 @@ from ...errors import MienError
 from ...live.pad import Response
 from .layout import CharacterPanel, paragraph, section
 from .live_running import Running
+from .properties import number_property
 
 
 def _layouts(settings: Any, context: Context, typed: str) -> list[str]:
@@ -37,24 +37,23 @@ def _joysticks(settings: Any, context: Context, typed: str) -> list[str]:
     return names
 
 
-def _number(name: str, description: str, low: float, high: float, default: float) -> Any:
-    return FloatProperty(
-        name=name, description=description, min=low, max=high, default=default, options=set()
-    )
-
-
 class MienLive(PropertyGroup):
     layout: StringProperty(
         name="Layout", description="What the pad's controls do", default="direct", search=_layouts
     )
-    dead_zone: _number(
-        "Dead Zone", "How far a stick may wander at rest", 0, 0.6, Response.dead_zone
+    dead_zone: number_property(
+        "Dead Zone", "How far a stick may wander at rest", (0, 0.6), default=Response.dead_zone
     )
-    curve: _number("Response", "Above 1, small movements are finer", 0.3, 4, Response.curve)
-    smoothing: _number(
-        "Smoothing", "Seconds by which the face trails a control", 0, 1, Response.smoothing
+    curve: number_property(
+        "Response", "Above 1, small movements are finer", (0.3, 4), default=Response.curve
     )
-    count_in: _number("Count-In", "Seconds before a take begins", 0, 10, 3)
+    smoothing: number_property(
+        "Smoothing",
+        "Seconds by which the face trails a control",
+        (0, 1),
+        default=Response.smoothing,
+    )
+    count_in: number_property("Count-In", "Seconds before a take begins", (0, 10), default=3)
     use_overdub: BoolProperty(
         name="Overdub",
         description="Keep the present animation, and change only what you touch",

@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...errors import capitalised
 from ...face.emotions import EMOTIONS
 from ...face.units import SHAPES
 from ...formats.layouts import STICKS, TRIGGERS, Drive
@@ -105,7 +106,7 @@ def _label(drive: Drive) -> str:
 def _status(session: LiveSession) -> str:
     desk = session.desk
     waiting = desk.trouble or "No gamepad yet: keys and mouse stand in, over this view"
-    parts = [desk.pad_name or waiting[:1].upper() + waiting[1:]]
+    parts = [desk.pad_name or capitalised(waiting)]
     if desk.remote:
         heard = desk.remote.listener
         parts.append(f"port {heard.address[1]}: {heard.received} packets, {heard.dropped} dropped")

@@ -58,10 +58,16 @@ def sets_property(*options: str) -> Any:
     )
 
 
+def number_property(name: str, description: str, limits: Any, **more: Any) -> Any:
+    """One that takes no keyframes."""
+    more = {"options": set(), "min": limits[0], "max": limits[1], **more}
+    return FloatProperty(name=name, description=description, **more)
+
+
 def _slider(name: str, description: str, low: float = 0.0, high: float = 1.0, **more: Any) -> Any:
     # Not animatable: it is the keys and bones that get keyframes, so a file plays without Mien.
-    settings = {"update": show_face, "options": set(), "precision": 2, **more}
-    return FloatProperty(name=name, description=description, min=low, max=high, **settings)
+    settings = {"update": show_face, "precision": 2, **more}
+    return number_property(name, description, (low, high), **settings)
 
 
 def _sided_slider(channel: str, twin: str, description: str) -> Any:

@@ -6,7 +6,7 @@ from bpy.props import EnumProperty, IntProperty, PointerProperty, StringProperty
 from bpy.types import Context, Object, PropertyGroup
 
 from ...errors import MienError
-from ...face.sound import Voice
+from ...face.sound import VOICE_LIMITS, Voice
 
 HEARD_AS_ITEMS = (
     ("AUTO", "Speech or Music", "Tell which by listening"),
@@ -35,6 +35,13 @@ def _strips(settings: Any, context: Context, typed: str) -> list[str]:
         for strip in sound_strips.all_in(context.scene)
         if not sound_strips.is_from_script(strip)
     ]
+
+
+def _voice_setting(name: str, description: str) -> Any:
+    low, high, usual = map(int, (*VOICE_LIMITS[name], getattr(Voice, name)))
+    return IntProperty(
+        name=name.title(), description=description, min=low, max=high, default=usual, options=set()
+    )
 
 
 class MienSpeech(PropertyGroup):
@@ -74,22 +81,8 @@ class MienSpeech(PropertyGroup):
         default=Voice.variant,
         search=_choices("variants"),
     )
-    rate: IntProperty(
-        name="Rate",
-        description="Words a minute",
-        min=80,
-        max=450,
-        default=int(Voice.rate),
-        options=set(),
-    )
-    pitch: IntProperty(
-        name="Pitch",
-        description="From low to high",
-        min=0,
-        max=100,
-        default=int(Voice.pitch),
-        options=set(),
-    )
+    rate: _voice_setting("rate", "Words a minute")
+    pitch: _voice_setting("pitch", "From low to high")
 
 
 def attach() -> None:
