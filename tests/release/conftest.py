@@ -1,0 +1,54 @@
+"""Builds each released commit from git, and has it write what a user would have stored."""
+
+import io
+import os
+import shutil
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from addon.resources import BUILT, ROOT
+
+RELEASES = ["808693b"]
+
+
+def run_script(name, tree, *arguments, python=sys.executable):
+    """Run a script of this folder against the `addon` package in `tree`."""
+    done = subprocess.run(
+        [python, Path(__file__).with_name(name), *arguments],
+        env={**os.environ, "PYTHONPATH": str(tree)},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-4000:]
+
+
+@pytest.fixture(scope="session", params=RELEASES)
+def release(request, tmp_path_factory, built_head):
+    """The folder of a released commit, with its built-in head."""
+    archive = shutil.which("git") and subprocess.run(
+        ["git", "archive", request.param], cwd=ROOT, capture_output=True
+    )
+    if not archive or archive.returncode:
+        assert not os.environ.get("CI"), f"CI needs the history back to {request.param}"
+        pytest.skip(f"needs git, and a clone that has the commit {request.param}")
+    tree = tmp_path_factory.mktemp(request.param)
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as tar:
+        tar.extractall(tree, filter="data")
+    # The release builds its own head unless this one came from the very same sources.
+    shutil.copytree(BUILT, tree / BUILT.relative_to(ROOT))
+    build = "from tools.head.build import ensure_built; ensure_built()"
+    subprocess.run([sys.executable, "-c", build], cwd=tree, check=True)
+    return tree
+
+
+@pytest.fixture(scope="session")
+def stored(release, tmp_path_factory):
+    """The folder that `store_files.py` filled, on the oldest Blender at hand that has sound."""
+    folder = tmp_path_factory.mktemp("stored")
+    python = os.environ.get("MIEN_RELEASE_PYTHON", sys.executable)
+    run_script("store_files.py", release, folder, python=python)
+    return folder
