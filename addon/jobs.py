@@ -20,7 +20,7 @@ def finish(job: Job[_Result], progress: Progress | None = None) -> _Result:
                 progress(done)
 
 
-def part_of(job: Job[_Result], start: float, share: float) -> Job[_Result]:
+def scale_progress(job: Job[_Result], start: float, share: float) -> Job[_Result]:
     """A job as one stretch of a larger one's progress."""
     with closing(job):
         while True:

@@ -8,7 +8,7 @@ import numpy as np
 from .maths import Floats, lengths, normalised
 
 
-def about(axis: int, angles: Floats) -> Floats:
+def about_axis(axis: int, angles: Floats) -> Floats:
     first, second = (axis + 1) % 3, (axis + 2) % 3
     matrices = np.zeros((len(angles), 3, 3))
     matrices[:, axis, axis] = 1.0
@@ -18,9 +18,9 @@ def about(axis: int, angles: Floats) -> Floats:
     return matrices
 
 
-def turned(yaw: Floats, pitch: Floats, roll: Floats) -> Floats:
+def from_yaw_pitch_roll(yaw: Floats, pitch: Floats, roll: Floats) -> Floats:
     """To the left, up, and tilted to the left, in face space."""
-    return about(2, yaw) @ about(0, -pitch) @ about(1, roll)
+    return about_axis(2, yaw) @ about_axis(0, -pitch) @ about_axis(1, roll)
 
 
 def as_quaternions(matrices: Floats) -> Floats:
@@ -55,7 +55,7 @@ def as_eulers(matrices: Floats, order: str) -> Floats:
         -sign * matrices[:, k, i], np.hypot(matrices[:, k, j], matrices[:, k, k])
     )
     # What is left once those two are undone. Taken so, it is right at gimbal lock too.
-    last = matrices @ about(i, -angles[:, i]) @ about(j, -angles[:, j])
+    last = matrices @ about_axis(i, -angles[:, i]) @ about_axis(j, -angles[:, j])
     angles[:, k] = np.arctan2(sign * last[:, j, i], last[:, i, i])
     return angles
 

@@ -13,7 +13,7 @@ settings.load_profile("seeded")
 
 def pytest_sessionfinish(session, exitstatus):
     if "bpy" in sys.modules:
-        from addon.blender.shutdown import leave
+        from addon.blender.common.shutdown import leave
 
         session.config.add_cleanup(lambda: leave(int(exitstatus)))
 

@@ -2,30 +2,31 @@
 
 import numpy as np
 
-from addon.behaviour import listening
-from addon.behaviour.acting import Actor, perform
-from addon.face.events import Event, Inputs
-from addon.face.persona import Persona
-from addon.formats import sources
+from addon.audio import analysis
+from addon.audio.speech import synthesis
+from addon.behaviour.performance import Actor, perform
+from addon.formats import readers
 from addon.formats.library import Library
-from addon.formats.surroundings import Surroundings
+from addon.formats.read_context import ReadContext
 from addon.jobs import finish
+from addon.model.events import Event, Inputs
+from addon.model.persona import Persona
 
 STILL = "<param name='idle' value='0'/>"
 
 
 def parsed(script):
-    return sources.parse(script, "script", Surroundings(speak=listening.spoken))
+    return readers.parse(script, "script", ReadContext(speak=synthesis.synthesize_line))
 
 
 def played(script, fps=24, character=None, seed=0, constraints=True, events=(), warn=print):
     persona = Library().character(character) if character else Persona()
     timeline, inputs = (
         parsed(script) if isinstance(script, str) else script,
-        Inputs(tuple(Event(*at) for at in events)),
+        Inputs(tuple(Event(*event) for event in events)),
     )
     return perform(
-        finish(listening.ready([timeline], inputs, warn)),
+        finish(analysis.ready([timeline], inputs, warn)),
         fps,
         constraints,
         Actor(persona, seed=seed),

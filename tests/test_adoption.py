@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from addon.errors import MienError
-from addon.face.binding import Binding
-from addon.face.channels import SHAPE_CHANNELS, as_pose
-from addon.face.clip import Clip
-from addon.face.key_names import recognised
-from addon.face.presets import EXPRESSIONS
 from addon.formats import key_mapping
+from addon.model.binding import Binding
+from addon.model.channels import SHAPE_CHANNELS, as_pose
+from addon.model.clip import Clip
+from addon.model.key_names import recognised
+from addon.model.presets import EXPRESSIONS
 from addon.rigging.generate import SETS
 
 VROID = [
@@ -111,7 +111,7 @@ def test_whole_face_presets_play_expressions():
 
 
 def test_what_visemes_cannot_show_is_said_and_not_faked():
-    assert Binding(recognised(SETS["visemes"]), []).unshown(["AU01_L", "AU26"]) == ["AU01_L"]
+    assert Binding(recognised(SETS["visemes"]), []).unsupported(["AU01_L", "AU26"]) == ["AU01_L"]
     assert not weights(SETS["visemes"], {"AU01": 1})
 
 

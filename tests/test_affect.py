@@ -6,15 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from addon.behaviour import affect
-from addon.behaviour.mood_face import combined, mood_face
+from addon.behaviour.mood_face import blend_emotions, mood_face
 from addon.errors import MienError
-from addon.face import intermediates
-from addon.face.channels import MOOD, RANGES, as_pose
-from addon.face.emotions import EMOTIONS, FACES
-from addon.face.expressions import mirrored
-from addon.face.intermediates import Place
 from addon.formats import fml
 from addon.maths import lengths
+from addon.model import intermediates
+from addon.model.channels import MOOD, RANGES, as_pose
+from addon.model.emotions import EMOTIONS, FACES
+from addon.model.expressions import mirrored
+from addon.model.intermediates import Place
 from addon.resources import PRESETS
 
 from .scripts import STILL, onsets, played
@@ -105,7 +105,7 @@ _EVENTS = st.lists(
 @given(_EVENTS, st.integers(-100, 100), st.sampled_from(["", PUBLISHED]))
 def test_mood_is_continuous_bounded_and_the_same_at_any_frame_rate(events, trait, model):
     raised = "".join(
-        f"<emotion type='{name}' value='{by}' begin='{at}'/>" for name, by, at in events
+        f"<emotion type='{name}' value='{by}' begin='{begin}'/>" for name, by, begin in events
     )
     script = f"{model}<param name='neuroticism' value='{trait}'/><par duration='28s'>{raised}</par>"
     slow, fast = played(script, fps=10), played(script, fps=60)
@@ -150,7 +150,7 @@ def test_the_three_range_rules():
 
 
 def test_surprise_with_anger_is_not_their_average():
-    face = combined({"surprise": 1, "anger": 1}, FACES)
+    face = blend_emotions({"surprise": 1, "anger": 1}, FACES)
     assert 0 < face["AU26"] < 0.5 and face["AU05_L"] > 0.4 and face["AU04_L"] > 0.2
     assert face["AU23"] < FACES["anger"]["AU23"] / 2
 
@@ -159,7 +159,7 @@ def test_surprise_with_anger_is_not_their_average():
     st.lists(st.sampled_from(list(FACES)), min_size=2, max_size=2, unique=True), st.floats(0.1, 1)
 )
 def test_a_trace_of_a_second_expression_changes_little(names, strength):
-    alone, both = (combined({names[0]: strength, names[1]: by}, FACES) for by in (0, 1e-4))
+    alone, both = (blend_emotions({names[0]: strength, names[1]: by}, FACES) for by in (0, 1e-4))
     assert all(abs(value - alone.get(name, 0)) < 0.05 for name, value in both.items())
 
 

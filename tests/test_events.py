@@ -5,15 +5,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from addon.behaviour import listening
-from addon.behaviour.acting import Actor
+from addon.audio.speech import synthesis
+from addon.behaviour.performance import Actor
 from addon.behaviour.player import Playback
 from addon.errors import MienError
-from addon.face.events import Event, Inputs, parse_event
-from addon.face.timeline import Kind
-from addon.face.timeline import given as replayed
-from addon.formats import sources
-from addon.formats.surroundings import Surroundings
+from addon.formats import readers
+from addon.formats.read_context import ReadContext
+from addon.model.events import Event, Inputs, parse_event
+from addon.model.timeline import Kind
+from addon.model.timeline import with_inputs as replayed
 from addon.resources import PRESETS
 
 from .scripts import parsed, played
@@ -66,7 +66,9 @@ def test_choices_loops_and_actions(script, events, expected, warnings):
 
 
 def test_figure_11s_agent_answers_in_turn_until_goodbye():
-    events = tuple(Event("userChoice", *at) for at in ((1, 1), (2, 1.1), (3, 4), (4, 9), (1, 10)))
+    events = tuple(
+        Event("userChoice", *event) for event in ((1, 1), (2, 1.1), (3, 4), (4, 9), (1, 10))
+    )
     timeline = replayed(parsed(AGENT), Inputs(events, (Event("reply-3", "Maybe", 3),)))
     lines = [move for move in timeline.moves if move.kind is Kind.SOUND]
     assert [move.line.transcript for move in lines] == ["Hello", "Fine", "Maybe"]
@@ -100,7 +102,7 @@ def test_stepping_equals_a_bake_with_the_same_events(choices, seed, is_agent):
         poses.append(player.advance(0))
         player.advance(None)
     clip = played(
-        text, 20, seed=seed, events=[(name, value, at / 20) for at, value in raised.items()]
+        text, 20, seed=seed, events=[(name, value, step / 20) for step, value in raised.items()]
     )
     assert len(clip.times) - len(poses) in (0, 1)  # it may finish on the last event's own frame
     same(poses, clip)
@@ -128,7 +130,7 @@ def test_a_check_lists_every_fault():
       <au type='12'/></excl>
     <action name='wave'/>
     <wait/></fml>"""
-    assert [fault.line for fault in sources.faults(script, "a", Surroundings())] == [1, 3, 4, 5, 6]
+    assert [fault.line for fault in readers.faults(script, "a", ReadContext())] == [1, 3, 4, 5, 6]
 
 
 _ATTRIBUTES = st.lists(
@@ -164,7 +166,7 @@ _SCRIPTS = st.recursive(
 @settings(max_examples=300)
 @given(_SCRIPTS)
 def test_any_script_is_checked_and_plays_or_says_why(script):
-    assert all(fault.line for fault in sources.faults(script, "a", Surroundings()))
+    assert all(fault.line for fault in readers.faults(script, "a", ReadContext()))
     with contextlib.suppress(MienError):
         played(script, 2, events=[("e", 1, 1), ("e", 2, 3)])
 
@@ -176,7 +178,7 @@ def test_an_endless_loop_is_refused():
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
 def test_the_examples_play_and_fit_the_schema(path):
-    timeline = sources.read(path, Surroundings(speak=listening.spoken))
+    timeline = readers.read(path, ReadContext(speak=synthesis.synthesize_line))
     assert not timeline.warnings and len(played(timeline).channels) > 3
     if path.suffix == ".fml":
         etree = pytest.importorskip("lxml.etree")

@@ -5,17 +5,17 @@ from hypothesis import strategies as st
 
 from addon.behaviour.mixer import mix_poses
 from addon.errors import MienError
-from addon.face import conversion
-from addon.face.binding import Binding
-from addon.face.channels import as_pose
-from addon.face.clip import Clip
-from addon.face.constraints import GREATEST_FORCE, REGIONS
-from addon.face.faps import FAPS
-from addon.face.feature_points import FEATURE_POINTS, IBUG
-from addon.face.key_names import recognised
-from addon.face.presets import EXPRESSIONS
-from addon.face.thinning import thin
-from addon.face.units import ACTION_UNITS
+from addon.model import conversion
+from addon.model.binding import Binding
+from addon.model.channels import as_pose
+from addon.model.clip import Clip
+from addon.model.constraints import MAX_FORCE, REGIONS
+from addon.model.faps import FAPS
+from addon.model.feature_points import FEATURE_POINTS, IBUG
+from addon.model.key_names import recognised
+from addon.model.presets import EXPRESSIONS
+from addon.model.thinning import thin
+from addon.model.units import ACTION_UNITS
 from addon.rigging.generate import SETS
 
 
@@ -55,7 +55,7 @@ def test_no_region_ever_exceeds_the_limit(pose):
             forces = (
                 result.get(ACTION_UNITS[au].channels[side], 0) * by for au, by in weights.items()
             )
-            assert sum(forces) <= GREATEST_FORCE + 1e-9
+            assert sum(forces) <= MAX_FORCE + 1e-9
 
 
 def test_a_blink_shuts_a_widened_eye():
@@ -97,7 +97,7 @@ def test_channels_without_a_key_are_converted():
 
 def test_channels_that_nothing_shows_are_named():
     channels = ["AU01_L", "AU26", "head_yaw", "gaze_yaw"]
-    assert binding(["AU01_L"], ["head"]).unshown(channels) == ["AU26", "gaze_yaw"]
+    assert binding(["AU01_L"], ["head"]).unsupported(channels) == ["AU26", "gaze_yaw"]
 
 
 @given(st.integers(0, 2**32), st.integers(1, 200), st.sampled_from([1, 5, 30]))
@@ -109,13 +109,16 @@ def test_thinned_curves_stay_within_tolerance(seed, length, smoothness):
     tracks = tracks.clip(0, 2)
     for track, keys in zip(tracks, thin(tracks, np.full(3, 0.008)), strict=True):
         assert (keys.frames[0], keys.frames[-1]) == (0, length - 1)
-        for at in range(len(keys.frames) - 1):
-            width = keys.frames[at + 1] - keys.frames[at]
+        for index in range(len(keys.frames) - 1):
+            width = keys.frames[index + 1] - keys.frames[index]
             t = np.arange(width + 1) / width
-            (a, d), (out, into) = keys.values[at : at + 2], keys.slopes[at : at + 2] * width / 3
+            (a, d), (out, into) = (
+                keys.values[index : index + 2],
+                keys.slopes[index : index + 2] * width / 3,
+            )
             bezier = (
                 (1 - t) ** 3 * a
                 + 3 * t * (1 - t) * ((1 - t) * (a + out) + t * (d - into))
                 + t**3 * d
             )
-            assert np.abs(bezier - track[keys.frames[at] :][: width + 1]).max() <= 0.00801
+            assert np.abs(bezier - track[keys.frames[index] :][: width + 1]).max() <= 0.00801

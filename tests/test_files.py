@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from addon.errors import MienError
 from addon.formats import landmarks, mtl
-from addon.formats.files import read_text, staged
+from addon.formats.files import atomic_output, read_text
 
 
 def read(tmp_path, text, encoding="utf-8"):
@@ -74,7 +74,7 @@ def test_unreadable_files(tmp_path, content, cause):
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     (tmp_path / "a.csv").write_text("old")
-    with pytest.raises(KeyboardInterrupt), staged(tmp_path / "a.csv") as file:
+    with pytest.raises(KeyboardInterrupt), atomic_output(tmp_path / "a.csv") as file:
         file.write_text("half")
         raise KeyboardInterrupt
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a.csv": "old"}

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from addon.errors import MienError
-from addon.face.presets import EXPRESSIONS
-from addon.formats import fml, sources
-from addon.formats.surroundings import Surroundings
+from addon.formats import fml, readers
+from addon.formats.read_context import ReadContext
+from addon.model.presets import EXPRESSIONS
 from addon.resources import PRESETS
 
 from .scripts import STILL, parsed, played
@@ -30,7 +30,7 @@ def spans(script):
 
 
 def turn(**timing):
-    return "<hdmv yaw='1' " + " ".join(f"{name}='{at}'" for name, at in timing.items()) + "/>"
+    return "<hdmv yaw='1' " + " ".join(f"{name}='{value}'" for name, value in timing.items()) + "/>"
 
 
 def test_wink_turn_and_smile_happen_in_turn():
@@ -99,7 +99,7 @@ def test_an_instant_expression_sets_the_opening_pose():
 
 def test_release_lets_go_and_lengthens_the_script():
     script = "<expr type='joy' duration='1s' release='0.5s'/>"
-    assert [track(script, "AU12_L")(at) for at in (1, 1.25, 1.5)] == [1, 0.5, 0]
+    assert [track(script, "AU12_L")(seconds) for seconds in (1, 1.25, 1.5)] == [1, 0.5, 0]
     assert fml.parse(script).duration == 1.5
 
 
@@ -141,7 +141,7 @@ def test_talk_runs_in_turn_and_beside_other_moves():
 
 
 def test_a_missing_sound_is_only_a_warning():
-    around = Surroundings(decode=lambda path: pytest.fail("there is nothing to decode"))
+    around = ReadContext(decode=lambda path: pytest.fail("there is nothing to decode"))
     timeline = fml.parse(f"<par>{turn(end=2000)}<play file='gone.wav'/></par>", "a.fml", around)
     assert timeline.duration == 2 and timeline.warnings[0].startswith("a.fml:1: <play> is skipped")
 
@@ -188,7 +188,7 @@ def test_gretas_samples_are_recognised(shared):
     assert samples
     for path in samples:
         with pytest.raises(MienError, match="FML-APML"):
-            sources.read(path, Surroundings())
+            readers.read(path, ReadContext())
 
 
 @pytest.mark.parametrize(
@@ -206,13 +206,13 @@ def test_gretas_samples_are_recognised(shared):
 )
 def test_files_as_people_save_them(tmp_path, saved):
     (tmp_path / "a.fml").write_bytes(saved)
-    assert sources.read(tmp_path / "a.fml", Surroundings()) == fml.parse(WINK)
+    assert readers.read(tmp_path / "a.fml", ReadContext()) == fml.parse(WINK)
 
 
 @given(st.integers(0, len(WINK)), st.integers(0, 8), st.text(max_size=6))
-def test_any_damage_loads_or_gives_a_mien_error(at, cut, inserted):
+def test_any_damage_loads_or_gives_a_mien_error(where, cut, inserted):
     with contextlib.suppress(MienError):
-        clip = played(STILL + WINK[:at] + inserted + WINK[at + cut :], 1)
+        clip = played(STILL + WINK[:where] + inserted + WINK[where + cut :], 1)
         assert all(np.isfinite(values).all() for values in clip.channels.values())
 
 

@@ -6,11 +6,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from addon.errors import MienError
-from addon.face.cleanup import Cleanup
-from addon.face.faps import FAPS
-from addon.face.presets import EXPRESSIONS
-from addon.formats import channel_table, fap, sources
-from addon.formats.surroundings import Surroundings
+from addon.formats import channel_table, fap, readers
+from addon.formats.read_context import ReadContext
+from addon.model.cleanup import Cleanup
+from addon.model.faps import FAPS
+from addon.model.presets import EXPRESSIONS
 from addon.resources import PRESETS
 
 from .scripts import STILL, parsed, played
@@ -27,7 +27,7 @@ def read(tmp_path):
         (path := tmp_path / name).write_bytes(
             content if isinstance(content, bytes) else content.encode()
         )
-        return sources.read(path, Surroundings(), sources.Options(cleanup=Cleanup(**cleanup)))
+        return readers.read(path, ReadContext(), readers.ReadOptions(cleanup=Cleanup(**cleanup)))
 
     return read
 
@@ -38,21 +38,22 @@ def stream(*frames, spare=""):
         " ".join(str(int(number in frame)) for number in range(1, 69)) + spare for frame in frames
     ]
     rows = [
-        f"{mask}\n{at} {' '.join(map(str, frame.values()))}\n"
-        for at, (mask, frame) in enumerate(zip(masks, frames, strict=True))
+        f"{mask}\n{index} {' '.join(map(str, frame.values()))}\n"
+        for index, (mask, frame) in enumerate(zip(masks, frames, strict=True))
     ]
     return f"# a comment\n2.1 a name.fap 1 {len(frames)}\n" + "".join(rows)
 
 
 def live_link(rate, seconds=2, lost=()):
     rows = [
-        f"23:59:59:{at * 60 // rate:02}.5"
-        if at < rate
-        else f"00:00:{at // rate - 1:02}:{at % rate * 60 // rate:02}.5"
-        for at in range(seconds * rate + 1)
+        f"23:59:59:{index * 60 // rate:02}.5"
+        if index < rate
+        else f"00:00:{index // rate - 1:02}:{index % rate * 60 // rate:02}.5"
+        for index in range(seconds * rate + 1)
     ]
     cells = [
-        ",0" if at in lost else f",61,{at / rate / seconds},0.1,0.25,7" for at in range(len(rows))
+        ",0" if index in lost else f",61,{index / rate / seconds},0.1,0.25,7"
+        for index in range(len(rows))
     ]
     header = "timecode,BlendshapeCount,JAWOPEN,HeadRoll,MouthRollLower,Mystery\n"
     return header + "".join(f"{row}{cell}\n" for row, cell in zip(rows, cells, strict=True))
@@ -89,8 +90,8 @@ def test_cleanup_takes_off_the_neutral_and_keeps_blinks_sharp(read):
     times = np.arange(180) / 60
     noisy = 0.2 + 0.2 * (times > 1.5) + 0.02 * (-1) ** np.arange(180)
     rows = "".join(
-        f"{time},{jaw},{int(at == 101)}\n"
-        for at, (time, jaw) in enumerate(zip(times, noisy, strict=True))
+        f"{time},{jaw},{int(index == 101)}\n"
+        for index, (time, jaw) in enumerate(zip(times, noisy, strict=True))
     )
     clip = played(
         read("a.csv", "time,jawOpen,eyeBlinkLeft\n" + rows, neutral=0.5, gain=2, smoothing=0.1)
@@ -112,7 +113,7 @@ def test_a_capture_mixes_with_mood_and_personality(read):
 def test_miens_own_csv_reads_back(tmp_path):
     clip = played("<emotion type='shame'/>" + ACTING)
     channel_table.write(clip, tmp_path / "a.csv")
-    again = played(sources.read(tmp_path / "a.csv", Surroundings()))
+    again = played(readers.read(tmp_path / "a.csv", ReadContext()))
     assert again.channels.keys() == clip.channels.keys()
     for name, values in clip.channels.items():
         assert again.channels[name] == pytest.approx(values, abs=1e-3)
@@ -122,7 +123,7 @@ def test_miens_own_csv_reads_back(tmp_path):
 def test_a_performance_comes_back_from_fap_the_same(tmp_path, fps):
     clip = played(STILL + ACTING, fps)
     fap.write(clip, tmp_path / "a.fap")
-    again = played(sources.read(tmp_path / "a.fap", Surroundings()), fps)
+    again = played(readers.read(tmp_path / "a.fap", ReadContext()), fps)
     assert again.channels.keys() <= FAPS.keys() and len(again.times) == len(clip.times)
     assert np.degrees(again.channels["FAP49"] * 1e-5) == pytest.approx(
         clip.channels["head_yaw"], abs=1e-3
@@ -166,8 +167,13 @@ def test_one_lip_contour_brings_the_other_and_the_jaw(read):
 
 def unit(name, value, **more):
     timing = " ".join(
-        f"{key}='{at}'"
-        for key, at in {"durationUp": 1000, "persistent": 500, "durationDown": 1000, **more}.items()
+        f"{key}='{value}'"
+        for key, value in {
+            "durationUp": 1000,
+            "persistent": 500,
+            "durationDown": 1000,
+            **more,
+        }.items()
     )
     return f"<FAF name='{name}' type='XYZ' value='{value},0,0' stress='' {timing}/>"
 
@@ -178,12 +184,12 @@ def test_eva_controls_are_exposed_transit_and_dissipate():
         f"<fgesture name='x' start='500'><sequence>{states}</sequence></fgesture><UNIT name='AU26' value='0'/>",
         100,
     )
-    at = {
+    points = {
         name: clip.channels[f"{name}_L"][[50, 150, 200, 250, 300, 450]] for name in ("AU09", "AU12")
     }
-    assert at["AU09"] == pytest.approx([0, 1, 1, 0.5, 0, 0]) and at["AU12"] == pytest.approx(
-        [0, 0, 0, 0.5, 1, 0]
-    )
+    assert points["AU09"] == pytest.approx([0, 1, 1, 0.5, 0, 0]) and points[
+        "AU12"
+    ] == pytest.approx([0, 0, 0, 0.5, 1, 0])
     assert clip.channels["AU01_L"][150:350].min() == pytest.approx(0.4)
 
 
@@ -246,7 +252,7 @@ def test_every_real_sample_plays(shared):
         for path in (shared / "samples" / kind).iterdir()
     ]
     clips = {
-        path.stem: played(sources.read(path, Surroundings()))
+        path.stem: played(readers.read(path, ReadContext()))
         for path in paths
         if path.suffix != ".md"
     }
@@ -286,7 +292,7 @@ _FILES = {
 )
 def test_any_bytes_give_a_result_or_a_clear_error(read, name, where, cut, inserted):
     whole = _FILES[name].encode()
-    at = int(where * len(whole))
+    offset = int(where * len(whole))
     with contextlib.suppress(MienError):
-        clip = played(read(name, whole[:at] + inserted + whole[at + cut :]), 2)
+        clip = played(read(name, whole[:offset] + inserted + whole[offset + cut :]), 2)
         assert all(np.isfinite(values).all() for values in clip.channels.values())

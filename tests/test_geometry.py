@@ -8,7 +8,7 @@ from addon.maths import lengths, transformed
 from addon.rigging.alignment import Warp, similarity
 from addon.rigging.regions import Region, regions
 from addon.rigging.surface import Surface, welded
-from addon.rotations import about
+from addon.rotations import about_axis
 
 SEEDS = st.integers(0, 2**32)
 
@@ -48,7 +48,7 @@ def test_welding_rejoins_a_mesh_split_at_every_edge():
 def test_similarity_finds_any_placement(seed):
     random = np.random.default_rng(seed)
     points, angles = random.normal(size=(12, 3)), random.uniform(0.3, 1.2, (2, 1))
-    rotation = (about(0, angles[0]) @ about(2, angles[1]))[0]
+    rotation = (about_axis(0, angles[0]) @ about_axis(2, angles[1]))[0]
     moved = points @ rotation.T * 10 ** random.uniform(-2, 2) + random.normal(size=3)
     assert transformed(similarity(points, moved), points) == pytest.approx(moved, abs=1e-6)
 
@@ -70,6 +70,6 @@ def test_a_region_halves_at_its_half_distance_and_ends_at_its_reach(half, slope)
 
 def test_the_narrowest_region_name_wins():
     changed = regions({"4.1": {"slope": 1}, "all": {"slope": 4}, "Brows": {"slope": 3}})
-    assert [changed[at].slope for at in ("4.1", "4.2", "5.1")] == [1, 3, 4]
+    assert [changed[name].slope for name in ("4.1", "4.2", "5.1")] == [1, 3, 4]
     with pytest.raises(MienError, match="did you mean 'Brows'"):
         regions({"brow": {}})

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from addon.errors import MienError
-from addon.face.cues import CUES
-from addon.face.persona import OCTANTS, as_persona
 from addon.formats import personas, saved_expressions
 from addon.formats.library import Library
+from addon.model.cues import CUES
+from addon.model.persona import OCTANTS, as_persona
 from tools.cue_statistics import agreements, measured
 
 from .scripts import STILL, onsets, played
@@ -106,16 +106,16 @@ def test_saved_expressions_and_characters_work_in_fml():
 
 
 def test_the_library_loses_nothing_unasked():
-    shelf = Library().expressions
+    presets = Library().expressions
     for name in ("one", "two"):
-        shelf.save(name, {"AU26": len(shelf) / 2})
+        presets.save(name, {"AU26": len(presets) / 2})
     for refused in ("ONE", "joy", "../up", "", "nul", "x" * 99):
         with pytest.raises(MienError):
-            shelf.save(refused, {})
+            presets.save(refused, {})
         with pytest.raises(MienError):
-            shelf.rename("two", refused)
-    shelf.rename("two", "Two")
-    shelf.delete("one")
+            presets.rename("two", refused)
+    presets.rename("two", "Two")
+    presets.delete("one")
     assert dict(Library().expressions) == {"Two": {"AU26": 0.5}}
 
 

@@ -6,14 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from addon.behaviour import acoustics, music
-from addon.behaviour.speech import espeak, matching, prosody, sphinx
+from addon.audio import acoustics, music
+from addon.audio.speech import espeak, matching, sphinx
+from addon.behaviour.lip_sync import prosody
 from addon.errors import MienError
-from addon.face.phones import KNOWN, SILENCE, Phone, ipa_names, spread
-from addon.face.sound import RATE, Audio, Hearing, Line, Voice
-from addon.face.timeline import playing
-from addon.formats import lines, textgrid, wav
-from addon.formats.surroundings import Surroundings
+from addon.formats import speech_files, textgrid, wav
+from addon.formats.read_context import ReadContext
+from addon.model.phones import KNOWN, SILENCE, Phone, ipa_names, spread
+from addon.model.sound import RATE, Audio, AudioAnalysis, Line, Voice
+from addon.model.timeline import playing
 
 from .scripts import onsets, parsed, played
 
@@ -21,11 +22,11 @@ SENTENCE = "Bob bought a map of Mexico, and Pam put 12 plums in the basket for Z
 
 
 def said(phones, **more):
-    return played(playing(Line(phones[-1].end + 1, hearing=Hearing(phones))), **more)
+    return played(playing(Line(phones[-1].end + 1, analysis=AudioAnalysis(phones))), **more)
 
 
 def closures(phones):
-    return [(at.start + at.end) / 2 for at in phones if at.name in ("P", "B", "M")]
+    return [(phone.start + phone.end) / 2 for phone in phones if phone.name in ("P", "B", "M")]
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +56,7 @@ def test_a_talk_lasts_as_long_as_its_speech():
         for rate in (100, 300)
     )
     for talk, turn in (slow.moves, quick.moves):
-        assert turn.start == talk.line.audio.seconds >= talk.line.hearing.phones[-1].end
+        assert turn.start == talk.line.audio.seconds >= talk.line.analysis.phones[-1].end
     assert slow.moves[1].start > 2 * quick.moves[1].start
 
 
@@ -64,7 +65,7 @@ def test_a_talk_lasts_as_long_as_its_speech():
     [("5", "en", "F AY V"), ("5", "de", "F UH N F"), ("où", "fr_FR", "UW")],
 )
 def test_numbers_and_accents_are_spoken(text, language, sounds):
-    assert [at.name for at in espeak.speak(text, Voice(language))[1]] == sounds.split()
+    assert [phone.name for phone in espeak.speak(text, Voice(language))[1]] == sounds.split()
 
 
 @pytest.mark.parametrize(
@@ -124,7 +125,7 @@ def test_speech_fires_cues_and_blinks_favour_its_pauses():
     ends = [
         move.start + end
         for move in parsed(talk).moves
-        for _, end in prosody.phrases(move.line.hearing.phones)
+        for _, end in prosody.phrases(move.line.analysis.phones)
     ]
     blinks = lively.times[onsets(lively.channels["AU45_L"] > 0)]
     assert np.mean(np.abs(blinks[:, None] - ends).min(axis=1) < 0.06) > 0.6
@@ -184,23 +185,27 @@ def test_music_sets_the_mood_and_the_head_keeps_its_beat():
         assert dance.channels[name][300] > dirge.channels[name][300] + 0.3
     assert not any("viseme" in name for name in dance.channels)
     audio = tune(120, 0.7, 5)
-    beats = np.array(music.listen(audio, acoustics.levels(audio)).beats)[:, 0]
+    beats = np.array(music.analyse(audio, acoustics.levels(audio)).beats)[:, 0]
     assert len(beats) > 36 and np.abs((beats + 0.25) % 0.5 - 0.25).max() < 0.04
     pitch = dance.channels["head_pitch"]
     assert pitch[60:540:15].mean() < pitch[68:548:15].mean() - 2
 
 
 def timings(path):
-    return lines.timed(path, Surroundings(), print).hearing.phones
+    return speech_files.read_timings(path, ReadContext(), print).analysis.phones
 
 
 def test_real_timings_read_alike_in_every_form(shared):
     samples = shared / "samples"
     forms = [timings(samples / "rhubarb" / f"readme_hi.{kind}") for kind in ("json", "tsv", "xml")]
-    assert forms[0] == forms[1] == forms[2] and [at.name for at in forms[0]] == ["AA", "EH", "IH"]
+    assert forms[0] == forms[1] == forms[2] and [phone.name for phone in forms[0]] == [
+        "AA",
+        "EH",
+        "IH",
+    ]
     assert timings(samples / "rhubarb" / "en_male_electricity.json")[0][:3] == ("IH", 0.1, 0.15)
     ipa = timings(samples / "textgrid" / "mfa_michael_long.TextGrid")
-    assert [at.name for at in ipa[:5]] == ["M", "AA", "N", "T", "R"] and ipa[-3].name == "AY"
+    assert [phone.name for phone in ipa[:5]] == ["M", "AA", "N", "T", "R"] and ipa[-3].name == "AY"
     assert len(closures(timings(samples / "textgrid" / "acoustic_corpus_short.TextGrid"))) == 13
     with pytest.raises(MienError, match=r"no tier of phones.*'michael'"):
         timings(samples / "textgrid" / "two_speakers_no_phones.TextGrid")
@@ -227,17 +232,17 @@ def test_damaged_timings_name_their_line(tmp_path, text, cause):
 
 
 @given(st.integers(0, len(GRID)), st.integers(0, 6), st.text(max_size=5))
-def test_any_damage_to_a_textgrid_reads_or_is_refused(at, cut, inserted):
+def test_any_damage_to_a_textgrid_reads_or_is_refused(where, cut, inserted):
     with contextlib.suppress(MienError):
-        phones, _ = textgrid.parse(GRID[:at] + inserted + GRID[at + cut :], "a", print)
+        phones, _ = textgrid.parse(GRID[:where] + inserted + GRID[where + cut :], "a", print)
         assert all(phone.name in KNOWN and 0 <= phone.start <= phone.end for phone in phones)
     assert set(ipa_names(inserted)) <= KNOWN
 
 
 @given(st.integers(1, 12), st.sets(st.integers(0, 1199), max_size=30))
 def test_a_repeated_text_is_matched_to_its_own_repeat(repeats, unheard):
-    words = [f"w{at}" for at in range(100)] * repeats
-    caught = ["?" if at in unheard else word for at, word in enumerate(words)]
+    words = [f"w{index}" for index in range(100)] * repeats
+    caught = ["?" if index in unheard else word for index, word in enumerate(words)]
     runs = matching.anchors(words, caught)
     assert all(run.a == run.b for run in runs)
     assert sum(run.size for run in runs) >= len(words) - 2 * len(unheard) - 1

@@ -11,8 +11,9 @@ from bpy.types import Object
 
 import addon
 from addon import api
-from addon.blender import documents, shutdown, versions
-from addon.blender.live_session import LiveSession
+from addon.blender.common import compat, shutdown
+from addon.blender.io import open_save
+from addon.blender.live.session import LiveSession
 from addon.live import sdl
 from addon.resources import PRESETS, ROOT
 
@@ -49,7 +50,7 @@ def insert_every_frame(face: Object, clip: api.Clip) -> None:
 
 
 def baking(fps: int) -> None:
-    documents.new_scene()
+    open_save.new_scene()
     face, script = api.add_head(), minute_of_acting()
     bpy.context.scene.render.fps = fps
     ours = best_time(lambda: api.bake(api.parse_fml(script)))
@@ -57,7 +58,7 @@ def baking(fps: int) -> None:
     keys = face.data.shape_keys
     curves = {
         curve.data_path.split('"')[1]: curve
-        for curve in versions.curves_of(keys.animation_data.action)
+        for curve in compat.curves_of(keys.animation_data.action)
         if curve.data_path.startswith("key_blocks")
     }
     frames = range(1, len(clip.times) + 1)
@@ -75,7 +76,7 @@ def baking(fps: int) -> None:
 
 
 def dragging() -> None:
-    documents.new_scene()
+    open_save.new_scene()
     face = api.add_head()
     bpy.ops.mien.load_character(name="worrier")
     face.mien_sliders.joy = 0.3
@@ -86,7 +87,7 @@ def dragging() -> None:
         (face.mien_sliders, "surprise"),
     ):
         ours = np.median(
-            [best_time(partial(setattr, holder, name, at / 50), 1) for at in range(50)]
+            [best_time(partial(setattr, holder, name, step / 50), 1) for step in range(50)]
         )
         blenders = best_time(lambda: (face.data.update_tag(), bpy.context.view_layer.update()))
         print(
@@ -101,9 +102,9 @@ def ticking() -> None:
     api.open_head(folder / "generic_neutral_mesh.obj")
     face = api.rig(landmarks=folder / "landmarks68.json")
     pad, session, times = VirtualPad(sdl=sdl), LiveSession(bpy.context.scene, face), []
-    for at in range(300):
-        pad.move(lx=np.cos(at / 9), ly=np.sin(at / 9), ry=np.sin(at / 7), lt=at % 50 / 50)
-        times.append(best_time(partial(session.tick, 1 + at / 60), 1))
+    for step in range(300):
+        pad.move(lx=np.cos(step / 9), ly=np.sin(step / 9), ry=np.sin(step / 7), lt=step % 50 / 50)
+        times.append(best_time(partial(session.tick, 1 + step / 60), 1))
     blenders = best_time(lambda: (face.data.update_tag(), bpy.context.view_layer.update()))
     session.close()
     pad.unplug()
@@ -114,7 +115,7 @@ def ticking() -> None:
 
 
 def growth() -> None:
-    documents.new_scene()
+    open_save.new_scene()
     api.add_head()
     took = []
     for minutes in (1, 10):

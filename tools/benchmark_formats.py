@@ -9,8 +9,9 @@ import bpy
 import numpy as np
 
 from addon import api
-from addon.blender import documents, shutdown
-from addon.face.units import ARKIT
+from addon.blender.common import shutdown
+from addon.blender.io import open_save
+from addon.model.units import ARKIT
 from addon.resources import PRESETS
 
 from .benchmark import best_time
@@ -44,7 +45,7 @@ def cost(minutes: int) -> tuple[float, int]:
 
 
 def captures() -> None:
-    documents.new_scene()
+    open_save.new_scene()
     api.add_head(["arkit"])
     short, long = cost(6), cost(60)
     print(
@@ -54,7 +55,7 @@ def captures() -> None:
 
 
 def gltf() -> None:
-    documents.new_scene()
+    open_save.new_scene()
     api.add_head()
     api.bake(api.read(PRESETS / "scripts" / "demo.fml"))
     with tempfile.TemporaryDirectory() as folder:
@@ -63,7 +64,8 @@ def gltf() -> None:
         stock_time = best_time(lambda: bpy.ops.export_scene.gltf(filepath=str(stock)), 2)
         sizes = ours.stat().st_size, stock.stat().st_size
         lines = {
-            f"line {at}": api.say(f"This is line number {at} of the game.") for at in range(200)
+            f"line {number}": api.say(f"This is line number {number} of the game.")
+            for number in range(200)
         }
         many = best_time(lambda: api.export_gltf(ours, clips=lines), 1)
         print(

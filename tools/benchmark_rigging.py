@@ -19,16 +19,16 @@ import numpy as np
 from bpy.types import Object
 
 from addon import api
-from addon.blender import meshes
-from addon.face.feature_points import IBUG
+from addon.blender.common import meshes
 from addon.maths import Floats, lengths, normalised
+from addon.model.feature_points import IBUG
 from addon.resources import RIGS, ROOT, table
+from addon.rigging.bvh import SurfaceBVH
 from addon.rigging.detection import NoFaceError, detect
 from addon.rigging.generate import SETS
-from addon.rigging.nearest import Finder
 from addon.rigging.placement import Geometry
 from addon.rigging.surface import triangulated
-from addon.rotations import about
+from addon.rotations import about_axis
 
 from .benchmark import best_time
 from .head.source import MakeHuman, download
@@ -71,7 +71,7 @@ def ict_landmarks() -> None:
         errors = [landmark_error(points, triangles, truth) for points in heads]
         summary = f"mean {np.mean(errors):.2%}, worst {max(errors):.2%}"
         print(f"landmarks on 11 ICT heads, {label}: {summary}")
-        turns = [about(axis, random.uniform(-np.pi, np.pi, len(heads))) for axis in range(3)]
+        turns = [about_axis(axis, random.uniform(-np.pi, np.pi, len(heads))) for axis in range(3)]
         turned = zip(heads, turns[0] @ turns[1] @ turns[2], strict=True)
         heads = [points @ turn * 10 ** random.uniform(-2, 2) for points, turn in turned]
 
@@ -83,17 +83,17 @@ def template_landmarks() -> None:
         wheel = download(**recipe["source"], folder=Path(scratch))
         for label, identity in _IDENTITIES.items():
             human = MakeHuman(wheel, identity)
-            at = dict(recipe["landmarks"])
-            for left in twins.keys() & at.keys():
-                at[twins[left]] = int(
-                    lengths(human.base - human.base[at[left]] * [-1, 1, 1]).argmin()
+            landmarks = dict(recipe["landmarks"])
+            for left in twins.keys() & landmarks.keys():
+                landmarks[twins[left]] = int(
+                    lengths(human.base - human.base[landmarks[left]] * [-1, 1, 1]).argmin()
                 )
             quads = np.vstack(
                 [human.quads(part) for part in ("body", "helper-l-eye", "helper-r-eye")]
             )
             try:
                 error = landmark_error(
-                    human.points, triangulated(quads), [at[name] for name in IBUG]
+                    human.points, triangulated(quads), [landmarks[name] for name in IBUG]
                 )
                 print(f"landmarks on a whole body, {label}: {error:.2%}")
             except NoFaceError as failure:
@@ -106,11 +106,11 @@ def agreement() -> None:
     api.rig(face, sets=["arkit"])
     geometry, keys = meshes.geometry([face]), meshes.key_blocks(face)
     is_face = (stored["vertex_part"] == 0)[geometry.triangles].all(axis=1)
-    finder = Finder(geometry.points, geometry.triangles[is_face])
+    bvh = SurfaceBVH(geometry.points, geometry.triangles[is_face])
     outline = geometry.points[stored["landmarks68"]]
     low, high = outline.min(axis=0), outline.max(axis=0) + [0, 0, 0.25 * np.ptp(outline[:, 2])]
-    hits = finder.from_the_front(*np.linspace(low, high, 80).T[::2]).reshape(-1, 3)
-    grid = finder.anchors(hits[~np.isnan(hits[:, 0])])
+    hits = bvh.from_the_front(*np.linspace(low, high, 80).T[::2]).reshape(-1, 3)
+    grid = bvh.anchors(hits[~np.isnan(hits[:, 0])])
 
     theirs = dict(
         zip(stored["expression_names"], stored["expression_deltas"].astype(float), strict=True)
@@ -161,8 +161,10 @@ def speed() -> None:
 
     ours = min(timed(_OURS, 0) for _ in range(3))
     plain = min(timed(_PLAIN, ours[2]) for _ in range(3))
-    for at, label in enumerate(("with", "without")):
-        times = f"{ours[at] / plain[at]:.1f} times ({ours[at]:.1f} s, {plain[at]:.2f} s)"
+    for index, label in enumerate(("with", "without")):
+        times = (
+            f"{ours[index] / plain[index]:.1f} times ({ours[index]:.1f} s, {plain[index]:.2f} s)"
+        )
         print(
             f"ICT with {ours[2] - 1} keys against empty ones, {label} Blender's start-up: {times}"
         )

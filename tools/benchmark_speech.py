@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from addon.behaviour import acoustics, listening
-from addon.behaviour.acting import perform
-from addon.blender.decoding import decode
-from addon.face.clip import Clip
-from addon.face.sound import Audio, Line
-from addon.face.timeline import playing
+from addon.audio import acoustics, analysis
+from addon.behaviour.performance import perform
+from addon.blender.animation.audio.decoding import decode
 from addon.formats import textgrid
 from addon.jobs import finish
+from addon.model.clip import Clip
+from addon.model.sound import Audio, Line
+from addon.model.timeline import playing
 from addon.resources import ROOT
 
 SPEECH = ROOT.parent / "shared" / "samples" / "speech"
@@ -37,7 +37,7 @@ def samples() -> Iterator[Sample]:
                 r'"(.*)"', text[text.index('"words"') + 7 : text.rindex('"IntervalTier"')]
             )
             phones, _ = textgrid.parse(text, grid, print)
-            spans = [(at.start, at.end) for at in phones if at.name in ("P", "B", "M")]
+            spans = [(phone.start, phone.end) for phone in phones if phone.name in ("P", "B", "M")]
             yield Sample(path, " ".join(words), spans)
         else:
             labels = path.with_name(f"{path.stem}_phone.lab").read_text()
@@ -48,10 +48,10 @@ def samples() -> Iterator[Sample]:
 
 
 def acted(audio: Audio, transcript: str, warnings: list[str]) -> Clip:
-    listening.forget()
+    analysis.clear_cache()
     line = Line(audio.seconds, audio=audio, transcript=transcript)
     script = [playing(line)]
-    finish(listening.listen(script, warnings.append))
+    finish(analysis.analyse_lines(script, warnings.append))
     return perform(script, 30)
 
 

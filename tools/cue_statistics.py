@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from addon.behaviour.acting import Actor, perform
-from addon.face.clip import Clip
-from addon.face.cues import CUES
-from addon.face.persona import OCTANTS, octant_place
-from addon.face.timeline import Timeline
+from addon.behaviour.performance import Actor, perform
 from addon.formats.library import Library
 from addon.maths import Floats, Mask
+from addon.model.clip import Clip
+from addon.model.cues import CUES
+from addon.model.persona import OCTANTS, octant_place
+from addon.model.timeline import Timeline
 
 # Each statistic, and the cues whose scores predict it.
 _PREDICTORS = {
@@ -53,7 +53,10 @@ def _statistics(clip: Clip) -> list[float]:
 
 def measured(minutes: float) -> dict[str, Floats]:
     script, library = [Timeline(duration=60 * minutes)], Library()
-    rows = [_statistics(perform(script, 24, actor=Actor(library.character(at)))) for at in OCTANTS]
+    rows = [
+        _statistics(perform(script, 24, actor=Actor(library.character(octant))))
+        for octant in OCTANTS
+    ]
     return dict(zip(_PREDICTORS, np.transpose(rows), strict=True))
 
 
@@ -61,9 +64,9 @@ def agreements(statistics: dict[str, Floats]) -> dict[str, float]:
     """Each statistic's correlation with its cues' scores, taken along each octant's direction."""
     places = np.array([[*octant_place(code).values()] for code in OCTANTS])
     return {
-        name: np.corrcoef(row, places @ np.mean([CUES[at].scores for at in _PREDICTORS[name]], 0))[
-            0, 1
-        ]
+        name: np.corrcoef(
+            row, places @ np.mean([CUES[cue].scores for cue in _PREDICTORS[name]], 0)
+        )[0, 1]
         for name, row in statistics.items()
     }
 
@@ -72,4 +75,8 @@ if __name__ == "__main__":
     correlations = agreements(table := measured(10))
     print("| |", " | ".join(OCTANTS), "| r |")
     for name, row in table.items():
-        print(f"| {name} |", " | ".join(f"{at:.2g}" for at in row), f"| {correlations[name]:.2f} |")
+        print(
+            f"| {name} |",
+            " | ".join(f"{value:.2g}" for value in row),
+            f"| {correlations[name]:.2f} |",
+        )

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import bpy
 
-from addon.blender import thumbnails
+from addon.blender.render import thumbnails
 from addon.resources import ROOT
 
 from .head.build import ensure_built

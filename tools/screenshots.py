@@ -10,7 +10,9 @@ import bpy
 from PIL import Image, ImageGrab
 
 from addon import api
-from addon.blender import contact_sheet, documents, shutdown
+from addon.blender.common import shutdown
+from addon.blender.io import open_save
+from addon.blender.render import contact_sheet
 from addon.resources import PRESETS, ROOT
 
 _DOCS = ROOT / "docs"
@@ -29,7 +31,7 @@ def windows(blender: str, archive: str) -> None:
 
 
 def faces() -> None:
-    documents.new_scene()
+    open_save.new_scene()
     api.add_head()
     with tempfile.TemporaryDirectory() as folder:
         api.contact_sheet(

@@ -5,11 +5,11 @@ import json
 import bpy  # noqa: F401 (brings mathutils)
 import numpy as np
 
-from addon.face.faps import FAPS, KEYED_FAPS, STEPS_PER_FAPU
-from addon.face.key_names import KEY_OF
 from addon.maths import Floats
+from addon.model.faps import FAPS, KEYED_FAPS, STEPS_PER_FAPU
+from addon.model.key_names import KEY_OF
 from addon.resources import RIGS
-from addon.rigging.choices import USUAL_SETS
+from addon.rigging.choices import DEFAULT_SETS
 from addon.rigging.generate import generate
 from addon.rigging.head import Head
 from addon.rigging.influence import Influence
@@ -31,7 +31,7 @@ def measure() -> dict[str, dict[str, int]]:
     channel_of = {key: channel for channel, key in KEY_OF.items()}
     travels = {
         channel_of[key]: _travels(head, key, offsets)
-        for key, offsets in generate(head, list(USUAL_SETS), Influence(head, regions()))
+        for key, offsets in generate(head, list(DEFAULT_SETS), Influence(head, regions()))
     }
     jaw = dict(travels["FAP03"])
     for channel, own in travels.items():

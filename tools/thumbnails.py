@@ -6,13 +6,15 @@ from pathlib import Path
 import bpy
 
 from addon import api
-from addon.blender import documents, shutdown, thumbnails
-from addon.blender.character import Character
-from addon.face.emotions import FACES
+from addon.blender.character.character import Character
+from addon.blender.common import shutdown
+from addon.blender.io import open_save
+from addon.blender.render import thumbnails
+from addon.model.emotions import FACES
 
 if __name__ == "__main__":
-    documents.new_scene()
-    character = Character.of(api.add_head(["facs"]), bpy.context.scene)
+    open_save.new_scene()
+    character = Character.from_object(api.add_head(["facs"]), bpy.context.scene)
     poses = {Path(sys.argv[1], f"{name}.png"): pose for name, pose in FACES.items()}
     thumbnails.draw(bpy.context.scene, character, poses, print)
     shutdown.leave(0)

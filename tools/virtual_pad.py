@@ -25,9 +25,9 @@ class VirtualPad:
 
     def move(self, **axes: float) -> None:
         """Sticks are to the right and up. All that is not named comes to rest."""
-        for at, name in enumerate(_AXES):
+        for index, name in enumerate(_AXES):
             value = axes.get(name, 0.0)
-            self.axis(at, 2 * value - 1 if "t" in name else -value if "y" in name else value)
+            self.axis(index, 2 * value - 1 if "t" in name else -value if "y" in name else value)
 
     def axis(self, index: int, value: float) -> None:
         self.sdl.SDL_JoystickSetVirtualAxis(self.joystick, index, round(value * 32767))

@@ -41,10 +41,10 @@ def press(operator: Callable[..., object], *how: object, **properties: object) -
         operator(*how, **properties)
 
 
-def send(kind: str, value: str = "PRESS", at: Any = (600, 700), **keys: bool) -> None:
+def send(kind: str, value: str = "PRESS", pixel: Any = (600, 700), **keys: bool) -> None:
     region = view()["region"]
     view()["window"].event_simulate(
-        kind, value, x=region.x + int(at[0]), y=region.y + int(at[1]), **keys
+        kind, value, x=region.x + int(pixel[0]), y=region.y + int(pixel[1]), **keys
     )
 
 
@@ -68,7 +68,7 @@ def is_idle() -> bool:
 def begin_take() -> Steps:
     """Returns once something is recorded, however slowly the window draws."""
     press(bpy.ops.mien.gamepad, "INVOKE_DEFAULT")
-    session = module("blender.ui.live_running").Running.current.session
+    session = module("blender.ui.live.handlers").LiveSessionHandlers.current.session
     yield from tap("R")
     send("E")
     yield from until(lambda: session.take and session.take.clip(), "the take has motion")
@@ -116,7 +116,9 @@ def install() -> Steps:
         "TEXTURE",
     )
     yield 1.0
-    next(at for at in view()["area"].regions if at.type == "UI").active_panel_category = "Mien"
+    next(
+        region for region in view()["area"].regions if region.type == "UI"
+    ).active_panel_category = "Mien"
     press(bpy.ops.mien.add_head)
     press(bpy.ops.mien.frame_face)
     bpy.context.view_layer.objects.active.mien_sliders.joy = 0.8
@@ -133,7 +135,7 @@ def feel() -> Steps:
         press(bpy.ops.mien.add_emotion, emotion=emotion)
     yield from screenshot("affect")
     with bpy.context.temp_override(**view()):
-        corner, unit = module("blender.ui.boards").placement(bpy.context, "disc")
+        corner, unit = module("blender.ui.overlays.overlay_layout").placement(bpy.context, "disc")
     path = [
         ("MOUSEMOVE", "NOTHING", 150),
         ("MOUSEMOVE", "NOTHING", 152),
@@ -179,7 +181,10 @@ def speak() -> Steps:
 
 def perform() -> Steps:
     show_panels("live")
-    settings, live = bpy.context.scene.mien_live, module("blender.ui.live_running").Running
+    settings, live = (
+        bpy.context.scene.mien_live,
+        module("blender.ui.live.handlers").LiveSessionHandlers,
+    )
     settings.count_in, settings.use_overdub, settings.port = 0.5, True, 0
     bpy.context.window_manager.mien_network.use_network = True
     bpy.context.scene.frame_set(1)
@@ -194,13 +199,13 @@ def perform() -> Steps:
 
     pads = runpy.run_path(str(Path(__file__).with_name("virtual_pad.py")))
     pad = pads["VirtualPad"](sdl=module("live.sdl"))
-    yield from until(lambda: live.current.session.desk.pad_name, "the pad is noticed")
+    yield from until(lambda: live.current.session.inputs.pad_name, "the pad is noticed")
     press(bpy.ops.mien.live_order, order="practise")
     yield 0.5
     pad.move(lx=-0.7, ly=-0.4, ry=0.7, lt=0.45)
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as client:
         for packet in (b"glove 0.6 0 0 0 0 0.58", b"<talk>Oh</talk>"):
-            client.sendto(packet, live.current.session.desk.remote.listener.address)
+            client.sendto(packet, live.current.session.inputs.remote.listener.address)
     yield from until(lambda: key("AU05_L") > 0.3, "the pad moves the face")
     yield from screenshot("live")
     pad.unplug()
@@ -216,7 +221,7 @@ def leave() -> Steps:
         yield from begin_take()
         bpy.ops.wm.open_mainfile(filepath=f"{folder}/a.blend", load_ui=False)
         yield 1.0
-        takes = module("blender.user_library").library().folder / "takes"
+        takes = module("blender.common.user_library").library().folder / "takes"
         assert list(takes.iterdir()) and not bpy.app.handlers.frame_change_post, (
             "loading keeps the take"
         )

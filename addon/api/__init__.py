@@ -5,8 +5,8 @@ A `character` is any of its objects, and may be left out when the scene has only
 """
 
 from ..errors import MienError, MienWarning
-from ..face.clip import Clip
-from ..face.persona import Persona
+from ..model.clip import Clip
+from ..model.persona import Persona
 from ..rigging.detection import NoFaceError
 from ..rigging.quality import Finding
 from ._faces import (

@@ -8,19 +8,17 @@ import numpy as np
 from bpy.types import Object
 
 from ..behaviour import affect, mixer
-from ..behaviour.mood_face import combined
-from ..blender import (
-    emotion_markers,
-    posing,
-)
-from ..blender.user_library import library
+from ..behaviour.mood_face import blend_emotions
+from ..blender.animation import emotion_markers
+from ..blender.character import posing
+from ..blender.common.user_library import library
 from ..errors import MienError
-from ..face import conversion, expressions
-from ..face.channels import SHAPE_CHANNELS, Pose, as_pose, scaled
-from ..face.clip import Clip
-from ..face.emotions import EMOTIONS, usual_name
-from ..face.faps import KEYED_FAPS
-from ..face.persona import OPTIONS, Persona, as_persona
+from ..model import conversion, expressions
+from ..model.channels import SHAPE_CHANNELS, Pose, as_pose, scaled
+from ..model.clip import Clip
+from ..model.emotions import EMOTIONS, canonical_name
+from ..model.faps import KEYED_FAPS
+from ..model.persona import OPTIONS, Persona, as_persona
 from ._shared import FilePath, found_character
 
 
@@ -29,7 +27,7 @@ def expression(
 ) -> Pose:
     """The channels of an emotion or a saved expression, in `region` of the face."""
     whole = scaled(expressions.expression(name, library().expressions), strength)
-    part = expressions.within(whole, expressions.region_name(region))
+    part = expressions.limit_to_region(whole, expressions.region_name(region))
     return as_pose(expressions.mirrored(part) if mirror else part)
 
 
@@ -42,9 +40,9 @@ def blend(strengths: Mapping[str, float]) -> Pose:
     """Expressions shown at once, such as `{"surprise": 0.8, "anger": 0.6}`."""
     for name, strength in strengths.items():
         expression(name, strength)
-    faces = {usual_name(name): expression(name) for name in strengths}
-    levels = {usual_name(name): strength for name, strength in strengths.items()}
-    return mixer.clipped(combined(levels, faces))
+    faces = {canonical_name(name): expression(name) for name in strengths}
+    levels = {canonical_name(name): strength for name, strength in strengths.items()}
+    return mixer.clipped(blend_emotions(levels, faces))
 
 
 def save_expression(name: str, channels: Mapping[str, float], *, overwrite: bool = False) -> None:
@@ -112,7 +110,7 @@ def pose(
     channels: Mapping[str, float], character: Object | None = None, *, constraints: bool = True
 ) -> None:
     """Show these channels now, with all others at rest."""
-    posing.show(found_character(character), mixer.mix_poses([as_pose(channels)], constraints))
+    posing.apply_pose(found_character(character), mixer.mix_poses([as_pose(channels)], constraints))
     bpy.context.view_layer.update()
 
 

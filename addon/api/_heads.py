@@ -10,23 +10,18 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ..blender import (
-    check,
-    documents,
-    markers,
-    mouth_surgery,
-    parts,
-)
-from ..blender import mapping as _mapping
-from ..blender import rig as _rig
-from ..blender.character import carried
-from ..face.feature_points import FEATURE_POINTS
+from ..blender.character.skeleton import head_parent_transform
+from ..blender.io import open_save
+from ..blender.rig import build as _rig
+from ..blender.rig import check, landmark_empties, mouth_repair, parts, remove
+from ..blender.rig import mapping as _mapping
 from ..formats import key_mapping
 from ..formats import landmarks as _landmarks
 from ..formats.json_documents import write_document
 from ..jobs import Progress, finish
 from ..maths import transformed
-from ..rigging.choices import USUAL_SETS
+from ..model.feature_points import FEATURE_POINTS
+from ..rigging.choices import DEFAULT_SETS
 from ..rigging.quality import Finding
 from ._shared import FilePath, found_character, warn
 
@@ -42,19 +37,19 @@ class FeaturePoint:
 
 def open_head(path: FilePath) -> None:
     """Replace the open scene with a .blend, .glb, .gltf, .vrm, .fbx or .obj file."""
-    documents.open_head(Path(path))
+    open_save.open_head(Path(path))
 
 
-def add_head(sets: Iterable[str] = USUAL_SETS) -> Object:
+def add_head(sets: Iterable[str] = DEFAULT_SETS) -> Object:
     """Add the built-in head, rigged. Returns its face."""
-    return _rig.add_head(_rig.Options(tuple(sets)), warn)
+    return _rig.add_head(_rig.RigOptions(tuple(sets)), warn)
 
 
 def rig(
     face: Object | None = None,
     landmarks: FilePath | Sequence[Any] | dict[str, Any] | None = None,
     *,
-    sets: Iterable[str] = USUAL_SETS,
+    sets: Iterable[str] = DEFAULT_SETS,
     regions: Mapping[str, Mapping[str, float]] | None = None,
     overwrite: bool = False,
     progress: Progress | None = None,
@@ -70,23 +65,23 @@ def rig(
         given = _landmarks.read(Path(landmarks))
     elif landmarks is not None:
         given = _landmarks.parse(landmarks)
-    options = _rig.Options(tuple(sets), regions or {}, overwrite)
-    return finish(_rig.rig(face, given, options, warn), progress)
+    options = _rig.RigOptions(tuple(sets), regions or {}, overwrite)
+    return finish(_rig.rig_head(face, given, options, warn), progress)
 
 
 def remove_rig(character: Object | None = None, *, sculpted_too: bool = False) -> None:
     """Take away what `rig` added. Keys that you have sculpted stay, unless `sculpted_too`."""
-    _rig.remove(found_character(character), sculpted_too, warn)
+    remove.remove_rig(found_character(character), sculpted_too, warn)
 
 
 def fix_mouth(character: Object | None = None) -> None:
     """Cut sealed lips, add any cavity, teeth and tongue that are lacking, and rig again."""
-    finish(mouth_surgery.fix_mouth(found_character(character), warn))
+    finish(mouth_repair.fix_mouth(found_character(character), warn))
 
 
 def check_rig(character: Object | None = None) -> list[Finding]:
     """Measure the rig's blink, lip seal, poke-through, flipped faces and symmetry."""
-    return check.check(found_character(character))
+    return check.check_rig(found_character(character))
 
 
 def adopt(
@@ -101,7 +96,7 @@ def adopt(
     else:
         meanings = key_mapping.parse({"keys": dict(mapping or {})})
     bpy.context.view_layer.update()
-    return check.unshown(_mapping.adopt(bpy.context.scene, character, meanings, warn))
+    return check.unsupported_shapes(_mapping.adopt(bpy.context.scene, character, meanings, warn))
 
 
 def attach_part(
@@ -117,30 +112,32 @@ def attach_part(
 
 def save_landmarks(path: FilePath, character: Object | None = None) -> None:
     """Write the landmarks that the character was rigged with."""
-    write_document(Path(path), markers.landmark_document(found_character(character)))
+    write_document(Path(path), landmark_empties.landmark_document(found_character(character)))
 
 
 def feature_points(character: Object | None = None) -> dict[str, FeaturePoint]:
     """The MPEG-4 feature points, by name."""
     found = found_character(character)
-    record, to_world = (
-        found.required_record(),
-        carried(found.face) @ np.array(found.face.matrix_world),
+    rig_data, to_world = (
+        found.required_rig_data(),
+        head_parent_transform(found.face) @ np.array(found.face.matrix_world),
     )
-    typical = float(np.mean([*record.confidence.values()] or 1.0))
+    typical = float(np.mean([*rig_data.confidence.values()] or 1.0))
     return {
         name: FeaturePoint(
             FEATURE_POINTS[name].component,
             FEATURE_POINTS[name].feature,
-            tuple(transformed(to_world, np.array(at)).tolist()),
-            record.feature_vertices.get(name),
-            record.confidence.get(name, typical),
+            tuple(transformed(to_world, np.array(position)).tolist()),
+            rig_data.feature_vertices.get(name),
+            rig_data.confidence.get(name, typical),
         )
-        for name, at in record.feature_points.items()
+        for name, position in rig_data.feature_points.items()
     }
 
 
 def fapus(character: Object | None = None) -> dict[str, float]:
     """IRISD, ES, ENS, MNS and MW in scene units. A FAP's step is 1/1024 of its unit."""
     found = found_character(character)
-    return {name: size * found.world_per_mm for name, size in found.required_record().fapus.items()}
+    return {
+        name: size * found.world_per_mm for name, size in found.required_rig_data().fapus.items()
+    }

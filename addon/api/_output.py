@@ -7,20 +7,17 @@ from typing import Any
 import bpy
 from bpy.types import Action, Object
 
-from ..blender import contact_sheet as _contact_sheet
-from ..blender import (
-    documents,
-    gltf,
-    readback,
-    video,
-)
-from ..blender import frames as _frames
-from ..face.channels import as_pose
-from ..face.clip import Clip
-from ..face.timeline import Timeline
+from ..blender.animation import readback
+from ..blender.io import gltf, open_save
+from ..blender.render import contact_sheet as _contact_sheet
+from ..blender.render import frames as _frames
+from ..blender.render import video
 from ..formats import channel_table, fap
-from ..formats.files import staged
+from ..formats.files import atomic_output
 from ..jobs import Progress, finish
+from ..model.channels import as_pose
+from ..model.clip import Clip
+from ..model.timeline import Timeline
 from ._shared import FilePath, found_character, warn
 
 
@@ -87,8 +84,12 @@ def export_gltf(
     Returns the number of morph `targets`, and the `size` in bytes.
     """
     given: Any = clips
-    named = given if clips is None or isinstance(clips, Mapping) else {at.name: at for at in given}
-    options = gltf.Options("all" if all_keys else profile, clamp, named)
+    named = (
+        given
+        if clips is None or isinstance(clips, Mapping)
+        else {action.name: action for action in given}
+    )
+    options = gltf.GltfOptions("all" if all_keys else profile, clamp, named)
     return finish(
         gltf.export(bpy.context.scene, found_character(character), Path(path), options, warn),
         progress,
@@ -97,13 +98,13 @@ def export_gltf(
 
 def save_csv(path: FilePath, clip: Clip) -> None:
     """Write a clip's channels, one row a frame."""
-    with staged(Path(path)) as file:
+    with atomic_output(Path(path)) as file:
         channel_table.write(clip, file)
 
 
 def save_fap(path: FilePath, clip: Clip | None = None, character: Object | None = None) -> None:
     """Write an MPEG-4 stream of a clip, or else of what the character does over the frame range."""
-    with staged(Path(path)) as file:
+    with atomic_output(Path(path)) as file:
         fap.write(
             clip or finish(readback.clip(bpy.context.scene, found_character(character))), file
         )
@@ -111,4 +112,4 @@ def save_fap(path: FilePath, clip: Clip | None = None, character: Object | None 
 
 def save_blend(path: FilePath) -> None:
     """Save a copy of the open file."""
-    documents.save_blend(Path(path))
+    open_save.save_blend(Path(path))

@@ -6,25 +6,25 @@ from pathlib import Path
 import bpy
 from bpy.types import Action, Object
 
-from ..behaviour import acting, listening
+from ..audio import analysis
+from ..audio.speech import synthesis
+from ..behaviour import performance
 from ..behaviour.player import Playback
-from ..blender import bake as _bake
-from ..blender import (
-    direction,
-    posing,
-)
-from ..blender import scripts as _scripts
+from ..blender.animation import bake as _bake
+from ..blender.animation import script_context as _scripts
+from ..blender.character import posing
+from ..blender.common import timing
 from ..errors import MienError
-from ..face import events as _events
-from ..face.channels import Pose
-from ..face.cleanup import Cleanup
-from ..face.clip import Clip
-from ..face.events import Inputs
-from ..face.persona import Persona
-from ..face.sound import Voice
-from ..face.timeline import Timeline, playing
-from ..formats import lines, sources
+from ..formats import readers, speech_files
 from ..jobs import Progress, finish
+from ..model import events as _events
+from ..model.channels import Pose
+from ..model.cleanup import Cleanup
+from ..model.clip import Clip
+from ..model.events import Inputs
+from ..model.persona import Persona
+from ..model.sound import Voice
+from ..model.timeline import Timeline, playing
 from ._shared import FilePath, found_character, warn
 
 
@@ -43,9 +43,11 @@ def read(
 
     The first four options are for a recording, and the last three for a capture or a stream.
     """
-    how = lines.Listening(transcript, Path(timings) if timings else None, language, heard_as)
-    options = sources.Options(how, Cleanup(neutral, gain, smoothing))
-    return _reported(sources.read(Path(path), _scripts.surroundings(), options))
+    how = speech_files.RecordingOptions(
+        transcript, Path(timings) if timings else None, language, heard_as
+    )
+    options = readers.ReadOptions(how, Cleanup(neutral, gain, smoothing))
+    return _reported(readers.read(Path(path), _scripts.read_context(), options))
 
 
 def read_fml(path: FilePath) -> Timeline:
@@ -55,7 +57,7 @@ def read_fml(path: FilePath) -> Timeline:
 
 def parse_fml(text: str) -> Timeline:
     """Read FML or EVA script from a string, for `perform` or `bake`."""
-    return _reported(sources.parse(text, "script", _scripts.surroundings()))
+    return _reported(readers.parse(text, "script", _scripts.read_context()))
 
 
 def say(
@@ -67,12 +69,12 @@ def say(
     pitch: float = Voice.pitch,
 ) -> Timeline:
     """Speak text, for `perform` or `bake`. `rate` is in words a minute, and `pitch` 0 to 100."""
-    return playing(listening.spoken(text, Voice(language, voice, rate, pitch)))
+    return playing(synthesis.synthesize_line(text, Voice(language, voice, rate, pitch)))
 
 
 def check_script(path: FilePath) -> list[MienError]:
     """Every fault in an FML file, or the first in any other that `read` takes."""
-    return sources.file_faults(Path(path), _scripts.surroundings())
+    return readers.file_faults(Path(path), _scripts.read_context())
 
 
 def perform(
@@ -86,9 +88,11 @@ def perform(
     progress: Progress | None = None,
 ) -> Clip:
     """Scripts played together and mixed, on every frame, at the scene's rate or at `fps`."""
-    rate = direction.scene_fps(bpy.context.scene) if fps is None else fps
-    ready = finish(listening.ready(scripts, _inputs(events, data), warn), progress)
-    return acting.perform(ready, rate, constraints, acting.Actor(persona or Persona(), seed=seed))
+    rate = timing.scene_fps(bpy.context.scene) if fps is None else fps
+    ready = finish(analysis.ready(scripts, _inputs(events, data), warn), progress)
+    return performance.perform(
+        ready, rate, constraints, performance.Actor(persona or Persona(), seed=seed)
+    )
 
 
 def bake(
@@ -109,7 +113,7 @@ def bake(
     The character's emotion list and lines play with them, or without scripts over the frame range.
     What is left as None is as the character has it. Each event is a name, a value and seconds.
     """
-    options = _bake.Options(
+    options = _bake.BakeOptions(
         name, start, constraints, nla=nla, persona=persona, seed=seed, inputs=_inputs(events, data)
     )
     job = _bake.bake_scripts(bpy.context.scene, found_character(character), scripts, options, warn)
@@ -128,8 +132,8 @@ class Player:
         persona: Persona | None = None,
         seed: int = 0,
     ) -> None:
-        rate = direction.scene_fps(bpy.context.scene) if fps is None else fps
-        actor = acting.Actor(persona or Persona(), seed=seed)
+        rate = timing.scene_fps(bpy.context.scene) if fps is None else fps
+        actor = performance.Actor(persona or Persona(), seed=seed)
         self._playback = Playback(script or Timeline(), rate, constraints, actor, warn)
 
     @property
@@ -148,7 +152,7 @@ class Player:
 
     def show(self, character: Object | None = None) -> None:
         """Put the present pose on the character."""
-        posing.show(found_character(character), Clip.of_pose(self._playback.advance(0)))
+        posing.apply_pose(found_character(character), Clip.of_pose(self._playback.advance(0)))
         bpy.context.view_layer.update()
 
     def raise_event(self, name: str, value: str | float) -> None:
@@ -169,8 +173,8 @@ class Player:
 def _inputs(
     events: Iterable[tuple[str, str | float, float]], data: Mapping[str, str] | None
 ) -> Inputs:
-    raised = tuple(_events.checked(*event) for event in events)
-    return Inputs(raised, tuple(_events.checked(*item) for item in (data or {}).items()))
+    raised = tuple(_events.make_event(*event) for event in events)
+    return Inputs(raised, tuple(_events.make_event(*item) for item in (data or {}).items()))
 
 
 def _reported(timeline: Timeline) -> Timeline:

@@ -1,1 +1,1 @@
-"""How a character moves: timelines sampled into clips, and the mixer."""
+"""Turns timelines into clips: mood, personality, idle motion, lip sync and the mixer."""

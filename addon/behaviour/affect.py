@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..face.emotions import EMOTIONS
 from ..maths import Floats, lengths, smoothstep
+from ..model.emotions import EMOTIONS
 
 # Equation 1: pleasure, arousal and dominance from O, C, E, A and N.
 _AS_PRINTED = np.array(
@@ -33,7 +33,7 @@ _RISE_SECONDS, _STAY_SECONDS = 0.6, 3.0
 _RISE = np.linspace(0, 1, 9)
 _EASE = smoothstep(0, 1, _RISE)[:, None]
 # As printed, a mild personality has no mass, so any emotion would sweep it away for good.
-_LEAST_MASS = 0.45
+_MIN_MASS = 0.45
 
 
 class Group(NamedTuple):
@@ -70,27 +70,31 @@ def in_words(mood: Floats) -> str:
     return f"{degree} {_OCTANTS[(mood >= 0) @ np.array([4, 2, 1])]}"
 
 
-class Stirring:
+class MoodOffset:
     """How far emotions have moved the mood from its default state, at any time."""
 
     def __init__(self, groups: Sequence[Group], until: float, published: bool) -> None:
         times, offsets = [np.array([-1.0])], [np.zeros((1, 3))]
-        for group, following in zip(groups, [*(at.time for at in groups[1:]), until], strict=False):
-            offset = _between(times[-1], offsets[-1], np.array([group.time]))[0]
+        for group, following in zip(
+            groups, [*(later.time for later in groups[1:]), until], strict=False
+        ):
+            offset = _interpolate(times[-1], offsets[-1], np.array([group.time]))[0]
             earlier = times[-1] < group.time
             times[-1], offsets[-1] = times[-1][earlier], offsets[-1][earlier]
-            seconds, course = _course(group, offset, following - group.time, published)
+            seconds, course = _mood_path(group, offset, following - group.time, published)
             times.append(group.time + seconds)
             offsets.append(course)
         self._times, self._offsets = np.concatenate(times), np.concatenate(offsets)
 
-    def at(self, times: Floats) -> Floats:
-        return _between(self._times, self._offsets, times)
+    def sample(self, times: Floats) -> Floats:
+        return _interpolate(self._times, self._offsets, times)
 
 
-def _course(group: Group, offset: Floats, seconds: float, published: bool) -> tuple[Floats, Floats]:
+def _mood_path(
+    group: Group, offset: Floats, seconds: float, published: bool
+) -> tuple[Floats, Floats]:
     """The mood rises to equation 3, stays a moment, and passes through equation 4's steps."""
-    least = 0.0 if published else _LEAST_MASS
+    least = 0.0 if published else _MIN_MASS
     pull = 1.0 if published else max(group.weights.values())
     state = centre_of_mass(group.resting + offset, emotional_centre(group.weights), least, pull)
     rise = offset + (state - group.resting - offset) * _EASE
@@ -101,5 +105,5 @@ def _course(group: Group, offset: Floats, seconds: float, published: bool) -> tu
     return np.append(_RISE * _RISE_SECONDS, times), np.vstack([rise, states - group.resting])
 
 
-def _between(times: Floats, points: Floats, wanted: Floats) -> Floats:
+def _interpolate(times: Floats, points: Floats, wanted: Floats) -> Floats:
     return np.column_stack([np.interp(wanted, times, axis) for axis in points.T])

@@ -5,24 +5,24 @@ from typing import Any
 
 import numpy as np
 
-from ..face.clip import Tracks
-from ..face.faps import RADIANS_PER_UNIT
-from ..face.timeline import Move
 from ..maths import Floats, lengths, smoothstep
-from ..rotations import turned
-from .agenda import Agenda
-from .moves import held
+from ..model.clip import Tracks
+from ..model.faps import RADIANS_PER_UNIT
+from ..model.timeline import Move
+from ..rotations import from_yaw_pitch_roll
+from .move_sampling import sample_holds
+from .region_schedule import RegionSchedule
 
 _EYES_OF = {"head_yaw": "gaze_yaw", "head_pitch": "gaze_pitch"}
-_LEAD_SECONDS, _SLOWEST_LED_TURN, _LEAD_SHARE, _MOST_LEAD = 0.1, 2.0, 0.7, 18.0
+_LEAD_SECONDS, _MAX_LED_TURN_SECONDS, _LEAD_SHARE, _MAX_LEAD = 0.1, 2.0, 0.7, 18.0
 _HEAD_SHARE, _HEAD_LAG_SECONDS = 0.45, 0.22
 _COMFORT = np.array([28.0, 18.0])  # degrees of yaw and pitch that the eyes will go by themselves
-_MOST_HEAD = np.array([65.0, 40.0])
+_MAX_HEAD = np.array([65.0, 40.0])
 _HALF_EYE_SEPARATION = 29.0
 
 
 @dataclass(frozen=True)
-class Sight:
+class GazeTargets:
     """In face space, whose origin is between the eyes."""
 
     paths: dict[str, Floats]  # where each object is on each frame
@@ -44,42 +44,48 @@ def quick_turns(settings: list[Move]) -> list[tuple[Move, float]]:
     for move in settings:
         if pose := {name: move.pose[name] for name in _EYES_OF if name in move.pose}:
             size = max(abs(angle - angles[name]) for name, angle in pose.items())
-            turns.append((move._replace(pose=pose), size * (0 < move.duration < _SLOWEST_LED_TURN)))
+            turns.append(
+                (move._replace(pose=pose), size * (0 < move.duration < _MAX_LED_TURN_SECONDS))
+            )
             angles |= pose if move.release is None else dict.fromkeys(pose, 0.0)
     return turns
 
 
-def leads(turns: list[tuple[Move, float]], agenda: Agenda) -> tuple[list[Move], list[Move]]:
+def plan_eye_lead(
+    turns: list[tuple[Move, float]], schedule: RegionSchedule
+) -> tuple[list[Move], list[Move]]:
     """The head's turns, and the same as the eyes make them: at once, if they are free to."""
     eyes = [
         move._replace(duration=min(move.duration, _LEAD_SECONDS))
-        if size and move.release is None and agenda.is_free("eyes", move)
+        if size and move.release is None and schedule.is_free("eyes", move)
         else move
         for move, size in turns
     ]
     return [move for move, _ in turns], eyes
 
 
-def leading(head: list[Move], eyes: list[Move], times: Floats) -> Tracks:
+def sample_eye_lead(head: list[Move], eyes: list[Move], times: Floats) -> Tracks:
     """The eyes jump to where the head is going, and come back to centre as it arrives."""
     if head == eyes:
         return {}
-    ahead, behind = held(eyes, times), held(head, times)
+    ahead, behind = sample_holds(eyes, times), sample_holds(head, times)
     return {
-        _EYES_OF[name]: np.clip(_LEAD_SHARE * (ahead[name] - behind[name]), -_MOST_LEAD, _MOST_LEAD)
+        _EYES_OF[name]: np.clip(_LEAD_SHARE * (ahead[name] - behind[name]), -_MAX_LEAD, _MAX_LEAD)
         for name in ahead
     }
 
 
-def tracking(tracks: Tracks, sight: Sight, shares: Tracks, times: Floats) -> Tracks:
+def track_targets(
+    tracks: Tracks, gaze_targets: GazeTargets, shares: Tracks, times: Floats
+) -> Tracks:
     """The eyes stay on the object whatever the head does, and the head follows part of the way."""
     attention = np.sum([*shares.values()], axis=0)
-    place = sum(sight.paths[name] * share[:, None] for name, share in shares.items())
+    place = sum(gaze_targets.paths[name] * share[:, None] for name, share in shares.items())
     place = place / np.maximum(attention, 1e-9)[:, None] - np.outer(attention < 1e-9, [0, 1e3, 0])
-    bearing = _angles(place - sight.pivot * [1, 1, 0])
+    bearing = _angles(place - gaze_targets.pivot * [1, 1, 0])
     attention = attention * smoothstep(135, 100, np.abs(bearing[:, 0]))  # it is lost from view
     turn = np.sign(bearing) * np.maximum(np.abs(bearing) * _HEAD_SHARE, np.abs(bearing) - _COMFORT)
-    turn = _lagging(np.clip(turn, -_MOST_HEAD, _MOST_HEAD) * attention[:, None], times)
+    turn = _spring_filter(np.clip(turn, -_MAX_HEAD, _MAX_HEAD) * attention[:, None], times)
 
     tracks = dict(tracks)
     for channel, following in zip(_EYES_OF, turn.T, strict=True):
@@ -87,8 +93,8 @@ def tracking(tracks: Tracks, sight: Sight, shares: Tracks, times: Floats) -> Tra
     yaw, pitch, roll = (
         np.radians(tracks.get(f"head_{axis}", 0 * times)) for axis in ("yaw", "pitch", "roll")
     )
-    rotations = turned(yaw, pitch, roll)
-    seen = np.einsum("nji,nj->ni", rotations, place - sight.pivot) + sight.pivot
+    rotations = from_yaw_pitch_roll(yaw, pitch, roll)
+    seen = np.einsum("nji,nj->ni", rotations, place - gaze_targets.pivot) + gaze_targets.pivot
     aims = np.clip(_angles(seen), -1.5 * _COMFORT, 1.5 * _COMFORT)
     for channel, aim in zip(_EYES_OF.values(), aims.T, strict=True):
         tracks[channel] = tracks.get(channel, 0.0) * (1 - attention) + aim * attention
@@ -103,7 +109,7 @@ def _angles(offsets: Floats) -> Floats:
     return np.degrees(np.column_stack([np.arctan2(x, -y), np.arctan2(z, np.hypot(x, y))]))
 
 
-def _lagging(angles: Floats, times: Floats) -> Floats:
+def _spring_filter(angles: Floats, times: Floats) -> Floats:
     """As a critically damped spring would follow them."""
     ages = times[times <= 5 * _HEAD_LAG_SECONDS]
     kernel = ages * np.exp(-2 * ages / _HEAD_LAG_SECONDS) + 1e-12

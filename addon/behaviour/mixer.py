@@ -4,25 +4,25 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..face.channels import ALL_RANGES, MOOD, RANGES, SHAPE_CHANNELS, Pose, summed
-from ..face.clip import Clip, Tracks, add_to
-from ..face.constraints import constrained
-from ..face.expressions import REGIONS
 from ..maths import smoothstep
+from ..model.channels import ALL_RANGES, MOOD, RANGES, SHAPE_CHANNELS, Pose, summed
+from ..model.clip import Clip, Tracks, add_to
+from ..model.constraints import constrained
+from ..model.expressions import REGIONS
 from .mood_face import mood_face
 
 # How far the upper lids go for each degree that the eyes look up (AU05) or down (AU43).
 _LIDS_PER_DEGREE = {"AU05": 0.022, "AU43": -0.016}
 _HALVES = [REGIONS[half].intersection(SHAPE_CHANNELS) for half in ("eyes", "mouth")]
-_PLAIN = 0.6  # an expression this strong leaves nothing of the mood in its half of the face
+_FULL_COVER = 0.6  # an expression this strong leaves nothing of the mood in its half of the face
 
 
-def covered(mood: Tracks, expression: Tracks) -> Tracks:
+def layer_over_mood(mood: Tracks, expression: Tracks) -> Tracks:
     """An expression over the mood's face, which shows where the expression leaves room."""
     tracks = dict(mood)
     for half in _HALVES:
         if (under := half & mood.keys()) and (over := half & expression.keys()):
-            room = smoothstep(_PLAIN, 0, np.max([expression[name] for name in over], axis=0))
+            room = smoothstep(_FULL_COVER, 0, np.max([expression[name] for name in over], axis=0))
             tracks |= {name: mood[name] * room for name in under}
     add_to(tracks, expression)
     return tracks
@@ -46,7 +46,11 @@ def mix(clip: Clip, constraints: bool = True, mixed: Tracks | None = None) -> Cl
     is_moody = any(total[name].any() for name in MOOD if name in total)
     return Clip(
         clip.times,
-        {name: at for name, at in total.items() if at.any() or (is_moody and name in MOOD)},
+        {
+            name: values
+            for name, values in total.items()
+            if values.any() or (is_moody and name in MOOD)
+        },
     )
 
 
@@ -67,7 +71,7 @@ def with_mood(pose: Pose) -> Pose:
     """The pose over the face of any mood that it names."""
     clip = Clip.of_pose({name: value for name, value in pose.items() if name not in MOOD})
     mood = mood_face(np.array([[pose.get(name, 0.0) for name in MOOD]]))
-    return Clip(clip.times, covered(mood, clip.channels)).pose(0)
+    return Clip(clip.times, layer_over_mood(mood, clip.channels)).pose(0)
 
 
 def without_following_lids(pose: Pose) -> Pose:

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ..face.channels import Pose, as_pose, scaled, summed
-from ..face.clip import Tracks
-from ..face.emotions import EMOTIONS
-from ..face.units import SHAPES
 from ..maths import Floats, lengths, normalised
+from ..model.channels import Pose, as_pose, scaled, summed
+from ..model.clip import Tracks
+from ..model.emotions import EMOTIONS
+from ..model.units import SHAPES
 from ..resources import PRESETS, table
 
 _TABLE = table(PRESETS / "mood.json")
@@ -46,7 +46,7 @@ def mood_face(moods: Floats) -> Tracks:
     return {channel: row for channel, row in zip(_CHANNELS, values, strict=True) if row.any()}
 
 
-def combined(strengths: Mapping[str, float], faces: Mapping[str, Pose]) -> Pose:
+def blend_emotions(strengths: Mapping[str, float], faces: Mapping[str, Pose]) -> Pose:
     """Emotions shown at once take the actions that suit the point between them.
 
     That face takes over as they become equal in strength. Between a pleasant emotion and an

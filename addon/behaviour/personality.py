@@ -2,25 +2,25 @@
 
 import numpy as np
 
-from ..face.channels import scaled
-from ..face.clip import Tracks, add_to
-from ..face.cues import CUES, Cue
-from ..face.emotions import EMOTIONS
-from ..face.expressions import mirrored
-from ..face.persona import WIGGINS, Persona
-from ..face.timeline import Kind, Move
 from ..maths import Floats
-from . import chance
+from ..model.channels import scaled
+from ..model.clip import Tracks, add_to
+from ..model.cues import CUES, Cue
+from ..model.emotions import EMOTIONS
+from ..model.expressions import mirrored
+from ..model.persona import WIGGINS, Persona
+from ..model.timeline import Kind, Move
+from . import random_timing
 from .gaze import keeping_eye_contact
 from .traits import columns
 
-_TELLING_SCORE = 3.6  # a cue that scores this is a full member of its set
-_SCORES = np.array([cue.scores for cue in CUES.values()]) / _TELLING_SCORE
+_FULL_MEMBERSHIP_SCORE = 3.6  # a cue that scores this is a full member of its set
+_SCORES = np.array([cue.scores for cue in CUES.values()]) / _FULL_MEMBERSHIP_SCORE
 _EVERYDAY = np.array([cue.everyday for cue in CUES.values()])
 # Which way the mood must lean for a cue's expression to come easily.
 _VALENCES = np.array([np.sign(EMOTIONS[name].pad[0]) if name in EMOTIONS else 0 for name in CUES])
 _VALENCES[list(CUES).index("contempt")] = -1
-_FAINTEST = 0.45  # a cue that hardly suits is rare, but still has to be seen
+_MIN_STRENGTH = 0.45  # a cue that hardly suits is rare, but still has to be seen
 _CHIN_DEGREES = 5.0  # iFACE's raised and lowered head, at full dominance
 # Anyone who talks moves a little: how readily a mark fires a cue that does not suit them.
 _TALKING = {"fast-nod": 0.45, "fast-two-brow": 0.3}
@@ -44,7 +44,7 @@ def activations(traits: Tracks, pleasure: Floats, everyday: Floats | float) -> F
     return np.clip(levels, 0, 1) * suits_mood
 
 
-def bearing(persona: Persona, traits: Tracks, pleasure: Floats) -> Tracks:
+def resting_cues(persona: Persona, traits: Tracks, pleasure: Floats) -> Tracks:
     """What stays of the cues on the face and in the carriage of the head."""
     if not any(traits[name].any() for name in WIGGINS):
         return {}
@@ -73,9 +73,9 @@ def cue_moves(
                 levels[name] * traits["idle"] * cue.frequency / 60,
                 cue.timing == "periodic",
             )
-            for time, side, size, pace in chance.moments(seed, name, rates, periodic):
+            for time, side, size, pace in random_timing.random_times(seed, name, rates, periodic):
                 varied = (0.5, 0.5) if periodic else (size, pace)
-                move = _move(cue, time, chance.on_grid(levels[name], time), side, *varied)
+                move = _move(cue, time, random_timing.on_grid(levels[name], time), side, *varied)
                 (punctual if periodic else random).append((cue.part, move))
     return punctual, random
 
@@ -86,13 +86,13 @@ def _on_mark(
     """A mark picks one of its cues by how well they suit, timed to peak on it."""
     (kind, force), before = next(iter(mark.pose.items())), max(mark.start - _FORESIGHT, mark.known)
     names = [name for name, cue in cues.items() if cue.marks in (kind, "both") and cue.strength]
-    if not names or not (force := force * chance.on_grid(idle, mark.start)):
+    if not names or not (force := force * random_timing.on_grid(idle, mark.start)):
         return None
     suited = [
-        chance.on_grid(levels[name], before) + _TALKING.get(name, _TALKING_OTHERWISE)
+        random_timing.on_grid(levels[name], before) + _TALKING.get(name, _TALKING_OTHERWISE)
         for name in names
     ]
-    luck, *variety = chance.draws(seed, f"mark {mark.start:.2f}", 1, 4)[0].tolist()
+    luck, *variety = random_timing.random_rows(seed, f"mark {mark.start:.2f}", 1, 4)[0].tolist()
     pick = int(np.cumsum(suited).searchsorted(luck * sum(suited)))
     cue, size = cues[names[pick]], force * (1.0 if kind == "emphasis" else 0.55)
     move = _move(cue, 0.0, min(suited[pick], 1.0), *variety, force=size)
@@ -112,7 +112,7 @@ def _move(
 ) -> Move:
     strength = cue.strength
     if cue.part != "lids":  # a blink always shuts
-        strength *= force * (_FAINTEST + (1 - _FAINTEST) * level) * (0.85 + 0.3 * size)
+        strength *= force * (_MIN_STRENGTH + (1 - _MIN_STRENGTH) * level) * (0.85 + 0.3 * size)
     pose = scaled(mirrored(cue.pose) if cue.either_side and side < 0.5 else cue.pose, strength)
     if cue.part in ("head", "neck"):
         pose = keeping_eye_contact(pose)

@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..audio.analysis import analyse_lines
 from ..errors import MienError, Warn
-from ..face import events
-from ..face.channels import Pose
-from ..face.clip import Clip
-from ..face.events import Event, Inputs
-from ..face.sound import Line
-from ..face.timeline import Move, Timeline, delayed
 from ..jobs import finish
-from .acting import Actor, Shot, check_rate
-from .listening import listen
+from ..model import events
+from ..model.channels import Pose
+from ..model.clip import Clip
+from ..model.events import Event, Inputs
+from ..model.sound import Line
+from ..model.timeline import Move, Timeline, delayed
+from .performance import Actor, Shot, check_rate
 
 _AHEAD_SECONDS = 2.0  # worked out at a time
 _FORESIGHT_SECONDS = 120.0  # longer than any cue, which may have to make way for what is coming
@@ -47,18 +47,18 @@ class Playback:
         return self.time >= self._clip()[2] - 1e-9
 
     def raise_event(self, name: str, value: str | float) -> None:
-        self._try(self._events, events.checked(name, value)._replace(seconds=self.time))
+        self._try(self._events, events.make_event(name, value)._replace(seconds=self.time))
 
     def set_data(self, name: str, value: str) -> None:
-        self._try(self._data, events.checked(name, value)._replace(seconds=self.time))
+        self._try(self._data, events.make_event(name, value)._replace(seconds=self.time))
 
     def command(self, timeline: Timeline) -> None:
         self._try(self._commands, delayed(timeline, self.time))
 
     def advance(self, seconds: float | None) -> Pose:
         seconds = 1 / self._fps if seconds is None else seconds
-        if not 0 <= seconds <= events.LONGEST_SECONDS:
-            raise MienError(f"a step must be between 0 and {events.LONGEST_SECONDS:g} seconds")
+        if not 0 <= seconds <= events.MAX_SECONDS:
+            raise MienError(f"a step must be between 0 and {events.MAX_SECONDS:g} seconds")
         self._seconds += seconds
         first, clip, _ = self._clip()
         return clip.pose(self.frame - first)
@@ -99,7 +99,7 @@ class Playback:
         if self._ready is None or self.frame >= self._ready[0] + len(self._ready[1].times):
             horizon = self.time + _FORESIGHT_SECONDS
             timeline = self.timeline(horizon)
-            finish(listen([timeline], self._warn))
+            finish(analyse_lines([timeline], self._warn))
             self._spoken = [move for move in timeline.moves if move.line and move.end > self.time]
             shot = Shot([timeline], self._actor, self._fps, horizon=self.time + 5 * _AHEAD_SECONDS)
             times = (self.frame + np.arange(max(round(_AHEAD_SECONDS * self._fps), 2))) / self._fps

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..face.channels import BLINKS
-from ..face.clip import Tracks, add_to
-from ..face.timeline import Move
 from ..maths import Floats
+from ..model.channels import BLINKS
+from ..model.clip import Tracks, add_to
+from ..model.timeline import Move
 
 
 def sampled(recordings: list[Move], times: Floats, fps: float) -> Tracks:
@@ -15,8 +15,8 @@ def sampled(recordings: list[Move], times: Floats, fps: float) -> Tracks:
         if (clip := move.clip) is None:
             continue
         own = {
-            name: np.interp(times - move.start, clip.times, at)
-            for name, at in clip.channels.items()
+            name: np.interp(times - move.start, clip.times, values)
+            for name, values in clip.channels.items()
         }
         for name in own.keys() & BLINKS:
             _keep_peaks(

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..face.clip import Clip, Tracks
-from ..face.persona import OCEAN, PAD, USUAL_TRAITS, WIGGINS, Persona
-from ..face.timeline import Move
 from ..maths import Floats
+from ..model.clip import Clip, Tracks
+from ..model.persona import DEFAULT_TRAITS, OCEAN, PAD, WIGGINS, Persona
+from ..model.timeline import Move
 from .affect import default_state
-from .moves import held
+from .move_sampling import sample_holds
 
 # On the circumplex extraversion lies at 60 degrees and agreeableness at -30.
 _WIGGINS_FROM_OCEAN = np.array([[0, 0, 0.5, 0.87, 0], [0, 0, 0.87, -0.5, -0.4]])
@@ -25,19 +25,19 @@ class Traits:
     def published(self) -> bool:
         return self.persona.option("affect_model") == "published"
 
-    def at(self, times: Floats) -> Tracks:
+    def sample(self, times: Floats) -> Tracks:
         """OCEAN places the mood and the interpersonal traits. The character's own values for
         those move them on from there, and a script's replace them."""
         tracks = {
             name: np.full(len(times), value)
-            for name, value in (USUAL_TRAITS | self.persona.traits).items()
+            for name, value in (DEFAULT_TRAITS | self.persona.traits).items()
         }
         if self.keyed:
             for name, keyed in self.keyed.channels.items():
                 tracks[name] = np.interp(times, self.keyed.times, keyed)
-        values = held(self.changes, times)
+        values = sample_holds(self.changes, times)
         said = [move._replace(pose=dict.fromkeys(move.pose, 1.0)) for move in self.changes]
-        shares = held(said, times)
+        shares = sample_holds(said, times)
 
         def directed(name: str, own: Floats) -> Floats:
             return own * (1 - shares[name]) + values[name] if name in values else own

@@ -1,1 +1,1 @@
-"""The only layer that imports bpy."""
+"""Reads and changes Blender's data. The layers below this one never import bpy."""

@@ -15,7 +15,7 @@ _BAD_INPUT, _INTERRUPTED = 2, 130
 def run() -> NoReturn:
     status = main()
     if "bpy" in sys.modules:
-        from ..blender.shutdown import leave
+        from ..blender.common.shutdown import leave
 
         leave(status)
     sys.exit(status)
@@ -23,7 +23,7 @@ def run() -> NoReturn:
 
 def main(argv: Sequence[str] | None = None) -> int:
     options = parser().parse_args(argv)
-    from . import commands  # NumPy is slow to load, and --help should not wait for it
+    from . import commands  # NumPy is slow to load, and --help should not wait for it.
 
     with Console() as console, warnings.catch_warnings():
         warnings.simplefilter("ignore")

@@ -7,30 +7,22 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ..behaviour import listening
-from ..behaviour.acting import Actor, check_rate, perform
+from ..audio import analysis
+from ..behaviour.performance import Actor, check_rate, perform
 from ..errors import MienError
-from ..face.persona import Persona
-from ..formats import (
-    key_mapping,
-    landmarks,
-    layouts,
-    personas,
-    rhubarb,
-    saved_expressions,
-    sources,
-)
-from ..formats.files import require_file, require_writable, staged
+from ..formats import key_mapping, landmarks, layouts, personas, readers, rhubarb, saved_expressions
+from ..formats.files import atomic_output, require_file, require_writable
 from ..formats.json_documents import read_document
 from ..formats.library import Library
 from ..jobs import finish
+from ..model.persona import Persona
 from ..resources import PRESETS
 from ..rigging.generate import chosen_sets
 from . import reading
 from .arguments import parser
 from .console import Console
 
-_USUAL_FPS = 24.0
+_DEFAULT_FPS = 24.0
 _HEADS = (".blend", ".glb", ".gltf", ".vrm", ".fbx", ".obj")
 _RIG_OUTPUTS = (".blend", ".glb", ".gltf", ".png", ".json")
 _BAKE_OUTPUTS = (".blend", ".glb", ".gltf", ".png", ".mp4", ".fap", ".csv")
@@ -63,24 +55,24 @@ def bake(options: Namespace, console: Console) -> None:
         key_mapping.read(options.mapping)
     inputs, scripts = reading.inputs(options), reading.scripts(options, console)
     persona = Library().character_or_file(options.character) if options.character else None
-    fps = _USUAL_FPS if options.fps is None else options.fps
+    fps = _DEFAULT_FPS if options.fps is None else options.fps
     check_rate(fps)
     if options.head or any(path.suffix.lower() not in reading.WRITERS for path in options.outputs):
         _blender_side().bake(options, scripts, inputs, persona, console)
         return
-    scripts = finish(listening.ready(scripts, inputs, console.warn), console.progress("listening"))
+    scripts = finish(analysis.ready(scripts, inputs, console.warn), console.progress("listening"))
     clip = perform(
         scripts, fps, options.constraints, Actor(persona or Persona(), seed=options.seed or 0)
     )
     with ExitStack() as finished:
         for path in options.outputs:
-            reading.WRITERS[path.suffix.lower()](clip, finished.enter_context(staged(path)))
+            reading.WRITERS[path.suffix.lower()](clip, finished.enter_context(atomic_output(path)))
     for path in options.outputs:
         console.say(f"wrote {path}")
 
 
 def check(options: Namespace, console: Console) -> None:
-    path, around = options.file, reading.surroundings()
+    path, context = options.file, reading.read_context()
     if path.suffix.lower() in _HEADS:
         require_file(path)
         _blender_side().check(path, console)
@@ -88,11 +80,11 @@ def check(options: Namespace, console: Console) -> None:
     if path.suffix.lower() == ".json":
         console.say(f"{path}: {read_document(path, _json_summary)}")
         return
-    if faults := sources.file_faults(path, around):
+    if faults := readers.file_faults(path, context):
         for fault in faults[:-1]:
             console.error(str(fault))
         raise faults[-1]
-    script = sources.read(path, around)
+    script = readers.read(path, context)
     for message in script.warnings:
         console.warn(message)
     moved = (move.clip.channels if move.clip else move.pose for move in script.moves)

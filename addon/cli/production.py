@@ -9,15 +9,17 @@ from pathlib import Path
 import bpy
 
 from .. import api, register
-from ..blender import bake as baking
-from ..blender import contact_sheet, direction, documents, gltf, stage, stills
-from ..blender.character import Character
+from ..blender.animation import bake as baking
+from ..blender.animation import scene_inputs
+from ..blender.character.character import Character
+from ..blender.io import gltf, open_save
+from ..blender.render import camera_lights, contact_sheet, temp_scene
 from ..errors import MienError
-from ..face.channels import Pose
-from ..face.events import Inputs
-from ..face.timeline import Timeline
-from ..formats.files import staged
+from ..formats.files import atomic_output
 from ..jobs import finish
+from ..model.channels import Pose
+from ..model.events import Inputs
+from ..model.timeline import Timeline
 from .console import Console
 from .reading import WRITERS
 
@@ -25,22 +27,22 @@ _GLTF = (".glb", ".gltf")
 
 
 def rig(options: Namespace, sets: list[str], console: Console) -> None:
-    stills.check_options(options.quality, options.size)
+    temp_scene.check_options(options.quality, options.size)
     if options.head:
         api.open_head(options.head)
         with _blaming(options.head):
             face = api.rig(None, options.landmarks, sets=sets, progress=console.progress("rigging"))
-            _fix_mouth(options, Character.of(face, bpy.context.scene))
+            _fix_mouth(options, Character.from_object(face, bpy.context.scene))
     else:
-        documents.new_scene()
+        open_save.new_scene()
         face = api.add_head(sets)
-    character = Character.find(bpy.context.scene, face)
+    character = Character.require(bpy.context.scene, face)
     profile = "all" if options.profile == "used" else options.profile  # whatever its body is doing
     _write(
         options,
         character,
         console,
-        gltf.Options(profile, options.clamp),
+        gltf.GltfOptions(profile, options.clamp),
         poses=contact_sheet.rig_poses(character),
     )
 
@@ -52,13 +54,13 @@ def bake(
     persona: api.Persona | None,
     console: Console,
 ) -> None:
-    stills.check_options(options.quality, options.size)
+    temp_scene.check_options(options.quality, options.size)
     if options.head:
-        if not hasattr(bpy.types.Object, direction.SETTINGS):
+        if not hasattr(bpy.types.Object, scene_inputs.SETTINGS):
             register()  # or the character's settings in a .blend could not be read
         api.open_head(options.head)
     else:
-        documents.new_scene()
+        open_save.new_scene()
         api.add_head()
     scene = bpy.context.scene
     with _blaming(options.head):
@@ -66,14 +68,14 @@ def bake(
             api.adopt(None, options.mapping)
         elif not Character.all_in(scene):
             api.rig(progress=console.progress("rigging"))
-        _fix_mouth(options, Character.find(scene, bpy.context.view_layer.objects.active))
-        character = Character.find(scene, bpy.context.view_layer.objects.active)
+        _fix_mouth(options, Character.require(scene, bpy.context.view_layer.objects.active))
+        character = Character.require(scene, bpy.context.view_layer.objects.active)
         if options.fps:
             scene.render.fps = round(options.fps)
             scene.render.fps_base = scene.render.fps / options.fps
-        stage.set_up(scene, character)
+        camera_lights.add_missing(scene, character)
         bpy.context.view_layer.update()
-        how = baking.Options(
+        how = baking.BakeOptions(
             options.inputs[0].stem,
             None,
             options.constraints,
@@ -89,18 +91,18 @@ def bake(
             clip = finish(job, console.progress("baking")).clip
     scene.frame_set(scene.frame_start)
     if not options.head:
-        documents.look_through_camera()
+        open_save.look_through_camera()
     _write(
         options,
         character,
         console,
-        gltf.Options(options.profile, options.clamp, clips, how),
+        gltf.GltfOptions(options.profile, options.clamp, clips, how),
         clip=clip,
     )
 
 
 def _fix_mouth(options: Namespace, character: Character) -> None:
-    if options.fix_mouth and character.required_record().mouth_lacks:
+    if options.fix_mouth and character.required_rig_data().mouth_lacks:
         api.fix_mouth(character.face)
 
 
@@ -139,7 +141,7 @@ def _write(
     options: Namespace,
     character: Character,
     console: Console,
-    exporting: gltf.Options,
+    exporting: gltf.GltfOptions,
     *,
     clip: api.Clip | None = None,
     poses: dict[str, Pose] | None = None,
@@ -158,7 +160,7 @@ def _write(
                     path, face, frames=getattr(options, "frames", None), progress=progress, **looks
                 )
                 continue
-            file = finished.enter_context(staged(path))
+            file = finished.enter_context(atomic_output(path))
             match path.suffix.lower():
                 case ".mp4":
                     api.render_video(file, face, progress=progress, **looks)
@@ -175,7 +177,7 @@ def _write(
                     )
                     notes[path] = f": {made.targets} morph targets, {made.size / 1e6:.1f} MB"
         for path in blends:  # saved in place, or its relative paths would point astray
-            documents.pack(console.warn)
+            open_save.pack(console.warn)
             api.save_blend(path)
     for path in options.outputs:
         console.say(f"wrote {path}{notes.get(path, '')}")

@@ -6,20 +6,20 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import MienError, Warn
-from ..face.channels import ALL_RANGES, SPELLINGS, channels_of, is_own_control
-from ..face.clip import Clip
-from .tables import Table, bridged
+from ..model.channels import ALL_RANGES, SPELLINGS, channels_of, is_custom_channel
+from ..model.clip import Clip
+from .csv_table import Table, fill_gaps
 
 
 def read(table: Table, warn: Warn) -> Clip:
     names = {
-        at: SPELLINGS.get(name, table.names[at])
-        for name, at in table.columns.items()
-        if name in SPELLINGS or is_own_control(name)
+        index: SPELLINGS.get(name, table.names[index])
+        for name, index in table.columns.items()
+        if name in SPELLINGS or is_custom_channel(name)
     }
     if not names and len(table.columns) > 1:
         raise MienError("none of its columns is a channel", table.path, table.line)
-    table.warn_of_others({"time", *(table.names[at].lower() for at in names)}, warn)
+    table.warn_of_others({"time", *(table.names[index].lower() for index in names)}, warn)
     lines, values = table.numbers(table.rows(), [table.columns["time"], *names])
     times, channels = table.clock(lines, values[:, 0]), {}
     for name, column in zip(names.values(), values.T[1:], strict=True):
@@ -28,7 +28,7 @@ def read(table: Table, warn: Warn) -> Clip:
             if (is_out := (column < low - 0.01) | (column > high + 0.01)).any():
                 cause = f"{name} must be between {low:g} and {high:g}"
                 raise MienError(cause, table.path, int(lines[is_out.argmax()]))
-            channels[channel] = bridged(times, column)
+            channels[channel] = fill_gaps(times, column)
     return Clip(times, channels)
 
 

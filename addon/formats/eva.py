@@ -4,19 +4,19 @@ import re
 from typing import NamedTuple
 
 from ..errors import MienError, quoted, unknown
-from ..face.channels import SHAPE_CHANNELS, Pose, as_pose, scaled
-from ..face.emotions import FACES, usual_name
-from ..face.events import LONGEST_SECONDS
-from ..face.expressions import expression
-from ..face.faps import FAPS
-from ..face.phones import SILENCE, Phone, from_arpabet, ipa_names, spread
-from ..face.presets import GESTURES
-from ..face.sound import Hearing, Line
-from ..face.timeline import Kind, Move, Timeline
-from ..face.units import SHAPES
+from ..model.channels import SHAPE_CHANNELS, Pose, as_pose, scaled
+from ..model.emotions import FACES, canonical_name
+from ..model.events import MAX_SECONDS
+from ..model.expressions import expression
+from ..model.faps import FAPS
+from ..model.phones import SILENCE, Phone, from_arpabet, ipa_names, spread
+from ..model.presets import GESTURES
+from ..model.sound import AudioAnalysis, Line
+from ..model.timeline import Kind, Move, Timeline
+from ..model.units import SHAPES
 from ..resources import PRESETS, table
-from .surroundings import Surroundings
-from .xml_tree import MOST_ELEMENTS, Element
+from .read_context import ReadContext
+from .xml_tree import MAX_ELEMENTS, Element
 
 _TABLE = table(PRESETS / "eva.json")
 _GESTURES, _UNITS = ("fgesture", "bgesture"), ("unit", "fap", "faf")
@@ -41,12 +41,12 @@ _EASINGS = {
     "noblend": "linear",
 }
 _AXES = ("H", "P", "R", "HPR", "X", "Y", "Z", "XYZ")
-_FULL_STRESS, _USUAL_VISEME_STRESS = 10.0, 4.0
-_QUICKEST = 0.08  # seconds; nothing may jump
-_MOST_VALUE = 1e4
+_FULL_STRESS, _DEFAULT_VISEME_STRESS = 10.0, 4.0
+_MIN_SECONDS = 0.08  # seconds; nothing may jump
+_MAX_VALUE = 1e4
 
 
-class _Manner(NamedTuple):
+class _Inherited(NamedTuple):
     """What a gesture hands down to its controls."""
 
     strength: float = 1.0
@@ -54,19 +54,19 @@ class _Manner(NamedTuple):
     timing: tuple[float | None, ...] = (None, None, None)
 
 
-def from_tree(root: Element, around: Surroundings) -> Timeline:
-    reader = _Reader(around)
-    end = reader.play(root, 0.0, _Manner())
+def from_tree(root: Element, context: ReadContext) -> Timeline:
+    reader = _Reader(context)
+    end = reader.play(root, 0.0, _Inherited())
     ends = (move.end + move.hold + (move.release or 0.0) for move in reader.moves)
     return Timeline(reader.moves, max([end, *ends]))
 
 
 class _Reader:
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, context: ReadContext) -> None:
         self.moves: list[Move] = []
-        self._around, self._budget, self._spoken_until = around, around.most_moves, 0.0
+        self._context, self._budget, self._spoken_until = context, context.max_moves, 0.0
 
-    def play(self, element: Element, start: float, manner: _Manner) -> float:
+    def play(self, element: Element, start: float, manner: _Inherited) -> float:
         """Returns when the next state may begin, which is when this one would start to dissipate.
         A control that the next state has too then transits, and the others go back to neutral."""
         element.attributes = {name: value for name, value in element.attributes.items() if value}
@@ -81,19 +81,19 @@ class _Reader:
         element.allow_only((*_ATTRIBUTES, "emotion"))
         start += element.seconds("start") or 0.0
         manner = _changed(manner, element)
-        with element.blamed():
-            for _ in range(max(round(element.number("loop", (0, MOST_ELEMENTS), default=1)), 1)):
+        with element.locate_errors():
+            for _ in range(max(round(element.number("loop", (0, MAX_ELEMENTS), default=1)), 1)):
                 self._budget -= 1
-                if self._budget < 0 or start > LONGEST_SECONDS:
+                if self._budget < 0 or start > MAX_SECONDS:
                     element.fail(
-                        f"this passes the limit of {self._around.most_moves:,} moves or an hour"
+                        f"this passes the limit of {self._context.max_moves:,} moves or an hour"
                     )
                 start = self._once(element, start, manner)
-        if start > LONGEST_SECONDS:
+        if start > MAX_SECONDS:
             element.fail("this ends after the limit of one hour")
         return start
 
-    def _once(self, element: Element, start: float, manner: _Manner) -> float:
+    def _once(self, element: Element, start: float, manner: _Inherited) -> float:
         if element.tag == "speech":
             return self._speech(element, start)
         if not element.children and element.tag in (*_GESTURES, *_UNITS):
@@ -106,20 +106,20 @@ class _Reader:
             start = self.play(child, start, manner)
         return start
 
-    def _state(self, element: Element, start: float, manner: _Manner) -> float:
+    def _state(self, element: Element, start: float, manner: _Inherited) -> float:
         name = element.required("name")
         is_predefined = (
             element.tag in _GESTURES or not {"value", "stress"} & element.attributes.keys()
         )
         gesture = GESTURES.get(_TABLE["gestures"].get(name.lower(), name.lower()))
         if gesture and (is_predefined or "value" not in element.attributes):
-            seconds = sum(at or 0.0 for at in manner.timing) or gesture.seconds
-            pose, seconds = scaled(gesture.pose, manner.strength), max(seconds, 3 * _QUICKEST)
+            seconds = sum(phase or 0.0 for phase in manner.timing) or gesture.seconds
+            pose, seconds = scaled(gesture.pose, manner.strength), max(seconds, 3 * _MIN_SECONDS)
             self.moves.append(Move(Kind.GESTURE, pose, start, seconds, course=gesture.course))
             return start + seconds
         if element.tag in _GESTURES:
-            saved = self._around.library.expressions
-            if usual_name(name) not in (*FACES, "neutral") and name not in saved:
+            saved = self._context.library.expressions
+            if canonical_name(name) not in (*FACES, "neutral") and name not in saved:
                 element.fail(
                     unknown("gesture", name, [*_TABLE["gestures"], *GESTURES, *FACES, *saved])
                 )
@@ -134,8 +134,8 @@ class _Reader:
             Kind.SETTING,
             scaled(pose, manner.strength),
             start,
-            max(up, _QUICKEST),
-            max(down, _QUICKEST),
+            max(up, _MIN_SECONDS),
+            max(down, _MIN_SECONDS),
         )
         # Held for at least an instant, so that a state that follows at once takes over from it.
         self.moves.append(move._replace(hold=max(hold, 1e-9), easing=manner.easing))
@@ -143,7 +143,7 @@ class _Reader:
 
     def _speech(self, element: Element, start: float) -> float:
         start, phones, seconds = max(start, self._spoken_until), [], 0.0
-        usual = _number(element, "stress", _USUAL_VISEME_STRESS)
+        usual = _number(element, "stress", _DEFAULT_VISEME_STRESS)
         for viseme in element.children:
             viseme.attributes = {name: value for name, value in viseme.attributes.items() if value}
             if viseme.tag != "viseme":
@@ -155,11 +155,13 @@ class _Reader:
             said = spread(_phone_names(viseme), begins, seconds, min(1.25 * degree, 1.0))
             phones += [phone._replace(force=min(1.2 * degree**0.5, 1.15)) for phone in said]
         self._budget -= len(phones)
-        line = Line(seconds, hearing=Hearing([at for at in phones if at.end > at.start]))
+        line = Line(
+            seconds, analysis=AudioAnalysis([phone for phone in phones if phone.end > phone.start])
+        )
         self.moves.append(Move(Kind.SOUND, {}, start, seconds, line=line))
         if name := element.attributes.get("emotion"):
             strength = _number(element, "stress", _FULL_STRESS) / _FULL_STRESS
-            pose = scaled(expression(name, self._around.library.expressions), strength)
+            pose = scaled(expression(name, self._context.library.expressions), strength)
             self.moves.append(
                 Move(Kind.GESTURE, pose, start, seconds, course=((1 / 3, 1.0), (2 / 3, 1.0)))
             )
@@ -171,7 +173,7 @@ def _number(element: Element, name: str, default: float) -> float:
     return element.number(name, (0, _FULL_STRESS), default)
 
 
-def _changed(manner: _Manner, element: Element) -> _Manner:
+def _changed(manner: _Inherited, element: Element) -> _Inherited:
     if "persistence" in element.attributes:
         element.attributes["persistent"] = element.attributes["persistence"]
     transition = element.attributes.get("transition", "")
@@ -184,7 +186,7 @@ def _changed(manner: _Manner, element: Element) -> _Manner:
         for name, handed in zip(_TIMING, manner.timing, strict=True)
     )
     strength = manner.strength * _number(element, "stress", _FULL_STRESS) / _FULL_STRESS
-    return _Manner(strength, _EASINGS.get(transition.lower(), manner.easing), timing)
+    return _Inherited(strength, _EASINGS.get(transition.lower(), manner.easing), timing)
 
 
 def _phone_names(viseme: Element) -> list[str]:
@@ -216,7 +218,7 @@ def _control(element: Element, name: str) -> Pose:
     except ValueError:
         values = []
     if len(values) not in (1, len(kind), 3) or not all(
-        abs(value) <= _MOST_VALUE for value in values
+        abs(value) <= _MAX_VALUE for value in values
     ):
         element.fail(
             f"value must be {len(kind)} numbers, not {quoted(element.attributes['value'])}"
@@ -243,8 +245,8 @@ def _shape(name: str, weight: float) -> Pose | None:
     for fap in FAPS.values():
         if name.lower() in (fap.name, fap.key.lower(), fap.channel.lower()):
             return {fap.channel: weight * fap.full_scale}
-    if usual_name(name) in FACES and not name.isdecimal():
-        return scaled(FACES[usual_name(name)], weight)
+    if canonical_name(name) in FACES and not name.isdecimal():
+        return scaled(FACES[canonical_name(name)], weight)
     if name in SHAPES or name in SHAPE_CHANNELS:
         return scaled(as_pose({name: 1.0}), weight)
     return None

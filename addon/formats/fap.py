@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import MienError, Warn, located, quoted
-from ..face import conversion
-from ..face.binding import bone_faps
-from ..face.channels import RANGES, SHAPE_CHANNELS
-from ..face.clip import Clip, Tracks, add_to
-from ..face.faps import FAPS, LIP_TWINS
-from ..face.presets import ALIASES, EXPRESSIONS
-from ..face.units import VISEMES
 from ..maths import Floats, normalised
+from ..model import conversion
+from ..model.binding import bone_faps
+from ..model.channels import RANGES, SHAPE_CHANNELS
+from ..model.clip import Clip, Tracks, add_to
+from ..model.faps import FAPS, LIP_TWINS
+from ..model.presets import ALIASES, EXPRESSIONS
+from ..model.units import VISEMES
+from .csv_table import MAX_RECORDING_SECONDS, MAX_ROWS
 from .files import read_lines
-from .tables import LONGEST_RECORDING, MOST_ROWS
 
 _COUNT, _FULL = 68, 63
 _VISEME, _EXPRESSION, _LOW = slice(0, 4), slice(4, 10), 10  # a frame's columns
@@ -43,7 +43,7 @@ def read(path: Path, warn: Warn) -> Clip:
     for number, frame, row in _frames(lines, path):
         if frames and frame <= frames[-1]:
             raise MienError(f"frame {frame:g} follows frame {frames[-1]:g}", path, number)
-        if frame / fps > LONGEST_RECORDING or len(frames) >= MOST_ROWS:
+        if frame / fps > MAX_RECORDING_SECONDS or len(frames) >= MAX_ROWS:
             raise MienError("this frame comes after the limit of two hours", path, number)
         frames.append(frame)
         rows.append(row)
@@ -55,9 +55,9 @@ def read(path: Path, warn: Warn) -> Clip:
     values = np.array(rows)
     channels = _whole_lips(
         {
-            name: at
-            for name, at in zip(FAPS, values[:, _LOW:].T, strict=True)
-            if not np.isnan(at).all()
+            name: track
+            for name, track in zip(FAPS, values[:, _LOW:].T, strict=True)
+            if not np.isnan(track).all()
         }
     )
     add_to(channels, _high_level(np.nan_to_num(values[:, :_LOW])))
@@ -72,9 +72,9 @@ def _frames(
         if len(mask) not in (_COUNT, _COUNT + 1) or not set(mask) <= {"0", "1"}:
             raise MienError(f"expected a mask of {_COUNT} zeros and ones", path, number)
         number, written = next(lines, (number, []))
-        low = [at for at, bit in enumerate(mask[2:_COUNT], _LOW) if bit == "1"]
+        low = [column for column, bit in enumerate(mask[2:_COUNT], _LOW) if bit == "1"]
         high = [part for part, bit in zip((_VISEME, _EXPRESSION), mask, strict=False) if bit == "1"]
-        expanded = [at for part in high for at in range(part.start, part.stop)]
+        expanded = [column for part in high for column in range(part.start, part.stop)]
         spare = mask[_COUNT:] == ["1"]
         try:
             frame, *values = map(float, written)

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from ..errors import MienError
 
-MOST_BYTES = 8 * 2**20
-_MOST_STREAMED, _LONGEST_LINE = 2 * 2**30, 2**17
+MAX_BYTES = 8 * 2**20
+_MAX_STREAMED, _MAX_LINE_LENGTH = 2 * 2**30, 2**17
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -25,16 +25,16 @@ def require_file(path: Path) -> None:
         raise MienError("this is not a file" if path.exists() else "no such file", path)
 
 
-def read_text(path: Path, most_bytes: int = MOST_BYTES) -> str:
+def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
     """The file's text, with `\\n` for every kind of line end."""
     require_file(path)
     try:
         with path.open("rb") as file:
-            stored = file.read(most_bytes + 1)
+            stored = file.read(max_bytes + 1)
     except OSError as error:
         raise MienError(f"cannot be read: {error.strerror}", path) from error
-    if len(stored) > most_bytes:
-        raise MienError(f"the file is larger than the limit of {most_bytes >> 20} MB", path)
+    if len(stored) > max_bytes:
+        raise MienError(f"the file is larger than the limit of {max_bytes >> 20} MB", path)
     for encoding in _likely_encodings(stored):
         try:
             text = stored.decode(encoding)
@@ -49,13 +49,13 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
     """Numbered lines that are not blank, from a file too large to hold at once."""
     require_file(path)
     try:
-        if path.stat().st_size > _MOST_STREAMED:
-            raise MienError(f"the file is larger than the limit of {_MOST_STREAMED >> 30} GB", path)
+        if path.stat().st_size > _MAX_STREAMED:
+            raise MienError(f"the file is larger than the limit of {_MAX_STREAMED >> 30} GB", path)
         with path.open("rb") as file:
             encoding = _likely_encodings(file.read(4))[0]
         with path.open(encoding=encoding, errors="replace") as text:
-            for number, line in enumerate(iter(lambda: text.readline(_LONGEST_LINE), ""), 1):
-                if len(line) == _LONGEST_LINE or "\0" in line:
+            for number, line in enumerate(iter(lambda: text.readline(_MAX_LINE_LENGTH), ""), 1):
+                if len(line) == _MAX_LINE_LENGTH or "\0" in line:
                     raise MienError("this is not a text file of the expected kind", path, number)
                 if line := line.strip(" \n\x1a\ufeff"):
                     yield number, line
@@ -93,7 +93,7 @@ def require_writable(path: Path) -> None:
 
 
 @contextmanager
-def staged(path: Path) -> Iterator[Path]:
+def atomic_output(path: Path) -> Iterator[Path]:
     """A place to write `path` at. If the block succeeds, all that it wrote there is moved in."""
     require_writable(path)
     try:

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ..face.clip import Tracks
-from ..face.thinning import corners
 from ..maths import Floats, lengths
+from ..model.clip import Tracks
+from ..model.thinning import polyline_corners
 from ..rotations import as_quaternions, from_quaternion
 from .gltf_document import Document, target_names
 
@@ -34,7 +34,7 @@ def add(document: Document, motions: Sequence[Motion]) -> None:
         channels = []
         samplers: list[dict[str, int]] = []
         for node, path, values, tolerance in _channels(document, motion, moved):
-            kept = corners(values, tolerance)
+            kept = polyline_corners(values, tolerance)
             channels.append({"sampler": len(samplers), "target": {"node": node, "path": path}})
             width = 1 if path == "weights" else values.shape[1]
             samplers.append(

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 _FLOAT = 5126
 _INDICES = {5121: "u1", 5123: "<u2", 5125: "<u4"}
 _KINDS = {1: "SCALAR", 3: "VEC3", 4: "VEC4"}
-_FAINTEST_TURN = 0.012  # radians; a normal that turns less than this shades the same
+_MIN_NORMAL_CHANGE = 0.012  # radians; a normal that turns less than this shades the same
 
 
 def target_names(mesh: dict[str, Any]) -> list[str]:
@@ -31,7 +31,8 @@ class Document:
             buffer = self._buffer_file().read_bytes()
         views = self.json["bufferViews"]
         self._views = [
-            buffer[(at := view.get("byteOffset", 0)) : at + view["byteLength"]] for view in views
+            buffer[(offset := view.get("byteOffset", 0)) : offset + view["byteLength"]]
+            for view in views
         ]
 
     @property
@@ -53,11 +54,13 @@ class Document:
 
     def thin_normals(self) -> None:
         """The exporter's sparse targets keep every normal that rounding has stirred."""
-        primitives = (at for mesh in self.json.get("meshes", ()) for at in mesh["primitives"])
+        primitives = (
+            primitive for mesh in self.json.get("meshes", ()) for primitive in mesh["primitives"]
+        )
         targets = (target for primitive in primitives for target in primitive.get("targets", ()))
         for index in {target["NORMAL"] for target in targets if "NORMAL" in target}:
             changes = self._vectors(accessor := self.json["accessors"][index])
-            rows = np.flatnonzero(np.linalg.norm(changes, axis=1) > _FAINTEST_TURN)
+            rows = np.flatnonzero(np.linalg.norm(changes, axis=1) > _MIN_NORMAL_CHANGE)
             rows = rows if len(rows) else np.zeros(1, int)  # some engines trip on an empty target
             kind = 5123 if len(changes) < 2**16 else 5125
             for name in ("bufferView", "byteOffset", "min", "max"):
@@ -113,9 +116,9 @@ class Document:
         """One buffer of the views that are still in use, with those that are alike shared."""
         accessors = self.json["accessors"]
         sparse = (
-            at["sparse"][part]
-            for at in accessors
-            if "sparse" in at
+            accessor["sparse"][part]
+            for accessor in accessors
+            if "sparse" in accessor
             for part in ("indices", "values")
         )
         views: list[dict[str, Any]] = []

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ..errors import BadEntry, MienError, quoted, unknown
-from .files import read_text, staged
+from .files import atomic_output, read_text
 
 _Parsed = TypeVar("_Parsed")
 
@@ -32,7 +32,7 @@ def read_document(path: Path, parse: Callable[[Any], _Parsed]) -> _Parsed:
 
 
 def write_document(path: Path, document: dict[str, Any]) -> None:
-    with staged(path) as file:
+    with atomic_output(path) as file:
         file.write_text(json.dumps(document, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
 
 

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import BadEntry, MienError, quoted, unknown
-from ..face.channels import SHAPE_CHANNELS, Pose, as_pose, scaled, summed
-from ..face.key_names import KeyMap
-from ..face.presets import EXPRESSIONS
-from ..face.units import SHAPES
+from ..model.channels import SHAPE_CHANNELS, Pose, as_pose, scaled, summed
+from ..model.key_names import KeyMap
+from ..model.presets import EXPRESSIONS
+from ..model.units import SHAPES
 from .json_documents import read_document, require_format
 
 FORMAT, VERSION = "mien-mapping", 1

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import BadEntry, MienError, quoted, unknown
-from ..face.feature_points import FEATURE_POINTS, IBUG, Landmarks
+from ..model.feature_points import FEATURE_POINTS, IBUG, Landmarks
 from .json_documents import read_document, require_format
 
 FORMAT, VERSION = "mien-landmarks", 1
@@ -34,16 +34,16 @@ def parse(document: Any) -> LandmarkFile:
         if len(document) != len(IBUG):
             raise MienError(f"a list of landmarks needs {len(IBUG)} entries, not {len(document)}")
         return LandmarkFile(
-            {name: _place(name, at) for name, at in zip(IBUG, document, strict=True)}
+            {name: _place(name, place) for name, place in zip(IBUG, document, strict=True)}
         )
     if not isinstance(document, dict) or not isinstance(document.get("points"), dict):
         raise MienError('expected a list of 68 vertex indices, or an object with "points"')
     require_format(document, FORMAT, VERSION)
     points: Landmarks = {}
-    for written, at in document["points"].items():
+    for written, place in document["points"].items():
         if (name := _NAMES.get(str(written).strip().lower())) is None:
             raise BadEntry(unknown("landmark", str(written), _NAMES), f'"{written}"')
-        points[name] = _place(name, at)
+        points[name] = _place(name, place)
     mesh = document.get("mesh")
     return LandmarkFile(points, None if mesh is None else str(mesh))
 
@@ -61,12 +61,12 @@ def _is_number(value: Any) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e12
 
 
-def _place(name: str, at: Any) -> int | tuple[float, float, float]:
-    if isinstance(at, str) and re.fullmatch(r"[0-9]{1,12}", at.strip()):
-        return int(at)
-    if _is_number(at) and at >= 0 and at == math.floor(at):
-        return int(at)
-    if isinstance(at, list | tuple) and len(at) == 3 and all(map(_is_number, at)):
-        return float(at[0]), float(at[1]), float(at[2])
-    cause = f"landmark {name} must be a vertex index or [x, y, z], not {quoted(at)}"
-    raise BadEntry(cause, json.dumps(at, default=str))
+def _place(name: str, place: Any) -> int | tuple[float, float, float]:
+    if isinstance(place, str) and re.fullmatch(r"[0-9]{1,12}", place.strip()):
+        return int(place)
+    if _is_number(place) and place >= 0 and place == math.floor(place):
+        return int(place)
+    if isinstance(place, list | tuple) and len(place) == 3 and all(map(_is_number, place)):
+        return float(place[0]), float(place[1]), float(place[2])
+    cause = f"landmark {name} must be a vertex index or [x, y, z], not {quoted(place)}"
+    raise BadEntry(cause, json.dumps(place, default=str))

@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..errors import BadEntry, quoted, unknown
-from ..face.channels import ALL_RANGES, SPELLINGS
-from ..face.emotions import FACES
+from ..model.channels import ALL_RANGES, SPELLINGS
+from ..model.emotions import FACES
 from .json_documents import lower_cased, require_format
 
 FORMAT, VERSION = "mien-layout", 1
 DIRECTIONS = ("up", "down", "left", "right")
 STICKS, TRIGGERS = ("left_stick", "right_stick"), ("left_trigger", "right_trigger")
 FINGERS = 5
-_MOST = 12  # layers, and places round a stick
+_MAX = 12  # layers, and places round a stick
 _NAMES = SPELLINGS | {name: name for name in FACES} | {"valence": "pleasure"}
 
 
@@ -48,7 +48,7 @@ def parse(document: Any) -> Layout:
     entries = lower_cased(document, ("layers",))
     require_format(entries, FORMAT, VERSION)
     return Layout(
-        [_layer(layer) for layer in _listed(entries.get("layers"), "layers", _MOST)], document
+        [_layer(layer) for layer in _listed(entries.get("layers"), "layers", _MAX)], document
     )
 
 
@@ -85,7 +85,7 @@ def _stick(given: Any, name: str) -> Stick:
         return {
             direction: _drive(halves[direction]) for direction in DIRECTIONS if direction in halves
         }
-    return [*map(_drive, _listed(given, name, _MOST))]
+    return [*map(_drive, _listed(given, name, _MAX))]
 
 
 def _drive(written: Any) -> Drive:

@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ..errors import MienError, quoted, unknown
-from ..face.emotions import FACES
-from ..face.persona import OCTANTS, Persona, octant_place
-from ..face.presets import ALIASES
+from ..model.emotions import FACES
+from ..model.persona import OCTANTS, Persona, octant_place
+from ..model.presets import ALIASES
 from ..resources import PRESETS
 from . import layouts, personas, saved_expressions
 from .json_documents import read_document, write_document
 
 _Entry = TypeVar("_Entry")
-_LONGEST_NAME = 48
+_MAX_NAME_LENGTH = 48
 _DEVICES = r"(con|prn|aux|nul|com\d|lpt\d)"  # no file can be called that on Windows
 _OCTANT_OF = {
     spelling.lower(): code for code, title in OCTANTS.items() for spelling in (code, title)
@@ -28,7 +28,7 @@ def _folded(name: str) -> str:
     return unicodedata.normalize("NFC", name.strip()).casefold()
 
 
-class Shelf(Mapping[str, _Entry]):
+class PresetFolder(Mapping[str, _Entry]):
     """Names match in any letter case. A file is read only when it is asked for."""
 
     def __init__(
@@ -96,10 +96,10 @@ class Shelf(Mapping[str, _Entry]):
 
     def _new_file(self, name: str, may_be: Path | None = None) -> Path:
         name = name.strip()
-        if not re.fullmatch(rf"\w[\w '()+,-]{{0,{_LONGEST_NAME - 1}}}", name) or re.fullmatch(
+        if not re.fullmatch(rf"\w[\w '()+,-]{{0,{_MAX_NAME_LENGTH - 1}}}", name) or re.fullmatch(
             _DEVICES, name.lower()
         ):
-            rule = f"up to {_LONGEST_NAME} letters, digits, spaces and hyphens"
+            rule = f"up to {_MAX_NAME_LENGTH} letters, digits, spaces and hyphens"
             raise MienError(f"{quoted(name)} cannot name a file; use {rule}")
         if _folded(name) in self._reserved:
             raise MienError(f"{quoted(name)} comes with Mien; choose another name")
@@ -121,11 +121,11 @@ class Library:
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = Path(os.environ.get("MIEN_LIBRARY") or folder or _settings_folder() / "mien")
         character_files = personas.parse, personas.as_document
-        self._shipped = Shelf("character", PRESETS / "characters", *character_files)
-        self.characters = Shelf(
+        self._shipped = PresetFolder("character", PRESETS / "characters", *character_files)
+        self.characters = PresetFolder(
             "character", self.folder / "characters", *character_files, {*_OCTANT_OF, *self._shipped}
         )
-        self.expressions = Shelf(
+        self.expressions = PresetFolder(
             "expression",
             self.folder / "expressions",
             saved_expressions.parse,
@@ -134,8 +134,8 @@ class Library:
         )
 
         layout_files = layouts.parse, layouts.as_document
-        self._shipped_layouts = Shelf("layout", PRESETS / "layouts", *layout_files)
-        self.layouts = Shelf(
+        self._shipped_layouts = PresetFolder("layout", PRESETS / "layouts", *layout_files)
+        self.layouts = PresetFolder(
             "layout", self.folder / "layouts", *layout_files, {*self._shipped_layouts}
         )
 
@@ -143,9 +143,9 @@ class Library:
         return [*self._shipped_layouts, *self.layouts]
 
     def layout(self, name: str) -> layouts.Layout:
-        for shelf in (self._shipped_layouts, self.layouts):
-            if name in shelf:
-                return shelf[name]
+        for presets in (self._shipped_layouts, self.layouts):
+            if name in presets:
+                return presets[name]
         raise MienError(unknown("layout", name, self.layout_names()))
 
     def character_names(self) -> list[str]:
@@ -155,9 +155,9 @@ class Library:
         """One of Wiggins' octants, a shipped character, or a saved one."""
         if code := _OCTANT_OF.get(re.sub("[ _]", "-", _folded(name))):
             return Persona(octant_place(code), {"link": "off"})
-        for shelf in (self._shipped, self.characters):
-            if name in shelf:
-                return shelf[name]
+        for presets in (self._shipped, self.characters):
+            if name in presets:
+                return presets[name]
         raise MienError(unknown("character", name, self.character_names()))
 
     def character_or_file(self, written: str | os.PathLike[str]) -> Persona:
@@ -171,8 +171,8 @@ class ClosedLibrary(Library):
 
     def __init__(self) -> None:
         super().__init__()
-        for shelf in (self.expressions, self.characters, self._shipped):
-            shelf.close()
+        for presets in (self.expressions, self.characters, self._shipped):
+            presets.close()
 
 
 def _settings_folder() -> Path:

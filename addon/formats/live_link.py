@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..errors import MienError, Warn, quoted
-from ..face.clip import Clip
-from ..face.units import ARKIT
 from ..maths import Floats
-from .tables import Table, bridged
+from ..model.clip import Clip
+from ..model.units import ARKIT
+from .csv_table import Table, fill_gaps
 
 _SHAPES = {channel.lower(): channel for shape in ARKIT.values() for channel in shape.channels}
 # Radians. The eyes' signs agree with the eyeLook shapes in real takes; the head's are unconfirmed.
@@ -37,7 +37,7 @@ def read(table: Table, warn: Warn) -> Clip:
     times = table.clock(lines, _seconds(*np.array(stamps).T))
     if np.isnan(values).all():
         raise MienError("no face was tracked in this take", table.path)
-    tracks = {name: bridged(times, column) for name, column in zip(names, values.T, strict=True)}
+    tracks = {name: fill_gaps(times, column) for name, column in zip(names, values.T, strict=True)}
     channels = {_SHAPES[name]: track for name, track in tracks.items() if name in _SHAPES}
     for channel, (sign, sources) in _TURNS.items():
         if present := [tracks[name] for name in sources if name in tracks and tracks[name].any()]:

@@ -5,13 +5,13 @@ import re
 import numpy as np
 
 from ..errors import MienError, Warn, located
-from ..face.clip import Clip, Tracks
-from ..face.units import ACTION_UNITS
-from .tables import Table, bridged
+from ..model.clip import Clip, Tracks
+from ..model.units import ACTION_UNITS
+from .csv_table import Table, fill_gaps
 
 _UNIT = re.compile(r"au(\d\d)_([rc])")
 _OTHERS = re.compile(r"timestamp|face_id|confidence|success|pose_r[xyz]|gaze_(angle|[01])_[xyz]")
-_LEAST_CONFIDENCE = 0.5
+_MIN_CONFIDENCE = 0.5
 # Intensity runs to 5, but real blinks and broad smiles come out at about 3.
 _FULL, _FULL_BLINK = 5.0, 2.5
 # Its axes are the camera's: X to the face's left, Y down.
@@ -27,7 +27,7 @@ def read(table: Table, warn: Warn) -> Clip:
     tracks = dict(zip(names, values.T, strict=True))
     times = table.clock(lines, tracks["timestamp"])
     is_lost = (tracks.get("success", 0 * times + 1) == 0) | (
-        tracks.get("confidence", 1.0) < _LEAST_CONFIDENCE
+        tracks.get("confidence", 1.0) < _MIN_CONFIDENCE
     )
     if is_lost.all():
         raise MienError("no face was tracked in this take", table.path)
@@ -38,7 +38,7 @@ def read(table: Table, warn: Warn) -> Clip:
             )
         )
     tracks = {
-        name: bridged(times, np.where(is_lost, np.nan, track)) for name, track in tracks.items()
+        name: fill_gaps(times, np.where(is_lost, np.nan, track)) for name, track in tracks.items()
     }
     head = {
         name: sign * np.degrees(tracks[own]) for name, (own, sign) in _HEAD.items() if own in tracks
@@ -50,7 +50,7 @@ def read(table: Table, warn: Warn) -> Clip:
 
 def _units(tracks: Tracks) -> Tracks:
     """Presence stands in only where there is no intensity at all."""
-    found = [(at, tracks[name]) for name in tracks if (at := _UNIT.fullmatch(name))]
+    found = [(match, tracks[name]) for name in tracks if (match := _UNIT.fullmatch(name))]
     intensities = [row for row in found if row[0][2] == "r"]
     # OpenFace itself always writes presences. Without them, a peak of 1 means rescaled values.
     is_rescaled = len(intensities) == len(found) and all(track.max() <= 1 for _, track in found)

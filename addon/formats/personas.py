@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from ..errors import MienError
-from ..face.persona import Persona, as_persona
+from ..model.persona import Persona, as_persona
 from .json_documents import lower_cased, require_format
 
 FORMAT, VERSION = "mien-character", 1

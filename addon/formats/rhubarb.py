@@ -6,8 +6,8 @@ from itertools import pairwise
 from typing import Any
 
 from ..errors import BadEntry, MienError, Source, quoted
-from ..face.events import LONGEST_SECONDS
-from ..face.phones import SILENCE, Phone
+from ..model.events import MAX_SECONDS
+from ..model.phones import SILENCE, Phone
 from .xml_tree import Element
 
 # A phone that looks like each shape. B is most consonants, and "ee".
@@ -30,7 +30,7 @@ def _seconds(written: Any) -> float:
     text = str(written).strip().replace(",", ".")
     if (
         not re.fullmatch(r"(\d{1,9}\.?\d{0,20}|\.\d{1,20})([eE][-+]?\d\d?)?", text)
-        or float(text) > LONGEST_SECONDS
+        or float(text) > MAX_SECONDS
     ):
         raise MienError(f"expected a time within an hour, not {quoted(written)}")
     return float(text)
@@ -75,9 +75,9 @@ def from_xml(root: Element) -> Cues:
     parts = [part for section in root.children[0].children for part in section.children]
     cues = []
     for cue in (part for part in parts if part.tag == "mouthcue"):
-        with cue.blamed():
+        with cue.locate_errors():
             cues.append(_cue(cue.required("start"), cue.required("end"), cue.text))
-    with root.blamed():
+    with root.locate_errors():
         return _finished(cues, next((part.text for part in parts if part.tag == "soundfile"), ""))
 
 

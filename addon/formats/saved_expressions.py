@@ -3,8 +3,8 @@
 from typing import Any
 
 from ..errors import BadEntry, MienError, quoted
-from ..face.channels import RANGES, Pose, as_pose
-from ..face.units import SHAPES
+from ..model.channels import RANGES, Pose, as_pose
+from ..model.units import SHAPES
 from .json_documents import lower_cased, require_format
 
 FORMAT, VERSION = "mien-expression", 1

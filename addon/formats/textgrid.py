@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..errors import MienError, Source, Warn, located, quoted
-from ..face.events import LONGEST_SECONDS
-from ..face.phones import Phone, from_arpabet, from_ipa, spread
+from ..model.events import MAX_SECONDS
+from ..model.phones import Phone, from_arpabet, from_ipa, spread
 
 # Both forms are the same values in the same order. The long one only adds labels.
 _TOKEN = re.compile(
@@ -43,7 +43,7 @@ class _Values:
     def text(self) -> str:
         return self._next(1, "text in quotes").replace('""', '"').strip()
 
-    def number(self, most: float = LONGEST_SECONDS) -> float:
+    def number(self, most: float = MAX_SECONDS) -> float:
         written = self._next(2, "a number")
         if (
             not re.fullmatch(r"\+?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|-0(\.0*)?", written)
@@ -70,7 +70,9 @@ def parse(text: str, source: Source, warn: Warn) -> tuple[list[Phone], float]:
     if len(chosen) > 1:
         warn(located(f"of {len(chosen)} tiers of phones, {quoted(chosen[0])} is used", source))
     intervals = [
-        at for at in tiers[chosen[0]] if at.label.lower() not in _SILENT and at.end > at.start
+        interval
+        for interval in tiers[chosen[0]]
+        if interval.label.lower() not in _SILENT and interval.end > interval.start
     ]
     return sorted(_phones(intervals, source, warn), key=lambda phone: phone.start), seconds
 
@@ -91,7 +93,7 @@ def _tier(values: _Values) -> tuple[str, list[_Interval]]:
 
 def _phones(intervals: list[_Interval], source: Source, warn: Warn) -> Iterator[Phone]:
     # The alphabets share letters, such as y, so one is chosen for the whole tier.
-    labels = {at.label for at in intervals} - _UNKNOWN_WORD
+    labels = {interval.label for interval in intervals} - _UNKNOWN_WORD
     is_arpabet = sum(bool(from_arpabet(label, 0, 1)) for label in labels) > 0.85 * len(labels)
     unread = set()
     for start, end, label in intervals:

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import MienError
-from ..face.events import LONGEST_SECONDS
-from ..face.sound import Audio
+from ..model.events import MAX_SECONDS
+from ..model.sound import Audio
 
 
 def write(audio: Audio, path: Path) -> None:
@@ -17,7 +17,7 @@ def write(audio: Audio, path: Path) -> None:
 
 
 def require_within_limit(seconds: float, path: Path) -> None:
-    if seconds > LONGEST_SECONDS:
+    if seconds > MAX_SECONDS:
         raise MienError("this recording is longer than the limit of one hour", path)
 
 
@@ -25,11 +25,11 @@ def require_whole(path: Path) -> None:
     """Decoders play what there is of a cut-off WAV without a word."""
     with path.open("rb") as file:
         head = file.read(4096)
-    at = head.find(b"data", 12)
-    if head[:4] == b"RIFF" and head[8:12] == b"WAVE" and at > 0:
+    offset = head.find(b"data", 12)
+    if head[:4] == b"RIFF" and head[8:12] == b"WAVE" and offset > 0:
         promised, present = (
-            int.from_bytes(head[at + 4 : at + 8], "little"),
-            path.stat().st_size - at - 8,
+            int.from_bytes(head[offset + 4 : offset + 8], "little"),
+            path.stat().st_size - offset - 8,
         )
         if present + 1024 < promised < 0x7FFF0000:  # a stream's header promises the most it can
             raise MienError(

@@ -8,10 +8,10 @@ from typing import NoReturn
 from xml.parsers import expat
 
 from ..errors import MienError, located, quoted, unknown
-from .files import MOST_BYTES
+from .files import MAX_BYTES
 
-DEEPEST = 32
-MOST_ELEMENTS = 100_000
+MAX_DEPTH = 32
+MAX_ELEMENTS = 100_000
 COMMON = ("begin", "duration", "end", "repeat", "name", "id", "ev_value")
 _SPELLINGS = {"val": "value", "ev_val": "ev_value", "dur": "duration", "lang": "language"}
 _NUMBER = r"[-+]?(?:\d{1,12}(?:\.\d*)?|\.\d+)(?:e[-+]?\d{1,2})?"
@@ -33,7 +33,7 @@ class Element:
         raise MienError(cause, self.source, self.line)
 
     @contextmanager
-    def blamed(self) -> Iterator[None]:
+    def locate_errors(self) -> Iterator[None]:
         """Errors that name no file are this element's."""
         try:
             yield
@@ -42,7 +42,7 @@ class Element:
                 raise
             self.fail(error.cause)
 
-    def remark(self, warning: str) -> str:
+    def located(self, warning: str) -> str:
         return located(warning, self.source, self.line)
 
     def allow_only(self, names: Collection[str]) -> None:
@@ -88,8 +88,8 @@ class Element:
 
 def parse_tree(text: str, source: str) -> Element:
     """The script's top-level elements, as the children of one that stands for the file."""
-    if len(text) > MOST_BYTES:
-        raise MienError(f"the script is larger than the limit of {MOST_BYTES >> 20} MB", source)
+    if len(text) > MAX_BYTES:
+        raise MienError(f"the script is larger than the limit of {MAX_BYTES >> 20} MB", source)
     # Inside a wrapper a fragment is well-formed, and no entity can be declared, let alone expand.
     body = _PROLOGUE.sub(lambda found: "\n" * found[0].count("\n"), text.lstrip("\ufeff"))
     builder = _Builder(source)
@@ -133,10 +133,10 @@ class _Builder:
             element.fail("malformed XML: an element follows the end of the script")
         if element.tag in ("fml-apml", "bml"):
             element.fail("this is Greta's FML-APML, another language than the FML that Mien reads")
-        if len(self.open) > DEEPEST:
-            element.fail(f"elements are nested deeper than the limit of {DEEPEST}")
-        if self._count > MOST_ELEMENTS:
-            element.fail(f"the script has more than the limit of {MOST_ELEMENTS:,} elements")
+        if len(self.open) > MAX_DEPTH:
+            element.fail(f"elements are nested deeper than the limit of {MAX_DEPTH}")
+        if self._count > MAX_ELEMENTS:
+            element.fail(f"the script has more than the limit of {MAX_ELEMENTS:,} elements")
         for written, value in attributes.items():
             name = _SPELLINGS.get(written.lower(), written.lower())
             if name in element.attributes:

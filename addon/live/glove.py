@@ -7,17 +7,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..formats.layouts import FINGERS, Layout
-from .puppet import Puppet
+from .control_mapping import ControlMapper
 
 _FINGER_SECONDS, _POSITION_SECONDS = 0.05, 0.15
 _SLACK = 0.08  # a resting finger is never quite straight
 _STICKINESS = 0.2  # how far into the next setting the hand must go, in settings
-_LEAST_RANGE = 0.05
+_MIN_RANGE = 0.05
 
 
 class Glove:
     def __init__(self, layout: Layout) -> None:
-        self.puppet = Puppet(layout)
+        self.mapper = ControlMapper(layout)
         # The raw readings for straight and for bent fingers, and for the hand's two ends.
         self.ends = np.array([np.zeros(FINGERS + 1), np.ones(FINGERS + 1)])
         self._recent: deque[Sequence[float]] = deque(maxlen=3)
@@ -38,12 +38,12 @@ class Glove:
 
     def finish_calibrating(self) -> None:
         seen, self._learnt = np.array(self._learnt or []), None
-        self.puppet.reset()
+        self.mapper.reset()
         if len(seen):
             low, high = seen.min(axis=0), seen.max(axis=0)
             is_reversed = (seen[0] - low > high - seen[0]) & (np.arange(FINGERS + 1) < FINGERS)
             ends = np.where(is_reversed, [high, low], [low, high])
-            self.ends = np.where(high - low > _LEAST_RANGE, ends, self.ends)
+            self.ends = np.where(high - low > _MIN_RANGE, ends, self.ends)
 
     def feel(self, readings: Sequence[float], seconds: float) -> None:
         """A median takes out spikes, and a lag the tremor."""
@@ -57,12 +57,12 @@ class Glove:
         *bends, position = (
             (self._steady - self.ends[0]) / (np.diff(self.ends, axis=0)[0] + 1e-9)
         ).tolist()
-        layers = self.puppet.layout.layers
+        layers = self.mapper.layout.layers
         place = position * len(layers)
-        if abs(place - layers.index(self.puppet.layer) - 0.5) > 0.5 + _STICKINESS:
+        if abs(place - layers.index(self.mapper.layer) - 0.5) > 0.5 + _STICKINESS:
             chosen = layers[min(max(math.floor(place), 0), len(layers) - 1)]
-            if chosen is not self.puppet.layer:
-                self.puppet.enter(chosen)
+            if chosen is not self.mapper.layer:
+                self.mapper.enter(chosen)
         pulls = (min(max((bend - _SLACK) / (1 - 2 * _SLACK), 0.0), 1.0) for bend in bends)
-        fingers = enumerate(zip(self.puppet.layer.fingers, pulls, strict=False))
-        self.puppet.move({f"finger {at}": [pull] for at, pull in fingers})
+        fingers = enumerate(zip(self.mapper.layer.fingers, pulls, strict=False))
+        self.mapper.move({f"finger {index}": [pull] for index, pull in fingers})

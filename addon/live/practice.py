@@ -3,9 +3,9 @@
 import random
 from typing import NamedTuple
 
-from ..face.channels import Pose
-from ..face.emotions import EMOTIONS
-from ..face.units import ACTION_UNITS
+from ..model.channels import Pose
+from ..model.emotions import EMOTIONS
+from ..model.units import ACTION_UNITS
 
 
 class Score(NamedTuple):

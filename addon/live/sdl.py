@@ -59,7 +59,8 @@ class Devices:
 
     def names(self) -> list[str]:
         found = (
-            self._sdl.SDL_JoystickNameForIndex(at) for at in range(self._sdl.SDL_NumJoysticks())
+            self._sdl.SDL_JoystickNameForIndex(index)
+            for index in range(self._sdl.SDL_NumJoysticks())
         )
         return [(name or b"Joystick").decode(errors="replace") for name in found]
 
@@ -72,15 +73,15 @@ class Devices:
         if not self._pad:
             return None
         x, y, x2, y2, *pulls = (
-            sdl.SDL_GameControllerGetAxis(self._pad, at) / _FULL for at in range(6)
+            sdl.SDL_GameControllerGetAxis(self._pad, axis) / _FULL for axis in range(6)
         )
         return Pad(
             dict(zip(STICKS, (complex(x, -y), complex(x2, -y2)), strict=True)),
             dict(zip(TRIGGERS, pulls, strict=True)),
             {
                 name
-                for name, at in self._buttons.items()
-                if sdl.SDL_GameControllerGetButton(self._pad, at)
+                for name, button in self._buttons.items()
+                if sdl.SDL_GameControllerGetButton(self._pad, button)
             },
         )
 
@@ -91,7 +92,8 @@ class Devices:
         if not self._joystick:
             return None
         return [
-            (self._sdl.SDL_JoystickGetAxis(self._joystick, at) / _FULL + 1) / 2 for at in numbers
+            (self._sdl.SDL_JoystickGetAxis(self._joystick, axis) / _FULL + 1) / 2
+            for axis in numbers
         ]
 
     def close(self) -> None:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..face.channels import Pose
-from ..face.clip import Clip, as_tracks
+from ..model.channels import Pose
+from ..model.clip import Clip, as_tracks
 
 
 class Take:

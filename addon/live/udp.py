@@ -6,16 +6,16 @@ import time
 
 from ..errors import MienError, quoted
 
-MOST_BYTES = 8192
-_MOST_A_SECOND, _MOST_AT_ONCE = 500, 100
-_MOST_SECONDS = 0.002  # spent on reading in one poll; the system drops what piles up
+MAX_BYTES = 8192
+_MAX_A_SECOND, _MAX_AT_ONCE = 500, 100
+_MAX_SECONDS = 0.002  # spent on reading in one poll; the system drops what piles up
 
 
-class Listener:
+class UdpListener:
     def __init__(self, port: int, host: str = "127.0.0.1") -> None:
         self.received = self.dropped = 0
         self.last_fault = ""
-        self._allowance, self._polled_at = float(_MOST_AT_ONCE), time.monotonic()
+        self._allowance, self._polled_at = float(_MAX_AT_ONCE), time.monotonic()
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         try:
             socket.inet_aton(host)  # a name would have to be looked up, which can take seconds
@@ -33,21 +33,21 @@ class Listener:
     def poll(self) -> list[str]:
         began, packets = time.monotonic(), []
         self._allowance = min(
-            self._allowance + (began - self._polled_at) * _MOST_A_SECOND, _MOST_AT_ONCE
+            self._allowance + (began - self._polled_at) * _MAX_A_SECOND, _MAX_AT_ONCE
         )
         self._polled_at = began
-        while time.monotonic() < began + _MOST_SECONDS:
+        while time.monotonic() < began + _MAX_SECONDS:
             try:
-                packet = self._socket.recv(MOST_BYTES + 1)
+                packet = self._socket.recv(MAX_BYTES + 1)
             except BlockingIOError:
                 break
             except OSError:  # on Windows, for one that is too large
-                packet = bytes(MOST_BYTES + 1)
+                packet = bytes(MAX_BYTES + 1)
             self.received += 1
-            if len(packet) > MOST_BYTES:
-                self.drop(f"larger than {MOST_BYTES} bytes")
+            if len(packet) > MAX_BYTES:
+                self.drop(f"larger than {MAX_BYTES} bytes")
             elif self._allowance < 1:
-                self.drop(f"more than {_MOST_A_SECOND} packets a second")
+                self.drop(f"more than {_MAX_A_SECOND} packets a second")
             else:
                 self._allowance -= 1
                 packets.append(packet.decode("utf-8-sig", errors="replace"))

@@ -3,11 +3,11 @@
 import numpy as np
 
 from ..maths import Floats, Ints, lengths, pitched_down, smoothstep
+from .bvh import SurfaceBVH
 from .eyeballs import Eyeball
-from .nearest import Finder
 from .openings import Opening
 
-_LARGEST = 170.0  # millimetres; a larger part is hair or clothing, and goes with the head alone
+_MAX_SIZE = 170.0  # millimetres; a larger part is hair or clothing, and goes with the head alone
 
 
 def _joined(islands: list[Ints]) -> Ints:
@@ -72,7 +72,7 @@ class Attachments:
         points: Floats,
         islands: list[Ints],
         skin: Floats,
-        finder: Finder,
+        bvh: SurfaceBVH,
         eyes: list[tuple[Opening, Eyeball]],
     ) -> None:
         self._lashes = [_Lashes(points, skin, lids, eyeball) for lids, eyeball in eyes]
@@ -80,11 +80,11 @@ class Attachments:
             [
                 island
                 for island in islands
-                if np.ptp(points[island], axis=0).max() < _LARGEST
+                if np.ptp(points[island], axis=0).max() < _MAX_SIZE
                 and not any(lashes.claim(island) for lashes in self._lashes)
             ]
         )
-        self._anchors = finder.anchors(points[self._riders])
+        self._anchors = bvh.anchors(points[self._riders])
         self._grip = smoothstep(35, 15, self._anchors.gaps)[:, None]
 
     def follow(self, skin_offsets: Floats, offsets: Floats) -> None:

@@ -1,15 +1,15 @@
 """What a user chooses about a rig: its sets of keys, and its regions' settings."""
 
-from ..face.feature_points import RIGHT_OF
+from ..model.feature_points import RIGHT_OF
 from ..resources import RIGS, table
 
-USUAL_SETS = ("facs", "fap", "visemes", "arkit")
+DEFAULT_SETS = ("facs", "fap", "visemes", "arkit")
 SIZE_KEYS = ["size_ears", "size_nose", "size_eyes", "size_mouth"]
 # The settings of a region that can be changed, and their limits.
 LIMITS = {"half_distance": (2.0, 80.0), "slope": (0.5, 8.0), "strength": (0.0, 3.0)}
 _LEFT_AND_MIDDLE = table(RIGS / "regions.json")["regions"]
 REGION_POINTS = list(
-    dict.fromkeys(at for name in _LEFT_AND_MIDDLE for at in (name, RIGHT_OF.get(name, name)))
+    dict.fromkeys(point for name in _LEFT_AND_MIDDLE for point in (name, RIGHT_OF.get(name, name)))
 )
 
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..face.feature_points import OPENINGS
 from ..maths import Floats, Ints
+from ..model.feature_points import OPENINGS
 from .placement import Placement
 from .template import template
 
@@ -18,7 +18,7 @@ _LINES = {
     "brow.R": (["4.6", "4.4", "4.2"],) * 2,
 }
 _EXAGGERATION = 1.3
-_THINNEST = 0.1  # of an eye's height, so that a closed one is still a line
+_MIN_THICKNESS = 0.1  # of an eye's height, so that a closed one is still a line
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Cutout:
         if self.name.startswith("eye"):
             down, up = motion[lines][:, middle, 2] / (top - bottom)[middle, 2]
             height, part = np.ptp(z), (z - z.min()) / np.ptp(z)
-            growth = max(down - up, _THINNEST - 1)
+            growth = max(down - up, _MIN_THICKNESS - 1)
             return np.outer(height * (up + growth * part), [0, 0, 1])
         knots = np.interp(top[:, 0], top[[0, -1], 0], [0, 1])
         upper, lower = (
@@ -56,7 +56,7 @@ def find_cutouts(placed: Placement, landmarks: dict[str, int]) -> list[Cutout]:
     cutouts = []
     for name, lines in _LINES.items():
         marks = ("8.3", "8.4") if name == "mouth" else (*lines[0], *lines[1])
-        given = [skin[landmarks[at]] for at in marks if at in placed.landmarks]
+        given = [skin[landmarks[mark]] for mark in marks if mark in placed.landmarks]
         if not (labels := set(island[given].tolist()) - {head}):
             continue
         own = points[np.isin(island, list(labels))]

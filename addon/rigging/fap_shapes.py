@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ..face.faps import KEYED_FAPS, RADIANS_PER_UNIT, STEPS_PER_FAPU, Fap
 from ..maths import Floats, lengths, normalised, pitched_down
+from ..model.faps import KEYED_FAPS, RADIANS_PER_UNIT, STEPS_PER_FAPU, Fap
 from .head import Head
 from .influence import Influence, across_lid, side_of
 

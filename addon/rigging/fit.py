@@ -6,10 +6,10 @@ from functools import cache
 import numpy as np
 
 from ..errors import MienError
-from ..face.feature_points import OPENINGS
 from ..maths import Floats, Ints, Mask, lengths, normalised, smoothstep
+from ..model.feature_points import OPENINGS
 from .alignment import Warp
-from .nearest import Anchors, Finder
+from .bvh import Anchors, SurfaceBVH
 from .openings import Opening, find_openings
 from .surface import Surface
 from .template import template
@@ -29,7 +29,7 @@ def template_openings() -> dict[str, Opening]:
 class Fit:
     def __init__(self, skin: Surface, given: Mapping[str, int]) -> None:
         self._skin = skin
-        self._finder = skin.finder
+        self._bvh = skin.bvh
         self.warp = self._fitted_warp(given)
         self._warped = self.warp(template().surface.points)
         self.landmarks = self._completed(given)
@@ -62,14 +62,14 @@ class Fit:
 
     def _fitted_warp(self, given: Mapping[str, int]) -> Warp:
         """Pin the landmarks, then draw the skin between them onto the head in a few passes."""
-        source = np.array([template().at(name) for name in given])
+        source = np.array([template().position(name) for name in given])
         target = self._skin.points[list(given.values())]
         slack = np.array([40.0 if name in _VAGUE else 0.3 for name in given])
         warp = Warp(source, target, slack)
         samples = _outer_samples()
         points, normals = template().surface.points[samples], template().surface.normals[samples]
         for radius in _SEARCH_RADII:
-            found = self._finder.anchors(warp(points))
+            found = self._bvh.anchors(warp(points))
             # Absolute, because a mirrored or badly wound mesh has its normals pointing in.
             facing = np.abs((normalised(found.sample(self._skin.normals)) * normals).sum(axis=1))
             good = (found.gaps < radius) & (facing > 0.75)
@@ -81,8 +81,10 @@ class Fit:
         return warp
 
     def _completed(self, given: Mapping[str, int]) -> dict[str, int]:
-        missing = {name: at for name, at in template().landmarks.items() if name not in given}
-        found = self._finder.anchors(self._warped[list(missing.values())]).nearest_vertices()
+        missing = {
+            name: vertex for name, vertex in template().landmarks.items() if name not in given
+        }
+        found = self._bvh.anchors(self._warped[list(missing.values())]).nearest_vertices()
         landmarks = dict(zip(missing, found.tolist(), strict=True)) | dict(given)
         # Lips touch, so the nearest vertex may be on the wrong one. Walk along the right one.
         for stops in OPENINGS["mouth"].values():
@@ -102,7 +104,7 @@ class Fit:
         ours = _sides(self.openings, clearly=0.05)
         for side in (-1, 0, 1):
             allowed: Mask = (theirs * side >= 0).all(axis=1)
-            found = Finder(self._warped, triangles[allowed]).anchors(
+            found = SurfaceBVH(self._warped, triangles[allowed]).anchors(
                 self._skin.points[ours == side]
             )
             vertices[ours == side], shares[ours == side] = found.vertices, found.shares

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from ..errors import MienError, unknown
-from ..face.faps import KEYED_FAPS
-from ..face.units import ACTION_UNITS, ARKIT, VISEMES
 from ..maths import Floats
+from ..model.faps import KEYED_FAPS
+from ..model.units import ACTION_UNITS, ARKIT, VISEMES
 from .choices import SIZE_KEYS
 from .fap_shapes import fap_shapes
 from .head import Head

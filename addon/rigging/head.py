@@ -4,8 +4,8 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from ..face.feature_points import FEATURE_POINTS, Landmarks
 from ..maths import Floats, Ints, Mask, lengths, smoothstep
+from ..model.feature_points import FEATURE_POINTS, Landmarks
 from .attachments import Attachments
 from .cutouts import find_cutouts
 from .eyeballs import Eyeball, find_eyeball
@@ -43,14 +43,14 @@ class Head:
             self.eyeballs[side] = find_eyeball(self.points, parts, lids.middle, lids.width)
             taken = set(self.eyeballs[side].vertices.tolist())
             parts = [part for part in parts if part[0] not in taken]
-        finder = self.skin.finder
+        bvh = self.skin.bvh
         inner: list[Ints] = []
         outer: list[Ints] = []
         for part in parts:
-            (inner if is_in_mouth(self.points[part], self.lips, finder) else outer).append(part)
+            (inner if is_in_mouth(self.points[part], self.lips, bvh) else outer).append(part)
         self.mouth = Mouth(placed.surface, inner, self.lips)
         eyes = [(self.lids[side], self.eyeballs[side]) for side in "LR"]
-        self._attachments = Attachments(self.points, outer, self.skin.points, finder, eyes)
+        self._attachments = Attachments(self.points, outer, self.skin.points, bvh, eyes)
 
         self.cutouts = find_cutouts(placed, self.fit.landmarks)
         self.feature_vertices = self._feature_vertices()
@@ -122,7 +122,9 @@ class Head:
         """The vertex of `points` at each feature point that has one."""
         skin = np.flatnonzero(self.placement.is_skin)
         found = {
-            name: skin[at] for name, at in self.fit.landmarks.items() if name in FEATURE_POINTS
+            name: skin[vertex]
+            for name, vertex in self.fit.landmarks.items()
+            if name in FEATURE_POINTS
         }
         for name, side in (("3.5", "L"), ("3.6", "R")):
             if (ball := self.eyeballs[side]).vertices.size:
@@ -157,12 +159,12 @@ class Head:
         return {name: points[name] for name in FEATURE_POINTS if name in points}
 
     def _fapus(self) -> dict[str, float]:
-        at = self.feature_points
+        points = self.feature_points
         return {
             # Lids that are modelled shut would leave the lid FAPs with no unit at all.
-            "IRISD": max(float(at["3.1"][2] - at["3.3"][2]), 2.0),
-            "ES": float(at["3.5"][0] - at["3.6"][0]),
-            "ENS": float(at["3.5"][2] - at["9.15"][2]),
-            "MNS": float(at["9.15"][2] - at["2.2"][2]),
-            "MW": float(at["8.3"][0] - at["8.4"][0]),
+            "IRISD": max(float(points["3.1"][2] - points["3.3"][2]), 2.0),
+            "ES": float(points["3.5"][0] - points["3.6"][0]),
+            "ENS": float(points["3.5"][2] - points["9.15"][2]),
+            "MNS": float(points["9.15"][2] - points["2.2"][2]),
+            "MW": float(points["8.3"][0] - points["8.4"][0]),
         }

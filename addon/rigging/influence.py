@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ..face.feature_points import FEATURE_POINTS, RIGHT_OF
 from ..maths import Floats, lengths, smoothstep
+from ..model.feature_points import FEATURE_POINTS, RIGHT_OF
 from .head import Head
 from .regions import Region, regions
 
@@ -54,7 +54,7 @@ class Influence:
             return np.ones(len(self._head.skin))
         usual = {name: self._computed(name, regions()[name]) for name in ON_SKIN}
         change = sum(
-            self.weights(at) * self.regions[at].strength - usual[at] for at in self._altered
+            self.weights(name) * self.regions[name].strength - usual[name] for name in self._altered
         )
         return np.clip(1 + change / np.maximum(sum(usual.values()), 0.25), 0.0, 3.0)
 

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from ..maths import Floats, Ints, lengths, normalised, smoothstep
-from .nearest import Finder
+from .bvh import SurfaceBVH
 from .openings import Opening
 from .surface import Surface
 
@@ -13,7 +13,7 @@ _LIP_THICKNESS = 4.0
 _BEARINGS = np.radians(np.linspace(-80, 80, 17))
 
 
-def is_in_mouth(points: Floats, lips: Opening, skin: Finder) -> bool:
+def is_in_mouth(points: Floats, lips: Opening, skin: SurfaceBVH) -> bool:
     centre = points.mean(axis=0)
     x, y, z = centre - lips.middle
     in_reach = abs(x) < 40 and 0 < y < 80 and abs(z) < 34 and np.ptp(points, axis=0).max() < 130
@@ -75,8 +75,8 @@ class Mouth:
         """It is what lies under the middle of the mouth, and may be one piece with the gums."""
         if not len(self._surface.triangles):
             return
-        finder = self._surface.finder
-        hits = (finder.hit(self._lips + [0.3, back, 7], (0, 0, -1)) for back in (32, 40, 25))
+        bvh = self._surface.bvh
+        hits = (bvh.hit(self._lips + [0.3, back, 7], (0, 0, -1)) for back in (32, 40, 25))
         top = next((hit for hit in hits if hit is not None), None)
         if top is None or self.points[top, 2] < self._lips[2] - 25:
             return

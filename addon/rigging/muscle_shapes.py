@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from ..face.units import SHAPES, Shape
 from ..maths import Floats, lengths, smoothstep
-from ..rotations import about
+from ..model.units import SHAPES, Shape
+from ..rotations import about_axis
 from .fit import template_openings
 from .head import Head, template_jaw_shares
 from .muscles import sculpt
-from .template import Motion, template
+from .template import TemplateShape, template
 
 _TONGUE_LENGTH = 55.0
 
@@ -41,7 +41,7 @@ def _local_scale(head: Head) -> Floats:
     return scale
 
 
-def _fitted(head: Head, shape: Shape, motion: Motion, side: str, scale: Floats) -> Floats:
+def _fitted(head: Head, shape: Shape, motion: TemplateShape, side: str, scale: Floats) -> Floats:
     # The jaw's part is rigid, and is applied afresh, so that chin and teeth stay together.
     of_jaw = template_jaw_shares()[:, None] * motion.of_jaw(template().surface.points)
     skin = head.fit.carry_motion(motion.skin - of_jaw) * scale
@@ -80,6 +80,6 @@ def _fitted(head: Head, shape: Shape, motion: Motion, side: str, scale: Floats) 
         offsets[cutout.vertices] = cutout.offsets(motion.skin)
     if gaze := shape.recipe.get("gaze"):
         ball, (outward, up) = head.eyeballs[side], np.radians(gaze)[:, None]
-        turn = (about(2, outward if side == "L" else -outward) @ about(0, -up))[0]
+        turn = (about_axis(2, outward if side == "L" else -outward) @ about_axis(0, -up))[0]
         offsets[ball.vertices] = (head.points[ball.vertices] - ball.centre) @ (turn - np.eye(3)).T
     return offsets

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ..face.units import SHAPES
 from ..maths import Floats, lengths, normalised, smoothstep
+from ..model.units import SHAPES
 from .fit import template_openings
 from .regions import Region
-from .template import Motion, template
+from .template import TemplateShape, template
 
 Term = dict[str, Any]
 
@@ -41,31 +41,31 @@ def _falloff(term: Term, landmarks: list[str]) -> Floats:
     return surface.smoothed(region.weights(surface.distance(seeds, region.reach)), 4)[:, None]
 
 
-def _on_skin(offsets: Floats) -> Motion:
-    return Motion(offsets, np.zeros((4, 3)))
+def _on_skin(offsets: Floats) -> TemplateShape:
+    return TemplateShape(offsets, np.zeros((4, 3)))
 
 
-def _shape(term: Term) -> Motion:
+def _shape(term: Term) -> TemplateShape:
     """One of the template's own shapes, with its creases away from the lips ironed out if asked."""
     motion = template().shape(term["shape"]) * term["by"]
     amount = 0.9 * smoothstep(3, 9, template_openings()["mouth"].distance)
-    return Motion(
+    return TemplateShape(
         template().surface.smoothed(motion.skin, term.get("smooth", 0), amount), motion.jaw
     )
 
 
-def _both(term: Term) -> Motion:
+def _both(term: Term) -> TemplateShape:
     """Another recipe, on both sides if it has sides."""
     motion = sculpt(term["use"], term["finest"]) * term["by"]
     return motion + template().mirrored(motion) if SHAPES[term["use"]].sided else motion
 
 
-def _like(term: Term) -> Motion:
+def _like(term: Term) -> TemplateShape:
     """Another recipe, on the same side."""
     return sculpt(term["like"], term["finest"]) * term["by"]
 
 
-def _pull(term: Term) -> Motion:
+def _pull(term: Term) -> TemplateShape:
     """Drags a line of landmarks. The skin slides over the bone: it neither lifts nor sinks."""
     surface = template().surface
     offsets = _falloff(term, term["pull"]) * term["by"]
@@ -75,12 +75,12 @@ def _pull(term: Term) -> Motion:
     return _on_skin(surface.smoothed(offsets, 2))
 
 
-def _swell(term: Term) -> Motion:
+def _swell(term: Term) -> TemplateShape:
     """Bulges the flesh round a line of landmarks, or hollows it."""
     return _on_skin(_falloff(term, term["swell"]) * _broad_normals() * term["by"])
 
 
-def _fold(term: Term) -> Motion:
+def _fold(term: Term) -> TemplateShape:
     """A crease along a curve, given as X and Z, with the flesh bunched up on its left."""
     surface = template().surface
     curve = np.array(term["fold"], dtype=float)
@@ -107,7 +107,7 @@ def _broad_normals() -> Floats:
     return normalised(np.column_stack([1.3 * x, y - 48, 0.9 * np.maximum(z - 15, 0)]))
 
 
-_TERMS: dict[str, Callable[[Term], Motion]] = {
+_TERMS: dict[str, Callable[[Term], TemplateShape]] = {
     "shape": _shape,
     "use": _both,
     "like": _like,
@@ -118,7 +118,7 @@ _TERMS: dict[str, Callable[[Term], Motion]] = {
 
 
 @lru_cache(maxsize=128)
-def sculpt(name: str, finest: int) -> Motion:
+def sculpt(name: str, finest: int) -> TemplateShape:
     """The template's motion for an AU or viseme: the left half, where it has sides.
 
     No crease is narrower than `finest`, because a coarse mesh would show it as dents.
@@ -129,6 +129,6 @@ def sculpt(name: str, finest: int) -> Motion:
             make(term | {"finest": finest}) for kind, make in _TERMS.items() if kind in term
         )
         for mask in term.get("only", []):
-            motion = Motion(motion.skin * _masks()[mask][:, None], motion.jaw)
+            motion = TemplateShape(motion.skin * _masks()[mask][:, None], motion.jaw)
         total += motion + template().mirrored(motion) if term.get("mirror") else motion
     return total

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ..face.feature_points import OPENINGS
 from ..maths import Floats, Ints, smoothstep
+from ..model.feature_points import OPENINGS
 from .surface import Surface
 
 _FAR = 150.0  # millimetres; stands for any greater distance from a margin

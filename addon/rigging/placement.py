@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import MienError
-from ..face.feature_points import REQUIRED, TWIN, Landmarks
 from ..maths import Floats, Ints, Mask, lengths, transformed
+from ..model.feature_points import REQUIRED, TWIN, Landmarks
 from .alignment import similarity
 from .surface import Surface, welded
 from .template import template
 
-_WORST_MISFIT = 22.0  # millimetres, root mean square
+_MAX_MISFIT = 22.0  # millimetres, root mean square
 _STRAYED = 6.0
 _HEAD_CENTRE, _HEAD_REACH = np.array([0, 60, -20]), np.array([190, 230, 220])
 
@@ -52,11 +52,11 @@ def locate(landmarks: Landmarks, points: Floats) -> Location:
     """Where the face is. A landmark is an index into `points`, or a position among them."""
     if missing := [name for name in REQUIRED if name not in landmarks]:
         raise MienError(f"landmarks {', '.join(missing)} are missing")
-    known = {name: at for name, at in landmarks.items() if name in template().landmarks}
-    swapped = {TWIN.get(name, name): at for name, at in known.items()}
+    known = {name: place for name, place in landmarks.items() if name in template().landmarks}
+    swapped = {TWIN.get(name, name): place for name, place in known.items()}
     misfit, to_face = _aligned(_positions(known, points))
     swapped_misfit, swapped_to_face = _aligned(_positions(swapped, points))
-    if min(misfit, swapped_misfit) > _WORST_MISFIT:
+    if min(misfit, swapped_misfit) > _MAX_MISFIT:
         raise MienError("the landmarks do not form a face on this mesh; are they for another one?")
     if swapped_misfit < misfit:
         return Location(swapped_to_face, swapped, True)
@@ -70,7 +70,8 @@ def is_on_head(points: Floats) -> Mask:
 
 def _positions(landmarks: Landmarks, points: Floats) -> dict[str, Floats]:
     return {
-        name: points[at] if isinstance(at, int) else np.array(at) for name, at in landmarks.items()
+        name: points[place] if isinstance(place, int) else np.array(place)
+        for name, place in landmarks.items()
     }
 
 
@@ -80,11 +81,11 @@ def place(geometry: Geometry, given: Landmarks) -> Placement:
     points = transformed(to_face, geometry.points)
     surface, welded_as = welded(points, geometry.triangles, geometry.owners)
     island = surface.islands()
-    places = {name: transformed(to_face, at) for name, at in positions.items()}
+    places = {name: transformed(to_face, position) for name, position in positions.items()}
     vertices = {
         name: int(
-            welded_as[at]
-            if isinstance(at := landmarks[name], int)
+            welded_as[landmark]
+            if isinstance(landmark := landmarks[name], int)
             else _nearest(surface.points, spot)
         )
         for name, spot in places.items()
@@ -97,9 +98,11 @@ def place(geometry: Geometry, given: Landmarks) -> Placement:
     among_skin = np.cumsum(is_skin) - 1
     on_skin = {
         name: int(
-            among_skin[at] if is_skin[at] else _nearest(surface.points[is_skin], places[name])
+            among_skin[vertex]
+            if is_skin[vertex]
+            else _nearest(surface.points[is_skin], places[name])
         )
-        for name, at in vertices.items()
+        for name, vertex in vertices.items()
     }
     order = np.argsort(island, kind="stable")
     parts = np.split(order, np.flatnonzero(np.diff(island[order])) + 1)
@@ -136,7 +139,7 @@ def _nearest(points: Floats, place: Floats) -> np.integer:
 
 def _aligned(positions: dict[str, Floats]) -> tuple[float, Floats]:
     source = np.array(list(positions.values()))
-    target = np.array([template().at(name) for name in positions])
+    target = np.array([template().position(name) for name in positions])
     if not np.ptp(source, axis=0).any():
         return np.inf, np.eye(4)
     matrix = similarity(source, target)

@@ -11,19 +11,21 @@ _GROWTH = 0.25  # at a key's full value
 
 
 def proportion_shapes(head: Head) -> Iterator[tuple[str, Floats]]:
-    skin, at = head.skin.points, head.feature_points
+    skin, points = head.skin.points, head.feature_points
     ears = np.zeros_like(skin)
     for names in (
         ("10.1", "10.3", "10.5", "10.7", "10.9"),
         ("10.2", "10.4", "10.6", "10.8", "10.10"),
     ):
         rim = head.skin.path([head.fit.landmarks[name] for name in names[:3]])
-        root = (at[names[3]] + at[names[4]]) / 2
+        root = (points[names[3]] + points[names[4]]) / 2
         ears += smoothstep(42, 12, head.skin.distance(rim, 42))[:, None] * (skin - root)
     yield "size_ears", head.whole(_GROWTH * ears)
 
-    base = (at["9.4"] + at["9.5"]) / 2
-    nose = smoothstep(30, 14, lengths((skin - (at["9.3"] + base) / 2 - [0, 0, 8]) * [1, 0.8, 0.8]))
+    base = (points["9.4"] + points["9.5"]) / 2
+    nose = smoothstep(
+        30, 14, lengths((skin - (points["9.3"] + base) / 2 - [0, 0, 8]) * [1, 0.8, 0.8])
+    )
     nose *= smoothstep(
         2, 12, np.min([part.distance for part in head.fit.openings.values()], axis=0)
     )

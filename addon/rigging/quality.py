@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..face.channels import Pose
-from ..face.units import SHAPES
 from ..maths import Floats, Ints, lengths, normalised
+from ..model.channels import Pose
+from ..model.units import SHAPES
+from .bvh import SurfaceBVH
 from .head import Head
-from .nearest import Finder
 from .openings import Opening
 
-_GAP, _LOPSIDED = 0.5, 0.25
+_MAX_GAP, _MAX_ASYMMETRY = 0.5, 0.25
 # Clear of the openings, where a mirrored place might land on the other lip or lid.
 _SYMMETRY_POINTS = (
     "2.11",
@@ -29,7 +29,7 @@ _SYMMETRY_POINTS = (
     "8.7",
     "9.1",
 )
-_FEW = 3  # faces or vertices; fewer do not show
+_MIN_VISIBLE_COUNT = 3  # faces or vertices; fewer do not show
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def inspect(
     ]
     left = [head.fit.landmarks[name] for name in _SYMMETRY_POINTS]
     mirrored = head.skin.points[left] * [-1, 1, 1] + [2 * head.lips.middle[0], 0, 0]
-    right = head.skin.finder.anchors(mirrored)
+    right = head.skin.bvh.anchors(mirrored)
     for channel in channels:
         if (offsets := offsets_of({channel: 1.0})) is not None:
             skin = offsets[head.placement.is_skin]
@@ -81,7 +81,7 @@ def _gap(
     if offsets is None:
         return Finding(check, False, None, f"the character cannot show {pose}")
     gap = max(_seen_height(head, opening, behind, offsets) for opening, behind in openings)
-    return Finding(check, gap <= _GAP, gap, f"{gap:.1f} mm open on {pose}")
+    return Finding(check, gap <= _MAX_GAP, gap, f"{gap:.1f} mm open on {pose}")
 
 
 def _seen_height(head: Head, opening: Opening, behind: Ints, offsets: Floats) -> float:
@@ -97,14 +97,15 @@ def _seen_height(head: Head, opening: Opening, behind: Ints, offsets: Floats) ->
         np.linspace(opening.corners[0, 0], opening.corners[1, 0], 31)[1:-1],
         opening.middle[2] + np.arange(-16, 16, step),
     )
-    front, back = Finder(skin, head.skin.triangles), Finder(moved, hidden)
+    front, back = SurfaceBVH(skin, head.skin.triangles), SurfaceBVH(moved, hidden)
     covered = np.nan_to_num(front.from_the_front(x, z)[..., 1], nan=np.inf)
     return step * float((back.from_the_front(x, z)[..., 1] < covered).sum(axis=1).max())
 
 
 def _count(check: str, counts: dict[str, int], what: str) -> Finding:
     faulty = sorted(
-        (name for name in counts if counts[name] >= _FEW), key=lambda name: -counts[name]
+        (name for name in counts if counts[name] >= _MIN_VISIBLE_COUNT),
+        key=lambda name: -counts[name],
     )
     if not faulty:
         return Finding(check, True, 0.0, f"none in {len(counts)} shapes")
@@ -125,7 +126,7 @@ def _symmetry(moves: dict[str, Floats]) -> Finding:
         return Finding("symmetry", True, None, "no shapes to compare")
     worst = max(errors, key=lambda name: errors[name])
     summary = f"sides differ by at most {errors[worst]:.0%}, in {worst}"
-    return Finding("symmetry", errors[worst] <= _LOPSIDED, errors[worst], summary)
+    return Finding("symmetry", errors[worst] <= _MAX_ASYMMETRY, errors[worst], summary)
 
 
 def _teeth(head: Head) -> Ints:
@@ -140,16 +141,16 @@ def _flipped(head: Head, offsets: Floats) -> int:
     triangles = head.skin.triangles[(lengths(offsets)[head.skin.triangles] > 0.1).any(axis=1)]
     moved = head.skin.points + offsets
     before, after = (
-        normalised(np.cross(at[:, 1] - at[:, 0], at[:, 2] - at[:, 0]))
-        for at in (head.skin.points[triangles], moved[triangles])
+        normalised(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
+        for corners in (head.skin.points[triangles], moved[triangles])
     )
     outward = -np.sign(head.skin.normals[head.fit.landmarks["9.3"], 1])  # it may be wound inwards
     is_over = (outward * before[:, 1] < -0.2) & (outward * after[:, 1] > 0.2)
     centres = moved[triangles[is_over]].mean(axis=1)
-    if len(centres) < _FEW:
+    if len(centres) < _MIN_VISIBLE_COUNT:
         return 0
-    finder = Finder(moved, triangles)
-    return sum(finder.hit(centre - [0, 0.05, 0], (0, -1, 0)) is None for centre in centres)
+    bvh = SurfaceBVH(moved, triangles)
+    return sum(bvh.hit(centre - [0, 0.05, 0], (0, -1, 0)) is None for centre in centres)
 
 
 class _Hidden:
@@ -180,5 +181,5 @@ class _Hidden:
             np.interp(x, *margin[np.argsort(margin[:, 0]), ::2].T) for margin in (upper, lower)
         )
         outside = np.flatnonzero((z > top + 1.5) | (z < bottom - 1.5))
-        finder = Finder(skin[self._near], self._triangles)
-        return {int(at) for at in outside if finder.hit(probes[at], (0, -1, 0)) is None}
+        bvh = SurfaceBVH(skin[self._near], self._triangles)
+        return {int(index) for index in outside if bvh.hit(probes[index], (0, -1, 0)) is None}

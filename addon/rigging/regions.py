@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..errors import MienError, unknown
-from ..face.feature_points import FEATURE_POINTS, RIGHT_OF
 from ..maths import Floats
+from ..model.feature_points import FEATURE_POINTS, RIGHT_OF
 from ..resources import RIGS, table
 from .choices import LIMITS
 

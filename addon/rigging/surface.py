@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..maths import Floats, Ints, Mask, lengths, normalised
-from .nearest import Finder
+from .bvh import SurfaceBVH
 
 
 class Surface:
@@ -28,8 +28,8 @@ class Surface:
         return normalised(total)
 
     @cached_property
-    def finder(self) -> Finder:
-        return Finder(self.points, self.triangles)
+    def bvh(self) -> SurfaceBVH:
+        return SurfaceBVH(self.points, self.triangles)
 
     @cached_property
     def areas(self) -> Floats:

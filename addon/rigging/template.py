@@ -20,17 +20,17 @@ STEPS_PER_MM = 200  # shapes are stored as whole numbers of these steps
 
 
 @dataclass(frozen=True)
-class Motion:
+class TemplateShape:
     """One shape of the template: offsets of its skin, and how the jaw bone moves with it."""
 
     skin: Floats
     jaw: Floats  # 4 x 3: from a point (x, y, z, 1) on the jaw to its offset
 
-    def __add__(self, other: "Motion") -> "Motion":
-        return Motion(self.skin + other.skin, self.jaw + other.jaw)
+    def __add__(self, other: "TemplateShape") -> "TemplateShape":
+        return TemplateShape(self.skin + other.skin, self.jaw + other.jaw)
 
-    def __mul__(self, factor: float) -> "Motion":
-        return Motion(self.skin * factor, self.jaw * factor)
+    def __mul__(self, factor: float) -> "TemplateShape":
+        return TemplateShape(self.skin * factor, self.jaw * factor)
 
     def of_jaw(self, points: Floats) -> Floats:
         return points @ self.jaw[:3] + self.jaw[3]
@@ -44,16 +44,18 @@ class Template:
     eye_centre: Floats  # the left one
     shape_names: list[str]
 
-    def shape(self, name: str) -> Motion:
+    def shape(self, name: str) -> TemplateShape:
         number = self.shape_names.index(name)
         stored = built_arrays()
-        return Motion(stored["shapes"][number] / STEPS_PER_MM, stored["jaw_motions"][number])
+        return TemplateShape(stored["shapes"][number] / STEPS_PER_MM, stored["jaw_motions"][number])
 
-    def mirrored(self, motion: Motion) -> Motion:
+    def mirrored(self, motion: TemplateShape) -> TemplateShape:
         flip = np.array([-1.0, 1.0, 1.0])
-        return Motion(motion.skin[self.mirror] * flip, motion.jaw * flip * [[-1], [1], [1], [1]])
+        return TemplateShape(
+            motion.skin[self.mirror] * flip, motion.jaw * flip * [[-1], [1], [1], [1]]
+        )
 
-    def at(self, landmark: str) -> Floats:
+    def position(self, landmark: str) -> Floats:
         return self.surface.points[self.landmarks[landmark]]
 
 

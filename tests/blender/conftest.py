@@ -3,7 +3,8 @@ import pytest
 
 import addon
 from addon import api
-from addon.blender import builtin_head, documents
+from addon.blender.io import open_save
+from addon.blender.rig import builtin_head
 
 
 @pytest.fixture(scope="session")
@@ -19,7 +20,7 @@ def saved_heads(tmp_path_factory, request):
                 api.open_head(source / "generic_neutral_mesh.obj")
                 face = api.rig(landmarks=source / "landmarks68.json")
             else:
-                documents.new_scene()
+                open_save.new_scene()
                 face = api.add_head()
             bpy.context.view_layer.objects.active = face
             bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True)
@@ -47,7 +48,7 @@ def any_face(request, saved_heads):
 @pytest.fixture
 def bare_face():
     """The built-in head before rigging."""
-    documents.new_scene()
+    open_save.new_scene()
     face = builtin_head.add(bpy.context.collection)[0]
     bpy.context.view_layer.objects.active = face
     return face

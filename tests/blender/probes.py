@@ -5,7 +5,7 @@ import numpy as np
 from mathutils.bvhtree import BVHTree
 
 from addon import api
-from addon.blender.character import Character
+from addon.blender.character.character import Character
 from addon.maths import transformed
 from addon.resources import PRESETS
 from addon.rigging.template import template
@@ -41,7 +41,7 @@ class Probe:
     def __init__(self, face):
         self.face = face
         self.vertex = {name: point.vertex for name, point in api.feature_points(face).items()}
-        self._to_face = np.linalg.inv(Character.find(bpy.context.scene, face).to_world)
+        self._to_face = np.linalg.inv(Character.require(bpy.context.scene, face).to_world)
         self.rest = self.posed({})
 
     def now(self):

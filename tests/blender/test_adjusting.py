@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from addon import api
-from addon.blender import markers, meshes
+from addon.blender.common import meshes
+from addon.blender.rig import landmark_empties
 from addon.maths import lengths
 from addon.rigging.template import template
 
@@ -61,7 +62,7 @@ def test_remove_rig_keeps_a_sculpted_key(face):
 
 def test_a_dragged_point_is_used_saved_and_loaded(face, tmp_path):
     bpy.ops.mien.show_points()
-    marker = next(marker for marker in markers.shown(face) if marker.name == "Point 5.1")
+    marker = next(marker for marker in landmark_empties.shown(face) if marker.name == "Point 5.1")
     marker.location = face.data.vertices[AT["5.3"]].co
     bpy.ops.mien.save_landmarks(filepath=str(tmp_path / "points.json"))
     bpy.ops.mien.rig(sets={"FAP"})
@@ -112,9 +113,9 @@ def test_features_resize_and_larger_eyes_still_close(face):
         return np.array([np.linalg.norm(points[AT[a]] - points[AT[b]]) for a, b in spans.values()])
 
     usual = sizes()
-    for at, name in enumerate(spans):
+    for index, name in enumerate(spans):
         setattr(face.mien_settings, f"size_{name}", 1.0)
-        assert sizes() / usual == pytest.approx(1 + 0.25 * (np.arange(4) <= at), abs=0.05)
+        assert sizes() / usual == pytest.approx(1 + 0.25 * (np.arange(4) <= index), abs=0.05)
     bpy.ops.mien.rig(sets={"FACS"})
     probe, eyeballs = Probe(face), with_material(face, "Sclera", "Iris", "Pupil")
     assert (

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from addon import api
-from addon.blender import meshes, stage
-from addon.blender.character import Character
+from addon.blender.character.character import Character
+from addon.blender.common import meshes
+from addon.blender.render import camera_lights
 from addon.maths import lengths
 from addon.rigging.generate import SETS
 from addon.rigging.template import template
@@ -46,7 +47,7 @@ def test_an_arkit_avatar_acts_with_no_new_keys(avatar):
 
 def test_the_camera_finds_an_adopted_face(avatar):
     bpy.context.view_layer.update()
-    camera = stage.add_camera(bpy.context.scene, Character.find(bpy.context.scene))
+    camera = camera_lights.add_camera(bpy.context.scene, Character.require(bpy.context.scene))
     nose = vertices(avatar)[AT["9.3"]]
     assert np.array(camera.location) - nose == pytest.approx([0.62, 0, 0.02], abs=0.15)
 
@@ -56,7 +57,7 @@ def test_a_vrm_that_faces_the_other_way_nods_forward(shared):
     assert (
         "AU01" in (missing := api.adopt()) and "viseme_aa" not in missing and "AU45" not in missing
     )
-    face = Character.find(bpy.context.scene).face
+    face = Character.require(bpy.context.scene).face
     rest = vertices(face)
     api.pose({"head_pitch": -20})
     assert (vertices(face) - rest)[rest[:, 2].argmax(), 1] > 0.03

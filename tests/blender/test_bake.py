@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from addon import api
-from addon.blender import versions
+from addon.blender.common import compat
 from addon.maths import lengths
 from addon.resources import PRESETS, ROOT
 
@@ -28,13 +28,13 @@ def test_wink_turn_smile_is_exactly_what_happens(any_face):
 
     def look(frame):
         bpy.context.scene.frame_set(frame)
-        at = {
+        points = {
             name: probe.now()[probe.vertex[name]]
             for name in ("3.1", "3.2", "3.3", "3.4", "8.3", "8.4", "10.1", "10.2")
         }
-        x, y, _ = at["10.1"] - at["10.2"]
-        eyes = (at["3.1"] - at["3.3"])[2], (at["3.2"] - at["3.4"])[2]
-        return np.array([*eyes, np.degrees(np.arctan2(y, x)), at["8.4"][2]])
+        x, y, _ = points["10.1"] - points["10.2"]
+        eyes = (points["3.1"] - points["3.3"])[2], (points["3.2"] - points["3.4"])[2]
+        return np.array([*eyes, np.degrees(np.arctan2(y, x)), points["8.4"][2]])
 
     rest, winking, winked, turned, smiling = (look(frame) for frame in (1, 12, 25, 49, 73))
     assert winking[0] < 0 and winking[1:] == pytest.approx(rest[1:], abs=0.3)
@@ -53,7 +53,7 @@ def test_few_keys_stay_close_to_the_exact_weights(face, fps):
     for index in range(len(clip.times)):
         scene.frame_set(1 + index)
         assert max(abs(keys[name].value - clip.channels[name][index]) for name in used) <= 0.01
-    curves = [curve for action in bpy.data.actions for curve in versions.curves_of(action)]
+    curves = [curve for action in bpy.data.actions for curve in compat.curves_of(action)]
     assert sum(len(curve.keyframe_points) for curve in curves) <= len(curves) * len(clip.times) / 5
 
 
@@ -78,7 +78,7 @@ def test_baking_again_replaces_the_bake_and_leaves_nothing_of_it(face):
 def test_another_take_and_an_edited_one_are_kept(face):
     bake(SMILE, name="One")
     edited = bake(SMILE, name="Two")
-    versions.curves_of(edited)[0].keyframe_points[0].co.y = 0.5
+    compat.curves_of(edited)[0].keyframe_points[0].co.y = 0.5
     with pytest.warns(api.MienWarning, match="kept as 'Two .edited.'"):
         assert bake(SMILE, name="Two").name == "Two"
     assert bpy.data.actions["One"].use_fake_user and edited.use_fake_user

@@ -9,14 +9,16 @@ import pytest
 from mathutils import Matrix
 
 from addon import api
-from addon.blender import documents, meshes, rig
-from addon.face.feature_points import IBUG
+from addon.blender.common import meshes
+from addon.blender.io import open_save
+from addon.blender.rig import build
 from addon.jobs import finish
 from addon.maths import lengths, smoothstep
+from addon.model.feature_points import IBUG
 from addon.rigging.detection import detect
 from addon.rigging.detection.guided import PROMPTS
 from addon.rigging.template import template
-from addon.rotations import about
+from addon.rotations import about_axis
 
 from .probes import Probe, inventory, vertices, with_material
 
@@ -67,7 +69,8 @@ def test_real_heads_in_one_click(shared, name):
     face = api.rig(sets=["facs", "visemes"])
     probe = Probe(face)
     assert (
-        "Belt" not in face.name and min(at.confidence for at in api.feature_points().values()) > 0.3
+        "Belt" not in face.name
+        and min(point.confidence for point in api.feature_points().values()) > 0.3
     )
     assert sum(len(armature.bones) for armature in bpy.data.armatures) == (bones or 4)
     for channel, point, sign in (("AU12", "8.3", 1), ("AU15", "8.4", -1), ("AU01", "4.1", 1)):
@@ -96,7 +99,7 @@ def test_a_blink_hides_eyes_of_any_size(bare_face, size):
 
 @pytest.mark.parametrize("shape", ["cube", "uv_sphere", "torus", "grid", "cylinder"])
 def test_what_is_no_face_is_refused(shape):
-    documents.new_scene()
+    open_save.new_scene()
     getattr(bpy.ops.mesh, f"primitive_{shape}_add")()
     before = inventory()
     with pytest.raises(api.NoFaceError):
@@ -113,7 +116,7 @@ def test_the_cartoon_knows_that_it_needs_help(shared):
 def test_a_dozen_rough_clicks_make_a_rig(bare_face):
     rest, random = vertices(bare_face), np.random.default_rng(3)
     clicks = {name: rest[AT[name]] + random.normal(0, 0.0005, 3) for name in PROMPTS}
-    probe = Probe(finish(rig.rig(bare_face, clicks, rig.Options(["facs"]), print)))
+    probe = Probe(finish(build.rig_head(bare_face, clicks, build.RigOptions(["facs"]), print)))
     for name in ("3.2", "3.12", "4.4", "8.4"):
         assert np.linalg.norm(rest[probe.vertex[name]] - rest[AT[name]]) < 0.003
     opened = probe.moves({"AU26": 1})
@@ -144,7 +147,7 @@ def test_a_cartoon_with_stuck_on_features_acts_after_the_clicks(shared):
         clicks[name] = np.array(
             bpy.context.scene.ray_cast(graph, (x / 100, 5, z / 100), (0, -1, 0))[1]
         )
-    probe = Probe(finish(rig.rig(face, clicks, rig.Options(["facs"]), print)))
+    probe = Probe(finish(build.rig_head(face, clicks, build.RigOptions(["facs"]), print)))
     lid, closed = [probe.vertex["3.1"], probe.vertex["3.3"]], probe.posed({"AU45": 1})
     assert np.ptp(closed[lid, 2]) < 0.15 * np.ptp(probe.rest[lid, 2])
     assert probe.moves({"AU12": 1})[probe.vertex["8.3"], 2] > 8
@@ -155,7 +158,7 @@ def test_a_head_that_is_turned_on_its_body(shared):
     api.open_head(shared / "heads" / "smplx_neutral" / "human_neutral.obj")
     bpy.context.view_layer.update()
     body = meshes.geometry(list(bpy.context.scene.objects))
-    turns = about(2, np.radians(15) * smoothstep(1.42, 1.5, body.points[:, 2]))
+    turns = about_axis(2, np.radians(15) * smoothstep(1.42, 1.5, body.points[:, 2]))
     turned = replace(body, points=np.einsum("nij,nj->ni", turns, body.points))
     straight, found = (list(detect(one).vertices.values())[36:68] for one in (body, turned))
     assert lengths(body.points[straight] - body.points[found]).mean() < 0.002

@@ -5,17 +5,17 @@ import bpy
 import pytest
 
 from addon import api
-from addon.blender import documents
+from addon.blender.io import open_save
 from addon.cli import main
-from addon.live.remote import Remote
-from addon.live.udp import Listener
+from addon.live.network_input import NetworkInput
+from addon.live.udp import UdpListener
 from addon.resources import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = [
-    pytest.param(language, code, id=f"{page.stem}-{at}")
+    pytest.param(language, code, id=f"{page.stem}-{index}")
     for page in PAGES
-    for at, (language, code) in enumerate(
+    for index, (language, code) in enumerate(
         re.findall(r"```(python|xml|json)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
     )
 ]
@@ -26,12 +26,12 @@ EXAMPLES = [
 def test_the_examples_run(language, code, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     if language == "python" and "socket" in code:
-        with contextlib.closing(Listener(0)) as listener:
+        with contextlib.closing(UdpListener(0)) as listener:
             exec(code.replace("9763", str(listener.address[1])), {})
-            remote = Remote(listener, None, print)
+            remote = NetworkInput(listener, None, print)
             assert remote.tick(0.1)[0] and not listener.dropped
     elif language == "python":
-        documents.new_scene()
+        open_save.new_scene()
         exec(code.replace("from mien import api", ""), {"api": api})
         assert bpy.data.actions
     else:

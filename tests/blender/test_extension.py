@@ -11,9 +11,9 @@ import bpy
 import numpy as np
 import pytest
 
-from addon.behaviour.speech import espeak
-from addon.face.sound import Voice
+from addon.audio.speech import espeak
 from addon.formats import wav
+from addon.model.sound import Voice
 from addon.resources import ROOT
 from tools import extension
 
@@ -27,7 +27,7 @@ bpy.ops.wm.read_homefile(use_empty=True)
 hooks = lambda: [list(at) for at in bpy.app.handlers if isinstance(at, list)]
 before = set(dir(bpy.types)), hooks()
 bpy.ops.extensions.package_install_files(filepath=archive, repo="user_default", enable_on_install=True)
-print("heavy", [name for name in sys.modules if name.endswith(("mien.maths", "mien.blender.character"))])
+print("heavy", [name for name in sys.modules if name.endswith(("mien.maths", "mien.blender.character.character"))])
 folder = pathlib.Path(sys.modules["bl_ext.user_default.mien"].__file__).parent
 files = lambda: sorted(path for path in folder.rglob("*") if "__pycache__" not in path.parts)
 installed = files()

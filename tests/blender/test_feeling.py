@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from addon import api
-from addon.blender.character import Character
+from addon.blender.character.character import Character
 from addon.cli import main
 from addon.maths import lengths, normalised
 from addon.resources import PRESETS
@@ -104,7 +104,7 @@ def test_hand_keys_layer_on_a_strip_and_survive_a_new_bake(face, tmp_path):
     api.export_gltf(tmp_path / "a.glb")
     assert len(gltf_json(tmp_path / "a.glb")["animations"]) == 1
     api.open_head(tmp_path / "a.glb")
-    assert key(Character.find(bpy.context.scene).face, "AU12_L", 20) == pytest.approx(
+    assert key(Character.require(bpy.context.scene).face, "AU12_L", 20) == pytest.approx(
         0.45, abs=0.01
     )
 

@@ -10,11 +10,11 @@ import pytest
 from mathutils.kdtree import KDTree
 
 from addon import api
-from addon.behaviour.speech import espeak
-from addon.blender import decoding
+from addon.audio.speech import espeak
+from addon.blender.animation.audio import decoding
 from addon.cli import main
-from addon.face.sound import Voice
 from addon.formats import wav
+from addon.model.sound import Voice
 from addon.resources import PRESETS, ROOT
 
 from ..scripts import STILL
@@ -54,8 +54,8 @@ def strayed(path, expected):
     farthest = 0
     for points, played in zip(expected.values(), report["poses"], strict=True):
         tree = KDTree(len(points))
-        for at, point in enumerate(points.tolist()):
-            tree.insert(point, at)
+        for index, point in enumerate(points.tolist()):
+            tree.insert(point, index)
         tree.balance()
         farthest = max(farthest, *(tree.find(point)[2] for point in played))
     return farthest

@@ -3,10 +3,10 @@ import numpy as np
 import pytest
 
 from addon import api
-from addon.blender import documents
-from addon.blender.character import Character
-from addon.face.faps import FAPS
+from addon.blender.character.character import Character
+from addon.blender.io import open_save
 from addon.maths import lengths
+from addon.model.faps import FAPS
 from addon.resources import PRESETS
 
 from ..scripts import STILL
@@ -65,7 +65,7 @@ def test_eva_drives_the_users_bones_and_keys_and_names_what_is_missing(face):
 
 @pytest.mark.parametrize("sets", [["fap"], ["arkit"]])
 def test_real_streams_and_captures_move_the_right_parts(shared, sets):
-    documents.new_scene()
+    open_save.new_scene()
     probe = Probe(api.add_head(sets))
 
     def gaps(name, top, bottom, frames):

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 
 from addon import api
-from addon.blender import versions
-from addon.blender.live_session import LiveSession
+from addon.blender.common import compat
+from addon.blender.live.session import LiveSession
 from addon.formats.library import Library
 from addon.live import sdl
-from addon.live.puppet import HEADINGS, place_heading
+from addon.live.control_mapping import HEADINGS, place_heading
 from addon.maths import lengths
 from tools.virtual_pad import PLAYSTATION, SWITCH, XBOX, VirtualPad
 
@@ -70,7 +70,7 @@ class Stage:
 
     @property
     def listener(self):
-        return self.session.desk.remote.listener
+        return self.session.inputs.remote.listener
 
     def shows(self, pose):
         live = vertices(self.face)
@@ -92,7 +92,7 @@ def stage(face, registered):
 @pytest.mark.parametrize("maker", [XBOX, PLAYSTATION, SWITCH])
 def test_every_make_of_pad_gives_one_face_and_neutral_at_rest(stage, maker):
     threads = threading.active_count()
-    assert not stage.start().run().session.desk.pad_name
+    assert not stage.start().run().session.inputs.pad_name
     assert stage.plug(maker).move(lx=0.05, ry=-0.08).shows({})
     assert stage.move(ly=1, ry=0.55, rt=1).shows({"AU01": 1, "AU05": 0.5, "AU07": 1})
     assert threading.active_count() == threads
@@ -102,12 +102,12 @@ def test_the_direct_layers_reach_their_action_units_and_keep_their_pose(stage):
     stage.start().plug()
     reached = set()
     for direction in ("dpup", "dpdown", "dpright"):
-        layer = stage.press(direction).session.desk.puppet.layer
+        layer = stage.press(direction).session.inputs.mapper.layer
         moves = [({f"{name[0]}t": 1}, drive) for name, drive in layer.triggers.items()]
         for name, stick in layer.sticks.items():
             is_polar = isinstance(stick, list)
-            for at, drive in enumerate(stick) if is_polar else stick.items():
-                way = place_heading(at, len(stick)) if is_polar else HEADINGS[at]
+            for index, drive in enumerate(stick) if is_polar else stick.items():
+                way = place_heading(index, len(stick)) if is_polar else HEADINGS[index]
                 moves.append(({f"{name[0]}x": way.real, f"{name[0]}y": way.imag}, drive))
         reached |= {
             drive.name for axes, drive in moves if stage.move(**axes).shows({drive.name: 1})
@@ -121,7 +121,7 @@ def test_the_direct_layers_reach_their_action_units_and_keep_their_pose(stage):
 
 
 def test_keys_stand_in_for_the_pad_and_a_slow_viewport_loses_no_tap(stage):
-    keyboard = stage.start().run().session.desk.keyboard
+    keyboard = stage.start().run().session.inputs.keyboard
     keyboard.press("W")
     assert 0 < stage.run(0.1).key("AU01_L") < 0.5
     assert stage.run(0.5).shows({"AU01": 1})
@@ -183,12 +183,12 @@ def test_a_take_keeps_time_however_slow_the_viewport(stage, step):
     stage.settings.count_in = 1
     bpy.context.scene.frame_set(11)
     stage.start().plug().press("start").run(0.975)
-    for at in np.arange(step, 2.001, step):
-        stage.pad.move(lt=0.1 + 0.9 * min(at, 2 - at))
+    for seconds in np.arange(step, 2.001, step):
+        stage.pad.move(lt=0.1 + 0.9 * min(seconds, 2 - seconds))
         stage.run(step, step)
     stage.pad.unplug()
     stage.run()
-    (curve, *_), values = versions.curves_of(bpy.data.actions["Take 1"]), []
+    (curve, *_), values = compat.curves_of(bpy.data.actions["Take 1"]), []
     for frame in (11, 23, 35, 47):
         bpy.context.scene.frame_set(frame)
         values.append(stage.key("AU06_L"))
@@ -233,10 +233,11 @@ def test_a_noisy_glove_is_calibrated_and_picks_its_setting(stage):
 
     def hold(finger, position):
         for _ in range(30):
-            for at, value in enumerate(
-                [0.4 - 0.9 * (at == finger or finger == "all") for at in range(5)] + [position]
+            for index, value in enumerate(
+                [0.4 - 0.9 * (index == finger or finger == "all") for index in range(5)]
+                + [position]
             ):
-                stage.pad.axis(at, value + noise.uniform(-0.03, 0.03))
+                stage.pad.axis(index, value + noise.uniform(-0.03, 0.03))
             stage.run(0.025)
 
     hold(None, -0.6)
@@ -248,10 +249,10 @@ def test_a_noisy_glove_is_calibrated_and_picks_its_setting(stage):
     hold(None, 0.1)
     hold(1, 0.1)
     assert (
-        stage.shows({"AU12": 1}) and stage.session.desk.glove.puppet.layer.name == "Mouth corners"
+        stage.shows({"AU12": 1}) and stage.session.inputs.glove.mapper.layer.name == "Mouth corners"
     )
     hold(1, 0.2)
-    assert stage.session.desk.glove.puppet.layer.name == "Mouth corners"
+    assert stage.session.inputs.glove.mapper.layer.name == "Mouth corners"
 
 
 def test_the_network_sends_values_gloves_commands_and_events(stage):

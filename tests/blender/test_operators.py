@@ -4,7 +4,7 @@ import bpy
 import pytest
 
 from addon import api
-from addon.blender import documents
+from addon.blender.io import open_save
 from addon.blender.ui import _CLASSES
 from addon.maths import lengths
 
@@ -14,7 +14,7 @@ pytestmark = pytest.mark.usefixtures("registered")
 
 
 def test_add_head_at_the_cursor_then_import():
-    documents.new_scene()
+    open_save.new_scene()
     bpy.context.scene.cursor.location = (2, 0, 1)
     bpy.ops.mien.add_head(sets={"FACS"})
     face = bpy.context.object
@@ -64,7 +64,7 @@ def test_a_bad_script_is_reported_with_its_line_and_changes_nothing(face, tmp_pa
 
 
 def test_without_a_mesh_operators_say_so():
-    documents.new_scene()
+    open_save.new_scene()
     with pytest.raises(RuntimeError, match="no mesh"):
         bpy.ops.mien.import_fml(filepath=str(WINK))
     with pytest.raises(RuntimeError, match="no mesh"):
@@ -132,9 +132,9 @@ def test_every_operator_and_property_has_a_tooltip():
         else:
             continue
         shown = (
-            at
-            for at in about.properties
-            if at.is_runtime and not at.is_hidden and at.identifier != "name"
+            prop
+            for prop in about.properties
+            if prop.is_runtime and not prop.is_hidden and prop.identifier != "name"
         )
-        bare += [f"{cls.__name__}.{at.identifier}" for at in shown if not at.description]
+        bare += [f"{cls.__name__}.{prop.identifier}" for prop in shown if not prop.description]
     assert not bare, " ".join(bare)

@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 
 from addon import api
-from addon.blender import versions
+from addon.blender.common import compat
 
 from .probes import inventory
 
@@ -14,7 +14,7 @@ TURN = "<par duration='125'><hdmv yaw='40'/><expr type='surprise'/></par>"  # fo
 def video_frames(path, folder):
     """Decoded by Blender's sequencer."""
     scene = bpy.data.scenes.new("Player")
-    strip = versions.strips_of(scene).new_movie("Video", str(path), 1, 1)
+    strip = compat.strips_of(scene).new_movie("Video", str(path), 1, 1)
     scene.frame_end = bpy.data.movieclips.load(str(path)).frame_duration
     scene.render.resolution_x = strip.elements[0].orig_width
     scene.render.resolution_y = strip.elements[0].orig_height
@@ -35,7 +35,7 @@ def test_a_video_shows_the_face_moving_and_changes_no_setting(
 ):
     scene = bpy.context.scene
     scene.cycles.samples = 4
-    versions.set_file_format(scene.render.image_settings, scene_format)
+    compat.set_file_format(scene.render.image_settings, scene_format)
     api.bake(api.parse_fml(TURN))
     progress, path = [], tmp_path / "née #1 {a}" / "out.mp4"
     api.render_video(path, quality=quality, size=63, progress=progress.append)

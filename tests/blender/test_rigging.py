@@ -9,9 +9,9 @@ import pytest
 from mathutils import Matrix
 
 from addon import api
-from addon.blender import documents
-from addon.face.feature_points import IBUG, REQUIRED, TWIN
+from addon.blender.io import open_save
 from addon.maths import lengths
+from addon.model.feature_points import IBUG, REQUIRED, TWIN
 from addon.rigging.template import template
 
 from .probes import LANDMARKS, Probe, inventory, vertices, with_material
@@ -98,7 +98,9 @@ def test_the_other_feature_points_are_derived(usual_motion, bare_face, landmarks
 
 
 def test_landmarks_as_positions_and_with_sides_swapped(usual_motion, bare_face):
-    points = {TWIN.get(name, name): bare_face.data.vertices[at].co[:] for name, at in AT.items()}
+    points = {
+        TWIN.get(name, name): bare_face.data.vertices[vertex].co[:] for name, vertex in AT.items()
+    }
     with pytest.warns(api.MienWarning, match="left and right swapped"):
         api.rig(None, {"points": points}, sets=["facs"])
     assert lengths(motion(bare_face) - usual_motion).max() < 0.001
@@ -106,7 +108,9 @@ def test_landmarks_as_positions_and_with_sides_swapped(usual_motion, bare_face):
 
 def test_parts_as_separate_objects_follow(usual_motion, bare_face):
     rest, kinds = vertices(bare_face), ("Sclera", "Teeth", "Gums", "Tongue", "Brows", "Lashes")
-    landmarks = {"points": {name: bare_face.data.vertices[at].co[:] for name, at in AT.items()}}
+    landmarks = {
+        "points": {name: bare_face.data.vertices[vertex].co[:] for name, vertex in AT.items()}
+    }
     expected = {kind: usual_motion[with_material(bare_face, kind)] for kind in kinds[1:]}
     groups = [
         with_material(bare_face, *(("Iris", "Pupil", kind) if kind == "Sclera" else (kind,)))
@@ -140,7 +144,7 @@ def test_parts_as_separate_objects_follow(usual_motion, bare_face):
 
 
 def test_seams_from_gltf_do_not_tear(bare_face, tmp_path):
-    points = {name: bare_face.data.vertices[at].co[:] for name, at in AT.items()}
+    points = {name: bare_face.data.vertices[vertex].co[:] for name, vertex in AT.items()}
     bpy.ops.export_scene.gltf(filepath=str(tmp_path / "head.glb"))
     api.open_head(tmp_path / "head.glb")
     face = api.rig(None, {"points": points}, sets=["facs"])
@@ -171,7 +175,7 @@ def test_the_users_vertex_groups_are_left_alone(usual_motion, bare_face):
 
 @pytest.mark.parametrize("only", ["facs", "fap"])
 def test_one_set_of_keys_plays_the_others_channels(only):
-    documents.new_scene()
+    open_save.new_scene()
     probe = Probe(api.add_head([only]))
     assert probe.moves({"AU12_L": 1})[probe.vertex["8.3"], 2] > 6
     assert probe.moves({"FAP03": 800})[probe.vertex["2.1"], 2] < -11
@@ -196,14 +200,14 @@ def test_bad_landmarks_change_nothing(bare_face, landmarks, cause):
 
 
 def test_no_mesh():
-    documents.new_scene()
+    open_save.new_scene()
     with pytest.raises(api.MienError, match="no mesh"):
         api.rig(None, LANDMARKS)
 
 
 def test_a_linked_mesh_is_named_as_the_obstacle(saved_heads):
     path = saved_heads("built-in")
-    documents.new_scene()
+    open_save.new_scene()
     with bpy.data.libraries.load(str(path), link=True) as (source, linked):
         linked.objects = list(source.objects)
     for obj in linked.objects:

@@ -7,10 +7,10 @@ import pytest
 from mathutils import Euler, Matrix, Quaternion
 
 from addon import api, rotations
-from addon.face.faps import FAPS, KEYED_FAPS
-from addon.face.presets import EXPRESSIONS
-from addon.face.units import SHAPES
 from addon.maths import lengths
+from addon.model.faps import FAPS, KEYED_FAPS
+from addon.model.presets import EXPRESSIONS
+from addon.model.units import SHAPES
 from addon.resources import RIGS
 from tools import signatures
 
@@ -203,7 +203,7 @@ def test_rotation_modes_agree_with_blender(order):
 
 
 def test_a_bone_turns_smoothly_through_a_half_turn():
-    matrices = rotations.about(2, np.radians(np.arange(0, 361, 10)))
+    matrices = rotations.about_axis(2, np.radians(np.arange(0, 361, 10)))
     quaternions = rotations.as_quaternions(matrices)
     rebuilt = np.array([Quaternion(row).to_matrix() for row in quaternions])
     assert rebuilt == pytest.approx(matrices, abs=1e-5)

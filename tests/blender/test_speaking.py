@@ -3,11 +3,13 @@ import numpy as np
 import pytest
 
 from addon import api
-from addon.behaviour.speech import espeak
-from addon.blender import decoding, documents, mixdown, sound_strips, versions
+from addon.audio.speech import espeak
+from addon.blender.animation.audio import decoding, mixdown, sound_strips
+from addon.blender.common import compat
+from addon.blender.io import open_save
 from addon.cli import main
-from addon.face.sound import Audio, Voice
 from addon.formats import wav
+from addon.model.sound import Audio, Voice
 from tools import benchmark_speech
 
 from ..scripts import STILL, onsets
@@ -48,7 +50,7 @@ def test_lips_meet_on_p_and_the_emotion_stays(any_face, feeling):
 
 @pytest.mark.filterwarnings("ignore:the bake has no sound")
 def test_a_rig_without_visemes_speaks_too():
-    documents.new_scene()
+    open_save.new_scene()
     probe = Probe(api.add_head(["arkit"]))
     api.bake(script := api.say("A papa"))
     shut, gaps = api.perform(script).channels["viseme_PP"] > 0.98, []
@@ -62,11 +64,12 @@ def test_the_figures_for_real_recordings(shared):
     totals = sum(
         np.array(
             benchmark_speech.tally(
-                benchmark_speech.acted(decoding.decode(at.path), at.transcript, []), at.closures
+                benchmark_speech.acted(decoding.decode(sample.path), sample.transcript, []),
+                sample.closures,
             )
         )
-        for at in benchmark_speech.samples()
-        if at.path.suffix == ".wav" and "acoustic" not in at.path.name
+        for sample in benchmark_speech.samples()
+        if sample.path.suffix == ".wav" and "acoustic" not in sample.path.name
     )
     assert totals[0] >= 0.9 * totals[1] and totals[2] >= 0.85 * totals[3]
 
@@ -96,7 +99,7 @@ def test_a_scripts_sound_is_packed_replaced_and_in_the_video_in_sync(face, recor
     recording.unlink()
     api.open_head(tmp_path / "a.blend")
     scene = bpy.context.scene
-    assert sorted(versions.strip_frames(at)[0] for at in sound_strips.all_in(scene)) == [13, 37]
+    assert sorted(compat.strip_frames(strip)[0] for strip in sound_strips.all_in(scene)) == [13, 37]
     assert len(bpy.data.sounds) == 2
     scene.frame_start, scene.frame_end = 7, 16
     api.render_video(tmp_path / "a.mp4", size=16)
@@ -109,10 +112,10 @@ def test_a_scripts_sound_is_packed_replaced_and_in_the_video_in_sync(face, recor
 def test_a_line_follows_its_strip(face, recording):
     scene = bpy.context.scene
     scene.frame_end = 70
-    strip = versions.strips_of(scene).new_sound("Take", str(recording), 1, 5)
+    strip = compat.strips_of(scene).new_sound("Take", str(recording), 1, 5)
     bpy.ops.mien.add_line(strip="Take", text="A big map, Bob.")
     first = shut_frames(face)
-    setattr(strip, versions.STRIP_START, 25)
+    setattr(strip, compat.STRIP_START, 25)
     bpy.ops.mien.bake_shot()
     assert len(first) >= 4 and list(shut_frames(face)) == list(first + 20)
     bpy.ops.mien.remove_line(strip="Take")

@@ -12,16 +12,16 @@ from ...errors import MienError, capitalised
 from ...jobs import Job, finish
 
 if TYPE_CHECKING:
-    from ..character import Character
+    from ..character.character import Character
 
 Status = set[str]
 _STEP_SECONDS = 0.25
 
 
 def character_in(context: Context) -> "Character":
-    from ..character import Character
+    from ..character.character import Character
 
-    return Character.find(context.scene, context.active_object)
+    return Character.require(context.scene, context.active_object)
 
 
 def path_from(written: str, what: str) -> Path:

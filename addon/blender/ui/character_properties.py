@@ -13,14 +13,14 @@ from bpy.props import (
 )
 from bpy.types import Object, PropertyGroup, TimelineMarker
 
-from ...face.emotions import EMOTIONS
-from ...face.persona import CUE_SETTINGS, MOST_SEED, OPTIONS, USUAL_OPTIONS
-from .. import emotion_markers
-from .preview import show_face
+from ...model.emotions import EMOTIONS
+from ...model.persona import CUE_SETTINGS, DEFAULT_OPTIONS, MAX_SEED, OPTIONS
+from ..animation import emotion_markers
+from .pose.preview import show_face
 from .properties import number_property
 
 # A file stores an item's number, which is its place in the table.
-EMOTION_ITEMS = sorted((name, name.title(), "", at) for at, name in enumerate(EMOTIONS))
+EMOTION_ITEMS = sorted((name, name.title(), "", index) for index, name in enumerate(EMOTIONS))
 _TIMING_ITEMS = (
     ("NEVER", "Never", "It does not happen by itself"),
     ("RANDOM", "Random", "At uneven times, which the seed decides"),
@@ -117,20 +117,20 @@ class MienCharacter(PropertyGroup):
         "Interval",
         "Seconds between mood changes",
         OPTIONS["mood_interval"],
-        default=USUAL_OPTIONS["mood_interval"],
+        default=DEFAULT_OPTIONS["mood_interval"],
         soft_max=60,
     )
     impulse_threshold: number_property(
         "Impulse",
         "The energy at which a syllable brings a small movement",
         OPTIONS["impulse_threshold"],
-        default=USUAL_OPTIONS["impulse_threshold"],
+        default=DEFAULT_OPTIONS["impulse_threshold"],
     )
     emphasis_threshold: number_property(
         "Emphasis",
         "The energy at which a syllable brings a nod or the brows",
         OPTIONS["emphasis_threshold"],
-        default=USUAL_OPTIONS["emphasis_threshold"],
+        default=DEFAULT_OPTIONS["emphasis_threshold"],
     )
     moods: CollectionProperty(type=MienMood, description="The emotions that it changes to")
     cues: CollectionProperty(type=MienCue, description="The cues that it does its own way")
@@ -138,7 +138,7 @@ class MienCharacter(PropertyGroup):
         name="Seed",
         description="Another seed gives another take",
         min=0,
-        max=MOST_SEED,
+        max=MAX_SEED,
         options=set(),
     )
     gaze_target: PointerProperty(

@@ -15,14 +15,14 @@ from bpy.props import (
 from bpy.types import Context, Object, PropertyGroup, Scene, Text
 
 from ...errors import MienError
-from ...face.channels import GAZE, HEAD, RANGES
-from ...face.faps import FAPS
-from ...face.feature_points import TWIN
-from ...face.presets import EXPRESSIONS
-from ...face.units import SHAPES
-from ...rigging.choices import LIMITS, REGION_POINTS, SIZE_KEYS, USUAL_SETS, label
-from . import preview
-from .preview import show_face
+from ...model.channels import GAZE, HEAD, RANGES
+from ...model.faps import FAPS
+from ...model.feature_points import TWIN
+from ...model.presets import EXPRESSIONS
+from ...model.units import SHAPES
+from ...rigging.choices import DEFAULT_SETS, LIMITS, REGION_POINTS, SIZE_KEYS, label
+from .pose import preview
+from .pose.preview import show_face
 
 BOARDS = ("plot", "disc", "circle")  # from the bottom of the viewport up
 QUALITY_ITEMS = (
@@ -53,7 +53,7 @@ def sets_property(*options: str) -> Any:
         name="Keys",
         description="The kinds of shape key to make",
         items=_SET_ITEMS,
-        default={name.upper() for name in USUAL_SETS},
+        default={name.upper() for name in DEFAULT_SETS},
         options={"ENUM_FLAG", *options},
     )
 
@@ -133,12 +133,12 @@ def _region_setting(setting: str, name: str, description: str) -> Any:
     """Shows the chosen region's setting, which is stored with the rig."""
 
     def read(settings: Any) -> float:
-        from .. import region_groups
+        from ..rig import region_groups
 
         return getattr(region_groups.settings(settings.id_data)[settings.region], setting)
 
     def write(settings: Any, value: float) -> None:
-        from .. import region_groups
+        from ..rig import region_groups
 
         twin = TWIN.get(settings.region) if settings.use_symmetry else None
         changes = {point: {setting: value} for point in (settings.region, twin) if point}
@@ -155,15 +155,15 @@ def _size_slider(key: str) -> Any:
     """Sets one size key on all of a character's meshes."""
 
     def read(settings: Any) -> float:
-        from ..meshes import key_blocks
+        from ..common.meshes import key_blocks
 
         return getattr(key_blocks(settings.id_data).get(key), "value", 0.0)
 
     def write(settings: Any, value: float) -> None:
-        from ..character import Character
-        from ..meshes import key_blocks
+        from ..character.character import Character
+        from ..common.meshes import key_blocks
 
-        for mesh in Character.of(settings.id_data, bpy.context.scene).meshes:
+        for mesh in Character.from_object(settings.id_data, bpy.context.scene).meshes:
             if block := key_blocks(mesh).get(key):
                 block.value = value
 
@@ -184,19 +184,22 @@ class MienKeyMeaning(PropertyGroup):
 
     def _read(self) -> str:
         from ...formats.key_mapping import meaning_text
-        from ..character import Character
+        from ..character.character import Character
 
-        return meaning_text(Character.of(self.id_data, bpy.context.scene).keys.get(self.name, {}))
+        return meaning_text(
+            Character.from_object(self.id_data, bpy.context.scene).keys.get(self.name, {})
+        )
 
     def _write(self, text: str) -> None:
         from ...formats.key_mapping import parse_meaning
-        from .. import mapping
-        from ..character import Character
+        from ..character.character import Character
+        from ..rig import mapping
 
         settings = self.id_data.mien_settings
         try:
             mapping.change(
-                Character.of(self.id_data, bpy.context.scene), {self.name: parse_meaning(text)}
+                Character.from_object(self.id_data, bpy.context.scene),
+                {self.name: parse_meaning(text)},
             )
             settings.mapping_error = ""
         except MienError as error:

@@ -6,7 +6,7 @@ from bpy.props import EnumProperty, IntProperty, PointerProperty, StringProperty
 from bpy.types import Context, Object, PropertyGroup
 
 from ...errors import MienError
-from ...face.sound import VOICE_LIMITS, Voice
+from ...model.sound import VOICE_LIMITS, Voice
 
 HEARD_AS_ITEMS = (
     ("AUTO", "Speech or Music", "Tell which by listening"),
@@ -17,7 +17,7 @@ HEARD_AS_ITEMS = (
 
 def _choices(listing: str) -> Any:
     def search(settings: Any, context: Context, typed: str) -> list[str]:
-        from ...behaviour.speech import espeak
+        from ...audio.speech import espeak
 
         try:
             return getattr(espeak, listing)()
@@ -28,7 +28,7 @@ def _choices(listing: str) -> Any:
 
 
 def _strips(settings: Any, context: Context, typed: str) -> list[str]:
-    from .. import sound_strips
+    from ..animation.audio import sound_strips
 
     return [
         strip.name

@@ -3,10 +3,10 @@
 from typing import Any
 
 from ...errors import quoted, unknown
-from ...face.emotions import emotion_name
-from ...face.persona import CUE_SETTINGS, OPTIONS, TRAITS, Persona, as_persona, setting_name
-from ...face.presets import GESTURES
-from ...face.timeline import MARKS, Kind, Move
+from ...model.emotions import emotion_name
+from ...model.persona import CUE_SETTINGS, OPTIONS, TRAITS, Persona, as_persona, setting_name
+from ...model.presets import GESTURES
+from ...model.timeline import MARKS, Kind, Move
 from ..library import Library
 from ..xml_tree import COMMON, Element
 

@@ -4,19 +4,19 @@ import re
 from collections.abc import Callable, Mapping
 
 from ...errors import quoted, unknown
-from ...face.channels import GAZE, HEAD, RANGES, Pose, scaled
-from ...face.emotions import EMOTIONS, usual_name
-from ...face.expressions import expression, mirrored, region_name, within
-from ...face.faps import FAPS
-from ...face.presets import GESTURES
-from ...face.timeline import Kind, Move
-from ...face.units import ACTION_UNITS, VISEMES
+from ...model.channels import GAZE, HEAD, RANGES, Pose, scaled
+from ...model.emotions import EMOTIONS, canonical_name
+from ...model.expressions import expression, limit_to_region, mirrored, region_name
+from ...model.faps import FAPS
+from ...model.presets import GESTURES
+from ...model.timeline import Kind, Move
+from ...model.units import ACTION_UNITS, VISEMES
 from ..xml_tree import COMMON, Element
 from . import character
 
 _MOVE = (*COMMON, "type", "value", "release")
 _FLAGS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
-_USUAL_SECONDS, _GLANCE_SECONDS = 0.5, 0.15
+_DEFAULT_SECONDS, _GLANCE_SECONDS = 0.5, 0.15
 _SIDES = {"left": "L", "l": "L", "right": "R", "r": "R", "both": None}
 _AXES = {"0": "yaw", "1": "pitch", "2": "roll"}
 _TURN_LIMITS = {
@@ -48,7 +48,7 @@ def read_move(element: Element, saved: Mapping[str, Pose]) -> Move:
     return _expression(element, saved) if element.tag == "expr" else _READERS[element.tag](element)
 
 
-def _setting(element: Element, pose: Pose, seconds: float = _USUAL_SECONDS) -> Move:
+def _setting(element: Element, pose: Pose, seconds: float = _DEFAULT_SECONDS) -> Move:
     return Move(Kind.SETTING, pose, 0.0, seconds, element.seconds("release"))
 
 
@@ -63,11 +63,15 @@ def _expression(element: Element, saved: Mapping[str, Pose]) -> Move:
     element.allow_only((*_MOVE, "region", "mirror"))
     written, strength = element.required("type", "name"), element.percentage("value")
     region = region_name(element.attributes.get("region", "face"))
-    pose = within(scaled(expression(written, saved), strength), region)
+    pose = limit_to_region(scaled(expression(written, saved), strength), region)
     if (mirror := element.attributes.get("mirror", "no").lower()) not in _FLAGS:
         element.fail(unknown("mirror setting", mirror, _FLAGS))
     move = _setting(element, mirrored(pose) if _FLAGS[mirror] else pose)
-    felt = (usual_name(written), strength) if usual_name(written) in EMOTIONS and strength else None
+    felt = (
+        (canonical_name(written), strength)
+        if canonical_name(written) in EMOTIONS and strength
+        else None
+    )
     return move._replace(kind=Kind.EXPRESSION, region=region, emotion=felt)
 
 
@@ -127,7 +131,7 @@ def _fap(element: Element) -> Move:
         return _setting(element, pose, _GLANCE_SECONDS)
     if written.lower() in ("2", "expression"):
         pose = expression(element.required("value"))
-        return Move(Kind.EXPRESSION, pose, 0.0, _USUAL_SECONDS, element.seconds("release"))
+        return Move(Kind.EXPRESSION, pose, 0.0, _DEFAULT_SECONDS, element.seconds("release"))
     if (fap := _FAP_NAMES.get(written.lower())) is None:
         if written.isdecimal():
             element.fail(f"unknown FAP {quoted(written)}; they run from 1 to 68")

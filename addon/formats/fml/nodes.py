@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass, field, replace
 
 from ...errors import MienError, quoted, unknown
-from ...face.events import Event, same_form
-from ...face.persona import Persona
-from ...face.sound import Voice
-from ...face.timeline import Kind, Move
-from ..surroundings import Surroundings
-from ..xml_tree import COMMON, DEEPEST, Element
+from ...model.events import Event, comparable
+from ...model.persona import Persona
+from ...model.sound import Voice
+from ...model.timeline import Kind, Move
+from ..read_context import ReadContext
+from ..xml_tree import COMMON, MAX_DEPTH, Element
 from . import speech
 from .character import is_profile, read_profile
 from .moves import MOVES, read_move
@@ -59,9 +59,9 @@ class Node:
         return self.news is not None or (self.move is not None and self.move.kind in kinds)
 
 
-class Script:
-    def __init__(self, root: Element, around: Surroundings) -> None:
-        self.around, self.persona = around, Persona()
+class Document:
+    def __init__(self, root: Element, context: ReadContext) -> None:
+        self.context, self.persona = context, Persona()
         self.faults: list[MienError] = []
         self.warnings: list[str] = []
         self.targets: dict[str, tuple[str, int]] = {}
@@ -74,7 +74,7 @@ class Script:
     def _node(self, element: Element) -> Node | None:
         """None for an element that has no place in time, or is at fault."""
         try:
-            with element.blamed():
+            with element.locate_errors():
                 return self._read(element)
         except MienError as fault:
             if fault.source != element.source:  # in a file that this element names
@@ -107,10 +107,12 @@ class Script:
             self._leaf(node)
         node.size = node.passes * (1 + sum(child.size for child in node.children))
         node.depth = 1 + max((child.depth for child in node.children), default=0)
-        if node.size > (most := self.around.most_moves):
+        if node.size > (most := self.context.max_moves):
             element.fail(f"with its repeats this is more than the limit of {most:,} moves")
-        if node.depth > 2 * DEEPEST:
-            element.fail(f"with the actions that it uses, this is nested deeper than {2 * DEEPEST}")
+        if node.depth > 2 * MAX_DEPTH:
+            element.fail(
+                f"with the actions that it uses, this is nested deeper than {2 * MAX_DEPTH}"
+            )
         return node
 
     def _children(self, element: Element) -> list[Node]:
@@ -127,15 +129,15 @@ class Script:
             elif node.is_instant:
                 self.opening.append(node)
             else:
-                self.warnings.append(child.remark(f"<{child.tag}> is skipped: it is in <model>"))
+                self.warnings.append(child.located(f"<{child.tag}> is skipped: it is in <model>"))
 
     def _is_setting(self, element: Element) -> bool:
         name = element.attributes.get("name", "").lower()
         if element.tag == "param" and name in speech.VOICE_SETTINGS:
-            voice = speech.changed_voice(self.around.voice, element, {name: "value"})
-            self.around = replace(self.around, voice=voice)
+            voice = speech.changed_voice(self.context.voice, element, {name: "value"})
+            self.context = replace(self.context, voice=voice)
         elif is_profile(element):
-            self.persona |= read_profile(element, self.around.library)
+            self.persona |= read_profile(element, self.context.library)
         else:
             return False
         return True
@@ -143,7 +145,7 @@ class Script:
     def _repeat(self, node: Node) -> None:
         written = node.element.attributes.get("repeat", "1")
         if found := re.fullmatch(r"([^;]*[^;\s])\s*;\s*([^;]+)", written):
-            node.until = Event(found[1].casefold(), same_form(found[2]))
+            node.until = Event(found[1].casefold(), comparable(found[2]))
             self.listens_to.add(node.until.name)
         elif re.fullmatch(r"[0-9]+", written):
             node.passes = int(written.lstrip("0")[:12] or 0)
@@ -180,12 +182,12 @@ class Script:
             value = given.get("value", element.text.strip())
             node.news = Event(element.required("name").casefold(), value)
         elif node.tag in ("talk", "play"):
-            if line := speech.read_line(element, self.around, self.warnings.append):
+            if line := speech.read_line(element, self.context, self.warnings.append):
                 node.move = Move(Kind.SOUND, {}, 0.0, line.seconds, line=line)
             if node.tag == "talk" and "name" in given and not given.keys() & {"file", "timings"}:
-                node.voice = speech.own_voice(element, self.around.voice)
+                node.voice = speech.own_voice(element, self.context.voice)
                 self.listens_to.add(given["name"].casefold())
         else:
-            node.move = read_move(element, self.around.library.expressions)
+            node.move = read_move(element, self.context.library.expressions)
             for name in node.move.pose if node.move.kind is Kind.LOOK else ():
                 self.targets.setdefault(name, (element.source, element.line))

@@ -4,9 +4,9 @@ import os
 from dataclasses import replace
 
 from ...errors import Warn, quoted
-from ...face.sound import VOICE_LIMITS, Line, Voice
-from .. import lines
-from ..surroundings import Surroundings
+from ...model.sound import VOICE_LIMITS, Line, Voice
+from .. import speech_files
+from ..read_context import ReadContext
 from ..xml_tree import COMMON, Element
 
 VOICE_SETTINGS = ("voice", "language", "rate", "pitch")
@@ -29,23 +29,23 @@ def own_voice(element: Element, usual: Voice) -> Voice:
     return changed_voice(usual, element, given)
 
 
-def read_line(element: Element, around: Surroundings, warn: Warn) -> Line | None:
+def read_line(element: Element, context: ReadContext, warn: Warn) -> Line | None:
     """None where there is nothing to say yet, or a sound to play is missing."""
     is_talk, given = element.tag == "talk", element.attributes
     element.allow_only(
         (*COMMON, "file", "timings", *(VOICE_SETTINGS if is_talk else ("type", "language")))
     )
-    voice, text = own_voice(element, around.voice), element.text.strip()
-    timings = around.file(given["timings"]) if given.get("timings") else None
+    voice, text = own_voice(element, context.voice), element.text.strip()
+    timings = context.file(given["timings"]) if given.get("timings") else None
     if is_talk and not given.get("file"):
         if timings:
-            return lines.timed(timings, around, warn)
-        return around.speak(text, voice) if text else None
-    path = around.file(element.required("file"))
+            return speech_files.read_timings(timings, context, warn)
+        return context.speak(text, voice) if text else None
+    path = context.file(element.required("file"))
     if not is_talk and not os.path.exists(path):
-        warn(element.remark(f"<play> is skipped: there is no file {quoted(given['file'])}"))
+        warn(element.located(f"<play> is skipped: there is no file {quoted(given['file'])}"))
         return None
     heard_as = "speech" if is_talk else given.get("type", "auto").lower()
-    return lines.recording(
-        path, lines.Listening(text, timings, voice.language, heard_as), around, warn
+    return speech_files.read_recording(
+        path, speech_files.RecordingOptions(text, timings, voice.language, heard_as), context, warn
     )

@@ -11,14 +11,14 @@ from ..placement import Geometry, is_on_head
 from ..surface import Surface, welded
 from . import profile
 from .features import find_landmarks
-from .fitting import settled
+from .fitting import refine_alignment
 from .symmetry import Plane, symmetry_planes
 
-SURE = 0.5  # the least confidence that goes without a second look
-_LEAST_LIKENESS, _CLEAR_LIKENESS = 0.5, 0.68
-_LEAST_MEAN_CONFIDENCE = 0.62
+MIN_CONFIDENCE = 0.5  # the least confidence that goes without a second look
+_MIN_LIKENESS, _CLEAR_LIKENESS = 0.5, 0.68
+_MIN_MEAN_CONFIDENCE = 0.62
 _HEAD_SHARE = 0.14  # of a body's length
-_MOST_ISLANDS = 24
+_MAX_ISLANDS = 24
 
 
 class NoFaceError(MienError):
@@ -49,7 +49,7 @@ def detect(geometry: Geometry, may_be_skin: Mask | None = None) -> Detection:
         best = max(best or candidate, candidate, key=lambda found: found.likeness)
         if best.likeness > _CLEAR_LIKENESS:
             break
-    if best is None or best.likeness < _LEAST_LIKENESS:
+    if best is None or best.likeness < _MIN_LIKENESS:
         raise NoFaceError("no face could be found")
 
     whole = Surface(transformed(np.linalg.inv(best.from_face), surface.points), surface.triangles)
@@ -58,16 +58,20 @@ def detect(geometry: Geometry, may_be_skin: Mask | None = None) -> Detection:
     normal = best.plane.normal @ best.from_face[:3, :3] / scale
     plane = Plane(normal, float(-best.plane.heights(best.from_face[:3, 3]) / scale))
     vertices, confidence = find_landmarks(whole, is_skin, island, plane)
-    if np.mean(list(confidence.values())) < _LEAST_MEAN_CONFIDENCE:
+    if np.mean(list(confidence.values())) < _MIN_MEAN_CONFIDENCE:
         raise NoFaceError("this face is too unlike a human one to be sure of its features")
     among_all = np.unique(welded_as, return_index=True)[1][is_skin]
-    return Detection({name: int(among_all[at]) for name, at in vertices.items()}, confidence)
+    return Detection(
+        {name: int(among_all[vertex]) for name, vertex in vertices.items()}, confidence
+    )
 
 
 def _candidates(surface: Surface, island: Ints, searched: Ints) -> Iterator[_Candidate]:
     """The best face on each large island. Alone, the skin has no hair or clothes in the way."""
     labels, sizes = np.unique(searched, return_counts=True)
-    skins = [island == labels[at] for at in np.argsort(-sizes)[:_MOST_ISLANDS] if sizes[at] >= 80]
+    skins = [
+        island == labels[index] for index in np.argsort(-sizes)[:_MAX_ISLANDS] if sizes[index] >= 80
+    ]
     for is_skin in skins:
         yield from _along_midlines(surface.subset(is_skin), is_skin)
     # A head that is turned on its body is off the body's midline, but is still at one end of it.
@@ -82,9 +86,9 @@ def _candidates(surface: Surface, island: Ints, searched: Ints) -> Iterator[_Can
 def _along_midlines(skin: Surface, is_skin: Mask) -> Iterator[_Candidate]:
     if len(skin.triangles) < 80 or not skin.areas.any():
         return
-    finder = skin.finder
-    for plane in symmetry_planes(skin, finder):
+    bvh = skin.bvh
+    for plane in symmetry_planes(skin, bvh):
         guesses = sorted(profile.guesses(skin, plane), key=lambda guess: -guess[0])[:24]
-        tried = [settled(matrix, skin, finder, 1) for _, matrix in guesses]
+        tried = [refine_alignment(matrix, skin, bvh, 1) for _, matrix in guesses]
         for _, matrix in sorted(tried, key=lambda fit: -fit[0])[:3]:
-            yield _Candidate(*settled(matrix, skin, finder, 8), is_skin, plane)
+            yield _Candidate(*refine_alignment(matrix, skin, bvh, 8), is_skin, plane)

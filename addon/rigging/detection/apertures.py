@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...face.feature_points import OPENINGS
 from ...maths import Floats, Ints, Mask, lengths
-from ..nearest import Finder
+from ...model.feature_points import OPENINGS
+from ..bvh import SurfaceBVH
 from ..surface import Surface
 
 STATIONS = np.array([0.0, 0.15, 0.3, 0.5, 0.7, 0.85, 1.0])  # from right corner to left
@@ -43,7 +43,7 @@ def _run_around(flags: Mask, middle: int) -> slice | None:
     return slice(gaps[gaps < seed].max() + 1, gaps[gaps > seed].min())
 
 
-def eye_contour(skin: Finder, behind: Finder | None, middle: Floats) -> Contour | None:
+def eye_contour(skin: SurfaceBVH, behind: SurfaceBVH | None, middle: Floats) -> Contour | None:
     """Where the skin gives way to a hole, a socket, or the eyeball in `behind`."""
     x, z = middle[0] + np.arange(-26, 26, 0.6), middle[2] + np.arange(18, -18, -0.4)
     x = x[x * np.sign(middle[0]) > 3]
@@ -66,16 +66,16 @@ def eye_contour(skin: Finder, behind: Finder | None, middle: Floats) -> Contour 
     return _at_stations(edges[span, 0], edges[span, 1])
 
 
-def slit_contour(skin: Surface, finder: Finder, middle: Floats, reach: float) -> Contour | None:
+def slit_contour(skin: Surface, bvh: SurfaceBVH, middle: Floats, reach: float) -> Contour | None:
     """Where a scan down the face jumps from one lip or closed lid to the other, if it does.
 
     Lips that touch look continuous, but the way between them over the surface is long.
     """
     x, z = middle[0] + np.arange(-reach, reach + 0.1, 0.8), middle[2] + np.arange(11, -11, -0.25)
-    hits = finder.from_the_front(x, z)
+    hits = bvh.from_the_front(x, z)
     missed = np.isnan(hits[..., 0])
     hits[missed] = middle + [0, 99, 0]
-    anchors = finder.anchors(hits.reshape(-1, 3))
+    anchors = bvh.anchors(hits.reshape(-1, 3))
     steps = lengths(np.diff(hits, axis=1))
     ends = anchors.nearest_vertices().reshape(missed.shape)[len(x) // 2, [0, -1]]
     ways = [np.minimum(skin.distance([end], 150), 150) for end in ends]
@@ -94,10 +94,10 @@ def slit_contour(skin: Surface, finder: Finder, middle: Floats, reach: float) ->
     return _at_stations(hits[columns, first], hits[columns, last])
 
 
-def margin_vertices(finder: Finder, contour: Contour, opening: str) -> dict[str, int]:
+def margin_vertices(bvh: SurfaceBVH, contour: Contour, opening: str) -> dict[str, int]:
     """An opening's middle landmarks. The vertex nearest to where lips touch may be on either."""
     vertices: dict[str, int] = {}
     for side, margin in zip(("upper", "lower"), contour, strict=True):
-        found = finder.anchors(margin[2:5]).nearest_vertices().tolist()
+        found = bvh.anchors(margin[2:5]).nearest_vertices().tolist()
         vertices |= dict(zip(OPENINGS[opening][side][1:4], found, strict=True))
     return vertices

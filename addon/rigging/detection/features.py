@@ -4,11 +4,11 @@ from functools import cache
 
 import numpy as np
 
-from ...face.feature_points import IBUG, TWIN
 from ...maths import Floats, Ints, Mask, lengths
+from ...model.feature_points import IBUG, TWIN
+from ..bvh import SurfaceBVH
 from ..eyeballs import find_eyeball
 from ..fit import template_openings
-from ..nearest import Finder
 from ..surface import Surface, triangulated
 from ..template import built_arrays, template
 from .apertures import EYE_REACH, MOUTH_REACH, Contour, eye_contour, margin_vertices, slit_contour
@@ -24,35 +24,37 @@ def find_landmarks(
 ) -> tuple[dict[str, int], dict[str, float]]:
     """Vertices of the skin, and a confidence from 0 to 1 for each. `whole` is in face space."""
     skin = whole.subset(is_skin)
-    finder = skin.finder
-    fit = FreeFit(skin, finder)
+    bvh = skin.bvh
+    fit = FreeFit(skin, bvh)
     near_eyes = (np.abs(whole.points) < [70, 40, 30]).all(axis=1) & ~is_skin
     labels, sizes = np.unique(island[near_eyes], return_counts=True)
-    parts: list[Ints] = [np.flatnonzero(island == at) for at in labels[np.argsort(-sizes)[:40]]]
+    parts: list[Ints] = [
+        np.flatnonzero(island == index) for index in labels[np.argsort(-sizes)[:40]]
+    ]
 
     contours: dict[str, Contour] = {}
     on_margins: dict[str, int] = {}
     for name, opening in template_openings().items():
         middle, is_eye = fit.warp(opening.middle[None])[0], name != "mouth"
-        if is_eye and (found := eye_contour(finder, _eyeball(whole, parts, middle), middle)):
+        if is_eye and (found := eye_contour(bvh, _eyeball(whole, parts, middle), middle)):
             contours[name] = found
-        elif found := slit_contour(skin, finder, middle, EYE_REACH if is_eye else MOUTH_REACH):
+        elif found := slit_contour(skin, bvh, middle, EYE_REACH if is_eye else MOUTH_REACH):
             contours[name] = found
-            on_margins |= margin_vertices(finder, found, name)
+            on_margins |= margin_vertices(bvh, found, name)
     if contours:
         fit.pin(
             np.vstack([_template_contours()[name].points() for name in contours]),
             np.vstack([contour.points() for contour in contours.values()]),
         )
 
-    on_template = np.array([template().at(name) for name in _NAMES])
+    on_template = np.array([template().position(name) for name in _NAMES])
     places = fit.warp(on_template)
     # On a symmetric face each side's estimate checks the other's, and both get twin vertices.
     twins = [_NAMES.index(TWIN.get(name, name)) for name in _NAMES]
-    on_skin = finder.anchors(places).sample(skin.points)
-    if np.quantile(finder.anchors(plane.mirrored(on_skin)).gaps, 0.9) < 0.4:
+    on_skin = bvh.anchors(places).sample(skin.points)
+    if np.quantile(bvh.anchors(plane.mirrored(on_skin)).gaps, 0.9) < 0.4:
         places = (places + plane.mirrored(places[twins])) / 2
-    vertices = finder.anchors(places).nearest_vertices().tolist()
+    vertices = bvh.anchors(places).nearest_vertices().tolist()
     confidence = fit.agreement_near(on_template)
     for name, opening in template_openings().items():
         near = lengths(on_template - opening.middle) < 0.6 * opening.width
@@ -67,19 +69,19 @@ def find_landmarks(
 def _template_contours() -> dict[str, Contour]:
     """Traced just as a head's are, so that the tracing's own bias cancels."""
     skin, stored = template().surface, built_arrays()
-    finder = skin.finder
+    bvh = skin.bvh
     quads = stored["face_quads"][np.isin(stored["face_materials"], ["Sclera", "Iris", "Pupil"])]
-    eyeballs = Finder(stored["face_points"], triangulated(quads))
+    eyeballs = SurfaceBVH(stored["face_points"], triangulated(quads))
     traced = {
-        name: slit_contour(skin, finder, opening.middle, MOUTH_REACH)
+        name: slit_contour(skin, bvh, opening.middle, MOUTH_REACH)
         if name == "mouth"
-        else eye_contour(finder, eyeballs, opening.middle)
+        else eye_contour(bvh, eyeballs, opening.middle)
         for name, opening in template_openings().items()
     }
     return {name: contour for name, contour in traced.items() if contour}
 
 
-def _eyeball(whole: Surface, parts: list[Ints], middle: Floats) -> Finder | None:
+def _eyeball(whole: Surface, parts: list[Ints], middle: Floats) -> SurfaceBVH | None:
     ball = find_eyeball(whole.points, parts, middle, template_openings()["eye.L"].width)
     triangles = whole.triangles[np.isin(whole.triangles[:, 0], ball.vertices)]
-    return Finder(whole.points, triangles) if len(triangles) else None
+    return SurfaceBVH(whole.points, triangles) if len(triangles) else None

@@ -6,8 +6,8 @@ import numpy as np
 
 from ...maths import Floats, Ints, lengths, normalised, smoothstep, transformed
 from ..alignment import Warp, similarity
+from ..bvh import SurfaceBVH
 from ..fit import template_openings
-from ..nearest import Finder
 from ..surface import Surface
 from ..template import template
 
@@ -22,25 +22,27 @@ def face_samples(spacing: float) -> Ints:
     surface = template().surface
     x, y, z = surface.points.T
     near = np.flatnonzero((y < 32) & (z < 48) & (z > -108))
-    finder = surface.finder
+    bvh = surface.bvh
     lids = np.minimum(*(template_openings()[f"eye.{side}"].distance for side in "LR"))
     lifted = surface.points + 0.3 * surface.normals
     outward = normalised(surface.normals + [0, -0.5, 0])
     # The middle of the face holds the features, so it is sampled more closely.
     cell = np.where((np.abs(x) < 30) & (z < 10), 0.6, 1.0) * spacing
     near = near[(lids[near] > 2) & (template_openings()["mouth"].distance[near] > 1.5)]
-    seen = np.array([at for at in near if finder.hit(lifted[at], outward[at]) is None])
+    seen = np.array([vertex for vertex in near if bvh.hit(lifted[vertex], outward[vertex]) is None])
     cells = np.column_stack([np.round(surface.points[seen] / cell[seen, None]), cell[seen]])
     return seen[np.unique(cells, axis=0, return_index=True)[1]]
 
 
-def settled(matrix: Floats, surface: Surface, finder: Finder, passes: int) -> tuple[float, Floats]:
+def refine_alignment(
+    matrix: Floats, surface: Surface, bvh: SurfaceBVH, passes: int
+) -> tuple[float, Floats]:
     """Improve a guess at the matrix from face space. Returns how like a face that is, up to 1."""
     samples = face_samples(16.0)
     points, normals = template().surface.points[samples], template().surface.normals[samples]
     for remaining in range(passes, -1, -1):
         scale = float(np.linalg.norm(matrix[:3, 0]))
-        found = finder.anchors(transformed(matrix, points))
+        found = bvh.anchors(transformed(matrix, points))
         theirs = normalised(found.sample(surface.normals)) @ matrix[:3, :3] / scale
         agreement = (theirs * normals).sum(axis=1)
         agreement *= np.sign(np.median(agreement))
@@ -55,14 +57,14 @@ def settled(matrix: Floats, surface: Surface, finder: Finder, passes: int) -> tu
 class FreeFit:
     """Matches by place and by normal, so that a nose slides onto a nose. All in face space."""
 
-    def __init__(self, skin: Surface, finder: Finder) -> None:
+    def __init__(self, skin: Surface, bvh: SurfaceBVH) -> None:
         on_face = (np.abs(skin.points - _FACE_CENTRE) < _FACE_REACH).all(axis=1)
         part = Surface(skin.points, skin.triangles[on_face[skin.triangles].any(axis=1)])
         self._places, self._normals = part.samples(14000)
         samples = face_samples(8.0)
         self.source = template().surface.points[samples]
         self._source_normals = template().surface.normals[samples]
-        facing = finder.anchors(self.source).sample(skin.normals) * self._source_normals
+        facing = bvh.anchors(self.source).sample(skin.normals) * self._source_normals
         self._normals *= np.sign(facing.sum())
         self._pins = np.zeros((2, 0, 3))
         self.warp = Warp(self.source[:1], self.source[:1], np.ones(1))

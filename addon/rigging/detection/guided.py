@@ -3,8 +3,8 @@
 import numpy as np
 
 from ...errors import MienError
-from ...face.feature_points import RIGHT_OF, Landmarks
 from ...maths import Floats, lengths, transformed
+from ...model.feature_points import RIGHT_OF, Landmarks
 from ..placement import Geometry, place
 from ..surface import welded
 from .apertures import MOUTH_REACH, margin_vertices, slit_contour
@@ -31,18 +31,18 @@ def from_clicks(face: Geometry, clicks: dict[str, Floats]) -> Landmarks:
     if missing := [prompt for name, prompt in PROMPTS.items() if name not in clicks]:
         raise MienError(f"{missing[0]} has not been placed")
     plane = _middle_plane(
-        face, np.array([at for name, at in clicks.items() if name not in RIGHT_OF])
+        face, np.array([place for name, place in clicks.items() if name not in RIGHT_OF])
     )
     places = clicks | {
         RIGHT_OF[name]: plane.mirrored(clicks[name]) for name in clicks.keys() & RIGHT_OF
     }
     places["2.3"] = places["2.2"]
-    placed = place(face, {name: tuple(at) for name, at in places.items()})
+    placed = place(face, {name: tuple(place) for name, place in places.items()})
 
     skin = placed.surface.subset(placed.is_skin)
-    finder, landmarks = skin.finder, placed.landmarks
-    if lips := slit_contour(skin, finder, transformed(placed.to_face, clicks["2.2"]), MOUTH_REACH):
-        landmarks = landmarks | margin_vertices(finder, lips, "mouth")
+    bvh, landmarks = skin.bvh, placed.landmarks
+    if lips := slit_contour(skin, bvh, transformed(placed.to_face, clicks["2.2"]), MOUTH_REACH):
+        landmarks = landmarks | margin_vertices(bvh, lips, "mouth")
     return {name: int(placed.skin_sources[vertex]) for name, vertex in landmarks.items()}
 
 
@@ -52,7 +52,7 @@ def _middle_plane(face: Geometry, midline: Floats) -> Plane:
     island = surface.islands()
     skin = surface.subset(island == island[lengths(surface.points - midline[-1]).argmin()])
     height = lengths(midline - midline[-1]).max()
-    for plane in symmetry_planes(skin, skin.finder):
+    for plane in symmetry_planes(skin, skin.bvh):
         if np.abs(plane.heights(midline)).max() < 0.08 * height:
             return plane
     normal = np.linalg.svd(midline - midline.mean(axis=0))[2][-1]

@@ -12,7 +12,7 @@ from .symmetry import Plane
 
 _FACE_HEIGHT = 140.0  # millimetres from brow to chin
 # The face may be all of the midline's extent, or as little as this part of it.
-_SMALLEST_FACE = 1 / 16
+_MIN_FACE_SHARE = 1 / 16
 _CELL, _REACH = 2.5, 3  # the grid's cell in millimetres, and how many cells a match may be off
 _TILTS = np.radians([-32, -16, 0, 16, 32])
 _GUESSES_PER_SIZE = 4
@@ -21,14 +21,14 @@ _GUESSES_PER_SIZE = 4
 @cache
 def _template_profile() -> tuple[NDArray, NDArray]:
     """Points from brow to throat and their normals, as forward + up * 1j from the nose's tip."""
-    surface, tip = template().surface, template().at("9.3")
-    finder = surface.finder
+    surface, tip = template().surface, template().position("9.3")
+    bvh = surface.bvh
     rays: list[tuple[ArrayLike, ArrayLike]] = [
         ((0, -200, z), (0, 1, 0)) for z in np.arange(24, -100, -5.0)
     ]
     rays += [((0, y, -130), (0, 0.01, 1)) for y in (-41, -38, -12, -4, 4)]
-    places = np.array([finder.place(*ray) for ray in rays], dtype=float)
-    normals = normalised(finder.anchors(places).sample(surface.normals))
+    places = np.array([bvh.place(*ray) for ray in rays], dtype=float)
+    normals = normalised(bvh.anchors(places).sample(surface.normals))
     return (places - tip) @ [0, -1, 1j], normals @ [0, -1, 1j]
 
 
@@ -41,14 +41,14 @@ def guesses(surface: Surface, plane: Plane) -> list[tuple[float, Floats]]:
         return []
     extent = max(np.ptp(starts.real), np.ptp(starts.imag))
     found = []
-    for part in np.geomspace(_SMALLEST_FACE, 1.1, 19):
+    for part in np.geomspace(_MIN_FACE_SHARE, 1.1, 19):
         scale = part * extent / _FACE_HEIGHT
         for score, tip, forward, up in _best_matches(starts / scale, ends / scale):
             back, upward = ((axes.conj() * way).real for way in (-forward, up))
             matrix = np.eye(4)
             matrix[:3, :3] = np.column_stack([np.cross(back, upward), back, upward]) * scale
             nose = (axes.conj() * tip * scale).real + plane.normal * plane.offset
-            matrix[:3, 3] = nose - matrix[:3, :3] @ template().at("9.3")
+            matrix[:3, 3] = nose - matrix[:3, :3] @ template().position("9.3")
             found.append((score, matrix))
     return found
 
@@ -112,7 +112,7 @@ def _best_matches(starts: Floats, ends: Floats) -> list[tuple[float, complex, co
 
     best = []
     for _ in range(_GUESSES_PER_SIZE):
-        at = scores.argmax()
-        best.append((float(scores[at]), tips[at], forward[at], up[at]))
-        scores[(np.abs(tips - tips[at]) < 15) & ((up * up[at].conj()).real > 0.5)] = 0.0
+        index = scores.argmax()
+        best.append((float(scores[index]), tips[index], forward[index], up[index]))
+        scores[(np.abs(tips - tips[index]) < 15) & ((up * up[index].conj()).real > 0.5)] = 0.0
     return best

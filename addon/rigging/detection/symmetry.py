@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...maths import Floats, lengths, normalised
-from ..nearest import Finder
+from ..bvh import SurfaceBVH
 from ..surface import Surface
 
 
@@ -20,13 +20,13 @@ class Plane(NamedTuple):
         return points - 2 * self.heights(points)[..., None] * self.normal
 
 
-def symmetry_planes(surface: Surface, finder: Finder) -> list[Plane]:
+def symmetry_planes(surface: Surface, bvh: SurfaceBVH) -> list[Plane]:
     """The likeliest few, best first, starting from the principal axes and the world's."""
     points, _ = surface.samples(4000)
     centre = points.mean(axis=0)
     size = float(lengths(points - centre).mean())
     found = [
-        _refined(Plane(axis, float(axis @ centre)), points[:: len(points) // 120], surface, finder)
+        _refined(Plane(axis, float(axis @ centre)), points[:: len(points) // 120], surface, bvh)
         for axis in (*np.linalg.eigh(np.cov(points.T))[1].T, *np.eye(3))
     ]
     found.sort(key=lambda fit: fit[0])
@@ -38,12 +38,14 @@ def symmetry_planes(surface: Surface, finder: Finder) -> list[Plane]:
     return planes[:3]
 
 
-def _refined(plane: Plane, points: Floats, surface: Surface, finder: Finder) -> tuple[float, Plane]:
+def _refined(
+    plane: Plane, points: Floats, surface: Surface, bvh: SurfaceBVH
+) -> tuple[float, Plane]:
     """Gauss-Newton on the gaps between the mirror image and the surface, distrusting large ones."""
     centre = points.mean(axis=0)
     for _ in range(6):
         image = plane.mirrored(points)
-        found = finder.anchors(image)
+        found = bvh.anchors(image)
         normals = normalised(found.sample(surface.normals))
         gaps = ((image - found.sample(surface.points)) * normals).sum(axis=1)
         facing = (normals @ plane.normal)[:, None]

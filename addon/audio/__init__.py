@@ -1,0 +1,1 @@
+"""Analyses speech and music, and speaks text."""

@@ -1,0 +1,69 @@
+"""Measures of a sound on every hundredth of a second, for speech and for music."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from ..maths import Floats, Ints, Mask
+from ..model.sound import Audio
+
+STEPS = 100  # a second
+SILENT_DECIBELS = -75.0
+_BLOCK = 2000  # steps at a time, so that an hour takes no more memory than a minute
+
+
+def _windows(audio: Audio, seconds: float) -> Iterator[NDArray]:
+    width = 2 * round(seconds * audio.rate / 2)
+    every = sliding_window_view(np.pad(audio.samples, width // 2), width)
+    centres = np.arange(max(int(audio.seconds * STEPS), 1)) * audio.rate // STEPS
+    for first in range(0, len(centres), _BLOCK):
+        yield every[centres[first : first + _BLOCK]]
+
+
+def decibels(power: NDArray) -> Floats:
+    return 10 * np.log10(power.astype(float) + 1e-12)
+
+
+def levels(audio: Audio) -> Floats:
+    """In decibels from full scale."""
+    return decibels(np.concatenate([block.var(axis=1) for block in _windows(audio, 0.03)]))
+
+
+def voice_levels(audio: Audio) -> Floats:
+    """Likewise, without the rumble and hum under a voice."""
+    return decibels(bands(audio, np.array([230, 7000]))[:, 0]) + 7
+
+
+def bands(audio: Audio, edges: Floats, seconds: float = 0.032) -> Floats:
+    """The power between each two of these frequencies: a row for each step."""
+    rows = []
+    for block in _windows(audio, seconds):
+        width = block.shape[1]
+        power = np.abs(np.fft.rfft(block * np.hanning(width))) ** 2 / width**2
+        bins = np.searchsorted(np.fft.rfftfreq(width, 1 / audio.rate), edges)
+        rows.append(np.add.reduceat(power, bins, axis=1)[:, :-1])
+    return np.concatenate(rows)
+
+
+def smoothed(values: Floats, seconds: float) -> Floats:
+    """A moving average, twice over, that does not sag at the ends."""
+    half = max(round(seconds * STEPS / 4), 1)
+    for _ in range(2):
+        totals, steps = np.append(0.0, np.cumsum(values)), np.arange(len(values))
+        low, high = np.maximum(steps - half, 0), np.minimum(steps + half + 1, len(values))
+        values = (totals[high] - totals[low]) / (high - low)
+    return values
+
+
+def runs(is_on: Mask) -> Ints:
+    """A row for each stretch: its first step, and the one after its last."""
+    return np.flatnonzero(np.diff(is_on, prepend=False, append=False)).reshape(-1, 2)
+
+
+def above_noise(level: Floats) -> Mask:
+    """Where there is more than the room's own noise."""
+    floor, peak = np.percentile(level, [3, 98])
+    peak = max(peak, level.max() - 15)
+    return level > max(min(floor + 9, peak - 14), peak - 42, SILENT_DECIBELS)

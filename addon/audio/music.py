@@ -1,0 +1,166 @@
+"""MusicFace: a piece's loudness, tempo, regularity, timbre and articulation as moods and beats."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..maths import Floats, Ints, normalised, smoothstep
+from ..model.sound import Audio, AudioAnalysis
+from . import acoustics
+from .acoustics import STEPS
+
+_EDGES = np.unique((np.geomspace(60, 7800, 33) / 32).round()) * 32
+_WINDOW_SECONDS = 4.0
+_PERIODS = np.arange(30, 121)  # in steps: from 200 beats a minute to 50
+_AROUND = np.hanning(13) / np.hanning(13).sum()  # seconds over which the tempo is judged
+_DEFAULT_PERIOD = 52.0
+_TIGHTNESS = 60.0  # how dearly the beat leaves the tempo for an onset
+
+
+class Features(NamedTuple):
+    """A value for each second, and all but the tempo from 0 to 1."""
+
+    loudness: Floats
+    tempo: Floats  # beats a minute
+    regularity: Floats
+    brightness: Floats
+    harshness: Floats
+    detachment: Floats  # from legato to staccato
+
+
+def analyse(audio: Audio, level: Floats) -> AudioAnalysis:
+    power = acoustics.bands(audio, _EDGES)
+    onsets = _onsets(power)
+    found = features(level, power, onsets)
+    seconds = np.arange(len(found.tempo), dtype=float)
+    is_sounding = acoustics.above_noise(level)
+    heard = acoustics.smoothed(is_sounding.astype(float), 1.0)[::STEPS]
+    moods = np.column_stack([seconds, *(axis * smoothstep(0, 0.5, heard) for axis in mood(found))])
+    steps = _beats(onsets, np.interp(np.arange(len(onsets)) / STEPS, seconds, found.tempo))
+    steadiness = np.interp(
+        steps / STEPS, seconds, (0.5 + 0.5 * found.regularity) * (0.35 + 0.65 * found.loudness)
+    )
+    beats = np.column_stack([steps / STEPS, steadiness])[is_sounding[steps]]
+    return AudioAnalysis(
+        moods=[*map(tuple, moods.round(3).tolist())], beats=[*map(tuple, beats.round(3).tolist())]
+    )
+
+
+def _onsets(power: Floats) -> Floats:
+    loudness = np.log1p(power * 100 / max(float(np.percentile(power, 95)), 1e-12))
+    rises = np.maximum(np.diff(loudness, axis=0, prepend=loudness[:1]), 0).sum(axis=1)
+    rises = acoustics.smoothed(rises, 0.03) - acoustics.smoothed(rises, 0.6)
+    return rises / max(rises.std(), 0.05)
+
+
+def features(level: Floats, power: Floats, onsets: Floats) -> Features:
+    def each_second(values: Floats, seconds: float = _WINDOW_SECONDS) -> Floats:
+        return acoustics.smoothed(values, seconds)[::STEPS]
+
+    # Recordings are mastered to any level, so half of loudness is against the piece's own peak.
+    power_level = acoustics.decibels(each_second(10 ** (level / 10), 2.5))
+    absolute = np.interp(power_level, [-42, -12], [0, 1])
+    loudness = (absolute + np.interp(power_level - power_level.max(), [-22, 0], [0, 1])) / 2
+
+    lags = np.arange(4 * _PERIODS[-1] + 4)
+    echoes = np.array([_autocorrelation(onsets, lag) for lag in lags]) / (
+        _autocorrelation(onsets, 0) + 0.05
+    )
+    # A true beat also echoes two and four beats on, which a syncopation's spacing does not.
+    pulse = np.mean(
+        [echoes[by * _PERIODS[:, None] + np.arange(by) - by // 2].max(axis=1) for by in (1, 2, 4)],
+        axis=0,
+    )
+    pulse *= smoothstep(-0.05, 0.1, echoes[_PERIODS])  # but something must fall on each
+    likely = np.exp(-0.5 * (np.log2(_PERIODS / _DEFAULT_PERIOD) / 0.7) ** 2)[:, None]
+    best = ((pulse + pulse.mean(axis=1, keepdims=True)) * likely).argmax(axis=0)
+    regularity = np.interp(pulse[best, np.arange(len(best))], [0.08, 0.6], [0, 1])
+
+    sizes = np.sqrt(power) + 1e-9
+    octave = sizes @ np.log2(_EDGES[1:]) / sizes.sum(axis=1)
+    density = sizes / np.sqrt(np.diff(_EDGES))
+    flatness = np.exp(np.log(density).mean(axis=1)) / density.mean(axis=1)
+    swell = np.abs(level - acoustics.smoothed(level, 0.7))
+    return Features(
+        loudness,
+        60 * STEPS / _PERIODS[best],
+        regularity,
+        np.interp(each_second(octave), np.log2([300, 1500]), [0, 1]),
+        np.interp(each_second(flatness), [0.35, 0.8], [0, 1]),
+        np.interp(each_second(swell), [1.0, 4.0], [0, 1]),
+    )
+
+
+def _autocorrelation(onsets: Floats, lag: int) -> Floats:
+    """For each second, how well the onsets round it repeat after so many steps."""
+    products = onsets * np.roll(onsets, lag)
+    seconds = np.add.reduceat(products, np.arange(0, len(onsets), STEPS)) / STEPS
+    return np.convolve(np.pad(seconds, len(_AROUND) // 2, "symmetric"), _AROUND, "valid")
+
+
+def mood(heard: Features) -> tuple[Floats, Floats]:
+    """Valence and arousal, by the paper's three steps."""
+    arousal: Floats = 1.5 * (heard.loudness - 0.55)
+    valence: Floats = (
+        0.9 * (heard.regularity - 0.3) + 0.5 * (heard.brightness - 0.35) - 0.4 * heard.harshness**2
+    )
+    fast, loud = smoothstep(80, 135, heard.tempo), smoothstep(0.35, 0.7, heard.loudness)
+    detached = smoothstep(0.2, 0.7, heard.detachment)
+    arousal = arousal + 0.35 * (fast - 0.5)
+    table_3 = (
+        ((1 - heard.regularity) * (1 - loud) * detached, (-0.65, 0.55)),  # fear
+        (
+            smoothstep(140, 180, heard.tempo) * loud * np.maximum(detached, heard.harshness),
+            (-0.6, 0.85),
+        ),  # anger
+        (
+            fast * smoothstep(0.25, 0.5, heard.loudness) * heard.regularity * (1 - heard.harshness),
+            (0.85, 0.5),
+        ),  # joy
+    )
+    # The table gives examples only. Slow, soft music is the plainest case that it leaves out.
+    sadness = smoothstep(90, 60, heard.tempo) * (1 - loud), (-0.7, -0.5)
+    for fit, place in (*table_3, sadness):
+        valence, arousal = (
+            value + 0.6 * fit * (to - value)
+            for value, to in zip((valence, arousal), place, strict=True)
+        )
+    # Three seconds' smoothing: a face that followed every bar would twitch.
+    valence, arousal = (
+        np.convolve(np.pad(axis, 1, "edge"), [0.3, 0.4, 0.3], "valid")
+        for axis in (valence, arousal)
+    )
+    return np.clip(valence, -1, 1), np.clip(arousal, -1, 1)
+
+
+def _beats(onsets: Floats, tempo: Floats) -> Ints:
+    """The chain of onsets that best keeps the tempo, by Ellis's dynamic programming."""
+    periods = (60 * STEPS / tempo).round().astype(int).tolist()
+    gaps = {period: np.arange(period // 2, 2 * period) for period in set(periods)}
+    prices = {period: _TIGHTNESS * np.log(gap / period) ** 2 for period, gap in gaps.items()}
+    lead = 2 * _PERIODS[-1]
+    scores, before = np.append(np.zeros(lead), onsets), np.zeros(len(onsets), int)
+    for step, period in enumerate(periods):
+        choices = scores[lead + step - gaps[period]] - prices[period]
+        best = choices.argmax()
+        scores[lead + step] += choices[best]
+        before[step] = step - gaps[period][best]
+    chain = [max(len(onsets) - 1 - int(scores[::-1][: periods[-1]].argmax()), 0)]
+    while before[chain[-1]] >= 0:
+        chain.append(before[chain[-1]])
+    return np.array(chain[::-1])
+
+
+def is_music(audio: Audio, level: Floats) -> bool:
+    """Speech dips between syllables and never holds a note; music does the opposite."""
+    if audio.seconds < 4:
+        return False
+    middle = max(len(level) // 2 - 30 * STEPS, 0)
+    level = level[middle : middle + 60 * STEPS]
+    excerpt = Audio(audio.samples[middle * audio.rate // STEPS :][: 60 * audio.rate], audio.rate)
+    partials = np.log(acoustics.bands(excerpt, np.arange(200, 3000, 8.0), 0.128)[::5] + 1e-14)
+    partials -= (np.roll(partials, 4, axis=1) + np.roll(partials, -4, axis=1)) / 2
+    is_loud = (level[::5] > np.percentile(level, 40))[: len(partials) - 3]
+    held = np.einsum("ij,ij->i", normalised(partials[3:]), normalised(partials[:-3]))[is_loud]
+    dips = np.abs(level - acoustics.smoothed(level, 0.7))[level > np.percentile(level, 30)]
+    return bool(len(held) and held.mean() > 0.28 and dips.mean() < 4)

@@ -1,0 +1,1 @@
+"""Finds the phones in a recording, or makes speech from text."""

@@ -1,0 +1,176 @@
+"""eSpeak NG, through its C library: speech with the times of its phonemes, and pronunciations."""
+
+import ctypes
+import os
+import re
+import shutil
+import tempfile
+from functools import cache, lru_cache
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...errors import MienError, quoted, unknown
+from ...model.events import MAX_SECONDS
+from ...model.phones import Phone, from_ipa, ipa_names
+from ...model.sound import VOICE_LIMITS, Audio, Voice
+
+_SYNCHRONOUS, _PHONEME_EVENTS_IN_IPA, _NEVER_EXIT = 2, 0x3, 0x8000
+_PHONEME_EVENT, _UTF8, _IPA, _RATE, _PITCH = 7, 1, 2, 1, 3
+_MAX_DATA_PATH_LENGTH = 130  # its buffer holds 160 bytes, and file names go on the end
+_MAX_TEXT_LENGTH = 60_000
+# It reports a stop at its burst, but the mouth has been shut since the silence before that.
+_STOPS, _CLOSURE_SECONDS = {"P", "T", "K", "CH"}, 0.045
+_VARIANTS = {"female": "f3", "male": "m3", "default": "", "none": ""}
+
+
+class _Event(ctypes.Structure):
+    _fields_ = [
+        *((name, ctypes.c_int) for name in ("type", "id", "letter", "length", "ms", "sample")),
+        ("user_data", ctypes.c_void_p),
+        ("phoneme", ctypes.c_char * 8),
+    ]
+
+
+class _Voice(ctypes.Structure):
+    _fields_ = [
+        ("name", ctypes.c_char_p),
+        ("languages", ctypes.c_void_p),
+        ("file", ctypes.c_char_p),
+    ]
+
+
+_Callback = ctypes.CFUNCTYPE(
+    ctypes.c_int, ctypes.POINTER(ctypes.c_short), ctypes.c_int, ctypes.POINTER(_Event)
+)
+
+
+class _Engine:
+    def __init__(self) -> None:
+        try:
+            import espeakng_loader
+
+            self.library = ctypes.CDLL(espeakng_loader.get_library_path())
+            data = Path(espeakng_loader.get_data_path())
+        except (ImportError, OSError, RuntimeError) as error:
+            cause = "speaking text needs eSpeak NG, which comes in Mien's zip for your platform"
+            raise MienError(cause) from error
+        if len(os.fsencode(data)) > _MAX_DATA_PATH_LENGTH or (
+            os.name == "nt" and not str(data).isascii()
+        ):
+            self._nearby = tempfile.TemporaryDirectory(prefix="mien")
+            data = shutil.copytree(data, Path(self._nearby.name, data.name))
+        options = _PHONEME_EVENTS_IN_IPA | _NEVER_EXIT
+        self.rate = self.library.espeak_Initialize(_SYNCHRONOUS, 0, os.fsencode(data), options)
+        if self.rate <= 0:
+            raise MienError("eSpeak NG cannot read its voices", data)
+        self.library.espeak_TextToPhonemes.restype = ctypes.c_char_p
+        self.variants = {
+            path.name.lower(): path.name for path in sorted((data / "voices/!v").iterdir())
+        }
+        self.languages = self._languages()
+
+    def _languages(self) -> dict[str, str]:
+        """Each language's code, and the file of the voice that ranks first for it."""
+        self.library.espeak_ListVoices.restype = ctypes.POINTER(ctypes.POINTER(_Voice))
+        ranked = []
+        for voice in self.library.espeak_ListVoices(None):
+            if not voice:
+                break
+            address = voice[0].languages  # a priority byte and a code, again and again
+            while entry := ctypes.string_at(address):
+                ranked.append((entry[0], entry[1:].decode().lower(), voice[0].file.decode()))
+                address += len(entry) + 1
+        return {code: file for _, code, file in sorted(ranked, reverse=True)}
+
+    def choose(self, voice: Voice) -> None:
+        language = voice.language.strip().lower().replace("_", "-")
+        file = self.languages.get(language) or self.languages.get(language.partition("-")[0])
+        if file is None:
+            raise MienError(unknown("language", voice.language, sorted(self.languages)))
+        variant = _VARIANTS.get(voice.variant.strip().lower(), voice.variant.strip().lower())
+        if variant and variant not in self.variants:
+            raise MienError(unknown("voice", voice.variant, [*_VARIANTS, *self.variants]))
+        name = f"{file}+{self.variants[variant]}" if variant else file
+        if self.library.espeak_SetVoiceByName(name.encode()):
+            raise MienError(f"eSpeak NG cannot load its voice for {quoted(voice.language)}")
+        for setting, (low, high) in VOICE_LIMITS.items():
+            if not low <= (value := getattr(voice, setting)) <= high:
+                raise MienError(
+                    f"the {setting} must be between {low:g} and {high:g}, not {value:g}"
+                )
+        self.library.espeak_SetParameter(_RATE, round(voice.rate), 0)
+        self.library.espeak_SetParameter(_PITCH, round(voice.pitch), 0)
+
+
+_engine = cache(_Engine)
+
+
+def languages() -> list[str]:
+    return sorted(_engine().languages)
+
+
+def variants() -> list[str]:
+    return list(_engine().variants)
+
+
+def _plain(text: str) -> bytes:
+    """Control characters would be commands to it."""
+    return " ".join(re.sub("[\x00-\x1f]", " ", text).split()).encode(errors="ignore")
+
+
+@lru_cache(maxsize=64)  # which also keeps a line the same from one bake to the next
+def speak(text: str, voice: Voice) -> tuple[Audio, list[Phone]]:
+    if len(text) > _MAX_TEXT_LENGTH:
+        raise MienError(f"the text is longer than the limit of {_MAX_TEXT_LENGTH:,} characters")
+    engine, blocks, events, count = _engine(), [], [], 0
+
+    def receive(samples: Any, length: int, happened: Any) -> bool:
+        nonlocal count
+        if length > 0:
+            blocks.append(np.ctypeslib.as_array(samples, (length,)).copy())
+            count += length
+        for event in happened:
+            if not event.type:
+                break
+            if event.type == _PHONEME_EVENT:
+                events.append((event.ms / 1000, event.phoneme.decode(errors="ignore")))
+        return count > MAX_SECONDS * engine.rate  # which stops it
+
+    engine.choose(voice)
+    callback, written = _Callback(receive), _plain(text)
+    engine.library.espeak_SetSynthCallback(callback)
+    engine.library.espeak_ng_SetRandSeed(ctypes.c_long(1))
+    size = ctypes.c_size_t(len(written) + 1)
+    engine.library.espeak_Synth(written, size, 0, 1, 0, _UTF8, None, None)
+    if count > MAX_SECONDS * engine.rate:
+        raise MienError("this takes longer to say than the limit of one hour")
+    if not (phones := _phones([*events, (count / engine.rate, "")])):
+        raise MienError(f"there is nothing to pronounce in {quoted(text)}")
+    return Audio(np.concatenate(blocks).astype(np.float32) / 32768, engine.rate), phones
+
+
+def _phones(events: list[tuple[float, str]]) -> list[Phone]:
+    phones: list[Phone] = []
+    for (start, label), (end, _) in pairwise(events):
+        # A change of language is reported as a phoneme, such as (en).
+        for phone in from_ipa(label, start, end) if end > start and "(" not in label else ():
+            if phone.name in _STOPS and phones:
+                earliest = (phones[-1].start + phones[-1].end) / 2
+                phone = phone._replace(start=max(phone.start - _CLOSURE_SECONDS, earliest))
+                phones[-1] = phones[-1]._replace(end=min(phones[-1].end, phone.start))
+            phones.append(phone)
+    return phones
+
+
+def pronunciation(text: str, language: str = "en-us") -> list[str]:
+    """ARPAbet for a word, a name or a number that no dictionary has."""
+    engine, said = _engine(), []
+    engine.choose(Voice(language, "none"))
+    written = ctypes.create_string_buffer(_plain(text))
+    cursor = ctypes.c_void_p(ctypes.addressof(written))
+    while cursor.value:  # a clause at a time
+        said.append(engine.library.espeak_TextToPhonemes(ctypes.byref(cursor), _UTF8, _IPA) or b"")
+    return ipa_names(re.sub(r"\(.*?\)", "", b" ".join(said).decode(errors="ignore")))

@@ -1,0 +1,41 @@
+"""How speech is delivered: each phone's loudness, its impulses and emphases, and its pauses."""
+
+from bisect import bisect, insort
+
+from ...model.phones import Phone, is_vowel
+from ...model.timeline import Kind, Move
+
+PAUSE_SECONDS = 0.18
+_SPACING = {"emphasis": 1.3, "impulse": 0.6}
+
+
+def energy(vowel: Phone) -> float:
+    """About 1 for a loud, long, stressed syllable, and under 0.5 for a slight one."""
+    length = min((vowel.end - vowel.start) / 0.16, 1.0)
+    return vowel.force * (0.5 + 0.3 * length + 0.25 * vowel.stress)
+
+
+def marks(phones: list[Phone], impulse: float, emphasis: float) -> list[Move]:
+    """Syllables whose energy passes a threshold, the strongest first and never in a heap."""
+    vowels = sorted((phone for phone in phones if is_vowel(phone.name)), key=energy, reverse=True)
+    taken: list[float] = []
+    found = []
+    for kind, threshold in (("emphasis", emphasis), ("impulse", impulse)):
+        for vowel in vowels:
+            time = vowel.start + min(0.05, (vowel.end - vowel.start) / 2)
+            near = taken[max((index := bisect(taken, time)) - 1, 0) : index + 1]
+            if energy(vowel) >= threshold and all(
+                abs(time - other) > _SPACING[kind] for other in near
+            ):
+                insort(taken, time)
+                found.append(Move(Kind.MARK, {kind: min(energy(vowel), 1.0)}, time, 0.0))
+    return found
+
+
+def phrases(phones: list[Phone]) -> list[tuple[float, float]]:
+    """The stretches of speech between pauses."""
+    spans: list[tuple[float, float]] = []
+    for phone in phones:
+        is_same = spans and phone.start - spans[-1][1] < PAUSE_SECONDS
+        spans.append((spans.pop()[0] if is_same else phone.start, phone.end))
+    return spans

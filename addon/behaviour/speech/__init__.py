@@ -1,1 +1,0 @@
-"""From text or sound to phones, and from phones to a moving mouth."""

@@ -1,0 +1,1 @@
+"""Performs scripts on a character, bakes the result, and samples it back."""

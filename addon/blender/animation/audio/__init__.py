@@ -1,0 +1,1 @@
+"""Decodes sound, and keeps a character's lines in the sequencer."""

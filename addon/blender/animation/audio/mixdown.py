@@ -1,0 +1,49 @@
+"""Sound as Blender's sequencer mixes it."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+import bpy
+from bpy.types import Scene
+
+from ....errors import MienError
+from ....formats import wav
+from ....model.sound import Audio
+from ...common import compat
+
+UNDECODABLE = "this is not audio that Blender can decode"
+_FPS = 100
+
+
+def write(scene: Scene, path: Path, **settings: object) -> None:
+    """The frame range as a WAV file."""
+    # In the operator's path, # and braces stand for other things.
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]),
+    ):
+        bpy.ops.sound.mixdown(
+            filepath=f"{folder}/mix.wav", container="WAV", codec="PCM", format="S16", **settings
+        )
+        shutil.move(f"{folder}/mix.wav", path)
+
+
+def decode(path: Path, rate: int) -> Audio:
+    """A recording, by way of a throwaway scene."""
+    scene, sounds = bpy.data.scenes.new("Mien Decoder"), set(bpy.data.sounds)
+    try:
+        scene.render.fps, scene.render.fps_base = _FPS, 1
+        strip = compat.strips_of(scene).new_sound("Sound", str(path.absolute()), 1, 1)
+        if (frames := compat.strip_frames(strip)[2] - 1) <= 1:
+            raise MienError(UNDECODABLE, path)
+        wav.require_within_limit(frames / _FPS, path)
+        scene.frame_start, scene.frame_end = 1, round(frames)
+        with tempfile.TemporaryDirectory() as folder:
+            write(scene, mix := Path(folder, "mix.wav"), **compat.mono_mixdown(scene, rate))
+            return wav.read(mix, rate)
+    except RuntimeError as error:
+        raise MienError(UNDECODABLE, path) from error
+    finally:
+        bpy.data.scenes.remove(scene)
+        bpy.data.batch_remove(set(bpy.data.sounds) - sounds)

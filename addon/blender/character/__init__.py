@@ -1,0 +1,1 @@
+"""Finds a character in a scene, and poses it."""

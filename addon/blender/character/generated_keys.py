@@ -1,0 +1,83 @@
+"""The shape keys that Mien adds to a mesh, and telling them from the user's own work."""
+
+import zlib
+from collections.abc import Iterable
+
+import numpy as np
+from bpy.types import Object, ShapeKey
+
+from ...maths import Floats, Ints
+from ..common.meshes import clear_keys, coordinates, key_blocks, rest_points
+from ..storage import stored
+
+# On a mesh: a checksum of each key as Mien made it, by which a user's own work is recognised.
+_MADE_KEYS = "mien_keys"
+
+
+def _checksum(key: ShapeKey) -> int:
+    return zlib.crc32(coordinates(key.points).tobytes())
+
+
+def mesh_checksum(obj: Object) -> int:
+    """Changes with the mesh's shape, keys, UVs, materials or vertex groups' names."""
+    mesh, blocks = obj.data, [*key_blocks(obj).values()][1:]
+    names = [part.name for part in (*blocks, *obj.vertex_groups, *mesh.materials) if part]
+    total = zlib.crc32(
+        rest_points(obj).tobytes() + repr((names, [*map(_checksum, blocks)])).encode()
+    )
+    for layer in mesh.uv_layers:
+        uvs = np.empty(2 * len(layer.uv), dtype=np.float32)
+        layer.uv.foreach_get("vector", uvs)
+        total = zlib.crc32(uvs.tobytes(), total)
+    return total
+
+
+def generated_names(obj: Object) -> set[str]:
+    return set(stored.load(obj.data, _MADE_KEYS).get("checksums", ()))
+
+
+def generated_keys(obj: Object) -> dict[str, bool]:
+    """The keys that Mien made, and whether each is still as it was made."""
+    checksums = stored.load(obj.data, _MADE_KEYS).get("checksums", {})
+    blocks = key_blocks(obj)
+    return {
+        name: _checksum(blocks[name]) == checksums[name] for name in blocks if name in checksums
+    }
+
+
+def mark_as_generated(obj: Object, names: Iterable[str], with_basis: bool = False) -> None:
+    made, blocks = stored.load(obj.data, _MADE_KEYS), key_blocks(obj)
+    checksums = made.get("checksums", {}) | {name: _checksum(blocks[name]) for name in names}
+    if checksums:
+        basis = with_basis or made.get("basis", False)
+        stored.save(obj.data, _MADE_KEYS, {"checksums": checksums, "basis": basis})
+
+
+def write_keys(obj: Object, shapes: dict[str, tuple[Ints, Floats]], two_way: set[str]) -> None:
+    """Set keys from their moved vertices and local offsets. None is added empty."""
+    blocks, rest = key_blocks(obj), rest_points(obj)
+    names = [name for name, (vertices, _) in shapes.items() if name in blocks or vertices.size]
+    if needs_basis := bool(names and not blocks):
+        obj.shape_key_add(name="Basis", from_mix=False)
+    for name in names:
+        if name not in blocks:
+            blocks[name] = obj.shape_key_add(name=name, from_mix=False)
+            blocks[name].slider_min = -1.0 if name in two_way else 0.0
+            blocks[name].value = 0.0
+        points, (vertices, offsets) = rest.copy(), shapes[name]
+        points[vertices] += offsets
+        blocks[name].points.foreach_set("co", points.ravel())
+    mark_as_generated(obj, names, needs_basis)
+    obj.data.update()
+
+
+def remove_generated(obj: Object, sculpted_too: bool) -> list[str]:
+    """Returns the names of those that were kept because they have been sculpted."""
+    made, blocks = generated_keys(obj), key_blocks(obj)
+    kept = [name for name, is_unchanged in made.items() if not (is_unchanged or sculpted_too)]
+    for name in made.keys() - kept:
+        obj.shape_key_remove(blocks[name])
+    if stored.load(obj.data, _MADE_KEYS).get("basis") and len(key_blocks(obj)) == 1:
+        clear_keys(obj)
+    obj.data.pop(_MADE_KEYS, None)
+    return kept

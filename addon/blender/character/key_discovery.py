@@ -1,0 +1,88 @@
+"""A character's own keys: which of them are facial, what they mean, and where its face is."""
+
+import math
+
+import numpy as np
+from bpy.types import Bone, Object
+
+from ...formats import key_mapping
+from ...maths import Floats, lengths, transformed
+from ...model.key_names import OWN_KEYS, KeyMap, recognised
+from ..common import meshes
+from ..storage import stored
+from .rig_data import RigData
+
+_MAPPING = "mien_mapping"
+SET_ASIDE = "mien_set_aside"  # on a part that was swapped out, whose keys make no character
+_EYE_SEPARATION, _HEAD_WIDTH = 57.5, 165.0  # in face space
+
+
+def stored_mapping(obj: Object) -> KeyMap:
+    return key_mapping.parse(stored.load(obj, _MAPPING)) if _MAPPING in obj else {}
+
+
+def store_mapping(obj: Object, mapping: KeyMap) -> None:
+    stored.save(obj, _MAPPING, key_mapping.as_document(mapping))
+
+
+def key_names(obj: Object) -> list[str]:
+    keys = obj.data.shape_keys if obj.type == "MESH" and SET_ASIDE not in obj else None
+    return keys.key_blocks.keys()[1:] if keys else []
+
+
+def reaches_head(mesh: Object, armature: Object | None, head: Bone | None) -> bool:
+    """Exporters leave facial key names on belts and bags. Those are no face."""
+    if armature is None or head is None:
+        return True
+    posed = armature.pose.bones[head.name]
+    joint = np.array(armature.matrix_world @ posed.head)
+    corners = transformed(np.array(mesh.matrix_world), np.array(mesh.bound_box))
+    away = np.linalg.norm(joint - np.clip(joint, corners.min(axis=0), corners.max(axis=0)))
+    # A head is about a third as tall as the spine under it is long. A bust has no spine to go by.
+    spine = posed.parent_recursive
+    return len(spine) < 3 or bool(
+        away < 0.35 * math.dist(joint, armature.matrix_world @ spine[:5][-1].head)
+    )
+
+
+def key_map(objects: list[Object]) -> KeyMap:
+    """Mien's own keys, then those known by name, then the user's mapping over both."""
+    names = [key_names(obj) for obj in objects]
+    found = {name: OWN_KEYS[name] for own in names for name in own if name in OWN_KEYS}
+    # Beside a generated rig, a key called "Blink" is the user's to animate.
+    if not any(map(RigData.is_on, objects)):
+        covered = list(found.values())
+        for own in names:
+            found |= {name: pose for name, pose in recognised(own).items() if pose not in covered}
+    chosen = {name: pose for obj in objects for name, pose in stored_mapping(obj).items()}
+    # A key that the user has adopted takes over from a generated one with the same job.
+    found = {name: pose for name, pose in found.items() if pose not in chosen.values()} | chosen
+    present = {name for own in names for name in own}
+    return {name: pose for name, pose in found.items() if pose and name in present}
+
+
+def estimated_face_space(face: Object, keys: KeyMap, eyes: Floats | None) -> Floats:
+    """From world space, for an upright character with no record: by where its keys move it."""
+    points = meshes.world_points(face)
+    blocks = [key for name, key in meshes.key_blocks(face).items() if name in keys]
+    travel = np.max(
+        [0 * points[:, 0], *(lengths(meshes.key_offsets(key)) for key in blocks)], axis=0
+    )
+    moved = points[travel >= 0.15 * travel.max()]
+    middle, size = (moved.min(axis=0) + moved.max(axis=0)) / 2, np.ptp(moved, axis=0).max()
+    level = points[(np.abs(points - middle) <= np.array([2, 2, 0.25]) * size).all(axis=1)]
+    level = level if len(level) else points
+    if eyes is None:
+        ahead = (moved.mean(axis=0) - (level.min(axis=0) + level.max(axis=0)) / 2)[:2]
+        back = -np.eye(3)[np.abs(ahead).argmax()] * (np.sign(ahead[np.abs(ahead).argmax()]) or 1)
+        left = np.cross(back, [0, 0, 1])
+        scale = _HEAD_WIDTH / max(np.ptp(level @ left), 1e-9)
+        origin = middle + np.array([0, 0, 30]) / scale
+    else:
+        scale, origin = _EYE_SEPARATION / max(math.dist(*eyes), 1e-9), eyes.mean(axis=0)
+        left = (eyes[0] - eyes[1]) * scale / _EYE_SEPARATION
+        back = np.cross([0, 0, 1], left)
+    matrix = np.eye(4)
+    matrix[:3, :3] = np.array([left, back, [0, 0, 1]]) * scale
+    matrix[:3, 3] = -matrix[:3, :3] @ origin
+    return matrix

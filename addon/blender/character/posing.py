@@ -1,0 +1,169 @@
+"""What a clip means for a character's properties, and setting them for one instant."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+from bpy.types import ID, PoseBone
+
+from ...maths import Floats, normalised
+from ...model.channels import RANGES, Pose, scaled, summed
+from ...model.clip import Clip, add_to
+from ...model.faps import FAPS
+from ...rotations import as_axis_angles, as_eulers, as_quaternions
+from ..common.compat import curves_of
+from ..common.meshes import key_blocks, widen_slider_range
+from .character import Character
+from .custom_channels import CustomChannels
+
+
+class Target(NamedTuple):
+    """One property, and its value at each of a clip's times."""
+
+    holder: Any  # a shape key or a pose bone
+    name: str
+    values: Floats  # time by component
+    in_use: bool  # False where the values are only its rest position
+    turns: Floats | None = None  # a bone's rotation, as matrices
+
+    @property
+    def owner(self) -> ID:
+        return self.holder.id_data
+
+    @property
+    def path(self) -> str:
+        return self.holder.path_from_id(self.name)
+
+    def set(self, index: int) -> None:
+        value = self.values[index].tolist()
+        setattr(self.holder, self.name, value if len(value) > 1 else value[0])
+
+
+def targets(character: Character, clip: Clip) -> Iterator[Target]:
+    """Every key and bone that Mien drives, whether or not this clip moves it."""
+    binding, own = character.binding, CustomChannels(character, clip)
+    weights, rest = binding.weights(clip), np.zeros(1)
+    add_to(weights, own.weights)
+    for mesh in character.meshes if own.weights else character.keyed:
+        blocks = key_blocks(mesh)
+        for name in {**binding.keys, **own.weights} if mesh in character.keyed else own.weights:
+            if name in blocks:
+                values = weights.get(name, rest)
+                if in_use := values is not rest and bool(values.any()):
+                    widen_slider_range(blocks[name], values)
+                yield Target(blocks[name], "value", values[:, None], in_use)
+    turns = {character.bones[role]: turn for role, turn in binding.rotations(clip).items()}
+    turns |= {bone: turns.get(bone, np.eye(3)) @ turn for bone, turn in own.turns.items()}
+    for bone in dict.fromkeys([*character.bones.values(), *turns]):
+        axes = bone_axes(character, bone)
+        local = axes @ turns.get(bone, np.eye(3)[None]) @ axes.T
+        yield Target(bone, *_rotation_property(bone, local), bone in turns, local)
+    for bone, shift in own.shifts.items():
+        scale = bone.id_data.matrix_world.median_scale
+        yield Target(bone, "location", shift @ bone_axes(character, bone).T / scale, True)
+
+
+def bone_axes(character: Character, bone: PoseBone) -> Floats:
+    """Its own at rest, as rows in face space."""
+    to_world = np.array(bone.id_data.matrix_world @ bone.bone.matrix_local)
+    return normalised((character.to_face @ to_world)[:3, :3].T)
+
+
+def _rotation_property(bone: PoseBone, matrices: Floats) -> tuple[str, Floats]:
+    if bone.rotation_mode == "QUATERNION":
+        return "rotation_quaternion", as_quaternions(matrices)
+    if bone.rotation_mode == "AXIS_ANGLE":
+        return "rotation_axis_angle", as_axis_angles(matrices)
+    return "rotation_euler", as_eulers(matrices, bone.rotation_mode)
+
+
+def apply_pose(character: Character, clip: Clip) -> None:
+    """Put the face in the clip's first pose."""
+    for target in targets(character, clip):
+        if target.in_use or target.name != "value" or target.holder.value:
+            target.set(0)
+
+
+@contextmanager
+def kept_pose(character: Character) -> Iterator[None]:
+    """Afterwards its keys and bones are as they were."""
+    keys = [(key, key.value) for mesh in character.meshes for key in key_blocks(mesh).values()]
+    bones = character.armature.pose.bones if character.armature else ()
+    names = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
+    values = [(bone, name, getattr(bone, name)[:]) for bone in bones for name in names]
+    try:
+        yield
+    finally:
+        for holder, name, value in (*((key, "value", value) for key, value in keys), *values):
+            setattr(holder, name, value)
+
+
+def apply_touched(character: Character, clip: Clip, touched: set[str]) -> None:
+    """Likewise, but only what it moves or has moved before, which `touched` keeps track of."""
+    for target in targets(character, clip):
+        if target.in_use or target.holder.name in touched:
+            touched.add(target.holder.name)
+            target.set(0)
+
+
+def read_pose(character: Character, least: float = 0.004) -> Pose:
+    """The channels that the character's keys show now, whatever set them."""
+    values = {name: key.value for mesh in character.keyed for name, key in key_blocks(mesh).items()}
+    pose = summed(*(scaled(meaning, values[name]) for name, meaning in character.keys.items()))
+    pose |= {name: pose[name] * fap.full_scale for name, fap in FAPS.items() if name in pose}
+    return {
+        name: float(np.clip(value, *RANGES[name]))
+        for name, value in pose.items()
+        if abs(value) > least
+    }
+
+
+def insert_keyframes(character: Character, clip: Clip, frame: int) -> int:
+    """Key the clip's first pose: what it moves, and what is animated already. Returns how many."""
+    curves = {
+        (owner, curve.data_path): curve
+        for owner in animation_owners(character)
+        if owner.animation_data and owner.animation_data.action
+        for curve in curves_of(owner.animation_data.action)
+    }
+    posed, neutral = list(targets(character, clip)), targets(character, Clip.of_pose({}))
+    own = [curves[place] for target in posed if (place := (target.owner, target.path)) in curves]
+    frames = {key.co.x for curve in own for key in curve.keyframe_points}
+    before = max((other for other in frames if other < frame), default=None)
+    after = min((other for other in frames if other > frame), default=None)
+    count = 0
+    for target, rest in zip(posed, neutral, strict=True):
+        is_animated = (target.owner, target.path) in curves
+        if target.in_use and not is_animated:
+            # A curve with one key holds it everywhere, which would spoil the poses either side.
+            rest.set(0)
+            for neighbour in {before, after} - {None}:
+                target.holder.keyframe_insert(target.name, frame=neighbour)
+        target.set(0)
+        if target.in_use or is_animated:
+            count += target.holder.keyframe_insert(target.name, frame=frame)
+    return count
+
+
+def animation_owners(character: Character) -> list[ID]:
+    """The data-blocks that hold what Mien drives: the face's keys first, the armature last."""
+    driven = set(character.binding.keys)
+    meshes = sorted(character.keyed, key=lambda mesh: mesh != character.face)
+    owners = [mesh.data.shape_keys for mesh in meshes if driven.intersection(key_blocks(mesh))]
+    return list(dict.fromkeys([*owners, *(bone.id_data for bone in character.bones.values())]))
+
+
+def blocked_key_warnings(character: Character, in_use: list[Target]) -> Iterator[str]:
+    """What would keep these properties from showing."""
+    for target in in_use:
+        animation = target.owner.animation_data
+        if animation and any(driver.data_path == target.path for driver in animation.drivers):
+            yield f"'{target.holder.name}' has a driver, which overrides its animation"
+        if getattr(target.holder, "mute", False):
+            yield f"the key '{target.holder.name}' is muted"
+    for mesh in character.meshes:
+        if mesh.show_only_shape_key and mesh.data.shape_keys:
+            yield f"'{mesh.name}' has a shape key pinned, which hides all the others"
+    if character.armature and character.armature.data.pose_position == "REST":
+        yield f"'{character.armature.name}' is in Rest Position, so the head and eyes stay still"

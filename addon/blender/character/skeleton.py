@@ -1,0 +1,43 @@
+"""Finding a character's armature, and its head and eye bones."""
+
+import re
+
+import numpy as np
+from bpy.types import Object
+
+from ...maths import Floats
+
+BONE_PATTERNS = {
+    "head": r"(.*[^a-z])?head",
+    "eye.L": r"(.*[^a-z])?(eye[._ ]?(l|left)|(l|left)[._ ]?(face)?eye)",
+    "eye.R": r"(.*[^a-z])?(eye[._ ]?(r|right)|(r|right)[._ ]?(face)?eye)",
+}
+
+
+def armature_of(obj: Object) -> Object | None:
+    if obj.type == "ARMATURE":
+        return obj
+    for modifier in obj.modifiers:
+        if modifier.type == "ARMATURE" and modifier.object:
+            return modifier.object
+    return armature_of(obj.parent) if obj.parent else None
+
+
+def head_parent_transform(obj: Object) -> Floats:
+    """In world space, from a head's rest position to where its body has carried it."""
+    armature = armature_of(obj)
+    head = armature.pose.bones.get(bones_by_name(armature).get("head", "")) if armature else None
+    if armature is None or head is None or head.parent is None:
+        return np.eye(4)
+    posed = head.parent.matrix @ head.parent.bone.matrix_local.inverted()
+    return np.array(armature.matrix_world @ posed @ armature.matrix_world.inverted_safe())
+
+
+def bones_by_name(armature: Object) -> dict[str, str]:
+    """The armature's head and eye bones, as far as their names give them away."""
+    bones = sorted(armature.data.bones, key=lambda bone: not bone.use_deform)
+    found = {
+        role: next((bone.name for bone in bones if re.fullmatch(pattern, bone.name.lower())), "")
+        for role, pattern in BONE_PATTERNS.items()
+    }
+    return {role: name for role, name in found.items() if name}

@@ -1,0 +1,1 @@
+"""Helpers for Blender's own data, which know nothing about characters."""

@@ -1,0 +1,35 @@
+"""Filling F-curves with many keys at once."""
+
+import bpy
+import numpy as np
+from bpy.types import FCurve
+
+from ...model.thinning import Keys
+
+_ALIGNED = bpy.types.Keyframe.bl_rna.properties["handle_left_type"].enum_items["ALIGNED"].value
+_MODES = ("interpolation", "easing", "handle_left_type", "handle_right_type")
+PLACES = ("co", "handle_left", "handle_right")
+
+
+def fill(curve: FCurve, keys: Keys, start: int) -> None:
+    """Handles a third of the way to the next key make the Bezier the cubic that was fitted."""
+    points = np.column_stack([keys.frames + start, keys.values])
+    thirds = np.pad(np.diff(keys.frames) / 3, 1, constant_values=1.0)[:, None]
+    heading = np.column_stack([np.ones(len(points)), keys.slopes])
+    curve.keyframe_points.add(len(points))
+    for side, reach in (("left", -thirds[:-1]), ("right", thirds[1:])):
+        curve.keyframe_points.foreach_set(f"handle_{side}_type", [_ALIGNED] * len(points))
+        handles = (points + heading * reach).astype(np.float32)
+        curve.keyframe_points.foreach_set(f"handle_{side}", handles.ravel())
+    curve.keyframe_points.foreach_set("co", points.astype(np.float32).ravel())
+    curve.update()
+
+
+def copy(source: FCurve, target: FCurve) -> None:
+    count = len(source.keyframe_points)
+    target.keyframe_points.add(count)
+    for name in (*_MODES, *PLACES):
+        values = np.empty(count, np.int32) if name in _MODES else np.empty(2 * count, np.float32)
+        source.keyframe_points.foreach_get(name, values)
+        target.keyframe_points.foreach_set(name, values)
+    target.update()

@@ -1,0 +1,101 @@
+"""Mesh objects as arrays, and the shape keys that Mien adds to them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object, ShapeKey
+from numpy.typing import NDArray
+
+from ...maths import Floats, transformed
+from ...rigging.choices import SIZE_KEYS
+from ...rigging.placement import Geometry
+
+
+def is_surface(obj: Object) -> bool:
+    return obj.type == "MESH" and len(obj.data.polygons) > 0
+
+
+def key_blocks(obj: Object) -> dict[str, ShapeKey]:
+    keys = obj.data.shape_keys
+    return dict(keys.key_blocks.items()) if keys else {}
+
+
+def coordinates(points: Any) -> NDArray:
+    """Of a mesh's vertices or a key's points."""
+    flat = np.empty(3 * len(points), dtype=np.float32)
+    points.foreach_get("co", flat)
+    return flat.reshape(-1, 3)
+
+
+def rest_points(obj: Object) -> NDArray:
+    """In the object's own coordinates, with no shape key or modifier applied."""
+    keys = obj.data.shape_keys
+    return coordinates(keys.reference_key.points if keys else obj.data.vertices)
+
+
+def key_offsets(key: ShapeKey) -> NDArray:
+    return coordinates(key.points) - coordinates(key.relative_key.points)
+
+
+def size_keys_in_use(obj: Object) -> list[ShapeKey]:
+    return [key for name, key in key_blocks(obj).items() if name in SIZE_KEYS and key.value]
+
+
+def modelled_points(obj: Object) -> NDArray:
+    """At rest, but with the features resized: the shape that a rig has to fit."""
+    return rest_points(obj) + sum(key.value * key_offsets(key) for key in size_keys_in_use(obj))
+
+
+def world_points(obj: Object) -> Floats:
+    return transformed(np.array(obj.matrix_world, dtype=float), modelled_points(obj))
+
+
+def geometry(objects: Sequence[Object]) -> Geometry:
+    sizes = [len(obj.data.vertices) for obj in objects]
+    triangles = []
+    for obj, start in zip(objects, np.cumsum([0, *sizes]), strict=False):
+        flat = np.empty(3 * len(obj.data.loop_triangles), dtype=np.int32)
+        obj.data.loop_triangles.foreach_get("vertices", flat)
+        triangles.append(flat.reshape(-1, 3) + start)
+    return Geometry(
+        np.concatenate([world_points(obj) for obj in objects]),
+        np.concatenate(triangles),
+        np.repeat(np.arange(len(objects)), sizes),
+    )
+
+
+def clear_keys(obj: Object) -> None:
+    if keys := obj.data.shape_keys:
+        rest, name = rest_points(obj), keys.name
+        obj.shape_key_clear()
+        obj.data.vertices.foreach_set("co", rest.ravel())
+        if orphan := bpy.data.shape_keys.get((name, None)):  # left behind before Blender 5
+            bpy.data.batch_remove([orphan])
+
+
+def widen_slider_range(key: ShapeKey, values: Floats) -> None:
+    """Widen a key's slider, which would otherwise clamp these values."""
+    key.slider_max = max(key.slider_max, float(values.max()))
+    key.slider_min = min(key.slider_min, float(values.min()))
+
+
+def set_weights(obj: Object, name: str, weights: Floats) -> None:
+    """Fill a vertex group, making it if need be."""
+    group = obj.vertex_groups.get(name) or obj.vertex_groups.new(name=name)
+    steps = np.round(weights * 200)
+    group.remove(np.flatnonzero(steps == 0).tolist())
+    for step in np.unique(steps[steps > 0]):
+        group.add(np.flatnonzero(steps == step).tolist(), step / 200, "REPLACE")
+
+
+def get_weights(obj: Object, names: Sequence[str]) -> Floats:
+    """A row for each of these vertex groups."""
+    row_of = {obj.vertex_groups[name].index: row for row, name in enumerate(names)}
+    weights = np.zeros((len(names), len(obj.data.vertices)))
+    for vertex in obj.data.vertices if names else ():
+        for member in vertex.groups:
+            if member.group in row_of:
+                weights[row_of[member.group], vertex.index] = member.weight
+    return weights

@@ -1,0 +1,1 @@
+"""Opens heads, and exports characters and their animation."""

@@ -1,0 +1,158 @@
+"""Which shape keys become morph targets in a glTF file, and the motion in terms of those."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+from bpy.types import Mesh, Object
+
+from ...errors import MienError, unknown
+from ...formats.gltf_clips import Motion
+from ...model import conversion
+from ...model.binding import Binding
+from ...model.clip import Clip, Tracks, add_to
+from ...model.faps import FAPS
+from ...model.units import ACTION_UNITS, ARKIT, VISEMES
+from ..character.character import Character
+from ..common import meshes, modifiers
+
+_CHANNELS = {
+    "arkit": {name for shape in (ARKIT | VISEMES).values() for name in shape.channels},
+    "facs": {name for shape in ACTION_UNITS.values() for name in shape.channels},
+    "fap": set(FAPS),
+}
+PROFILES = ("used", "all", *_CHANNELS)
+_NEGATIVE = "_neg"
+
+
+class MorphTarget(NamedTuple):
+    key: str
+    scale: float = 1.0  # its offsets are the key's times this, and its weights divided by it
+
+
+def in_profile(
+    character: Character, motions: Sequence[Motion], profile: str
+) -> tuple[list[Motion], set[str]]:
+    """The motions converted, and the keys that are left out."""
+    if profile not in PROFILES:
+        raise MienError(unknown("profile", profile, PROFILES))
+    if profile == "all" or (profile == "used" and not motions):
+        return list(motions), set()
+    tracks = (own for motion in motions for own in motion.weights.values())
+    used = {name for own in tracks for name, values in own.items() if np.abs(values).max() > 1e-4}
+    blocks = [row for mesh in character.meshes for row in meshes.key_blocks(mesh).items()]
+    unused = (
+        {name for name, _ in blocks}
+        - used
+        - {name for name, key in blocks if key.value and not motions}
+    )
+    if profile == "used":
+        return list(motions), unused
+    kept = {
+        name: pose for name, pose in character.keys.items() if pose.keys() <= _CHANNELS[profile]
+    }
+    if all(pose.keys() <= VISEMES.keys() for pose in kept.values()):
+        raise MienError(f"this character has no {profile.upper()} keys; rig it with those first")
+    binding = Binding(kept, character.bones)
+    converted = [_converted(character, motion, binding) for motion in motions]
+    return converted, (unused | character.keys.keys()) - kept.keys()
+
+
+def _converted(character: Character, motion: Motion, binding: Binding) -> Motion:
+    """Keys of the profile keep their weights, and the others' are added to them."""
+    others = {
+        name: values
+        for own in motion.weights.values()
+        for name, values in own.items()
+        if name in character.keys and name not in binding.keys and values.any()
+    }
+    channels: Tracks = {}
+    for name, values in others.items():
+        add_to(channels, {channel: values * by for channel, by in character.keys[name].items()})
+    channels |= conversion.fap_values(
+        {name: values * FAPS[name].full_scale for name, values in channels.items() if name in FAPS}
+    )
+    extra = binding.weights(Clip(motion.times, channels))
+    weights = {
+        mesh: own
+        | {name: _capped(name, binding, own[name] + extra[name]) for name in extra if name in own}
+        for mesh, own in motion.weights.items()
+    }
+    return replace(motion, weights=weights)
+
+
+def _capped(name: str, binding: Binding, values: np.ndarray) -> np.ndarray:
+    return values if binding.keys[name].keys() <= FAPS.keys() else np.minimum(values, 1.0)
+
+
+def chosen(
+    mesh: Object, motions: Sequence[Motion], left_out: set[str], clamp: bool
+) -> dict[str, MorphTarget]:
+    """With `clamp`, a key that passes 1 is enlarged, and one that goes below 0 gets an opposite."""
+    targets = {}
+    for name, key in list(meshes.key_blocks(mesh).items())[1:]:
+        if name not in left_out and not key.mute:
+            values = np.concatenate(
+                [[0.0], *(motion.weights[mesh.name][name] for motion in motions)]
+                if motions
+                else [[0.0, key.value]]
+            )
+            targets[name] = MorphTarget(name, max(float(values.max()), 1.0) if clamp else 1.0)
+            if clamp and values.min() < -1e-4:
+                targets[name + _NEGATIVE] = MorphTarget(name, min(float(values.min()), -1.0))
+    return targets
+
+
+def retargeted(
+    motion: Motion, chosen_for: dict[Object, dict[str, MorphTarget]], clamp: bool
+) -> Motion:
+    weights = {
+        mesh.name: _weights(targets, motion.weights.get(mesh.name, {}), clamp)
+        for mesh, targets in chosen_for.items()
+    }
+    return replace(motion, weights=weights)
+
+
+def _weights(targets: dict[str, MorphTarget], keys: Tracks, clamp: bool) -> Tracks:
+    weights = {name: keys[target.key] / target.scale for name, target in targets.items()}
+    return {name: np.maximum(values, 0.0) for name, values in weights.items()} if clamp else weights
+
+
+@contextmanager
+def swapped_in(
+    chosen_for: dict[Object, dict[str, MorphTarget]], at_rest: bool, clamp: bool
+) -> Iterator[None]:
+    """Meshes that have just those keys, with all that glTF would ignore worked into them: the
+    modifiers, each key's vertex group, and what it is relative to."""
+    originals: dict[Object, Mesh] = {}
+    try:
+        for obj, targets in chosen_for.items():
+            blocks, rest = meshes.key_blocks(obj), meshes.rest_points(obj)
+            shapes = {
+                name: rest + target.scale * _offsets(obj, blocks[target.key])
+                for name, target in targets.items()
+            }
+            values = {name: np.array([key.value * (not at_rest)]) for name, key in blocks.items()}
+            names = [
+                mod.name for mod in obj.modifiers if mod.show_render and mod.type != "ARMATURE"
+            ]
+            originals[obj], obj.data = obj.data, modifiers.with_shapes(obj, names, shapes)
+            for name, (value,) in _weights(targets, values, clamp).items():
+                meshes.widen_slider_range(
+                    key := obj.data.shape_keys.key_blocks[name], np.array([value])
+                )
+                key.value = value
+        yield
+    finally:
+        for obj, original in originals.items():
+            stand_in, obj.data = obj.data, original
+            bpy.data.meshes.remove(stand_in)
+
+
+def _offsets(obj: Object, key: bpy.types.ShapeKey) -> np.ndarray:
+    if (group := obj.vertex_groups.get(key.vertex_group)) is None:
+        return meshes.key_offsets(key)
+    return meshes.key_offsets(key) * meshes.get_weights(obj, [group.name]).T.astype(np.float32)

@@ -1,0 +1,117 @@
+"""Opening a head from any supported file, and saving the scene as a .blend."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import bpy
+
+from ...errors import MienError, Warn, unknown
+from ...formats import mtl
+from ...formats.files import atomic_output, require_file
+from ..render import temp_scene
+
+
+def new_scene() -> None:
+    """Start afresh: an empty scene, set for a square portrait."""
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    scene = bpy.context.scene
+    scene.render.resolution_x = scene.render.resolution_y = 720
+    scene.render.engine = "CYCLES"
+    scene.cycles.samples = 32
+    temp_scene.use_plain_colours(scene)
+
+
+def look_through_camera() -> None:
+    """Have the saved file open on the textured face."""
+    for area in (area for screen in bpy.data.screens for area in screen.areas):
+        if area.type == "VIEW_3D":
+            view = area.spaces[0]
+            view.shading.color_type = "TEXTURE"
+            view.region_3d.view_perspective = "CAMERA"
+            view.overlay.show_bones = view.overlay.show_relationship_lines = False
+
+
+def open_head(path: Path) -> None:
+    """Replace the present scene with this file's."""
+    suffix = path.suffix.lower()
+    if suffix not in _READERS:
+        raise MienError(unknown("kind of head file", suffix, _READERS), path)
+    require_file(path)
+    if suffix != ".blend":
+        new_scene()
+    try:
+        _READERS[suffix](path)
+    except (RuntimeError, OSError) as error:
+        cause = str(error).strip().removeprefix("Error: ").splitlines()
+        last = next((line for line in reversed(cause) if not line.startswith("Location")), "")
+        raise MienError(f"cannot be read as {suffix}: {last}", path) from error
+    if not any(obj.type == "MESH" and obj.data.polygons for obj in bpy.context.scene.objects):
+        raise MienError("there is no mesh in this file", path)
+
+
+def pack(warn: Warn) -> None:
+    """Take textures and sounds into the file, so that it renders anywhere."""
+    for item in (*bpy.data.images, *bpy.data.sounds):
+        if (
+            item.filepath
+            and not item.packed_file
+            and not item.library
+            and getattr(item, "source", "FILE") == "FILE"
+        ):
+            try:
+                item.pack()
+            except RuntimeError:
+                warn(f"'{item.filepath}' is missing, and so is not in the file")
+
+
+def save_blend(path: Path) -> None:
+    """Save a copy, leaving the open file as it is."""
+    # Blender writes beside the file and renames, so this cannot leave half a file either.
+    with atomic_output(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        preferences = bpy.context.preferences.filepaths
+        backups, preferences.save_version = preferences.save_version, 0
+        try:
+            bpy.ops.wm.save_as_mainfile(filepath=str(path.absolute()), copy=True, compress=True)
+        except RuntimeError as error:
+            raise MienError(f"cannot be written: {str(error).strip()}", path) from error
+        finally:
+            preferences.save_version = backups
+
+
+def _open_blend(path: Path) -> None:
+    bpy.ops.wm.open_mainfile(filepath=str(path.absolute()), use_scripts=False)
+    if bpy.context.mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+
+
+def _import_gltf(path: Path) -> None:
+    bpy.ops.import_scene.gltf(filepath=str(path), disable_bone_shape=True)
+
+
+def _import_fbx(path: Path) -> None:
+    bpy.ops.import_scene.fbx(filepath=str(path))
+
+
+def _import_obj(path: Path) -> None:
+    bpy.ops.wm.obj_import(filepath=str(path))
+    for mesh in bpy.data.meshes:
+        if not mesh.has_custom_normals:
+            mesh.shade_smooth()
+    for name, opacity in mtl.maya_opacities(path).items():
+        if material := bpy.data.materials.get(name):
+            shader = next(
+                node for node in material.node_tree.nodes if node.type == "BSDF_PRINCIPLED"
+            )
+            shader.inputs["Transmission Weight"].default_value = 0.0
+            shader.inputs["Alpha"].default_value = material.diffuse_color[3] = opacity
+
+
+_READERS: dict[str, Callable[[Path], None]] = {
+    ".blend": _open_blend,
+    ".glb": _import_gltf,
+    ".gltf": _import_gltf,
+    ".vrm": _import_gltf,
+    ".fbx": _import_fbx,
+    ".obj": _import_obj,
+}

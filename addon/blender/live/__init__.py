@@ -1,0 +1,1 @@
+"""Runs a live performance on a character."""

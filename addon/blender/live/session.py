@@ -1,0 +1,241 @@
+"""A live performance on one character: each tick it shows the pose, and does what buttons ask."""
+
+import itertools
+import time
+from typing import Any
+
+import bpy
+from bpy.types import Object, Scene
+
+from ...behaviour.performance import Actor, mix_still_pose
+from ...errors import MienError, capitalised
+from ...formats import channel_table
+from ...formats.files import atomic_output
+from ...live.input_hub import InputHub
+from ...live.network_input import NetworkInput
+from ...live.pad import Response
+from ...live.practice import Practice
+from ...live.take import Take
+from ...live.udp import UdpListener
+from ...model.channels import Pose
+from ...model.clip import Clip
+from ...model.sound import Line
+from ...model.timeline import Timeline
+from ..animation import bake, scene_inputs
+from ..animation.audio import sound_strips
+from ..animation.audio.decoding import play
+from ..character import posing
+from ..character.character import Character
+from ..common import timing
+from ..common.user_library import library
+from ..render import thumbnails
+
+_NOTICE_SECONDS = 4.0
+
+
+class LiveSession:
+    """It keeps no Blender data from one tick to the next, since an undo may replace all of it."""
+
+    def __init__(self, scene: Scene, face: Object, script: Timeline | None = None) -> None:
+        settings, presets = scene.mien_live, library()
+        self._ids, self._layout_name = (scene.session_uid, face.session_uid), settings.layout
+        layouts = presets.layout(settings.layout), presets.layout(settings.glove_layout)
+        remote, network = None, bpy.context.window_manager.mien_network
+        if network.use_network:
+            remote = NetworkInput(UdpListener(settings.port, network.host), script, self.notify)
+        self.inputs = InputHub(*layouts, remote)
+        self.inputs.glove.ends[:] = settings.glove_open, settings.glove_closed
+        self.take: Take | None = None
+        self.practice: Practice | None = None
+        self.pose: Pose = {}
+        self.has_recorded = False
+        self._ticked_at: float | None = None
+        self._notice = "", 0.0
+        self._touched: set[str] = set()
+        self._heard: list[tuple[float, Line]] = []
+        self._clip = Clip.of_pose({})
+        self._shown: Pose | None = None
+
+    @property
+    def scene(self) -> Scene:
+        return _by_id(bpy.data.scenes, self._ids[0])
+
+    @property
+    def character(self) -> Character:
+        return Character.from_object(_by_id(self.scene.objects, self._ids[1]), self.scene)
+
+    @property
+    def notice(self) -> str:
+        return self._notice[0] if time.monotonic() < self._notice[1] else ""
+
+    def notify(self, message: str) -> None:
+        self._notice = capitalised(message), time.monotonic() + _NOTICE_SECONDS
+
+    def tick(self, now: float) -> None:
+        """Raises `MienError` once the character is gone."""
+        seconds, self._ticked_at = now - (self._ticked_at or now), now
+        scene, settings = self.scene, self.scene.mien_live
+        response = Response(settings.dead_zone, settings.curve, settings.smoothing)
+        orders = self.inputs.tick(
+            seconds, response, (settings.glove_device, [*settings.glove_axes])
+        )
+        if settings.layout != self._layout_name:
+            orders.append("change_layout")
+        if (pose := self.inputs.pose()) != self._shown:
+            self._pose(pose)
+        for line in self.inputs.lines:
+            if line.audio:
+                play(line.audio)
+                self._heard += [(now, line)] if self.take else []
+        if self.take:
+            self.take.add(now, self.pose)
+            length = (scene.frame_end - self.take.first_frame) / timing.scene_fps(scene)
+            if now >= self.take.begins_at + length and "record" not in orders:
+                orders.append("record")
+        for order in orders:
+            self.obey(order, now)
+
+    def obey(self, order: str, now: float) -> None:
+        try:
+            getattr(self, f"_on_{order}", lambda now: None)(now)
+        except MienError as error:
+            self.notify(str(error))
+
+    def show(self) -> None:
+        """Again after each frame, or playing animation would take the face back."""
+        if self.scene.mien_live.use_overdub:
+            posing.apply_touched(self.character, self._clip, self._touched)
+        elif self._shown is not None:
+            posing.apply_pose(self.character, self._clip)
+
+    def close(self, file_stays: bool = True) -> None:
+        """A take under way is kept: in the file if that stays open, and else in the library."""
+        try:
+            if self.take and file_stays:
+                self._keep_take()
+        except MienError:
+            pass
+        finally:
+            self.inputs.close()
+            if self.take and (clip := self.take.clip()):
+                path = library().folder / "takes" / f"{time.strftime('%Y-%m-%d %H.%M.%S')}.csv"
+                with atomic_output(path) as file:
+                    channel_table.write(clip, file)
+                print(f"Mien: the unfinished take is kept in {path}")
+            self.take = None
+
+    def _pose(self, pose: Pose) -> None:
+        character = self.character
+        face, is_overdub = character.face, self.scene.mien_live.use_overdub
+        actor = Actor() if is_overdub or self.practice else Actor(scene_inputs.own_persona(face))
+        self._clip, self._shown = (
+            mix_still_pose(actor, pose, face.mien_sliders.use_constraints),
+            pose,
+        )
+        self.pose = self._clip.pose(0)
+        if is_overdub:
+            posing.apply_touched(character, self._clip, self._touched)
+        else:
+            posing.apply_pose(character, self._clip)
+
+    def _on_record(self, now: float) -> None:
+        scene = self.scene
+        if self.take:
+            self._keep_take()
+            return
+        first = scene.frame_current if scene.frame_current < scene.frame_end else scene.frame_start
+        self.take, self._heard = Take(now + scene.mien_live.count_in, first), []
+        self._touched.clear()
+        scene.frame_set(first)
+        self._shown = None
+
+    def _keep_take(self) -> None:
+        if (take := self.take) is None or (clip := take.clip()) is None:
+            self.take = None
+            self.notify("nothing was recorded")
+            return
+        scene, warnings = self.scene, list[str]()
+        action = bake.bake_take(
+            scene,
+            self.character,
+            clip,
+            take.first_frame,
+            scene.mien_live.use_overdub,
+            warnings.append,
+        )
+        self.take, self.has_recorded = None, True
+        for time_heard, line in self._heard:
+            sound_strips.add(
+                scene,
+                line,
+                take.first_frame + round((time_heard - take.begins_at) * timing.scene_fps(scene)),
+            )
+        self.inputs.reset()
+        self._touched.clear()
+        self._shown = None
+        _undo_step("Record Take")
+        self.notify("; ".join([f"recorded '{action.name}'", *warnings]))
+
+    def _on_unplugged(self, now: float) -> None:
+        if self.take:
+            self._keep_take()
+
+    def _on_key(self, now: float) -> None:
+        frame = self.scene.frame_current
+        posing.insert_keyframes(self.character, self._clip, frame)
+        _undo_step("Key Pose")
+        self.notify(f"keyed frame {frame}")
+
+    def _on_save(self, now: float) -> None:
+        presets = library().expressions
+        name = next(
+            name for name in map("Pad {}".format, itertools.count(1)) if name not in presets
+        )
+        thumbnails.save_expression(self.scene, self.character, name, False, self.notify)
+        self._shown = None
+        self.notify(f"saved '{name}' to the library")
+
+    def _on_layout(self, now: float) -> None:
+        presets = library()
+        names = [
+            name for name in presets.layout_names() if not presets.layout(name).layers[0].fingers
+        ]
+        index = names.index(self._layout_name) + 1 if self._layout_name in names else 0
+        self.scene.mien_live.layout = names[index % len(names)]
+        self._on_change_layout(now)
+
+    def _on_change_layout(self, now: float) -> None:
+        self._layout_name = self.scene.mien_live.layout
+        self.inputs.mapper.use(library().layout(self._layout_name))
+
+    def _on_practise(self, now: float) -> None:
+        if self.practice:
+            self.practice.hand_in(self.pose, now)
+        else:
+            self.practice = Practice(now, seed=int(now))
+        self.inputs.reset()
+        self._shown = None
+
+    def _on_end_practice(self, now: float) -> None:
+        self.practice = self._shown = None
+
+    def _on_calibrate(self, now: float) -> None:
+        glove, settings = self.inputs.glove, self.scene.mien_live
+        if not glove.is_calibrating:
+            glove.start_calibrating()
+            return
+        glove.finish_calibrating()
+        settings.glove_open, settings.glove_closed = glove.ends.tolist()
+
+
+def _by_id(collection: Any, session_uid: int) -> Any:
+    if (
+        found := next((item for item in collection if item.session_uid == session_uid), None)
+    ) is None:
+        raise MienError("the character is gone")
+    return found
+
+
+def _undo_step(name: str) -> None:
+    if bpy.ops.ed.undo_push.poll():
+        bpy.ops.ed.undo_push(message=name)

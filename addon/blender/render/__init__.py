@@ -1,0 +1,1 @@
+"""Renders videos, frames, contact sheets and thumbnails."""

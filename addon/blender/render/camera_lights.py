@@ -1,0 +1,99 @@
+"""A portrait camera, lights and a backdrop, placed in face space so that they suit any head."""
+
+from collections.abc import Sequence
+
+import bpy
+import numpy as np
+from bpy.types import ID, Object, Scene
+from bpy_extras.object_utils import world_to_camera_view
+from mathutils import Matrix, Vector
+
+from ...maths import Floats, normalised, transformed
+from ..character.character import Character
+from ..common import compat
+
+_FACE = np.array([0.0, 10.0, -4.0])
+PORTRAIT, CLOSE_UP = 280.0, 225.0  # millimetres of face space that a picture takes in
+_LENS, _SENSOR = 85.0, 36.0
+_BACKDROP = (0.045, 0.055, 0.07)
+# Place, size and colour of each light, and its watts when the head is life-size.
+_LIGHTS = {
+    "Key": ((-600, -760, 380), 520, (1.0, 0.96, 0.91), 13.0),
+    "Fill": ((720, -700, 20), 900, (0.9, 0.94, 1.0), 2.8),
+    "Rim": ((480, 700, 480), 400, (1.0, 0.97, 0.95), 8.0),
+}
+
+
+def add_missing(scene: Scene, character: Character) -> list[ID]:
+    """Add what the scene lacks of camera, lights and world. Returns all that was added."""
+    added: list[ID] = []
+    if scene.camera is None:
+        scene.camera = next((obj for obj in scene.objects if obj.type == "CAMERA"), None)
+    if scene.camera is None:
+        added += [camera := add_camera(scene, character), camera.data]
+    if not any(obj.type == "LIGHT" for obj in scene.objects) and not _has_sky(scene):
+        added += [part for light in _add_lights(scene, character) for part in (light, light.data)]
+    if scene.world is None:
+        scene.world = bpy.data.worlds.new("Mien Backdrop")
+        nodes = compat.node_tree(scene.world).nodes
+        background = next(node for node in nodes if node.type == "BACKGROUND")
+        background.inputs["Color"].default_value = (*_BACKDROP, 1.0)
+        scene.world.color = _BACKDROP
+        added.append(scene.world)
+    return added
+
+
+def add_camera(scene: Scene, character: Character, height: float = PORTRAIT) -> Object:
+    """Make a camera that takes in `height` millimetres of face space the scene's camera."""
+    camera = bpy.data.cameras.new("Mien Camera")
+    camera.lens = _LENS
+    camera.sensor_width = camera.sensor_height = _SENSOR
+    is_wide = scene.render.resolution_x >= scene.render.resolution_y
+    camera.sensor_fit = "VERTICAL" if is_wide else "HORIZONTAL"
+    distance = height * _LENS / _SENSOR
+    camera.clip_start, camera.clip_end = np.array([0.1, 200]) * distance * character.world_per_mm
+    camera.display_size = 150 * character.world_per_mm
+    scene.camera = _aimed(scene, character, camera, _FACE + [0, -distance, 0])
+    camera.shift_y = 0.4 * (height - PORTRAIT) / height  # a close-up gives up hair, not chin
+    return scene.camera
+
+
+def shows_face(scene: Scene, character: Character) -> bool:
+    """Whether the camera has the face in view, and large enough to read."""
+    crown_and_chin = transformed(character.to_world, _FACE + [[0, 0, 110], [0, 0, -90]])
+    top, bottom = (
+        world_to_camera_view(scene, scene.camera, Vector(point)) for point in crown_and_chin
+    )
+    middle = (top + bottom) / 2
+    return 0 < middle.x < 1 and 0 < middle.y < 1 and middle.z > 0 and (top - bottom).xy.length > 0.1
+
+
+def _has_sky(scene: Scene) -> bool:
+    tree = scene.world.node_tree if scene.world else None
+    return tree is not None and any(
+        node.type in ("TEX_ENVIRONMENT", "TEX_SKY") for node in tree.nodes
+    )
+
+
+def _add_lights(scene: Scene, character: Character) -> list[Object]:
+    scale = character.world_per_mm
+    lights = []
+    for name, (place, size, colour, watts) in _LIGHTS.items():
+        light = bpy.data.lights.new(f"Mien {name} Light", "AREA")
+        light.shape, light.size, light.color = "DISK", size * scale, colour
+        light.energy = watts * (1000 * scale) ** 2
+        lights.append(_aimed(scene, character, light, place))
+    return lights
+
+
+def _aimed(scene: Scene, character: Character, data: ID, place: Sequence[float] | Floats) -> Object:
+    to_world = character.to_world
+    position, target = transformed(to_world, np.array([place, _FACE], dtype=float))
+    back = normalised(position - target)
+    right = normalised(np.cross(to_world[:3, 2], back))
+    matrix = np.eye(4)
+    matrix[:3] = np.column_stack([right, np.cross(back, right), back, position])
+    obj = bpy.data.objects.new(data.name, data)
+    obj.matrix_world = Matrix(matrix.tolist())
+    scene.collection.objects.link(obj)
+    return obj

@@ -1,0 +1,144 @@
+"""Labelled contact sheets: of an animation's frames, or of a list of poses."""
+
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+import bpy
+import numpy as np
+from bpy.types import Scene
+from numpy.typing import NDArray
+
+from ...behaviour.mixer import mix_poses
+from ...errors import MienError, Warn
+from ...formats.files import atomic_output
+from ...jobs import Job
+from ...model.channels import Pose
+from ...model.emotions import EMOTIONS
+from ...model.faps import FAPS
+from ...model.presets import EXPRESSIONS
+from ...model.units import SHAPES
+from ..character import posing
+from ..character.character import Character
+from ..common import compat
+from ..common.timing import scene_fps
+from . import camera_lights, temp_scene
+
+_TILE, _FRAMES = 320, 20
+_STAMPS = ("date", "time", "render_time", "frame", "scene", "camera", "filename", "labels")
+
+
+def rig_poses(character: Character) -> dict[str, Pose]:
+    """Neutral, the expressions, and every shape that the character has a key for, labelled."""
+    keys = {channel for pose in character.keys.values() for channel in pose}
+    poses: dict[str, Pose] = {"neutral": {}, **EXPRESSIONS}
+    for shape in SHAPES.values():
+        if shape.channels[0] in keys:
+            channels = shape.channels[: 1 if shape.recipe.get("opposed") else None]
+            poses[f"{shape.name} {shape.label}"] = dict.fromkeys(channels, 1.0)
+    if any(fap.channel in keys for fap in FAPS.values()):
+        for fap in FAPS.values():
+            if fap.channel in keys or fap.mechanism == "bone":
+                opened = {"AU27": 0.75} if fap.point.startswith("6.") else {}
+                poses[fap.key] = {fap.channel: fap.full_scale, **opened}
+    return poses
+
+
+def emotion_poses() -> dict[str, Pose]:
+    return {"neutral": {}} | {
+        name: emotion.face | emotion.bearing for name, emotion in EMOTIONS.items()
+    }
+
+
+def render(
+    scene: Scene,
+    character: Character,
+    path: Path,
+    poses: Mapping[str, Pose] | None,
+    quality: str,
+    size: int | None,
+    warn: Warn,
+) -> Job[None]:
+    """A tile for each pose, or without poses for evenly spaced frames. `size` is a tile's."""
+    temp_scene.check_options(quality, size)
+    if poses is not None and not poses:
+        raise MienError("there are no poses to draw")
+    with (
+        atomic_output(path) as sheet,
+        temp_scene.temporary_render_scene(scene, quality, None, warn) as studio,
+    ):
+        studio.render.resolution_x = studio.render.resolution_y = size or _TILE
+        camera = camera_lights.add_camera(
+            studio, character, camera_lights.PORTRAIT if poses is None else camera_lights.CLOSE_UP
+        )
+        added = [camera, camera.data, *camera_lights.add_missing(studio, character)]
+        try:
+            frames = np.unique(np.linspace(scene.frame_start, scene.frame_end, _FRAMES).round())
+            tiles: list[NDArray] = []
+            if poses is None:
+                for frame in frames.astype(int).tolist():
+                    yield len(tiles) / len(frames)
+                    studio.frame_set(frame)
+                    seconds = (frame - scene.frame_start) / scene_fps(scene)
+                    tiles.append(_tile(studio, f"{seconds:.2f} s, frame {frame}", sheet))
+            else:
+                with _animation_off(character):
+                    for label, pose in poses.items():
+                        yield len(tiles) / len(poses)
+                        posing.apply_pose(character, mix_poses([pose]))
+                        tiles.append(_tile(studio, label, sheet))
+            _save(_tiled(tiles), sheet)
+        finally:
+            bpy.data.batch_remove(added)
+    yield 1.0
+
+
+@contextmanager
+def _animation_off(character: Character) -> Iterator[None]:
+    muted = []
+    for owner in posing.animation_owners(character):
+        if animation := owner.animation_data:
+            curves = compat.curves_of(animation.action) if animation.action else []
+            muted += [playing for playing in (*curves, *animation.nla_tracks) if not playing.mute]
+    with posing.kept_pose(character):
+        try:
+            for playing in muted:
+                playing.mute = True
+            yield
+        finally:
+            for playing in muted:
+                playing.mute = False
+
+
+def _tile(studio: Scene, label: str, scratch: Path) -> NDArray:
+    render = studio.render
+    for stamp in _STAMPS:
+        setattr(render, f"use_stamp_{stamp}", False)
+    render.use_stamp = render.use_stamp_note = bool(label)
+    render.stamp_note_text = label
+    render.stamp_font_size = max(8, render.resolution_x // 21)
+    render.stamp_foreground, render.stamp_background = (1, 1, 1, 1), (0, 0, 0, 0.7)
+    temp_scene.render_still(studio, scratch)
+    image = bpy.data.images.load(str(scratch))
+    pixels = np.empty((image.size[1], image.size[0], 4), dtype=np.float32)
+    image.pixels.foreach_get(pixels.ravel())
+    bpy.data.images.remove(image)
+    return pixels
+
+
+def _tiled(tiles: list[NDArray]) -> NDArray:
+    columns = math.ceil(math.sqrt(len(tiles)))
+    tiles = tiles + [tiles[0] * np.array([0, 0, 0, 1], np.float32)] * (-len(tiles) % columns)
+    rows = [np.hstack(tiles[first : first + columns]) for first in range(0, len(tiles), columns)]
+    return np.vstack(rows[::-1])  # Blender's images start at the bottom
+
+
+def _save(pixels: NDArray, path: Path) -> None:
+    image = bpy.data.images.new("Mien Sheet", pixels.shape[1], pixels.shape[0])
+    try:
+        image.pixels.foreach_set(pixels.ravel())
+        image.file_format = "PNG"
+        image.save(filepath=str(path))
+    finally:
+        bpy.data.images.remove(image)

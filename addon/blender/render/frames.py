@@ -1,0 +1,89 @@
+"""Renders frames to numbered pictures, and takes up again where an earlier run stopped."""
+
+import json
+import re
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import bpy
+from bpy.types import Scene
+
+from ...errors import MienError, Warn
+from ...formats.files import atomic_output, require_writable
+from ...jobs import Job
+from ..character.character import Character
+from . import background_blender, camera_lights, temp_scene
+
+_PNG_END = b"IEND\xaeB`\x82"
+_WORKER = Path(__file__).with_name("frames_worker.py")
+
+
+def numbered(pattern: Path, frame: int) -> Path:
+    """`shot_####.png` has the frame's number in place of its last run of #."""
+    if not (found := re.fullmatch(r"(.*?)(#+)([^#]*\.png)", pattern.name, re.IGNORECASE)):
+        raise MienError("a sequence is named like shot_####.png", pattern)
+    return pattern.with_name(f"{found[1]}{frame:0{len(found[2])}}{found[3]}")
+
+
+def is_whole(picture: Path) -> bool:
+    try:
+        with picture.open("rb") as file:
+            file.seek(-len(_PNG_END), 2)
+            return file.read() == _PNG_END
+    except OSError:
+        return False
+
+
+def render(
+    scene: Scene,
+    character: Character,
+    pattern: Path,
+    frames: Sequence[int] | None,
+    looks: tuple[str, int | None],
+    warn: Warn,
+    apart: bool = False,
+) -> Job[list[Path]]:
+    """`looks` are the quality and size. `apart`, another Blender does the work, and this one stays
+    free. Returns all the pictures, those that were there already too."""
+    temp_scene.check_options(*looks)
+    frames = range(scene.frame_start, scene.frame_end + 1) if frames is None else frames
+    pictures = {frame: numbered(pattern, frame) for frame in frames}
+    require_writable(pattern)
+    lacking = {frame: path for frame, path in pictures.items() if not is_whole(path)}
+    added = camera_lights.add_missing(scene, character)
+    try:
+        if not camera_lights.shows_face(scene, character):
+            warn(f"the camera '{scene.camera.name}' barely shows the face; try Frame the Face")
+        if apart and lacking and background_blender.is_available():
+            added = []  # from here on the user may undo, after which they could not be touched
+            yield from _render_apart(scene, lacking, looks, warn)
+        else:
+            with temp_scene.temporary_render_scene(scene, *looks, warn) as studio:
+                for done, (frame, picture) in enumerate(lacking.items()):
+                    yield done / len(lacking)
+                    studio.frame_set(frame)
+                    with atomic_output(picture) as file:
+                        temp_scene.render_still(studio, file)
+    except BaseException:
+        bpy.data.batch_remove(added)
+        raise
+    return list(pictures.values())
+
+
+def _render_apart(
+    scene: Scene, pictures: dict[int, Path], looks: tuple[str, int | None], warn: Warn
+) -> Job[None]:
+    waiting = list(pictures.values())[::-1]
+
+    def part_done() -> float:
+        while waiting and is_whole(waiting[-1]):
+            waiting.pop()
+        return 1 - len(waiting) / len(pictures)
+
+    with tempfile.TemporaryDirectory() as folder:
+        (orders := Path(folder, "frames.json")).write_text(
+            json.dumps([(frame, str(path.absolute())) for frame, path in pictures.items()])
+        )
+        studio = temp_scene.temporary_render_scene(scene, *looks, warn)
+        yield from background_blender.run(studio, ["-P", _WORKER, "--", orders], part_done)

@@ -1,0 +1,92 @@
+"""Renders single pictures from a throwaway copy of a scene, so the user's settings never change."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import bpy
+from bpy.types import Scene
+
+from ...errors import MienError, Warn, unknown
+from ..common import compat
+from .gl_probe import has_gl
+
+QUALITIES = ("preview", "final")
+PREVIEW_SIZE = 512
+
+
+def check_options(quality: str, size: int | None) -> None:
+    if quality not in QUALITIES:
+        raise MienError(unknown("quality", quality, QUALITIES))
+    if size is not None and not 16 <= size <= 8192:
+        raise MienError(f"the size must be between 16 and 8192 pixels, not {size}")
+
+
+@contextmanager
+def temporary_render_scene(
+    scene: Scene, quality: str, size: int | None, warn: Warn
+) -> Iterator[Scene]:
+    """A copy of `scene` that shares its objects. `size` is the picture's longer side."""
+    copy = scene.copy()
+    try:
+        render = copy.render
+        width, height = (
+            side * render.resolution_percentage / 100
+            for side in (render.resolution_x, render.resolution_y)
+        )
+        longer = size or (PREVIEW_SIZE if quality == "preview" else max(width, height))
+        # H.264 needs even sides.
+        render.resolution_x, render.resolution_y = (
+            max(4, 2 * round(side * longer / max(width, height) / 2)) for side in (width, height)
+        )
+        render.resolution_percentage = 100
+        render.use_sequencer = render.use_border = render.use_multiview = False
+        render.use_persistent_data = True
+        compat.set_file_format(render.image_settings, "PNG")
+        render.image_settings.color_mode, render.image_settings.color_depth = "RGB", "8"
+        if quality == "preview":
+            _use_workbench(copy)
+        if render.engine != "CYCLES" and not has_gl():
+            warn("there is no OpenGL here, so Cycles is rendering instead, which is slower")
+            _use_cycles(copy, samples=6 if quality == "preview" else 32)
+        if render.engine == "CYCLES" and not copy.cycles.denoiser:  # as in Debian's build
+            copy.cycles.use_denoising = False
+        yield copy
+    finally:
+        bpy.data.scenes.remove(copy)
+        scene.frame_set(scene.frame_current)
+
+
+def render_still(scene: Scene, path: Path) -> None:
+    try:
+        # Given a scene by name alone, the operator takes the frame from the context's scene.
+        with bpy.context.temp_override(scene=scene):
+            bpy.ops.render.render()
+        result = next(image for image in bpy.data.images if image.type == "RENDER_RESULT")
+        result.save_render(str(path), scene=scene)
+    except RuntimeError as error:
+        raise MienError(f"rendering failed: {str(error).strip()}") from error
+
+
+def use_plain_colours(scene: Scene) -> None:
+    view = scene.view_settings
+    view.view_transform, view.look, view.exposure, view.gamma = "Standard", "None", 0.0, 1.0
+    view.use_curve_mapping = False
+
+
+def _use_workbench(scene: Scene) -> None:
+    scene.render.engine = "BLENDER_WORKBENCH"
+    scene.render.use_compositing = scene.render.film_transparent = False
+    scene.display.render_aa = "5"
+    shading = scene.display.shading
+    shading.light, shading.color_type = "STUDIO", "TEXTURE"
+    use_plain_colours(scene)
+    scene.view_settings.exposure = 0.7
+
+
+def _use_cycles(scene: Scene, samples: int) -> None:
+    scene.render.engine = "CYCLES"
+    scene.view_settings.exposure = 0.0
+    scene.cycles.device, scene.cycles.samples = "CPU", samples
+    scene.cycles.use_denoising = samples > 16
+    scene.cycles.max_bounces = 3

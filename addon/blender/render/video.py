@@ -1,0 +1,94 @@
+"""Renders a scene's frame range to an MP4 file."""
+
+import shutil
+import struct
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import bpy
+from bpy.types import Scene
+
+from ...errors import MienError, Warn
+from ...formats.files import atomic_output
+from ...jobs import Job, scale_progress
+from ..animation.audio import soundtrack
+from ..character.character import Character
+from ..common import compat
+from . import background_blender, frames, temp_scene
+
+
+def render(
+    scene: Scene,
+    character: Character,
+    path: Path,
+    looks: tuple[str, int | None],
+    warn: Warn,
+    apart: bool = False,
+) -> Job[None]:
+    """Frame by frame, and then encoded, so that it can be stopped and leaves no half a video."""
+    temp_scene.check_options(*looks)
+    with atomic_output(path) as video, tempfile.TemporaryDirectory() as folder:
+        # The sound and the rate are taken now, since the scene may change while it renders.
+        sound, rate = Path(folder, "sound.wav"), (scene.render.fps, scene.render.fps_base)
+        has_sound = soundtrack.of_scene(scene, sound)
+        job = frames.render(scene, character, Path(folder, "######.png"), None, looks, warn, apart)
+        pictures = yield from scale_progress(job, 0.0, 0.97)
+        # Not at `path` itself: in a render path, # and braces stand for other things.
+        encoded = Path(folder, "video.mp4")
+        encoder = _encoder(pictures, sound if has_sound else None, rate, encoded)
+        if apart and background_blender.is_available():
+            encoding = background_blender.run(encoder, ["-a"], lambda: float(_is_whole(encoded)))
+            yield from scale_progress(encoding, 0.97, 0.03)
+        else:
+            with encoder as own:
+                bpy.ops.render.render(animation=True, scene=own.name)
+        shutil.move(encoded, video)
+    yield 1.0
+
+
+def _is_whole(video: Path) -> bool:
+    """An MP4 file is a row of boxes, of which the index is written last."""
+    try:
+        with video.open("rb") as file:
+            while True:
+                size, kind = struct.unpack(">I4s", file.read(8))
+                if kind == b"moov" or size == 0:
+                    return size > 0
+                file.seek(struct.unpack(">Q", file.read(8))[0] - 16 if size == 1 else size - 8, 1)
+    except (OSError, struct.error):
+        return False
+
+
+@contextmanager
+def _encoder(
+    pictures: list[Path], sound: Path | None, rate: tuple[int, float], path: Path
+) -> Iterator[Scene]:
+    """A scene that renders to the video."""
+    scene, heard = bpy.data.scenes.new("Mien Encoder"), None
+    try:
+        render = scene.render
+        render.fps, render.fps_base = rate
+        render.resolution_x, render.resolution_y = struct.unpack(
+            ">II", pictures[0].read_bytes()[16:24]
+        )
+        scene.frame_start, scene.frame_end = 1, len(pictures)
+        temp_scene.use_plain_colours(scene)
+        strip = compat.strips_of(scene).new_image("Frames", str(pictures[0]), 1, 1)
+        for picture in pictures[1:]:
+            strip.elements.append(picture.name)
+        compat.set_file_format(render.image_settings, "FFMPEG")
+        render.ffmpeg.format, render.ffmpeg.codec = "MPEG4", "H264"
+        render.ffmpeg.constant_rate_factor = "PERC_LOSSLESS"
+        if sound:
+            heard = compat.strips_of(scene).new_sound("Sound", str(sound), 2, 1).sound
+            render.ffmpeg.audio_codec = "AAC"
+        render.filepath, render.use_file_extension = str(path), False
+        yield scene
+    except RuntimeError as error:
+        raise MienError(f"encoding the video failed: {str(error).strip()}") from error
+    finally:
+        bpy.data.scenes.remove(scene)
+        if heard:
+            bpy.data.sounds.remove(heard)

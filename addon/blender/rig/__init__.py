@@ -1,0 +1,1 @@
+"""Builds, adjusts, checks and removes a face rig."""

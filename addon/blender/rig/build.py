@@ -1,0 +1,164 @@
+"""Rigs a head, and takes the rig off again. All is computed before the meshes are touched."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ...errors import MienError, Warn
+from ...formats.landmarks import LandmarkFile, as_document
+from ...jobs import Job, finish
+from ...maths import Floats, Ints, lengths, transformed
+from ...model.faps import KEYED_FAPS
+from ...rigging.choices import DEFAULT_SETS, SIZE_KEYS
+from ...rigging.detection import MIN_CONFIDENCE
+from ...rigging.generate import SETS, chosen_sets, generate
+from ...rigging.regions import Changes
+from ...rigging.template import template
+from ..character import generated_keys
+from ..character.character import require_editable
+from ..character.rig_data import RigData
+from ..character.skeleton import armature_of, bones_by_name
+from ..common import meshes, selection
+from . import armature as bones
+from . import builtin_head, landmark_empties, mirror, region_groups
+from .head_finding import HeadSelection, LandmarkSource, find_head, visible_surfaces
+
+_MIN_VERTEX_TRAVEL = 0.02  # millimetres; a vertex that moves less stays exactly where it is
+_MIN_KEY_TRAVEL = 0.2  # and a mesh that moves less gets no key
+_TWO_WAY = {fap.key for fap in KEYED_FAPS if not fap.one_way}.union(SIZE_KEYS)
+_Shapes = dict[str, tuple[Ints, Floats]]
+
+
+@dataclass(frozen=True)
+class RigOptions:
+    sets: Iterable[str] = DEFAULT_SETS
+    regions: Changes = field(default_factory=dict)
+    overwrite: bool = False  # also replace keys that the user has made or sculpted
+
+
+def add_head(options: RigOptions, warn: Warn, location: Sequence[float] = (0, 0, 0)) -> Object:
+    """Add the built-in head, rigged and selected."""
+    chosen_sets(options.sets)
+    objects = builtin_head.add(bpy.context.collection)
+    for obj in objects:
+        obj.location = location
+    bpy.context.view_layer.update()
+    finish(build_rig(HeadSelection(objects, dict(template().landmarks)), options, warn))
+    selection.select(objects[:1])
+    return objects[0]
+
+
+def rig_head(
+    chosen: Object | None,
+    landmarks: LandmarkSource,
+    options: RigOptions,
+    warn: Warn,
+    others: Iterable[Object] = (),
+) -> Job[Object]:
+    """Rig the head that `chosen` is part of, or the scene's, with `others`. Returns its face."""
+    chosen_sets(options.sets)
+    yield 0.0
+    unmirrored: list[Object] = []
+    try:
+        unmirrored.extend(obj for obj in visible_surfaces() if mirror.apply_mirror(obj))
+        found = find_head(chosen, landmarks, others)
+        yield from build_rig(found, options, warn)
+        for obj in set(unmirrored).intersection(found.objects):
+            unmirrored.remove(obj)
+            warn(f"'{obj.name}' was made whole, so that it can wink; Remove Rig undoes that")
+    finally:
+        for obj in unmirrored:
+            mirror.restore_mirror(obj)
+    return found.face
+
+
+def build_rig(found: HeadSelection, options: RigOptions, warn: Warn) -> Job[None]:
+    for obj in found.objects:
+        require_editable(obj)
+        if obj.data.shape_keys and not obj.data.shape_keys.use_relative:
+            raise MienError(f"'{obj.name}' has absolute shape keys; make them relative first")
+    face, sets, earlier = found.face, chosen_sets(options.sets), RigData.load(found.face)
+    # Size keys made from a resized face would resize it further.
+    fresh = [name for name in sets if name != "sizes" or not meshes.size_keys_in_use(face)]
+    yield 0.3
+    influence = region_groups.influence(found, options.regions)
+    to_local = {obj: found.to_local(obj)[:3, :3].T for obj in found.objects}
+    shapes: dict[Object, _Shapes] = {obj: {} for obj in found.objects}
+    for name, offsets in generate(found.head, fresh, influence):
+        yield 0.45 + 0.5 * len(shapes[face]) / sum(len(SETS[kind]) for kind in fresh)
+        travel = lengths(offsets)
+        for obj, own in found.rows.items():
+            moved = np.flatnonzero(
+                (travel[own] > _MIN_VERTEX_TRAVEL) & (travel[own].max() > _MIN_KEY_TRAVEL)
+            )
+            shapes[obj][name] = moved, offsets[own[moved]] @ to_local[obj]
+
+    for message in found.head.warnings():
+        warn(message)
+    if doubtful := [name for name, sure in found.confidence.items() if sure < MIN_CONFIDENCE]:
+        warn(f"unsure of the landmarks {', '.join(doubtful)}; check them with Show Points")
+    for obj in found.objects:
+        _write(obj, shapes[obj], options.overwrite, warn)
+    bone_names = _add_bones(found, earlier.bones if earlier else {}, warn)
+    region_groups.remember(found, influence)
+    _record(found, bone_names, chosen_sets([*sets, *(earlier.sets if earlier else ())])).store(face)
+    landmark_empties.refresh(face)
+    bpy.context.view_layer.update()
+    yield 1.0
+
+
+def _write(obj: Object, shapes: _Shapes, overwrite: bool, warn: Warn) -> None:
+    if obj.data.users - obj.data.use_fake_user > 1:
+        obj.data = obj.data.copy()
+        warn(f"'{obj.name}' shared its mesh with another object, and was given its own")
+    made = generated_keys.generated_keys(obj)
+    own = [name for name in meshes.key_blocks(obj) if name in shapes and not made.get(name)]
+    if kept := [] if overwrite else own:
+        warn(f"kept your own keys on '{obj.name}': {', '.join(kept)}")
+    generated_keys.write_keys(
+        obj, {name: shapes[name] for name in shapes if name not in kept}, _TWO_WAY
+    )
+
+
+def _add_bones(found: HeadSelection, recorded: dict[str, str], warn: Warn) -> dict[str, str]:
+    """Bind the meshes that no armature moves yet, to the face's armature or to a new one."""
+    loose = [obj for obj in found.objects if armature_of(obj) is None]
+    if armature := armature_of(found.face):
+        names = bones_by_name(armature)
+        names |= {role: name for role, name in recorded.items() if name in armature.data.bones}
+        if "head" not in names:
+            warn(f"'{armature.name}' has no bone named like 'head', so the head will not turn")
+            return names
+    else:
+        armature, names = bones.add_armature(found.head, found.objects)
+    weights = bones.bone_weights(found.head, names)
+    for obj in loose:
+        bones.bind(
+            obj, armature, {name: values[found.rows[obj]] for name, values in weights.items()}
+        )
+    return names
+
+
+def _record(found: HeadSelection, bone_names: dict[str, str], sets: list[str]) -> RigData:
+    face, head, to_local = found.face, found.head, found.to_local(found.face)
+    on_face = {row: vertex for vertex, row in enumerate(found.rows[face].tolist())}
+    return RigData(
+        to_face=np.linalg.inv(to_local).tolist(),
+        vertex_count=len(face.data.vertices),
+        landmarks=as_document(LandmarkFile(found.landmarks, face.name)),
+        confidence=found.confidence,
+        feature_points={
+            name: transformed(to_local, position).tolist()
+            for name, position in head.feature_points.items()
+        },
+        feature_vertices={
+            name: on_face[row] for name, row in head.feature_vertices.items() if row in on_face
+        },
+        fapus=head.fapus,
+        bones=bone_names,
+        sets=sets,
+        mouth_lacks=head.mouth_lacks(),
+    )

@@ -1,0 +1,52 @@
+"""Checks a character's rig, generated or adopted, from its keys as they are now."""
+
+import numpy as np
+
+from ...maths import Floats
+from ...model.channels import GAZE, HEAD, Pose
+from ...model.clip import Clip
+from ...model.units import ACTION_UNITS, SHAPES, VISEMES
+from ...rigging.detection import NoFaceError
+from ...rigging.quality import Finding, inspect
+from ..character.character import Character
+from ..common import meshes
+from .head_finding import find_head
+
+
+def unsupported_shapes(character: Character) -> list[str]:
+    """The AUs, visemes, and head and gaze channels that the character has no way to show."""
+    names = []
+    for shape in (*ACTION_UNITS.values(), *VISEMES.values()):
+        missing = character.binding.unsupported(shape.channels)
+        names += [shape.name] if missing == shape.channels else missing
+    return names + character.binding.unsupported((*HEAD, *GAZE))
+
+
+def check_rig(character: Character) -> list[Finding]:
+    missing = unsupported_shapes(character)
+    summary = f"cannot show {', '.join(missing)}" if missing else "every channel can be shown"
+    findings = [Finding("channels", not missing, len(missing), summary)]
+    try:
+        found = find_head(character.face, None)
+    except NoFaceError as error:
+        return [*findings, Finding("shapes", False, None, f"not measured: {error.cause}")]
+
+    def offsets_of(pose: Pose) -> Floats | None:
+        weights = character.binding.weights(Clip.of_pose(pose))
+        if character.binding.unsupported(pose) or not weights:
+            return None
+        offsets = np.zeros_like(found.head.points)
+        for obj, rows in found.rows.items():
+            keys = {name: key for name, key in meshes.key_blocks(obj).items() if name in weights}
+            if keys:
+                local = sum(
+                    weights[name][0] * meshes.key_offsets(key) for name, key in keys.items()
+                )
+                offsets[rows] = local @ np.linalg.inv(found.to_local(obj))[:3, :3].T
+        return offsets
+
+    own = {channel for pose in character.keys.values() for channel in pose}
+    # A corrective makes sense only on top of its base, and a FAP has no natural full value.
+    shapes = [shape for shape in SHAPES.values() if not shape.recipe.get("over")]
+    channels = [channel for shape in shapes for channel in shape.channels if channel in own]
+    return findings + inspect(found.head, offsets_of, channels)

@@ -1,0 +1,154 @@
+"""Works out which meshes make up a head, and where its landmarks are. It changes nothing."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ...errors import MienError
+from ...formats.landmarks import LandmarkFile, parse
+from ...maths import Floats, Ints, transformed
+from ...model.feature_points import Landmarks
+from ...rigging.detection import detect
+from ...rigging.detection.guided import from_clicks
+from ...rigging.head import Head
+from ...rigging.placement import is_on_head, locate
+from ..character.rig_data import RigData
+from ..character.skeleton import armature_of, head_parent_transform
+from ..common import meshes
+from . import landmark_empties
+
+# Landmarks from a file, or the places that were clicked in the viewport, or none.
+LandmarkSource = LandmarkFile | dict[str, Floats] | None
+
+
+@dataclass
+class HeadSelection:
+    objects: list[Object]  # the face first
+    landmarks: Landmarks  # in the face's own vertices and coordinates
+    confidence: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def face(self) -> Object:
+        return self.objects[0]
+
+    @cached_property
+    def head(self) -> Head:
+        return Head(meshes.geometry(self.objects), _in_world(self.face, self.landmarks))
+
+    @cached_property
+    def rows(self) -> dict[Object, Ints]:
+        """For each object, which of the head's points each of its vertices is."""
+        ends = np.cumsum([len(obj.data.vertices) for obj in self.objects])
+        return dict(
+            zip(self.objects, np.split(self.head.placement.welded_as, ends[:-1]), strict=True)
+        )
+
+    def to_local(self, obj: Object) -> Floats:
+        """From face space to an object's own coordinates."""
+        return np.linalg.inv(self.head.placement.to_face @ np.array(obj.matrix_world))
+
+
+def visible_surfaces() -> list[Object]:
+    bpy.context.view_layer.update()
+    return [
+        obj
+        for obj in bpy.context.view_layer.objects
+        if meshes.is_surface(obj) and obj.visible_get()
+    ]
+
+
+def candidates(chosen: Object | None) -> list[Object]:
+    """The meshes that may be the face: any, or those that go with the chosen object."""
+    visible = visible_surfaces()
+    if chosen is not None:
+        armature = armature_of(chosen)
+        own = [
+            obj for obj in visible if obj != chosen and armature and armature_of(obj) == armature
+        ]
+        visible = [chosen, *own] if meshes.is_surface(chosen) else own
+    if not visible:
+        raise MienError(
+            f"'{chosen.name}' is not a mesh with faces" if chosen else "there is no mesh to rig"
+        )
+    return visible
+
+
+def find_head(
+    chosen: Object | None, given: LandmarkSource, others: Iterable[Object] = ()
+) -> HeadSelection:
+    """With no landmarks given, they are the rig's own, as dragged since, or else are found."""
+    possible = candidates(chosen)
+    if isinstance(given, dict):
+        at_rest = np.linalg.inv(head_parent_transform(possible[0]))
+        clicks = {name: transformed(at_rest, place) for name, place in given.items()}
+        found = HeadSelection(possible[:1], from_clicks(meshes.geometry(possible[:1]), clicks))
+    elif given is not None:
+        found = _from_file(possible, given)
+    elif face := next(filter(RigData.is_on, possible), None):
+        found = _from_rig(face)
+    else:
+        found = _detected(possible)
+    face, selected = found.face, set(others)
+    to_face = locate(_in_world(face, found.landmarks), meshes.world_points(face)).to_face
+    for obj in visible_surfaces():
+        armature = armature_of(obj)
+        if obj == face or armature not in (None, armature_of(face)) or RigData.is_on(obj):
+            continue
+        on_head = is_on_head(transformed(to_face, meshes.world_points(obj)))
+        if obj in selected or (on_head.any() if armature else on_head.all()):
+            found.objects.append(obj)
+    return found
+
+
+def _from_file(possible: list[Object], given: LandmarkFile) -> HeadSelection:
+    failures = []
+    for obj in sorted(possible, key=lambda obj: (obj.name != given.mesh, -len(obj.data.vertices))):
+        try:
+            locate(_in_world(obj, given.points), meshes.world_points(obj))
+        except MienError as error:
+            failures.append(error.cause)
+        else:
+            return HeadSelection([obj], given.points)
+    raise MienError(failures[0], given.source)
+
+
+def _from_rig(face: Object) -> HeadSelection:
+    rig_data = RigData.load(face)
+    assert rig_data is not None
+    if rig_data.vertex_count != len(face.data.vertices):  # remodelled, so the indices are stale
+        return _detected([face])
+    dragged = landmark_empties.dragged(face)
+    confidence = {name: sure for name, sure in rig_data.confidence.items() if name not in dragged}
+    return HeadSelection([face], parse(rig_data.landmarks).points | dragged, confidence)
+
+
+def _detected(possible: list[Object]) -> HeadSelection:
+    # Eyeballs help to find the lids, and may be separate objects that nothing ties to the face.
+    near = [obj for obj in visible_surfaces() if obj not in possible and armature_of(obj) is None]
+    geometry = meshes.geometry([*possible, *near])
+    detection = detect(geometry, geometry.owners < len(possible))
+    owner = geometry.owners[detection.vertices["9.3"]]
+    start = int(np.searchsorted(geometry.owners, owner))
+    landmarks: Landmarks = {name: vertex - start for name, vertex in detection.vertices.items()}
+    return HeadSelection([possible[owner]], landmarks, detection.confidence)
+
+
+def _in_world(face: Object, landmarks: Landmarks) -> Landmarks:
+    size = len(face.data.vertices)
+    matrix = np.array(face.matrix_world)
+    placed: Landmarks = {}
+    for name, landmark in landmarks.items():
+        if isinstance(landmark, int) and landmark >= size:
+            raise MienError(
+                f"landmark {name} is vertex {landmark}, but '{face.name}' has only {size}"
+            )
+        placed[name] = (
+            landmark
+            if isinstance(landmark, int)
+            else tuple(transformed(matrix, np.array(landmark)))
+        )
+    return placed

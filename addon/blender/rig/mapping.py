@@ -1,0 +1,58 @@
+"""Adopting a character's own keys, with the user's mapping for names that Mien does not know."""
+
+from bpy.types import Object, Scene
+
+from ...errors import MienError, Warn
+from ...model.key_names import KeyMap, recognised
+from ..character import generated_keys, key_discovery
+from ..character.character import Character
+from ..common import meshes
+
+
+def with_keys(scene: Scene, obj: Object | None) -> Character:
+    """The character round `obj`, or the scene's, as long as it has keys of any name on its head."""
+    possible = [obj] if obj else [mesh for mesh in scene.objects if key_discovery.key_names(mesh)]
+    for character in (Character.from_object(one, scene) for one in possible):
+        if character.keyed:
+            return character
+    raise MienError("there are no shape keys on the head to adopt; rig it instead")
+
+
+def users_key_names(mesh: Object) -> list[str]:
+    made = generated_keys.generated_names(mesh)
+    return [name for name in key_discovery.key_names(mesh) if name not in made]
+
+
+def change(character: Character, mapping: KeyMap) -> None:
+    """Add to the stored mapping. A key mapped to nothing is one that Mien leaves alone."""
+    character.require_editable()
+    for mesh in character.keyed:
+        if own := {
+            name: mapping[name] for name in key_discovery.key_names(mesh) if name in mapping
+        }:
+            key_discovery.store_mapping(mesh, key_discovery.stored_mapping(mesh) | own)
+
+
+def adopt(scene: Scene, obj: Object | None, mapping: KeyMap, warn: Warn) -> Character:
+    character = with_keys(scene, obj)
+    names = {name for mesh in character.keyed for name in key_discovery.key_names(mesh)}
+    known: KeyMap = {}
+    for mesh in character.keyed:
+        known |= recognised(users_key_names(mesh)) | key_discovery.stored_mapping(mesh)
+    meanings = {name: pose for name, pose in (known | mapping).items() if name in names}
+    moving = {
+        name
+        for mesh in character.keyed
+        for name, key in meshes.key_blocks(mesh).items()
+        if meanings.get(name) and meshes.key_offsets(key).any()
+    }
+    if not moving:
+        raise MienError(
+            "no key that moves the head has a name that Mien knows; map them, or rig it"
+        )
+    if absent := sorted(mapping.keys() - names):
+        warn(f"the mapping names keys that the head lacks: {', '.join(absent)}")
+    if empty := [name for name, pose in meanings.items() if pose and name not in moving]:
+        warn(f"these keys move nothing, and are left out: {', '.join(empty)}")
+    change(character, meanings | {name: {} for name in empty})
+    return Character.from_object(character.face, scene)

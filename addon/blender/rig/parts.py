@@ -1,0 +1,121 @@
+"""Attaching hair, teeth or an accessory to a character, or swapping one, even after a bake."""
+
+import numpy as np
+from bpy.types import Object
+from mathutils.kdtree import KDTree
+
+from ...errors import MienError, Warn, unknown
+from ...jobs import Job
+from ...maths import lengths
+from ..animation import baked_actions
+from ..character.character import Character, require_editable
+from ..character.key_discovery import SET_ASIDE, key_names
+from ..character.posing import animation_owners
+from ..character.skeleton import armature_of
+from ..common import compat, meshes
+from . import armature, build
+
+FOLLOWS = ("face", "head")
+_NEIGHBOURS = 3
+
+
+def attach(
+    character: Character, part: Object, follows: str, replaces: Object | None, warn: Warn
+) -> Job[None]:
+    """With `face` it also moves with the jaw, lips, lids or skin that it lies by."""
+    if follows not in FOLLOWS:
+        raise MienError(unknown("thing to follow", follows, FOLLOWS))
+    if part.type != "MESH" or not part.data.vertices or part == character.face:
+        raise MienError(f"'{part.name}' cannot be attached; choose a mesh other than the face")
+    if replaces and (replaces not in character.meshes or replaces in (character.face, part)):
+        raise MienError(f"'{replaces.name}' is not one of this character's other parts")
+    require_editable(part)
+    character.require_editable()
+    part.pop(SET_ASIDE, None)
+    playing = [
+        owner
+        for owner in animation_owners(character)
+        if owner.id_type == "KEY" and owner.animation_data
+    ]
+    if follows == "face" and character.rig_data and not replaces:
+        yield from build.rig_head(
+            character.face, None, build.RigOptions(character.rig_data.sets), warn, [part]
+        )
+    else:
+        yield 1.0
+        if follows == "face":
+            _copy_keys([replaces] if replaces else character.keyed, part, character)
+        _follow_head(character, part)
+    if playing and (names := set(key_names(part))) and not part.data.shape_keys.animation_data:
+        nearest = max(
+            playing,
+            key=lambda owner: (len(names & set(owner.key_blocks.keys())), -len(owner.key_blocks)),
+        )
+        compat.copy_animation(nearest.animation_data, part.data.shape_keys.animation_data_create())
+    if replaces:
+        _set_aside(replaces)
+
+
+def _copy_keys(sources: list[Object], part: Object, character: Character) -> None:
+    """Each vertex moves as the nearest ones of the sources do."""
+    sources = [source for source in sources if source != part]
+    points = np.vstack([meshes.world_points(source) for source in sources])
+    tree = KDTree(len(points))
+    for index, point in enumerate(points.tolist()):
+        tree.insert(point, index)
+    tree.balance()
+    found = np.array(
+        [
+            [hit[1:] for hit in tree.find_n(point, _NEIGHBOURS)]
+            for point in meshes.world_points(part).tolist()
+        ]
+    )
+    shares = 1 / (found[..., 1] + 0.2 * character.world_per_mm) ** 2
+    shares /= shares.sum(axis=1, keepdims=True)
+    to_local, rest = np.linalg.inv(np.array(part.matrix_world)[:3, :3]), meshes.rest_points(part)
+    blocks = [meshes.key_blocks(source) for source in sources]
+    for name in (name for name in character.keys if name not in key_names(part)):
+        offsets = np.vstack(
+            [
+                meshes.key_offsets(own[name]) @ np.array(source.matrix_world)[:3, :3].T
+                if name in own
+                else np.zeros((len(source.data.vertices), 3))
+                for source, own in zip(sources, blocks, strict=True)
+            ]
+        )
+        moved = np.einsum("pn,pnc->pc", shares, offsets[found[..., 0].astype(int)])
+        if lengths(moved).max() > 0.2 * character.world_per_mm:
+            if not part.data.shape_keys:
+                part.shape_key_add(name="Basis")
+            key, model = (
+                part.shape_key_add(name=name, from_mix=False),
+                next(own[name] for own in blocks if name in own),
+            )
+            key.points.foreach_set("co", (rest + moved @ to_local.T).astype(np.float32).ravel())
+            key.slider_min, key.slider_max, key.value = (
+                model.slider_min,
+                model.slider_max,
+                model.value,
+            )
+
+
+def _follow_head(character: Character, part: Object) -> None:
+    if character.armature and armature_of(part) == character.armature:
+        return
+    if (head := character.bones.get("head")) and character.armature:
+        armature.bind(part, character.armature, {head.name: np.ones(len(part.data.vertices))})
+    else:
+        place, part.parent = part.matrix_world.copy(), character.face
+        part.matrix_world = place
+
+
+def _set_aside(part: Object) -> None:
+    """Hidden and no longer the character's, but not deleted."""
+    place = part.matrix_world.copy()
+    for modifier in [modifier for modifier in part.modifiers if modifier.type == "ARMATURE"]:
+        part.modifiers.remove(modifier)
+    part.parent, part.matrix_world = None, place
+    part.hide_render = part[SET_ASIDE] = True
+    part.hide_set(True)
+    if part.data.shape_keys and (animation := part.data.shape_keys.animation_data):
+        baked_actions.unassign_bakes(animation)

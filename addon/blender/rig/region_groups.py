@@ -1,0 +1,95 @@
+"""A rig's region settings, and its regions as vertex groups that can be seen and painted."""
+
+import zlib
+from collections.abc import Mapping
+
+import numpy as np
+from bpy.types import Object, VertexGroup
+
+from ...errors import MienError, unknown
+from ...maths import Floats
+from ...rigging.choices import LIMITS
+from ...rigging.influence import ON_SKIN, Influence
+from ...rigging.regions import Changes, Region, regions
+from ..common import meshes
+from ..storage import stored
+from .head_finding import HeadSelection
+
+# The settings that differ from the usual, and a checksum of each group as it was written.
+_PROPERTY = "mien_regions"
+
+
+def _group_name(point: str) -> str:
+    return f"region {point}"
+
+
+def settings(face: Object, changes: Changes | None = None) -> dict[str, Region]:
+    """Every region as it is set on this face, with these changes on top."""
+    return regions(changes, regions(stored.load(face, _PROPERTY).get("changes")))
+
+
+def store_settings(face: Object, chosen: Mapping[str, Region]) -> None:
+    changes = {
+        name: {setting: getattr(chosen[name], setting) for setting in LIMITS}
+        for name, usual in regions().items()
+        if chosen[name] != usual
+    }
+    stored.save(face, _PROPERTY, stored.load(face, _PROPERTY) | {"changes": changes})
+
+
+def influence(found: HeadSelection, changes: Changes) -> Influence:
+    chosen, sources = settings(found.face, changes), found.head.placement.skin_sources
+    painted = {point: weights[sources] for point, weights in _painted(found.face).items()}
+    return Influence(found.head, chosen, painted)
+
+
+def remember(found: HeadSelection, used: Influence) -> None:
+    """Keep the settings, and bring the groups that have not been painted up to date."""
+    store_settings(found.face, used.regions)
+    for point in _groups(found.face).keys() - _painted(found.face).keys():
+        _write(found, point, used)
+
+
+def show(found: HeadSelection, point: str, reset: bool = False) -> VertexGroup:
+    """The region's vertex group, made if need be. With `reset`, any painting is thrown away."""
+    if point not in ON_SKIN:
+        raise MienError(unknown("region on the skin", point, ON_SKIN))
+    if reset or _group_name(point) not in found.face.vertex_groups:
+        _write(found, point, Influence(found.head, settings(found.face)))
+    return found.face.vertex_groups[_group_name(point)]
+
+
+def forget(face: Object) -> None:
+    for point in _groups(face):
+        face.vertex_groups.remove(face.vertex_groups[_group_name(point)])
+    face.pop(_PROPERTY, None)
+
+
+def _groups(face: Object) -> dict[str, int]:
+    checksums = stored.load(face, _PROPERTY).get("groups", {})
+    return {
+        point: checksums[point] for point in checksums if _group_name(point) in face.vertex_groups
+    }
+
+
+def _checksum(weights: Floats) -> int:
+    return zlib.crc32(weights.astype(np.float32).tobytes())
+
+
+def _painted(face: Object) -> dict[str, Floats]:
+    groups = _groups(face)
+    rows = meshes.get_weights(face, [_group_name(point) for point in groups])
+    return {
+        point: row
+        for point, row in zip(groups, rows, strict=True)
+        if _checksum(row) != groups[point]
+    }
+
+
+def _write(found: HeadSelection, point: str, used: Influence) -> None:
+    face, name = found.face, _group_name(point)
+    weights = np.zeros(len(found.head.points))
+    weights[found.head.placement.is_skin] = used.weights(point)
+    meshes.set_weights(face, name, weights[found.rows[face]])
+    groups = _groups(face) | {point: _checksum(meshes.get_weights(face, [name])[0])}
+    stored.save(face, _PROPERTY, stored.load(face, _PROPERTY) | {"groups": groups})

@@ -1,0 +1,1 @@
+"""The interface for personality, mood and emotions."""

@@ -1,0 +1,136 @@
+"""The emotion list, keying traits, and the rows of a character's profile."""
+
+from bpy.props import EnumProperty, FloatProperty, IntProperty
+from bpy.types import Context
+
+from ....errors import MienError
+from ....model.cues import CUES
+from ....model.persona import OCEAN, PAD, WIGGINS, Persona
+from ...animation import emotion_markers
+from ..base import CharacterOperator, character_in
+from ..character_properties import EMOTION_ITEMS
+from ..pose import preview
+
+TRAIT_GROUPS = {"OCEAN": OCEAN, "PAD": PAD, "WIGGINS": WIGGINS}
+
+
+class MIEN_OT_add_emotion(CharacterOperator):
+    """Raise an emotion on the current frame. It shows as a marker that you can move"""
+
+    bl_idname = "mien.add_emotion"
+    bl_label = "Add Emotion"
+    bl_property = "emotion"
+
+    emotion: EnumProperty(
+        name="Emotion", description="What is felt", items=EMOTION_ITEMS, default="joy"
+    )
+    intensity: FloatProperty(
+        name="Intensity", description="How strong the event is", min=0, max=1, default=0.8
+    )
+
+    def run(self, context: Context) -> None:
+        scene, face = context.scene, character_in(context).face
+        emotion_markers.add(scene, face, self.emotion, self.intensity, scene.frame_current)
+        face.mien_character.marker_index = len(scene.timeline_markers) - 1
+
+
+class MIEN_OT_remove_emotion(CharacterOperator):
+    """Remove the chosen emotion and its marker"""
+
+    bl_idname = "mien.remove_emotion"
+    bl_label = "Remove Emotion"
+
+    def run(self, context: Context) -> None:
+        face, markers = character_in(context).face, context.scene.timeline_markers
+        settings = face.mien_character
+        own = [marker for marker, _ in emotion_markers.listed(context.scene, face)]
+        chosen = [marker for index, marker in enumerate(markers) if index == settings.marker_index]
+        if not chosen or chosen[0] not in own:
+            raise MienError("choose an emotion in the list")
+        markers.remove(chosen[0])
+        own = [marker for marker, _ in emotion_markers.listed(context.scene, face)]
+        settings.marker_index = list(markers).index(own[-1]) if own else 0
+
+
+class MIEN_OT_key_traits(CharacterOperator):
+    """Keyframe these controls on the current frame. Bake to see them play"""
+
+    bl_idname = "mien.key_traits"
+    bl_label = "Key Traits"
+
+    group: EnumProperty(
+        name="Traits",
+        description="Which controls",
+        items=[(name, name, "") for name in TRAIT_GROUPS],
+    )
+
+    def run(self, context: Context) -> None:
+        from ...animation import scene_inputs
+
+        for name in TRAIT_GROUPS[self.group]:
+            character_in(context).face.keyframe_insert(
+                f"{scene_inputs.SETTINGS}.{name}", group="Mien"
+            )
+
+
+class MIEN_OT_add_cue(CharacterOperator):
+    """Give a cue its own strength, duration, frequency or timing in this character"""
+
+    bl_idname = "mien.add_cue"
+    bl_label = "Change a Cue"
+
+    cue: EnumProperty(
+        name="Cue",
+        description="Which one",
+        items=[
+            (
+                name,
+                name.replace("-", " ").title(),
+                "Affiliation {:g}, dominance {:g}".format(*cue.scores),
+            )
+            for name, cue in CUES.items()
+        ],
+    )
+
+    def run(self, context: Context) -> None:
+        from ...animation import scene_inputs
+
+        face = character_in(context).face
+        if self.cue not in face.mien_character.cues:
+            scene_inputs.add_cue(face, self.cue, Persona())
+
+
+class MIEN_OT_add_mood(CharacterOperator):
+    """Add an emotion for the mood to change to. With none, they are those near its own mood"""
+
+    bl_idname = "mien.add_mood"
+    bl_label = "Add Emotion"
+
+    def run(self, context: Context) -> None:
+        character_in(context).face.mien_character.moods.add()
+
+
+class MIEN_OT_remove_profile_row(CharacterOperator):
+    """Remove this from the character's profile"""
+
+    bl_idname = "mien.remove_profile_row"
+    bl_label = "Remove"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    rows: EnumProperty(items=(("cues", "Cues", ""), ("moods", "Moods", "")), options={"HIDDEN"})
+    index: IntProperty(min=0, options={"HIDDEN"})
+
+    def run(self, context: Context) -> None:
+        character = character_in(context)
+        getattr(character.face.mien_character, self.rows).remove(self.index)
+        preview.show(character)
+
+
+CLASSES = (
+    MIEN_OT_add_emotion,
+    MIEN_OT_remove_emotion,
+    MIEN_OT_key_traits,
+    MIEN_OT_add_cue,
+    MIEN_OT_add_mood,
+    MIEN_OT_remove_profile_row,
+)

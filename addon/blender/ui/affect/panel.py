@@ -1,0 +1,153 @@
+"""The sidebar's panels for personality, mood and the emotion list."""
+
+from typing import Any
+
+import bpy
+from bpy.types import Context, Menu, UILayout, UIList
+
+from ....model.persona import OCTANTS, octant_in_words
+from ...animation import emotion_markers
+from ..base import character_in
+from ..widgets import CharacterPanel, section
+from .operators import TRAIT_GROUPS
+
+
+def _sliders(layout: UILayout, settings: Any, group: str, title: str, toggle: Any = None) -> None:
+    row = layout.row(align=True)
+    row.label(text=title)
+    if toggle:
+        row.prop(*toggle, text="", icon="PROP_ON")
+    row.operator("mien.key_traits", text="", icon="KEY_HLT").group = group
+    column = layout.column(align=True)
+    for name in TRAIT_GROUPS[group]:
+        column.prop(settings, name, slider=True)
+
+
+def _remover(row: UILayout, rows: str, index: int) -> None:
+    button = row.operator("mien.remove_profile_row", text="", icon="X", emboss=False)
+    button.rows, button.index = rows, index
+
+
+class MIEN_MT_characters(Menu):
+    bl_label = "Presets"
+
+    def draw(self, context: Context) -> None:
+        from ...common.user_library import library
+
+        layout, own = self.layout, library()
+        for name in own.character_names()[len(OCTANTS) :]:
+            text = name if name in own.characters else name.title()
+            layout.operator("mien.load_character", text=text, translate=False).name = name
+        layout.separator()
+        for title in OCTANTS.values():
+            button = layout.operator("mien.load_character", text=title)
+            button.name, button.keep_rest = title, True
+        layout.separator()
+        layout.operator_context = "INVOKE_DEFAULT"
+        layout.operator("mien.save_character", text="Save...", icon="ADD")
+        for name in own.characters:
+            layout.operator(
+                "mien.delete_character", text=f"Delete {name}...", icon="TRASH"
+            ).name = name
+
+
+class MIEN_PT_personality(CharacterPanel):
+    bl_label = "Personality"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        from ..overlays.discs import CIRCLE
+
+        layout, face = self.layout, character_in(context).face
+        settings = face.mien_character
+        layout.menu("MIEN_MT_characters", icon="PRESET")
+        _sliders(layout, settings, "OCEAN", "Five Traits")
+        words = octant_in_words(*CIRCLE.place(face))
+        _sliders(layout, settings, "WIGGINS", words, (context.scene.mien, "show_circle"))
+        layout.prop(settings, "use_link")
+        layout.prop(settings, "idle", slider=True)
+        layout.prop(settings, "gaze_target")
+        if column := section(layout, "cues", "Cues"):
+            column.operator_menu_enum("mien.add_cue", "cue", icon="ADD")
+            for index, cue in enumerate(settings.cues):
+                box = column.box().column(align=True)
+                row = box.row()
+                row.label(text=cue.name.replace("-", " ").title())
+                _remover(row, "cues", index)
+                for name in ("strength", "duration", "frequency"):
+                    box.prop(cue, name)
+                box.prop(cue, "timing", text="")
+                box.prop(cue, "marks", text="")
+
+
+class MIEN_UL_emotions(UIList):
+    def draw_item(
+        self,
+        context: Context,
+        layout: UILayout,
+        scene: Any,
+        marker: Any,
+        icon: int,
+        owner: Any,
+        name: str,
+    ) -> None:
+        row = layout.row(align=True)
+        row.label(icon="MARKER")
+        left = row.split(factor=0.25, align=True)
+        left.prop(marker, "frame", text="")
+        right = left.split(factor=0.65, align=True)
+        right.prop(marker, "mien_emotion", text="")
+        right.prop(marker, "mien_intensity", text="", slider=True)
+
+    def draw_filter(self, context: Context, layout: UILayout) -> None:
+        """The list is always the character's own markers, in time order."""
+
+    def filter_items(self, context: Context, scene: Any, name: str) -> tuple[list[int], list[int]]:
+        own = [marker for marker, _ in emotion_markers.listed(scene, character_in(context).face)]
+        markers = list(scene.timeline_markers)
+        frames = [(index, marker.frame) for index, marker in enumerate(markers)]
+        order = bpy.types.UI_UL_list.sort_items_helper(frames, lambda row: row[1])
+        return [self.bitflag_filter_item * (marker in own) for marker in markers], order
+
+
+class MIEN_PT_emotions(CharacterPanel):
+    bl_label = "Mood and Emotions"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        from ....behaviour import affect
+        from ...animation import mood_curves
+
+        layout, scene, character = self.layout, context.scene, character_in(context)
+        settings = character.face.mien_character
+        words = affect.in_words(mood_curves.mood_now(scene, character)).capitalize()
+        _sliders(layout, settings, "PAD", words, (scene.mien, "show_disc"))
+        layout.template_list(
+            "MIEN_UL_emotions", "", scene, "timeline_markers", settings, "marker_index", rows=3
+        )
+        row = layout.row(align=True)
+        row.operator_menu_enum("mien.add_emotion", "emotion", icon="ADD")
+        row.operator("mien.remove_emotion", text="", icon="REMOVE")
+        row.prop(scene.mien, "show_plot", text="", icon="GRAPH")
+        row = layout.row()
+        row.scale_y = 1.3
+        row.operator("mien.bake_shot", text="Bake", icon="KEYINGSET")
+        row = layout.row()
+        row.prop(settings, "use_nla")
+        row.prop(settings, "seed")
+        if column := section(layout, "mood_changes", "Mood Changes"):
+            column.row().prop(settings, "mood_changes", expand=True)
+            changes = column.column(align=True)
+            changes.active = settings.mood_changes != "NEVER"
+            changes.prop(settings, "mood_interval")
+            for index, mood in enumerate(settings.moods):
+                row = changes.row(align=True)
+                row.prop(mood, "emotion", text="")
+                row.prop(mood, "likelihood", text="", slider=True)
+                _remover(row, "moods", index)
+            changes.operator("mien.add_mood", icon="ADD")
+            column.separator()
+            column.prop(settings, "affect_model")
+
+
+CLASSES = (MIEN_MT_characters, MIEN_UL_emotions, MIEN_PT_personality, MIEN_PT_emotions)

@@ -1,0 +1,244 @@
+"""Video, contact sheet and glTF."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import bpy
+from bpy.props import BoolProperty, CollectionProperty, EnumProperty, IntProperty, StringProperty
+from bpy.types import Context, Event, PropertyGroup
+from bpy_extras.io_utils import ExportHelper
+
+from ....errors import MienError
+from ....jobs import Job
+from ..base import CharacterOperator, JobOperator, Status, character_in, path_from
+from ..properties import QUALITY_ITEMS
+
+if TYPE_CHECKING:
+    from ...io import gltf
+
+
+def _output(written: str, *suffixes: str) -> Path:
+    path = path_from(written, "a file to write")
+    return path if path.suffix.lower() in suffixes else path.with_name(path.name + suffixes[0])
+
+
+class RenderOptions:
+    quality: EnumProperty(name="Quality", description="How to render", items=QUALITY_ITEMS)
+    size: IntProperty(
+        name="Size",
+        description="A picture's longer side; 0 leaves it to the quality",
+        subtype="PIXEL",
+        min=0,
+        max=8192,
+    )
+
+
+class Exporting(JobOperator, CharacterOperator, ExportHelper):
+    @property
+    def path(self) -> Path:
+        return _output(self.filepath, self.filename_ext)
+
+    def invoke(self, context: Context, event: Event) -> Status:
+        self.interactive = True
+        return ExportHelper.invoke(self, context, event)
+
+    def done(self, context: Context, result: Any) -> None:
+        self.report({"INFO"}, f"Wrote {self.path}")
+
+
+class RenderOperator(Exporting, RenderOptions):
+    @property
+    def looks(self) -> tuple[str, int | None]:
+        return self.quality.lower(), self.size or None
+
+
+class MIEN_OT_render_frames(RenderOperator):
+    """Render the frame range to numbered pictures. Run it again to carry on where it stopped"""
+
+    bl_idname = "mien.render_frames"
+    bl_label = "Render Frames"
+
+    waits = True
+    filename_ext = ".png"
+    filter_glob: StringProperty(default="*.png", options={"HIDDEN"})
+
+    @property
+    def path(self) -> Path:
+        path = _output(self.filepath, ".png")
+        return path if "#" in path.name else path.with_stem(f"{path.stem}_####")
+
+    def job(self, context: Context) -> Job[Any]:
+        from ...render import frames
+
+        return frames.render(
+            context.scene,
+            character_in(context),
+            self.path,
+            None,
+            self.looks,
+            self.warn,
+            self.interactive,
+        )
+
+
+class MIEN_OT_render_video(RenderOperator):
+    """Render the frame range to an MP4 file, adding a camera and lights if the scene has none"""
+
+    bl_idname = "mien.render_video"
+    bl_label = "Render Video"
+
+    waits = True
+    filename_ext = ".mp4"
+    filter_glob: StringProperty(default="*.mp4", options={"HIDDEN"})
+
+    def job(self, context: Context) -> Job[None]:
+        from ...render import video
+
+        return video.render(
+            context.scene, character_in(context), self.path, self.looks, self.warn, self.interactive
+        )
+
+
+class MIEN_OT_contact_sheet(RenderOperator):
+    """Render a labelled grid of the animation's frames, or of everything that the rig can do"""
+
+    bl_idname = "mien.contact_sheet"
+    bl_label = "Contact Sheet"
+
+    filename_ext = ".png"
+    filter_glob: StringProperty(default="*.png", options={"HIDDEN"})
+    content: EnumProperty(
+        name="Show",
+        description="What the tiles show",
+        items=(
+            ("ANIMATION", "Animation", "Evenly spaced frames"),
+            ("RIG", "Rig", "Every expression, action unit, viseme and FAP"),
+            ("EMOTIONS", "Emotions", "The 24 emotions"),
+        ),
+    )
+
+    def job(self, context: Context) -> Job[None]:
+        from ...render import contact_sheet
+
+        character = character_in(context)
+        poses = contact_sheet.rig_poses(character) if self.content == "RIG" else None
+        poses = contact_sheet.emotion_poses() if self.content == "EMOTIONS" else poses
+        return contact_sheet.render(
+            context.scene, character, self.path, poses, *self.looks, self.warn
+        )
+
+
+class MienClipChoice(PropertyGroup):
+    use: BoolProperty(
+        name="Export", description="Put this action in the file as a clip", default=True
+    )
+
+
+class MIEN_OT_export_gltf(Exporting):
+    """Export the character and its animation as .glb or .gltf, with any sound beside it"""
+
+    bl_idname = "mien.export_gltf"
+    bl_label = "Export glTF"
+    bl_options = set()  # it changes nothing, so there is nothing to undo
+
+    filename_ext = ".glb"
+    filter_glob: StringProperty(default="*.glb;*.gltf", options={"HIDDEN"})
+    profile: EnumProperty(
+        name="Targets",
+        description="The morph targets to write; the motion is converted to them",
+        items=(
+            ("USED", "Used", "Only the keys that the clips use"),
+            ("ARKIT", "ARKit and Visemes", "The 52 shapes that engines and capture apps expect"),
+            ("FACS", "FACS", "Action units"),
+            ("FAP", "FAP", "MPEG-4 facial animation parameters"),
+            ("ALL", "All", "Every key"),
+        ),
+    )
+    clamp: BoolProperty(name="Weights 0 to 1", description="For engines that clamp morph weights")
+    use_actions: BoolProperty(
+        name="Several Clips", description="Export the chosen actions, and not what the scene plays"
+    )
+    actions: CollectionProperty(type=MienClipChoice, description="By name", options={"SKIP_SAVE"})
+    all_keys: BoolProperty(options={"HIDDEN", "SKIP_SAVE"})
+
+    def invoke(self, context: Context, event: Event) -> Status:
+        from ...animation import baked_actions
+        from ...common import compat
+
+        for action in bpy.data.actions:
+            if baked_actions.is_main_bake(action) or any(
+                curve.data_path.startswith("key_blocks") for curve in compat.curves_of(action)[:1]
+            ):
+                row = self.actions.add()
+                row.name, row.use = action.name, baked_actions.is_main_bake(action)
+        return Exporting.invoke(self, context, event)
+
+    def draw(self, context: Context) -> None:
+        for name in ("profile", "clamp", "use_actions"):
+            self.layout.prop(self, name)
+        for row in self.actions if self.use_actions else ():
+            self.layout.prop(row, "use", text=row.name, translate=False)
+
+    def check(self, context: Context) -> bool:
+        return not self.filepath.lower().endswith(".gltf") and ExportHelper.check(self, context)
+
+    def job(self, context: Context) -> "Job[gltf.Exported]":
+        from ...io import gltf
+
+        names, clips = [row.name for row in self.actions if row.use], None
+        if self.use_actions:
+            if not names or (set(names) - set(bpy.data.actions.keys())):
+                raise MienError("choose one or more of this file's actions")
+            clips = {name: bpy.data.actions[name] for name in names}
+        options = gltf.GltfOptions(
+            "all" if self.all_keys else self.profile.lower(), self.clamp, clips
+        )
+        path = _output(self.filepath, ".glb", ".gltf")
+        return gltf.export(context.scene, character_in(context), path, options, self.warn)
+
+    def done(self, context: Context, result: "gltf.Exported") -> None:
+        self.report({"INFO"}, f"Wrote {result.targets} morph targets, {result.size / 1e6:.1f} MB")
+
+
+class MIEN_OT_export_fap(Exporting):
+    """Export the face's animation over the frame range as an MPEG-4 FAP stream"""
+
+    bl_idname = "mien.export_fap"
+    bl_label = "Export FAP"
+    bl_options = set()
+
+    filename_ext = ".fap"
+    filter_glob: StringProperty(default="*.fap", options={"HIDDEN"})
+
+    def job(self, context: Context) -> Job[None]:
+        from ....formats import fap
+        from ....formats.files import atomic_output
+        from ...animation import readback
+
+        with atomic_output(self.path) as file:
+            fap.write((yield from readback.clip(context.scene, character_in(context))), file)
+
+
+class MIEN_OT_frame_face(CharacterOperator):
+    """Add a portrait camera on the face, and make it the scene's camera"""
+
+    bl_idname = "mien.frame_face"
+    bl_label = "Frame the Face"
+
+    def run(self, context: Context) -> None:
+        from ...render import camera_lights
+
+        camera_lights.add_camera(context.scene, character_in(context))
+        if context.space_data and context.space_data.type == "VIEW_3D":
+            context.space_data.region_3d.view_perspective = "CAMERA"
+
+
+CLASSES = (
+    MienClipChoice,
+    MIEN_OT_render_frames,
+    MIEN_OT_render_video,
+    MIEN_OT_contact_sheet,
+    MIEN_OT_export_gltf,
+    MIEN_OT_export_fap,
+    MIEN_OT_frame_face,
+)

@@ -1,0 +1,1 @@
+"""What Mien draws in the viewport."""

@@ -1,0 +1,108 @@
+"""Puts the discs and the plot in the viewport. As gizmos they need no handler and no mode."""
+
+from bpy.props import EnumProperty
+from bpy.types import Context, Event, Gizmo, GizmoGroup
+
+from ..base import CharacterOperator, Status, character_in
+from ..properties import BOARDS, shown_boards
+from ..widgets import character_or_none
+
+
+class MIEN_GT_board(Gizmo):
+    __slots__ = ("board",)
+
+    def draw(self, context: Context) -> None:
+        from . import drawing, overlay_layout, plot
+
+        if self.board in shown_boards(context.scene) and (character := character_or_none(context)):
+            with drawing.canvas(*overlay_layout.placement(context, self.board)) as canvas:
+                if disc := overlay_layout.DISCS.get(self.board):
+                    disc.draw(canvas, character.face, self.is_highlight)
+                else:
+                    plot.draw(canvas, context.scene, character)
+
+    def test_select(self, context: Context, pixel: tuple[int, int]) -> int:
+        from . import overlay_layout, plot
+
+        if self.board not in shown_boards(context.scene):
+            return -1
+        is_under = (
+            overlay_layout.DISCS[self.board].is_under
+            if self.board in overlay_layout.DISCS
+            else plot.is_under
+        )
+        return 0 if is_under(overlay_layout.on_canvas(context, self.board, pixel)) else -1
+
+
+class MIEN_GGT_boards(GizmoGroup):
+    bl_label = "Mien"
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "WINDOW"
+    bl_options = {"PERSISTENT", "SCALE", "SHOW_MODAL_ALL"}
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return bool(shown_boards(context.scene)) and character_or_none(context) is not None
+
+    def setup(self, context: Context) -> None:
+        for name in BOARDS:
+            gizmo = self.gizmos.new("MIEN_GT_board")
+            gizmo.board, gizmo.use_draw_modal, gizmo.use_tooltip = name, True, False
+            gizmo.target_set_operator("mien.drag_board").board = name
+
+
+class MIEN_OT_drag_board(CharacterOperator):
+    """Drag the dot, or the playhead"""
+
+    bl_idname = "mien.drag_board"
+    bl_label = "Drag Mood or Personality"
+    bl_options = {"UNDO", "INTERNAL", "BLOCKING"}
+
+    board: EnumProperty(items=[(name, name, "") for name in BOARDS], options={"HIDDEN"})
+
+    def invoke(self, context: Context, event: Event) -> Status:
+        from . import overlay_layout
+
+        self._face = character_in(context).face
+        names = (
+            overlay_layout.DISCS[self.board].traits[:2]
+            if self.board in overlay_layout.DISCS
+            else ()
+        )
+        self._before = {name: getattr(self._face.mien_character, name) for name in names}
+        context.window_manager.modal_handler_add(self)
+        self._follow(context, event)
+        return {"RUNNING_MODAL"}
+
+    def execute(self, context: Context) -> Status:
+        return {"CANCELLED"}
+
+    def modal(self, context: Context, event: Event) -> Status:
+        from ...animation import scene_inputs
+
+        if event.type == "MOUSEMOVE":
+            self._follow(context, event)
+        elif event.type in ("ESC", "RIGHTMOUSE"):
+            for name, value in self._before.items():
+                setattr(self._face.mien_character, name, value)
+            return {"CANCELLED"}
+        elif event.type == "LEFTMOUSE" and event.value == "RELEASE":
+            for name in self._before if context.tool_settings.use_keyframe_insert_auto else ():
+                self._face.keyframe_insert(f"{scene_inputs.SETTINGS}.{name}", group="Mien")
+            return {"FINISHED"} if self._before else {"CANCELLED"}
+        return {"RUNNING_MODAL"}
+
+    def _follow(self, context: Context, event: Event) -> None:
+        from . import overlay_layout, plot
+
+        place = overlay_layout.on_canvas(
+            context, self.board, (event.mouse_region_x, event.mouse_region_y)
+        )
+        if disc := overlay_layout.DISCS.get(self.board):
+            disc.drag(self._face, place)
+        else:
+            plot.scrub(context.scene, place)
+        context.area.tag_redraw()
+
+
+CLASSES = (MIEN_OT_drag_board, MIEN_GT_board, MIEN_GGT_boards)

@@ -1,0 +1,1 @@
+"""The interface for posing by hand, and for the library."""

@@ -1,0 +1,201 @@
+"""Saving, applying, renaming and deleting the library's expressions and characters."""
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
+from bpy.types import Context, Event
+
+from ....errors import MienError
+from ....model.channels import scaled
+from ....model.emotions import FACES
+from ....model.expressions import REGIONS, expression, limit_to_region, mirrored
+from ..base import CharacterOperator, MienOperator, Status, character_in
+from . import gallery, preview
+
+
+class Named:
+    name: StringProperty(name="Name", description="Its name in the library", options={"SKIP_SAVE"})
+
+
+class Saving(CharacterOperator, Named):
+    bl_options = set()  # the library is outside the file, and so outside its undo
+
+    overwrite: BoolProperty(
+        name="Replace", description="Replace one that has this name", options={"SKIP_SAVE"}
+    )
+
+    def invoke(self, context: Context, event: Event) -> Status:
+        return context.window_manager.invoke_props_dialog(self, confirm_text="Save")
+
+
+class MIEN_OT_save_expression(Saving):
+    """Save the face as it is now to the library, for any character and for FML"""
+
+    bl_idname = "mien.save_expression"
+    bl_label = "Save Expression"
+
+    def run(self, context: Context) -> None:
+        from ...render import thumbnails
+
+        thumbnails.save_expression(
+            context.scene, character_in(context), self.name, self.overwrite, self.warn
+        )
+        gallery.refresh(context, self.name.strip())
+
+
+class MIEN_OT_apply_expression(CharacterOperator, Named):
+    """Put the expression on the face's sliders"""
+
+    bl_idname = "mien.apply_expression"
+    bl_label = "Apply Expression"
+
+    strength: FloatProperty(
+        name="Strength", description="How much of it", min=0, max=1, default=1, subtype="FACTOR"
+    )
+    region: EnumProperty(
+        name="Region", description="The part to change", items=gallery.REGION_ITEMS
+    )
+    mirror: BoolProperty(name="Mirror", description="Swap left and right", options={"SKIP_SAVE"})
+
+    def run(self, context: Context) -> None:
+        from ...common.user_library import library
+
+        character, region = character_in(context), self.region.lower()
+        pose = expression(
+            self.name or context.window_manager.mien_gallery.chosen, library().expressions
+        )
+        pose = limit_to_region(
+            scaled(mirrored(pose) if self.mirror else pose, self.strength), region
+        )
+        sliders = character.face.mien_sliders
+        rest = {
+            name: by
+            for name, by in preview.slider_pose(sliders).items()
+            if name not in REGIONS[region]
+        }
+        preview.set_sliders(character, rest | pose)
+
+
+class MIEN_OT_rename_expression(MienOperator, Named):
+    """Rename a saved expression. Scripts that use it will need the new name"""
+
+    bl_idname = "mien.rename_expression"
+    bl_label = "Rename Expression"
+    bl_options = set()
+
+    new_name: StringProperty(name="New Name", description="What to call it", options={"SKIP_SAVE"})
+
+    def invoke(self, context: Context, event: Event) -> Status:
+        if self.name in FACES:
+            return self.execute(context)  # which says why not
+        self.new_name = self.name
+        return context.window_manager.invoke_props_dialog(self, confirm_text="Rename")
+
+    def draw(self, context: Context) -> None:
+        self.layout.prop(self, "new_name", text="")
+
+    def run(self, context: Context) -> None:
+        from ...common.user_library import library
+
+        library().expressions.rename(self.name, self.new_name)
+        gallery.refresh(context, self.new_name.strip())
+
+
+class Deleting(MienOperator, Named):
+    bl_options = set()
+
+    def invoke(self, context: Context, event: Event) -> Status:
+        if self.name in FACES:
+            return self.execute(context)
+        message = f"'{self.name}' will be gone from the library. This cannot be undone."
+        return context.window_manager.invoke_confirm(
+            self, event, message=message, confirm_text="Delete"
+        )
+
+
+class MIEN_OT_delete_expression(Deleting):
+    """Delete a saved expression from the library"""
+
+    bl_idname = "mien.delete_expression"
+    bl_label = "Delete Expression"
+
+    def run(self, context: Context) -> None:
+        from ...common.user_library import library
+
+        library().expressions.delete(self.name)
+        gallery.refresh(context, "joy")
+
+
+class MIEN_OT_save_character(Saving):
+    """Save the traits, cue profile and mood changes as a preset"""
+
+    bl_idname = "mien.save_character"
+    bl_label = "Save Character"
+
+    def run(self, context: Context) -> None:
+        from ...animation import scene_inputs
+        from ...common.user_library import library
+
+        persona = scene_inputs.own_persona(character_in(context).face)
+        library().characters.save(self.name, persona, self.overwrite)
+
+
+class MIEN_OT_load_character(CharacterOperator, Named):
+    """Give the character this preset's personality"""
+
+    bl_idname = "mien.load_character"
+    bl_label = "Load Character"
+
+    keep_rest: BoolProperty(
+        name="Keep the Rest", description="Change only what the preset names", options={"SKIP_SAVE"}
+    )
+
+    def run(self, context: Context) -> None:
+        from ...animation import scene_inputs
+        from ...common.user_library import library
+
+        character, persona = character_in(context), library().character_or_file(self.name)
+        if self.keep_rest:
+            persona = scene_inputs.own_persona(character.face) | persona
+        with preview.batch_update(character):
+            scene_inputs.set_persona(character.face, persona)
+
+
+class MIEN_OT_delete_character(Deleting):
+    """Delete a saved character from the library"""
+
+    bl_idname = "mien.delete_character"
+    bl_label = "Delete Character"
+
+    def run(self, context: Context) -> None:
+        from ...common.user_library import library
+
+        library().characters.delete(self.name)
+
+
+class MIEN_OT_open_library(MienOperator):
+    """Open the folder that holds your expressions and characters"""
+
+    bl_idname = "mien.open_library"
+    bl_label = "Open Library Folder"
+    bl_options = set()
+
+    def run(self, context: Context) -> None:
+        from ...common.user_library import library
+
+        try:
+            library().folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise MienError(f"cannot be made: {error.strerror}", library().folder) from error
+        bpy.ops.wm.path_open(filepath=str(library().folder))
+
+
+CLASSES = (
+    MIEN_OT_save_expression,
+    MIEN_OT_apply_expression,
+    MIEN_OT_rename_expression,
+    MIEN_OT_delete_expression,
+    MIEN_OT_save_character,
+    MIEN_OT_load_character,
+    MIEN_OT_delete_character,
+    MIEN_OT_open_library,
+)

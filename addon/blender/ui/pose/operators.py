@@ -1,0 +1,34 @@
+"""Resetting and keying the pose on the sliders."""
+
+from bpy.types import Context
+
+from ..base import CharacterOperator, character_in
+from . import preview
+
+
+class MIEN_OT_reset_pose(CharacterOperator):
+    """Put every pose slider back to zero. The mood stays"""
+
+    bl_idname = "mien.reset_pose"
+    bl_label = "Reset"
+
+    def run(self, context: Context) -> None:
+        preview.set_sliders(character_in(context), {})
+
+
+class MIEN_OT_key_pose(CharacterOperator):
+    """Keyframe the sliders' pose on the shape keys and bones"""
+
+    bl_idname = "mien.key_pose"
+    bl_label = "Key Pose"
+
+    def run(self, context: Context) -> None:
+        from ...character import posing
+
+        character, frame = character_in(context), context.scene.frame_current
+        clip = preview.face_clip(character)
+        count = posing.insert_keyframes(character, clip, frame)
+        self.report({"INFO"}, f"Keyed {count} properties on frame {frame}")
+
+
+CLASSES = (MIEN_OT_reset_pose, MIEN_OT_key_pose)

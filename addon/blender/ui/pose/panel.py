@@ -1,0 +1,122 @@
+"""The sidebar's panels for posing the face by hand."""
+
+from bpy.types import Context
+
+from ....model.channels import GAZE, HEAD
+from ....model.faps import FAPS
+from ....model.feature_points import FEATURE_POINTS
+from ....model.presets import EXPRESSIONS
+from ....model.units import ACTION_UNITS, ARKIT, VISEMES
+from ..base import character_in
+from ..widgets import CharacterPanel, by_component, section
+
+
+class MIEN_PT_pose(CharacterPanel):
+    bl_label = "Expression"
+
+    def draw(self, context: Context) -> None:
+        layout, sliders = self.layout, character_in(context).face.mien_sliders
+        column = layout.column(align=True)
+        for name in EXPRESSIONS:
+            column.prop(sliders, name, slider=True)
+        row = layout.row(align=True)
+        row.operator("mien.key_pose", icon="KEY_HLT")
+        row.operator("mien.reset_pose", icon="LOOP_BACK")
+        layout.prop(sliders, "use_constraints", text="Anatomical Constraints")
+        if column := section(layout, "turns", "Head and Gaze"):
+            for channel in (*HEAD, *GAZE):
+                column.prop(sliders, channel, text=channel.replace("_", " ").title(), slider=True)
+
+
+class MIEN_PT_library(CharacterPanel):
+    bl_label = "Library"
+    bl_parent_id = "MIEN_PT_pose"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        layout, gallery = self.layout, context.window_manager.mien_gallery
+        row = layout.row()
+        column = row.column(align=True)
+        column.template_icon_view(gallery, "chosen", show_labels=True, scale=6, scale_popup=4.5)
+        column.prop(gallery, "chosen", text="")
+        tools = row.column(align=True)
+        tools.operator("mien.save_expression", text="", icon="ADD")
+        tools.operator("mien.rename_expression", text="", icon="GREASEPENCIL").name = gallery.chosen
+        tools.operator("mien.delete_expression", text="", icon="TRASH").name = gallery.chosen
+        tools.operator("mien.open_library", text="", icon="FILE_FOLDER")
+        column = layout.column(align=True)
+        column.prop(gallery, "strength", slider=True)
+        column.prop(gallery, "region", text="")
+        row = column.row(align=True)
+        for text, icon in (("Apply", "CHECKMARK"), ("Mirrored", "MOD_MIRROR")):
+            button = row.operator("mien.apply_expression", text=text, icon=icon)
+            button.name, button.strength = gallery.chosen, gallery.strength
+            button.region, button.mirror = gallery.region, text == "Mirrored"
+
+
+class MIEN_PT_action_units(CharacterPanel):
+    bl_label = "Action Units"
+    bl_parent_id = "MIEN_PT_pose"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        sliders = character_in(context).face.mien_sliders
+        self.layout.prop(sliders, "use_symmetry", icon="MOD_MIRROR", toggle=True)
+        components = {name: unit.component for name, unit in ACTION_UNITS.items()}
+        for column, name in by_component(self.layout, "au", components):
+            unit = ACTION_UNITS[name]
+            label = f"{int(name[2:])} {unit.label}"
+            if unit.sided and (unit.recipe.get("opposed") or not sliders.use_symmetry):
+                column.label(text=label)
+                row = column.row(align=True)
+                for side in "RL":  # as the face is seen from the front
+                    row.prop(sliders, f"{name}_{side}", text=side, slider=True)
+            else:
+                column.prop(sliders, unit.channels[0], text=label, slider=True)
+
+
+class MIEN_PT_visemes(CharacterPanel):
+    bl_label = "Visemes"
+    bl_parent_id = "MIEN_PT_pose"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        sliders, column = character_in(context).face.mien_sliders, self.layout.column(align=True)
+        for name, viseme in VISEMES.items():
+            label = f"{name.removeprefix('viseme_')}  ({viseme.label})"
+            column.prop(sliders, name, text=label, slider=True)
+
+
+class MIEN_PT_arkit(CharacterPanel):
+    bl_label = "ARKit"
+    bl_parent_id = "MIEN_PT_pose"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        sliders = character_in(context).face.mien_sliders
+        self.layout.prop(sliders, "use_symmetry", icon="MOD_MIRROR", toggle=True)
+        components = {name: shape.component for shape in ARKIT.values() for name in shape.channels}
+        for column, name in by_component(self.layout, "arkit", components):
+            column.prop(sliders, name, slider=True)
+
+
+class MIEN_PT_faps(CharacterPanel):
+    bl_label = "MPEG-4 FAPs"
+    bl_parent_id = "MIEN_PT_pose"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        sliders = character_in(context).face.mien_sliders
+        components = {name: FEATURE_POINTS[fap.point].component for name, fap in FAPS.items()}
+        for column, name in by_component(self.layout, "fap", components):
+            column.prop(sliders, name, slider=True)
+
+
+CLASSES = (
+    MIEN_PT_pose,
+    MIEN_PT_library,
+    MIEN_PT_action_units,
+    MIEN_PT_visemes,
+    MIEN_PT_arkit,
+    MIEN_PT_faps,
+)

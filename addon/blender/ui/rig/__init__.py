@@ -1,0 +1,1 @@
+"""The interface for rigging and for adopting a character's own keys."""

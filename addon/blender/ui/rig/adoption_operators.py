@@ -1,0 +1,111 @@
+"""Adopting a character's own keys, and its mapping as a preset."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import bpy
+from bpy.props import StringProperty
+from bpy.types import Context, Event
+from bpy_extras.io_utils import ExportHelper, ImportHelper
+
+from ..base import CharacterOperator, MienOperator, Status, character_in, path_from
+
+if TYPE_CHECKING:
+    from ...character.character import Character
+
+
+def _list_keys(character: "Character") -> None:
+    """Fill the sidebar's list, on every mesh that may be the active one."""
+    from ...rig import mapping
+
+    names = dict.fromkeys(
+        name for mesh in character.keyed for name in mapping.users_key_names(mesh)
+    )
+    for mesh in character.keyed:
+        mesh.mien_settings.meanings.clear()
+        for name in names:
+            mesh.mien_settings.meanings.add().name = name
+
+
+def _presets_folder() -> Path:
+    return Path(bpy.utils.user_resource("SCRIPTS", path="presets/mien/mappings", create=True))
+
+
+class MIEN_OT_adopt(MienOperator):
+    """Use the character's own shape keys, and list what Mien takes each of them to show"""
+
+    bl_idname = "mien.adopt"
+    bl_label = "Adopt Keys"
+
+    def run(self, context: Context) -> None:
+        from ....model.key_names import recognised
+        from ...rig import mapping
+
+        character = mapping.with_keys(context.scene, context.active_object)
+        if any(recognised(mapping.users_key_names(mesh)) for mesh in character.keyed):
+            character = mapping.adopt(context.scene, character.face, {}, self.warn)
+            _report(self, character)
+        else:
+            self.warn("none of these keys' names is known; type in what each one shows")
+        _list_keys(character)
+
+
+def _report(operator: MienOperator, character: "Character") -> None:
+    from ...rig import check
+
+    operator.report({"INFO"}, f"Adopted {len(character.keys)} keys")
+    if missing := check.unsupported_shapes(character):
+        operator.warn(f"this character cannot show {', '.join(missing)}")
+
+
+class MIEN_OT_load_mapping(MienOperator, ImportHelper):
+    """Adopt the character's keys as a saved preset says"""
+
+    bl_idname = "mien.load_mapping"
+    bl_label = "Load Mapping"
+
+    filepath: StringProperty(subtype="FILE_PATH", options={"HIDDEN"})
+    filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
+
+    def invoke(self, context: Context, event: Event) -> Status:
+        self.filepath = self.filepath or f"{_presets_folder()}/"
+        return ImportHelper.invoke(self, context, event)
+
+    def run(self, context: Context) -> None:
+        from ....formats import key_mapping
+        from ...rig import mapping
+
+        meanings = key_mapping.read(path_from(self.filepath, "a mapping"))
+        character = mapping.adopt(context.scene, context.active_object, meanings, self.warn)
+        _list_keys(character)
+        _report(self, character)
+
+
+class MIEN_OT_save_mapping(CharacterOperator, ExportHelper):
+    """Save what each key shows as a preset, for other characters with the same names"""
+
+    bl_idname = "mien.save_mapping"
+    bl_label = "Save Mapping"
+    bl_options = set()
+
+    filename_ext = ".json"
+    filepath: StringProperty(subtype="FILE_PATH", options={"HIDDEN"})
+    filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
+
+    def invoke(self, context: Context, event: Event) -> Status:
+        self.filepath = self.filepath or str(_presets_folder() / "mapping.json")
+        return ExportHelper.invoke(self, context, event)
+
+    def run(self, context: Context) -> None:
+        from ....formats import key_mapping
+        from ....formats.json_documents import write_document
+        from ...character import key_discovery
+
+        character = character_in(context)
+        meanings = dict(character.keys)
+        for mesh in character.keyed:
+            meanings |= key_discovery.stored_mapping(mesh)  # with the keys that are switched off
+        write_document(path_from(self.filepath, "a file"), key_mapping.as_document(meanings))
+
+
+CLASSES = (MIEN_OT_adopt, MIEN_OT_load_mapping, MIEN_OT_save_mapping)

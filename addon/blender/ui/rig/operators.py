@@ -1,0 +1,253 @@
+"""Adding the built-in head, and rigging, adjusting and checking the user's own."""
+
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, StringProperty
+from bpy.types import Context, Object
+from bpy_extras.io_utils import ExportHelper
+
+from ....errors import MienError
+from ....jobs import Job
+from ..base import CharacterOperator, JobOperator, MienOperator, Status, character_in, path_from
+from ..properties import sets_property
+
+
+def face_to_rig(context: Context) -> Object | None:
+    """The face of the rigged character that the active object is part of, or else that object."""
+    from ...character.character import Character
+
+    active = context.active_object
+    if active and (character := Character.from_object_if_rigged(active, context.scene)):
+        return character.face
+    return active if active and active.type in ("MESH", "ARMATURE") else None
+
+
+class RigOperator(MienOperator):
+    """For a rig that Mien generated."""
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        from ...character.rig_data import RigData
+
+        face = face_to_rig(context)
+        cls.poll_message_set("Select a head that Mien has rigged, and leave Edit Mode")
+        return face is not None and RigData.is_on(face) and "EDIT" not in context.mode
+
+
+class MIEN_OT_add_head(MienOperator):
+    """Add Mien's own head at the 3D cursor, rigged and ready to act"""
+
+    bl_idname = "mien.add_head"
+    bl_label = "Mien Head"
+
+    sets: sets_property()
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        cls.poll_message_set("Switch to Object Mode")
+        return context.mode == "OBJECT"
+
+    def run(self, context: Context) -> None:
+        from ...rig import build
+
+        build.add_head(build.RigOptions(self.sets), self.warn, context.scene.cursor.location)
+
+
+class MIEN_OT_rig(JobOperator):
+    """Find the face of the active character, and give it shape keys and bones"""
+
+    bl_idname = "mien.rig"
+    bl_label = "Rig Head"
+
+    landmarks: StringProperty(
+        name="Landmarks",
+        description="A landmark file; if empty, the rig's own points are used, or they are found",
+        subtype="FILE_PATH",
+        options={"SKIP_SAVE"},
+    )
+    sets: sets_property("SKIP_SAVE")
+    overwrite: BoolProperty(
+        name="Replace My Keys",
+        description="Also replace keys with Mien's names that you have made or sculpted",
+        options={"SKIP_SAVE"},
+    )
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        cls.poll_message_set("Switch to Object Mode")
+        return context.mode in ("OBJECT", "PAINT_WEIGHT")
+
+    @classmethod
+    def description(cls, context: Context, properties: Any) -> str:
+        if properties.overwrite:
+            return "Rebuild, and also replace the keys that you have made or sculpted"
+        return str(cls.__doc__)
+
+    def job(self, context: Context) -> Job[Object]:
+        from ....formats import landmarks
+        from ....rigging.detection import NoFaceError
+        from ...rig import build
+
+        given = landmarks.read(path_from(self.landmarks, "landmarks")) if self.landmarks else None
+        options = build.RigOptions(self.sets, overwrite=self.overwrite)
+        chosen, selected = face_to_rig(context), context.selected_objects
+        # Whatever happens to be active may be a belt, or the default cube.
+        try:
+            return (yield from build.rig_head(chosen, given, options, self.warn, selected))
+        except NoFaceError:
+            if chosen is None or chosen in selected:
+                raise
+            return (yield from build.rig_head(None, given, options, self.warn, selected))
+
+    def done(self, context: Context, face: Object) -> None:
+        from ...character.character import Character
+        from ...common import selection
+
+        if context.mode == "OBJECT" and face_to_rig(context) != face:
+            selection.select([face])
+        count = len(Character.from_object(face, context.scene).keys)
+        self.report({"INFO"}, f"Rigged '{face.name}' with {count} keys")
+
+    def refuse(self, error: MienError) -> Status:
+        from ....rigging.detection import NoFaceError
+
+        if not isinstance(error, NoFaceError):
+            return super().refuse(error)
+        if self.interactive and bpy.ops.mien.place_points.poll():
+            self.warn(f"{error}; click its points, or press Esc")
+            bpy.ops.mien.place_points("INVOKE_DEFAULT", sets=self.sets)
+            return {"CANCELLED"}
+        return super().refuse(MienError(f"{error}; use Place by Hand"))
+
+
+class MIEN_OT_remove_rig(RigOperator):
+    """Take away the keys, bones and weights that Mien added"""
+
+    bl_idname = "mien.remove_rig"
+    bl_label = "Remove Rig"
+
+    sculpted_too: BoolProperty(
+        name="Sculpted Keys Too",
+        description="Also remove keys that you have sculpted",
+        options={"SKIP_SAVE"},
+    )
+
+    def run(self, context: Context) -> None:
+        from ...common import selection
+        from ...rig import remove
+
+        character = character_in(context)
+        face = character.face
+        remove.remove_rig(character, self.sculpted_too, self.warn)
+        selection.select([face])
+
+
+class MIEN_OT_show_points(RigOperator):
+    """Show or hide the landmarks. Drag any that is out of place, and rebuild the rig"""
+
+    bl_idname = "mien.show_points"
+    bl_label = "Show Points"
+
+    def run(self, context: Context) -> None:
+        from ...common import selection
+        from ...rig import landmark_empties
+
+        face = character_in(context).face
+        if not landmark_empties.shown(face):
+            landmark_empties.show(face)
+            if context.space_data and context.space_data.type == "VIEW_3D":
+                context.space_data.overlay.show_relationship_lines = False  # one for each point
+        elif landmark_empties.dragged(face):
+            raise MienError("points have been moved; rebuild the rig first, or undo")
+        else:
+            landmark_empties.hide(face)
+            selection.select([face])
+
+
+class MIEN_OT_save_landmarks(RigOperator, ExportHelper):
+    """Save the landmarks, as they have been dragged, to a JSON file"""
+
+    bl_idname = "mien.save_landmarks"
+    bl_label = "Save Landmarks"
+    bl_options = set()
+
+    filename_ext = ".json"
+    filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
+
+    def run(self, context: Context) -> None:
+        from ....formats.json_documents import write_document
+        from ...rig import landmark_empties
+
+        write_document(
+            path_from(self.filepath, "a file"),
+            landmark_empties.landmark_document(character_in(context)),
+        )
+
+
+class MIEN_OT_paint_region(RigOperator):
+    """Show the chosen region as weights to paint. Rebuild the rig to use what you paint"""
+
+    bl_idname = "mien.paint_region"
+    bl_label = "Paint"
+
+    reset: BoolProperty(name="Reset", description="Throw away any painting", options={"SKIP_SAVE"})
+
+    def run(self, context: Context) -> None:
+        from ...common import selection
+        from ...rig import region_groups
+        from ...rig.head_finding import find_head
+
+        face = character_in(context).face
+        group = region_groups.show(find_head(face, None), face.mien_settings.region, self.reset)
+        face.vertex_groups.active = group
+        if context.mode != "PAINT_WEIGHT":
+            bpy.ops.object.mode_set(mode="OBJECT")
+            selection.select([face])
+            bpy.ops.object.mode_set(mode="WEIGHT_PAINT")
+
+
+class MIEN_OT_fix_mouth(JobOperator, RigOperator):
+    """Cut sealed lips, and add a cavity, teeth and a tongue. This changes the mesh"""
+
+    bl_idname = "mien.fix_mouth"
+    bl_label = "Fix Mouth"
+
+    def job(self, context: Context) -> Job[list[str]]:
+        from ...rig import mouth_repair
+
+        return mouth_repair.fix_mouth(character_in(context), self.warn)
+
+    def done(self, context: Context, added: list[str]) -> None:
+        self.report({"INFO"}, f"Added: {', '.join(added)}")
+
+
+class MIEN_OT_check_rig(CharacterOperator):
+    """Measure the blink, the lip seal, poke-through, flipped faces and symmetry"""
+
+    bl_idname = "mien.check_rig"
+    bl_label = "Check Rig"
+
+    def run(self, context: Context) -> None:
+        from ...rig import check
+
+        character = character_in(context)
+        findings = check.check_rig(character)
+        character.face.mien_settings.report = "\n".join(
+            f"{'+' if finding.passed else '-'}{finding.check.capitalize()}: {finding.summary}"
+            for finding in findings
+        )
+        passed = sum(finding.passed for finding in findings)
+        self.report({"INFO"}, f"{passed} of {len(findings)} checks passed")
+
+
+CLASSES = (
+    MIEN_OT_add_head,
+    MIEN_OT_rig,
+    MIEN_OT_remove_rig,
+    MIEN_OT_show_points,
+    MIEN_OT_save_landmarks,
+    MIEN_OT_paint_region,
+    MIEN_OT_fix_mouth,
+    MIEN_OT_check_rig,
+)

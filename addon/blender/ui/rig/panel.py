@@ -1,0 +1,166 @@
+"""The sidebar's panels for making, adjusting, adopting and checking a rig."""
+
+import re
+from typing import TYPE_CHECKING, Any
+
+from bpy.types import Context, Object, UILayout, UIList
+
+from ....rigging.choices import SIZE_KEYS
+from ..widgets import SidebarPanel, paragraph, report, section
+from .operators import face_to_rig
+
+if TYPE_CHECKING:
+    from ...character.character import Character
+    from ...character.rig_data import RigData
+
+
+def _rig_button(
+    layout: UILayout, face: Object | None, text: str, icon: str, overwrite: bool = False
+) -> None:
+    button = layout.operator("mien.rig", text=text, icon=icon)
+    button.overwrite = overwrite
+    if face:
+        button.landmarks, button.sets = face.mien_settings.landmarks, face.mien_settings.sets
+
+
+class MIEN_PT_rig(SidebarPanel):
+    bl_label = "Rig"
+
+    def draw(self, context: Context) -> None:
+        from ...character.rig_data import RigData
+
+        layout, face = self.layout, face_to_rig(context)
+        rig_data = RigData.load(face) if face else None
+        if face:
+            layout.label(text=face.name, icon="MESH_DATA", translate=False)
+            row = layout.row(align=True)
+            for name in ("FACS", "FAP", "VISEMES", "ARKIT"):
+                row.prop_enum(face.mien_settings, "sets", name)
+        row = layout.row(align=True)
+        row.scale_y = 1.4
+        _rig_button(row, face, "Rebuild Rig" if rig_data else "Rig Head", "OUTLINER_OB_ARMATURE")
+        if rig_data:
+            _rig_button(row, face, "", "FILE_REFRESH", overwrite=True)
+        if face is None or rig_data is None:
+            layout.operator("mien.add_head", text="Add Mien Head", icon="USER")
+        else:
+            if rig_data.mouth_lacks:
+                box = layout.box()
+                paragraph(
+                    box, context, f"The mouth has no {' or '.join(rig_data.mouth_lacks)}", "ERROR"
+                )
+                box.operator("mien.fix_mouth")
+            row = layout.row(align=True)
+            row.operator("mien.check_rig", icon="CHECKMARK")
+            row.operator("mien.remove_rig", text="Remove", icon="X")
+        if face is None:
+            return
+        report(layout, context, face.mien_settings.report)
+        self._landmarks(context, face, rig_data)
+        if rig_data:
+            self._regions(face)
+            self._sizes(context, face)
+        if column := section(layout, "parts", "Parts"):
+            column.operator("mien.attach_part", icon="LINKED")
+
+    def _landmarks(self, context: Context, face: Object, rig_data: "RigData | None") -> None:
+        from ....rigging.detection import MIN_CONFIDENCE
+        from ...rig import landmark_empties
+
+        if (
+            doubtful := sum(sure < MIN_CONFIDENCE for sure in rig_data.confidence.values())
+            if rig_data
+            else 0
+        ):
+            paragraph(self.layout, context, f"Unsure of {doubtful} landmarks: check them", "ERROR")
+        if column := section(self.layout, "landmarks", "Landmarks"):
+            column.prop(
+                face.mien_settings, "landmarks", text="", placeholder="From a file (optional)"
+            )
+            column.separator()
+            column.operator("mien.place_points", icon="EYEDROPPER").sets = face.mien_settings.sets
+            if rig_data:
+                is_shown = bool(landmark_empties.shown(face))
+                column.operator("mien.show_points", icon="SNAP_VERTEX", depress=is_shown)
+                column.operator("mien.save_landmarks", icon="FILE_TICK")
+
+    def _regions(self, face: Object) -> None:
+        if column := section(self.layout, "regions", "Regions"):
+            row = column.row(align=True)
+            row.prop(face.mien_settings, "region", text="")
+            row.prop(face.mien_settings, "use_symmetry", text="", icon="MOD_MIRROR")
+            column.separator()
+            for name in ("half_distance", "slope", "strength"):
+                column.prop(face.mien_settings, name)
+            column.separator()
+            row = column.row(align=True)
+            row.operator("mien.paint_region", icon="WPAINT_HLT")
+            row.operator("mien.paint_region", text="Reset", icon="LOOP_BACK").reset = True
+
+    def _sizes(self, context: Context, face: Object) -> None:
+        from ...common.meshes import key_blocks
+
+        if column := section(self.layout, "sizes", "Feature Sizes"):
+            if SIZE_KEYS[0] not in key_blocks(face):
+                column.operator("mien.rig", text="Add Size Controls").sets = {"SIZES"}
+                return
+            for name in SIZE_KEYS:
+                column.prop(face.mien_settings, name, slider=True)
+            column.separator()
+            paragraph(column, context, "Rebuild afterwards, so that lids and lips fit", "INFO")
+
+
+class MIEN_UL_meanings(UIList):
+    def draw_item(
+        self,
+        context: Context,
+        layout: UILayout,
+        data: Any,
+        row: Any,
+        icon: int,
+        active: Any,
+        name: str,
+    ) -> None:
+        split = layout.split(factor=0.5)
+        split.label(text=re.sub(r".*[.:](?=.{4})", "", row.name), translate=False)
+        split.prop(row, "meaning", text="")
+
+
+class MIEN_PT_adoption(SidebarPanel):
+    bl_label = "Its Own Keys"
+
+    @staticmethod
+    def _character(context: Context) -> "Character | None":
+        from ...character.character import Character
+
+        active = context.active_object
+        character = Character.from_object(active, context.scene) if active else None
+        return character if character and character.keyed else None
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        from ...rig.mapping import users_key_names
+
+        character = cls._character(context)
+        return character is not None and any(map(users_key_names, character.keyed))
+
+    def draw(self, context: Context) -> None:
+        if (character := self._character(context)) is None:
+            return
+        layout, settings = self.layout, character.face.mien_settings
+        layout.label(text=f"{len(character.keys)} keys in use", icon="SHAPEKEY_DATA")
+        row = layout.row(align=True)
+        row.operator("mien.adopt")
+        row.operator("mien.check_rig", icon="CHECKMARK")
+        if settings.meanings:
+            layout.template_list(
+                "MIEN_UL_meanings", "", settings, "meanings", settings, "meaning_index"
+            )
+        if settings.mapping_error:
+            paragraph(layout, context, settings.mapping_error, "ERROR")
+        row = layout.row(align=True)
+        row.operator("mien.load_mapping", text="Load Preset", icon="FILEBROWSER")
+        row.operator("mien.save_mapping", text="Save Preset", icon="FILE_TICK")
+
+
+CLASSES = (MIEN_PT_rig, MIEN_UL_meanings, MIEN_PT_adoption)

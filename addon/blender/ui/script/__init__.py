@@ -1,0 +1,1 @@
+"""The interface for baking scripts and imported files."""

@@ -1,0 +1,37 @@
+"""The sidebar's panel for scripts and captures."""
+
+from bpy.types import Context
+
+from ..base import character_in
+from ..widgets import CharacterPanel, report
+
+
+class MIEN_PT_script(CharacterPanel):
+    bl_label = "Script and Capture"
+
+    def draw(self, context: Context) -> None:
+        layout, settings = self.layout, context.scene.mien
+        layout.row().prop(settings, "source", expand=True)
+        row = layout.row(align=True)
+        if is_text := settings.source == "TEXT":
+            row.prop(settings, "text", text="")
+            row.operator_menu_enum("mien.new_script", "example", text="", icon="ADD")
+        else:
+            row.prop(settings, "filepath", text="", placeholder="Script (.fml)")
+        layout.prop(settings, "action", text="", icon="ACTION", placeholder="Action name")
+        row = layout.row(align=True)
+        button = row.operator(
+            "mien.bake" if is_text else "mien.import_fml", text="Bake", icon="KEYINGSET"
+        )
+        if not is_text:
+            button.filepath = settings.filepath
+        button.action = settings.action
+        button.use_constraints = character_in(context).face.mien_sliders.use_constraints
+        row.operator("mien.check_script", text="Check", icon="CHECKMARK")
+        row = layout.row(align=True)
+        row.operator("mien.import_motion", text="Capture...", icon="IMPORT")
+        row.operator("mien.import_speech", text="Timings...", icon="IMPORT")
+        report(layout, context, settings.report)
+
+
+CLASSES = (MIEN_PT_script,)

@@ -1,0 +1,1 @@
+"""The interface for spoken lines and music."""

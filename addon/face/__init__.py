@@ -1,1 +1,0 @@
-"""Channels, poses and clips: the currency that every other layer deals in."""

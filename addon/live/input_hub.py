@@ -1,0 +1,92 @@
+"""All the live inputs together: each tick they give one pose, and any buttons that were pressed."""
+
+from ..behaviour.mixer import with_mood, without_following_lids
+from ..errors import MienError
+from ..formats.layouts import DIRECTIONS, Layout
+from ..model.channels import RANGES, Pose, summed
+from ..model.sound import Line
+from .control_mapping import ControlMapper, pad_values
+from .glove import Glove
+from .keyboard import Keyboard
+from .network_input import NetworkInput
+from .pad import Pad, Response
+from .sdl import Devices
+
+BUTTONS = {
+    "a": "hold", "b": "reset", "x": "side", "y": "key", "leftshoulder": "save",
+    "rightshoulder": "practise", "back": "layout", "start": "record",
+}  # fmt: skip
+
+
+class InputHub:
+    def __init__(self, layout: Layout, glove_layout: Layout, remote: NetworkInput | None) -> None:
+        self.mapper, self.glove, self.keyboard = (
+            ControlMapper(layout),
+            Glove(glove_layout),
+            Keyboard(),
+        )
+        self.remote, self.pad = remote, Pad()
+        self.lines: list[Line] = []  # that began on this tick
+        self._sent: tuple[Pose, Pose] = {}, {}
+        self._has_glove_device = False
+        self.devices: Devices | None = None
+        self.device_error = ""
+        try:
+            self.devices = Devices()
+        except MienError as error:
+            self.device_error = str(error)
+
+    @property
+    def pad_name(self) -> str:
+        return self.devices.pad_name if self.devices else ""
+
+    def tick(self, seconds: float, response: Response, glove: tuple[str, list[int]]) -> list[str]:
+        """`glove` is a joystick's name and its six axes. Returns what the caller must see to."""
+        had = bool(self.pad_name), self._has_glove_device
+        raw = readings = None
+        if self.devices:
+            self.devices.update()
+            raw, readings = self.devices.pad(glove[0]), self.devices.axes(*glove)
+        self._has_glove_device = readings is not None
+        if self.remote:
+            values, scripted, self.lines = self.remote.tick(seconds)
+            self._sent, readings = (values, scripted), readings or self.remote.glove
+        if readings:
+            self.glove.feel(readings, seconds)
+        if (had[0] and not raw) or (had[1] and not self._has_glove_device):
+            return ["unplugged"]
+
+        earlier = self.pad
+        self.pad = response.followed(earlier, raw or self.keyboard.poll(seconds), seconds)
+        self.mapper.move(pad_values(self.mapper.layer, self.pad))
+        pressed = self.pad.buttons - earlier.buttons
+        for direction in (direction for direction in DIRECTIONS if direction in pressed):
+            self.mapper.select(direction)
+        orders = [order for button, order in BUTTONS.items() if button in pressed]
+        for mapper in (self.mapper, self.glove.mapper):
+            own = {"hold": mapper.hold, "side": mapper.next_side}
+            for order in (order for order in orders if order in own):
+                own[order]()
+        if "reset" in orders:
+            self.reset()
+        return orders
+
+    def reset(self) -> None:
+        self.mapper.reset()
+        self.glove.mapper.reset()
+        if self.remote:
+            self.remote.reset()
+
+    def pose(self) -> Pose:
+        """Before the character's own mood, and the constraints."""
+        values, scripted = self._sent
+        own = with_mood(summed(self.mapper.pose(), self.glove.mapper.pose(), values))
+        pose = summed(own, without_following_lids(scripted))
+        return {name: value for name, value in pose.items() if value and name in RANGES}
+
+    def close(self) -> None:
+        if self.devices:
+            self.devices.close()
+            self.devices = None
+        if self.remote:
+            self.remote.listener.close()

@@ -1,0 +1,133 @@
+"""What packets say, and what they do. They can name no file, and are never run as code."""
+
+import re
+import time
+from collections import deque
+from collections.abc import Callable
+
+from ..audio.speech import synthesis
+from ..behaviour.performance import Actor
+from ..behaviour.player import Playback
+from ..errors import MienError, quoted
+from ..formats import readers
+from ..formats.layouts import FINGERS
+from ..formats.library import ClosedLibrary
+from ..formats.read_context import ReadContext
+from ..model.channels import SPELLINGS, Pose, as_pose
+from ..model.persona import Persona
+from ..model.sound import Line, Voice
+from ..model.timeline import Timeline
+from .udp import UdpListener
+
+_FPS = 60.0
+_MAX_VALUES, _MAX_WAITING, _MAX_MOVES, _MAX_LETTERS, _MAX_SECONDS = 256, 32, 300, 300, 120.0
+_MAX_REMEMBERED, _FRESH_START = 3000, 600.0  # moves, and seconds
+_REST = 3.0  # after a command, so many times its cost passes before the next
+
+
+class NetworkInput:
+    def __init__(
+        self, listener: UdpListener, script: Timeline | None, warn: Callable[[str], None]
+    ) -> None:
+        self.listener, self._script, self._warn = listener, script, warn
+        self.glove: list[float] | None = None
+        self._values: Pose = {}
+        self._waiting: deque[str] = deque()
+        self._rested_at, self._letters, self._remembered = 0.0, 0, 0
+        self._context = ReadContext(ClosedLibrary(), self._speak, max_moves=_MAX_MOVES)
+        self._player = self._new_player() if script else None
+
+    def tick(self, seconds: float) -> tuple[Pose, Pose, list[Line]]:
+        """The values that were sent, the scripts' mixed pose, and lines that begin now."""
+        for packet in self.listener.poll():
+            self._attempt(self._take, packet.strip(" \t\r\n\0"))
+        if self._waiting and (began := time.monotonic()) >= self._rested_at:
+            self._attempt(self._obey, self._waiting.popleft())
+            self._rested_at = time.monotonic() + _REST * (time.monotonic() - began)
+        if self._player is None:
+            return self._values, {}, []
+        before, pose = self._player.time, self._player.advance(min(seconds, 1.0))
+        return self._values, pose, self._player.lines_since(before)
+
+    def reset(self) -> None:
+        self._values = {}
+        self._waiting = deque(["reset"] if self._player else [])
+
+    def _attempt(self, step: Callable[[str], None], packet: str) -> None:
+        try:
+            step(packet)
+        except MienError as error:
+            self.listener.drop(str(error))
+
+    def _take(self, packet: str) -> None:
+        words = re.split(r"[\s=:,;]+", packet.strip(";, "), maxsplit=2 * _MAX_VALUES)
+        if packet.startswith("<") or words[0].lower() in ("event", "data"):
+            if len(self._waiting) >= _MAX_WAITING:
+                raise MienError("too many commands at once")
+            self._waiting.append(packet)
+        elif words[0].lower() == "glove":
+            if len(words) != FINGERS + 2:
+                raise MienError("a glove packet has five bends and a position")
+            self.glove = [*map(_number, words[1:])]
+        elif packet.lower() == "reset":
+            self.reset()
+        elif len(words) % 2:
+            raise MienError(f"expected pairs of a channel and a value, not {quoted(packet)}")
+        else:
+            self._values |= as_pose(
+                {
+                    _channel(name): _number(value)
+                    for name, value in zip(words[::2], words[1::2], strict=True)
+                }
+            )
+
+    def _obey(self, packet: str) -> None:
+        self._letters, player = 0, self._player
+        is_stale = player and not self._script and player.time > _FRESH_START and player.finished
+        if packet == "reset" or is_stale or player is None:
+            self._remembered, self._player = 0, self._new_player()
+        if packet == "reset" or (player := self._player) is None:
+            return
+        if (remembered := self._remembered + 1) > _MAX_REMEMBERED:
+            raise MienError("too many commands since the last reset")
+        if packet.startswith("<"):
+            command = readers.parse(packet, "packet", self._context)
+            if command.duration > _MAX_SECONDS or command.persona.cues:
+                raise MienError(f"a command may last {_MAX_SECONDS:g} s at most, and change no cue")
+            remembered += len(command.moves)
+            player.command(command)
+        elif found := re.fullmatch(r"(\w+)\s+([^\s=]{1,80})[\s=]+(.{1,300})", packet, re.DOTALL):
+            (player.raise_event if found[1].lower() == "event" else player.set_data)(
+                found[2], found[3]
+            )
+        else:
+            raise MienError("expected a name, and a value of up to 300 characters")
+        self._remembered = remembered
+
+    def _new_player(self) -> Playback:
+        # Without a script of the user's, the face is still until a command asks for life.
+        actor = Actor(Persona({} if self._script else {"idle": 0.0}))
+        return Playback(self._script or Timeline(), _FPS, False, actor, self._warn)
+
+    def _speak(self, text: str, voice: Voice) -> Line:
+        self._letters += len(text) + 10
+        if self._letters > _MAX_LETTERS + 10:
+            raise MienError(f"a packet may have {_MAX_LETTERS} characters spoken at most")
+        return synthesis.synthesize_line(text, voice)
+
+
+def _channel(written: str) -> str:
+    """`12`, `au12` and `AU12` are one action unit."""
+    name = re.sub(r"^(?:au)?(\d\d?)(?=_|$)", lambda found: f"au{int(found[1]):02}", written.lower())
+    if name not in SPELLINGS:
+        raise MienError(f"unknown channel {quoted(written)}")
+    return SPELLINGS[name]
+
+
+def _number(written: str) -> float:
+    try:
+        if abs(value := float(written)) < 1e9:
+            return value
+    except ValueError:
+        pass
+    raise MienError(f"expected a number, not {quoted(written)}")

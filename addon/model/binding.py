@@ -1,0 +1,183 @@
+"""From channels to whatever keys and bones a character has."""
+
+from collections.abc import Iterable
+from functools import cache
+
+import numpy as np
+
+from ..maths import Floats
+from ..resources import RIGS, table
+from ..rotations import as_eulers, from_yaw_pitch_roll
+from . import conversion
+from .channels import KEY_LIMIT, MOOD, Pose, is_custom_channel
+from .clip import Clip, Tracks, add_to
+from .faps import FAPS, KEYED_FAPS, RADIANS_PER_UNIT
+from .key_names import KEY_OF, KeyMap
+from .units import ARKIT, SHAPES
+
+# For each bone, the channels that add up to its yaw (left), pitch (up) and roll (left).
+_DEGREE, _UNIT = np.pi / 180, RADIANS_PER_UNIT
+_BONE_CHANNELS: dict[str, tuple[Pose, ...]] = {
+    "head": (
+        {"head_yaw": _DEGREE, "FAP49": _UNIT},
+        {"head_pitch": _DEGREE, "FAP48": -_UNIT},
+        {"head_roll": _DEGREE, "FAP50": -_UNIT},
+    ),
+    "eye.L": ({"gaze_yaw": _DEGREE, "FAP23": _UNIT}, {"gaze_pitch": _DEGREE, "FAP25": -_UNIT}, {}),
+    "eye.R": ({"gaze_yaw": _DEGREE, "FAP24": _UNIT}, {"gaze_pitch": _DEGREE, "FAP26": -_UNIT}, {}),
+}
+# ARKit's keys that turn an eye: the bone that they stand in for, about which axis, and how far.
+_EYE_LOOKS = {
+    channel: (bone, axis, np.radians(degrees) * (outward if axis == 0 else 1))
+    for shape in ARKIT.values()
+    for channel, bone, outward in zip(shape.channels, ("eye.L", "eye.R"), (1, -1), strict=False)
+    for axis, degrees in enumerate(shape.recipe.get("gaze", ()))
+    if degrees
+}
+
+
+@cache
+def _equivalents() -> dict[str, list[Pose]]:
+    """For a channel, others that do much the same, best first. A side keeps to its own side."""
+    found = {}
+    for name, choices in table(RIGS / "equivalents.json")["equivalents"].items():
+        for side, channel in enumerate(SHAPES[name].channels):
+            found[channel] = [
+                {
+                    other: amount
+                    for stand_in, amount in choice.items()
+                    for index, other in enumerate(SHAPES[stand_in].channels)
+                    if index == side or not (SHAPES[name].sided and SHAPES[stand_in].sided)
+                }
+                for choice in choices
+            ]
+    return found
+
+
+class Binding:
+    """A channel with a key of its own drives that key. Any other is converted: to its known
+    equivalents, else to FAP keys, else to the mix of the keys that comes nearest."""
+
+    def __init__(self, keys: KeyMap, bones: Iterable[str]) -> None:
+        self.keys, self._bones = keys, list(bones)
+        self._direct: dict[str, Pose] = {}  # channel -> key -> gain
+        for key, pose in keys.items():
+            for channel, amount in pose.items() if len(pose) == 1 else ():
+                self._direct.setdefault(channel, {})[key] = 1 / amount
+        self._fap_keys = [fap.channel for fap in KEYED_FAPS if fap.channel in self._direct]
+
+    def weights(self, clip: Clip) -> Tracks:
+        """The value of each key in use, by the key's name."""
+        direct: Tracks = {}
+        left_over: Tracks = {}
+        for channel, track in clip.channels.items():
+            if route := self._route(channel):
+                add_to(direct, {other: track * amount for other, amount in route.items()})
+            elif channel in KEY_OF and channel not in _EYE_LOOKS and self._can_convert(channel):
+                left_over[channel] = track
+        for channel, (bone, axis, angle) in _EYE_LOOKS.items():
+            if bone not in self._bones and channel in self._direct:
+                add_to(
+                    direct,
+                    {channel: np.maximum(_axis_angle(clip, _BONE_CHANNELS[bone][axis]) / angle, 0)},
+                )
+
+        weights: Tracks = {}
+        direct |= conversion.fap_weights({name: direct[name] for name in FAPS if name in direct})
+        if self._fap_keys:
+            add_to(direct, conversion.shape_weights(left_over, self._fap_keys))
+        else:
+            faps = {channel: left_over.pop(channel) for channel in FAPS if channel in left_over}
+            add_to(faps, conversion.to_faps(left_over))
+            weights = conversion.to_shapes(faps, self._stand_ins())
+        for channel, track in direct.items():
+            add_to(weights, {key: track * gain for key, gain in self._direct[channel].items()})
+        return {
+            key: np.clip(
+                track, -KEY_LIMIT, KEY_LIMIT if self.keys[key].keys() <= FAPS.keys() else 1
+            )
+            for key, track in weights.items()
+        }
+
+    def rotations(self, clip: Clip) -> dict[str, Floats]:
+        """For each bone in use, a 3 x 3 rotation in face space at each of the clip's times."""
+        rotations = {}
+        for bone in self._bones:
+            axes = self._axes(bone)
+            if any(channel in clip.channels for axis in axes for channel in axis):
+                rotations[bone] = from_yaw_pitch_roll(*(_axis_angle(clip, axis) for axis in axes))
+        return rotations
+
+    def unsupported(self, channels: Iterable[str]) -> list[str]:
+        """Those of these channels that nothing on this character can show."""
+        axes = [axis for bone in self._bones for axis in self._axes(bone)]
+        axes += [
+            _BONE_CHANNELS[bone][axis]
+            for name, (bone, axis, _) in _EYE_LOOKS.items()
+            if name in self._direct
+        ]
+        return [
+            channel
+            for channel in channels
+            if channel not in MOOD and not is_custom_channel(channel)
+            if not self._route(channel) and not any(channel in axis for axis in axes)
+            if channel not in KEY_OF or channel in _EYE_LOOKS or not self._can_convert(channel)
+        ]
+
+    def _axes(self, bone: str) -> list[Pose]:
+        axes = [dict(axis) for axis in _BONE_CHANNELS[bone]]
+        for channel, (own, axis, angle) in _EYE_LOOKS.items():
+            if own == bone and channel not in self._direct:
+                axes[axis][channel] = angle
+        return axes
+
+    def _route(self, channel: str) -> Pose | None:
+        for choice in ({channel: 1.0}, *_equivalents().get(channel, ())):
+            if next(iter(choice)) in self._direct:
+                return {other: amount for other, amount in choice.items() if other in self._direct}
+        return None
+
+    def _stand_ins(self) -> KeyMap:
+        telling = {key: pose for key, pose in self.keys.items() if conversion.is_inferred(pose)}
+        blinks = {
+            key: pose for key, pose in self.keys.items() if pose.keys() <= {"AU45_L", "AU45_R"}
+        }
+        has_lids = any("AU43_L" in pose or "eyeBlinkLeft" in pose for pose in telling.values())
+        return telling if has_lids else telling | blinks
+
+    def _can_convert(self, channel: str) -> bool:
+        if self._fap_keys:
+            return channel not in FAPS and bool(conversion.to_faps({channel: np.ones(1)}))
+        poses = self._stand_ins().values()
+        return any(channel in pose for pose in poses) or conversion.can_imitate(channel, poses)
+
+
+def bone_faps(clip: Clip) -> Tracks:
+    """The head's and eyes' turns as their FAPs, less any that the clip has as FAPs already."""
+    tracks: Tracks = {}
+    for bone, axes in _BONE_CHANNELS.items():
+        for index, axis in enumerate(axes):
+            looks = {
+                name: angle
+                for name, (own, about, angle) in _EYE_LOOKS.items()
+                if (own, about) == (bone, index)
+            }
+            angle = _axis_angle(
+                clip, looks | {name: by for name, by in axis.items() if name not in FAPS}
+            )
+            tracks |= {name: angle / by for name, by in axis.items() if name in FAPS}
+    return tracks
+
+
+def rotations_as_faps(rotations: dict[str, Floats]) -> Tracks:
+    """The reverse of `Binding.rotations`, as FAPs, which tell the two eyes apart."""
+    tracks: Tracks = {}
+    for bone, matrices in rotations.items():
+        pitch, roll, yaw = as_eulers(matrices, "YXZ").T
+        for axis, angle in zip(_BONE_CHANNELS[bone], (yaw, -pitch, roll), strict=True):
+            tracks |= {name: angle / by for name, by in axis.items() if name in FAPS}
+    return tracks
+
+
+def _axis_angle(clip: Clip, axis: Pose) -> Floats:
+    return sum((clip.track(name) * factor for name, factor in axis.items()), 0 * clip.times)
