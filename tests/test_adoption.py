@@ -121,9 +121,21 @@ def test_a_mapping_round_trips(pose):
 
 
 @given(st.text("AU12_Lsmile ,.:05", max_size=12))
-def test_any_meaning_is_read_or_refused(text):
+def test_any_meaning_raises_no_error_but_miens_own(text):
     with contextlib.suppress(MienError):
-        assert set(key_mapping.parse_meaning(text)) <= set(SHAPE_CHANNELS)
+        key_mapping.parse_meaning(text)
+
+
+@given(
+    st.dictionaries(st.sampled_from(SHAPE_CHANNELS), st.integers(5, 400), min_size=1, max_size=4),
+    st.sampled_from([" ", "=", ": ", " * "]),
+    st.sampled_from([",", "; ", " + "]),
+    st.sampled_from([str, str.lower, str.upper]),
+)
+def test_a_meaning_reads_however_it_is_typed(percents, between, separator, case):
+    pose = {name: percent / 100 for name, percent in percents.items()}
+    text = separator.join(f"{name}{between}{amount}" for name, amount in pose.items())
+    assert key_mapping.parse_meaning(case(text)) == pose
 
 
 def test_a_bad_mapping_names_its_line(tmp_path):

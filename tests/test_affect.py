@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from addon.behaviour import affect
 from addon.behaviour.mood_face import blend_emotions, mood_face
 from addon.errors import MienError
-from addon.formats import fml
 from addon.maths import lengths
 from addon.model import intermediates
 from addon.model.channels import MOOD, RANGES, as_pose
@@ -17,7 +16,7 @@ from addon.model.expressions import mirrored
 from addon.model.intermediates import Place
 from addon.resources import PRESETS
 
-from .scripts import STILL, onsets, played
+from .scripts import STILL, onsets, played, scheduled
 
 STORY = (PRESETS / "scripts" / "story.fml").read_text().partition("-->")[2]
 PUBLISHED = "<param name='affect-model' value='published'/>"
@@ -43,10 +42,8 @@ def test_published_mode_reproduces_the_paper(character, resting, words, first):
 
 
 def test_emotional_centres_are_the_papers():
-    groups = itertools.groupby(fml.parse(STORY).moves, lambda move: move.start)
-    weights = [
-        {name: by for move in group for name, by in move.pose.items()} for _, group in groups
-    ]
+    groups = itertools.groupby(scheduled(STORY).moves, lambda move: move.start)
+    weights = [{move.emotion: move.intensity for move in group} for _, group in groups]
     centres = lengths(np.array([affect.emotional_centre(group) for group in weights]))
     assert centres[[0, 1, 3, 6]] == pytest.approx([0.67, 0.43, 0.90, 0.45], abs=0.015)
 
@@ -211,7 +208,7 @@ def test_mood_changes_come_from_the_profile():
 
 def test_a_trait_eases_in_and_an_emotion_takes_no_time():
     script = "<emotion type='joy'/><param name='arousal' value='80' duration='2s'/>"
-    assert [move.start for move in fml.parse(script).moves] == [0, 0]
+    assert [move.start for move in scheduled(script).moves] == [0, 0]
     assert moods("<param name='arousal' value='80' duration='2s'/>", fps=1)[:, 1] == pytest.approx(
         [0, 0.4, 0.8]
     )

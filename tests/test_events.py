@@ -5,18 +5,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from addon.audio.speech import synthesis
-from addon.behaviour.performance import Actor
+from addon.behaviour.actor import Actor
 from addon.behaviour.player import Playback
 from addon.errors import MienError
 from addon.formats import readers
-from addon.formats.read_context import ReadContext
 from addon.model.events import Event, Inputs, parse_event
-from addon.model.timeline import Kind
-from addon.model.timeline import with_inputs as replayed
+from addon.model.moves import Sound
 from addon.resources import PRESETS
 
-from .scripts import parsed, played
+from .scripts import parsed, played, scheduled, speaking_context
 
 AGENT = """
 <event name="userChoice" val="-1"/>
@@ -32,8 +29,8 @@ EXAMPLES = sorted((PRESETS / "scripts").iterdir())
 
 
 def turns(script, *events):
-    timeline = replayed(parsed(script), Inputs(tuple(map(parse_event, events))))
-    return [(move.start, move.pose["head_yaw"]) for move in timeline.moves], len(timeline.unmet)
+    timeline = scheduled(script, Inputs(tuple(map(parse_event, events))))
+    return [(move.start, move.pose["head_yaw"]) for move in timeline.moves], len(timeline.warnings)
 
 
 @pytest.mark.parametrize(
@@ -69,8 +66,8 @@ def test_figure_11s_agent_answers_in_turn_until_goodbye():
     events = tuple(
         Event("userChoice", *event) for event in ((1, 1), (2, 1.1), (3, 4), (4, 9), (1, 10))
     )
-    timeline = replayed(parsed(AGENT), Inputs(events, (Event("reply-3", "Maybe", 3),)))
-    lines = [move for move in timeline.moves if move.kind is Kind.SOUND]
+    timeline = scheduled(AGENT, Inputs(events, (Event("reply-3", "Maybe", 3),)))
+    lines = [move for move in timeline.moves if isinstance(move, Sound)]
     assert [move.line.transcript for move in lines] == ["Hello", "Fine", "Maybe"]
     assert [move.start for move in lines] == [1, lines[0].end, 4] and timeline.duration == 9
 
@@ -95,7 +92,7 @@ def test_stepping_equals_a_bake_with_the_same_events(choices, seed, is_agent):
     )
     frames = np.cumsum([*(gap for gap, _ in choices), 30]).tolist()
     raised = dict(zip(frames, [*(value for _, value in choices), 4], strict=True))
-    player, poses = Playback(parsed(text), 20, True, Actor(seed=seed), print), []
+    player, poses = Playback(parsed(text), Actor(seed=seed), 20, print), []
     while not player.finished:
         if player.frame in raised:
             player.raise_event(name, raised[player.frame])
@@ -109,7 +106,7 @@ def test_stepping_equals_a_bake_with_the_same_events(choices, seed, is_agent):
 
 
 def test_commands_and_data_reach_a_playing_script_and_its_recording():
-    player, poses = Playback(parsed(AGENT), 20, True, Actor(), print), []
+    player, poses = Playback(parsed(AGENT), Actor(), 20, print), []
     for frame in range(100):
         if frame == 10:
             player.set_data("reply-3", "Bob")
@@ -120,7 +117,7 @@ def test_commands_and_data_reach_a_playing_script_and_its_recording():
         player.advance(None)
     assert max(pose.get("viseme_PP", 0) for pose in poses) == 1 and poses[-1]["head_yaw"] > 20
     player.raise_event("userChoice", 4)
-    same(poses, played(player.timeline(), 20))
+    same(poses, played(player.history(), 20))
 
 
 def test_a_check_lists_every_fault():
@@ -130,7 +127,13 @@ def test_a_check_lists_every_fault():
       <au type='12'/></excl>
     <action name='wave'/>
     <wait/></fml>"""
-    assert [fault.line for fault in readers.faults(script, "a", ReadContext())] == [1, 3, 4, 5, 6]
+    assert [fault.line for fault in readers.faults(script, "a", speaking_context())] == [
+        1,
+        3,
+        4,
+        5,
+        6,
+    ]
 
 
 _ATTRIBUTES = st.lists(
@@ -166,7 +169,7 @@ _SCRIPTS = st.recursive(
 @settings(max_examples=300)
 @given(_SCRIPTS)
 def test_any_script_is_checked_and_plays_or_says_why(script):
-    assert all(fault.line for fault in readers.faults(script, "a", ReadContext()))
+    assert all(fault.line for fault in readers.faults(script, "a", speaking_context()))
     with contextlib.suppress(MienError):
         played(script, 2, events=[("e", 1, 1), ("e", 2, 3)])
 
@@ -178,7 +181,7 @@ def test_an_endless_loop_is_refused():
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
 def test_the_examples_play_and_fit_the_schema(path):
-    timeline = readers.read(path, ReadContext(speak=synthesis.synthesize_line))
+    timeline = readers.read(path, speaking_context())
     assert not timeline.warnings and len(played(timeline).channels) > 3
     if path.suffix == ".fml":
         etree = pytest.importorskip("lxml.etree")

@@ -1,13 +1,16 @@
 import contextlib
 import json
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from addon.errors import MienError
-from addon.formats import landmarks, mtl
+from addon.formats import landmarks, mtl, wav
 from addon.formats.files import atomic_output, read_text
+from addon.model.feature_points import FEATURE_POINTS, IBUG
+from addon.model.sound import Audio
 
 
 def read(tmp_path, text, encoding="utf-8"):
@@ -36,7 +39,7 @@ def test_version_1_reads_indices_and_positions(tmp_path):
         ('{"points": {\n"2.1": -4}}', "a.json:2: .*vertex index"),
         ('{"points": {"2.1": [0, NaN, 0]}}', "vertex index"),
         ('{"points": {"2.1": 1, "2.1": 2}}', "given twice"),
-        ('{"version": 2, "points": {}}', "version '2'"),
+        ('{"version": 2, "dots": []}', "a.json:1: this file was saved by a newer Mien"),
         ("[" * 100_000, "nested too deeply"),
     ],
     ids=range(8),
@@ -55,10 +58,59 @@ _JSON = st.recursive(
 
 
 @given(st.fixed_dictionaries({"points": _JSON}) | _JSON)
-def test_any_json_is_read_or_refused_and_what_is_read_round_trips(document):
+def test_any_json_raises_no_error_but_miens_own(document):
     with contextlib.suppress(MienError):
-        file = landmarks.parse(document)
-        assert landmarks.parse(json.loads(json.dumps(landmarks.as_document(file)))) == file
+        landmarks.parse(document)
+
+
+_PLACE = st.integers(0, 10**6) | st.tuples(*[st.floats(-1e6, 1e6)] * 3)
+
+
+@given(st.dictionaries(st.sampled_from([*FEATURE_POINTS, *IBUG]), _PLACE), st.none() | st.text())
+def test_landmarks_round_trip(points, mesh):
+    file = landmarks.LandmarkFile(points, mesh)
+    assert landmarks.parse(json.loads(json.dumps(landmarks.as_document(file)))) == file
+
+
+_WORDS = ["café", "Zoë\u2019s", "“Hi” \u2013 ok…", "Größe", "¿señor?", "€5", "20°", "Hello", "à"]
+_FORMS = [
+    "{0}, {0}\n",
+    "<talk>{}</talk>",
+    '<?xml version="1.0" encoding="ISO-8859-1"?>\n<talk>{}</talk>',
+    '{{"keys": {{"{}": "AU12"}}}}',
+    "time,AU26,{}\n0,1,2\n",
+    "1 0 1 0\n" * 40_000 + "# {}\n",
+]
+
+
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
+def test_text_reads_the_same_in_any_usual_encoding(tmp_path, encoding):
+    for text in (form.format(word) for form in _FORMS for word in _WORDS):
+        (tmp_path / "a").write_bytes(text.replace("\n", "\r\n").encode(encoding))
+        assert read_text(tmp_path / "a") == text
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("windows-1251", "Привет"), ("Shift_JIS", "こんにちは"), ("ISO-8859-2", "žluťoučký")],
+)
+@pytest.mark.parametrize("was_resaved", [False, True])
+def test_xml_may_name_its_encoding(tmp_path, name, words, was_resaved):
+    text = f'<?xml version="1.0" encoding="{name}"?>\n<talk>{words}</talk>'
+    (tmp_path / "a").write_bytes(text.encode("utf-8" if was_resaved else name))
+    assert read_text(tmp_path / "a") == text
+
+
+def test_a_wav_is_not_misled_by_the_word_data_in_its_tags(tmp_path):
+    wav.write(Audio(np.zeros(8000), 8000), path := tmp_path / "a.wav")
+    whole = path.read_bytes()
+    path.write_bytes(whole[:36] + b"LIST\x0b\0\0\0data of Jo.\0" + whole[36:])
+    wav.require_whole(path)
+    path.write_bytes(path.read_bytes()[:8000])
+    with pytest.raises(MienError, match="cut off: 50%"):
+        wav.require_whole(path)
 
 
 @pytest.mark.parametrize(

@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from addon.errors import MienError
-from addon.formats import fml, readers
+from addon.formats import readers
 from addon.formats.read_context import ReadContext
 from addon.model.presets import EXPRESSIONS
 from addon.resources import PRESETS
 
-from .scripts import STILL, parsed, played
+from .scripts import STILL, parsed, played, scheduled
 
 WINK = (PRESETS / "scripts" / "wink.fml").read_text()
 
@@ -26,7 +26,7 @@ def track(script, channel, constraints=False):
 
 
 def spans(script):
-    return [(round(move.start, 6), round(move.end, 6)) for move in fml.parse(script).moves]
+    return [(round(move.start, 6), round(move.end, 6)) for move in scheduled(script).moves]
 
 
 def turn(**timing):
@@ -100,7 +100,7 @@ def test_an_instant_expression_sets_the_opening_pose():
 def test_release_lets_go_and_lengthens_the_script():
     script = "<expr type='joy' duration='1s' release='0.5s'/>"
     assert [track(script, "AU12_L")(seconds) for seconds in (1, 1.25, 1.5)] == [1, 0.5, 0]
-    assert fml.parse(script).duration == 1.5
+    assert parsed(script).duration == 1.5
 
 
 def test_a_move_that_cuts_in_makes_no_jolt():
@@ -136,13 +136,13 @@ def test_a_wink_can_be_on_the_right():
 def test_talk_runs_in_turn_and_beside_other_moves():
     script = """<action><seq begin="0"><talk>Hi</talk><hdmv end="5s" type="0" val="30"/></seq>
         <par begin="0"><talk>Hi</talk><expr end="3s" type="3" val="50"/></par></action>"""
-    talk, turning, again, angry = parsed(script).moves
+    talk, turning, again, angry = scheduled(script).moves
     assert (turning.start, turning.end, again.start, angry.end) == (talk.end, 5, 0, 3)
 
 
 def test_a_missing_sound_is_only_a_warning():
     around = ReadContext(decode=lambda path: pytest.fail("there is nothing to decode"))
-    timeline = fml.parse(f"<par>{turn(end=2000)}<play file='gone.wav'/></par>", "a.fml", around)
+    timeline = readers.parse(f"<par>{turn(end=2000)}<play file='gone.wav'/></par>", "a.fml", around)
     assert timeline.duration == 2 and timeline.warnings[0].startswith("a.fml:1: <play> is skipped")
 
 
@@ -180,7 +180,7 @@ def test_a_missing_sound_is_only_a_warning():
 )
 def test_bad_scripts_name_line_and_cause(script, line, cause):
     with pytest.raises(MienError, match=f"^a.fml:{line}: .*{cause}"):
-        fml.parse(script, "a.fml")
+        parsed(script, "a.fml")
 
 
 def test_gretas_samples_are_recognised(shared):
@@ -206,7 +206,7 @@ def test_gretas_samples_are_recognised(shared):
 )
 def test_files_as_people_save_them(tmp_path, saved):
     (tmp_path / "a.fml").write_bytes(saved)
-    assert readers.read(tmp_path / "a.fml", ReadContext()) == fml.parse(WINK)
+    assert scheduled(readers.read(tmp_path / "a.fml", ReadContext())) == scheduled(WINK)
 
 
 @given(st.integers(0, len(WINK)), st.integers(0, 8), st.text(max_size=6))
@@ -233,4 +233,4 @@ _TREES = st.recursive(
 
 @given(_TREES)
 def test_sequences_add_and_parallels_take_the_longest(tree):
-    assert fml.parse(tree[0]).duration == pytest.approx(tree[1] / 1000)
+    assert parsed(tree[0]).duration == pytest.approx(tree[1] / 1000)

@@ -13,7 +13,7 @@ from addon.model.faps import FAPS
 from addon.model.presets import EXPRESSIONS
 from addon.resources import PRESETS
 
-from .scripts import STILL, parsed, played
+from .scripts import STILL, played, scheduled
 
 ACTING = (
     "<expr type='joy'/><talk>Bob moves</talk><hdmv yaw='12' roll='-4'/><fap type='39' value='80'/>"
@@ -215,7 +215,7 @@ def test_eva_speech_has_its_emotion_in_thirds_and_presets_scale():
     )
     assert clip.channels["viseme_FF"][9] == 1 and clip.channels["viseme_aa"][15] > 0.3
     (full,), (half,) = (
-        parsed(f"<bgesture name='nod' stress='{stress}'/>").moves for stress in ("", 5)
+        scheduled(f"<bgesture name='nod' stress='{stress}'/>").moves for stress in ("", 5)
     )
     assert half.pose["head_pitch"] == full.pose["head_pitch"] / 2 < 0
 

@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 from addon.errors import MienError
 from addon.formats import personas, saved_expressions
 from addon.formats.library import Library
+from addon.model.channels import RANGES
 from addon.model.cues import CUES
-from addon.model.persona import OCTANTS, as_persona
+from addon.model.emotions import EMOTIONS
+from addon.model.persona import CUE_SETTINGS, OCTANTS, OPTIONS, TRAITS, Persona, as_persona
 from tools.cue_statistics import agreements, measured
 
 from .scripts import STILL, onsets, played
@@ -124,7 +126,7 @@ def test_the_library_loses_nothing_unasked():
     [
         ('{"traits":\n{"openness": 3}}', ":2: openness must be a number between -1 and 1"),
         ('{"traits":\n{"opennes": 0}}', ":2: .*did you mean 'openness'"),
-        ('{"traits": {},\n"version": 2}', ":2: version"),
+        ('{"traits": {},\n"version": 2}', ":2: .*newer Mien"),
         ('{"traits":\n{', ":2: not valid JSON"),
         ("[]", ": expected a JSON object"),
     ],
@@ -146,8 +148,32 @@ _JSON = st.recursive(
 
 
 @given(_JSON)
-def test_any_json_reads_back_or_is_refused(document):
+def test_any_json_raises_no_error_but_miens_own(document):
     for kind in (personas, saved_expressions):
         with contextlib.suppress(MienError):
-            written = kind.as_document(kind.parse(document))
-            assert kind.as_document(kind.parse(json.loads(json.dumps(written)))) == written
+            kind.parse(document)
+
+
+def _settings(allowed):
+    values = {
+        name: st.sampled_from(choices) if isinstance(choices, list) else st.floats(*choices)
+        for name, choices in allowed.items()
+    }
+    return st.fixed_dictionaries({}, optional=values)
+
+
+@given(
+    _settings(TRAITS),
+    _settings(OPTIONS),
+    st.dictionaries(st.sampled_from(list(CUES)), _settings(CUE_SETTINGS), max_size=3),
+    _settings(dict.fromkeys(EMOTIONS, (0, 1))),
+)
+def test_a_character_preset_round_trips(traits, options, cues, moods):
+    persona = Persona(traits, options, cues, moods)
+    assert personas.parse(json.loads(json.dumps(personas.as_document(persona)))) == persona
+
+
+@given(st.dictionaries(st.sampled_from(list(RANGES)), st.floats(0, 1), min_size=1, max_size=9))
+def test_a_saved_expression_round_trips(pose):
+    written = json.dumps(saved_expressions.as_document(pose))
+    assert saved_expressions.parse(json.loads(written)) == pytest.approx(pose, abs=1e-4)

@@ -14,15 +14,14 @@ from addon.formats import speech_files, textgrid, wav
 from addon.formats.read_context import ReadContext
 from addon.model.phones import KNOWN, SILENCE, Phone, ipa_names, spread
 from addon.model.sound import RATE, Audio, AudioAnalysis, Line, Voice
-from addon.model.timeline import playing
 
-from .scripts import onsets, parsed, played
+from .scripts import line_script, onsets, played, scheduled
 
 SENTENCE = "Bob bought a map of Mexico, and Pam put 12 plums in the basket for Zbigniew."
 
 
 def said(phones, **more):
-    return played(playing(Line(phones[-1].end + 1, analysis=AudioAnalysis(phones))), **more)
+    return played(line_script(Line(phones[-1].end + 1, analysis=AudioAnalysis(phones))), **more)
 
 
 def closures(phones):
@@ -40,7 +39,7 @@ def recording(tmp_path_factory):
 def heard(audio, **how):
     warnings = []
     clip = played(
-        playing(Line(audio.seconds, "a.wav", audio=audio, **how)), 30, warn=warnings.append
+        line_script(Line(audio.seconds, "a.wav", audio=audio, **how)), 30, warn=warnings.append
     )
     return clip, warnings
 
@@ -52,7 +51,7 @@ def found_share(clip, times):
 
 def test_a_talk_lasts_as_long_as_its_speech():
     slow, quick = (
-        parsed(f"<talk rate='{rate}'>Forty-two, señor!</talk><hdmv yaw='1'/>")
+        scheduled(f"<talk rate='{rate}'>Forty-two, señor!</talk><hdmv yaw='1'/>")
         for rate in (100, 300)
     )
     for talk, turn in (slow.moves, quick.moves):
@@ -79,7 +78,7 @@ def test_numbers_and_accents_are_spoken(text, language, sounds):
 )
 def test_a_line_that_cannot_be_spoken_says_why(talk, cause):
     with pytest.raises(MienError, match=f"^script:2: .*{cause}"):
-        parsed("\n" + talk)
+        played("\n" + talk)
 
 
 @given(
@@ -124,7 +123,7 @@ def test_speech_fires_cues_and_blinks_favour_its_pauses():
     )
     ends = [
         move.start + end
-        for move in parsed(talk).moves
+        for move in scheduled(talk).moves
         for _, end in prosody.phrases(move.line.analysis.phones)
     ]
     blinks = lively.times[onsets(lively.channels["AU45_L"] > 0)]

@@ -11,15 +11,24 @@ from bpy.types import Object
 
 import addon
 from addon import api
+from addon.blender.character.character import Character
 from addon.blender.common import compat, shutdown
+from addon.blender.common.access import current_scene, mesh_of, required, shape_keys_of, view_layer
 from addon.blender.io import open_save
 from addon.blender.live.session import LiveSession
+from addon.blender.settings import character_settings, slider_settings
+from addon.blender.ui.pose import preview
 from addon.live import sdl
 from addon.resources import PRESETS, ROOT
 
 from .virtual_pad import VirtualPad
 
 _SECONDS = 60
+
+
+def deform(face: Object) -> None:
+    mesh_of(face).update_tag()
+    view_layer().update()
 
 
 def best_time(work: Callable[[], object], runs: int = 9) -> float:
@@ -40,7 +49,7 @@ def minute_of_acting() -> str:
 
 def insert_every_frame(face: Object, clip: api.Clip) -> None:
     """The usual way, on just the keys that the script uses."""
-    keys = face.data.shape_keys
+    keys = required(shape_keys_of(face))
     keys.animation_data_clear()
     for name, values in clip.channels.items():
         if key := keys.key_blocks.get(name):
@@ -52,13 +61,13 @@ def insert_every_frame(face: Object, clip: api.Clip) -> None:
 def baking(fps: int) -> None:
     open_save.new_scene()
     face, script = api.add_head(), minute_of_acting()
-    bpy.context.scene.render.fps = fps
+    current_scene().render.fps = fps
     ours = best_time(lambda: api.bake(api.parse_fml(script)))
     clip = api.perform(api.parse_fml(script))
-    keys = face.data.shape_keys
+    keys = required(shape_keys_of(face))
     curves = {
         curve.data_path.split('"')[1]: curve
-        for curve in compat.curves_of(keys.animation_data.action)
+        for curve in compat.curves_of(required(required(keys.animation_data).action))
         if curve.data_path.startswith("key_blocks")
     }
     frames = range(1, len(clip.times) + 1)
@@ -78,18 +87,18 @@ def baking(fps: int) -> None:
 def dragging() -> None:
     open_save.new_scene()
     face = api.add_head()
-    bpy.ops.mien.load_character(name="worrier")
-    face.mien_sliders.joy = 0.3
+    character_settings(face).set_persona(api.load_persona("worrier"))
+    preview.set_sliders(Character.require(current_scene()), {"joy": 0.3})
     for holder, name in (
-        (face.mien_character, "neuroticism"),
-        (face.mien_character, "valence"),
-        (face.mien_character, "dominance"),
-        (face.mien_sliders, "surprise"),
+        (character_settings(face), "neuroticism"),
+        (character_settings(face), "valence"),
+        (character_settings(face), "dominance"),
+        (slider_settings(face), "surprise"),
     ):
         ours = np.median(
             [best_time(partial(setattr, holder, name, step / 50), 1) for step in range(50)]
         )
-        blenders = best_time(lambda: (face.data.update_tag(), bpy.context.view_layer.update()))
+        blenders = best_time(partial(deform, face))
         print(
             f"dragging {name}: {ours * 1e3:.1f} ms, "
             f"{ours / blenders:.2f} times what Blender takes to deform the face"
@@ -101,11 +110,11 @@ def ticking() -> None:
         return
     api.open_head(folder / "generic_neutral_mesh.obj")
     face = api.rig(landmarks=folder / "landmarks68.json")
-    pad, session, times = VirtualPad(sdl=sdl), LiveSession(bpy.context.scene, face), []
+    pad, session, times = VirtualPad(sdl=sdl), LiveSession(current_scene(), face), []
     for step in range(300):
         pad.move(lx=np.cos(step / 9), ly=np.sin(step / 9), ry=np.sin(step / 7), lt=step % 50 / 50)
         times.append(best_time(partial(session.tick, 1 + step / 60), 1))
-    blenders = best_time(lambda: (face.data.update_tag(), bpy.context.view_layer.update()))
+    blenders = best_time(partial(deform, face))
     session.close()
     pad.unplug()
     print(

@@ -20,6 +20,7 @@ from bpy.types import Object
 
 from addon import api
 from addon.blender.common import meshes
+from addon.blender.common.access import current_scene, mesh_of, view_layer
 from addon.maths import Floats, lengths, normalised
 from addon.model.feature_points import IBUG
 from addon.resources import RIGS, ROOT, table
@@ -49,7 +50,7 @@ _IDENTITIES = {
 
 def open_ict() -> Object:
     api.open_head(_ICT / "generic_neutral_mesh.obj")
-    return bpy.context.scene.objects[0]
+    return current_scene().objects[0]
 
 
 def landmark_error(points: Floats, triangles: np.ndarray, truth: list[int]) -> float:
@@ -144,7 +145,7 @@ bpy.ops.wm.read_homefile(use_empty=True)
 bpy.ops.wm.obj_import(filepath=sys.argv[1])
 for _ in range(int(sys.argv[2])):
     bpy.context.object.shape_key_add()
-bpy.context.view_layer.update()
+view_layer().update()
 print(sys.argv[2], time.perf_counter() - began)
 """
 
@@ -175,7 +176,7 @@ def growth() -> None:
     for cuts in (0, 2):
         seconds = []
         for is_traced in (False, True):  # tracing memory slows it down
-            face = bpy.context.view_layer.objects.active = open_ict()
+            face = view_layer().objects.active = open_ict()
             if cuts:
                 bpy.ops.object.mode_set(mode="EDIT")
                 bpy.ops.mesh.select_all(action="SELECT")
@@ -184,7 +185,7 @@ def growth() -> None:
             if is_traced:
                 tracemalloc.start()
             seconds.append(best_time(partial(api.rig, face, sets=SETS), runs=1))
-        costs.append([len(face.data.vertices), seconds[0], tracemalloc.get_traced_memory()[1]])
+        costs.append([len(mesh_of(face).vertices), seconds[0], tracemalloc.get_traced_memory()[1]])
         tracemalloc.stop()
     size, seconds_more, memory = np.divide(costs[1], costs[0])
     print(f"vertices x {size:.1f}: time x {seconds_more:.1f}, memory x {memory:.1f}")

@@ -9,13 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from addon.audio import acoustics, analysis
+from addon.behaviour.actor import Actor
 from addon.behaviour.performance import perform
 from addon.blender.animation.audio.decoding import decode
 from addon.formats import textgrid
 from addon.jobs import finish
 from addon.model.clip import Clip
+from addon.model.events import Inputs
 from addon.model.sound import Audio, Line
-from addon.model.timeline import playing
+from addon.model.timeline import Script, line_timeline
 from addon.resources import ROOT
 
 SPEECH = ROOT.parent / "shared" / "samples" / "speech"
@@ -50,9 +52,8 @@ def samples() -> Iterator[Sample]:
 def acted(audio: Audio, transcript: str, warnings: list[str]) -> Clip:
     analysis.clear_cache()
     line = Line(audio.seconds, audio=audio, transcript=transcript)
-    script = [playing(line)]
-    finish(analysis.analyse_lines(script, warnings.append))
-    return perform(script, 30)
+    script = Script.fixed(line_timeline(line))
+    return finish(perform([script], Actor(), 30, Inputs(), warnings.append)).clip
 
 
 def tally(clip: Clip, closures: list[tuple[float, float]]) -> list[int]:

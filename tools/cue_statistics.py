@@ -2,13 +2,16 @@
 
 import numpy as np
 
-from addon.behaviour.performance import Actor, perform
+from addon.behaviour.actor import Actor
+from addon.behaviour.performance import perform
 from addon.formats.library import Library
+from addon.jobs import finish
 from addon.maths import Floats, Mask
 from addon.model.clip import Clip
 from addon.model.cues import CUES
+from addon.model.events import Inputs
 from addon.model.persona import OCTANTS, octant_place
-from addon.model.timeline import Timeline
+from addon.model.timeline import Script, Timeline
 
 # Each statistic, and the cues whose scores predict it.
 _PREDICTORS = {
@@ -52,9 +55,11 @@ def _statistics(clip: Clip) -> list[float]:
 
 
 def measured(minutes: float) -> dict[str, Floats]:
-    script, library = [Timeline(duration=60 * minutes)], Library()
+    script, library = [Script.fixed(Timeline(duration=60 * minutes))], Library()
     rows = [
-        _statistics(perform(script, 24, actor=Actor(library.character(octant))))
+        _statistics(
+            finish(perform(script, Actor(library.character(octant)), 24, Inputs(), print)).clip
+        )
         for octant in OCTANTS
     ]
     return dict(zip(_PREDICTORS, np.transpose(rows), strict=True))

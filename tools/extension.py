@@ -24,13 +24,15 @@ PLATFORMS = {
     "macos-arm64": ("macosx_13_0_arm64",),
     "macos-x64": ("macosx_13_0_x86_64",),
 }
-PLAIN = "plain"  # without wheels, for any platform
+PLAIN = "plain"  # This zip has no compiled wheels, and so suits any platform.
 _LIBRARIES = (
     "pocketsphinx==5.1.1",
     "espeakng-loader==0.2.4",
     "pysdl2==0.9.17",
     "pysdl2-dll==2.32.10",
 )
+# Every zip needs this one to read text. It is taken as pure Python, which runs anywhere.
+_PURE_LIBRARY = "chardet==7.8.0"
 _PYTHONS = ("3.11", "3.13")
 
 
@@ -44,7 +46,7 @@ def build(folder: Path, platforms: Sequence[str] = (PLAIN, *PLATFORMS)) -> list[
         _gather(package := Path(scratch, "mien"))
         for platform in platforms:
             shutil.rmtree(package / "wheels", ignore_errors=True)
-            extra = "" if platform == PLAIN else _add_wheels(package, platform)
+            extra = _add_wheels(package, platform)
             # Keys of the manifest's own must come before its first table.
             whole = manifest.replace("[permissions]", f"{extra}[permissions]")
             (package / "blender_manifest.toml").write_text(whole, encoding="utf-8")
@@ -74,31 +76,19 @@ def _gather(package: Path) -> None:
 
 
 def _add_wheels(package: Path, platform: str) -> str:
-    """Returns the manifest's lines for them."""
-    for python in _PYTHONS:
+    """Download a platform's wheels into the package, and return the manifest's lines for them."""
+    _download(package / "wheels", "--platform=any", _PURE_LIBRARY)
+    for python in _PYTHONS if platform != PLAIN else ():
         tags = [f"--platform={tag}" for tag in PLATFORMS[platform]]
-        options = [
-            "--quiet",
-            "--no-deps",
-            "--only-binary=:all:",
-            f"--python-version={python}",
-            *tags,
-        ]
-        subprocess.run(
-            [
-                sys.executable,
-                "-m",
-                "pip",
-                "download",
-                *options,
-                "-d",
-                package / "wheels",
-                *_LIBRARIES,
-            ],
-            check=True,
-        )
+        _download(package / "wheels", f"--python-version={python}", *tags, *_LIBRARIES)
     wheels = sorted(f"./wheels/{wheel.name}" for wheel in (package / "wheels").iterdir())
-    return f'platforms = ["{platform}"]\nwheels = {json.dumps(wheels, indent=2)}\n\n'
+    platforms = "" if platform == PLAIN else f'platforms = ["{platform}"]\n'
+    return f"{platforms}wheels = {json.dumps(wheels, indent=2)}\n\n"
+
+
+def _download(folder: Path, *arguments: str) -> None:
+    options = ["--quiet", "--no-deps", "--only-binary=:all:", "-d", str(folder)]
+    subprocess.run([sys.executable, "-m", "pip", "download", *options, *arguments], check=True)
 
 
 def _extension_tool(*arguments: str | Path) -> None:

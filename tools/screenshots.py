@@ -6,11 +6,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-import bpy
 from PIL import Image, ImageGrab
 
 from addon import api
 from addon.blender.common import shutdown
+from addon.blender.common.access import current_scene
 from addon.blender.io import open_save
 from addon.blender.render import contact_sheet
 from addon.resources import PRESETS, ROOT
@@ -39,7 +39,7 @@ def faces() -> None:
         )
         Image.open(sheet).convert("RGB").save(_DOCS / "emotions.jpg", quality=82)
         api.bake(api.read(PRESETS / "scripts" / "demo.fml"))
-        frames = range(1, bpy.context.scene.frame_end, 2)
+        frames = range(1, current_scene().frame_end, 2)
         api.render_frames(Path(folder, "###.png"), frames=frames, size=240)
         first, *rest = map(Image.open, sorted(Path(folder).glob("[0-9]*.png")))
         first.save(

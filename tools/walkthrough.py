@@ -24,13 +24,19 @@ Steps = Iterator[float]  # each is the seconds to leave to Blender
 ARCHIVE = Path(sys.argv[-1]).absolute()
 _PACKAGE = "bl_ext.user_default.mien"
 
+OPS: Any = bpy.ops  # The stubs know neither Mien's operators nor its properties.
+
+
+def context() -> Any:
+    return bpy.context
+
 
 def module(name: str) -> Any:
     return importlib.import_module(f"{_PACKAGE}.{name}")
 
 
 def view() -> dict[str, Any]:
-    window = bpy.context.window_manager.windows[0]
+    window = context().window_manager.windows[0]
     area = next(area for area in window.screen.areas if area.type == "VIEW_3D")
     region = next(region for region in area.regions if region.type == "WINDOW")
     return {"window": window, "area": area, "region": region}
@@ -67,7 +73,7 @@ def is_idle() -> bool:
 
 def begin_take() -> Steps:
     """Returns once something is recorded, however slowly the window draws."""
-    press(bpy.ops.mien.gamepad, "INVOKE_DEFAULT")
+    press(OPS.mien.gamepad, "INVOKE_DEFAULT")
     session = module("blender.ui.live.handlers").LiveSessionHandlers.current.session
     yield from tap("R")
     send("E")
@@ -77,7 +83,7 @@ def begin_take() -> Steps:
 
 
 def key(name: str) -> float:
-    return bpy.data.objects["Mien Face"].data.shape_keys.key_blocks[name].value
+    return context().scene.objects["Mien Face"].data.shape_keys.key_blocks[name].value
 
 
 def screenshot(name: str) -> Steps:
@@ -90,7 +96,7 @@ def screenshot(name: str) -> Steps:
 
 def show_panels(*names: str, sections: bool = False) -> None:
     """Just these, open. Blender has no call that opens a panel."""
-    panels = [cls for cls in module("blender.ui")._CLASSES if issubclass(cls, bpy.types.Panel)]
+    panels = [cls for cls in module("blender.ui").CLASSES if issubclass(cls, bpy.types.Panel)]
     for cls in reversed([cls for cls in panels if cls.is_registered]):
         bpy.utils.unregister_class(cls)
     for cls in panels:
@@ -119,20 +125,20 @@ def install() -> Steps:
     next(
         region for region in view()["area"].regions if region.type == "UI"
     ).active_panel_category = "Mien"
-    press(bpy.ops.mien.add_head)
-    press(bpy.ops.mien.frame_face)
-    bpy.context.view_layer.objects.active.mien_sliders.joy = 0.8
+    press(OPS.mien.add_head)
+    press(OPS.mien.frame_face)
+    context().view_layer.objects.active.mien_sliders.joy = 0.8
     yield from screenshot("sidebar")
-    press(bpy.ops.mien.reset_pose)
+    press(OPS.mien.reset_pose)
 
 
 def feel() -> Steps:
-    scene = bpy.context.scene
+    scene = context().scene
     scene.mien.show_disc = scene.mien.show_circle = scene.mien.show_plot = True
     show_panels("personality", "emotions")
-    press(bpy.ops.mien.load_character, name="worrier")
+    press(OPS.mien.load_character, name="worrier")
     for scene.frame_current, emotion in ((30, "gratitude"), (110, "sadness"), (180, "relief")):
-        press(bpy.ops.mien.add_emotion, emotion=emotion)
+        press(OPS.mien.add_emotion, emotion=emotion)
     yield from screenshot("affect")
     with bpy.context.temp_override(**view()):
         corner, unit = module("blender.ui.overlays.overlay_layout").placement(bpy.context, "disc")
@@ -151,61 +157,63 @@ def feel() -> Steps:
     yield from until(lambda: key("AU12_L") > 0.5, "dragging the disc makes the face smile")
     scene.mien.show_disc = scene.mien.show_circle = scene.mien.show_plot = False
     scene.timeline_markers.clear()
-    press(bpy.ops.mien.load_character, name="Warm-Agreeable")
+    press(OPS.mien.load_character, name="Warm-Agreeable")
 
 
 def speak() -> Steps:
-    scene = bpy.context.scene
+    scene = context().scene
     show_panels("speech", "script", "output")
     scene.frame_set(1)
     scene.frame_end = 48
     press(bpy.ops.ed.undo_push)
-    bpy.context.view_layer.objects.active.mien_speech.text = line = "Hello, my name is Mien."
-    press(bpy.ops.mien.add_line, "INVOKE_DEFAULT", True, text=line)
+    context().view_layer.objects.active.mien_speech.text = line = "Hello, my name is Mien."
+    press(OPS.mien.add_line, "INVOKE_DEFAULT", True, text=line)
     yield from until(is_idle, "the line is baked")
     press(bpy.ops.ed.undo)
     assert not bpy.data.actions and not bpy.data.sounds, "one undo takes the line away"
     press(bpy.ops.ed.redo)
     with tempfile.TemporaryDirectory() as folder:
-        (file := Path(folder, "line.wav")).write_bytes(bpy.data.sounds[0].packed_file.data)
+        (file := Path(folder, "line.wav")).write_bytes(
+            context().blend_data.sounds[0].packed_file.data
+        )
         given = {"filepath": str(file), "transcript": "Hello, my uncle Bob is Mien."}
-        press(bpy.ops.mien.import_speech, "INVOKE_DEFAULT", True, **given)
+        press(OPS.mien.import_speech, "INVOKE_DEFAULT", True, **given)
         yield from until(is_idle, "a dropped recording is baked")
     assert "line" in bpy.data.actions, "the recording has an action"
     press(bpy.ops.ed.undo)
-    bpy.context.scene.frame_set(20)
-    press(bpy.ops.mien.new_script, example="receptionist")
-    press(bpy.ops.mien.check_script)
+    context().scene.frame_set(20)
+    press(OPS.mien.new_script, example="receptionist")
+    press(OPS.mien.check_script)
     yield from screenshot("speech")
 
 
 def perform() -> Steps:
     show_panels("live")
     settings, live = (
-        bpy.context.scene.mien_live,
+        context().scene.mien_live,
         module("blender.ui.live.handlers").LiveSessionHandlers,
     )
     settings.count_in, settings.use_overdub, settings.port = 0.5, True, 0
-    bpy.context.window_manager.mien_network.use_network = True
-    bpy.context.scene.frame_set(1)
-    press(bpy.ops.mien.gamepad, "INVOKE_DEFAULT")
+    context().window_manager.mien_network.use_network = True
+    context().scene.frame_set(1)
+    press(OPS.mien.gamepad, "INVOKE_DEFAULT")
     yield from tap("R")
     send("W")
     yield from until(lambda: "Take 1" in bpy.data.actions, "the take ends with the frame range")
     send("W", "RELEASE")
     yield 1.0
-    bpy.context.scene.frame_set(40)
+    context().scene.frame_set(40)
     assert key("AU01_L") > 0.5, "the take has the brows raised"
 
     pads = runpy.run_path(str(Path(__file__).with_name("virtual_pad.py")))
     pad = pads["VirtualPad"](sdl=module("live.sdl"))
     yield from until(lambda: live.current.session.inputs.pad_name, "the pad is noticed")
-    press(bpy.ops.mien.live_order, order="practise")
+    press(OPS.mien.live_order, order="practise")
     yield 0.5
     pad.move(lx=-0.7, ly=-0.4, ry=0.7, lt=0.45)
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as client:
         for packet in (b"glove 0.6 0 0 0 0 0.58", b"<talk>Oh</talk>"):
-            client.sendto(packet, live.current.session.inputs.remote.listener.address)
+            client.sendto(packet, live.current.session.inputs.network.listener.address)
     yield from until(lambda: key("AU05_L") > 0.3, "the pad moves the face")
     yield from screenshot("live")
     pad.unplug()
@@ -216,8 +224,8 @@ def perform() -> Steps:
 def leave() -> Steps:
     with tempfile.TemporaryDirectory() as folder:
         bpy.ops.wm.save_as_mainfile(filepath=f"{folder}/a.blend")
-        bpy.context.scene.mien_live.count_in = 0
-        bpy.context.scene.frame_end = 5000
+        context().scene.mien_live.count_in = 0
+        context().scene.frame_end = 5000
         yield from begin_take()
         bpy.ops.wm.open_mainfile(filepath=f"{folder}/a.blend", load_ui=False)
         yield 1.0
@@ -226,16 +234,16 @@ def leave() -> Steps:
             "loading keeps the take"
         )
 
-        bpy.context.scene.frame_end = 3
-        press(bpy.ops.mien.render_video, filepath=f"{folder}/a.mp4", size=64, interactive=True)
+        context().scene.frame_end = 3
+        press(OPS.mien.render_video, filepath=f"{folder}/a.mp4", size=64, interactive=True)
         yield from until(is_idle, "the video is rendered")
-        press(bpy.ops.mien.export_gltf, filepath=f"{folder}/a.glb", interactive=True)
+        press(OPS.mien.export_gltf, filepath=f"{folder}/a.glb", interactive=True)
         yield from until(is_idle, "the glTF file is written")
         assert {"a.mp4", "a.glb"} <= set(os.listdir(folder)), "both files are there"
         assert bpy.data.movieclips.load(f"{folder}/a.mp4").frame_duration == 3, "it has its frames"
         assert b"mp4a" in Path(folder, "a.mp4").read_bytes(), "and its sound"
-        bpy.context.scene.frame_end = 5000
-        press(bpy.ops.mien.render_frames, filepath=f"{folder}/f", size=64, interactive=True)
+        context().scene.frame_end = 5000
+        press(OPS.mien.render_frames, filepath=f"{folder}/f", size=64, interactive=True)
         yield from until(Path(folder, "f_0001.png").exists, "frames come while Blender runs on")
         yield from tap("ESC")
         yield from until(is_idle, "Esc stops the render")
@@ -255,11 +263,11 @@ def interrupt() -> Steps:
     yield from begin_take()
     yield from disable_and_enable()
     assert "Take 2" in bpy.data.actions, "disabling keeps the take"
-    press(bpy.ops.mien.place_points, "INVOKE_DEFAULT")
+    press(OPS.mien.place_points, "INVOKE_DEFAULT")
     yield from disable_and_enable()
     view()["area"].tag_redraw()  # an overlay left behind would fail here
     with tempfile.TemporaryDirectory() as folder:
-        press(bpy.ops.mien.render_frames, filepath=f"{folder}/f", size=64, interactive=True)
+        press(OPS.mien.render_frames, filepath=f"{folder}/f", size=64, interactive=True)
         yield from until(Path(folder, "f_0001.png").exists, "the render is under way")
         yield from disable_and_enable()
         drawn_by = bpy.types.STATUSBAR_HT_header.draw.__module__
@@ -279,6 +287,6 @@ def walk() -> Steps:
 
 
 if __name__ == "__main__":
-    bpy.context.preferences.view.show_splash = False
+    context().preferences.view.show_splash = False
     _steps = walk()
     bpy.app.timers.register(lambda: next(_steps), first_interval=1.0, persistent=True)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-import bpy
 import numpy as np
 from bpy.types import Object
 
@@ -11,6 +10,7 @@ from ..behaviour import affect, mixer
 from ..behaviour.mood_face import blend_emotions
 from ..blender.animation import emotion_markers
 from ..blender.character import posing
+from ..blender.common.access import current_scene, view_layer
 from ..blender.common.user_library import library
 from ..errors import MienError
 from ..model import conversion, expressions
@@ -84,9 +84,7 @@ def add_emotion(
     emotion: str, frame: int, intensity: float = 1.0, character: Object | None = None
 ) -> None:
     """Add to the character's emotion list, which every bake plays."""
-    emotion_markers.add(
-        bpy.context.scene, found_character(character).face, emotion, intensity, frame
-    )
+    emotion_markers.add(current_scene(), found_character(character).face, emotion, intensity, frame)
 
 
 def mood_in_words(pleasure: float, arousal: float, dominance: float) -> str:
@@ -111,7 +109,7 @@ def pose(
 ) -> None:
     """Show these channels now, with all others at rest."""
     posing.apply_pose(found_character(character), mixer.mix_poses([as_pose(channels)], constraints))
-    bpy.context.view_layer.update()
+    view_layer().update()
 
 
 def _among(values: Mapping[str, float], channels: list[str]) -> Clip:

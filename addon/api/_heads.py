@@ -6,11 +6,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import bpy
 import numpy as np
 from bpy.types import Object
 
 from ..blender.character.skeleton import head_parent_transform
+from ..blender.common.access import current_scene, view_layer
 from ..blender.io import open_save
 from ..blender.rig import build as _rig
 from ..blender.rig import check, landmark_empties, mouth_repair, parts, remove
@@ -95,8 +95,8 @@ def adopt(
         meanings = key_mapping.read(Path(mapping))
     else:
         meanings = key_mapping.parse({"keys": dict(mapping or {})})
-    bpy.context.view_layer.update()
-    return check.unsupported_shapes(_mapping.adopt(bpy.context.scene, character, meanings, warn))
+    view_layer().update()
+    return check.unsupported_shapes(_mapping.adopt(current_scene(), character, meanings, warn))
 
 
 def attach_part(

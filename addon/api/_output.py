@@ -4,20 +4,21 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-import bpy
 from bpy.types import Action, Object
 
-from ..blender.animation import readback
+from ..blender.animation import sampling
+from ..blender.common.access import current_scene
 from ..blender.io import gltf, open_save
 from ..blender.render import contact_sheet as _contact_sheet
 from ..blender.render import frames as _frames
 from ..blender.render import video
+from ..blender.render.temp_scene import RenderSettings
 from ..formats import channel_table, fap
 from ..formats.files import atomic_output
 from ..jobs import Progress, finish
 from ..model.channels import as_pose
 from ..model.clip import Clip
-from ..model.timeline import Timeline
+from ..model.timeline import Script
 from ._shared import FilePath, found_character, warn
 
 
@@ -30,9 +31,12 @@ def render_video(
     progress: Progress | None = None,
 ) -> None:
     """Render the scene's frame range to MP4. `size` is the longer side in pixels."""
-    scene = bpy.context.scene
+    scene = current_scene()
     finish(
-        video.render(scene, found_character(character), Path(path), (quality, size), warn), progress
+        video.render(
+            scene, found_character(character), Path(path), RenderSettings(quality, size), warn
+        ),
+        progress,
     )
 
 
@@ -48,7 +52,12 @@ def render_frames(
     """Render to pictures named like `shot_####.png`, skipping those that are there already."""
     chosen = None if frames is None else list(frames)
     job = _frames.render(
-        bpy.context.scene, found_character(character), Path(pattern), chosen, (quality, size), warn
+        current_scene(),
+        found_character(character),
+        Path(pattern),
+        chosen,
+        RenderSettings(quality, size),
+        warn,
     )
     finish(job, progress)
 
@@ -64,15 +73,20 @@ def contact_sheet(
 ) -> None:
     """Write a labelled PNG of these poses, or else of frames from the animation."""
     checked = None if poses is None else {label: as_pose(one) for label, one in poses.items()}
-    scene, found = bpy.context.scene, found_character(character)
-    finish(_contact_sheet.render(scene, found, Path(path), checked, quality, size, warn), progress)
+    scene, found = current_scene(), found_character(character)
+    finish(
+        _contact_sheet.render(
+            scene, found, Path(path), checked, RenderSettings(quality, size), warn
+        ),
+        progress,
+    )
 
 
 def export_gltf(
     path: FilePath,
     character: Object | None = None,
     *,
-    clips: Mapping[str, Action | Timeline] | Iterable[Action] | None = None,
+    clips: Mapping[str, Action | Script] | Iterable[Action] | None = None,
     profile: str = "used",
     clamp: bool = False,
     all_keys: bool = False,
@@ -91,7 +105,7 @@ def export_gltf(
     )
     options = gltf.GltfOptions("all" if all_keys else profile, clamp, named)
     return finish(
-        gltf.export(bpy.context.scene, found_character(character), Path(path), options, warn),
+        gltf.export(current_scene(), found_character(character), Path(path), options, warn),
         progress,
     )
 
@@ -106,7 +120,7 @@ def save_fap(path: FilePath, clip: Clip | None = None, character: Object | None 
     """Write an MPEG-4 stream of a clip, or else of what the character does over the frame range."""
     with atomic_output(Path(path)) as file:
         fap.write(
-            clip or finish(readback.clip(bpy.context.scene, found_character(character))), file
+            clip or finish(sampling.scene_clip(current_scene(), found_character(character))), file
         )
 
 

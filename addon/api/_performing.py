@@ -1,30 +1,29 @@
-"""Reading performances, and playing or baking them."""
+"""Reading scripts, and performing or baking them."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
-import bpy
 from bpy.types import Action, Object
 
-from ..audio import analysis
 from ..audio.speech import synthesis
 from ..behaviour import performance
 from ..behaviour.player import Playback
-from ..blender.animation import bake as _bake
-from ..blender.animation import script_context as _scripts
+from ..blender.animation.bake import BakeOptions, bake_scripts
+from ..blender.animation.scene_performance import PerformOptions, actor_for, perform_in_scene
+from ..blender.animation.script_context import read_context
 from ..blender.character import posing
-from ..blender.common import timing
+from ..blender.common.access import current_scene, view_layer
 from ..errors import MienError
-from ..formats import readers, speech_files
+from ..formats import readers
+from ..formats.speech_files import RecordingOptions
 from ..jobs import Progress, finish
-from ..model import events as _events
 from ..model.channels import Pose
 from ..model.cleanup import Cleanup
 from ..model.clip import Clip
-from ..model.events import Inputs
+from ..model.events import Inputs, make_event
 from ..model.persona import Persona
-from ..model.sound import Voice
-from ..model.timeline import Timeline, playing
+from ..model.timeline import Script
 from ._shared import FilePath, found_character, warn
 
 
@@ -33,74 +32,85 @@ def read(
     *,
     transcript: str = "",
     timings: FilePath | None = None,
-    language: str = "en",
+    language: str | None = None,
     heard_as: str = "auto",
     neutral: float | str | None = None,
     gain: float = 1.0,
     smoothing: float = 0.0,
-) -> Timeline:
+) -> Script:
     """Read a script, a FAP stream, a capture, timings or a recording, for `perform` or `bake`.
 
     The first four options are for a recording, and the last three for a capture or a stream.
+    Without a `language`, a recording is heard in that of the character who performs it.
     """
-    how = speech_files.RecordingOptions(
-        transcript, Path(timings) if timings else None, language, heard_as
-    )
-    options = readers.ReadOptions(how, Cleanup(neutral, gain, smoothing))
-    return _reported(readers.read(Path(path), _scripts.read_context(), options))
+    recording = RecordingOptions(transcript, Path(timings) if timings else None, language, heard_as)
+    options = readers.ReadOptions(recording, Cleanup(neutral, gain, smoothing))
+    return _reported(readers.read(Path(path), read_context(), options))
 
 
-def read_fml(path: FilePath) -> Timeline:
+def read_fml(path: FilePath) -> Script:
     """Read an FML file, for `perform` or `bake`."""
     return read(path)
 
 
-def parse_fml(text: str) -> Timeline:
+def parse_fml(text: str) -> Script:
     """Read FML or EVA script from a string, for `perform` or `bake`."""
-    return _reported(readers.parse(text, "script", _scripts.read_context()))
+    return _reported(readers.parse(text, "script", read_context()))
 
 
 def say(
     text: str,
     *,
-    language: str = Voice.language,
-    voice: str = Voice.variant,
-    rate: float = Voice.rate,
-    pitch: float = Voice.pitch,
-) -> Timeline:
-    """Speak text, for `perform` or `bake`. `rate` is in words a minute, and `pitch` 0 to 100."""
-    return playing(synthesis.synthesize_line(text, Voice(language, voice, rate, pitch)))
+    language: str | None = None,
+    voice: str | None = None,
+    rate: float | None = None,
+    pitch: float | None = None,
+) -> Script:
+    """Make a script that speaks the text. `rate` is in words a minute, and `pitch` is 0 to 100.
+
+    Whatever is left as None is as the character who performs it has it.
+    """
+    given = {"language": language, "variant": voice, "rate": rate, "pitch": pitch}
+    changes = {name: value for name, value in given.items() if value is not None}
+    return synthesis.text_script(text, changes)
 
 
 def check_script(path: FilePath) -> list[MienError]:
-    """Every fault in an FML file, or the first in any other that `read` takes."""
-    return readers.file_faults(Path(path), _scripts.read_context())
+    """Return every fault in an FML file, or the first in any other file that `read` takes."""
+    return readers.file_faults(Path(path), read_context())
 
 
 def perform(
-    *scripts: Timeline,
+    *scripts: Script,
+    character: Object | None = None,
     fps: float | None = None,
-    constraints: bool = True,
+    constraints: bool | None = None,
     persona: Persona | None = None,
-    seed: int = 0,
+    seed: int | None = None,
     events: Iterable[tuple[str, str | float, float]] = (),
     data: Mapping[str, str] | None = None,
     progress: Progress | None = None,
 ) -> Clip:
-    """Scripts played together and mixed, on every frame, at the scene's rate or at `fps`."""
-    rate = timing.scene_fps(bpy.context.scene) if fps is None else fps
-    ready = finish(analysis.ready(scripts, _inputs(events, data), warn), progress)
-    return performance.perform(
-        ready, rate, constraints, performance.Actor(persona or Persona(), seed=seed)
-    )
+    """Play scripts together, and return every frame's channels, at the scene's rate or at `fps`.
+
+    With a `character` the result is what `bake` would write. Without one a default actor plays.
+    """
+    scene = current_scene()
+    options = PerformOptions(None, fps, constraints, persona, seed, _inputs(events, data))
+    if character is None:
+        actor = actor_for(scene, None, options)
+        job = performance.perform(scripts, actor, options.fps_in(scene), options.inputs, warn)
+    else:
+        job = perform_in_scene(scene, found_character(character), scripts, options, warn)
+    return finish(job, progress).clip
 
 
 def bake(
-    *scripts: Timeline,
+    *scripts: Script,
     character: Object | None = None,
     name: str = "Mien",
     start: int | None = None,
-    constraints: bool = True,
+    constraints: bool | None = None,
     persona: Persona | None = None,
     seed: int | None = None,
     nla: bool | None = None,
@@ -113,47 +123,51 @@ def bake(
     The character's emotion list and lines play with them, or without scripts over the frame range.
     What is left as None is as the character has it. Each event is a name, a value and seconds.
     """
-    options = _bake.BakeOptions(
-        name, start, constraints, nla=nla, persona=persona, seed=seed, inputs=_inputs(events, data)
-    )
-    job = _bake.bake_scripts(bpy.context.scene, found_character(character), scripts, options, warn)
+    acting = PerformOptions(start, None, constraints, persona, seed, _inputs(events, data))
+    options = BakeOptions(name, use_nla=nla, performance=acting)
+    job = bake_scripts(current_scene(), found_character(character), scripts, options, warn)
     return finish(job, progress).action
 
 
 class Player:
-    """Plays a script step by step. Its poses are those of a bake with the same events."""
+    """Plays a script step by step. Its poses are those of `perform` with the same events."""
 
     def __init__(
         self,
-        script: Timeline | None = None,
+        script: Script | None = None,
         *,
+        character: Object | None = None,
         fps: float | None = None,
-        constraints: bool = True,
+        constraints: bool | None = None,
         persona: Persona | None = None,
-        seed: int = 0,
+        seed: int | None = None,
     ) -> None:
-        rate = timing.scene_fps(bpy.context.scene) if fps is None else fps
-        actor = performance.Actor(persona or Persona(), seed=seed)
-        self._playback = Playback(script or Timeline(), rate, constraints, actor, warn)
+        scene, options = current_scene(), PerformOptions(None, fps, constraints, persona, seed)
+        actor = actor_for(scene, found_character(character) if character else None, options)
+        # Following an object would move the scene's playhead while the player runs.
+        actor = replace(actor, sample_gaze=None)
+        self._playback = Playback(script, actor, options.fps_in(scene), warn)
+        self._character = character
 
     @property
     def time(self) -> float:
-        """Of the present frame, in seconds. Events, data and commands take effect at it."""
+        """The present frame's time in seconds, at which events, data and commands take effect."""
         return self._playback.time
 
     @property
     def finished(self) -> bool:
-        """Whether all has been played, and nothing is waiting for an event."""
+        """Whether everything has been played, and nothing is waiting for an event."""
         return self._playback.finished
 
     def step(self, seconds: float | None = None) -> Pose:
-        """Go on by so long, or one frame. Returns the mixed channels there."""
+        """Move on by so many seconds, or by one frame, and return the mixed channels there."""
         return self._playback.advance(seconds)
 
     def show(self, character: Object | None = None) -> None:
         """Put the present pose on the character."""
-        posing.apply_pose(found_character(character), Clip.of_pose(self._playback.advance(0)))
-        bpy.context.view_layer.update()
+        pose = Clip.of_pose(self._playback.advance(0))
+        posing.apply_pose(found_character(character or self._character), pose)
+        view_layer().update()
 
     def raise_event(self, name: str, value: str | float) -> None:
         self._playback.raise_event(name, value)
@@ -161,23 +175,23 @@ class Player:
     def set_data(self, name: str, text: str) -> None:
         self._playback.set_data(name, text)
 
-    def command(self, script: str | Timeline) -> None:
+    def command(self, script: str | Script) -> None:
         """Play a piece of FML or EVA script, or anything read, from now and over the rest."""
         self._playback.command(parse_fml(script) if isinstance(script, str) else script)
 
-    def recording(self) -> Timeline:
-        """All that has happened, for `perform` or `bake`."""
-        return self._playback.timeline()
+    def recording(self) -> Script:
+        """Return all that has happened, for `perform` or `bake`."""
+        return self._playback.history()
 
 
 def _inputs(
     events: Iterable[tuple[str, str | float, float]], data: Mapping[str, str] | None
 ) -> Inputs:
-    raised = tuple(_events.make_event(*event) for event in events)
-    return Inputs(raised, tuple(_events.make_event(*item) for item in (data or {}).items()))
+    raised = tuple(make_event(*event) for event in events)
+    return Inputs(raised, tuple(make_event(*item) for item in (data or {}).items()))
 
 
-def _reported(timeline: Timeline) -> Timeline:
-    for message in timeline.warnings:
+def _reported(script: Script) -> Script:
+    for message in script.warnings:
         warn(message)
-    return timeline
+    return script

@@ -3,10 +3,10 @@
 import warnings
 from os import PathLike
 
-import bpy
 from bpy.types import Object
 
 from ..blender.character.character import Character
+from ..blender.common.access import current_scene, view_layer
 from ..errors import MienError, MienWarning
 
 FilePath = str | PathLike[str]
@@ -17,9 +17,9 @@ def warn(message: str) -> None:
 
 
 def found_character(obj: Object | None) -> Character:
-    bpy.context.view_layer.update()
+    view_layer().update()
     if obj is None:
-        return Character.require(bpy.context.scene, bpy.context.view_layer.objects.active)
-    if (character := Character.from_object_if_rigged(obj, bpy.context.scene)) is None:
+        return Character.require(current_scene(), view_layer().objects.active)
+    if (character := Character.from_object_if_rigged(obj, current_scene())) is None:
         raise MienError(f"'{obj.name}' is not part of a character with a face rig")
     return character

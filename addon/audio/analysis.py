@@ -1,78 +1,65 @@
 """Makes lines of text, and listens to the recordings that a timeline plays."""
 
-import zlib
-from collections.abc import Sequence
+from collections import OrderedDict
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
-from ..errors import MienError, Warn, located, quoted
+from ..errors import MienError, Warn, located
 from ..jobs import Job, scale_progress
 from ..maths import Floats
-from ..model.events import Inputs
 from ..model.phones import Phone
 from ..model.sound import Audio, AudioAnalysis, Line
-from ..model.timeline import Timeline, with_inputs
 from . import acoustics, music
 from .acoustics import STEPS
 from .speech import loudness, recognition, spectrum, sphinx
 
 _CACHE_SIZE, _LOUD_DECIBELS = 32, 8.0
 # So that baking a script again does not listen to it all again: what was heard, and its warnings.
-_cache: dict[tuple, tuple[AudioAnalysis, list[str]]] = {}
+_cache: OrderedDict[tuple, tuple[AudioAnalysis, list[str]]] = OrderedDict()
 
 
-def ready(scripts: Sequence[Timeline], inputs: Inputs, warn: Warn) -> Job[list[Timeline]]:
-    """The scripts as they go with these events, with all their recordings heard."""
-    scripts = [with_inputs(script, inputs) for script in scripts]
-    heeded = {name for script in scripts for name in script.listens_to}
-    for name in dict.fromkeys(item.name for item in (*inputs.events, *inputs.data)):
-        if name.casefold() not in heeded:
-            warn(f"no script listens to {quoted(name)}")
-    for message in (message for script in scripts for message in script.unmet):
-        warn(message)
-    yield from analyse_lines(scripts, warn)
-    return scripts
+def analyse_lines(lines: Iterable[Line], language: str, warn: Warn) -> Job[dict[Line, Line]]:
+    """Analyse the recordings among `lines`, and return each with its analysed copy.
 
-
-def analyse_lines(timelines: Sequence[Timeline], warn: Warn) -> Job[None]:
-    """Give every line its hearing."""
-    lines = {move.line: None for timeline in timelines for move in timeline.moves if move.line}
-    waiting = [(line, line.audio) for line in lines if line.analysis is None and line.audio]
-    total, done = sum(audio.seconds for _, audio in waiting), 0.0
-    for line, audio in waiting:
-        key = (
-            zlib.crc32(audio.samples.data),
-            audio.seconds,
-            line.transcript,
-            line.language,
-            line.heard_as,
-            line.timed,
-        )
+    A line that names no language of its own is heard in `language`.
+    """
+    waiting = {line: line.audio for line in lines if line.analysis is None and line.audio}
+    total, done = sum(audio.seconds for audio in waiting.values()), 0.0
+    analysed = {}
+    for line, audio in waiting.items():
+        own_language = line.language or language
+        settings = line.transcript, own_language, line.heard_as, line.timed_phones
+        key = audio.checksum, audio.seconds, *settings
         if key not in _cache:
             messages: list[str] = []
-            job = _analyse(line, audio, messages.append)
+            job = _analyse(line, audio, own_language, messages.append)
             analysis = yield from scale_progress(job, done / total, audio.seconds / total)
             _cache[key] = analysis, messages
-        line.analysis, messages = _cache[key]
+        _cache.move_to_end(key)
+        analysis, messages = _cache[key]
+        analysed[line] = replace(line, analysis=analysis)
         for message in messages:
             warn(located(message, line.source))
         done += audio.seconds
-    for key in list(_cache)[:-_CACHE_SIZE]:
-        del _cache[key]
+    while len(_cache) > max(_CACHE_SIZE, len(waiting)):
+        _cache.popitem(last=False)
+    return analysed
 
 
 def clear_cache() -> None:
     _cache.clear()
 
 
-def _analyse(line: Line, audio: Audio, warn: Warn) -> Job[AudioAnalysis]:
+def _analyse(line: Line, audio: Audio, language: str, warn: Warn) -> Job[AudioAnalysis]:
     yield 0.0
     level = acoustics.levels(audio)
     if level.max() < acoustics.SILENT_DECIBELS:
         raise MienError("this recording is silent", line.source)
-    if line.timed:
+    if line.timed_phones:
         return AudioAnalysis(
-            loudness.with_loudness(list(line.timed), acoustics.voice_levels(audio))
+            loudness.with_loudness(list(line.timed_phones), acoustics.voice_levels(audio))
         )
     if line.heard_as == "music":
         return music.analyse(audio, level)
@@ -80,7 +67,7 @@ def _analyse(line: Line, audio: Audio, warn: Warn) -> Job[AudioAnalysis]:
         warn("this sounds like music, so the face follows its mood; it can be heard as speech")
         return music.analyse(audio, level)
     phones, level = [], acoustics.voice_levels(audio)
-    if line.language.lower().replace("_", "-").partition("-")[0] != "en":
+    if language.lower().replace("_", "-").partition("-")[0] != "en":
         if line.transcript:
             warn("only English is aligned to a transcript, so the mouth follows the sound alone")
     elif not sphinx.is_installed():

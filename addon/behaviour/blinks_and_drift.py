@@ -8,12 +8,13 @@ import numpy as np
 from ..maths import Floats, smoothstep
 from ..model.channels import GAZE, HEAD
 from ..model.clip import Tracks
-from ..model.timeline import Kind, Move
+from ..model.moves import Gesture, Move
 from . import random_timing
+from .gaze import HeadTurn
 
 _BLINKS_A_SECOND, _SACCADES_A_SECOND = 0.25, 0.7
 # Shut in 75 ms, for long enough to fall on a frame at 24 fps, and open again in 180 ms.
-_BLINK_SECONDS, _BLINK_COURSE = 0.3, ((0.25, 1.0), (0.4, 1.0))
+_BLINK_SECONDS, _BLINK_ENVELOPE = 0.3, ((0.25, 1.0), (0.4, 1.0))
 _START = attrgetter("start")
 _SHUT = {"AU45_L": 1.0, "AU45_R": 1.0}
 _BLINKING_TURN = 25.0  # degrees; a quick turn of the head this large brings a blink
@@ -24,8 +25,8 @@ _WAKING_SECONDS, _PATIENCE_SECONDS = 1.5, 2.0
 
 
 def blinks(
-    traits: Tracks, arousal: Floats, turns: list[tuple[Move, float]], pauses: list[Move], seed: int
-) -> list[Move]:
+    traits: Tracks, arousal: Floats, turns: list[HeadTurn], pauses: list[Move], seed: int
+) -> list[Gesture]:
     """`traits` and `arousal` are on the grid. `turns` are the script's, with their sizes."""
     # Blinking reads as warm and a little submissive, so the cold and the assured stare.
     leaning = 1 + 0.25 * traits["affiliation"] - 0.15 * traits["dominance"]
@@ -42,7 +43,8 @@ def blinks(
         *(_in_pause(row[0], pauses) for row in random_timing.random_times(seed, "blinks", rates)),
     ]
     return [
-        Move(Kind.GESTURE, _SHUT, start, _BLINK_SECONDS, course=_BLINK_COURSE) for start in starts
+        Gesture(pose=_SHUT, envelope=_BLINK_ENVELOPE, start=start, duration=_BLINK_SECONDS)
+        for start in starts
     ]
 
 
@@ -50,7 +52,11 @@ def _in_pause(time: float, pauses: list[Move]) -> float:
     """A speaker saves a blink for the end of a phrase, if one is coming."""
     coming = pauses[bisect(pauses, time, key=_START) :][:1]
     return next(
-        (pause.start for pause in coming if pause.known <= time > pause.start - _PATIENCE_SECONDS),
+        (
+            pause.start
+            for pause in coming
+            if pause.decided_at <= time > pause.start - _PATIENCE_SECONDS
+        ),
         time,
     )
 

@@ -1,4 +1,4 @@
-"""Emotions as one character has them: how each shows on its face, and what it does to its mood."""
+"""Works out how each emotion shows on one character's face, and what it does to the mood."""
 
 from itertools import groupby
 
@@ -8,82 +8,95 @@ from ..maths import Floats, lengths, normalised
 from ..model.channels import Pose, scaled, summed
 from ..model.clip import Tracks
 from ..model.emotions import EMOTIONS
+from ..model.moves import EmotionEvent, Gesture
 from ..model.persona import PAD
-from ..model.timeline import Kind, Move
 from . import affect, random_timing
 from .mood_face import blend_emotions
+from .move_sampling import CoveringGesture
 from .traits import Traits, columns
 
 _FACES = {name: emotion.face for name, emotion in EMOTIONS.items()}
 _PADS = np.array([emotion.pad for emotion in EMOTIONS.values()])
-_SETTLED = 0.82  # how much of its peak an emotion has left at the end of its apex
-_COVER = 1.5  # an emotion hides the mood before it is at full strength itself
+_END_OF_APEX = 0.82  # An emotion has this much of its peak left at the end of its apex.
+_COVER = 1.5  # An emotion hides the mood before it is at full strength itself.
+# These weights take traits to the logarithms of an emotion's strength and of its length.
+# Extraverts make the most of pleasant events, and neurotics of unpleasant ones.
+_PLEASANT_WEIGHTS = (
+    {"extraversion": 0.25, "neuroticism": -0.35},
+    {"extraversion": 0.25, "agreeableness": 0.15, "neuroticism": -0.3},
+)
+_UNPLEASANT_WEIGHTS = (
+    {"neuroticism": 0.3, "agreeableness": -0.2},
+    {"neuroticism": 0.5, "agreeableness": -0.25},
+)
+_MOOD_MATCH_WEIGHT = 0.2  # An emotion that suits the resting mood shows more strongly.
+_MOOD_CHANGE_INTENSITY, _MOOD_CHANGE_SPREAD = 0.4, 0.35
+_MOOD_CHANGE_FALLOFF = 8.0  # Higher values keep mood changes nearer to the resting mood.
 
 
 class EmotionState:
-    def __init__(self, traits: Traits, raised: list[Move], seconds: float, seed: int) -> None:
+    def __init__(
+        self, traits: Traits, raised: list[EmotionEvent], seconds: float, seed: int
+    ) -> None:
         self._traits = traits
-        events = [move for move in raised if any(move.pose.values())]
+        events = [event for event in raised if event.intensity]
         events = sorted(events + _mood_changes(traits, seconds, seed), key=lambda move: move.start)
         together = [list(group) for _, group in groupby(events, lambda move: round(move.start, 3))]
         then = traits.sample(np.array([group[0].start for group in together]))
-        self.faces: list[tuple[Move, float]] = []  # each with how much it covers
+        self.faces: list[CoveringGesture] = []
         groups = []
         for index, (group, resting) in enumerate(zip(together, columns(then, PAD), strict=True)):
-            weights = summed(*(move.pose for move in group))
+            weights = summed(*({event.emotion: event.intensity} for event in group))
             weights = {name: min(weight, 1.0) for name, weight in weights.items()}
             own = {name: float(values[index]) for name, values in then.items()}
             gain, persistence = _gain_and_persistence(
                 own, resting, affect.emotional_centre(weights)
             )
             shown = {name: min(weight * gain, 1.0) for name, weight in weights.items()}
-            asked = max(move.duration for move in group)
-            face = _emotion_gesture(shown, group[0].start, asked, persistence)._replace(
-                known=group[0].known
-            )
-            self.faces.append((face, _COVER * max(shown.values())))
+            gesture = _emotion_gesture(shown, group, persistence)
+            self.faces.append(CoveringGesture(gesture, _COVER * max(shown.values())))
             felt = (weights, resting, 1.0) if traits.published else (shown, resting, persistence)
             groups.append(affect.Group(group[0].start, *felt))
         self._mood_offset = affect.MoodOffset(groups, seconds, traits.published)
 
     def mood(self, times: Floats, traits: Tracks | None = None) -> Floats:
-        """Rows of PAD. `traits` saves working them out again for these times."""
+        """Return a row of PAD for each time. Passing `traits` saves sampling them again."""
         resting = columns(traits or self._traits.sample(times), PAD)
         return np.clip(resting + self._mood_offset.sample(times), -1, 1)
 
 
 def _gain_and_persistence(traits: Pose, resting: Floats, centre: Floats) -> tuple[float, float]:
-    """How strongly and how long an event shows. Extraverts make the most of good news, and
-    neurotics of bad; and what suits the character's mood comes easier."""
-    outgoing, neurotic = traits["extraversion"], traits["neuroticism"]
-    if centre[0] >= 0:
-        gain = 0.25 * outgoing - 0.35 * neurotic
-        persistence = 0.25 * outgoing + 0.15 * traits["agreeableness"] - 0.3 * neurotic
-    else:
-        gain = 0.3 * neurotic - 0.2 * traits["agreeableness"]
-        persistence = 0.5 * neurotic - 0.25 * traits["agreeableness"]
-    suited = 0.2 * float(resting @ normalised(centre))
-    return float(np.exp(gain + suited)), float(np.exp(persistence))
+    """Return the factors by which personality scales an emotion's strength and its length."""
+    gain, persistence = (
+        sum(weight * traits[name] for name, weight in weights.items())
+        for weights in (_PLEASANT_WEIGHTS if centre[0] >= 0 else _UNPLEASANT_WEIGHTS)
+    )
+    mood_match = _MOOD_MATCH_WEIGHT * float(resting @ normalised(centre))
+    return float(np.exp(gain + mood_match)), float(np.exp(persistence))
 
 
-def _emotion_gesture(strengths: Pose, start: float, asked: float, persistence: float) -> Move:
+def _emotion_gesture(strengths: Pose, events: list[EmotionEvent], persistence: float) -> Gesture:
     weights = [*strengths.values()]
     phases = np.average([EMOTIONS[name].phases for name in strengths], axis=0, weights=weights)
-    if asked:  # more time goes to the apex; less hurries all three
+    # A longer duration than is natural goes to the apex. A shorter one hurries all three phases.
+    if asked := max(event.duration for event in events):
         phases = phases * min(asked / phases.sum(), 1) + [0, max(asked - phases.sum(), 0), 0]
-    ends = np.cumsum(phases * [1, persistence, persistence]).tolist()
+    onset, apex, offset = np.cumsum(phases * [1, persistence, persistence]).tolist()
     share = max(weights) / sum(weights)
     bearing = summed(
         *(scaled(EMOTIONS[name].bearing, by * share) for name, by in strengths.items())
     )
-    course = ((ends[0] / ends[2], 1.0), (ends[1] / ends[2], _SETTLED))
-    return Move(
-        Kind.GESTURE, blend_emotions(strengths, _FACES) | bearing, start, ends[2], course=course
+    return Gesture(
+        pose=blend_emotions(strengths, _FACES) | bearing,
+        envelope=((onset / offset, 1.0), (apex / offset, _END_OF_APEX)),
+        start=events[0].start,
+        duration=offset,
+        decided_at=events[0].decided_at,
     )
 
 
-def _mood_changes(traits: Traits, seconds: float, seed: int) -> list[Move]:
-    """The profile's own emotions, or without any those that lie near the character's mood."""
+def _mood_changes(traits: Traits, seconds: float, seed: int) -> list[EmotionEvent]:
+    """Raise the profile's own emotions, or without any, those near the character's mood."""
     persona = traits.persona
     if (timing := persona.option("mood_changes")) == "never":
         return []
@@ -93,7 +106,9 @@ def _mood_changes(traits: Traits, seconds: float, seed: int) -> list[Move]:
     chosen = np.array([persona.moods.get(name, 0.0) for name in EMOTIONS])
     changes = []
     for (time, pick, size, _), resting in zip(rows, restings, strict=True):
-        odds = np.cumsum(chosen if chosen.any() else np.exp(-8 * lengths(_PADS - resting) ** 2))
+        nearness = np.exp(-_MOOD_CHANGE_FALLOFF * lengths(_PADS - resting) ** 2)
+        odds = np.cumsum(chosen if chosen.any() else nearness)
         name = list(EMOTIONS)[odds.searchsorted(pick * odds[-1], "right")]
-        changes.append(Move(Kind.EMOTION, {name: 0.4 + 0.35 * size}, time, 0.0, known=time))
+        intensity = _MOOD_CHANGE_INTENSITY + _MOOD_CHANGE_SPREAD * size
+        changes.append(EmotionEvent(emotion=name, intensity=intensity, start=time, decided_at=time))
     return changes

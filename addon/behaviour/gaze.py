@@ -1,16 +1,16 @@
 """Where the eyes go: ahead of the head, steady while it moves, and after a scene object."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..maths import Floats, lengths, smoothstep
 from ..model.clip import Tracks
 from ..model.faps import RADIANS_PER_UNIT
-from ..model.timeline import Move
+from ..model.moves import Setting
 from ..rotations import from_yaw_pitch_roll
-from .move_sampling import sample_holds
+from .move_sampling import sample_settings
 from .region_schedule import RegionSchedule
 
 _EYES_OF = {"head_yaw": "gaze_yaw", "head_pitch": "gaze_pitch"}
@@ -27,7 +27,7 @@ class GazeTargets:
 
     paths: dict[str, Floats]  # where each object is on each frame
     pivot: Floats  # of the head
-    usual: str | None = None  # what the character looks at while no script says otherwise
+    default: str | None = None  # what the character looks at while no script says otherwise
 
 
 def keeping_eye_contact(head: dict[str, Any]) -> dict[str, Any]:
@@ -38,25 +38,29 @@ def keeping_eye_contact(head: dict[str, Any]) -> dict[str, Any]:
     return kept
 
 
-def quick_turns(settings: list[Move]) -> list[tuple[Move, float]]:
-    """The head's turns, and for those that are quick how many degrees they cover."""
+class HeadTurn(NamedTuple):
+    move: Setting
+    quick_degrees: float  # This is the size of a quick turn, and 0 for a slow or instant one.
+
+
+def head_turns(settings: list[Setting]) -> list[HeadTurn]:
+    """Pick out the head's yaw and pitch from a script's settings."""
     turns, angles = [], dict.fromkeys(_EYES_OF, 0.0)
     for move in settings:
         if pose := {name: move.pose[name] for name in _EYES_OF if name in move.pose}:
             size = max(abs(angle - angles[name]) for name, angle in pose.items())
-            turns.append(
-                (move._replace(pose=pose), size * (0 < move.duration < _MAX_LED_TURN_SECONDS))
-            )
+            is_quick = 0 < move.duration < _MAX_LED_TURN_SECONDS
+            turns.append(HeadTurn(replace(move, pose=pose), size * is_quick))
             angles |= pose if move.release is None else dict.fromkeys(pose, 0.0)
     return turns
 
 
 def plan_eye_lead(
-    turns: list[tuple[Move, float]], schedule: RegionSchedule
-) -> tuple[list[Move], list[Move]]:
+    turns: list[HeadTurn], schedule: RegionSchedule
+) -> tuple[list[Setting], list[Setting]]:
     """The head's turns, and the same as the eyes make them: at once, if they are free to."""
     eyes = [
-        move._replace(duration=min(move.duration, _LEAD_SECONDS))
+        replace(move, duration=min(move.duration, _LEAD_SECONDS))
         if size and move.release is None and schedule.is_free("eyes", move)
         else move
         for move, size in turns
@@ -64,11 +68,11 @@ def plan_eye_lead(
     return [move for move, _ in turns], eyes
 
 
-def sample_eye_lead(head: list[Move], eyes: list[Move], times: Floats) -> Tracks:
+def sample_eye_lead(head: list[Setting], eyes: list[Setting], times: Floats) -> Tracks:
     """The eyes jump to where the head is going, and come back to centre as it arrives."""
     if head == eyes:
         return {}
-    ahead, behind = sample_holds(eyes, times), sample_holds(head, times)
+    ahead, behind = sample_settings(eyes, times), sample_settings(head, times)
     return {
         _EYES_OF[name]: np.clip(_LEAD_SHARE * (ahead[name] - behind[name]), -_MAX_LEAD, _MAX_LEAD)
         for name in ahead

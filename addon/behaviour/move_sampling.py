@@ -1,6 +1,8 @@
-"""Samples a timeline's moves into eased tracks."""
+"""Samples a timeline's moves into eased tracks. Moves are given in the order of play."""
 
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -10,7 +12,7 @@ from ..maths import Floats
 from ..model.channels import Pose, scaled, summed
 from ..model.clip import Tracks
 from ..model.expressions import REGIONS
-from ..model.timeline import Move, sort_key
+from ..model.moves import Expression, Gesture, Hold, Look, Setting, sort_key
 from .mood_face import blend_emotions
 
 _INSTANT = 1e-9
@@ -22,15 +24,43 @@ _EASINGS = {
 }
 
 
+class HeldValues(NamedTuple):
+    """Named values with the timing of a hold. After its release they go to `kept`, or to 0."""
+
+    timing: Hold
+    values: Mapping[str, float]
+    kept: Mapping[str, float] = {}
+
+
+class CoveringGesture(NamedTuple):
+    """A face that goes and returns. At its peak it hides `cover` of what is under it."""
+
+    gesture: Gesture
+    cover: float
+
+
 class _Ramp(NamedTuple):
     span: slice
     ease: Floats
     value: float
 
 
-def sequence_expressions(expressions: list[Move]) -> list[Move]:
-    """Expressions that start together blend, and each takes away what the one before left."""
-    turns = []
+def sample_settings(settings: Sequence[Setting], times: Floats) -> Tracks:
+    return sample_holds([HeldValues(move, move.pose) for move in settings], times)
+
+
+def sample_looks(looks: Sequence[Look], times: Floats) -> Tracks:
+    """Return each object's share of the character's attention."""
+    nothing = {look.target: 0.0 for look in looks if look.target}
+    holds = [
+        HeldValues(look, nothing | {look.target: 1.0} if look.target else nothing) for look in looks
+    ]
+    return sample_holds(holds, times)
+
+
+def sample_expressions(expressions: Sequence[Expression], times: Floats) -> Tracks:
+    """Blend expressions that start together, and have each take away what the last one left."""
+    holds = []
     showing_until: dict[str, float] = {}
     for (start, _), group in groupby(expressions, key=sort_key):
         together = list(group)
@@ -44,13 +74,13 @@ def sequence_expressions(expressions: list[Move]) -> list[Move]:
         }
         kept = _blend([move for move in together if move.release is None])
         release = max((move.release for move in together if move.release is not None), default=None)
-        turns.append(longest._replace(pose=left_over | pose, release=release, kept=kept))
+        holds.append(HeldValues(replace(longest, release=release), left_over | pose, kept))
         showing_until |= dict.fromkeys(left_over, longest.end) | dict.fromkeys(pose, np.inf)
-    return turns
+    return sample_holds(holds, times)
 
 
-def _blend(moves: list[Move]) -> Pose:
-    """An expression for a smaller region replaces that part of the others."""
+def _blend(moves: list[Expression]) -> Pose:
+    """Blend expressions. One for a smaller region replaces that part of the others."""
     if len(moves) == 1:
         return moves[0].pose
     pose: Pose = {}
@@ -67,25 +97,22 @@ def _blend(moves: list[Move]) -> Pose:
     return pose
 
 
-def sample_holds(moves: list[Move], times: Floats) -> Tracks:
-    """Moves that ease to their values and stay, in the order of play."""
+def sample_holds(holds: Sequence[HeldValues], times: Floats) -> Tracks:
+    """Ease each name to its values in turn, and keep it there in between."""
     ramps: dict[str, list[_Ramp]] = defaultdict(list)
     next_starts: dict[str, float] = {}
-    for move in reversed(moves):
+    for move, values, kept in reversed(holds):
         rise = _ease(move.start, move.end, times, move.easing)
-        let_go = move.end + move.hold
-        fall = (
-            None
-            if move.release is None
-            else _ease(let_go, let_go + move.release, times, move.easing)
-        )
-        for channel, value in move.pose.items():
+        let_go = move.end + move.release_delay
+        fall = None if move.release is None else _ease(let_go, move.settled_at, times, move.easing)
+        takeover_until = let_go + (1e-6 if move.release_delay else -1e-6)
+        for name, value in values.items():
             # A move that has been taken over has nothing left to release.
-            if fall and next_starts.get(channel, np.inf) > let_go + (1e-6 if move.hold else -1e-6):
-                ramps[channel].append(_Ramp(*fall, move.kept.get(channel, 0.0)))
-            ramps[channel].append(_Ramp(*rise, value))
-            next_starts[channel] = move.start
-    return {channel: _apply_ramps(own[::-1], len(times)) for channel, own in ramps.items()}
+            if fall and next_starts.get(name, np.inf) > takeover_until:
+                ramps[name].append(_Ramp(*fall, kept.get(name, 0.0)))
+            ramps[name].append(_Ramp(*rise, value))
+            next_starts[name] = move.start
+    return {name: _apply_ramps(own[::-1], len(times)) for name, own in ramps.items()}
 
 
 def _ease(start: float, end: float, times: Floats, easing: str) -> tuple[slice, Floats]:
@@ -95,7 +122,7 @@ def _ease(start: float, end: float, times: Floats, easing: str) -> tuple[slice, 
 
 
 def _apply_ramps(ramps: list[_Ramp], length: int) -> Floats:
-    """Each ramp eases from wherever the track would have been, so cutting in makes no jolt."""
+    """Ease each ramp from wherever the track would have been, so that cutting in makes no jolt."""
     values = np.zeros(length)
     written, resting = 0, 0.0
     for span, ease, value in ramps:
@@ -106,8 +133,8 @@ def _apply_ramps(ramps: list[_Ramp], length: int) -> Floats:
     return values
 
 
-def sample_gestures(gestures: list[Move], times: Floats) -> Tracks:
-    """Moves that go and return, added up."""
+def sample_gestures(gestures: Sequence[Gesture], times: Floats) -> Tracks:
+    """Add the gestures up."""
     tracks: Tracks = defaultdict(lambda: np.zeros(len(times)))
     for move in gestures:
         span, strength = _envelope(move, times)
@@ -116,8 +143,8 @@ def sample_gestures(gestures: list[Move], times: Floats) -> Tracks:
     return dict(tracks)
 
 
-def layer_gestures(under: Tracks, faces: list[tuple[Move, float]], times: Floats) -> Tracks:
-    """Faces that go and return, each hiding a part of all that is under it while it shows."""
+def layer_gestures(under: Tracks, faces: Sequence[CoveringGesture], times: Floats) -> Tracks:
+    """Lay faces over `under`. Each hides a part of all that is below it while it shows."""
     tracks: Tracks = defaultdict(lambda: np.zeros(len(times)))
     uncovered = np.ones(len(times))
     for move, cover in reversed(faces):
@@ -130,9 +157,9 @@ def layer_gestures(under: Tracks, faces: list[tuple[Move, float]], times: Floats
     return dict(tracks)
 
 
-def _envelope(move: Move, times: Floats) -> tuple[slice, Floats]:
+def _envelope(move: Gesture, times: Floats) -> tuple[slice, Floats]:
     span = slice(*times.searchsorted((move.start, move.end)).tolist())
-    parts, strengths = np.array([(0.0, 0.0), *move.course, (1.0, 0.0)]).T
+    parts, strengths = np.array([(0.0, 0.0), *move.envelope, (1.0, 0.0)]).T
     legs = np.arange(len(parts))
     leg, along = np.divmod(np.interp(times[span], move.start + parts * move.duration, legs), 1)
     return span, np.interp(leg + along * along * (3 - 2 * along), legs, strengths)

@@ -1,5 +1,7 @@
 """Wiggins' affiliation and dominance, shown by the cues that people read them from."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..maths import Floats
@@ -8,8 +10,8 @@ from ..model.clip import Tracks, add_to
 from ..model.cues import CUES, Cue
 from ..model.emotions import EMOTIONS
 from ..model.expressions import mirrored
+from ..model.moves import Gesture, Mark
 from ..model.persona import WIGGINS, Persona
-from ..model.timeline import Kind, Move
 from . import random_timing
 from .gaze import keeping_eye_contact
 from .traits import columns
@@ -57,8 +59,8 @@ def resting_cues(persona: Persona, traits: Tracks, pleasure: Floats) -> Tracks:
 
 
 def cue_moves(
-    persona: Persona, traits: Tracks, pleasure: Floats, marks: list[Move], seed: int
-) -> tuple[list[tuple[str, Move]], list[tuple[str, Move]]]:
+    persona: Persona, traits: Tracks, pleasure: Floats, marks: list[Mark], seed: int
+) -> tuple[list[tuple[str, Gesture]], list[tuple[str, Gesture]]]:
     """Cues that would fire, each with its part: those that have a time to keep, and the random
     ones. `traits` and `pleasure` are on the grid."""
     cues = {name: persona.cue(name) for name in CUES}
@@ -66,7 +68,7 @@ def cue_moves(
     punctual = [
         fired for mark in marks if (fired := _on_mark(mark, cues, levels, traits["idle"], seed))
     ]
-    random: list[tuple[str, Move]] = []
+    random: list[tuple[str, Gesture]] = []
     for name, cue in cues.items():
         if cue.timing != "never":
             rates, periodic = (
@@ -81,12 +83,12 @@ def cue_moves(
 
 
 def _on_mark(
-    mark: Move, cues: dict[str, Cue], levels: Tracks, idle: Floats, seed: int
-) -> tuple[str, Move] | None:
+    mark: Mark, cues: dict[str, Cue], levels: Tracks, idle: Floats, seed: int
+) -> tuple[str, Gesture] | None:
     """A mark picks one of its cues by how well they suit, timed to peak on it."""
-    (kind, force), before = next(iter(mark.pose.items())), max(mark.start - _FORESIGHT, mark.known)
+    kind, before = mark.kind, max(mark.start - _FORESIGHT, mark.decided_at)
     names = [name for name, cue in cues.items() if cue.marks in (kind, "both") and cue.strength]
-    if not names or not (force := force * random_timing.on_grid(idle, mark.start)):
+    if not names or not (force := mark.strength * random_timing.on_grid(idle, mark.start)):
         return None
     suited = [
         random_timing.on_grid(levels[name], before) + _TALKING.get(name, _TALKING_OTHERWISE)
@@ -96,8 +98,9 @@ def _on_mark(
     pick = int(np.cumsum(suited).searchsorted(luck * sum(suited)))
     cue, size = cues[names[pick]], force * (1.0 if kind == "emphasis" else 0.55)
     move = _move(cue, 0.0, min(suited[pick], 1.0), *variety, force=size)
-    peak = max(cue.course, key=lambda point: point[1])[0] * move.duration
-    return cue.part, move._replace(start=max(mark.start - peak, mark.known), known=mark.known)
+    peak = max(cue.envelope, key=lambda point: point[1])[0] * move.duration
+    start = max(mark.start - peak, mark.decided_at)
+    return cue.part, replace(move, start=start, decided_at=mark.decided_at)
 
 
 def _move(
@@ -109,7 +112,7 @@ def _move(
     pace: float,
     *,
     force: float = 1.0,
-) -> Move:
+) -> Gesture:
     strength = cue.strength
     if cue.part != "lids":  # a blink always shuts
         strength *= force * (_MIN_STRENGTH + (1 - _MIN_STRENGTH) * level) * (0.85 + 0.3 * size)
@@ -118,4 +121,5 @@ def _move(
         pose = keeping_eye_contact(pose)
     if cue.part == "lids":
         pace = 0.5
-    return Move(Kind.GESTURE, pose, start, cue.duration * (0.8 + 0.4 * pace), course=cue.course)
+    duration = cue.duration * (0.8 + 0.4 * pace)
+    return Gesture(pose=pose, envelope=cue.envelope, start=start, duration=duration)

@@ -5,15 +5,14 @@ import numpy as np
 from ..maths import Floats
 from ..model.channels import BLINKS
 from ..model.clip import Tracks, add_to
-from ..model.timeline import Move
+from ..model.moves import Recording
 
 
-def sampled(recordings: list[Move], times: Floats, fps: float) -> Tracks:
+def sample_recordings(recordings: list[Recording], times: Floats, fps: float) -> Tracks:
     """Each holds its first and last pose outside its own time."""
     tracks: Tracks = {}
     for move in recordings:
-        if (clip := move.clip) is None:
-            continue
+        clip = move.clip
         own = {
             name: np.interp(times - move.start, clip.times, values)
             for name, values in clip.channels.items()

@@ -6,10 +6,10 @@ import numpy as np
 
 from ..maths import Floats
 from ..model.clip import Clip, Tracks
+from ..model.moves import TraitChange
 from ..model.persona import DEFAULT_TRAITS, OCEAN, PAD, WIGGINS, Persona
-from ..model.timeline import Move
 from .affect import default_state
-from .move_sampling import sample_holds
+from .move_sampling import HeldValues, sample_holds
 
 # On the circumplex extraversion lies at 60 degrees and agreeableness at -30.
 _WIGGINS_FROM_OCEAN = np.array([[0, 0, 0.5, 0.87, 0], [0, 0, 0.87, -0.5, -0.4]])
@@ -19,7 +19,7 @@ _WIGGINS_FROM_OCEAN = np.array([[0, 0, 0.5, 0.87, 0], [0, 0, 0.87, -0.5, -0.4]])
 class Traits:
     persona: Persona
     keyed: Clip | None = None
-    changes: list[Move] = field(default_factory=list)
+    changes: list[TraitChange] = field(default_factory=list)
 
     @property
     def published(self) -> bool:
@@ -35,9 +35,9 @@ class Traits:
         if self.keyed:
             for name, keyed in self.keyed.channels.items():
                 tracks[name] = np.interp(times, self.keyed.times, keyed)
-        values = sample_holds(self.changes, times)
-        said = [move._replace(pose=dict.fromkeys(move.pose, 1.0)) for move in self.changes]
-        shares = sample_holds(said, times)
+        values = sample_holds([HeldValues(move, move.traits) for move in self.changes], times)
+        scripted = [HeldValues(move, dict.fromkeys(move.traits, 1.0)) for move in self.changes]
+        shares = sample_holds(scripted, times)
 
         def directed(name: str, own: Floats) -> Floats:
             return own * (1 - shares[name]) + values[name] if name in values else own

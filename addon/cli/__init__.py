@@ -32,7 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.filterwarnings("ignore", ".*Fix Mouth", MienWarning)
         warnings.showwarning = lambda message, *_, **__: console.warn(str(message))
         try:
-            getattr(commands, options.command)(options, console)
+            commands.COMMANDS[options.command](options, console)
         except MienError as error:
             console.error(str(error))
             return _BAD_INPUT

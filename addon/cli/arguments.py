@@ -54,7 +54,7 @@ def parser() -> ArgumentParser:
         "--fps", type=float, metavar="N", help="frames a second (default: a .blend's own, or 24)"
     )
     bake.add_argument(
-        "--no-constraints", dest="constraints", action="store_false",
+        "--no-constraints", dest="constraints", action="store_false", default=None,
         help="switch off the anatomical constraints",
     )  # fmt: skip
 
@@ -120,9 +120,8 @@ def _add_reading(bake: ArgumentParser) -> None:
     )
     sound.add_argument(
         "--language",
-        default="en-us",
         metavar="CODE",
-        help="also of spoken text (default: %(default)s)",
+        help="also of spoken text (default: the character's, or en-us)",
     )
     sound.add_argument(
         "--hear-as", choices=("auto", "speech", "music"), default="auto", help="(default: auto)"

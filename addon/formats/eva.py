@@ -9,10 +9,11 @@ from ..model.emotions import FACES, canonical_name
 from ..model.events import MAX_SECONDS
 from ..model.expressions import expression
 from ..model.faps import FAPS
+from ..model.moves import Gesture, Move, Setting, Sound
 from ..model.phones import SILENCE, Phone, from_arpabet, ipa_names, spread
 from ..model.presets import GESTURES
 from ..model.sound import AudioAnalysis, Line
-from ..model.timeline import Kind, Move, Timeline
+from ..model.timeline import Script, Timeline
 from ..model.units import SHAPES
 from ..resources import PRESETS, table
 from .read_context import ReadContext
@@ -44,6 +45,7 @@ _AXES = ("H", "P", "R", "HPR", "X", "Y", "Z", "XYZ")
 _FULL_STRESS, _DEFAULT_VISEME_STRESS = 10.0, 4.0
 _MIN_SECONDS = 0.08  # seconds; nothing may jump
 _MAX_VALUE = 1e4
+_IN_THIRDS = ((1 / 3, 1.0), (2 / 3, 1.0))  # A speech's emotion forms, stays and fades.
 
 
 class _Inherited(NamedTuple):
@@ -54,11 +56,11 @@ class _Inherited(NamedTuple):
     timing: tuple[float | None, ...] = (None, None, None)
 
 
-def from_tree(root: Element, context: ReadContext) -> Timeline:
+def from_tree(root: Element, context: ReadContext) -> Script:
     reader = _Reader(context)
     end = reader.play(root, 0.0, _Inherited())
-    ends = (move.end + move.hold + (move.release or 0.0) for move in reader.moves)
-    return Timeline(reader.moves, max([end, *ends]))
+    duration = max([end, *(move.settled_at for move in reader.moves)])
+    return Script.fixed(Timeline(reader.moves, duration))
 
 
 class _Reader:
@@ -66,7 +68,7 @@ class _Reader:
         self.moves: list[Move] = []
         self._context, self._budget, self._spoken_until = context, context.max_moves, 0.0
 
-    def play(self, element: Element, start: float, manner: _Inherited) -> float:
+    def play(self, element: Element, start: float, inherited: _Inherited) -> float:
         """Returns when the next state may begin, which is when this one would start to dissipate.
         A control that the next state has too then transits, and the others go back to neutral."""
         element.attributes = {name: value for name, value in element.attributes.items() if value}
@@ -80,7 +82,7 @@ class _Reader:
             raise MienError("text is out of place here", element.source, element.text_line)
         element.allow_only((*_ATTRIBUTES, "emotion"))
         start += element.seconds("start") or 0.0
-        manner = _changed(manner, element)
+        inherited = _changed(inherited, element)
         with element.locate_errors():
             for _ in range(max(round(element.number("loop", (0, MAX_ELEMENTS), default=1)), 1)):
                 self._budget -= 1
@@ -88,34 +90,36 @@ class _Reader:
                     element.fail(
                         f"this passes the limit of {self._context.max_moves:,} moves or an hour"
                     )
-                start = self._once(element, start, manner)
+                start = self._once(element, start, inherited)
         if start > MAX_SECONDS:
             element.fail("this ends after the limit of one hour")
         return start
 
-    def _once(self, element: Element, start: float, manner: _Inherited) -> float:
+    def _once(self, element: Element, start: float, inherited: _Inherited) -> float:
         if element.tag == "speech":
             return self._speech(element, start)
         if not element.children and element.tag in (*_GESTURES, *_UNITS):
-            return self._state(element, start, manner)
+            return self._state(element, start, inherited)
         if element.tag in _UNITS:
             element.fail(f"<{element.tag}> cannot hold other elements; is a / missing?")
         if element.tag not in ("sequence", *_GESTURES):
-            return max([start, *(self.play(child, start, manner) for child in element.children)])
+            return max([start, *(self.play(child, start, inherited) for child in element.children)])
         for child in element.children:
-            start = self.play(child, start, manner)
+            start = self.play(child, start, inherited)
         return start
 
-    def _state(self, element: Element, start: float, manner: _Inherited) -> float:
+    def _state(self, element: Element, start: float, inherited: _Inherited) -> float:
         name = element.required("name")
         is_predefined = (
             element.tag in _GESTURES or not {"value", "stress"} & element.attributes.keys()
         )
         gesture = GESTURES.get(_TABLE["gestures"].get(name.lower(), name.lower()))
         if gesture and (is_predefined or "value" not in element.attributes):
-            seconds = sum(phase or 0.0 for phase in manner.timing) or gesture.seconds
-            pose, seconds = scaled(gesture.pose, manner.strength), max(seconds, 3 * _MIN_SECONDS)
-            self.moves.append(Move(Kind.GESTURE, pose, start, seconds, course=gesture.course))
+            seconds = sum(phase or 0.0 for phase in inherited.timing) or gesture.seconds
+            pose, seconds = scaled(gesture.pose, inherited.strength), max(seconds, 3 * _MIN_SECONDS)
+            self.moves.append(
+                Gesture(pose=pose, envelope=gesture.envelope, start=start, duration=seconds)
+            )
             return start + seconds
         if element.tag in _GESTURES:
             saved = self._context.library.expressions
@@ -127,23 +131,24 @@ class _Reader:
         else:
             pose = _control(element, name)
         up, hold, down = (
-            usual if own is None else own
-            for own, usual in zip(manner.timing, _TIMING.values(), strict=True)
+            default if own is None else own
+            for own, default in zip(inherited.timing, _TIMING.values(), strict=True)
         )
-        move = Move(
-            Kind.SETTING,
-            scaled(pose, manner.strength),
-            start,
-            max(up, _MIN_SECONDS),
-            max(down, _MIN_SECONDS),
+        move = Setting(
+            pose=scaled(pose, inherited.strength),
+            start=start,
+            duration=max(up, _MIN_SECONDS),
+            release=max(down, _MIN_SECONDS),
+            # It is held for at least an instant, so that a state that follows at once takes over.
+            release_delay=max(hold, 1e-9),
+            easing=inherited.easing,
         )
-        # Held for at least an instant, so that a state that follows at once takes over from it.
-        self.moves.append(move._replace(hold=max(hold, 1e-9), easing=manner.easing))
+        self.moves.append(move)
         return move.end + hold
 
     def _speech(self, element: Element, start: float) -> float:
         start, phones, seconds = max(start, self._spoken_until), [], 0.0
-        usual = _number(element, "stress", _DEFAULT_VISEME_STRESS)
+        default = _number(element, "stress", _DEFAULT_VISEME_STRESS)
         for viseme in element.children:
             viseme.attributes = {name: value for name, value in viseme.attributes.items() if value}
             if viseme.tag != "viseme":
@@ -151,19 +156,19 @@ class _Reader:
             viseme.allow_only(("name", "stress", "duration"))
             viseme.required("duration")
             begins, seconds = seconds, seconds + (viseme.seconds("duration") or 0.0)
-            degree = _number(viseme, "stress", usual) / _FULL_STRESS
+            degree = _number(viseme, "stress", default) / _FULL_STRESS
             said = spread(_phone_names(viseme), begins, seconds, min(1.25 * degree, 1.0))
             phones += [phone._replace(force=min(1.2 * degree**0.5, 1.15)) for phone in said]
         self._budget -= len(phones)
         line = Line(
             seconds, analysis=AudioAnalysis([phone for phone in phones if phone.end > phone.start])
         )
-        self.moves.append(Move(Kind.SOUND, {}, start, seconds, line=line))
+        self.moves.append(Sound(line=line, start=start, duration=seconds))
         if name := element.attributes.get("emotion"):
             strength = _number(element, "stress", _FULL_STRESS) / _FULL_STRESS
             pose = scaled(expression(name, self._context.library.expressions), strength)
             self.moves.append(
-                Move(Kind.GESTURE, pose, start, seconds, course=((1 / 3, 1.0), (2 / 3, 1.0)))
+                Gesture(pose=pose, envelope=_IN_THIRDS, start=start, duration=seconds)
             )
         self._spoken_until = start + seconds
         return self._spoken_until
@@ -173,7 +178,7 @@ def _number(element: Element, name: str, default: float) -> float:
     return element.number(name, (0, _FULL_STRESS), default)
 
 
-def _changed(manner: _Inherited, element: Element) -> _Inherited:
+def _changed(inherited: _Inherited, element: Element) -> _Inherited:
     if "persistence" in element.attributes:
         element.attributes["persistent"] = element.attributes["persistence"]
     transition = element.attributes.get("transition", "")
@@ -183,10 +188,10 @@ def _changed(manner: _Inherited, element: Element) -> _Inherited:
         )
     timing = tuple(
         handed if (own := element.seconds(name)) is None else own
-        for name, handed in zip(_TIMING, manner.timing, strict=True)
+        for name, handed in zip(_TIMING, inherited.timing, strict=True)
     )
-    strength = manner.strength * _number(element, "stress", _FULL_STRESS) / _FULL_STRESS
-    return _Inherited(strength, _EASINGS.get(transition.lower(), manner.easing), timing)
+    strength = inherited.strength * _number(element, "stress", _FULL_STRESS) / _FULL_STRESS
+    return _Inherited(strength, _EASINGS.get(transition.lower(), inherited.easing), timing)
 
 
 def _phone_names(viseme: Element) -> list[str]:

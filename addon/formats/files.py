@@ -1,23 +1,23 @@
 """Reading text however it was saved, and writing files whole or not at all."""
 
-import codecs
 import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import chardet
+from chardet.registry import lookup_encoding
+
 from ..errors import MienError
 
 MAX_BYTES = 8 * 2**20
 _MAX_STREAMED, _MAX_LINE_LENGTH = 2 * 2**30, 2**17
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
+# A short text is too little to tell one legacy code page from another, so only one is offered.
+_ENCODINGS = (
+    "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252",
+)  # fmt: skip
+_SAMPLE_BYTES = 2**16
 
 
 def require_file(path: Path) -> None:
@@ -35,14 +35,10 @@ def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
         raise MienError(f"cannot be read: {error.strerror}", path) from error
     if len(stored) > max_bytes:
         raise MienError(f"the file is larger than the limit of {max_bytes >> 20} MB", path)
-    for encoding in _likely_encodings(stored):
-        try:
-            text = stored.decode(encoding)
-        except (UnicodeError, LookupError):
-            continue
-        if "\0" not in text:
-            return re.sub("\r+\n?", lambda end: "\n" * (1 if "\n" in end[0] else len(end[0])), text)
-    raise MienError("this is not a text file", path)
+    text = stored.decode(_encoding(stored, path), errors="replace")
+    if "\0" in text:
+        raise MienError("this is not a text file", path)
+    return re.sub("\r+\n?", lambda end: "\n" * (1 if "\n" in end[0] else len(end[0])), text)
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -52,7 +48,7 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
         if path.stat().st_size > _MAX_STREAMED:
             raise MienError(f"the file is larger than the limit of {_MAX_STREAMED >> 30} GB", path)
         with path.open("rb") as file:
-            encoding = _likely_encodings(file.read(4))[0]
+            encoding = _encoding(file.read(_SAMPLE_BYTES), path)
         with path.open(encoding=encoding, errors="replace") as text:
             for number, line in enumerate(iter(lambda: text.readline(_MAX_LINE_LENGTH), ""), 1):
                 if len(line) == _MAX_LINE_LENGTH or "\0" in line:
@@ -65,19 +61,24 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
         ) from error
 
 
-def _likely_encodings(stored: bytes) -> list[str]:
-    for mark, encoding in _MARKS:
-        if stored.startswith(mark):
-            return [encoding]
-    if b"\0" in stored[:2]:
-        return ["utf-16-be" if stored[0] == 0 else "utf-16-le"]
-    # UTF-8 goes first: editors re-save in it and leave an XML declaration as it was.
+def _encoding(stored: bytes, path: Path) -> str:
+    candidates = [*_ENCODINGS, *_declared_encoding(stored)]
+    found = chardet.detect(
+        stored,
+        max_bytes=len(stored) or 1,
+        include_encodings=candidates,
+        compat_names=False,
+        prefer_superset=True,
+    )["encoding"]
+    if found is None:
+        raise MienError("this is not a text file", path)
+    return found
+
+
+def _declared_encoding(stored: bytes) -> list[str]:
+    """Return the encoding that an XML declaration names, which is a candidate for that file."""
     declared = re.match(rb"\s*<\?xml[^>]{0,80}encoding=.([\w-]+)", stored)
-    return [
-        "utf-8",
-        *([declared[1].decode()] if declared and b"16" not in declared[1] else []),
-        "cp1252",
-    ]
+    return [name] if declared and (name := lookup_encoding(declared[1].decode())) else []
 
 
 def require_writable(path: Path) -> None:

@@ -1,30 +1,18 @@
 """Adds named clips to a glTF file, each with its morph weights and nodes together, and few keys."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ..maths import Floats, lengths
-from ..model.clip import Tracks
+from ..model.motion import Motion
 from ..model.thinning import polyline_corners
 from ..rotations import as_quaternions, from_quaternion
 from .gltf_document import Document, target_names
 
 _WEIGHT_TOLERANCE, _TOLERANCES = 0.003, {"translation": 2e-5, "rotation": 2e-4, "scale": 2e-4}
 _Y_UP = np.array([[1, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1.0]])
-
-
-@dataclass(frozen=True)
-class Motion:
-    """One clip. Matrices are 4 x 4 at each time, and take a thing from its rest to its pose."""
-
-    name: str
-    times: Floats
-    weights: dict[str, Tracks]  # by object, and then by key
-    bones: dict[str, Floats]  # in the bone's own axes, which the exporter keeps
-    objects: dict[str, Floats]  # in Blender's axes
 
 
 def add(document: Document, motions: Sequence[Motion]) -> None:

@@ -9,8 +9,9 @@ from urllib.parse import unquote
 import numpy as np
 from numpy.typing import NDArray
 
-_FLOAT = 5126
-_INDICES = {5121: "u1", 5123: "<u2", 5125: "<u4"}
+# These are glTF's numbers for its component types.
+_UNSIGNED_BYTE, _UNSIGNED_SHORT, _UNSIGNED_INT, _FLOAT = 5121, 5123, 5125, 5126
+_INDICES = {_UNSIGNED_BYTE: "u1", _UNSIGNED_SHORT: "<u2", _UNSIGNED_INT: "<u4"}
 _KINDS = {1: "SCALAR", 3: "VEC3", 4: "VEC4"}
 _MIN_NORMAL_CHANGE = 0.012  # radians; a normal that turns less than this shades the same
 
@@ -62,7 +63,7 @@ class Document:
             changes = self._vectors(accessor := self.json["accessors"][index])
             rows = np.flatnonzero(np.linalg.norm(changes, axis=1) > _MIN_NORMAL_CHANGE)
             rows = rows if len(rows) else np.zeros(1, int)  # some engines trip on an empty target
-            kind = 5123 if len(changes) < 2**16 else 5125
+            kind = _UNSIGNED_SHORT if len(changes) < 2**16 else _UNSIGNED_INT
             for name in ("bufferView", "byteOffset", "min", "max"):
                 accessor.pop(name, None)
             accessor["sparse"] = {

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ..errors import BadEntry, MienError, quoted, unknown
+from ..migrations import Format, NewerVersionError
 from .files import atomic_output, read_text
 
 _Parsed = TypeVar("_Parsed")
@@ -47,12 +48,20 @@ def lower_cased(document: Any, parts: Collection[str]) -> dict[str, Any]:
     return _without_repeats([(name.lower(), value) for name, value in document.items()])
 
 
-def require_format(document: dict[str, Any], name: str, version: int) -> None:
-    if document.get("format", name) != name:
-        raise BadEntry(f'"format" must be "{name}"', '"format"')
-    if document.get("version", version) not in (version, str(version)):
-        cause = f"version {quoted(document['version'])} is not one that this Mien reads ({version})"
-        raise BadEntry(cause, '"version"')
+def upgraded(document: Any, format: Format) -> Any:
+    """Check a file's format and version, and bring it up to date. No version means the first."""
+    if not isinstance(document, dict):
+        return document
+    header = {name.lower(): value for name, value in document.items()}
+    if header.get("format", format.name) != format.name:
+        raise BadEntry(f'"format" must be "{format.name}"', '"format"')
+    written = header.get("version", 1)
+    if not re.fullmatch(r"[1-9]\d{0,8}(\.0)?", str(written)):
+        raise BadEntry(f"the version must be a whole number, not {quoted(written)}", '"version"')
+    try:
+        return format.upgrade(document, int(float(written)), "this file")
+    except NewerVersionError as error:
+        raise BadEntry(error.cause, '"version"') from error
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import BadEntry, MienError, quoted, unknown
+from ..migrations import MAPPING
 from ..model.channels import SHAPE_CHANNELS, Pose, as_pose, scaled, summed
 from ..model.key_names import KeyMap
 from ..model.presets import EXPRESSIONS
 from ..model.units import SHAPES
-from .json_documents import read_document, require_format
+from .json_documents import read_document, upgraded
 
-FORMAT, VERSION = "mien-mapping", 1
 _NAMES = {name.lower(): name for name in (*SHAPES, *SHAPE_CHANNELS, *EXPRESSIONS)}
 
 
@@ -40,9 +40,9 @@ def read(path: Path) -> KeyMap:
 
 
 def parse(document: Any) -> KeyMap:
+    document = upgraded(document, MAPPING)
     if not isinstance(document, dict) or not isinstance(document.get("keys"), dict):
         raise MienError('expected an object with "keys"')
-    require_format(document, FORMAT, VERSION)
     mapping = {}
     for key, meaning in document["keys"].items():
         try:
@@ -56,4 +56,4 @@ def parse(document: Any) -> KeyMap:
 
 def as_document(mapping: KeyMap) -> dict[str, Any]:
     keys = {key: meaning_text(pose) for key, pose in mapping.items()}
-    return {"format": FORMAT, "version": VERSION, "keys": keys}
+    return {**MAPPING.header, "keys": keys}

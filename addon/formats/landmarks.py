@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import BadEntry, MienError, quoted, unknown
+from ..migrations import LANDMARKS
 from ..model.feature_points import FEATURE_POINTS, IBUG, Landmarks
-from .json_documents import read_document, require_format
+from .json_documents import read_document, upgraded
 
-FORMAT, VERSION = "mien-landmarks", 1
 _NAMES = {name: name for name in FEATURE_POINTS} | {
     f"ibug.{n}": name for n, name in enumerate(IBUG)
 }
@@ -30,6 +30,7 @@ def read(path: Path) -> LandmarkFile:
 
 def parse(document: Any) -> LandmarkFile:
     """Check what a landmark file holds once decoded, or what a script passes in its place."""
+    document = upgraded(document, LANDMARKS)
     if isinstance(document, list | tuple):
         if len(document) != len(IBUG):
             raise MienError(f"a list of landmarks needs {len(IBUG)} entries, not {len(document)}")
@@ -38,7 +39,6 @@ def parse(document: Any) -> LandmarkFile:
         )
     if not isinstance(document, dict) or not isinstance(document.get("points"), dict):
         raise MienError('expected a list of 68 vertex indices, or an object with "points"')
-    require_format(document, FORMAT, VERSION)
     points: Landmarks = {}
     for written, place in document["points"].items():
         if (name := _NAMES.get(str(written).strip().lower())) is None:
@@ -50,8 +50,7 @@ def parse(document: Any) -> LandmarkFile:
 
 def as_document(landmarks: LandmarkFile) -> dict[str, Any]:
     return {
-        "format": FORMAT,
-        "version": VERSION,
+        **LANDMARKS.header,
         "mesh": landmarks.mesh,
         "points": landmarks.points,
     }

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..errors import BadEntry, quoted, unknown
+from ..migrations import LAYOUT
 from ..model.channels import ALL_RANGES, SPELLINGS
 from ..model.emotions import FACES
-from .json_documents import lower_cased, require_format
+from .json_documents import lower_cased, upgraded
 
-FORMAT, VERSION = "mien-layout", 1
 DIRECTIONS = ("up", "down", "left", "right")
 STICKS, TRIGGERS = ("left_stick", "right_stick"), ("left_trigger", "right_trigger")
 FINGERS = 5
@@ -45,8 +45,8 @@ class Layout:
 
 
 def parse(document: Any) -> Layout:
+    document = upgraded(document, LAYOUT)
     entries = lower_cased(document, ("layers",))
-    require_format(entries, FORMAT, VERSION)
     return Layout(
         [_layer(layer) for layer in _listed(entries.get("layers"), "layers", _MAX)], document
     )

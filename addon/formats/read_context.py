@@ -1,26 +1,30 @@
-"""What a script may draw on beyond its own text. Readers are lent these, and need no Blender."""
+"""What a reader may use beyond the file itself. Passing these in keeps readers free of Blender."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NoReturn
 
 from ..errors import MienError, quoted
-from ..model.sound import Audio, Line, Voice
+from ..model.sound import Audio, Line, Voice, VoiceChanges
 from .library import Library
 from .xml_tree import MAX_ELEMENTS
 
 
-def _mute(text: str, voice: Voice) -> Line:
+def _refuse_speech(text: str, voice: Voice) -> NoReturn:
     raise MienError("text cannot be spoken here")
 
 
 @dataclass(frozen=True)
 class ReadContext:
+    """`check_speech` is called while a script is read, and `speak` only when it is performed."""
+
     library: Library = field(default_factory=Library)
-    speak: Callable[[str, Voice], Line] = _mute
-    decode: Callable[[Path], Audio] | None = None  # without it, a script can name no file
-    folder: Path = Path()  # where the files that a script names are
-    voice: Voice = field(default_factory=Voice)
+    speak: Callable[[str, Voice], Line] = _refuse_speech
+    check_speech: Callable[[str, Voice], None] = _refuse_speech
+    decode: Callable[[Path], Audio] | None = None  # Without this a script can name no file.
+    folder: Path = Path()  # The files that a script names are looked for here.
+    voice_changes: VoiceChanges = field(default_factory=dict)
     max_moves: int = MAX_ELEMENTS
 
     def file(self, written: str) -> Path:

@@ -1,56 +1,61 @@
-"""Any file that can be played, as a timeline. Its kind is told by its suffix and its content."""
+"""Reads any file that can be performed. `READERS` has a row for each kind."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import MienError, Warn
 from ..model.cleanup import Cleanup
 from ..model.clip import Clip
-from ..model.timeline import Timeline, playing, recorded
+from ..model.timeline import Script, clip_timeline, line_timeline
 from . import channel_table, eva, fap, fml, live_link, openface, speech_files, suffixes
 from .csv_table import Table
 from .files import read_text
 from .read_context import ReadContext
+from .speech_files import RecordingOptions
 from .xml_tree import Element, parse_tree
-
-_TABLES = {"timecode": live_link, "timestamp": openface, "time": channel_table}
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    listening: speech_files.RecordingOptions = field(default_factory=speech_files.RecordingOptions)
+    recording: RecordingOptions = field(default_factory=RecordingOptions)
     cleanup: Cleanup = field(default_factory=Cleanup)
 
 
-def read(path: Path, context: ReadContext, options: ReadOptions | None = None) -> Timeline:
-    options, context = options or ReadOptions(), replace(context, folder=path.parent)
-    suffix, warnings = path.suffix.lower(), list[str]()
-    if suffix in suffixes.AUDIO:
-        return playing(
-            speech_files.read_recording(path, options.listening, context, warnings.append), warnings
-        )
-    if suffix in suffixes.MOTION:
-        clip, is_mixed = _motion(path, warnings.append)
-        try:
-            return recorded(options.cleanup.applied(clip), warnings, is_mixed)
-        except MienError as error:
-            raise MienError(error.cause, path) from error
-    if (root := _tree(path)) is None:
-        return playing(speech_files.read_timings(path, context, warnings.append), warnings)
-    return from_tree(root, context)
+class Reader(NamedTuple):
+    accepts: Callable[[Path], bool]
+    read: Callable[[Path, ReadContext, ReadOptions, Warn], Script]
 
 
-def parse(text: str, source: str, context: ReadContext) -> Timeline:
-    """FML or EVA script."""
-    return from_tree(parse_tree(text, source), context)
+class _CaptureFormat(NamedTuple):
+    read: Callable[[Table, Warn], Clip]
+    is_mixed: bool
 
 
-def from_tree(root: Element, context: ReadContext) -> Timeline:
+# Each kind of CSV is known by the name of its time column.
+_CAPTURE_FORMATS = {
+    "timecode": _CaptureFormat(live_link.read, is_mixed=False),
+    "timestamp": _CaptureFormat(openface.read, is_mixed=False),
+    "time": _CaptureFormat(channel_table.read, is_mixed=True),
+}
+
+
+def read(path: Path, context: ReadContext, options: ReadOptions | None = None) -> Script:
+    warnings: list[str] = []
+    context = replace(context, folder=path.parent)
+    script = _reader_for(path).read(path, context, options or ReadOptions(), warnings.append)
+    return replace(script, warnings=[*warnings, *script.warnings])
+
+
+def parse(text: str, source: str, context: ReadContext) -> Script:
+    """Read FML or EVA script from text. `source` names it in messages."""
+    root = parse_tree(text, source)
     return (eva if _is_eva(root) else fml).from_tree(root, context)
 
 
 def faults(text: str, source: str, context: ReadContext) -> list[MienError]:
-    """All of an FML script's, or the first of an EVA script's."""
+    """Return every fault in an FML script, or the first in an EVA script."""
     try:
         if not _is_eva(root := parse_tree(text, source)):
             return fml.faults(root, context)
@@ -61,8 +66,9 @@ def faults(text: str, source: str, context: ReadContext) -> list[MienError]:
 
 
 def file_faults(path: Path, context: ReadContext) -> list[MienError]:
+    """Return every fault in an FML file, or the first in a file of another kind."""
     try:
-        if _is_script(path):
+        if _reader_for(path) is _SCRIPT_READER:
             return faults(read_text(path), str(path), replace(context, folder=path.parent))
         read(path, context)
     except MienError as fault:
@@ -70,30 +76,61 @@ def file_faults(path: Path, context: ReadContext) -> list[MienError]:
     return []
 
 
-def _is_script(path: Path) -> bool:
-    return (
-        path.suffix.lower() not in (*suffixes.MOTION, *suffixes.AUDIO) and _tree(path) is not None
-    )
+def _reader_for(path: Path) -> Reader:
+    return next(reader for reader in READERS if reader.accepts(path))
 
 
 def _is_eva(root: Element) -> bool:
     return bool(root.children) and root.children[0].tag in set(eva.TAGS) - {"fap"}
 
 
-def _tree(path: Path) -> Element | None:
-    """None for a file of timings."""
-    is_timings = path.suffix.lower() in set(suffixes.TIMINGS) - set(suffixes.SCRIPTS)
-    text = read_text(path, speech_files.MAX_BYTES) if is_timings else read_text(path)
-    if is_timings and not text.lstrip("\ufeff \n\t").startswith("<"):
-        return None
-    root = parse_tree(text, str(path))
-    return None if root.children and root.children[0].tag == "rhubarbresult" else root
+def _has_suffix(*known: str) -> Callable[[Path], bool]:
+    return lambda path: path.suffix.lower() in known
 
 
-def _motion(path: Path, warn: Warn) -> tuple[Clip, bool]:
-    """And whether it has been through a mixer already."""
-    if path.suffix.lower() == ".fap":
-        return fap.read(path, warn), True
-    table = Table(path, _TABLES)
-    kind = next(kind for clock, kind in _TABLES.items() if clock in table.columns)
-    return kind.read(table, warn), kind is channel_table
+def _is_timings(path: Path) -> bool:
+    text = read_text(path, speech_files.MAX_BYTES).lstrip("\ufeff \n\t")
+    if text.startswith("<"):
+        return "<rhubarbresult" in text[:1000].lower()
+    return path.suffix.lower() in set(suffixes.TIMINGS) - set(suffixes.SCRIPTS)
+
+
+def _read_script(path: Path, context: ReadContext, options: ReadOptions, warn: Warn) -> Script:
+    return parse(read_text(path), str(path), context)
+
+
+def _read_recording(path: Path, context: ReadContext, options: ReadOptions, warn: Warn) -> Script:
+    line = speech_files.read_recording(path, options.recording, context, warn)
+    return Script.fixed(line_timeline(line))
+
+
+def _read_timings(path: Path, context: ReadContext, options: ReadOptions, warn: Warn) -> Script:
+    return Script.fixed(line_timeline(speech_files.read_timings(path, context, warn)))
+
+
+def _read_fap(path: Path, context: ReadContext, options: ReadOptions, warn: Warn) -> Script:
+    return _cleaned(path, fap.read(path, warn), options.cleanup, is_mixed=True)
+
+
+def _read_capture(path: Path, context: ReadContext, options: ReadOptions, warn: Warn) -> Script:
+    table = Table(path, _CAPTURE_FORMATS)
+    kind = next(kind for clock, kind in _CAPTURE_FORMATS.items() if clock in table.columns)
+    return _cleaned(path, kind.read(table, warn), options.cleanup, kind.is_mixed)
+
+
+def _cleaned(path: Path, clip: Clip, cleanup: Cleanup, is_mixed: bool) -> Script:
+    try:
+        return Script.fixed(clip_timeline(cleanup.applied(clip), is_mixed))
+    except MienError as error:
+        raise MienError(error.cause, path) from error
+
+
+_SCRIPT_READER = Reader(lambda path: True, _read_script)
+# The first reader that accepts a file reads it.
+READERS = (
+    Reader(_has_suffix(*suffixes.AUDIO), _read_recording),
+    Reader(_has_suffix(".fap"), _read_fap),
+    Reader(_has_suffix(".csv"), _read_capture),
+    Reader(_is_timings, _read_timings),
+    _SCRIPT_READER,
+)

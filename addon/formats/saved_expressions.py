@@ -3,17 +3,17 @@
 from typing import Any
 
 from ..errors import BadEntry, MienError, quoted
+from ..migrations import EXPRESSION
 from ..model.channels import RANGES, Pose, as_pose
 from ..model.units import SHAPES
-from .json_documents import lower_cased, require_format
+from .json_documents import lower_cased, upgraded
 
-FORMAT, VERSION = "mien-expression", 1
 _SPELLINGS = {name.lower(): name for name in (*SHAPES, *RANGES)}
 
 
 def parse(document: Any) -> Pose:
+    document = upgraded(document, EXPRESSION)
     entries = lower_cased(document, ("channels",))
-    require_format(entries, FORMAT, VERSION)
     if not isinstance(entries.get("channels"), dict):
         raise MienError('expected an object with "channels"')
     pose: Pose = {}
@@ -29,4 +29,4 @@ def parse(document: Any) -> Pose:
 
 def as_document(pose: Pose) -> dict[str, Any]:
     channels = {name: round(value, 4) for name, value in pose.items()}
-    return {"format": FORMAT, "version": VERSION, "channels": channels}
+    return {**EXPRESSION.header, "channels": channels}

@@ -22,11 +22,11 @@ MAX_BYTES = 64 * 2**20
 class RecordingOptions:
     transcript: str = ""
     timings: Path | None = None
-    language: str = "en"
+    language: str | None = None  # None stands for the character's own.
     heard_as: str = "auto"
 
 
-def with_words_file(how: RecordingOptions, path: Path) -> RecordingOptions:
+def with_words_file(options: RecordingOptions, path: Path) -> RecordingOptions:
     """From a file that holds either a transcript or timings."""
     text = read_text(path, MAX_BYTES)
     is_timed = re.match(
@@ -36,27 +36,27 @@ def with_words_file(how: RecordingOptions, path: Path) -> RecordingOptions:
     )
     if not text.strip():
         raise MienError("there are no words in it", path)
-    return replace(how, timings=path) if is_timed else replace(how, transcript=text)
+    return replace(options, timings=path) if is_timed else replace(options, transcript=text)
 
 
-def read_recording(path: Path, how: RecordingOptions, context: ReadContext, warn: Warn) -> Line:
-    if how.heard_as not in HEARD_AS:
-        raise MienError(unknown("kind of sound", how.heard_as, HEARD_AS))
+def read_recording(path: Path, options: RecordingOptions, context: ReadContext, warn: Warn) -> Line:
+    if options.heard_as not in HEARD_AS:
+        raise MienError(unknown("kind of sound", options.heard_as, HEARD_AS))
     if context.decode is None:
         raise MienError("recordings cannot be read here", path)
     audio = context.decode(path)
-    phones = _parse_timings(how.timings, warn)[0] if how.timings else []
+    phones = _parse_timings(options.timings, warn)[0] if options.timings else []
     if phones and phones[-1].end > audio.seconds + 0.5:
-        warn(located(f"these timings run on after the end of {path.name}", how.timings))
+        warn(located(f"these timings run on after the end of {path.name}", options.timings))
     return Line(
         audio.seconds,
         path,
         None,
         audio,
         path,
-        how.transcript,
-        how.language,
-        how.heard_as,
+        options.transcript,
+        options.language,
+        options.heard_as,
         tuple(phones),
     )
 
@@ -70,7 +70,9 @@ def read_timings(path: Path, context: ReadContext, warn: Warn) -> Line:
     if phones and context.decode and (sound := next(filter(os.path.isfile, beside), None)):
         try:
             audio = context.decode(sound)
-            return Line(max(seconds, audio.seconds), sound, None, audio, sound, timed=tuple(phones))
+            return Line(
+                max(seconds, audio.seconds), sound, None, audio, sound, timed_phones=tuple(phones)
+            )
         except MienError as error:
             warn(f"{error}; the timings play without it")
     return Line(max([seconds, *(phone.end for phone in phones)]), path, AudioAnalysis(phones))

@@ -1,4 +1,4 @@
-"""The suffixes of the files that can be played."""
+"""The suffixes of the files that Mien reads. The interface needs them without loading NumPy."""
 
 SCRIPTS = (".fml", ".xml", ".eva")
 MOTION = (".fap", ".csv")
@@ -7,3 +7,6 @@ AUDIO = (
     ".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".mp2", ".m4a", ".aac", ".ac3", ".aif",
     ".aiff", ".wma", ".mka", ".mp4", ".mov", ".mkv", ".webm",
 )  # fmt: skip
+
+
+HEADS = (".blend", ".glb", ".gltf", ".vrm", ".fbx", ".obj")

@@ -1,5 +1,7 @@
 """Plain WAV files, without Blender: for spoken text, and where Blender was built without sound."""
 
+import os
+import struct
 import wave
 from pathlib import Path
 
@@ -8,6 +10,8 @@ import numpy as np
 from ..errors import MienError
 from ..model.events import MAX_SECONDS
 from ..model.sound import Audio
+
+_STREAM_SIZE = 0x7FFF0000  # A header written to a pipe states the most that it can.
 
 
 def write(audio: Audio, path: Path) -> None:
@@ -22,19 +26,19 @@ def require_within_limit(seconds: float, path: Path) -> None:
 
 
 def require_whole(path: Path) -> None:
-    """Decoders play what there is of a cut-off WAV without a word."""
+    """Refuse a WAV file that has been cut off, which decoders would play without a word."""
     with path.open("rb") as file:
-        head = file.read(4096)
-    offset = head.find(b"data", 12)
-    if head[:4] == b"RIFF" and head[8:12] == b"WAVE" and offset > 0:
-        promised, present = (
-            int.from_bytes(head[offset + 4 : offset + 8], "little"),
-            path.stat().st_size - offset - 8,
-        )
-        if present + 1024 < promised < 0x7FFF0000:  # a stream's header promises the most it can
-            raise MienError(
-                f"this recording is cut off: {present / promised:.0%} of it is there", path
-            )
+        if (head := file.read(12))[:4] != b"RIFF" or head[8:] != b"WAVE":
+            return
+        while len(header := file.read(8)) == 8:
+            name, stated = struct.unpack("<4sI", header)
+            if name == b"data":
+                present = path.stat().st_size - file.tell()
+                if present + 1024 < stated < _STREAM_SIZE:
+                    cause = f"this recording is cut off: {present / stated:.0%} of it is there"
+                    raise MienError(cause, path)
+                return
+            file.seek(stated + stated % 2, os.SEEK_CUR)
 
 
 def read(path: Path, rate: int) -> Audio:

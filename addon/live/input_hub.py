@@ -5,6 +5,7 @@ from ..errors import MienError
 from ..formats.layouts import DIRECTIONS, Layout
 from ..model.channels import RANGES, Pose, summed
 from ..model.sound import Line
+from .commands import BUTTON_COMMANDS, Command
 from .control_mapping import ControlMapper, pad_values
 from .glove import Glove
 from .keyboard import Keyboard
@@ -12,20 +13,15 @@ from .network_input import NetworkInput
 from .pad import Pad, Response
 from .sdl import Devices
 
-BUTTONS = {
-    "a": "hold", "b": "reset", "x": "side", "y": "key", "leftshoulder": "save",
-    "rightshoulder": "practise", "back": "layout", "start": "record",
-}  # fmt: skip
-
 
 class InputHub:
-    def __init__(self, layout: Layout, glove_layout: Layout, remote: NetworkInput | None) -> None:
+    def __init__(self, layout: Layout, glove_layout: Layout, network: NetworkInput | None) -> None:
         self.mapper, self.glove, self.keyboard = (
             ControlMapper(layout),
             Glove(glove_layout),
             Keyboard(),
         )
-        self.remote, self.pad = remote, Pad()
+        self.network, self.pad = network, Pad()
         self.lines: list[Line] = []  # that began on this tick
         self._sent: tuple[Pose, Pose] = {}, {}
         self._has_glove_device = False
@@ -40,7 +36,9 @@ class InputHub:
     def pad_name(self) -> str:
         return self.devices.pad_name if self.devices else ""
 
-    def tick(self, seconds: float, response: Response, glove: tuple[str, list[int]]) -> list[str]:
+    def tick(
+        self, seconds: float, response: Response, glove: tuple[str, list[int]]
+    ) -> list[Command]:
         """`glove` is a joystick's name and its six axes. Returns what the caller must see to."""
         had = bool(self.pad_name), self._has_glove_device
         raw = readings = None
@@ -48,13 +46,13 @@ class InputHub:
             self.devices.update()
             raw, readings = self.devices.pad(glove[0]), self.devices.axes(*glove)
         self._has_glove_device = readings is not None
-        if self.remote:
-            values, scripted, self.lines = self.remote.tick(seconds)
-            self._sent, readings = (values, scripted), readings or self.remote.glove
+        if self.network:
+            values, scripted, self.lines = self.network.tick(seconds)
+            self._sent, readings = (values, scripted), readings or self.network.glove
         if readings:
             self.glove.feel(readings, seconds)
         if (had[0] and not raw) or (had[1] and not self._has_glove_device):
-            return ["unplugged"]
+            return [Command.END_TAKE]
 
         earlier = self.pad
         self.pad = response.followed(earlier, raw or self.keyboard.poll(seconds), seconds)
@@ -62,20 +60,21 @@ class InputHub:
         pressed = self.pad.buttons - earlier.buttons
         for direction in (direction for direction in DIRECTIONS if direction in pressed):
             self.mapper.select(direction)
-        orders = [order for button, order in BUTTONS.items() if button in pressed]
-        for mapper in (self.mapper, self.glove.mapper):
-            own = {"hold": mapper.hold, "side": mapper.next_side}
-            for order in (order for order in orders if order in own):
-                own[order]()
-        if "reset" in orders:
-            self.reset()
-        return orders
+        return [command for button, command in BUTTON_COMMANDS.items() if button in pressed]
+
+    def hold(self) -> None:
+        self.mapper.hold()
+        self.glove.mapper.hold()
+
+    def next_side(self) -> None:
+        self.mapper.next_side()
+        self.glove.mapper.next_side()
 
     def reset(self) -> None:
         self.mapper.reset()
         self.glove.mapper.reset()
-        if self.remote:
-            self.remote.reset()
+        if self.network:
+            self.network.reset()
 
     def pose(self) -> Pose:
         """Before the character's own mood, and the constraints."""
@@ -88,5 +87,5 @@ class InputHub:
         if self.devices:
             self.devices.close()
             self.devices = None
-        if self.remote:
-            self.remote.listener.close()
+        if self.network:
+            self.network.listener.close()

@@ -5,8 +5,8 @@ import time
 from collections import deque
 from collections.abc import Callable
 
-from ..audio.speech import synthesis
-from ..behaviour.performance import Actor
+from ..audio.speech import espeak, synthesis
+from ..behaviour.actor import Actor
 from ..behaviour.player import Playback
 from ..errors import MienError, quoted
 from ..formats import readers
@@ -14,12 +14,14 @@ from ..formats.layouts import FINGERS
 from ..formats.library import ClosedLibrary
 from ..formats.read_context import ReadContext
 from ..model.channels import SPELLINGS, Pose, as_pose
+from ..model.events import Inputs
 from ..model.persona import Persona
 from ..model.sound import Line, Voice
-from ..model.timeline import Timeline
+from ..model.timeline import Script
 from .udp import UdpListener
 
 _FPS = 60.0
+_LETTERS_PER_LINE = 10  # Starting a line costs about as much as speaking this many letters.
 _MAX_VALUES, _MAX_WAITING, _MAX_MOVES, _MAX_LETTERS, _MAX_SECONDS = 256, 32, 300, 300, 120.0
 _MAX_REMEMBERED, _FRESH_START = 3000, 600.0  # moves, and seconds
 _REST = 3.0  # after a command, so many times its cost passes before the next
@@ -27,22 +29,29 @@ _REST = 3.0  # after a command, so many times its cost passes before the next
 
 class NetworkInput:
     def __init__(
-        self, listener: UdpListener, script: Timeline | None, warn: Callable[[str], None]
+        self,
+        listener: UdpListener,
+        script: Script | None,
+        voice: Voice,
+        warn: Callable[[str], None],
     ) -> None:
         self.listener, self._script, self._warn = listener, script, warn
+        self._voice = voice
         self.glove: list[float] | None = None
         self._values: Pose = {}
         self._waiting: deque[str] = deque()
         self._rested_at, self._letters, self._remembered = 0.0, 0, 0
-        self._context = ReadContext(ClosedLibrary(), self._speak, max_moves=_MAX_MOVES)
+        self._context = ReadContext(
+            ClosedLibrary(), self._speak, espeak.check, max_moves=_MAX_MOVES
+        )
         self._player = self._new_player() if script else None
 
     def tick(self, seconds: float) -> tuple[Pose, Pose, list[Line]]:
         """The values that were sent, the scripts' mixed pose, and lines that begin now."""
         for packet in self.listener.poll():
-            self._attempt(self._take, packet.strip(" \t\r\n\0"))
+            self._attempt(self._receive, packet.strip(" \t\r\n\0"))
         if self._waiting and (began := time.monotonic()) >= self._rested_at:
-            self._attempt(self._obey, self._waiting.popleft())
+            self._attempt(self._run_command, self._waiting.popleft())
             self._rested_at = time.monotonic() + _REST * (time.monotonic() - began)
         if self._player is None:
             return self._values, {}, []
@@ -59,7 +68,7 @@ class NetworkInput:
         except MienError as error:
             self.listener.drop(str(error))
 
-    def _take(self, packet: str) -> None:
+    def _receive(self, packet: str) -> None:
         words = re.split(r"[\s=:,;]+", packet.strip(";, "), maxsplit=2 * _MAX_VALUES)
         if packet.startswith("<") or words[0].lower() in ("event", "data"):
             if len(self._waiting) >= _MAX_WAITING:
@@ -81,7 +90,7 @@ class NetworkInput:
                 }
             )
 
-    def _obey(self, packet: str) -> None:
+    def _run_command(self, packet: str) -> None:
         self._letters, player = 0, self._player
         is_stale = player and not self._script and player.time > _FRESH_START and player.finished
         if packet == "reset" or is_stale or player is None:
@@ -92,9 +101,10 @@ class NetworkInput:
             raise MienError("too many commands since the last reset")
         if packet.startswith("<"):
             command = readers.parse(packet, "packet", self._context)
-            if command.duration > _MAX_SECONDS or command.persona.cues:
+            timeline = command.schedule(Inputs(), self._voice)
+            if timeline.duration > _MAX_SECONDS or timeline.persona.cues:
                 raise MienError(f"a command may last {_MAX_SECONDS:g} s at most, and change no cue")
-            remembered += len(command.moves)
+            remembered += len(timeline.moves)
             player.command(command)
         elif found := re.fullmatch(r"(\w+)\s+([^\s=]{1,80})[\s=]+(.{1,300})", packet, re.DOTALL):
             (player.raise_event if found[1].lower() == "event" else player.set_data)(
@@ -106,12 +116,13 @@ class NetworkInput:
 
     def _new_player(self) -> Playback:
         # Without a script of the user's, the face is still until a command asks for life.
-        actor = Actor(Persona({} if self._script else {"idle": 0.0}))
-        return Playback(self._script or Timeline(), _FPS, False, actor, self._warn)
+        persona = Persona({} if self._script else {"idle": 0.0})
+        actor = Actor(persona, voice=self._voice, use_constraints=False)
+        return Playback(self._script, actor, _FPS, self._warn)
 
     def _speak(self, text: str, voice: Voice) -> Line:
-        self._letters += len(text) + 10
-        if self._letters > _MAX_LETTERS + 10:
+        self._letters += len(text) + _LETTERS_PER_LINE
+        if self._letters > _MAX_LETTERS + _LETTERS_PER_LINE:
             raise MienError(f"a packet may have {_MAX_LETTERS} characters spoken at most")
         return synthesis.synthesize_line(text, voice)
 

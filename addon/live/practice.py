@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ..model.channels import Pose
 from ..model.emotions import EMOTIONS
+from ..model.presets import EXPRESSIONS
 from ..model.units import ACTION_UNITS
 
 
@@ -26,8 +27,8 @@ def deviation(target: Pose, made: Pose) -> float:
 class Practice:
     def __init__(self, now: float, seed: int = 0) -> None:
         """The universal emotions come first, as they take the fewest units."""
-        names, shuffle = list(EMOTIONS), random.Random(seed).sample
-        self._order = [*shuffle(names[:6], 6), *shuffle(names[6:], len(names) - 6)]
+        self._order = random.Random(seed).sample(list(EMOTIONS), len(EMOTIONS))
+        self._order.sort(key=lambda name: name not in EXPRESSIONS)
         self.scores: list[Score] = []
         self._began = now
 

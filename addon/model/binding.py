@@ -99,6 +99,14 @@ class Binding:
             for key, track in weights.items()
         }
 
+    def channels(self, weights: Tracks) -> Tracks:
+        """Return the channels that these key weights show, which is the reverse of `weights`."""
+        tracks: Tracks = {}
+        for key in (key for key in weights if key in self.keys and weights[key].any()):
+            add_to(tracks, {name: weights[key] * amount for name, amount in self.keys[key].items()})
+        own = {name: tracks[name] * FAPS[name].full_scale for name in tracks if name in FAPS}
+        return tracks | conversion.fap_values(own)
+
     def rotations(self, clip: Clip) -> dict[str, Floats]:
         """For each bone in use, a 3 x 3 rotation in face space at each of the clip's times."""
         rotations = {}

@@ -15,7 +15,7 @@ class Cue:
     scores: tuple[float, float]  # affiliation and dominance, from -5 to 5
     part: str  # which does one cue at a time
     pose: Pose
-    course: tuple[tuple[float, float], ...]
+    envelope: tuple[tuple[float, float], ...]
     either_side: bool
     everyday: float  # its activation in a character of medium affiliation and dominance
     held: float  # how much of it stays on the face of a character whom it suits

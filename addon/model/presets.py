@@ -11,10 +11,10 @@ ALIASES: dict[str, str] = _EXPRESSION_TABLE["aliases"]
 
 
 @dataclass(frozen=True)
-class Gesture:
+class GesturePreset:
     pose: Pose
     seconds: float
-    course: tuple[tuple[float, float], ...]
+    envelope: tuple[tuple[float, float], ...]
     sided: bool  # written for the left side alone
 
     def on_side(self, side: str | None) -> Pose:
@@ -28,7 +28,7 @@ class Gesture:
 
 
 GESTURES = {
-    name: Gesture(
+    name: GesturePreset(
         as_pose(row["pose"]),
         row["seconds"],
         tuple((part, strength) for part, strength in row["course"]),

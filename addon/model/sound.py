@@ -1,8 +1,11 @@
-"""Sound, and what the face makes of it."""
+"""Sound, voices, and what has been heard in a line."""
 
-from dataclasses import dataclass, field
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..errors import Source
 
@@ -12,50 +15,62 @@ if TYPE_CHECKING:
 
     from .phones import Phone
 
-RATE = 16_000  # all listening is done at this rate
+RATE = 16_000  # All analysis is done at this many samples a second.
 HEARD_AS = ("auto", "speech", "music")
+VOICE_LIMITS = {"rate": (80.0, 450.0), "pitch": (0.0, 100.0)}
+# A script changes some of the character's voice settings, by the names of `Voice`'s fields.
+VoiceChanges = Mapping[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
 class Audio:
-    samples: "NDArray[np.float32]"  # mono, from -1 to 1
+    """Mono samples from -1 to 1."""
+
+    samples: "NDArray[np.float32]"
     rate: int
 
     @property
     def seconds(self) -> float:
         return len(self.samples) / self.rate
 
+    @cached_property
+    def checksum(self) -> int:
+        return zlib.crc32(self.samples.tobytes())
+
 
 @dataclass(frozen=True)
 class AudioAnalysis:
-    """Times are seconds into the sound."""
+    """What was heard in a sound. Times are seconds from its start.
+
+    A mood is a time, a valence and an arousal. A beat is a time and a strength.
+    """
 
     phones: list["Phone"] = field(default_factory=list)
-    moods: list[tuple[float, float, float]] = field(default_factory=list)  # time, valence, arousal
-    beats: list[tuple[float, float]] = field(default_factory=list)  # time, strength
+    moods: list[tuple[float, float, float]] = field(default_factory=list)
+    beats: list[tuple[float, float]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Voice:
     language: str = "en-us"
     variant: str = "f3"
-    rate: float = 160.0  # words a minute
+    rate: float = 160.0  # This is in words a minute.
     pitch: float = 50.0
 
+    def changed(self, changes: VoiceChanges) -> "Voice":
+        return replace(self, **changes)
 
-VOICE_LIMITS = {"rate": (80.0, 450.0), "pitch": (0.0, 100.0)}
 
-
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Line:
-    """Something to say or to hear. A recording has no `hearing` until it has been listened to."""
+    """A piece of speech or music. A recording has no `analysis` until it is performed."""
 
     seconds: float
-    source: Source = None  # for messages
+    source: Source = None  # Messages name this.
     analysis: AudioAnalysis | None = None
     audio: Audio | None = None
-    file: Path | None = None  # the recording, at its own quality
+    file: Path | None = None  # The sequencer and exports use this, for its full quality.
     transcript: str = ""
-    language: str = "en"
+    language: str | None = None  # None stands for the character's own.
     heard_as: str = "auto"
-    timed: tuple["Phone", ...] = ()  # its phones, where another program has timed them
+    timed_phones: tuple["Phone", ...] = ()  # Another program has timed these.

@@ -1,6 +1,7 @@
 """Nearest points and rays on a surface, through Blender's BVH tree."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -32,7 +33,7 @@ class SurfaceBVH:
         self._tree = BVHTree.FromPolygons(points.tolist(), triangles.tolist(), all_triangles=True)
 
     def anchors(self, queries: Floats) -> Anchors:
-        hits = [self._tree.find_nearest(query) for query in queries.tolist()]
+        hits: list[Any] = [self._tree.find_nearest(query) for query in queries.tolist()]
         places = np.array([hit[0][:] for hit in hits]).reshape(-1, 3)
         vertices = self._triangles[np.array([hit[2] for hit in hits], dtype=int)]
         # A corner's share is the area of the triangle that the place makes with the other two.

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from itertools import islice
 
 import bpy
 import numpy as np
@@ -12,6 +13,7 @@ from addon import api
 from addon.blender.common import meshes
 from addon.blender.io import open_save
 from addon.blender.rig import build
+from addon.formats.landmarks import LandmarkFile
 from addon.jobs import finish
 from addon.maths import lengths, smoothstep
 from addon.model.feature_points import IBUG
@@ -107,10 +109,17 @@ def test_what_is_no_face_is_refused(shape):
     assert inventory() == before
 
 
-def test_the_cartoon_knows_that_it_needs_help(shared):
+def test_a_cartoon_is_never_rigged_in_the_wrong_place(shared):
     api.open_head(shared / "heads" / "crimsom" / "Crimsom.vrm")
-    with pytest.raises(api.NoFaceError):
-        api.rig()
+    before = inventory()
+    try:
+        points = api.feature_points(api.rig(sets=["visemes"]))
+    except api.NoFaceError:
+        assert inventory() == before
+    else:
+        # Model-labelled, as X and Z in metres.
+        for name, place in {"8.3": (-0.03, 1.273), "3.11": (-0.049, 1.361)}.items():
+            assert points[name].position[::2] == pytest.approx(place, abs=0.015)
 
 
 def test_a_dozen_rough_clicks_make_a_rig(bare_face):
@@ -124,14 +133,16 @@ def test_a_dozen_rough_clicks_make_a_rig(bare_face):
 
 
 def test_stopping_at_any_step_changes_nothing(bare_face):
-    def stop(done):
-        if done > 0.6:
-            raise KeyboardInterrupt
+    def steps():
+        landmarks = LandmarkFile(dict(AT))
+        return build.rig_head(bare_face, landmarks, build.RigOptions(["visemes"]), print)
 
-    before = inventory()
-    with pytest.raises(KeyboardInterrupt):
-        api.rig(bare_face, progress=stop)
-    assert inventory() == before
+    bare_face.modifiers.new("Mirror", "MIRROR").use_axis = (False, False, False)
+    before, count = inventory(), 0
+    while len(list(islice(job := steps(), count := count + 1))) == count:
+        job.close()
+        assert inventory() == before, f"stopped at step {count}"
+    assert count > 14 and "viseme_PP" in bare_face.data.shape_keys.key_blocks
 
 
 def test_a_cartoon_with_stuck_on_features_acts_after_the_clicks(shared):

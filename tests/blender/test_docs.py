@@ -9,6 +9,7 @@ from addon.blender.io import open_save
 from addon.cli import main
 from addon.live.network_input import NetworkInput
 from addon.live.udp import UdpListener
+from addon.model.sound import Voice
 from addon.resources import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -28,7 +29,7 @@ def test_the_examples_run(language, code, tmp_path, monkeypatch):
     if language == "python" and "socket" in code:
         with contextlib.closing(UdpListener(0)) as listener:
             exec(code.replace("9763", str(listener.address[1])), {})
-            remote = NetworkInput(listener, None, print)
+            remote = NetworkInput(listener, None, Voice(), print)
             assert remote.tick(0.1)[0] and not listener.dropped
     elif language == "python":
         open_save.new_scene()

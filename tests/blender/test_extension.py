@@ -114,3 +114,9 @@ def test_the_zip_and_the_wheel_have_one_version():
         for name in ("blender_manifest.toml", "pyproject.toml")
     )
     assert manifest["version"] == project["project"]["version"]
+
+
+def test_the_wheel_has_every_package():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    folders = (path.parent.relative_to(ROOT) for path in (ROOT / "addon").rglob("__init__.py"))
+    assert {".".join(("mien", *folder.parts[1:])) for folder in folders} <= set(listed)

@@ -70,7 +70,7 @@ class Stage:
 
     @property
     def listener(self):
-        return self.session.inputs.remote.listener
+        return self.session.inputs.network.listener
 
     def shows(self, pose):
         live = vertices(self.face)

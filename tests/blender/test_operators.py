@@ -4,10 +4,16 @@ import bpy
 import pytest
 
 from addon import api
+from addon.blender import settings
+from addon.blender.animation.audio import decoding
+from addon.blender.character.character import Character
+from addon.blender.common import compat
 from addon.blender.io import open_save
-from addon.blender.ui import _CLASSES
+from addon.blender.ui import CLASSES
+from addon.blender.ui.widgets import CharacterPanel
 from addon.maths import lengths
 
+from ..release.store_files import all_settings
 from .probes import LANDMARKS, WINK, at_frame, inventory, vertices
 
 pytestmark = pytest.mark.usefixtures("registered")
@@ -108,22 +114,142 @@ def test_output_operators_write_their_files(face, tmp_path):
     )
 
 
-def test_every_operator_that_changes_the_file_is_one_undo_step():
-    operators = [cls for cls in _CLASSES if issubclass(cls, bpy.types.Operator)]
-    without = [cls.bl_idname for cls in operators if "UNDO" not in cls.bl_options]
-    assert {name[5:].split("_")[0] for name in without} == {
-        "save",
-        "export",
-        "rename",
-        "delete",
-        "open",
-        "live",
+def _state():
+    face = bpy.data.objects.get("Mien Face")
+    markers = [marker.name for marker in bpy.context.scene.timeline_markers]
+    names = [sorted(bpy.data.texts.keys()), sorted(bpy.data.sounds.keys()), markers]
+    animated = face.animation_data and [
+        curve.data_path for curve in compat.played_curves(face.animation_data)
+    ]
+    about = (
+        sorted(face.keys()),
+        face.vertex_groups.keys(),
+        face.data.shape_keys and face.data.shape_keys.key_blocks.keys(),
+    )
+    names.append(sorted(obj.name for obj in bpy.data.objects if obj.parent))
+    return inventory(), names, animated, about, all_settings(face)
+
+
+def test_every_operator_that_changes_the_file_is_one_undo_step(bare_face, tmp_path):
+    (points := tmp_path / "points.json").write_text(json.dumps(LANDMARKS))
+    (mapping := tmp_path / "mapping.json").write_text('{"keys": {"AU12_L": "AU01_L"}}')
+    (capture := tmp_path / "take.csv").write_text("time,AU26\n0,0\n1,1\n")
+    (cues := tmp_path / "cues.tsv").write_text("0\tD\n0.5\tX\n")
+    bpy.ops.mesh.primitive_cube_add(size=0.01, location=(3, 0, 0))
+    bpy.context.view_layer.objects.active = bare_face
+    bpy.context.scene.frame_end = 30
+    presses = {
+        "rig": {"landmarks": str(points), "sets": {"FACS"}},
+        "check_rig": {},
+        "attach_part": {"part": "Cube", "follows": "HEAD"},
+        "show_points": {},
+        "apply_expression": {"name": "joy"},
+        "key_pose": {},
+        "reset_pose": {},
+        "load_character": {"name": "worrier"},
+        "key_traits": {},
+        "add_cue": {},
+        "add_mood": {},
+        "remove_profile_row": {"rows": "moods"},
+        "add_emotion": {},
+        "bake_shot": {},
+        "remove_emotion": {},
+        "new_script": {"example": "wink"},
+        "check_script": {},
+        "bake": {},
+        "import_fml": {"filepath": str(WINK), "action": "File"},
+        "import_motion": {"filepath": str(capture)},
+        "import_speech": {"filepath": str(cues)},
+        "add_line": {"text": "Ma"},
+        "remove_line": {"strip": "Ma"},
+        "frame_face": {},
+        "load_mapping": {"filepath": str(mapping)},
+        "paint_region": {},
+        "remove_rig": {},
+        "add_head": {"sets": {"VISEMES"}},
     }
+    with_undo = {cls.bl_idname[5:] for cls in _operators() if "UNDO" in cls.bl_options}
+    # These need a window, a head that lacks something, or a render, and are tried elsewhere.
+    assert with_undo - presses.keys() == {
+        "adopt", "fix_mouth", "place_points", "gamepad", "drag_board",
+        "contact_sheet", "render_frames", "render_video",
+    }  # fmt: skip
+    bpy.ops.ed.undo_push()
+    for name, properties in presses.items():
+        if name.endswith("_line") and not decoding.HAS_SOUND:
+            continue
+        if name == "remove_rig":
+            bpy.ops.object.mode_set("EXEC_DEFAULT", True, mode="OBJECT")
+        before = _state()
+        getattr(bpy.ops.mien, name)("EXEC_DEFAULT", True, **properties)
+        after = _state()
+        bpy.ops.ed.undo()
+        assert _state() == before != after, name
+        bpy.ops.ed.redo()
+
+
+def test_operators_without_undo_leave_the_scene_as_it_was(face, tmp_path):
+    api.bake(api.parse_fml("<expr type='joy' duration='0.1s'/>"))
+    bpy.context.scene.frame_set(3)
+    presses = {
+        "save_character": {"name": "Jo"},
+        "delete_character": {"name": "Jo"},
+        "save_expression": {"name": "Grin"},
+        "rename_expression": {"name": "Grin", "new_name": "Beam"},
+        "delete_expression": {"name": "Beam"},
+        **{
+            name: {"filepath": str(tmp_path / name)}
+            for name in ("save_landmarks", "save_mapping", "export_gltf", "export_fap")
+        },
+    }
+    without = {cls.bl_idname[5:] for cls in _operators() if "UNDO" not in cls.bl_options}
+    assert without - presses.keys() == {"open_library", "live_order", "save_layout"}
+    before = _state()
+    for name, properties in presses.items():
+        getattr(bpy.ops.mien, name)(**properties)
+        assert _state() == before, name
+
+
+def _operators():
+    return [cls for cls in CLASSES if issubclass(cls, bpy.types.Operator)]
+
+
+def test_no_poll_finds_a_characters_parts(face, monkeypatch):
+    """Finding the parts walks the scene. `tools.benchmark` measures what a poll costs."""
+    monkeypatch.setattr(Character, "meshes", property(lambda self: pytest.fail("it walked")))
+    bpy.ops.mesh.primitive_cube_add(location=(5, 0, 0))
+    panels = [cls for cls in CLASSES if issubclass(cls, CharacterPanel)]
+    for active in (face, face.parent, bpy.context.object, None):
+        bpy.context.view_layer.objects.active = active
+        assert all(cls.poll(bpy.context) for cls in panels) and bpy.ops.mien.bake_shot.poll()
+        for cls in _operators():
+            getattr(bpy.ops.mien, cls.bl_idname[5:]).poll()
+
+
+def test_polls_follow_ordinary_edits_at_once(face):
+    can_bake, collection = bpy.ops.mien.bake_shot.poll, bpy.context.collection
+    bpy.context.view_layer.objects.active = None
+    others = [obj for obj in bpy.data.objects if obj != face]
+    bpy.data.batch_remove(others)
+    assert can_bake()
+    face.name = "Renamed"
+    assert can_bake()
+    collection.objects.unlink(face)
+    assert not can_bake()
+    collection.objects.link(face)
+    collection.objects.link(twin := face.copy())
+    twin.location.x = 5
+    bpy.context.view_layer.update()
+    assert not can_bake(), "there are two characters"
+    twin.data = bpy.data.meshes.new("Empty")
+    assert can_bake()
+    face.shape_key_clear()
+    assert not can_bake()
 
 
 def test_every_operator_and_property_has_a_tooltip():
     bare = []
-    for cls in _CLASSES:
+    for cls in (*CLASSES, *settings.CLASSES):
         if issubclass(cls, bpy.types.Operator):
             about = getattr(bpy.ops.mien, cls.bl_idname[5:]).get_rna_type()
             bare += [cls.bl_idname] * (not about.description)

@@ -6,8 +6,19 @@ from addon.resources import ROOT
 
 from .conftest import run_script
 
-# Changes that correct a wrong result, each with the value that it has today.
-CORRECTED = {}
+# These defaults ignored the character. They are None today, which means as the character has it,
+# and that is the released value for a character whose settings have not been changed.
+CORRECTED = dict.fromkeys(
+    (
+        *(f"api say {name} default" for name in ("language", "voice", "rate", "pitch")),
+        *(f"api {name} constraints default" for name in ("bake", "perform", "Player __init__")),
+        *(f"api {name} seed default" for name in ("perform", "Player __init__")),
+        "api read language default",
+        "cli bake --language default",
+        "cli bake --no-constraints default",
+    ),
+    "None",
+)
 
 
 def leaves(tree, path=""):

@@ -85,7 +85,8 @@ class _Engine:
                 address += len(entry) + 1
         return {code: file for _, code, file in sorted(ranked, reverse=True)}
 
-    def choose(self, voice: Voice) -> None:
+    def voice_file(self, voice: Voice) -> str:
+        """Check a voice's settings, and return the name by which eSpeak NG loads it."""
         language = voice.language.strip().lower().replace("_", "-")
         file = self.languages.get(language) or self.languages.get(language.partition("-")[0])
         if file is None:
@@ -93,14 +94,16 @@ class _Engine:
         variant = _VARIANTS.get(voice.variant.strip().lower(), voice.variant.strip().lower())
         if variant and variant not in self.variants:
             raise MienError(unknown("voice", voice.variant, [*_VARIANTS, *self.variants]))
-        name = f"{file}+{self.variants[variant]}" if variant else file
-        if self.library.espeak_SetVoiceByName(name.encode()):
-            raise MienError(f"eSpeak NG cannot load its voice for {quoted(voice.language)}")
         for setting, (low, high) in VOICE_LIMITS.items():
             if not low <= (value := getattr(voice, setting)) <= high:
                 raise MienError(
                     f"the {setting} must be between {low:g} and {high:g}, not {value:g}"
                 )
+        return f"{file}+{self.variants[variant]}" if variant else file
+
+    def choose(self, voice: Voice) -> None:
+        if self.library.espeak_SetVoiceByName(self.voice_file(voice).encode()):
+            raise MienError(f"eSpeak NG cannot load its voice for {quoted(voice.language)}")
         self.library.espeak_SetParameter(_RATE, round(voice.rate), 0)
         self.library.espeak_SetParameter(_PITCH, round(voice.pitch), 0)
 
@@ -121,10 +124,18 @@ def _plain(text: str) -> bytes:
     return " ".join(re.sub("[\x00-\x1f]", " ", text).split()).encode(errors="ignore")
 
 
-@lru_cache(maxsize=64)  # which also keeps a line the same from one bake to the next
-def speak(text: str, voice: Voice) -> tuple[Audio, list[Phone]]:
+def check(text: str, voice: Voice) -> None:
+    """Refuse what `speak` is certain to refuse, without taking the time to speak."""
     if len(text) > _MAX_TEXT_LENGTH:
         raise MienError(f"the text is longer than the limit of {_MAX_TEXT_LENGTH:,} characters")
+    _engine().voice_file(voice)
+    if not text.strip():
+        raise MienError(f"there is nothing to pronounce in {quoted(text)}")
+
+
+@lru_cache(maxsize=64)  # which also keeps a line the same from one bake to the next
+def speak(text: str, voice: Voice) -> tuple[Audio, list[Phone]]:
+    check(text, voice)
     engine, blocks, events, count = _engine(), [], [], 0
 
     def receive(samples: Any, length: int, happened: Any) -> bool:

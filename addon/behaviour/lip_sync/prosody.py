@@ -2,8 +2,8 @@
 
 from bisect import bisect, insort
 
+from ...model.moves import Mark, MarkKind
 from ...model.phones import Phone, is_vowel
-from ...model.timeline import Kind, Move
 
 PAUSE_SECONDS = 0.18
 _SPACING = {"emphasis": 1.3, "impulse": 0.6}
@@ -15,12 +15,13 @@ def energy(vowel: Phone) -> float:
     return vowel.force * (0.5 + 0.3 * length + 0.25 * vowel.stress)
 
 
-def marks(phones: list[Phone], impulse: float, emphasis: float) -> list[Move]:
+def marks(phones: list[Phone], impulse: float, emphasis: float) -> list[Mark]:
     """Syllables whose energy passes a threshold, the strongest first and never in a heap."""
     vowels = sorted((phone for phone in phones if is_vowel(phone.name)), key=energy, reverse=True)
     taken: list[float] = []
     found = []
-    for kind, threshold in (("emphasis", emphasis), ("impulse", impulse)):
+    thresholds: dict[MarkKind, float] = {"emphasis": emphasis, "impulse": impulse}
+    for kind, threshold in thresholds.items():
         for vowel in vowels:
             time = vowel.start + min(0.05, (vowel.end - vowel.start) / 2)
             near = taken[max((index := bisect(taken, time)) - 1, 0) : index + 1]
@@ -28,7 +29,7 @@ def marks(phones: list[Phone], impulse: float, emphasis: float) -> list[Move]:
                 abs(time - other) > _SPACING[kind] for other in near
             ):
                 insort(taken, time)
-                found.append(Move(Kind.MARK, {kind: min(energy(vowel), 1.0)}, time, 0.0))
+                found.append(Mark(kind=kind, strength=min(energy(vowel), 1.0), start=time))
     return found
 
 

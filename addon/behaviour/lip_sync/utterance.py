@@ -1,12 +1,14 @@
 """A line laid over a face: the emotion stays, but gives way where the words need the lips."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...maths import Floats, smoothstep
 from ...model.clip import Tracks
 from ...model.expressions import REGIONS
+from ...model.moves import MARK_KINDS, Mark, Move, Sound
 from ...model.persona import Persona
-from ...model.timeline import MARKS, Kind, Move
 from ...model.units import SHAPES
 from . import coarticulation, prosody
 
@@ -39,24 +41,25 @@ _TO_CLOSING = dict.fromkeys(REGIONS["mouth"], 1.0) | _shares(
 
 
 class Utterance:
-    def __init__(self, move: Move) -> None:
-        if move.line is None or move.line.analysis is None:
-            raise ValueError("a recording must be listened to before it is performed")
-        self._known = move.known
+    def __init__(self, move: Sound) -> None:
+        if move.line.analysis is None:
+            raise ValueError("a recording must be analysed before it is performed")
+        self._decided_at = move.decided_at
         self._phones = [
             phone._replace(start=phone.start + move.start, end=phone.end + move.start)
             for phone in move.line.analysis.phones
         ]
         self._phrases = prosody.phrases(self._phones)
 
-    def marks(self, persona: Persona) -> list[Move]:
-        thresholds = (persona.option(f"{mark}_threshold") for mark in MARKS)
+    def marks(self, persona: Persona) -> list[Mark]:
+        thresholds = (persona.option(f"{mark}_threshold") for mark in MARK_KINDS)
         return [
-            mark._replace(known=self._known) for mark in prosody.marks(self._phones, *thresholds)
+            replace(mark, decided_at=self._decided_at)
+            for mark in prosody.marks(self._phones, *thresholds)
         ]
 
     def pauses(self) -> list[Move]:
-        return [Move(Kind.MARK, {}, end, 0.0, known=self._known) for _, end in self._phrases]
+        return [Move(start=end, decided_at=self._decided_at) for _, end in self._phrases]
 
     def lay_over(self, face: Tracks, times: Floats, articulation: Floats, fps: float) -> None:
         if not self._phrases:
@@ -67,7 +70,9 @@ class Utterance:
             return
         # The lips cannot get ready for a line before it is decided on.
         ready = (
-            smoothstep(self._known, self._known + _REACTION_SECONDS, own) if self._known else 1.0
+            smoothstep(self._decided_at, self._decided_at + _REACTION_SECONDS, own)
+            if self._decided_at
+            else 1.0
         )
         mouth = coarticulation.mouth(self._phones, own, articulation[span], fps)
         closing = np.minimum(mouth["viseme_PP"] + mouth["viseme_FF"], 1.0)

@@ -3,80 +3,65 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import bpy
 import numpy as np
-from bpy.types import ID, Action, FCurve, Scene
+from bpy.types import Action, FCurve, Scene
 
-from ...audio import analysis
+from ...behaviour.actor import Actor
 from ...behaviour.performance import perform
 from ...errors import Warn, quoted
-from ...jobs import Job, scale_progress
+from ...jobs import Job, finish, scale_progress
 from ...maths import Floats, smoothstep
 from ...model.clip import Clip
 from ...model.events import Inputs
-from ...model.persona import Persona
 from ...model.thinning import Keys, thin
-from ...model.timeline import Timeline, recorded
+from ...model.timeline import Script, clip_timeline
 from ..character.character import Character
 from ..character.custom_channels import CustomChannels
 from ..character.posing import Target, animation_owners, blocked_key_warnings, targets
-from ..common import compat, fcurves, timing
-from . import baked_actions, mood_curves, scene_inputs
-from .audio import dialogue_strips, sound_strips
-from .script_context import marker_events
+from ..common import compat, fcurves, stored, timing
+from ..common.access import Animated, mesh_of, required
+from ..settings import character_settings, slider_settings
+from . import baked_actions, mood_curves
+from .audio import sound_strips
+from .scene_performance import PerformOptions, perform_in_scene
 
 WEIGHT_TOLERANCE, ROTATION_TOLERANCE = 0.008, 0.001
 _EASE_FRAMES = 4
-_Place = tuple[ID, str, int]  # a curve's owner, path and index
+_Place = tuple[Animated, str, int]  # a curve's owner, path and index
 
 
 @dataclass(frozen=True)
 class BakeOptions:
     name: str = "Mien"
-    start: int | None = None  # the scene's first frame, unless given
-    constraints: bool = True
     set_range: bool = True
-    nla: bool | None = None  # as the last bake, unless given
-    persona: Persona | None = None  # the character's own, unless given
-    seed: int | None = None  # likewise
-    inputs: Inputs = field(default_factory=Inputs)
+    use_nla: bool | None = None  # None stands for the character's NLA Strip setting.
+    performance: PerformOptions = field(default_factory=PerformOptions)
 
 
 class Baked(NamedTuple):
-    action: Action  # the face's
+    action: Action  # This is the face's, where a bake takes several actions.
     clip: Clip
 
 
 def bake_scripts(
-    scene: Scene,
-    character: Character,
-    scripts: Sequence[Timeline],
-    options: BakeOptions,
-    warn: Warn,
+    scene: Scene, character: Character, scripts: Sequence[Script], options: BakeOptions, warn: Warn
 ) -> Job[Baked]:
-    """The scripts with all that the scene adds to them, or without scripts the frame range."""
-    character.require_editable()
-    face, start = character.face, scene.frame_start if options.start is None else options.start
-    heeded = {name for script in scripts for name in script.listens_to}
-    marked = Inputs(tuple(marker_events(scene, start))).only_named(heeded).events
-    inputs = replace(options.inputs, events=(*marked, *options.inputs.events))
-    scripts = yield from scale_progress(analysis.ready(scripts, inputs, warn), 0.0, 0.99)
+    """Bake the scripts with all that the scene adds to them, or else the frame range."""
+    _require_bakeable(scene, character)
+    job = perform_in_scene(scene, character, scripts, options.performance, warn)
+    timelines, clip = yield from scale_progress(job, 0.0, 0.99)
     yield 1.0
-    timelines = [
-        *(scripts or [scene_inputs.whole_shot(scene)]),
-        scene_inputs.emotion_list(scene, face, start),
-        dialogue_strips.timeline(scene, face, start),
-    ]
-    actor = scene_inputs.actor(scene, character, timelines, start, options.persona, options.seed)
-    clip = perform(timelines, timing.scene_fps(scene), options.constraints, actor)
-    action = _bake(character, clip, start, options, warn)
-    sound_strips.replace_script_sounds(scene, face, scripts, start, warn)
-    mood_curves.remember(action, scripts, clip, start)
-    if settings := scene_inputs.settings_of(face):
-        settings.use_nla = baked_actions.is_layered(animation_owners(character))
+    face, start = character.face, options.performance.start_in(scene)
+    use_nla = _uses_nla(character) if options.use_nla is None else options.use_nla
+    action = _bake(character, clip, start, options.name, use_nla, warn)
+    sound_strips.replace_script_sounds(scene, face, timelines, start, warn)
+    mood_curves.remember(action, timelines, clip, start)
+    character_settings(face).use_nla = use_nla
+    slider_settings(face).reset()  # The face no longer shows the sliders' pose.
     if options.set_range and scripts:
         scene.frame_start = min(scene.frame_start, start)
         scene.frame_end = start + len(clip.times) - 1
@@ -86,19 +71,36 @@ def bake_scripts(
 def bake_take(
     scene: Scene, character: Character, take: Clip, start: int, overdub: bool, warn: Warn
 ) -> Action:
-    """A live take, as a new action. An overdub keeps what it leaves alone of the present bake."""
-    character.require_editable()
-    clip = perform([recorded(take, [], is_mixed=True)], timing.scene_fps(scene))
+    """Bake a live take to a new action. An overdub keeps the rest of the present bake."""
+    _require_bakeable(scene, character)
+    # The take was mixed with the character's mood as it was played, so no actor is laid over it.
+    script = Script.fixed(clip_timeline(take, is_mixed=True))
+    clip = finish(perform([script], Actor(), timing.scene_fps(scene), Inputs(), warn)).clip
     names = (f"Take {number}" for number in itertools.count(1))
     name = next(name for name in names if name not in bpy.data.actions)
-    return _bake(character, clip, start, BakeOptions(name), warn, overdub)
+    return _bake(character, clip, start, name, _uses_nla(character), warn, overdub)
+
+
+def _require_bakeable(scene: Scene, character: Character) -> None:
+    character.require_editable()
+    bakes = filter(None, map(baked_actions.assigned_bake, animation_owners(character)))
+    stored.require_supported([*bakes, *sound_strips.all_in(scene)])
+
+
+def _uses_nla(character: Character) -> bool:
+    """Read the NLA Strip setting. Until it has been set, a bake on a strip stays on one."""
+    settings = character_settings(character.face)
+    if settings.is_property_set("use_nla"):
+        return settings.use_nla
+    return baked_actions.is_layered(animation_owners(character))
 
 
 def _bake(
     character: Character,
     clip: Clip,
     start: int,
-    options: BakeOptions,
+    name: str,
+    use_nla: bool,
     warn: Warn,
     overdub: bool = False,
 ) -> Action:
@@ -110,7 +112,7 @@ def _bake(
         *missing_channel_warnings(character, clip),
     ):
         warn(message)
-    others = [character.armature, *(mesh.data.shape_keys for mesh in character.meshes)]
+    others = [character.armature, *(mesh_of(mesh).shape_keys for mesh in character.meshes)]
     baked = (owner for owner in others if owner and baked_actions.assigned_bake(owner))
     owners = list(
         dict.fromkeys([*animation_owners(character), *(target.owner for target in in_use), *baked])
@@ -120,11 +122,7 @@ def _bake(
         for owner in owners
         for curve in (baked_actions.assigned_bake_curves(owner) if overdub else ())
     }
-    name, layered = (
-        options.name,
-        baked_actions.is_layered(owners) if options.nla is None else options.nla,
-    )
-    baked_actions.remove_previous_bake(owners, name, layered, warn)
+    baked_actions.remove_previous_bake(owners, name, use_nla, warn)
     for target in in_use if overdub else everything:
         target.set(0)
     columns = {
@@ -145,10 +143,8 @@ def _bake(
         own = {place[1:]: content for place, content in contents.items() if place[0] == owner}
         if actions and not own:
             continue
-        if not actions or not compat.HAS_SLOTS:
-            label = compat.label_of(owner)
-            actions.append(bpy.data.actions.new(f"{name} ({label})" if actions else name))
-        hand_keys = compat.assigned(owner.animation_data_create())
+        actions.append(compat.action_for(owner, name, actions[0] if actions else None))
+        hand_keys = compat.assigned(required(owner.animation_data_create()))
         collection = compat.assign_new_curves(actions[-1], owner)
         for (path, index), content in own.items():
             curve = collection.new(path, index=index)
@@ -156,9 +152,9 @@ def _bake(
                 fcurves.fill(curve, content, start)
             else:
                 fcurves.copy(content, curve)
-        if layered:
+        if use_nla:
             baked_actions.push_bake_to_nla(owner, hand_keys)
-    for action in actions:
+    for action in dict.fromkeys(actions):
         baked_actions.mark_as_baked(action, name)
     return actions[0]
 
@@ -192,7 +188,7 @@ def _spliced(
         [*map(curve.evaluate, frames.tolist())] if curve else 0 * frames
         for curve in map(earlier.get, places)
     ]
-    return np.reshape(old, held.shape) * (1 - share) + held * share, int(frames[0])
+    return np.array(old, float).reshape(held.shape) * (1 - share) + held * share, int(frames[0])
 
 
 def _tolerance(target: Target) -> float:

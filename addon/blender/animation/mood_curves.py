@@ -5,48 +5,51 @@ from collections.abc import Sequence
 import numpy as np
 from bpy.types import Action, Scene
 
-from ...behaviour.performance import Actor, Shot
+from ...behaviour.shot import Shot
 from ...maths import Floats
 from ...model.channels import MOOD
 from ...model.clip import Clip
+from ...model.moves import EmotionEvent, Move, Sound, TraitChange
 from ...model.persona import Persona
-from ...model.timeline import Kind, Timeline
+from ...model.timeline import Timeline
 from ..character.character import Character
-from ..common import timing
-from ..storage import stored
+from ..common import stored, timing
+from ..common.access import mesh_of
 from . import baked_actions, scene_inputs
-from .audio import dialogue_strips
 
-_MOOD = "mien_mood"
 _SAMPLES = 240
 
 
-def remember(action: Action, scripts: Sequence[Timeline], clip: Clip, start: int) -> None:
-    """A script is gone once it is baked, so the mood that it brought is kept with the action."""
-    moves = (move for script in scripts for move in script.moves)
-    is_stirring = any(
-        move.kind is Kind.EMOTION
-        or (move.line and move.line.analysis and move.line.analysis.moods)
-        or (move.kind is Kind.TRAIT and "idle" not in move.pose)
-        for move in moves
-    )
-    if is_stirring or any(script.persona != Persona() for script in scripts):
+def remember(action: Action, timelines: Sequence[Timeline], clip: Clip, start: int) -> None:
+    """Keep the mood that a script brought with its action, since the script itself is not kept."""
+    moves = (move for timeline in timelines for move in timeline.moves)
+    if any(map(_changes_mood, moves)) or any(own.persona != Persona() for own in timelines):
         indices = np.unique(np.linspace(0, len(clip.times) - 1, _SAMPLES).astype(int))
         moods = [clip.track(name)[indices].round(3).tolist() for name in MOOD]
-        stored.save(action, _MOOD, {"frames": (indices + start).tolist(), "moods": moods})
+        stored.MOOD_CURVES.save(action, {"frames": (indices + start).tolist(), "moods": moods})
+
+
+def _changes_mood(move: Move) -> bool:
+    if isinstance(move, Sound):
+        return bool(move.line.analysis and move.line.analysis.moods)
+    if isinstance(move, TraitChange):
+        return "idle" not in move.traits
+    return isinstance(move, EmotionEvent)
 
 
 def baked_from_script(character: Character) -> Action | None:
-    keys = character.face.data.shape_keys
+    keys = mesh_of(character.face).shape_keys
     return (
         action
-        if keys and (action := baked_actions.assigned_bake(keys)) and _MOOD in action
+        if keys
+        and (action := baked_actions.assigned_bake(keys))
+        and stored.MOOD_CURVES.is_on(action)
         else None
     )
 
 
 def baked_moods(action: Action, frames: Floats) -> Floats:
-    kept = stored.load(action, _MOOD)
+    kept = stored.MOOD_CURVES.load(action)
     return np.column_stack([np.interp(frames, kept["frames"], axis) for axis in kept["moods"]])
 
 
@@ -55,16 +58,12 @@ def shot_frames(scene: Scene) -> Floats:
 
 
 def moods(scene: Scene, character: Character, frames: Floats) -> Floats:
-    """Rows of PAD on these frames, from the traits, their keyframes and the emotion list."""
-    face, fps = character.face, timing.scene_fps(scene)
-    sampled = shot_frames(scene)
-    keyed = scene_inputs.keyed_traits(face, (sampled - scene.frame_start) / fps, sampled)
-    emotions = scene_inputs.emotion_list(scene, face, scene.frame_start)
-    times = (frames - scene.frame_start) / fps
-    emotions.duration = max(float(times[-1]), 0.0)
-    actor = Actor(scene_inputs.own_persona(face), keyed, seed=scene_inputs.settings_of(face).seed)
-    lines = dialogue_strips.timeline(scene, face, scene.frame_start, music_only=True)
-    return Shot([emotions, lines], actor, fps).emotion_state.mood(times)
+    """Return a row of PAD for each frame, from the traits, the emotion list and any music."""
+    start, fps = scene.frame_start, timing.scene_fps(scene)
+    times = (frames - start) / fps
+    actor = scene_inputs.scene_actor(scene, character, start, music_only=True)
+    empty = Timeline(duration=max(float(times[-1]), 0.0))
+    return Shot([empty], actor, fps, (shot_frames(scene) - start) / fps).emotion_state.mood(times)
 
 
 def mood_now(scene: Scene, character: Character) -> Floats:

@@ -1,7 +1,8 @@
-"""A rigged character in a scene: its meshes, bones, and what was recorded when it was rigged."""
+"""A character in a scene: its meshes, its bones, and what its shape keys mean."""
 
 from functools import cached_property
 
+import bpy
 import numpy as np
 from bpy.types import Object, PoseBone, Scene
 
@@ -9,21 +10,25 @@ from ...errors import MienError
 from ...maths import Floats, transformed
 from ...model.binding import Binding
 from ...model.key_names import KeyMap
+from .. import settings
+from ..common import stored
+from ..common.access import armature_data, mesh_of, pose_bones, required, shape_keys_of
 from . import key_discovery
+from .keyed_objects import keyed_objects
 from .rig_data import RigData
 from .skeleton import BONE_PATTERNS, armature_of, bones_by_name, head_parent_transform
 
 
-def _owner(obj: Object) -> Object:
-    """What holds a character's meshes together: its armature, or else their topmost parent."""
-    return armature_of(obj) or (_owner(obj.parent) if obj.parent else obj)
+def _root(obj: Object) -> Object:
+    """Return what holds a character's meshes together: its armature, or their topmost parent."""
+    return armature_of(obj) or (_root(obj.parent) if obj.parent else obj)
 
 
 def _are_together(one: Object, other: Object) -> bool:
-    """With nothing to hold them, a face and its teeth are known by where they lie."""
-    owners = _owner(one), _owner(other)
-    if owners[0] == owners[1] or owners != (one, other):
-        return owners[0] == owners[1]
+    """Say whether two objects are one character's. Unparented ones are judged by where they lie."""
+    roots = _root(one), _root(other)
+    if roots[0] == roots[1] or roots != (one, other):
+        return roots[0] == roots[1]
     return _encloses(one, other) or _encloses(other, one)
 
 
@@ -33,54 +38,56 @@ def _encloses(face: Object, part: Object) -> bool:
     outer, inner = (
         transformed(np.array(obj.matrix_world), np.array(obj.bound_box)) for obj in (face, part)
     )
-    is_within = (inner.mean(axis=0) >= outer.min(axis=0)) & (
-        inner.mean(axis=0) <= outer.max(axis=0)
-    )
+    centre = inner.mean(axis=0)
+    is_within = (centre >= outer.min(axis=0)) & (centre <= outer.max(axis=0))
     return bool(is_within.all() and np.ptp(inner, axis=0).max() < 2 * np.ptp(outer, axis=0).max())
 
 
 class Character:
-    """Known by its keys' names, so that it survives export and import too."""
+    """A character is recognised by its keys' names, so that it survives export and import.
 
-    def __init__(self, meshes: list[Object], armature: Object | None) -> None:
-        self.meshes, self.armature = meshes, armature
-        head = (
-            armature.data.bones.get(bones_by_name(armature).get("head", "")) if armature else None
-        )
+    `keyed` are the meshes on its head that have shape keys. Finding those is quick enough for a
+    panel's poll. `meshes` and `objects` walk the scene, and are found only when they are used.
+    """
+
+    def __init__(self, anchor: Object, scene: Scene, candidates: list[Object]) -> None:
+        """Find the character that `anchor` is part of, among `candidates` that have shape keys."""
+        self._anchor, self._scene = anchor, scene
+        self.armature = armature = armature_of(anchor)
+        head = None
+        if armature:
+            head = armature_data(armature).bones.get(bones_by_name(armature).get("head", ""))
         self.keyed = [
             mesh
-            for mesh in meshes
-            if key_discovery.key_names(mesh)
+            for mesh in candidates
+            if _are_together(anchor, mesh) and key_discovery.key_names(mesh)
             if RigData.is_on(mesh) or key_discovery.reaches_head(mesh, armature, head)
         ]
         self.keys: KeyMap = key_discovery.key_map(self.keyed)
 
     @classmethod
     def from_object(cls, obj: Object, scene: Scene) -> "Character":
-        """Whatever `obj` is part of, even if none of its keys is known."""
-        meshes = [
-            mesh for mesh in scene.objects if mesh.type == "MESH" and _are_together(obj, mesh)
-        ]
-        return cls(meshes, armature_of(obj))
+        """Return whatever `obj` is part of, even if none of its keys is known."""
+        return cls(obj, scene, keyed_objects(scene))
 
     @classmethod
     def from_object_if_rigged(cls, obj: Object, scene: Scene) -> "Character | None":
-        """The character that `obj` is part of, if it has a face to animate."""
         character = cls.from_object(obj, scene)
         return character if character.keys else None
 
     @classmethod
     def all_in(cls, scene: Scene) -> list["Character"]:
         found: list[Character] = []
-        for mesh in filter(key_discovery.key_names, scene.objects):
-            is_new = not any(mesh in character.meshes for character in found)
-            if is_new and (character := cls.from_object_if_rigged(mesh, scene)):
+        candidates = keyed_objects(scene)
+        for mesh in filter(key_discovery.key_names, candidates):
+            is_new = not any(_are_together(character._anchor, mesh) for character in found)
+            if is_new and (character := cls(mesh, scene, candidates)).keys:
                 found.append(character)
         return found
 
     @classmethod
     def require(cls, scene: Scene, obj: Object | None = None) -> "Character":
-        """The character around `obj`, or else the only one in the scene."""
+        """Return the character that `obj` is part of, or else the only one in the scene."""
         if obj and (character := cls.from_object_if_rigged(obj, scene)):
             return character
         characters = cls.all_in(scene)
@@ -88,15 +95,20 @@ class Character:
             raise MienError("the scene has several characters; select one")
         if characters:
             return characters[0]
-        if any(mesh.type == "MESH" for mesh in scene.objects):
+        if len(bpy.data.meshes):
             raise MienError("no mesh in the scene has a face rig; rig one, or add the Mien Head")
         raise MienError("the scene has no mesh; add the Mien Head, or import and rig your own")
+
+    @cached_property
+    def meshes(self) -> list[Object]:
+        meshes = (obj for obj in self._scene.objects if obj.type == "MESH")
+        return [mesh for mesh in meshes if _are_together(self._anchor, mesh)]
 
     @cached_property
     def face(self) -> Object:
         def rank(mesh: Object) -> tuple[bool, int, int]:
             known = len(self.keys.keys() & key_discovery.key_names(mesh))
-            return RigData.is_on(mesh), known, len(mesh.data.vertices)
+            return RigData.is_on(mesh), known, len(mesh_of(mesh).vertices)
 
         return max(self.keyed or self.meshes, key=rank)
 
@@ -110,9 +122,10 @@ class Character:
 
     @cached_property
     def bones(self) -> dict[str, PoseBone]:
+        """The head and eye bones that it has, by their roles."""
         if not self.armature:
             return {}
-        posed = self.armature.pose.bones
+        posed = pose_bones(self.armature)
         recorded = self.rig_data.bones if self.rig_data else {}
         names = bones_by_name(self.armature) | {
             role: name for role, name in recorded.items() if name in posed
@@ -125,7 +138,7 @@ class Character:
 
     @cached_property
     def to_face(self) -> Floats:
-        """From world space to face space, at rest."""
+        """The matrix from world space to face space, with the body at rest."""
         if self.rig_data:
             return np.array(self.rig_data.to_face) @ np.linalg.inv(np.array(self.face.matrix_world))
         eyes = None
@@ -136,7 +149,7 @@ class Character:
 
     @property
     def to_world(self) -> Floats:
-        """From face space to where the body has carried the head on this frame."""
+        """The matrix from face space to where the body has carried the head on this frame."""
         return head_parent_transform(self.face) @ np.linalg.inv(self.to_face)
 
     @property
@@ -148,13 +161,24 @@ class Character:
             raise MienError(f"'{self.face.name}' has no feature points; rig it in this file first")
         return self.rig_data
 
-    def require_editable(self) -> None:
-        for obj in self.objects:
+    def require_editable(self, face_only: bool = False) -> None:
+        """Refuse if the character cannot be changed. A poll asks for `face_only`, to be quick."""
+        quick = [*self.keyed, *([self.armature] if self.armature else [])]
+        for obj in quick if face_only else self.objects:
             require_editable(obj)
 
 
 def require_editable(obj: Object) -> None:
-    if obj.library or obj.data.library:
+    if obj.library or required(obj.data).library:
         raise MienError(f"'{obj.name}' is linked from another file; make it local first")
     if obj.mode == "EDIT":
         raise MienError(f"'{obj.name}' is in Edit Mode; leave it first")
+    require_supported(obj)
+
+
+def require_supported(obj: Object) -> None:
+    """Refuse an object that holds damaged data, or a newer Mien's."""
+    stored.require_supported([obj, obj.data])
+    if shape_keys_of(obj):
+        for accessor in settings.OBJECT_ACCESSORS:
+            accessor(obj)

@@ -7,6 +7,7 @@ from ...maths import Floats
 from ...model.channels import is_custom_channel
 from ...model.clip import Clip, Tracks
 from ...rotations import from_yaw_pitch_roll
+from ..common.access import pose_bones
 from .character import Character
 from .key_discovery import key_names
 
@@ -23,7 +24,7 @@ class CustomChannels:
         for channel in filter(is_custom_channel, clip.channels):
             axes.setdefault(channel[2:], {})[channel[0].upper()] = clip.channels[channel]
         keys = [name for mesh in character.meshes for name in key_names(mesh)] if axes else []
-        bones = character.armature.pose.bones if character.armature else {}
+        bones = dict(pose_bones(character.armature).items()) if character.armature else {}
         for name, tracks in axes.items():
             turn, shift = (
                 np.array([tracks.get(axis, 0 * clip.times) for axis in three])

@@ -7,11 +7,9 @@ import numpy as np
 from bpy.types import Object, ShapeKey
 
 from ...maths import Floats, Ints
+from ..common import stored
+from ..common.access import mesh_of
 from ..common.meshes import clear_keys, coordinates, key_blocks, rest_points
-from ..storage import stored
-
-# On a mesh: a checksum of each key as Mien made it, by which a user's own work is recognised.
-_MADE_KEYS = "mien_keys"
 
 
 def _checksum(key: ShapeKey) -> int:
@@ -20,7 +18,7 @@ def _checksum(key: ShapeKey) -> int:
 
 def mesh_checksum(obj: Object) -> int:
     """Changes with the mesh's shape, keys, UVs, materials or vertex groups' names."""
-    mesh, blocks = obj.data, [*key_blocks(obj).values()][1:]
+    mesh, blocks = mesh_of(obj), [*key_blocks(obj).values()][1:]
     names = [part.name for part in (*blocks, *obj.vertex_groups, *mesh.materials) if part]
     total = zlib.crc32(
         rest_points(obj).tobytes() + repr((names, [*map(_checksum, blocks)])).encode()
@@ -33,12 +31,12 @@ def mesh_checksum(obj: Object) -> int:
 
 
 def generated_names(obj: Object) -> set[str]:
-    return set(stored.load(obj.data, _MADE_KEYS).get("checksums", ()))
+    return set(stored.GENERATED_KEYS.load(obj.data).get("checksums", ()))
 
 
 def generated_keys(obj: Object) -> dict[str, bool]:
     """The keys that Mien made, and whether each is still as it was made."""
-    checksums = stored.load(obj.data, _MADE_KEYS).get("checksums", {})
+    checksums = stored.GENERATED_KEYS.load(obj.data).get("checksums", {})
     blocks = key_blocks(obj)
     return {
         name: _checksum(blocks[name]) == checksums[name] for name in blocks if name in checksums
@@ -46,11 +44,11 @@ def generated_keys(obj: Object) -> dict[str, bool]:
 
 
 def mark_as_generated(obj: Object, names: Iterable[str], with_basis: bool = False) -> None:
-    made, blocks = stored.load(obj.data, _MADE_KEYS), key_blocks(obj)
+    made, blocks = stored.GENERATED_KEYS.load(obj.data), key_blocks(obj)
     checksums = made.get("checksums", {}) | {name: _checksum(blocks[name]) for name in names}
     if checksums:
         basis = with_basis or made.get("basis", False)
-        stored.save(obj.data, _MADE_KEYS, {"checksums": checksums, "basis": basis})
+        stored.GENERATED_KEYS.save(obj.data, {"checksums": checksums, "basis": basis})
 
 
 def write_keys(obj: Object, shapes: dict[str, tuple[Ints, Floats]], two_way: set[str]) -> None:
@@ -68,7 +66,7 @@ def write_keys(obj: Object, shapes: dict[str, tuple[Ints, Floats]], two_way: set
         points[vertices] += offsets
         blocks[name].points.foreach_set("co", points.ravel())
     mark_as_generated(obj, names, needs_basis)
-    obj.data.update()
+    mesh_of(obj).update()
 
 
 def remove_generated(obj: Object, sculpted_too: bool) -> list[str]:
@@ -77,7 +75,7 @@ def remove_generated(obj: Object, sculpted_too: bool) -> list[str]:
     kept = [name for name, is_unchanged in made.items() if not (is_unchanged or sculpted_too)]
     for name in made.keys() - kept:
         obj.shape_key_remove(blocks[name])
-    if stored.load(obj.data, _MADE_KEYS).get("basis") and len(key_blocks(obj)) == 1:
+    if stored.GENERATED_KEYS.load(obj.data).get("basis") and len(key_blocks(obj)) == 1:
         clear_keys(obj)
-    obj.data.pop(_MADE_KEYS, None)
+    stored.GENERATED_KEYS.erase(obj.data)
     return kept

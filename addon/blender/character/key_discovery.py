@@ -8,33 +8,32 @@ from bpy.types import Bone, Object
 from ...formats import key_mapping
 from ...maths import Floats, lengths, transformed
 from ...model.key_names import OWN_KEYS, KeyMap, recognised
-from ..common import meshes
-from ..storage import stored
+from ..common import meshes, stored
+from ..common.access import pose_bones, shape_keys_of
 from .rig_data import RigData
 
-_MAPPING = "mien_mapping"
-SET_ASIDE = "mien_set_aside"  # on a part that was swapped out, whose keys make no character
 _EYE_SEPARATION, _HEAD_WIDTH = 57.5, 165.0  # in face space
 
 
 def stored_mapping(obj: Object) -> KeyMap:
-    return key_mapping.parse(stored.load(obj, _MAPPING)) if _MAPPING in obj else {}
+    return key_mapping.parse(stored.KEY_MAPPING.load(obj)) if stored.KEY_MAPPING.is_on(obj) else {}
 
 
 def store_mapping(obj: Object, mapping: KeyMap) -> None:
-    stored.save(obj, _MAPPING, key_mapping.as_document(mapping))
+    stored.KEY_MAPPING.save(obj, key_mapping.as_document(mapping))
 
 
 def key_names(obj: Object) -> list[str]:
-    keys = obj.data.shape_keys if obj.type == "MESH" and SET_ASIDE not in obj else None
-    return keys.key_blocks.keys()[1:] if keys else []
+    """Return a mesh's key names without the Basis. A part that was swapped out has none."""
+    keys = shape_keys_of(obj)
+    return keys.key_blocks.keys()[1:] if keys and not stored.SET_ASIDE.is_on(obj) else []
 
 
 def reaches_head(mesh: Object, armature: Object | None, head: Bone | None) -> bool:
     """Exporters leave facial key names on belts and bags. Those are no face."""
     if armature is None or head is None:
         return True
-    posed = armature.pose.bones[head.name]
+    posed = pose_bones(armature)[head.name]
     joint = np.array(armature.matrix_world @ posed.head)
     corners = transformed(np.array(mesh.matrix_world), np.array(mesh.bound_box))
     away = np.linalg.norm(joint - np.clip(joint, corners.min(axis=0), corners.max(axis=0)))

@@ -5,13 +5,22 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
-from bpy.types import ID, PoseBone
+from bpy.types import PoseBone
 
 from ...maths import Floats, normalised
 from ...model.channels import RANGES, Pose, scaled, summed
 from ...model.clip import Clip, add_to
 from ...model.faps import FAPS
 from ...rotations import as_axis_angles, as_eulers, as_quaternions
+from ..common.access import (
+    Animated,
+    armature_data,
+    armature_object,
+    mesh_of,
+    pose_bones,
+    required,
+    shape_keys_of,
+)
 from ..common.compat import curves_of
 from ..common.meshes import key_blocks, widen_slider_range
 from .character import Character
@@ -28,7 +37,7 @@ class Target(NamedTuple):
     turns: Floats | None = None  # a bone's rotation, as matrices
 
     @property
-    def owner(self) -> ID:
+    def owner(self) -> Animated:
         return self.holder.id_data
 
     @property
@@ -60,13 +69,13 @@ def targets(character: Character, clip: Clip) -> Iterator[Target]:
         local = axes @ turns.get(bone, np.eye(3)[None]) @ axes.T
         yield Target(bone, *_rotation_property(bone, local), bone in turns, local)
     for bone, shift in own.shifts.items():
-        scale = bone.id_data.matrix_world.median_scale
+        scale = armature_object(bone).matrix_world.median_scale
         yield Target(bone, "location", shift @ bone_axes(character, bone).T / scale, True)
 
 
 def bone_axes(character: Character, bone: PoseBone) -> Floats:
     """Its own at rest, as rows in face space."""
-    to_world = np.array(bone.id_data.matrix_world @ bone.bone.matrix_local)
+    to_world = np.array(armature_object(bone).matrix_world @ bone.bone.matrix_local)
     return normalised((character.to_face @ to_world)[:3, :3].T)
 
 
@@ -89,7 +98,7 @@ def apply_pose(character: Character, clip: Clip) -> None:
 def kept_pose(character: Character) -> Iterator[None]:
     """Afterwards its keys and bones are as they were."""
     keys = [(key, key.value) for mesh in character.meshes for key in key_blocks(mesh).values()]
-    bones = character.armature.pose.bones if character.armature else ()
+    bones = pose_bones(character.armature) if character.armature else ()
     names = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
     values = [(bone, name, getattr(bone, name)[:]) for bone in bones for name in names]
     try:
@@ -146,12 +155,16 @@ def insert_keyframes(character: Character, clip: Clip, frame: int) -> int:
     return count
 
 
-def animation_owners(character: Character) -> list[ID]:
+def animation_owners(character: Character) -> list[Animated]:
     """The data-blocks that hold what Mien drives: the face's keys first, the armature last."""
     driven = set(character.binding.keys)
     meshes = sorted(character.keyed, key=lambda mesh: mesh != character.face)
-    owners = [mesh.data.shape_keys for mesh in meshes if driven.intersection(key_blocks(mesh))]
-    return list(dict.fromkeys([*owners, *(bone.id_data for bone in character.bones.values())]))
+    owners = [
+        required(shape_keys_of(mesh)) for mesh in meshes if driven.intersection(key_blocks(mesh))
+    ]
+    return list(
+        dict.fromkeys([*owners, *(armature_object(bone) for bone in character.bones.values())])
+    )
 
 
 def blocked_key_warnings(character: Character, in_use: list[Target]) -> Iterator[str]:
@@ -163,7 +176,7 @@ def blocked_key_warnings(character: Character, in_use: list[Target]) -> Iterator
         if getattr(target.holder, "mute", False):
             yield f"the key '{target.holder.name}' is muted"
     for mesh in character.meshes:
-        if mesh.show_only_shape_key and mesh.data.shape_keys:
+        if mesh.show_only_shape_key and mesh_of(mesh).shape_keys:
             yield f"'{mesh.name}' has a shape key pinned, which hides all the others"
-    if character.armature and character.armature.data.pose_position == "REST":
+    if character.armature and armature_data(character.armature).pose_position == "REST":
         yield f"'{character.armature.name}' is in Rest Position, so the head and eyes stay still"

@@ -1,46 +1,47 @@
-"""What is remembered of a rig, on its face's object."""
+"""What Mien remembers about a rig, which it keeps on the face's object."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 from bpy.types import Object
 
-from ...errors import MienError
-from ..storage import stored
-
-_PROPERTY = "mien_rig"
+from ..common import stored
 
 
 @dataclass(frozen=True)
 class RigData:
-    """Positions and matrices are in the face's own coordinates."""
+    """Positions and matrices are in the face's own coordinates, and FAPUs in face space.
+
+    `landmarks` has the form of a landmark file. `confidence` is for those that were detected, and
+    `feature_vertices` for the feature points that lie on the face's own mesh.
+    """
 
     to_face: list[list[float]]
     vertex_count: int
-    landmarks: dict[str, Any]  # as given or found, in the form of a landmark file
-    confidence: dict[str, float]  # for those that were found
+    landmarks: dict[str, Any]
     feature_points: dict[str, list[float]]
-    feature_vertices: dict[str, int]  # for the points that are on this object
-    fapus: dict[str, float]  # in face space
-    bones: dict[str, str]
+    fapus: dict[str, float]
     sets: list[str]
-    mouth_lacks: list[str]  # of "opening", "cavity" and "teeth"
+    confidence: dict[str, float] = field(default_factory=dict)
+    feature_vertices: dict[str, int] = field(default_factory=dict)
+    bones: dict[str, str] = field(default_factory=dict)
+    mouth_lacks: list[str] = field(default_factory=list)  # It may lack an opening, cavity or teeth.
 
     def store(self, face: Object) -> None:
-        stored.save(face, _PROPERTY, asdict(self))
-
-    @staticmethod
-    def erase(face: Object) -> None:
-        face.pop(_PROPERTY, None)
+        stored.RIG.save(face, stored.RIG.load(face) | asdict(self))
 
     @staticmethod
     def is_on(obj: Object) -> bool:
-        return _PROPERTY in obj
+        return stored.RIG.is_on(obj)
 
     @classmethod
     def load(cls, face: Object) -> "RigData | None":
+        """Return the face's rig data, if it has any. Fields that are not known are passed over."""
+        if not cls.is_on(face):
+            return None
+        document = stored.RIG.load(face)
+        known = {entry.name for entry in fields(cls)}
         try:
-            return cls(**stored.load(face, _PROPERTY)) if cls.is_on(face) else None
+            return cls(**{name: value for name, value in document.items() if name in known})
         except TypeError as error:
-            cause = f"the '{_PROPERTY}' property of '{face.name}' is damaged; delete it"
-            raise MienError(cause) from error
+            raise stored.RIG.damaged(face) from error

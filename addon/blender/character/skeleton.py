@@ -3,9 +3,10 @@
 import re
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import ArmatureModifier, Object
 
 from ...maths import Floats
+from ..common.access import armature_data, pose_bones
 
 BONE_PATTERNS = {
     "head": r"(.*[^a-z])?head",
@@ -18,7 +19,7 @@ def armature_of(obj: Object) -> Object | None:
     if obj.type == "ARMATURE":
         return obj
     for modifier in obj.modifiers:
-        if modifier.type == "ARMATURE" and modifier.object:
+        if isinstance(modifier, ArmatureModifier) and modifier.object:
             return modifier.object
     return armature_of(obj.parent) if obj.parent else None
 
@@ -26,7 +27,7 @@ def armature_of(obj: Object) -> Object | None:
 def head_parent_transform(obj: Object) -> Floats:
     """In world space, from a head's rest position to where its body has carried it."""
     armature = armature_of(obj)
-    head = armature.pose.bones.get(bones_by_name(armature).get("head", "")) if armature else None
+    head = pose_bones(armature).get(bones_by_name(armature).get("head", "")) if armature else None
     if armature is None or head is None or head.parent is None:
         return np.eye(4)
     posed = head.parent.matrix @ head.parent.bone.matrix_local.inverted()
@@ -35,7 +36,7 @@ def head_parent_transform(obj: Object) -> Floats:
 
 def bones_by_name(armature: Object) -> dict[str, str]:
     """The armature's head and eye bones, as far as their names give them away."""
-    bones = sorted(armature.data.bones, key=lambda bone: not bone.use_deform)
+    bones = sorted(armature_data(armature).bones, key=lambda bone: not bone.use_deform)
     found = {
         role: next((bone.name for bone in bones if re.fullmatch(pattern, bone.name.lower())), "")
         for role, pattern in BONE_PATTERNS.items()

@@ -1,12 +1,15 @@
 """Filling F-curves with many keys at once."""
 
+from typing import Any
+
 import bpy
 import numpy as np
 from bpy.types import FCurve
 
 from ...model.thinning import Keys
 
-_ALIGNED = bpy.types.Keyframe.bl_rna.properties["handle_left_type"].enum_items["ALIGNED"].value
+_HANDLE_TYPE: Any = bpy.types.Keyframe.bl_rna.properties["handle_left_type"]
+_ALIGNED = _HANDLE_TYPE.enum_items["ALIGNED"].value
 _MODES = ("interpolation", "easing", "handle_left_type", "handle_right_type")
 PLACES = ("co", "handle_left", "handle_right")
 

@@ -11,14 +11,15 @@ from numpy.typing import NDArray
 from ...maths import Floats, transformed
 from ...rigging.choices import SIZE_KEYS
 from ...rigging.placement import Geometry
+from .access import mesh_of
 
 
 def is_surface(obj: Object) -> bool:
-    return obj.type == "MESH" and len(obj.data.polygons) > 0
+    return obj.type == "MESH" and len(mesh_of(obj).polygons) > 0
 
 
 def key_blocks(obj: Object) -> dict[str, ShapeKey]:
-    keys = obj.data.shape_keys
+    keys = mesh_of(obj).shape_keys
     return dict(keys.key_blocks.items()) if keys else {}
 
 
@@ -31,8 +32,8 @@ def coordinates(points: Any) -> NDArray:
 
 def rest_points(obj: Object) -> NDArray:
     """In the object's own coordinates, with no shape key or modifier applied."""
-    keys = obj.data.shape_keys
-    return coordinates(keys.reference_key.points if keys else obj.data.vertices)
+    keys = mesh_of(obj).shape_keys
+    return coordinates(keys.reference_key.points if keys else mesh_of(obj).vertices)
 
 
 def key_offsets(key: ShapeKey) -> NDArray:
@@ -53,11 +54,11 @@ def world_points(obj: Object) -> Floats:
 
 
 def geometry(objects: Sequence[Object]) -> Geometry:
-    sizes = [len(obj.data.vertices) for obj in objects]
+    sizes = [len(mesh_of(obj).vertices) for obj in objects]
     triangles = []
     for obj, start in zip(objects, np.cumsum([0, *sizes]), strict=False):
-        flat = np.empty(3 * len(obj.data.loop_triangles), dtype=np.int32)
-        obj.data.loop_triangles.foreach_get("vertices", flat)
+        flat = np.empty(3 * len(mesh_of(obj).loop_triangles), dtype=np.int32)
+        mesh_of(obj).loop_triangles.foreach_get("vertices", flat)
         triangles.append(flat.reshape(-1, 3) + start)
     return Geometry(
         np.concatenate([world_points(obj) for obj in objects]),
@@ -67,10 +68,10 @@ def geometry(objects: Sequence[Object]) -> Geometry:
 
 
 def clear_keys(obj: Object) -> None:
-    if keys := obj.data.shape_keys:
+    if keys := mesh_of(obj).shape_keys:
         rest, name = rest_points(obj), keys.name
         obj.shape_key_clear()
-        obj.data.vertices.foreach_set("co", rest.ravel())
+        mesh_of(obj).vertices.foreach_set("co", rest.ravel())
         if orphan := bpy.data.shape_keys.get((name, None)):  # left behind before Blender 5
             bpy.data.batch_remove([orphan])
 
@@ -93,8 +94,8 @@ def set_weights(obj: Object, name: str, weights: Floats) -> None:
 def get_weights(obj: Object, names: Sequence[str]) -> Floats:
     """A row for each of these vertex groups."""
     row_of = {obj.vertex_groups[name].index: row for row, name in enumerate(names)}
-    weights = np.zeros((len(names), len(obj.data.vertices)))
-    for vertex in obj.data.vertices if names else ():
+    weights = np.zeros((len(names), len(mesh_of(obj).vertices)))
+    for vertex in mesh_of(obj).vertices if names else ():
         for member in vertex.groups:
             if member.group in row_of:
                 weights[row_of[member.group], vertex.index] = member.weight

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ...errors import MienError
 from . import compat, meshes
+from .access import current_scene, mesh_of, required, shape_keys_of
 
 _KEY_SETTINGS = ("slider_min", "slider_max", "value", "mute", "vertex_group", "interpolation")
 
@@ -18,26 +19,28 @@ def applied(obj: Object, names: Collection[str]) -> Mesh:
     originals = meshes.key_blocks(obj)
     shapes = {name: meshes.coordinates(key.points) for name, key in list(originals.items())[1:]}
     result = with_shapes(obj, names, shapes)
-    copies = result.shape_keys.key_blocks if result.shape_keys else {}
+    copies = dict(result.shape_keys.key_blocks.items()) if result.shape_keys else {}
     for name in shapes:
         copies[name].relative_key = copies[originals[name].relative_key.name]
         for setting in _KEY_SETTINGS:
             setattr(copies[name], setting, getattr(originals[name], setting))
-    if shapes and (animation := obj.data.shape_keys.animation_data):
-        compat.copy_animation(animation, result.shape_keys.animation_data_create())
+    if shapes and (animation := required(shape_keys_of(obj)).animation_data):
+        compat.copy_animation(
+            animation, required(required(result.shape_keys).animation_data_create())
+        )
     return result
 
 
 def with_shapes(obj: Object, names: Collection[str], shapes: dict[str, NDArray]) -> Mesh:
     """A new mesh like the object's after these modifiers, with a key for each of these shapes."""
-    helper, plain = obj.copy(), obj.data.copy()
+    helper, plain = required(obj.copy()), required(mesh_of(obj).copy())
     helper.data = plain
     helper.animation_data_clear()
     meshes.clear_keys(helper)
     helper.hide_viewport = False
     for modifier in list(helper.modifiers):
         modifier.show_viewport = modifier.name in names
-    bpy.context.scene.collection.objects.link(helper)
+    current_scene().collection.objects.link(helper)
     made: list[Mesh] = []
 
     def evaluated(points: NDArray) -> Mesh:
@@ -62,11 +65,13 @@ def with_shapes(obj: Object, names: Collection[str], shapes: dict[str, NDArray])
                     cause = "changes how many vertices its modifiers make; is a seam pulled apart?"
                     raise MienError(f"the key '{name}' of '{obj.name}' {cause}")
         else:
-            made.append(result := plain.copy())
+            made.append(result := required(plain.copy()))
             result.vertices.foreach_set("co", rest.ravel())
         helper.data = result
         if shapes:
-            helper.shape_key_add(name=obj.data.shape_keys.reference_key.name, from_mix=False)
+            helper.shape_key_add(
+                name=required(shape_keys_of(obj)).reference_key.name, from_mix=False
+            )
         for name, points in shapes.items():
             key = helper.shape_key_add(name=name, from_mix=False)
             key.points.foreach_set("co", points.astype(np.float32).ravel())

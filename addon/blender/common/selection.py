@@ -6,11 +6,13 @@ from contextlib import contextmanager
 import bpy
 from bpy.types import Object
 
+from .access import view_layer
+
 
 @contextmanager
 def only_selected(objects: Sequence[Object]) -> Iterator[None]:
     """Select just these, with the first active and in Object Mode, and then put all back."""
-    layer = bpy.context.view_layer
+    layer = view_layer()
     layer.update()
     active, selected = layer.objects.active, list(layer.objects.selected)
     mode = active.mode if active else "OBJECT"
@@ -34,7 +36,7 @@ def only_selected(objects: Sequence[Object]) -> Iterator[None]:
 
 
 def select(objects: Sequence[Object]) -> None:
-    layer = bpy.context.view_layer
+    layer = view_layer()
     for obj in list(layer.objects.selected):
         obj.select_set(False)
     for obj in objects:

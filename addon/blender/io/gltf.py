@@ -9,21 +9,21 @@ from typing import NamedTuple
 import bpy
 from bpy.types import Action, Scene
 
-from ...audio import analysis
-from ...behaviour.performance import perform
 from ...errors import MienError, Warn
 from ...formats import gltf_clips
 from ...formats.files import atomic_output
-from ...formats.gltf_clips import Motion
 from ...formats.gltf_document import Document
 from ...jobs import Job, scale_progress
+from ...model.motion import Motion
 from ...model.persona import MAX_SEED
-from ...model.timeline import Timeline
-from ..animation import bake, sampling, scene_inputs
+from ...model.timeline import Script
+from ..animation import bake, sampling
 from ..animation.audio import soundtrack
+from ..animation.scene_performance import PerformOptions, perform_in_scene
 from ..character.character import Character
-from ..common import timing
+from ..common.access import view_layer
 from ..common.selection import only_selected
+from ..settings import character_settings
 from . import morph_targets
 
 
@@ -36,9 +36,9 @@ class Exported(NamedTuple):
 class GltfOptions:
     profile: str = "used"
     clamp: bool = False
-    clips: Mapping[str, Action | Timeline] | None = None  # the scene's animation, unless given
-    acting: bake.BakeOptions = field(
-        default_factory=bake.BakeOptions
+    clips: Mapping[str, Action | Script] | None = None  # the scene's animation, unless given
+    performance: PerformOptions = field(
+        default_factory=PerformOptions
     )  # for those that are timelines
 
 
@@ -95,42 +95,48 @@ def _motions(
             return []
         soundtrack.of_scene(scene, sound_path(name))
         frames = range(scene.frame_start, scene.frame_end + 1)
-        return [(yield from sampling.of_scene(scene, character, name, frames))]
+        return [replace((yield from sampling.scene_motion(scene, character, frames)), name=name)]
     found = []
     for count, (name, source) in enumerate(options.clips.items()):
-        if isinstance(source, Timeline):
-            job = _acted(scene, character, source, options.acting, count, sound_path(name), warn)
+        if isinstance(source, Script):
+            take = _nth_take(options.performance, character, count)
+            job = _script_motion(scene, character, source, take, sound_path(name), warn)
         else:
-            job = sampling.of_action(scene, character, source)
+            job = sampling.action_motion(scene, character, source)
         motion = yield from scale_progress(job, count / len(options.clips), 1 / len(options.clips))
         found.append(replace(motion, name=name))
     return found
 
 
-def _acted(
+def _script_motion(
     scene: Scene,
     character: Character,
-    script: Timeline,
-    how: bake.BakeOptions,
-    count: int,
+    script: Script,
+    options: PerformOptions,
     sound: Path,
     warn: Warn,
 ) -> Job[Motion]:
-    scripts = yield from analysis.ready([script], how.inputs.only_named(script.listens_to), warn)
-    yield 0.99
-    actor = scene_inputs.actor(scene, character, scripts, scene.frame_start, how.persona, how.seed)
-    # Each clip has a take of its own, or every line would blink at the same moment.
-    actor = replace(actor, seed=(actor.seed + count) % (MAX_SEED + 1))
-    clip = perform(scripts, timing.scene_fps(scene), how.constraints, actor)
-    for message in bake.missing_channel_warnings(character, clip):
+    options = replace(options, inputs=options.inputs.only_named(script.listens_to))
+    job = perform_in_scene(scene, character, [script], options, warn)
+    performance = yield from scale_progress(job, 0.0, 0.5)
+    yield 0.5
+    for message in bake.missing_channel_warnings(character, performance.clip):
         warn(message)
-    soundtrack.of_script(scripts[0], timing.scene_fps(scene), sound)
-    return sampling.of_clip(character, clip)
+    start = options.start_in(scene)
+    soundtrack.of_performance(scene, character.face, performance, start, sound)
+    sampled = sampling.clip_motion(scene, character, performance.clip, start)
+    return (yield from scale_progress(sampled, 0.5, 0.5))
+
+
+def _nth_take(options: PerformOptions, character: Character, count: int) -> PerformOptions:
+    """Give each clip a seed of its own, or every line would blink at the same moment."""
+    seed = character_settings(character.face).seed if options.seed is None else options.seed
+    return replace(options, seed=(seed + count) % (MAX_SEED + 1) if count else seed)
 
 
 def _export_meshes(character: Character, path: Path) -> None:
     lower_case = path.with_suffix(path.suffix.lower())  # which the exporter insists on
-    in_layer = [obj for obj in character.objects if obj.name in bpy.context.view_layer.objects]
+    in_layer = [obj for obj in character.objects if obj.name in view_layer().objects]
     with only_selected(in_layer):
         try:
             bpy.ops.export_scene.gltf(

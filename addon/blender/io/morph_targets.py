@@ -10,14 +10,14 @@ import numpy as np
 from bpy.types import Mesh, Object
 
 from ...errors import MienError, unknown
-from ...formats.gltf_clips import Motion
-from ...model import conversion
 from ...model.binding import Binding
-from ...model.clip import Clip, Tracks, add_to
+from ...model.clip import Clip, Tracks
 from ...model.faps import FAPS
+from ...model.motion import Motion
 from ...model.units import ACTION_UNITS, ARKIT, VISEMES
 from ..character.character import Character
 from ..common import meshes, modifiers
+from ..common.access import mesh_of
 
 _CHANNELS = {
     "arkit": {name for shape in (ARKIT | VISEMES).values() for name in shape.channels},
@@ -69,12 +69,7 @@ def _converted(character: Character, motion: Motion, binding: Binding) -> Motion
         for name, values in own.items()
         if name in character.keys and name not in binding.keys and values.any()
     }
-    channels: Tracks = {}
-    for name, values in others.items():
-        add_to(channels, {channel: values * by for channel, by in character.keys[name].items()})
-    channels |= conversion.fap_values(
-        {name: values * FAPS[name].full_scale for name, values in channels.items() if name in FAPS}
-    )
+    channels = character.binding.channels(others)
     extra = binding.weights(Clip(motion.times, channels))
     weights = {
         mesh: own
@@ -139,16 +134,14 @@ def swapped_in(
             names = [
                 mod.name for mod in obj.modifiers if mod.show_render and mod.type != "ARMATURE"
             ]
-            originals[obj], obj.data = obj.data, modifiers.with_shapes(obj, names, shapes)
+            originals[obj], obj.data = mesh_of(obj), modifiers.with_shapes(obj, names, shapes)
             for name, (value,) in _weights(targets, values, clamp).items():
-                meshes.widen_slider_range(
-                    key := obj.data.shape_keys.key_blocks[name], np.array([value])
-                )
+                meshes.widen_slider_range(key := meshes.key_blocks(obj)[name], np.array([value]))
                 key.value = value
         yield
     finally:
         for obj, original in originals.items():
-            stand_in, obj.data = obj.data, original
+            stand_in, obj.data = mesh_of(obj), original
             bpy.data.meshes.remove(stand_in)
 
 

@@ -4,30 +4,38 @@ from collections.abc import Callable
 from pathlib import Path
 
 import bpy
+from bpy.types import SpaceView3D
 
 from ...errors import MienError, Warn, unknown
 from ...formats import mtl
 from ...formats.files import atomic_output, require_file
+from ..common.access import (
+    current_scene,
+    cycles_settings,
+    mesh_of,
+    preferences,
+    required,
+    set_engine,
+)
 from ..render import temp_scene
 
 
 def new_scene() -> None:
     """Start afresh: an empty scene, set for a square portrait."""
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-    scene = bpy.context.scene
+    scene = current_scene()
     scene.render.resolution_x = scene.render.resolution_y = 720
-    scene.render.engine = "CYCLES"
-    scene.cycles.samples = 32
+    set_engine(scene, "CYCLES")
+    cycles_settings(scene).samples = 32
     temp_scene.use_plain_colours(scene)
 
 
 def look_through_camera() -> None:
     """Have the saved file open on the textured face."""
     for area in (area for screen in bpy.data.screens for area in screen.areas):
-        if area.type == "VIEW_3D":
-            view = area.spaces[0]
+        if isinstance(view := area.spaces[0], SpaceView3D):
             view.shading.color_type = "TEXTURE"
-            view.region_3d.view_perspective = "CAMERA"
+            required(view.region_3d).view_perspective = "CAMERA"
             view.overlay.show_bones = view.overlay.show_relationship_lines = False
 
 
@@ -45,7 +53,7 @@ def open_head(path: Path) -> None:
         cause = str(error).strip().removeprefix("Error: ").splitlines()
         last = next((line for line in reversed(cause) if not line.startswith("Location")), "")
         raise MienError(f"cannot be read as {suffix}: {last}", path) from error
-    if not any(obj.type == "MESH" and obj.data.polygons for obj in bpy.context.scene.objects):
+    if not any(obj.type == "MESH" and mesh_of(obj).polygons for obj in current_scene().objects):
         raise MienError("there is no mesh in this file", path)
 
 
@@ -69,14 +77,14 @@ def save_blend(path: Path) -> None:
     # Blender writes beside the file and renames, so this cannot leave half a file either.
     with atomic_output(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        preferences = bpy.context.preferences.filepaths
-        backups, preferences.save_version = preferences.save_version, 0
+        paths = preferences().filepaths
+        backups, paths.save_version = paths.save_version, 0
         try:
             bpy.ops.wm.save_as_mainfile(filepath=str(path.absolute()), copy=True, compress=True)
         except RuntimeError as error:
             raise MienError(f"cannot be written: {str(error).strip()}", path) from error
         finally:
-            preferences.save_version = backups
+            paths.save_version = backups
 
 
 def _open_blend(path: Path) -> None:

@@ -2,15 +2,18 @@
 
 import itertools
 import time
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import bpy
 from bpy.types import Object, Scene
 
-from ...behaviour.performance import Actor, mix_still_pose
+from ...behaviour.shot import mix_still_pose
 from ...errors import MienError, capitalised
 from ...formats import channel_table
 from ...formats.files import atomic_output
+from ...live.commands import Command
 from ...live.input_hub import InputHub
 from ...live.network_input import NetworkInput
 from ...live.pad import Response
@@ -19,16 +22,19 @@ from ...live.take import Take
 from ...live.udp import UdpListener
 from ...model.channels import Pose
 from ...model.clip import Clip
+from ...model.persona import Persona
 from ...model.sound import Line
-from ...model.timeline import Timeline
+from ...model.timeline import Script
 from ..animation import bake, scene_inputs
 from ..animation.audio import sound_strips
 from ..animation.audio.decoding import play
 from ..character import posing
 from ..character.character import Character
 from ..common import timing
+from ..common.access import required
 from ..common.user_library import library
 from ..render import thumbnails
+from ..settings import live_settings, network_settings, speech_settings
 
 _NOTICE_SECONDS = 4.0
 
@@ -36,14 +42,18 @@ _NOTICE_SECONDS = 4.0
 class LiveSession:
     """It keeps no Blender data from one tick to the next, since an undo may replace all of it."""
 
-    def __init__(self, scene: Scene, face: Object, script: Timeline | None = None) -> None:
-        settings, presets = scene.mien_live, library()
+    def __init__(self, scene: Scene, face: Object, script: Script | None = None) -> None:
+        settings, presets = live_settings(scene), library()
         self._ids, self._layout_name = (scene.session_uid, face.session_uid), settings.layout
         layouts = presets.layout(settings.layout), presets.layout(settings.glove_layout)
-        remote, network = None, bpy.context.window_manager.mien_network
+        packets, network = None, network_settings(required(bpy.context.window_manager))
         if network.use_network:
-            remote = NetworkInput(UdpListener(settings.port, network.host), script, self.notify)
-        self.inputs = InputHub(*layouts, remote)
+            listener, voice = (
+                UdpListener(settings.port, network.host),
+                speech_settings(face).as_voice(),
+            )
+            packets = NetworkInput(listener, script, voice, self.notify)
+        self.inputs = InputHub(*layouts, packets)
         self.inputs.glove.ends[:] = settings.glove_open, settings.glove_closed
         self.take: Take | None = None
         self.practice: Practice | None = None
@@ -74,13 +84,13 @@ class LiveSession:
     def tick(self, now: float) -> None:
         """Raises `MienError` once the character is gone."""
         seconds, self._ticked_at = now - (self._ticked_at or now), now
-        scene, settings = self.scene, self.scene.mien_live
+        scene, settings = self.scene, live_settings(self.scene)
         response = Response(settings.dead_zone, settings.curve, settings.smoothing)
-        orders = self.inputs.tick(
+        commands = self.inputs.tick(
             seconds, response, (settings.glove_device, [*settings.glove_axes])
         )
         if settings.layout != self._layout_name:
-            orders.append("change_layout")
+            commands.append(Command.LOAD_LAYOUT)
         if (pose := self.inputs.pose()) != self._shown:
             self._pose(pose)
         for line in self.inputs.lines:
@@ -90,20 +100,34 @@ class LiveSession:
         if self.take:
             self.take.add(now, self.pose)
             length = (scene.frame_end - self.take.first_frame) / timing.scene_fps(scene)
-            if now >= self.take.begins_at + length and "record" not in orders:
-                orders.append("record")
-        for order in orders:
-            self.obey(order, now)
+            if now >= self.take.begins_at + length and Command.RECORD not in commands:
+                commands.append(Command.RECORD)
+        for command in commands:
+            self.dispatch(command, now)
 
-    def obey(self, order: str, now: float) -> None:
+    def dispatch(self, command: Command, now: float) -> None:
+        handlers: dict[Command, Callable[[], None]] = {
+            Command.HOLD: self.inputs.hold,
+            Command.RESET: self.inputs.reset,
+            Command.NEXT_SIDE: self.inputs.next_side,
+            Command.KEY_POSE: self._key_pose,
+            Command.SAVE_POSE: self._save_pose,
+            Command.PRACTISE: lambda: self._practise(now),
+            Command.END_PRACTICE: self._end_practice,
+            Command.NEXT_LAYOUT: self._next_layout,
+            Command.LOAD_LAYOUT: self._load_layout,
+            Command.RECORD: lambda: self._record(now),
+            Command.END_TAKE: self._end_take,
+            Command.CALIBRATE: self._calibrate,
+        }
         try:
-            getattr(self, f"_on_{order}", lambda now: None)(now)
+            handlers[command]()
         except MienError as error:
             self.notify(str(error))
 
     def show(self) -> None:
         """Again after each frame, or playing animation would take the face back."""
-        if self.scene.mien_live.use_overdub:
+        if live_settings(self.scene).use_overdub:
             posing.apply_touched(self.character, self._clip, self._touched)
         elif self._shown is not None:
             posing.apply_pose(self.character, self._clip)
@@ -126,25 +150,24 @@ class LiveSession:
 
     def _pose(self, pose: Pose) -> None:
         character = self.character
-        face, is_overdub = character.face, self.scene.mien_live.use_overdub
-        actor = Actor() if is_overdub or self.practice else Actor(scene_inputs.own_persona(face))
-        self._clip, self._shown = (
-            mix_still_pose(actor, pose, face.mien_sliders.use_constraints),
-            pose,
-        )
+        face, is_overdub = character.face, live_settings(self.scene).use_overdub
+        actor = scene_inputs.own_actor(face)
+        if is_overdub or self.practice:  # The mood is in the bake already, or would spoil a score.
+            actor = replace(actor, persona=Persona())
+        self._clip, self._shown = mix_still_pose(actor, pose), pose
         self.pose = self._clip.pose(0)
         if is_overdub:
             posing.apply_touched(character, self._clip, self._touched)
         else:
             posing.apply_pose(character, self._clip)
 
-    def _on_record(self, now: float) -> None:
+    def _record(self, now: float) -> None:
         scene = self.scene
         if self.take:
             self._keep_take()
             return
         first = scene.frame_current if scene.frame_current < scene.frame_end else scene.frame_start
-        self.take, self._heard = Take(now + scene.mien_live.count_in, first), []
+        self.take, self._heard = Take(now + live_settings(scene).count_in, first), []
         self._touched.clear()
         scene.frame_set(first)
         self._shown = None
@@ -160,7 +183,7 @@ class LiveSession:
             self.character,
             clip,
             take.first_frame,
-            scene.mien_live.use_overdub,
+            live_settings(scene).use_overdub,
             warnings.append,
         )
         self.take, self.has_recorded = None, True
@@ -176,17 +199,17 @@ class LiveSession:
         _undo_step("Record Take")
         self.notify("; ".join([f"recorded '{action.name}'", *warnings]))
 
-    def _on_unplugged(self, now: float) -> None:
+    def _end_take(self) -> None:
         if self.take:
             self._keep_take()
 
-    def _on_key(self, now: float) -> None:
+    def _key_pose(self) -> None:
         frame = self.scene.frame_current
         posing.insert_keyframes(self.character, self._clip, frame)
         _undo_step("Key Pose")
         self.notify(f"keyed frame {frame}")
 
-    def _on_save(self, now: float) -> None:
+    def _save_pose(self) -> None:
         presets = library().expressions
         name = next(
             name for name in map("Pad {}".format, itertools.count(1)) if name not in presets
@@ -195,20 +218,20 @@ class LiveSession:
         self._shown = None
         self.notify(f"saved '{name}' to the library")
 
-    def _on_layout(self, now: float) -> None:
+    def _next_layout(self) -> None:
         presets = library()
         names = [
             name for name in presets.layout_names() if not presets.layout(name).layers[0].fingers
         ]
         index = names.index(self._layout_name) + 1 if self._layout_name in names else 0
-        self.scene.mien_live.layout = names[index % len(names)]
-        self._on_change_layout(now)
+        live_settings(self.scene).layout = names[index % len(names)]
+        self._load_layout()
 
-    def _on_change_layout(self, now: float) -> None:
-        self._layout_name = self.scene.mien_live.layout
+    def _load_layout(self) -> None:
+        self._layout_name = live_settings(self.scene).layout
         self.inputs.mapper.use(library().layout(self._layout_name))
 
-    def _on_practise(self, now: float) -> None:
+    def _practise(self, now: float) -> None:
         if self.practice:
             self.practice.hand_in(self.pose, now)
         else:
@@ -216,11 +239,11 @@ class LiveSession:
         self.inputs.reset()
         self._shown = None
 
-    def _on_end_practice(self, now: float) -> None:
+    def _end_practice(self) -> None:
         self.practice = self._shown = None
 
-    def _on_calibrate(self, now: float) -> None:
-        glove, settings = self.inputs.glove, self.scene.mien_live
+    def _calibrate(self) -> None:
+        glove, settings = self.inputs.glove, live_settings(self.scene)
         if not glove.is_calibrating:
             glove.start_calibrating()
             return
@@ -237,5 +260,6 @@ def _by_id(collection: Any, session_uid: int) -> Any:
 
 
 def _undo_step(name: str) -> None:
-    if bpy.ops.ed.undo_push.poll():
-        bpy.ops.ed.undo_push(message=name)
+    undo_push: Any = bpy.ops.ed.undo_push
+    if undo_push.poll():
+        undo_push(message=name)

@@ -1,8 +1,9 @@
-"""Hands a scene to another Blender, so that this one stays free while it works."""
+"""Hands a scene to a second Blender, so that this one stays free while it renders."""
 
+import json
 import subprocess
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 
@@ -11,36 +12,45 @@ from bpy.types import Scene
 
 from ...errors import MienError
 from ...jobs import Job
+from ..common.access import preferences
+
+_WORKER = Path(__file__).with_name("worker.py")
 
 
 def is_available() -> bool:
-    """The bpy wheel has no program to start."""
+    """Say whether there is a program to start. The bpy wheel has none."""
     return bool(bpy.app.binary_path)
 
 
-def run(
-    made: AbstractContextManager[Scene],
-    arguments: Sequence[str | Path],
-    part_done: Callable[[], float],
+def render(
+    temporary_scene: AbstractContextManager[Scene],
+    pictures: Mapping[int, Path] | None,
+    progress: Callable[[], float] = lambda: 0.0,
 ) -> Job[None]:
-    """`made` gives a throwaway scene, which is gone again before the user can undo anything."""
+    """Render frames to `pictures`, or without any, the scene's animation to its own output path.
+
+    The temporary scene is removed again before the first yield, so an undo cannot bring it back.
+    """
     with tempfile.TemporaryDirectory() as folder:
-        copy, log = Path(folder, "shot.blend"), Path(folder, "log")
-        with made as scene:
+        copy, task, report = (Path(folder, name) for name in ("shot.blend", "task.json", "error"))
+        with temporary_scene as scene:
             bpy.data.libraries.write(str(copy), {scene}, path_remap="ABSOLUTE")
             name = scene.name
-        trust = "-y" if bpy.context.preferences.filepaths.use_scripts_auto_execute else "-Y"
+        frames = pictures and [(frame, str(path.absolute())) for frame, path in pictures.items()]
+        task.write_text(json.dumps({"frames": frames, "report": str(report)}))
+        trust = "-y" if preferences().filepaths.use_scripts_auto_execute else "-Y"
         command = [bpy.app.binary_path, "-b", trust, copy, "-S", name, "--python-exit-code", "1"]
-        with (
-            log.open("wb") as output,
-            subprocess.Popen([*command, *arguments], stdout=output, stderr=output) as worker,
-        ):
+        with subprocess.Popen(
+            [*map(str, command), "-P", _WORKER, "--", task],
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        ) as worker:
             try:
                 while worker.poll() is None:
-                    yield min(part_done(), 0.999)
+                    yield min(progress(), 0.999)
             finally:
                 worker.kill()
-        if part_done() < 1:
-            lines = reversed(log.read_text(errors="replace").splitlines())
-            cause = next((line for line in lines if "rror" in line), "the other Blender stopped")
+        if worker.returncode:
+            stopped = f"the second Blender stopped with exit code {worker.returncode}"
+            cause = report.read_text(encoding="utf-8") if report.exists() else stopped
             raise MienError(f"rendering failed: {cause}")

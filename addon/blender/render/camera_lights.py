@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 import bpy
 import numpy as np
-from bpy.types import ID, Object, Scene
+from bpy.types import ID, AreaLight, Object, Scene
 from bpy_extras.object_utils import world_to_camera_view
 from mathutils import Matrix, Vector
 
 from ...maths import Floats, normalised, transformed
 from ..character.character import Character
 from ..common import compat
+from ..common.access import of_class, required, set_inputs
 
 _FACE = np.array([0.0, 10.0, -4.0])
 PORTRAIT, CLOSE_UP = 280.0, 225.0  # millimetres of face space that a picture takes in
@@ -30,14 +31,18 @@ def add_missing(scene: Scene, character: Character) -> list[ID]:
     if scene.camera is None:
         scene.camera = next((obj for obj in scene.objects if obj.type == "CAMERA"), None)
     if scene.camera is None:
-        added += [camera := add_camera(scene, character), camera.data]
+        added += [camera := add_camera(scene, character), required(camera.data)]
     if not any(obj.type == "LIGHT" for obj in scene.objects) and not _has_sky(scene):
-        added += [part for light in _add_lights(scene, character) for part in (light, light.data)]
+        added += [
+            part
+            for light in _add_lights(scene, character)
+            for part in (light, required(light.data))
+        ]
     if scene.world is None:
         scene.world = bpy.data.worlds.new("Mien Backdrop")
         nodes = compat.node_tree(scene.world).nodes
         background = next(node for node in nodes if node.type == "BACKGROUND")
-        background.inputs["Color"].default_value = (*_BACKDROP, 1.0)
+        set_inputs(background, {"Color": (*_BACKDROP, 1.0)})
         scene.world.color = _BACKDROP
         added.append(scene.world)
     return added
@@ -62,7 +67,8 @@ def shows_face(scene: Scene, character: Character) -> bool:
     """Whether the camera has the face in view, and large enough to read."""
     crown_and_chin = transformed(character.to_world, _FACE + [[0, 0, 110], [0, 0, -90]])
     top, bottom = (
-        world_to_camera_view(scene, scene.camera, Vector(point)) for point in crown_and_chin
+        world_to_camera_view(scene, required(scene.camera), Vector(point))
+        for point in crown_and_chin
     )
     middle = (top + bottom) / 2
     return 0 < middle.x < 1 and 0 < middle.y < 1 and middle.z > 0 and (top - bottom).xy.length > 0.1
@@ -79,7 +85,7 @@ def _add_lights(scene: Scene, character: Character) -> list[Object]:
     scale = character.world_per_mm
     lights = []
     for name, (place, size, colour, watts) in _LIGHTS.items():
-        light = bpy.data.lights.new(f"Mien {name} Light", "AREA")
+        light = of_class(bpy.data.lights.new(f"Mien {name} Light", "AREA"), AreaLight)
         light.shape, light.size, light.color = "DISK", size * scale, colour
         light.energy = watts * (1000 * scale) ** 2
         lights.append(_aimed(scene, character, light, place))

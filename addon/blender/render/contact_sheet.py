@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import bpy
 import numpy as np
@@ -22,9 +23,11 @@ from ...model.units import SHAPES
 from ..character import posing
 from ..character.character import Character
 from ..common import compat
+from ..common.access import image_size
 from ..common.timing import scene_fps
 from . import camera_lights, temp_scene
 
+_STAMP_COLOURS: Any = (1, 1, 1, 1), (0, 0, 0, 0.7)
 _TILE, _FRAMES = 320, 20
 _STAMPS = ("date", "time", "render_time", "frame", "scene", "camera", "filename", "labels")
 
@@ -56,38 +59,36 @@ def render(
     character: Character,
     path: Path,
     poses: Mapping[str, Pose] | None,
-    quality: str,
-    size: int | None,
+    settings: temp_scene.RenderSettings,
     warn: Warn,
 ) -> Job[None]:
     """A tile for each pose, or without poses for evenly spaced frames. `size` is a tile's."""
-    temp_scene.check_options(quality, size)
     if poses is not None and not poses:
         raise MienError("there are no poses to draw")
     with (
         atomic_output(path) as sheet,
-        temp_scene.temporary_render_scene(scene, quality, None, warn) as studio,
+        temp_scene.temporary_render_scene(scene, settings, warn) as copy,
     ):
-        studio.render.resolution_x = studio.render.resolution_y = size or _TILE
+        copy.render.resolution_x = copy.render.resolution_y = settings.size or _TILE
         camera = camera_lights.add_camera(
-            studio, character, camera_lights.PORTRAIT if poses is None else camera_lights.CLOSE_UP
+            copy, character, camera_lights.PORTRAIT if poses is None else camera_lights.CLOSE_UP
         )
-        added = [camera, camera.data, *camera_lights.add_missing(studio, character)]
+        added = [camera, camera.data, *camera_lights.add_missing(copy, character)]
         try:
             frames = np.unique(np.linspace(scene.frame_start, scene.frame_end, _FRAMES).round())
             tiles: list[NDArray] = []
             if poses is None:
                 for frame in frames.astype(int).tolist():
                     yield len(tiles) / len(frames)
-                    studio.frame_set(frame)
+                    copy.frame_set(frame)
                     seconds = (frame - scene.frame_start) / scene_fps(scene)
-                    tiles.append(_tile(studio, f"{seconds:.2f} s, frame {frame}", sheet))
+                    tiles.append(_tile(copy, f"{seconds:.2f} s, frame {frame}", sheet))
             else:
                 with _animation_off(character):
                     for label, pose in poses.items():
                         yield len(tiles) / len(poses)
                         posing.apply_pose(character, mix_poses([pose]))
-                        tiles.append(_tile(studio, label, sheet))
+                        tiles.append(_tile(copy, label, sheet))
             _save(_tiled(tiles), sheet)
         finally:
             bpy.data.batch_remove(added)
@@ -111,17 +112,17 @@ def _animation_off(character: Character) -> Iterator[None]:
                 playing.mute = False
 
 
-def _tile(studio: Scene, label: str, scratch: Path) -> NDArray:
-    render = studio.render
+def _tile(copy: Scene, label: str, scratch: Path) -> NDArray:
+    render = copy.render
     for stamp in _STAMPS:
         setattr(render, f"use_stamp_{stamp}", False)
     render.use_stamp = render.use_stamp_note = bool(label)
     render.stamp_note_text = label
     render.stamp_font_size = max(8, render.resolution_x // 21)
-    render.stamp_foreground, render.stamp_background = (1, 1, 1, 1), (0, 0, 0, 0.7)
-    temp_scene.render_still(studio, scratch)
+    render.stamp_foreground, render.stamp_background = _STAMP_COLOURS
+    temp_scene.render_still(copy, scratch)
     image = bpy.data.images.load(str(scratch))
-    pixels = np.empty((image.size[1], image.size[0], 4), dtype=np.float32)
+    pixels = np.empty((*image_size(image)[::-1], 4), dtype=np.float32)
     image.pixels.foreach_get(pixels.ravel())
     bpy.data.images.remove(image)
     return pixels
@@ -137,7 +138,7 @@ def _tiled(tiles: list[NDArray]) -> NDArray:
 def _save(pixels: NDArray, path: Path) -> None:
     image = bpy.data.images.new("Mien Sheet", pixels.shape[1], pixels.shape[0])
     try:
-        image.pixels.foreach_set(pixels.ravel())
+        image.pixels.foreach_set(pixels.ravel())  # type: ignore[arg-type]
         image.file_format = "PNG"
         image.save(filepath=str(path))
     finally:

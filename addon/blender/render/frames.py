@@ -1,8 +1,6 @@
 """Renders frames to numbered pictures, and takes up again where an earlier run stopped."""
 
-import json
 import re
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,10 +11,10 @@ from ...errors import MienError, Warn
 from ...formats.files import atomic_output, require_writable
 from ...jobs import Job
 from ..character.character import Character
+from ..common.access import required
 from . import background_blender, camera_lights, temp_scene
 
 _PNG_END = b"IEND\xaeB`\x82"
-_WORKER = Path(__file__).with_name("frames_worker.py")
 
 
 def numbered(pattern: Path, frame: int) -> Path:
@@ -40,13 +38,12 @@ def render(
     character: Character,
     pattern: Path,
     frames: Sequence[int] | None,
-    looks: tuple[str, int | None],
+    settings: temp_scene.RenderSettings,
     warn: Warn,
-    apart: bool = False,
+    in_subprocess: bool = False,
 ) -> Job[list[Path]]:
     """`looks` are the quality and size. `apart`, another Blender does the work, and this one stays
     free. Returns all the pictures, those that were there already too."""
-    temp_scene.check_options(*looks)
     frames = range(scene.frame_start, scene.frame_end + 1) if frames is None else frames
     pictures = {frame: numbered(pattern, frame) for frame in frames}
     require_writable(pattern)
@@ -54,36 +51,33 @@ def render(
     added = camera_lights.add_missing(scene, character)
     try:
         if not camera_lights.shows_face(scene, character):
-            warn(f"the camera '{scene.camera.name}' barely shows the face; try Frame the Face")
-        if apart and lacking and background_blender.is_available():
+            camera = required(scene.camera)
+            warn(f"the camera '{camera.name}' barely shows the face; try Frame the Face")
+        if in_subprocess and lacking and background_blender.is_available():
             added = []  # from here on the user may undo, after which they could not be touched
-            yield from _render_apart(scene, lacking, looks, warn)
+            yield from _render_in_subprocess(scene, lacking, settings, warn)
         else:
-            with temp_scene.temporary_render_scene(scene, *looks, warn) as studio:
+            with temp_scene.temporary_render_scene(scene, settings, warn) as copy:
                 for done, (frame, picture) in enumerate(lacking.items()):
                     yield done / len(lacking)
-                    studio.frame_set(frame)
+                    copy.frame_set(frame)
                     with atomic_output(picture) as file:
-                        temp_scene.render_still(studio, file)
+                        temp_scene.render_still(copy, file)
     except BaseException:
         bpy.data.batch_remove(added)
         raise
     return list(pictures.values())
 
 
-def _render_apart(
-    scene: Scene, pictures: dict[int, Path], looks: tuple[str, int | None], warn: Warn
+def _render_in_subprocess(
+    scene: Scene, pictures: dict[int, Path], settings: temp_scene.RenderSettings, warn: Warn
 ) -> Job[None]:
     waiting = list(pictures.values())[::-1]
 
-    def part_done() -> float:
+    def progress() -> float:
         while waiting and is_whole(waiting[-1]):
             waiting.pop()
         return 1 - len(waiting) / len(pictures)
 
-    with tempfile.TemporaryDirectory() as folder:
-        (orders := Path(folder, "frames.json")).write_text(
-            json.dumps([(frame, str(path.absolute())) for frame, path in pictures.items()])
-        )
-        studio = temp_scene.temporary_render_scene(scene, *looks, warn)
-        yield from background_blender.run(studio, ["-P", _WORKER, "--", orders], part_done)
+    copy = temp_scene.temporary_render_scene(scene, settings, warn)
+    yield from background_blender.render(copy, pictures, progress)

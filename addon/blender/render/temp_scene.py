@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import bpy
@@ -9,25 +10,29 @@ from bpy.types import Scene
 
 from ...errors import MienError, Warn, unknown
 from ..common import compat
+from ..common.access import cycles_settings, required, set_engine
 from .gl_probe import has_gl
 
 QUALITIES = ("preview", "final")
 PREVIEW_SIZE = 512
 
 
-def check_options(quality: str, size: int | None) -> None:
-    if quality not in QUALITIES:
-        raise MienError(unknown("quality", quality, QUALITIES))
-    if size is not None and not 16 <= size <= 8192:
-        raise MienError(f"the size must be between 16 and 8192 pixels, not {size}")
+@dataclass(frozen=True)
+class RenderSettings:
+    quality: str = "preview"
+    size: int | None = None  # This is a picture's longer side. None leaves it to the quality.
+
+    def __post_init__(self) -> None:
+        if self.quality not in QUALITIES:
+            raise MienError(unknown("quality", self.quality, QUALITIES))
+        if self.size is not None and not 16 <= self.size <= 8192:
+            raise MienError(f"the size must be between 16 and 8192 pixels, not {self.size}")
 
 
 @contextmanager
-def temporary_render_scene(
-    scene: Scene, quality: str, size: int | None, warn: Warn
-) -> Iterator[Scene]:
+def temporary_render_scene(scene: Scene, settings: RenderSettings, warn: Warn) -> Iterator[Scene]:
     """A copy of `scene` that shares its objects. `size` is the picture's longer side."""
-    copy = scene.copy()
+    copy, quality, size = required(scene.copy()), settings.quality, settings.size
     try:
         render = copy.render
         width, height = (
@@ -49,8 +54,8 @@ def temporary_render_scene(
         if render.engine != "CYCLES" and not has_gl():
             warn("there is no OpenGL here, so Cycles is rendering instead, which is slower")
             _use_cycles(copy, samples=6 if quality == "preview" else 32)
-        if render.engine == "CYCLES" and not copy.cycles.denoiser:  # as in Debian's build
-            copy.cycles.use_denoising = False
+        if render.engine == "CYCLES" and not cycles_settings(copy).denoiser:  # as in Debian's build
+            cycles_settings(copy).use_denoising = False
         yield copy
     finally:
         bpy.data.scenes.remove(copy)
@@ -69,24 +74,26 @@ def render_still(scene: Scene, path: Path) -> None:
 
 
 def use_plain_colours(scene: Scene) -> None:
-    view = scene.view_settings
-    view.view_transform, view.look, view.exposure, view.gamma = "Standard", "None", 0.0, 1.0
+    view = required(scene.view_settings)
+    # The stubs cannot know the names in Blender's colour configuration.
+    view.view_transform, view.look = "Standard", "None"  # type: ignore[assignment]
+    view.exposure, view.gamma = 0.0, 1.0
     view.use_curve_mapping = False
 
 
 def _use_workbench(scene: Scene) -> None:
-    scene.render.engine = "BLENDER_WORKBENCH"
+    set_engine(scene, "BLENDER_WORKBENCH")
     scene.render.use_compositing = scene.render.film_transparent = False
-    scene.display.render_aa = "5"
-    shading = scene.display.shading
+    required(scene.display).render_aa = "5"
+    shading = required(required(scene.display).shading)
     shading.light, shading.color_type = "STUDIO", "TEXTURE"
     use_plain_colours(scene)
-    scene.view_settings.exposure = 0.7
+    required(scene.view_settings).exposure = 0.7
 
 
 def _use_cycles(scene: Scene, samples: int) -> None:
-    scene.render.engine = "CYCLES"
-    scene.view_settings.exposure = 0.0
-    scene.cycles.device, scene.cycles.samples = "CPU", samples
-    scene.cycles.use_denoising = samples > 16
-    scene.cycles.max_bounces = 3
+    set_engine(scene, "CYCLES")
+    required(scene.view_settings).exposure = 0.0
+    cycles_settings(scene).device, cycles_settings(scene).samples = "CPU", samples
+    cycles_settings(scene).use_denoising = samples > 16
+    cycles_settings(scene).max_bounces = 3

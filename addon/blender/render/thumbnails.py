@@ -13,9 +13,10 @@ from ..character import posing
 from ..character.character import Character
 from ..common.user_library import library
 from . import contact_sheet
+from .temp_scene import RenderSettings
 
 SHIPPED = BUILT / "thumbnails"  # drawn when the extension's zip is built
-_SIZE = 128
+_SETTINGS = RenderSettings("preview", 128)
 
 
 def save_expression(
@@ -33,4 +34,4 @@ def save_expression(
 
 def draw(scene: Scene, character: Character, poses: Mapping[Path, Pose], warn: Warn) -> None:
     for path, pose in poses.items():
-        finish(contact_sheet.render(scene, character, path, {"": pose}, "preview", _SIZE, warn))
+        finish(contact_sheet.render(scene, character, path, {"": pose}, _SETTINGS, warn))

@@ -1,7 +1,6 @@
 """Renders a scene's frame range to an MP4 file."""
 
 import shutil
-import struct
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +15,7 @@ from ...jobs import Job, scale_progress
 from ..animation.audio import soundtrack
 from ..character.character import Character
 from ..common import compat
+from ..common.access import image_size, required
 from . import background_blender, frames, temp_scene
 
 
@@ -23,23 +23,24 @@ def render(
     scene: Scene,
     character: Character,
     path: Path,
-    looks: tuple[str, int | None],
+    settings: temp_scene.RenderSettings,
     warn: Warn,
-    apart: bool = False,
+    in_subprocess: bool = False,
 ) -> Job[None]:
     """Frame by frame, and then encoded, so that it can be stopped and leaves no half a video."""
-    temp_scene.check_options(*looks)
     with atomic_output(path) as video, tempfile.TemporaryDirectory() as folder:
         # The sound and the rate are taken now, since the scene may change while it renders.
         sound, rate = Path(folder, "sound.wav"), (scene.render.fps, scene.render.fps_base)
         has_sound = soundtrack.of_scene(scene, sound)
-        job = frames.render(scene, character, Path(folder, "######.png"), None, looks, warn, apart)
+        job = frames.render(
+            scene, character, Path(folder, "######.png"), None, settings, warn, in_subprocess
+        )
         pictures = yield from scale_progress(job, 0.0, 0.97)
         # Not at `path` itself: in a render path, # and braces stand for other things.
         encoded = Path(folder, "video.mp4")
         encoder = _encoder(pictures, sound if has_sound else None, rate, encoded)
-        if apart and background_blender.is_available():
-            encoding = background_blender.run(encoder, ["-a"], lambda: float(_is_whole(encoded)))
+        if in_subprocess and background_blender.is_available():
+            encoding = background_blender.render(encoder, None)
             yield from scale_progress(encoding, 0.97, 0.03)
         else:
             with encoder as own:
@@ -48,17 +49,12 @@ def render(
     yield 1.0
 
 
-def _is_whole(video: Path) -> bool:
-    """An MP4 file is a row of boxes, of which the index is written last."""
+def _picture_size(path: Path) -> tuple[int, int]:
+    image = bpy.data.images.load(str(path))
     try:
-        with video.open("rb") as file:
-            while True:
-                size, kind = struct.unpack(">I4s", file.read(8))
-                if kind == b"moov" or size == 0:
-                    return size > 0
-                file.seek(struct.unpack(">Q", file.read(8))[0] - 16 if size == 1 else size - 8, 1)
-    except (OSError, struct.error):
-        return False
+        return image_size(image)
+    finally:
+        bpy.data.images.remove(image)
 
 
 @contextmanager
@@ -70,20 +66,19 @@ def _encoder(
     try:
         render = scene.render
         render.fps, render.fps_base = rate
-        render.resolution_x, render.resolution_y = struct.unpack(
-            ">II", pictures[0].read_bytes()[16:24]
-        )
+        render.resolution_x, render.resolution_y = _picture_size(pictures[0])
         scene.frame_start, scene.frame_end = 1, len(pictures)
         temp_scene.use_plain_colours(scene)
         strip = compat.strips_of(scene).new_image("Frames", str(pictures[0]), 1, 1)
         for picture in pictures[1:]:
             strip.elements.append(picture.name)
         compat.set_file_format(render.image_settings, "FFMPEG")
-        render.ffmpeg.format, render.ffmpeg.codec = "MPEG4", "H264"
-        render.ffmpeg.constant_rate_factor = "PERC_LOSSLESS"
+        ffmpeg = required(render.ffmpeg)
+        ffmpeg.format, ffmpeg.codec = "MPEG4", "H264"
+        ffmpeg.constant_rate_factor = "PERC_LOSSLESS"
         if sound:
             heard = compat.strips_of(scene).new_sound("Sound", str(sound), 2, 1).sound
-            render.ffmpeg.audio_codec = "AAC"
+            ffmpeg.audio_codec = "AAC"
         render.filepath, render.use_file_extension = str(path), False
         yield scene
     except RuntimeError as error:

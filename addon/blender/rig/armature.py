@@ -5,17 +5,17 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import ArmatureModifier, Object
 from mathutils import Matrix, Vector
 
 from ...maths import Floats, transformed
 from ...rigging.head import Head
+from ..common import stored
+from ..common.access import armature_data, of_class, pose_bones, view_layer
 from ..common.meshes import set_weights
 from ..common.selection import only_selected
-from ..storage import stored
 
 _ROLES = ("neck", "head", "eye.L", "eye.R")
-_BINDING, _MADE = "mien_binding", "mien_armature"
 
 
 def add_armature(head: Head, meshes: Sequence[Object]) -> tuple[Object, dict[str, str]]:
@@ -26,10 +26,10 @@ def add_armature(head: Head, meshes: Sequence[Object]) -> tuple[Object, dict[str
     names = {role: f"mien_{role}" if taken.intersection(_ROLES) else role for role in _ROLES}
     armature = bpy.data.objects.new(f"{face.name} Rig", bpy.data.armatures.new(f"{face.name} Rig"))
     face.users_collection[0].objects.link(armature)
-    armature.data.display_type = "STICK"
+    armature_data(armature).display_type = "STICK"
     armature.parent = face.parent
-    stored.save(armature, _MADE, {})
-    armature.matrix_world = Matrix.Translation(face.matrix_world.translation)
+    stored.ARMATURE.save(armature, {})
+    armature.matrix_world = Matrix.Translation(face.matrix_world.translation[:])
 
     spine = head.feature_points["7.1"]
     joints = {"neck": (spine + [0, 16, -95], 95), "head": (spine, 150)}
@@ -37,7 +37,7 @@ def add_armature(head: Head, meshes: Sequence[Object]) -> tuple[Object, dict[str
     with only_selected([armature]):
         to_local = np.linalg.inv(head.placement.to_face @ np.array(armature.matrix_world))
         bpy.ops.object.mode_set(mode="EDIT")
-        bones = armature.data.edit_bones
+        bones = armature_data(armature).edit_bones
         for role, (joint, length) in joints.items():
             # Upright and facing forward, so that the Euler curves read as pitch, yaw and roll.
             bone = bones.new(names[role])
@@ -46,8 +46,8 @@ def add_armature(head: Head, meshes: Sequence[Object]) -> tuple[Object, dict[str
             if role != "neck":
                 bone.parent = bones[names["neck" if role == "head" else "head"]]
         bpy.ops.object.mode_set(mode="OBJECT")
-    for bone in armature.pose.bones:
-        bone.rotation_mode = "ZXY"
+    for posed in pose_bones(armature):
+        posed.rotation_mode = "ZXY"
     return armature, names
 
 
@@ -69,7 +69,7 @@ def bind(mesh: Object, armature: Object, weights: dict[str, Floats]) -> None:
     groups = [name for name in weights if weights[name].any() and name not in mesh.vertex_groups]
     for name in groups:
         set_weights(mesh, name, weights[name])
-    modifier = mesh.modifiers.new("Armature", "ARMATURE")
+    modifier = of_class(mesh.modifiers.new("Armature", "ARMATURE"), ArmatureModifier)
     modifier.object = armature
     mesh.modifiers.move(len(mesh.modifiers) - 1, 0)
     binding: dict[str, Any] = {"groups": groups, "modifier": modifier.name}
@@ -80,11 +80,11 @@ def bind(mesh: Object, armature: Object, weights: dict[str, Floats]) -> None:
         parent_space = mesh.matrix_world @ mesh.matrix_basis.inverted_safe()
         mesh.parent = armature
         mesh.matrix_parent_inverse = armature.matrix_world.inverted_safe() @ parent_space
-    stored.save(mesh, _BINDING, binding)
+    stored.SKINNING.save(mesh, binding)
 
 
 def unbind(mesh: Object) -> None:
-    binding = stored.load(mesh, _BINDING)
+    binding = stored.SKINNING.load(mesh)
     for name in set(binding.get("groups", ())).intersection(mesh.vertex_groups.keys()):
         mesh.vertex_groups.remove(mesh.vertex_groups[name])
     if modifier := mesh.modifiers.get(binding.get("modifier", "")):
@@ -93,15 +93,21 @@ def unbind(mesh: Object) -> None:
         placed = mesh.matrix_world.copy()
         mesh.parent = mesh.parent.parent if binding["had_parent"] else None
         mesh.matrix_parent_inverse = Matrix(binding["parent_inverse"])
-        bpy.context.view_layer.update()
-        if not np.allclose(mesh.matrix_world, placed, atol=1e-5):  # the armature has been moved
+        view_layer().update()
+        if not np.allclose(
+            np.array(mesh.matrix_world), np.array(placed), atol=1e-5
+        ):  # the armature has been moved
             mesh.matrix_world = placed
-    mesh.pop(_BINDING, None)
+    stored.SKINNING.erase(mesh)
 
 
 def remove_if_made(armature: Object) -> None:
     """Remove an armature of Mien's making, unless the user has built on it."""
-    if _MADE in armature and not armature.children and len(armature.data.bones) == len(_ROLES):
-        data = armature.data
+    if (
+        stored.ARMATURE.is_on(armature)
+        and not armature.children
+        and len(armature_data(armature).bones) == len(_ROLES)
+    ):
+        data = armature_data(armature)
         bpy.data.objects.remove(armature)
         bpy.data.armatures.remove(data)

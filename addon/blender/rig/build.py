@@ -22,6 +22,7 @@ from ..character.character import require_editable
 from ..character.rig_data import RigData
 from ..character.skeleton import armature_of, bones_by_name
 from ..common import meshes, selection
+from ..common.access import armature_data, mesh_of, required, shape_keys_of, view_layer
 from . import armature as bones
 from . import builtin_head, landmark_empties, mirror, region_groups
 from .head_finding import HeadSelection, LandmarkSource, find_head, visible_surfaces
@@ -42,10 +43,10 @@ class RigOptions:
 def add_head(options: RigOptions, warn: Warn, location: Sequence[float] = (0, 0, 0)) -> Object:
     """Add the built-in head, rigged and selected."""
     chosen_sets(options.sets)
-    objects = builtin_head.add(bpy.context.collection)
+    objects = builtin_head.add(required(bpy.context.collection))
     for obj in objects:
         obj.location = location
-    bpy.context.view_layer.update()
+    view_layer().update()
     finish(build_rig(HeadSelection(objects, dict(template().landmarks)), options, warn))
     selection.select(objects[:1])
     return objects[0]
@@ -78,7 +79,7 @@ def rig_head(
 def build_rig(found: HeadSelection, options: RigOptions, warn: Warn) -> Job[None]:
     for obj in found.objects:
         require_editable(obj)
-        if obj.data.shape_keys and not obj.data.shape_keys.use_relative:
+        if (keys := shape_keys_of(obj)) and not keys.use_relative:
             raise MienError(f"'{obj.name}' has absolute shape keys; make them relative first")
     face, sets, earlier = found.face, chosen_sets(options.sets), RigData.load(found.face)
     # Size keys made from a resized face would resize it further.
@@ -96,6 +97,7 @@ def build_rig(found: HeadSelection, options: RigOptions, warn: Warn) -> Job[None
             )
             shapes[obj][name] = moved, offsets[own[moved]] @ to_local[obj]
 
+    yield 1.0
     for message in found.head.warnings():
         warn(message)
     if doubtful := [name for name, sure in found.confidence.items() if sure < MIN_CONFIDENCE]:
@@ -106,13 +108,12 @@ def build_rig(found: HeadSelection, options: RigOptions, warn: Warn) -> Job[None
     region_groups.remember(found, influence)
     _record(found, bone_names, chosen_sets([*sets, *(earlier.sets if earlier else ())])).store(face)
     landmark_empties.refresh(face)
-    bpy.context.view_layer.update()
-    yield 1.0
+    view_layer().update()
 
 
 def _write(obj: Object, shapes: _Shapes, overwrite: bool, warn: Warn) -> None:
-    if obj.data.users - obj.data.use_fake_user > 1:
-        obj.data = obj.data.copy()
+    if mesh_of(obj).users - mesh_of(obj).use_fake_user > 1:
+        obj.data = mesh_of(obj).copy()
         warn(f"'{obj.name}' shared its mesh with another object, and was given its own")
     made = generated_keys.generated_keys(obj)
     own = [name for name in meshes.key_blocks(obj) if name in shapes and not made.get(name)]
@@ -128,7 +129,9 @@ def _add_bones(found: HeadSelection, recorded: dict[str, str], warn: Warn) -> di
     loose = [obj for obj in found.objects if armature_of(obj) is None]
     if armature := armature_of(found.face):
         names = bones_by_name(armature)
-        names |= {role: name for role, name in recorded.items() if name in armature.data.bones}
+        names |= {
+            role: name for role, name in recorded.items() if name in armature_data(armature).bones
+        }
         if "head" not in names:
             warn(f"'{armature.name}' has no bone named like 'head', so the head will not turn")
             return names
@@ -147,7 +150,7 @@ def _record(found: HeadSelection, bone_names: dict[str, str], sets: list[str]) -
     on_face = {row: vertex for vertex, row in enumerate(found.rows[face].tolist())}
     return RigData(
         to_face=np.linalg.inv(to_local).tolist(),
-        vertex_count=len(face.data.vertices),
+        vertex_count=len(mesh_of(face).vertices),
         landmarks=as_document(LandmarkFile(found.landmarks, face.name)),
         confidence=found.confidence,
         feature_points={

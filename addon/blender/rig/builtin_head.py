@@ -5,13 +5,14 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Collection, Image, Material, Object
+from bpy.types import Collection, Image, Material, Object, ShaderNodeTexImage
 from mathutils import Color
 
 from ...maths import Floats
 from ...resources import BUILT, RIGS, table
 from ...rigging.template import built_arrays
 from ..common import compat
+from ..common.access import of_class, required, set_inputs
 
 _METRES_PER_MM = 0.001
 # Where the objects' origin is in face space: the middle of the neck's cut.
@@ -62,7 +63,9 @@ def _object(
     mesh = bpy.data.meshes.new(name)
     points = placed(stored[f"{part}_points"][used].astype(float))
     mesh.from_pydata(points.tolist(), [], quads.reshape(-1, 4).tolist(), shade_flat=False)
-    mesh.uv_layers.new(name="UVMap").uv.foreach_set("vector", stored[f"{part}_uvs"][kept].ravel())
+    required(mesh.uv_layers.new(name="UVMap")).uv.foreach_set(
+        "vector", stored[f"{part}_uvs"][kept].ravel()
+    )
     slots = np.zeros(len(mesh.polygons), dtype=np.int32)
     for kind, material in materials.items():
         faces = stored[f"{part}_materials"][kept] == kind
@@ -78,23 +81,29 @@ def _material(name: str, look: dict[str, Any], images: dict[str, Image]) -> Mate
     """A plain Principled material, which is what glTF can carry, with a viewport colour."""
     material = bpy.data.materials.new(f"Mien {name}")
     srgb = Color([channel / 255 for channel in bytes.fromhex(look["colour"][1:])])
-    material.diffuse_color = (*srgb.from_srgb_to_scene_linear(), 1.0)
+    colour: Any = (*srgb.from_srgb_to_scene_linear()[:], 1.0)
+    material.diffuse_color = colour
     material.roughness = look["roughness"]
     # Workbench has no specular setting; a metal's sheen at least takes its own colour.
     material.metallic = look.get("viewport_metallic", 0.0)
     tree = compat.node_tree(material)
     shader = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
-    shader.inputs["Base Color"].default_value = material.diffuse_color
-    shader.inputs["Metallic"].default_value = 0.0
-    shader.inputs["Roughness"].default_value = look["roughness"]
-    shader.inputs["Specular IOR Level"].default_value = look.get("specular", 0.5)
+    set_inputs(
+        shader,
+        {
+            "Base Color": colour,
+            "Metallic": 0.0,
+            "Roughness": look["roughness"],
+            "Specular IOR Level": look.get("specular", 0.5),
+        },
+    )
     if file := look.get("texture"):
         if file not in images:
             images[file] = _packed_image(file)
-        texture = tree.nodes.new("ShaderNodeTexImage")
+        texture = of_class(tree.nodes.new("ShaderNodeTexImage"), ShaderNodeTexImage)
         texture.image = images[file]
         texture.location = shader.location.x - 320, shader.location.y
-        tree.links.new(texture.outputs["Color"], shader.inputs["Base Color"])
+        tree.links.new(required(texture.outputs)["Color"], shader.inputs["Base Color"])
         tree.nodes.active = texture
     return material
 

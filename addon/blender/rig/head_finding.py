@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import bpy
 import numpy as np
 from bpy.types import Object
 
@@ -19,6 +18,7 @@ from ...rigging.placement import is_on_head, locate
 from ..character.rig_data import RigData
 from ..character.skeleton import armature_of, head_parent_transform
 from ..common import meshes
+from ..common.access import mesh_of, view_layer
 from . import landmark_empties
 
 # Landmarks from a file, or the places that were clicked in the viewport, or none.
@@ -42,7 +42,7 @@ class HeadSelection:
     @cached_property
     def rows(self) -> dict[Object, Ints]:
         """For each object, which of the head's points each of its vertices is."""
-        ends = np.cumsum([len(obj.data.vertices) for obj in self.objects])
+        ends = np.cumsum([len(mesh_of(obj).vertices) for obj in self.objects])
         return dict(
             zip(self.objects, np.split(self.head.placement.welded_as, ends[:-1]), strict=True)
         )
@@ -53,12 +53,8 @@ class HeadSelection:
 
 
 def visible_surfaces() -> list[Object]:
-    bpy.context.view_layer.update()
-    return [
-        obj
-        for obj in bpy.context.view_layer.objects
-        if meshes.is_surface(obj) and obj.visible_get()
-    ]
+    view_layer().update()
+    return [obj for obj in view_layer().objects if meshes.is_surface(obj) and obj.visible_get()]
 
 
 def candidates(chosen: Object | None) -> list[Object]:
@@ -106,7 +102,9 @@ def find_head(
 
 def _from_file(possible: list[Object], given: LandmarkFile) -> HeadSelection:
     failures = []
-    for obj in sorted(possible, key=lambda obj: (obj.name != given.mesh, -len(obj.data.vertices))):
+    for obj in sorted(
+        possible, key=lambda obj: (obj.name != given.mesh, -len(mesh_of(obj).vertices))
+    ):
         try:
             locate(_in_world(obj, given.points), meshes.world_points(obj))
         except MienError as error:
@@ -119,7 +117,7 @@ def _from_file(possible: list[Object], given: LandmarkFile) -> HeadSelection:
 def _from_rig(face: Object) -> HeadSelection:
     rig_data = RigData.load(face)
     assert rig_data is not None
-    if rig_data.vertex_count != len(face.data.vertices):  # remodelled, so the indices are stale
+    if rig_data.vertex_count != len(mesh_of(face).vertices):  # remodelled, so the indices are stale
         return _detected([face])
     dragged = landmark_empties.dragged(face)
     confidence = {name: sure for name, sure in rig_data.confidence.items() if name not in dragged}
@@ -138,7 +136,7 @@ def _detected(possible: list[Object]) -> HeadSelection:
 
 
 def _in_world(face: Object, landmarks: Landmarks) -> Landmarks:
-    size = len(face.data.vertices)
+    size = len(mesh_of(face).vertices)
     matrix = np.array(face.matrix_world)
     placed: Landmarks = {}
     for name, landmark in landmarks.items():

@@ -14,13 +14,13 @@ from ...rigging.template import template
 from ..character.character import Character
 from ..character.rig_data import RigData
 from ..character.skeleton import head_parent_transform
+from ..common import stored
+from ..common.access import view_layer
 from ..common.meshes import modelled_points
-
-_NAME, _PLACE = "mien_point", "mien_point_at"
 
 
 def shown(face: Object) -> list[Object]:
-    return [child for child in face.children if _NAME in child]
+    return [child for child in face.children if stored.LANDMARK_EMPTY.is_on(child)]
 
 
 def show(face: Object) -> None:
@@ -36,18 +36,18 @@ def show(face: Object) -> None:
     }
     for name, landmark in parse(rig_data.landmarks).points.items():
         places[name] = points[landmark].tolist() if isinstance(landmark, int) else list(landmark)
-    millimetre = 1 / np.linalg.norm(rig_data.to_face[0][:3])
+    millimetre = 1 / float(np.linalg.norm(rig_data.to_face[0][:3]))
     own = np.array(face.matrix_world)
     posed = Matrix((np.linalg.inv(own) @ head_parent_transform(face) @ own).tolist())
     for name, place in places.items():
-        marker = bpy.data.objects.new(f"Point {name}", None)
-        face.users_collection[0].objects.link(marker)
-        marker.parent, marker.location = face, place
-        marker.matrix_parent_inverse = posed
-        marker[_NAME], marker[_PLACE] = name, marker.location
-        marker.show_name = is_doubtful = rig_data.confidence.get(name, 1.0) < MIN_CONFIDENCE
-        marker.empty_display_type = "CUBE" if is_doubtful else "SPHERE"
-        marker.empty_display_size = (1.2 if is_doubtful else 0.8) * millimetre
+        empty = bpy.data.objects.new(f"Point {name}", None)
+        face.users_collection[0].objects.link(empty)
+        empty.parent, empty.location = face, place
+        empty.matrix_parent_inverse = posed
+        stored.LANDMARK_EMPTY.save(empty, {"name": name, "placed_at": empty.location[:]})
+        empty.show_name = is_doubtful = rig_data.confidence.get(name, 1.0) < MIN_CONFIDENCE
+        empty.empty_display_type = "CUBE" if is_doubtful else "SPHERE"
+        empty.empty_display_size = (1.2 if is_doubtful else 0.8) * millimetre
 
 
 def hide(face: Object) -> None:
@@ -56,18 +56,20 @@ def hide(face: Object) -> None:
 
 def refresh(face: Object) -> None:
     if shown(face):
-        was_active = bpy.context.view_layer.objects.active in shown(face)
+        was_active = view_layer().objects.active in shown(face)
         show(face)
         if was_active:
-            bpy.context.view_layer.objects.active = face
+            view_layer().objects.active = face
 
 
 def dragged(face: Object) -> Landmarks:
-    return {
-        marker[_NAME]: marker.location[:]
-        for marker in shown(face)
-        if not np.allclose(marker.location, marker[_PLACE], rtol=1e-6, atol=0)
-    }
+    """Return the landmarks whose empties the user has moved."""
+    moved: Landmarks = {}
+    for empty in shown(face):
+        about, (x, y, z) = stored.LANDMARK_EMPTY.load(empty), empty.location[:]
+        if not np.allclose((x, y, z), about["placed_at"], rtol=1e-6, atol=0):
+            moved[about["name"]] = x, y, z
+    return moved
 
 
 def landmark_document(character: Character) -> dict[str, Any]:

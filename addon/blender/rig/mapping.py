@@ -11,7 +11,7 @@ from ..common import meshes
 
 def with_keys(scene: Scene, obj: Object | None) -> Character:
     """The character round `obj`, or the scene's, as long as it has keys of any name on its head."""
-    possible = [obj] if obj else [mesh for mesh in scene.objects if key_discovery.key_names(mesh)]
+    possible = [obj] if obj else list(filter(key_discovery.key_names, scene.objects))
     for character in (Character.from_object(one, scene) for one in possible):
         if character.keyed:
             return character

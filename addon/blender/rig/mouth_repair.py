@@ -17,6 +17,7 @@ from ...rigging.fit import template_openings
 from ...rigging.head import Head
 from ..character import generated_keys
 from ..character.character import Character
+from ..common.access import mesh_of, required, view_layer
 from . import build, builtin_head
 from .head_finding import HeadSelection, find_head
 
@@ -41,7 +42,7 @@ def fix_mouth(character: Character, warn: Warn) -> Job[list[str]]:
     lacks = found.head.mouth_lacks()
     if not lacks:
         raise MienError("this mouth already opens, and has a cavity and teeth")
-    original, added = face.data, []
+    original, added = mesh_of(face), []
     unsculpted = [
         name for name, is_unchanged in generated_keys.generated_keys(face).items() if is_unchanged
     ]
@@ -57,7 +58,7 @@ def fix_mouth(character: Character, warn: Warn) -> Job[list[str]]:
             face.data = original.copy()
             landmarks = _add_cavity(found, cut="opening" in lacks)
             generated_keys.mark_as_generated(face, unsculpted)
-        bpy.context.view_layer.update()
+        view_layer().update()
         mended = HeadSelection(found.objects + added, landmarks, found.confidence)
         yield from build.build_rig(mended, build.RigOptions(sets), warn)
     except BaseException:
@@ -67,7 +68,7 @@ def fix_mouth(character: Character, warn: Warn) -> Job[list[str]]:
     if not original.users:
         name = original.name
         bpy.data.meshes.remove(original)
-        face.data.name = name
+        mesh_of(face).name = name
     return lacks
 
 
@@ -93,7 +94,7 @@ def _add_cavity(found: HeadSelection, cut: bool) -> Landmarks:
     head, face = found.head, found.face
     editable = bmesh.new()
     try:
-        editable.from_mesh(face.data)
+        editable.from_mesh(mesh_of(face))
         every = list(editable.verts)
         skin = [every[source] for source in head.placement.skin_sources.tolist()]
         near = {skin[index] for index in np.flatnonzero(head.lips.distance < _NEAR_LIPS)}
@@ -125,7 +126,7 @@ def _add_cavity(found: HeadSelection, cut: bool) -> Landmarks:
                     landmarks[name] = rim[1 + int(np.argmin(apart))]
         _extrude_cavity(editable, upper, lower, found)
         editable.verts.index_update()
-        editable.to_mesh(face.data)
+        editable.to_mesh(mesh_of(face))
         return {name: vertex.index for name, vertex in landmarks.items() if vertex.is_valid}
     finally:
         editable.free()
@@ -135,7 +136,7 @@ def _cut(editable: BMesh, way: list[BMVert]) -> set[BMEdge]:
     line: list[BMEdge] = []
     for pair in pairwise(way):
         edge = editable.edges.get(pair)
-        line += [edge] if edge else bmesh.ops.connect_vert_pair(editable, verts=pair)["edges"]
+        line += [edge] if edge else bmesh.ops.connect_vert_pair(editable, verts=list(pair))["edges"]
     before = {edge for edge in editable.edges if edge.is_boundary}
     bmesh.ops.split_edges(editable, edges=line)
     return {edge for edge in editable.edges if edge.is_boundary} - before
@@ -191,19 +192,19 @@ def _extrude_cavity(
     editable: BMesh, upper: list[BMVert], lower: list[BMVert], found: HeadSelection
 ) -> None:
     """Extrude the hole's edge back into a closed bag."""
-    materials = found.face.data.materials
+    materials = mesh_of(found.face).materials
     for material in ([] if materials else [None]) + [builtin_head.cavity_material()]:
         materials.append(material)
     loop = upper + lower[-2:0:-1]
     to_face = np.linalg.inv(found.to_local(found.face))
     rim = transformed(to_face, np.array([vertex.co for vertex in loop]))
     across = np.interp(rim[:, 0], [rim[:, 0].min(), rim[:, 0].max()], [-1, 1])
-    edge = editable.edges.get(loop[:2])
+    edge = required(editable.edges.get(loop[:2]))
     is_backwards = edge.link_loops[0].vert == loop[0]
 
     def new_vertex(place: Floats, like: BMVert) -> BMVert:
-        vertex = editable.verts.new(place, like)
-        vertex.co = place
+        vertex = editable.verts.new(place.tolist(), like)
+        vertex.co = place.tolist()
         for layer in editable.verts.layers.shape.values():
             vertex[layer] = vertex.co
         return vertex

@@ -1,7 +1,7 @@
 """Attaching hair, teeth or an accessory to a character, or swapping one, even after a bake."""
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Key, Object
 from mathutils.kdtree import KDTree
 
 from ...errors import MienError, Warn, unknown
@@ -9,10 +9,11 @@ from ...jobs import Job
 from ...maths import lengths
 from ..animation import baked_actions
 from ..character.character import Character, require_editable
-from ..character.key_discovery import SET_ASIDE, key_names
+from ..character.key_discovery import key_names
 from ..character.posing import animation_owners
 from ..character.skeleton import armature_of
-from ..common import compat, meshes
+from ..common import compat, meshes, stored
+from ..common.access import mesh_of, required, shape_keys_of
 from . import armature, build
 
 FOLLOWS = ("face", "head")
@@ -25,17 +26,17 @@ def attach(
     """With `face` it also moves with the jaw, lips, lids or skin that it lies by."""
     if follows not in FOLLOWS:
         raise MienError(unknown("thing to follow", follows, FOLLOWS))
-    if part.type != "MESH" or not part.data.vertices or part == character.face:
+    if part.type != "MESH" or not mesh_of(part).vertices or part == character.face:
         raise MienError(f"'{part.name}' cannot be attached; choose a mesh other than the face")
     if replaces and (replaces not in character.meshes or replaces in (character.face, part)):
         raise MienError(f"'{replaces.name}' is not one of this character's other parts")
     require_editable(part)
     character.require_editable()
-    part.pop(SET_ASIDE, None)
+    stored.SET_ASIDE.erase(part)
     playing = [
         owner
         for owner in animation_owners(character)
-        if owner.id_type == "KEY" and owner.animation_data
+        if isinstance(owner, Key) and owner.animation_data
     ]
     if follows == "face" and character.rig_data and not replaces:
         yield from build.rig_head(
@@ -46,12 +47,15 @@ def attach(
         if follows == "face":
             _copy_keys([replaces] if replaces else character.keyed, part, character)
         _follow_head(character, part)
-    if playing and (names := set(key_names(part))) and not part.data.shape_keys.animation_data:
+    if playing and (keys := shape_keys_of(part)) and not keys.animation_data:
+        names = set(key_names(part))
         nearest = max(
             playing,
             key=lambda owner: (len(names & set(owner.key_blocks.keys())), -len(owner.key_blocks)),
         )
-        compat.copy_animation(nearest.animation_data, part.data.shape_keys.animation_data_create())
+        compat.copy_animation(
+            required(nearest.animation_data), required(keys.animation_data_create())
+        )
     if replaces:
         _set_aside(replaces)
 
@@ -79,13 +83,13 @@ def _copy_keys(sources: list[Object], part: Object, character: Character) -> Non
             [
                 meshes.key_offsets(own[name]) @ np.array(source.matrix_world)[:3, :3].T
                 if name in own
-                else np.zeros((len(source.data.vertices), 3))
+                else np.zeros((len(mesh_of(source).vertices), 3))
                 for source, own in zip(sources, blocks, strict=True)
             ]
         )
         moved = np.einsum("pn,pnc->pc", shares, offsets[found[..., 0].astype(int)])
         if lengths(moved).max() > 0.2 * character.world_per_mm:
-            if not part.data.shape_keys:
+            if not mesh_of(part).shape_keys:
                 part.shape_key_add(name="Basis")
             key, model = (
                 part.shape_key_add(name=name, from_mix=False),
@@ -103,7 +107,7 @@ def _follow_head(character: Character, part: Object) -> None:
     if character.armature and armature_of(part) == character.armature:
         return
     if (head := character.bones.get("head")) and character.armature:
-        armature.bind(part, character.armature, {head.name: np.ones(len(part.data.vertices))})
+        armature.bind(part, character.armature, {head.name: np.ones(len(mesh_of(part).vertices))})
     else:
         place, part.parent = part.matrix_world.copy(), character.face
         part.matrix_world = place
@@ -115,7 +119,8 @@ def _set_aside(part: Object) -> None:
     for modifier in [modifier for modifier in part.modifiers if modifier.type == "ARMATURE"]:
         part.modifiers.remove(modifier)
     part.parent, part.matrix_world = None, place
-    part.hide_render = part[SET_ASIDE] = True
+    part.hide_render = True
+    stored.SET_ASIDE.save(part, {})
     part.hide_set(True)
-    if part.data.shape_keys and (animation := part.data.shape_keys.animation_data):
+    if (keys := shape_keys_of(part)) and (animation := keys.animation_data):
         baked_actions.unassign_bakes(animation)

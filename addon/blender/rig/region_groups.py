@@ -11,12 +11,8 @@ from ...maths import Floats
 from ...rigging.choices import LIMITS
 from ...rigging.influence import ON_SKIN, Influence
 from ...rigging.regions import Changes, Region, regions
-from ..common import meshes
-from ..storage import stored
+from ..common import meshes, stored
 from .head_finding import HeadSelection
-
-# The settings that differ from the usual, and a checksum of each group as it was written.
-_PROPERTY = "mien_regions"
 
 
 def _group_name(point: str) -> str:
@@ -25,7 +21,7 @@ def _group_name(point: str) -> str:
 
 def settings(face: Object, changes: Changes | None = None) -> dict[str, Region]:
     """Every region as it is set on this face, with these changes on top."""
-    return regions(changes, regions(stored.load(face, _PROPERTY).get("changes")))
+    return regions(changes, regions(stored.REGIONS.load(face).get("changes")))
 
 
 def store_settings(face: Object, chosen: Mapping[str, Region]) -> None:
@@ -34,7 +30,7 @@ def store_settings(face: Object, chosen: Mapping[str, Region]) -> None:
         for name, usual in regions().items()
         if chosen[name] != usual
     }
-    stored.save(face, _PROPERTY, stored.load(face, _PROPERTY) | {"changes": changes})
+    stored.REGIONS.save(face, stored.REGIONS.load(face) | {"changes": changes})
 
 
 def influence(found: HeadSelection, changes: Changes) -> Influence:
@@ -62,11 +58,11 @@ def show(found: HeadSelection, point: str, reset: bool = False) -> VertexGroup:
 def forget(face: Object) -> None:
     for point in _groups(face):
         face.vertex_groups.remove(face.vertex_groups[_group_name(point)])
-    face.pop(_PROPERTY, None)
+    stored.REGIONS.erase(face)
 
 
 def _groups(face: Object) -> dict[str, int]:
-    checksums = stored.load(face, _PROPERTY).get("groups", {})
+    checksums = stored.REGIONS.load(face).get("groups", {})
     return {
         point: checksums[point] for point in checksums if _group_name(point) in face.vertex_groups
     }
@@ -92,4 +88,4 @@ def _write(found: HeadSelection, point: str, used: Influence) -> None:
     weights[found.head.placement.is_skin] = used.weights(point)
     meshes.set_weights(face, name, weights[found.rows[face]])
     groups = _groups(face) | {point: _checksum(meshes.get_weights(face, [name])[0])}
-    stored.save(face, _PROPERTY, stored.load(face, _PROPERTY) | {"groups": groups})
+    stored.REGIONS.save(face, stored.REGIONS.load(face) | {"groups": groups})

@@ -1,12 +1,11 @@
 """Takes off what rigging added."""
 
-import bpy
-
 from ...errors import Warn
 from ..character import generated_keys
 from ..character.character import Character
 from ..character.posing import animation_owners
-from ..character.rig_data import RigData
+from ..common import stored
+from ..common.access import view_layer
 from . import armature as bones
 from . import landmark_empties, mirror, region_groups
 
@@ -21,7 +20,7 @@ def remove_rig(character: Character, sculpted_too: bool, warn: Warn) -> None:
             owner.animation_data.action.use_fake_user = True
     landmark_empties.hide(face)
     region_groups.forget(face)
-    RigData.erase(face)
+    stored.RIG.erase(face)
     for mesh in character.meshes:
         if kept := generated_keys.remove_generated(mesh, sculpted_too):
             warn(f"kept the keys that you sculpted on '{mesh.name}': {', '.join(kept)}")
@@ -30,4 +29,4 @@ def remove_rig(character: Character, sculpted_too: bool, warn: Warn) -> None:
             warn(f"'{mesh.name}' has changed since its mirror was applied, and so stays whole")
     if character.armature:
         bones.remove_if_made(character.armature)
-    bpy.context.view_layer.update()
+    view_layer().update()

@@ -1,12 +1,18 @@
-"""Operators, panels and menus. They only gather input, and call what `mien.api` calls.
+"""Operators, panels and menus. They gather input and call the same functions as `mien.api`.
 
 Blender loads these modules whenever it starts, so at their top they import only tables of names.
 NumPy and the code that does the work are imported where they are first needed.
+
+A module may have `CLASSES` to register, `CALLBACKS` for the settings' properties, and the
+functions `attach` and `detach` for anything else.
 """
 
 import bpy
 
-from . import character_properties, menus, properties, speech_properties
+from .. import settings
+from ..common.registration import register_class
+from . import menus
+from .affect import marker_fields
 from .affect import operators as affect_operators
 from .affect import panel as affect_panel
 from .base import cancel_running_operators
@@ -15,10 +21,10 @@ from .live import panel as live_panel
 from .output import operators as output_operators
 from .output import panel as output_panel
 from .overlays import gizmos
-from .pose import gallery, library_operators
+from .pose import gallery, library_operators, preview
 from .pose import operators as pose_operators
 from .pose import panel as pose_panel
-from .rig import adoption_operators, guided_placement, part_operators
+from .rig import adoption_operators, guided_placement, part_operators, rig_fields
 from .rig import operators as rig_operators
 from .rig import panel as rig_panel
 from .script import import_operators
@@ -27,29 +33,33 @@ from .script import panel as script_panel
 from .speech import operators as speech_operators
 from .speech import panel as speech_panel
 
-# Panels stand in the order in which they are registered. A live session must be the first to go.
+# Panels appear in the order in which they are registered. A live session is stopped first.
 _MODULES = (
-    properties, character_properties, speech_properties, gallery, menus, gizmos,
-    rig_operators, guided_placement, part_operators, adoption_operators, script_operators,
-    pose_operators,
-    import_operators, speech_operators, affect_operators, library_operators, output_operators,
+    preview, rig_fields, marker_fields, gallery, menus, gizmos,
+    rig_operators, guided_placement, part_operators, adoption_operators, pose_operators,
+    library_operators, affect_operators, speech_operators, script_operators, import_operators,
+    output_operators,
     rig_panel, pose_panel, affect_panel, speech_panel, script_panel, live_panel, output_panel,
     live_operators,
 )  # fmt: skip
-_ATTACHED = [module for module in _MODULES if hasattr(module, "attach")]
-_CLASSES = [cls for module in _MODULES for cls in module.CLASSES]
+CLASSES = [cls for module in _MODULES for cls in getattr(module, "CLASSES", ())]
 
 
 def register() -> None:
-    for cls in _CLASSES:
-        bpy.utils.register_class(cls)
-    for module in _ATTACHED:
-        module.attach()
+    tables = (getattr(module, "CALLBACKS", {}) for module in _MODULES)
+    settings.register({cls: callbacks for table in tables for cls, callbacks in table.items()})
+    for cls in CLASSES:
+        register_class(cls)
+    for module in _MODULES:
+        if hasattr(module, "attach"):
+            module.attach()
 
 
 def unregister() -> None:
-    for module in reversed(_ATTACHED):
-        module.detach()
+    for module in reversed(_MODULES):
+        if hasattr(module, "detach"):
+            module.detach()
     cancel_running_operators()
-    for cls in reversed(_CLASSES):
+    for cls in reversed(CLASSES):
         bpy.utils.unregister_class(cls)
+    settings.unregister()

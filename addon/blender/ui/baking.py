@@ -1,39 +1,34 @@
 """What all the operators that bake have in common."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Scene
 
 from ...jobs import Job
 from .base import JobOperator
-from .pose import preview
 
 if TYPE_CHECKING:
-    from ...model.timeline import Timeline
-    from ..animation import bake
+    from ...model.timeline import Script
+    from ..animation.bake import BakeOptions
     from ..character.character import Character
 
 
 class BakeOperator(JobOperator):
-    def baking(
+    def bake_job(
         self,
         scene: Scene,
         character: "Character",
-        timelines: "list[Timeline]",
-        options: "bake.BakeOptions",
+        scripts: "Sequence[Script]",
+        options: "BakeOptions",
     ) -> Job[str]:
-        """Returns the action's name."""
+        """Bake, and return the action's name."""
         from ..animation import bake
 
-        face = character.face
-        constraints = options.constraints if timelines else face.mien_sliders.use_constraints
-        options = replace(options, constraints=constraints, nla=face.mien_character.use_nla)
-        baked = yield from bake.bake_scripts(scene, character, timelines, options, self.warn)
-        preview.reset(face.mien_sliders)  # the face no longer shows them
-        for message in (message for timeline in timelines for message in timeline.warnings):
+        baked = yield from bake.bake_scripts(scene, character, scripts, options, self.warn)
+        for message in (message for script in scripts for message in script.warnings):
             self.warn(message)
         return baked.action.name
 
@@ -41,25 +36,44 @@ class BakeOperator(JobOperator):
         self.report({"INFO"}, f"Baked to '{result}'")
 
 
-class BakeProperties:
-    action: StringProperty(
-        name="Action", description="The action's name; the script's if empty", options={"SKIP_SAVE"}
-    )
-    use_constraints: BoolProperty(
-        name="Constraints",
-        description="Scale back action units that no real face could combine",
-        default=True,
-    )
-    at_playhead: BoolProperty(
-        name="Start at Playhead", description="Start on the current frame, not the scene's first"
-    )
-    set_range: BoolProperty(
-        name="Set Frame Range", description="End the scene where the script ends", default=True
-    )
+class ScriptBakeOperator(BakeOperator):
+    action: Annotated[
+        str,
+        StringProperty(
+            name="Action",
+            description="The action's name; the script's if empty",
+            options={"SKIP_SAVE"},
+        ),
+    ]
+    use_constraints: Annotated[
+        bool,
+        BoolProperty(
+            name="Constraints",
+            description="Scale back action units that no real face could combine",
+            default=True,
+        ),
+    ]
+    at_playhead: Annotated[
+        bool,
+        BoolProperty(
+            name="Start at Playhead",
+            description="Start on the current frame, not the scene's first",
+        ),
+    ]
+    set_range: Annotated[
+        bool,
+        BoolProperty(
+            name="Set Frame Range", description="End the scene where the script ends", default=True
+        ),
+    ]
 
-    def bake_options(self, scene: Scene, script_name: str) -> "bake.BakeOptions":
-        from ..animation import bake
+    def bake_options(self, scene: Scene, script_name: str) -> "BakeOptions":
+        from ..animation.bake import BakeOptions
+        from ..animation.scene_performance import PerformOptions
 
-        start = scene.frame_current if self.at_playhead else None
-        name = self.action or Path(script_name).stem
-        return bake.BakeOptions(name, start, self.use_constraints, self.set_range)
+        is_chosen = self.properties.is_property_set("use_constraints")
+        acting = PerformOptions(
+            start=scene.frame_current if self.at_playhead else None,
+            use_constraints=self.use_constraints if is_chosen else None,
+        )
+        return BakeOptions(self.action or Path(script_name).stem, self.set_range, None, acting)

@@ -2,26 +2,29 @@
 
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import bpy
 from bpy.props import BoolProperty
 from bpy.types import Context, Event, Header, Operator
+from bpy_extras import io_utils
 
 from ...errors import MienError, capitalised
 from ...jobs import Job, finish
+from ..common.access import required, scene_of
+from .context import window_manager
 
 if TYPE_CHECKING:
     from ..character.character import Character
 
-Status = set[str]
+Status = set[Literal["RUNNING_MODAL", "CANCELLED", "FINISHED", "PASS_THROUGH", "INTERFACE"]]
 _STEP_SECONDS = 0.25
 
 
 def character_in(context: Context) -> "Character":
     from ..character.character import Character
 
-    return Character.require(context.scene, context.active_object)
+    return Character.require(scene_of(context), context.active_object)
 
 
 def path_from(written: str, what: str) -> Path:
@@ -64,7 +67,7 @@ class CharacterOperator(MienOperator):
     @classmethod
     def poll(cls, context: Context) -> bool:
         try:
-            character_in(context).require_editable()
+            character_in(context).require_editable(face_only=True)
         except MienError as error:
             cls.poll_message_set(sentence(error))
             return False
@@ -83,15 +86,29 @@ def cancel_running_operators() -> None:
 
 def _show_progress(context: Context, label: str, done: float) -> None:
     def draw(bar: Header, _: Context) -> None:
-        bar.layout.label(text=label, translate=False)
-        bar.layout.progress(factor=done, text=f"{done:.0%}")
-        bar.layout.label(text="Esc stops")
+        layout = required(bar.layout)
+        layout.label(text=label, translate=False)
+        layout.progress(factor=done, text=f"{done:.0%}")
+        layout.label(text="Esc stops")
 
-    context.workspace.status_text_set(draw)
+    required(context.workspace).status_text_set(draw)
+
+
+if TYPE_CHECKING:
+    # The stubs of these two mix-ins leave out their properties, and disagree with `Operator`'s.
+    class ExportHelper(Operator):
+        filename_ext: str
+        filepath: str
+
+    class ImportHelper(Operator):
+        filepath: str
+
+else:
+    ExportHelper, ImportHelper = io_utils.ExportHelper, io_utils.ImportHelper
 
 
 class Interactive:
-    interactive: BoolProperty(options={"HIDDEN", "SKIP_SAVE"})
+    interactive: Annotated[bool, BoolProperty(options={"HIDDEN", "SKIP_SAVE"})]
 
 
 class JobOperator(MienOperator, Interactive):
@@ -118,14 +135,15 @@ class JobOperator(MienOperator, Interactive):
                 return {"FINISHED"}
         except MienError as error:
             return self.refuse(error)
-        self._timer = context.window_manager.event_timer_add(
+        self._timer = window_manager(context).event_timer_add(
             0.25 if self.waits else 0.02, window=context.window
         )
-        context.window_manager.modal_handler_add(self)
+        window_manager(context).modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Context, event: Event) -> Status:
-        status, failure = {"CANCELLED"}, None
+        status: Status = {"CANCELLED"}
+        failure = None
         try:
             status = self._step(context, event)
         except MienError as error:
@@ -137,7 +155,7 @@ class JobOperator(MienOperator, Interactive):
 
     def cancel(self, context: Context) -> None:
         self._job.close()
-        context.window_manager.event_timer_remove(self._timer)
+        window_manager(context).event_timer_remove(self._timer)
         if context.workspace:
             context.workspace.status_text_set(None)
 

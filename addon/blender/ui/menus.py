@@ -1,54 +1,62 @@
 """Mien's entries in Blender's own menus, and dropping a file on the viewport."""
 
 import bpy
-from bpy.types import Context, FileHandler, Menu
+from bpy.types import Context, FileHandler, Menu, SpaceTextEditor
+
+from ..common.access import of_class, required
+from .widgets import button
 
 
-class Dropping(FileHandler):
+class DropHandler(FileHandler):
     @classmethod
-    def poll_drop(cls, context: Context) -> bool:
-        return context.area is not None and context.area.type in ("VIEW_3D", "DOPESHEET_EDITOR")
+    def poll_drop(cls, context: Context | None) -> bool:
+        area = required(context).area
+        return area is not None and area.type in ("VIEW_3D", "DOPESHEET_EDITOR")
 
 
-class MIEN_FH_fml(Dropping):
+class MIEN_FH_fml(DropHandler):
     bl_label = "Mien Script"
     bl_import_operator = "mien.import_fml"
     bl_file_extensions = ".fml;.eva;.xml"
 
 
-class MIEN_FH_motion(Dropping):
+class MIEN_FH_motion(DropHandler):
     bl_label = "Mien Motion"
     bl_import_operator = "mien.import_motion"
     bl_file_extensions = ".fap;.csv"
 
 
-class MIEN_FH_speech(Dropping):
+class MIEN_FH_speech(DropHandler):
     bl_label = "Mien Speech"
     bl_import_operator = "mien.import_speech"
     bl_file_extensions = ".wav;.flac;.ogg;.opus;.mp3;.m4a;.textgrid;.tsv;.json"
 
 
 def _add_entry(menu: Menu, _: Context) -> None:
-    menu.layout.operator("mien.add_head", icon="USER")
+    layout = required(menu.layout)
+    layout.operator("mien.add_head", icon="USER")
 
 
 def _import_entry(menu: Menu, _: Context) -> None:
-    menu.layout.operator("mien.import_fml", text="Mien Script: FML, EVA (.fml/.eva)")
-    menu.layout.operator(
+    layout = required(menu.layout)
+    layout.operator("mien.import_fml", text="Mien Script: FML, EVA (.fml/.eva)")
+    layout.operator(
         "mien.import_motion", text="Mien Motion: MPEG-4, Live Link Face, OpenFace (.fap/.csv)"
     )
-    menu.layout.operator("mien.import_speech", text="Mien Speech: Sound, TextGrid, Rhubarb")
+    layout.operator("mien.import_speech", text="Mien Speech: Sound, TextGrid, Rhubarb")
 
 
 def _export_entry(menu: Menu, _: Context) -> None:
-    menu.layout.operator("mien.export_gltf", text="Mien Character (.glb/.gltf)")
-    menu.layout.operator("mien.export_fap", text="Mien MPEG-4 FAPs (.fap)")
+    layout = required(menu.layout)
+    layout.operator("mien.export_gltf", text="Mien Character (.glb/.gltf)")
+    layout.operator("mien.export_fap", text="Mien MPEG-4 FAPs (.fap)")
 
 
 def _text_entry(menu: Menu, context: Context) -> None:
-    if text := context.space_data.text:
-        menu.layout.separator()
-        menu.layout.operator("mien.bake", text="Bake as FML").text = text.name
+    layout = required(menu.layout)
+    if text := of_class(context.space_data, SpaceTextEditor).text:
+        layout.separator()
+        button(layout, "mien.bake", text="Bake as FML").text = text.name
 
 
 _ENTRIES = {

@@ -8,17 +8,28 @@ from bpy.types import Context, Panel, UILayout
 
 from ...errors import MienError
 from ...model.feature_points import COMPONENTS
+from ..common.access import required
 from .base import character_in
+from .context import ui_scale
 
 if TYPE_CHECKING:
+    from bpy.stub_internal.rna_enums import IconItems
+
     from ..character.character import Character
+
+    Icon = IconItems
 
 _MAX_FINDINGS = 30
 
 
-def paragraph(layout: UILayout, context: Context, text: str, icon: str) -> None:
+def button(layout: UILayout, operator: str, **look: Any) -> Any:
+    """Draw a button, and return its operator's properties, which the stubs cannot know."""
+    return layout.operator(operator, **look)
+
+
+def paragraph(layout: UILayout, context: Context, text: str, icon: "Icon") -> None:
     """A label that wraps to the sidebar's width."""
-    letters = int(context.region.width / context.preferences.system.ui_scale / 7) - 12
+    letters = int(required(context.region).width / ui_scale() / 7) - 12
     column = layout.column(align=True)
     column.scale_y = 0.8
     for index, line in enumerate(textwrap.wrap(text, max(letters, 12))):
@@ -35,10 +46,14 @@ def report(layout: UILayout, context: Context, findings: str) -> None:
 
 
 def character_or_none(context: Context) -> "Character | None":
+    """Return the character to work on, unless there is none or this Mien cannot read its data."""
+    from ..character.character import require_supported
+
     try:
-        return character_in(context)
+        require_supported((character := character_in(context)).face)
     except MienError:
         return None
+    return character
 
 
 def section(layout: UILayout, name: str, title: str) -> UILayout | None:
@@ -59,6 +74,7 @@ def by_component(
 
 
 class SidebarPanel(Panel):
+    layout: UILayout  # It is None only while the panel is not being drawn.
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = "Mien"

@@ -1,37 +1,41 @@
-"""FML, the Face Modeling Language: a script in, a timeline out."""
+"""Reads FML, the Face Modeling Language."""
 
-from dataclasses import replace
-from functools import partial
+from functools import cache
 
 from ...errors import MienError
 from ...model.events import Inputs
-from ...model.timeline import Timeline
+from ...model.sound import Line, Voice
+from ...model.timeline import Script, Timeline
 from ..read_context import ReadContext
-from ..xml_tree import Element, parse_tree
+from ..xml_tree import Element
 from .nodes import Document
 from .schedule import schedule, timing_faults
 
 
-def parse(text: str, source: str = "script", context: ReadContext | None = None) -> Timeline:
-    """Read a whole document or a fragment. `source` names it in messages."""
-    return from_tree(parse_tree(text, source), context or ReadContext())
+def from_tree(root: Element, context: ReadContext) -> Script:
+    document = _document(root, context)
+    if document.faults:
+        raise document.faults[0]
+    # Scheduling with speech of no length finds the timing faults that no voice could mend.
+    silent = schedule(document, Inputs(), Voice(), lambda text, voice: Line(0.0))
+    if not document.speaks and not document.listens_to:
+        return Script.fixed(silent, document.warnings)
+    speak = cache(context.speak)
 
+    def scheduled(inputs: Inputs, voice: Voice) -> Timeline:
+        return schedule(document, inputs, voice, speak)
 
-def from_tree(root: Element, context: ReadContext) -> Timeline:
-    script = _script(root, context)
-    if script.faults:
-        raise script.faults[0]
-    replay = partial(schedule, script) if script.listens_to else None
-    return replace(schedule(script, Inputs()), replay=replay)
+    return Script(scheduled, document.warnings, frozenset(document.listens_to))
 
 
 def faults(root: Element, context: ReadContext) -> list[MienError]:
-    """All of them, in the order of their lines."""
-    script = _script(root, context)
-    return sorted(script.faults + timing_faults(script), key=lambda fault: fault.line or 0)
+    """Return every fault in a script, in the order of their lines."""
+    document = _document(root, context)
+    found = document.faults + timing_faults(document, cache(context.speak))
+    return sorted(found, key=lambda fault: fault.line or 0)
 
 
-def _script(root: Element, context: ReadContext) -> Document:
+def _document(root: Element, context: ReadContext) -> Document:
     if not root.children:
         raise MienError("there are no FML elements in it", root.source, 1)
     return Document(root, context)

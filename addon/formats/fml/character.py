@@ -4,9 +4,9 @@ from typing import Any
 
 from ...errors import quoted, unknown
 from ...model.emotions import emotion_name
+from ...model.moves import MARK_KINDS, EmotionEvent, Mark, TraitChange
 from ...model.persona import CUE_SETTINGS, OPTIONS, TRAITS, Persona, as_persona, setting_name
 from ...model.presets import GESTURES
-from ...model.timeline import MARKS, Kind, Move
 from ..library import Library
 from ..xml_tree import COMMON, Element
 
@@ -60,21 +60,22 @@ def _cue(element: Element) -> Persona:
     return as_persona(cues={element.required("type", "name"): settings})
 
 
-def read_trait(element: Element) -> Move:
+def read_trait(element: Element) -> TraitChange:
     element.allow_only((*COMMON, "type", "value", "release"))
     name = setting_name(element.required("name"))
     value = element.number("value", (0.0 if name == "idle" else -100.0, 100.0)) / 100
-    return Move(Kind.TRAIT, {name: value}, 0.0, 0.0, element.seconds("release"))
+    return TraitChange(traits={name: value}, release=element.seconds("release"))
 
 
-def read_emotion(element: Element) -> Move:
+def read_emotion(element: Element) -> EmotionEvent:
     element.allow_only((*COMMON, "type", "value"))
     name = emotion_name(element.required("type", "name"))
-    return Move(Kind.EMOTION, {name: element.percentage("value")}, 0.0, 0.0)
+    return EmotionEvent(emotion=name, intensity=element.percentage("value"))
 
 
-def read_mark(element: Element) -> Move:
+def read_mark(element: Element) -> Mark:
     element.allow_only((*COMMON, "type", "value"))
-    if (kind := element.required("type").lower()) not in MARKS:
-        element.fail(f"a mark is an impulse or an emphasis, not {quoted(kind)}")
-    return Move(Kind.MARK, {kind: element.percentage("value")}, 0.0, 0.0)
+    written = element.required("type").lower()
+    if (kind := next((kind for kind in MARK_KINDS if kind == written), None)) is None:
+        element.fail(f"a mark is an impulse or an emphasis, not {quoted(written)}")
+    return Mark(kind=kind, strength=element.percentage("value"))

@@ -8,8 +8,8 @@ from ...model.channels import GAZE, HEAD, RANGES, Pose, scaled
 from ...model.emotions import EMOTIONS, canonical_name
 from ...model.expressions import expression, limit_to_region, mirrored, region_name
 from ...model.faps import FAPS
+from ...model.moves import Expression, Gesture, Look, Move, Setting
 from ...model.presets import GESTURES
-from ...model.timeline import Kind, Move
 from ...model.units import ACTION_UNITS, VISEMES
 from ..xml_tree import COMMON, Element
 from . import character
@@ -49,7 +49,7 @@ def read_move(element: Element, saved: Mapping[str, Pose]) -> Move:
 
 
 def _setting(element: Element, pose: Pose, seconds: float = _DEFAULT_SECONDS) -> Move:
-    return Move(Kind.SETTING, pose, 0.0, seconds, element.seconds("release"))
+    return Setting(pose=pose, duration=seconds, release=element.seconds("release"))
 
 
 def _side(element: Element, default: str) -> str | None:
@@ -66,13 +66,18 @@ def _expression(element: Element, saved: Mapping[str, Pose]) -> Move:
     pose = limit_to_region(scaled(expression(written, saved), strength), region)
     if (mirror := element.attributes.get("mirror", "no").lower()) not in _FLAGS:
         element.fail(unknown("mirror setting", mirror, _FLAGS))
-    move = _setting(element, mirrored(pose) if _FLAGS[mirror] else pose)
     felt = (
         (canonical_name(written), strength)
         if canonical_name(written) in EMOTIONS and strength
         else None
     )
-    return move._replace(kind=Kind.EXPRESSION, region=region, emotion=felt)
+    return Expression(
+        pose=mirrored(pose) if _FLAGS[mirror] else pose,
+        region=region,
+        emotion=felt,
+        duration=_DEFAULT_SECONDS,
+        release=element.seconds("release"),
+    )
 
 
 def _angles(element: Element, part: str) -> Pose:
@@ -98,8 +103,11 @@ def _head(element: Element) -> Move:
 def _gaze(element: Element) -> Move:
     if (target := element.attributes.get("target")) is not None:
         element.allow_only((*COMMON, "target", "release"))
-        pose = {} if target.lower() in ("", "none") else {target: 1.0}
-        return _setting(element, pose, _GLANCE_SECONDS)._replace(kind=Kind.LOOK)
+        return Look(
+            target=None if target.lower() in ("", "none") else target,
+            duration=_GLANCE_SECONDS,
+            release=element.seconds("release"),
+        )
     return _setting(element, _angles(element, "gaze"), _GLANCE_SECONDS)
 
 
@@ -131,7 +139,7 @@ def _fap(element: Element) -> Move:
         return _setting(element, pose, _GLANCE_SECONDS)
     if written.lower() in ("2", "expression"):
         pose = expression(element.required("value"))
-        return Move(Kind.EXPRESSION, pose, 0.0, _DEFAULT_SECONDS, element.seconds("release"))
+        return Expression(pose=pose, duration=_DEFAULT_SECONDS, release=element.seconds("release"))
     if (fap := _FAP_NAMES.get(written.lower())) is None:
         if written.isdecimal():
             element.fail(f"unknown FAP {quoted(written)}; they run from 1 to 68")
@@ -153,7 +161,7 @@ def _gesture(element: Element) -> Move:
         element.fail(unknown("gesture", written, GESTURES))
     gesture = GESTURES[name]
     pose = scaled(gesture.on_side(_side(element, side)), element.percentage("value"))
-    return Move(Kind.GESTURE, pose, 0.0, gesture.seconds, course=gesture.course)
+    return Gesture(pose=pose, envelope=gesture.envelope, duration=gesture.seconds)
 
 
 _READERS: dict[str, Callable[[Element], Move]] = {

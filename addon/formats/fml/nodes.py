@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 
 from ...errors import MienError, quoted, unknown
 from ...model.events import Event, comparable
+from ...model.moves import EmotionEvent, Look, Mark, Move, Sound, TraitChange
 from ...model.persona import Persona
-from ...model.sound import Voice
-from ...model.timeline import Kind, Move
+from ...model.sound import Line
 from ..read_context import ReadContext
 from ..xml_tree import COMMON, MAX_DEPTH, Element
-from . import speech
 from .character import is_profile, read_profile
 from .moves import MOVES, read_move
+from .speech import VOICE_FIELDS, Speech, read_sound, voice_change
 
 _ACTIONS = ("action", "act")
 CONTAINERS = ("fml", "story", *_ACTIONS, "seq", "par", "excl")
@@ -42,8 +42,8 @@ class Node:
     passes: int = 1
     until: Event | None = None  # in place of a number of passes
     move: Move | None = None
-    news: Event | None = None  # what an `event` or `data` element announces
-    voice: Voice | None = None  # of a `talk` whose words come as data
+    announcement: Event | None = None  # what an `event` or `data` element announces
+    speech: Speech | None = None
     children: list["Node"] = field(default_factory=list)
     size: int = 1  # elements, with repeats unrolled
     depth: int = 1
@@ -55,8 +55,9 @@ class Node:
     @property
     def is_instant(self) -> bool:
         """It takes no time unless it says so itself, whatever its container lends."""
-        kinds = (Kind.TRAIT, Kind.EMOTION, Kind.MARK)
-        return self.news is not None or (self.move is not None and self.move.kind in kinds)
+        return self.announcement is not None or isinstance(
+            self.move, TraitChange | EmotionEvent | Mark
+        )
 
 
 class Document:
@@ -67,6 +68,7 @@ class Document:
         self.targets: dict[str, tuple[str, int]] = {}
         self.opening: list[Node] = []  # the model's, which hold from the start
         self.listens_to: set[str] = set()  # the names of events and data
+        self.speaks = False
         self._actions: dict[str, Node] = {}
         self.story = self._node(root) or Node(root)
         self.faults.sort(key=lambda fault: fault.line or 0)
@@ -133,9 +135,9 @@ class Document:
 
     def _is_setting(self, element: Element) -> bool:
         name = element.attributes.get("name", "").lower()
-        if element.tag == "param" and name in speech.VOICE_SETTINGS:
-            voice = speech.changed_voice(self.context.voice, element, {name: "value"})
-            self.context = replace(self.context, voice=voice)
+        if element.tag == "param" and name in VOICE_FIELDS:
+            changes = {**self.context.voice_changes, **voice_change(element, name, "value")}
+            self.context = replace(self.context, voice_changes=changes)
         elif is_profile(element):
             self.persona |= read_profile(element, self.context.library)
         else:
@@ -174,20 +176,22 @@ class Document:
             node.children = [self._actions[name.casefold()]]
 
     def _leaf(self, node: Node) -> None:
-        element, given = node.element, node.element.attributes
+        element = node.element
         if node.tag == "wait":
             element.allow_only(COMMON)
         elif node.tag in ("event", "data"):
             element.allow_only((*COMMON, "value"))
-            value = given.get("value", element.text.strip())
-            node.news = Event(element.required("name").casefold(), value)
+            value = element.attributes.get("value", element.text.strip())
+            node.announcement = Event(element.required("name").casefold(), value)
         elif node.tag in ("talk", "play"):
-            if line := speech.read_line(element, self.context, self.warnings.append):
-                node.move = Move(Kind.SOUND, {}, 0.0, line.seconds, line=line)
-            if node.tag == "talk" and "name" in given and not given.keys() & {"file", "timings"}:
-                node.voice = speech.own_voice(element, self.context.voice)
-                self.listens_to.add(given["name"].casefold())
+            sound = read_sound(element, self.context, self.warnings.append)
+            if isinstance(sound, Line):
+                node.move = Sound(line=sound, duration=sound.seconds)
+            elif sound is not None:
+                node.speech, self.speaks = sound, True
+                if sound.data_name is not None:
+                    self.listens_to.add(sound.data_name.casefold())
         else:
             node.move = read_move(element, self.context.library.expressions)
-            for name in node.move.pose if node.move.kind is Kind.LOOK else ():
-                self.targets.setdefault(name, (element.source, element.line))
+            if isinstance(node.move, Look) and node.move.target:
+                self.targets.setdefault(node.move.target, (element.source, element.line))

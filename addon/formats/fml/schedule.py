@@ -6,6 +6,8 @@ a script that is stepped through as events arrive comes out as one that is given
 
 from bisect import bisect_right, insort
 from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
 from math import inf
 from operator import attrgetter
 from typing import NamedTuple
@@ -13,86 +15,95 @@ from typing import NamedTuple
 from ...errors import MienError, quoted
 from ...model.emotions import EMOTIONS
 from ...model.events import MAX_SECONDS, Event, Inputs, comparable
-from ...model.timeline import Kind, Move, Timeline
+from ...model.moves import EmotionEvent, Hold, Move, Sound
+from ...model.sound import Line, Voice
+from ...model.timeline import Ending, Timeline
 from .nodes import CONTAINERS, Document, Node
 
 _TIME = attrgetter("seconds")
 _MODEL_TIME = -1.0
+_Speak = Callable[[str, Voice], Line]
 
 
 class _Moment(NamedTuple):
     time: float  # infinite while it waits on what has not come
-    known: float  # when it became certain
+    decided_at: float  # when it became certain
 
 
-def schedule(script: Document, inputs: Inputs) -> Timeline:
-    scheduler = _Scheduler(script, inputs)
-    for node in script.opening:
-        if node.news:
+def schedule(document: Document, inputs: Inputs, voice: Voice, speak: _Speak) -> Timeline:
+    scheduler = _Scheduler(document, inputs, voice, speak)
+    for node in document.opening:
+        if node.announcement:
             scheduler.announce(node, _MODEL_TIME)
         else:
             scheduler.play(node, _Moment(0.0, 0.0), None)
-    end = scheduler.play(script.story, _Moment(0.0, 0.0), None)
-    moves, unmet = scheduler.moves, list(scheduler.unmet)
-    duration = max([end.time, *map(_over_at, moves)])
+    end = scheduler.play(document.story, _Moment(0.0, 0.0), None)
+    duration = max([end.time, *map(_over_at, scheduler.moves)])
     return Timeline(
-        moves,
+        scheduler.moves,
         duration,
-        list(script.warnings),
-        script.persona,
-        script.targets,
-        unmet,
-        (duration, end.known),
-        frozenset(script.listens_to),
+        document.persona,
+        document.targets,
+        list(scheduler.warnings),
+        Ending(duration, end.decided_at),
     )
 
 
-def timing_faults(script: Document) -> list[MienError]:
+def timing_faults(document: Document, speak: _Speak) -> list[MienError]:
     """In every option of every `excl`, too, and going on past each."""
-    scheduler = _Scheduler(script, Inputs())
+    scheduler = _Scheduler(document, Inputs(), Voice(), speak)
     scheduler.faults = {}
-    waiting = [script.story]
+    waiting = [document.story]
     while waiting:
         node = waiting.pop()
         waiting += node.children
-        if node is script.story or node.tag == "excl":
+        if node is document.story or node.tag == "excl":
             for option in node.children if node.tag == "excl" else [node]:
                 scheduler.attempt(option, _Moment(option.begin or 0.0, 0.0), 0.0, None)
     return list(scheduler.faults.values())
 
 
 def _over_at(move: Move) -> float:
-    if move.kind is Kind.EMOTION and not move.duration:
-        return move.start + max(sum(EMOTIONS[name].phases) for name in move.pose)
-    return move.end + (move.release or 0.0)
+    if isinstance(move, EmotionEvent) and not move.duration:
+        return move.start + sum(EMOTIONS[move.emotion].phases)
+    return move.settled_at
 
 
 class _Scheduler:
-    def __init__(self, script: Document, inputs: Inputs) -> None:
+    def __init__(self, document: Document, inputs: Inputs, voice: Voice, speak: _Speak) -> None:
+        self._voice, self._speak = voice, speak
         self.moves: list[Move] = []
-        self.unmet: dict[str, None] = {}
+        self.warnings: dict[str, None] = {}
         self.faults: dict[str, MienError] | None = None  # where given, faults are collected here
-        self._script, self._horizon, self._budget = script, inputs.horizon, script.context.max_moves
-        self._news: dict[tuple[str, str], list[Event]] = defaultdict(list)
+        self._document, self._horizon, self._budget = (
+            document,
+            inputs.horizon,
+            document.context.max_moves,
+        )
+        self._announced: dict[tuple[str, str], list[Event]] = defaultdict(list)
         for kind, items in (("event", inputs.events), ("data", inputs.data)):
             for item in sorted(items, key=_TIME):
-                self._news[kind, item.name.casefold()].append(item)
+                self._announced[kind, item.name.casefold()].append(item)
         self._answered: dict[int, int] = {}  # for each excl, how many of its events it has seen
         self._answers = 0
         self._loops: list[float] = []  # when each loop round the present node ends
 
     def announce(self, node: Node, time: float) -> None:
-        if node.news:
+        if node.announcement:
             insort(
-                self._news[node.tag, node.news.name], node.news._replace(seconds=time), key=_TIME
+                self._announced[node.tag, node.announcement.name],
+                node.announcement._replace(seconds=time),
+                key=_TIME,
             )
 
-    def attempt(self, node: Node, moment: _Moment, origin: float, lent: float | None) -> _Moment:
+    def attempt(
+        self, node: Node, moment: _Moment, origin: float, inherited: float | None
+    ) -> _Moment:
         """Play a child, whose `end` counts from `origin`."""
         try:
             own = _own_length(node, moment.time - origin)
-            takes_lent = not node.is_instant and node.tag not in ("talk", "play")
-            return self.play(node, moment, lent if own is None and takes_lent else own)
+            inherits = not node.is_instant and node.tag not in ("talk", "play")
+            return self.play(node, moment, inherited if own is None and inherits else own)
         except MienError as fault:
             if self.faults is None:
                 raise
@@ -109,11 +120,11 @@ class _Scheduler:
 
     def _once(self, node: Node, moment: _Moment, seconds: float | None) -> _Moment:
         if moment.time == inf or (self._horizon is not None and moment.time > self._horizon):
-            return _Moment(inf, moment.known)
+            return _Moment(inf, moment.decided_at)
         self._budget -= 1
         if self._budget < 0:
             node.element.fail(
-                f"its loops pass the limit of {self._script.context.max_moves:,} moves"
+                f"its loops pass the limit of {self._document.context.max_moves:,} moves"
             )
         if node.tag == "excl":
             over = self._choice(node, moment, seconds)
@@ -121,10 +132,8 @@ class _Scheduler:
             over = self._container(node, moment, seconds)
         else:
             over = self._leaf(node, moment, seconds)
-        if (
-            inf > over.time + ((node.move and node.move.release) or 0.0) > MAX_SECONDS
-            and self._horizon is None
-        ):
+        release = node.move.release if isinstance(node.move, Hold) else None
+        if inf > over.time + (release or 0.0) > MAX_SECONDS and self._horizon is None:
             node.element.fail("this ends after the limit of one hour")
         return over
 
@@ -132,43 +141,69 @@ class _Scheduler:
         self.announce(node, moment.time)
         if node.tag == "wait" and seconds is None:
             node.element.fail('<wait> needs duration="..."')
-        move = node.move
-        if node.voice:
-            moment, move = _Moment(moment.time, moment.time), self._said(node, moment.time) or move
+        if node.speech and (name := node.speech.data_name) is not None:
+            moment = _Moment(moment.time, moment.time)
+            if (move := self._move_of(node, self._data_at(name, moment.time))) is None:
+                cause = f"<talk> is skipped: there is no data {quoted(name)}"
+                self.warnings[node.element.located(cause)] = None
+        else:
+            move = self._move_of(node)
         if move is None:
             return moment._replace(time=moment.time + (seconds or 0.0))
-        if seconds is not None:  # speech cannot be hurried
-            move = move._replace(duration=max(seconds, move.duration if move.line else 0.0))
-        self.moves.append(move._replace(start=moment.time, known=moment.known))
-        return moment._replace(time=moment.time + move.duration)
+        duration = move.duration if seconds is None else seconds
+        if isinstance(move, Sound):  # Speech cannot be hurried.
+            duration = max(duration, move.duration)
+        self.moves.append(
+            replace(move, start=moment.time, duration=duration, decided_at=moment.decided_at)
+        )
+        return moment._replace(time=moment.time + duration)
 
-    def _said(self, node: Node, time: float) -> Move | None:
-        items = self._news["data", (name := node.element.attributes["name"]).casefold()]
+    def _data_at(self, name: str, time: float) -> str:
+        items = self._announced["data", name.casefold()]
         count = bisect_right(items, time + 1e-9, key=_TIME)
-        if count and (text := str(items[count - 1].value)) and node.voice:
-            with node.element.locate_errors():
-                line = self._script.context.speak(text, node.voice)
-            return Move(Kind.SOUND, {}, 0.0, line.seconds, line=line)
-        if node.move is None:
-            self.unmet[
-                node.element.located(f"<talk> is skipped: there is no data {quoted(name)}")
-            ] = None
-        return None
+        return str(items[count - 1].value) if count else ""
+
+    def _move_of(self, node: Node, text: str = "") -> Move | None:
+        """Return a node's move. A `talk` is spoken now, with any `text` in place of its own."""
+        if node.speech is None or not (text := text or node.speech.text):
+            return node.move
+        with node.element.locate_errors():
+            line = self._speak(text, self._voice.changed(node.speech.voice_changes))
+        return Sound(line=line, duration=line.seconds)
+
+    def _share(self, node: Node, seconds: float | None) -> float | None:
+        """Divide what is left of a sequence's own length among the children that have none."""
+        if seconds is None:
+            return None
+        untimed = [child for child in node.children if child.duration is None and child.end is None]
+        spoken = [child for child in untimed if child.tag in ("talk", "play")]
+        if not (count := sum(not child.is_instant for child in untimed) - len(spoken)):
+            return None
+        taken = [
+            *(child.duration or 0.0 for child in node.children),
+            *(move.duration for child in spoken if (move := self._move_of(child))),
+        ]
+        return (seconds - sum(taken)) / count
 
     def _container(self, node: Node, moment: _Moment, seconds: float | None) -> _Moment:
         in_turn = node.tag != "par"
-        share = _share(node, seconds) if in_turn else None
+        share = self._share(node, seconds) if in_turn else None
         origin = free = moment  # what `begin` and `end` count from, and when the last move is over
         over = moment._replace(time=moment.time + (seconds or 0.0))
         for child in node.children:
             start = free if child.begin is None else origin._replace(time=origin.time + child.begin)
             if start.time == inf:
                 continue
-            lent = share if in_turn or seconds is None else seconds - (start.time - moment.time)
-            end = self.attempt(
-                child, start, origin.time, lent if lent is None or lent >= 0 else None
+            inherited = (
+                share if in_turn or seconds is None else seconds - (start.time - moment.time)
             )
-            over = _Moment(max(over.time, end.time), max(over.known, end.known))
+            end = self.attempt(
+                child,
+                start,
+                origin.time,
+                inherited if inherited is None or inherited >= 0 else None,
+            )
+            over = _Moment(max(over.time, end.time), max(over.decided_at, end.decided_at))
             if in_turn and (
                 end.time > start.time or child.begin is not None or not child.is_instant
             ):
@@ -178,7 +213,7 @@ class _Scheduler:
     def _choice(self, node: Node, moment: _Moment, seconds: float | None) -> _Moment:
         """It takes its event's present value the first time, and then each new one in turn."""
         name = node.element.attributes["ev_name"]
-        events = self._news["event", name.casefold()]
+        events = self._announced["event", name.casefold()]
         options = {
             comparable(option.element.attributes.get("ev_value", "")): option
             for option in node.children[::-1]
@@ -203,16 +238,16 @@ class _Scheduler:
         if cut_off < inf:
             return _Moment(*[max(moment.time, cut_off)] * 2)
         if self._horizon is not None:
-            return _Moment(inf, moment.known)
+            return _Moment(inf, moment.decided_at)
         if not self._loops or id(node) not in self._answered:
-            self.unmet[
+            self.warnings[
                 node.element.located(f"<excl> is skipped: the event {quoted(name)} never comes")
             ] = None
         return moment
 
     def _loop(self, node: Node, until: Event, moment: _Moment, seconds: float | None) -> _Moment:
         """A pass that has begun plays out, and answers that came before the end are given."""
-        events = self._news["event", until.name]
+        events = self._announced["event", until.name]
         present = max(bisect_right(events, moment.time, key=_TIME) - 1, 0)
 
         def ending() -> float:
@@ -238,30 +273,15 @@ class _Scheduler:
                 moment = _Moment(max(moment.time, ends_at), moment.time)
             elif not is_answering and ends_at == inf and self._horizon is None:
                 if node.tag != "excl" or not is_first:
-                    self.unmet[node.element.located(_never(until))] = None
+                    self.warnings[node.element.located(_never(until))] = None
                 break
             is_first = False
-        return _Moment(moment.time, moment.time if moment.time < inf else moment.known)
+        return _Moment(moment.time, moment.time if moment.time < inf else moment.decided_at)
 
 
 def _never(until: Event) -> str:
     value = f"{until.value:g}" if isinstance(until.value, float) else quoted(until.value)
     return f"this loop stops here: {quoted(until.name)} never becomes {value}"
-
-
-def _share(node: Node, seconds: float | None) -> float | None:
-    """What a sequence's own length leaves for each child that has none."""
-    if seconds is None:
-        return None
-    untimed = [child for child in node.children if child.duration is None and child.end is None]
-    spoken = [child for child in untimed if child.tag in ("talk", "play")]
-    if not (count := sum(not child.is_instant for child in untimed) - len(spoken)):
-        return None
-    taken = [
-        *(child.duration or 0.0 for child in node.children),
-        *(child.move.duration for child in spoken if child.move),
-    ]
-    return (seconds - sum(taken)) / count
 
 
 def _own_length(node: Node, start: float) -> float | None:

@@ -1,51 +1,53 @@
-"""FML's `talk` and `play`."""
+"""Reads FML's `talk` and `play` elements."""
 
 import os
-from dataclasses import replace
+from typing import NamedTuple
 
 from ...errors import Warn, quoted
-from ...model.sound import VOICE_LIMITS, Line, Voice
+from ...model.sound import VOICE_LIMITS, Line, Voice, VoiceChanges
 from .. import speech_files
 from ..read_context import ReadContext
 from ..xml_tree import COMMON, Element
 
-VOICE_SETTINGS = ("voice", "language", "rate", "pitch")
+# Each of FML's voice settings is one of `Voice`'s fields.
+VOICE_FIELDS = {"voice": "variant", "language": "language", "rate": "rate", "pitch": "pitch"}
 
 
-def changed_voice(voice: Voice, element: Element, names: dict[str, str]) -> Voice:
-    """`names` has the attribute that holds each setting."""
-    for setting, name in names.items():
-        if setting in VOICE_LIMITS:
-            voice = replace(voice, **{setting: element.number(name, VOICE_LIMITS[setting])})  # type: ignore[arg-type]
-        elif setting == "voice":
-            voice = replace(voice, variant=element.required(name))
-        else:
-            voice = replace(voice, language=element.required(name))
-    return voice
+class Speech(NamedTuple):
+    """Text that is spoken when the script is performed, in the character's voice with changes."""
+
+    text: str
+    voice_changes: VoiceChanges
+    data_name: str | None  # The data of this name replaces the text, once there is any.
 
 
-def own_voice(element: Element, usual: Voice) -> Voice:
-    given = {name: name for name in VOICE_SETTINGS if name in element.attributes}
-    return changed_voice(usual, element, given)
+def voice_change(element: Element, setting: str, attribute: str) -> VoiceChanges:
+    """Read one voice setting from one of an element's attributes."""
+    if setting in VOICE_LIMITS:
+        return {setting: element.number(attribute, VOICE_LIMITS[setting])}
+    return {VOICE_FIELDS[setting]: element.required(attribute)}
 
 
-def read_line(element: Element, context: ReadContext, warn: Warn) -> Line | None:
-    """None where there is nothing to say yet, or a sound to play is missing."""
+def read_sound(element: Element, context: ReadContext, warn: Warn) -> Line | Speech | None:
+    """Return a line from a file, or text to speak, or None if a sound to play is missing."""
     is_talk, given = element.tag == "talk", element.attributes
     element.allow_only(
-        (*COMMON, "file", "timings", *(VOICE_SETTINGS if is_talk else ("type", "language")))
+        (*COMMON, "file", "timings", *(VOICE_FIELDS if is_talk else ("type", "language")))
     )
-    voice, text = own_voice(element, context.voice), element.text.strip()
+    changes, text = dict(context.voice_changes), element.text.strip()
+    for setting in (setting for setting in VOICE_FIELDS if setting in given):
+        changes |= voice_change(element, setting, setting)
     timings = context.file(given["timings"]) if given.get("timings") else None
     if is_talk and not given.get("file"):
         if timings:
             return speech_files.read_timings(timings, context, warn)
-        return context.speak(text, voice) if text else None
+        if text:
+            context.check_speech(text, Voice().changed(changes))
+        return Speech(text, changes, given.get("name"))
     path = context.file(element.required("file"))
     if not is_talk and not os.path.exists(path):
         warn(element.located(f"<play> is skipped: there is no file {quoted(given['file'])}"))
         return None
     heard_as = "speech" if is_talk else given.get("type", "auto").lower()
-    return speech_files.read_recording(
-        path, speech_files.RecordingOptions(text, timings, voice.language, heard_as), context, warn
-    )
+    options = speech_files.RecordingOptions(text, timings, changes.get("language"), heard_as)
+    return speech_files.read_recording(path, options, context, warn)

@@ -1,7 +1,9 @@
 """Any audio that Blender decodes, as mono samples at the rate for listening."""
 
+import importlib
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import bpy
 import numpy as np
@@ -14,11 +16,12 @@ from ....model.sound import RATE, Audio
 from . import mixdown
 
 try:
-    import aud
-except ImportError:  # a Linux distribution's own build may have sound, but not this module
+    aud: Any = importlib.import_module("aud")  # Its type stubs are unusable.
+except ImportError:  # A Linux distribution's own build may have sound, but not this module.
     aud = None
 
-HAS_SOUND = bpy.app.build_options.audaspace  # the bpy 4.2 wheel has none
+# The bpy 4.2 wheel was built without sound.
+HAS_SOUND: bool = bpy.app.build_options.audaspace  # type: ignore[attr-defined]
 _MIN_SECONDS = 0.05
 
 

@@ -1,10 +1,14 @@
-"""A character's lines: sound strips that carry what was heard in them. Every bake plays them, from
-wherever they have been moved to."""
+"""A character's lines, which are sound strips that carry their own analysis.
+
+Every bake plays them from wherever they have been moved to.
+"""
 
 import tempfile
-from dataclasses import asdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 from bpy.types import Object, Scene
@@ -12,46 +16,62 @@ from bpy.types import Object, Scene
 from ....errors import MienError, Warn
 from ....formats import speech_files
 from ....formats.read_context import ReadContext
+from ....model.moves import Sound
 from ....model.phones import Phone
 from ....model.sound import AudioAnalysis, Line
-from ....model.timeline import Kind, Move, Timeline
+from ....model.timeline import Timeline
 from ...character import numbering
-from ...common import compat
+from ...common import compat, stored
 from ...common.timing import scene_fps
-from ...storage import stored
 from . import sound_strips
 
-_LINE = "mien_line"
-_NUMBER, _ADDED, _MUSIC = "mien_number", "mien_added", "mien_music"
+
+class Placement(NamedTuple):
+    """When a strip's sound starts in the shot, and the seconds of it that the trimming leaves."""
+
+    start: float
+    first: float
+    last: float
 
 
 def listed(scene: Scene, face: Object) -> list[Any]:
-    strips = [strip for strip in sound_strips.all_in(scene) if _LINE in strip]
+    """Return the character's lines in the order of time."""
+    strips = list(filter(stored.LINE_ANALYSIS.is_on, sound_strips.all_in(scene)))
     number = numbering.number_of(scene, face) if strips else 0
-    own = (strip for strip in strips if strip.get(_NUMBER) == number)
+    own = (strip for strip in strips if stored.DIALOGUE.load(strip).get("number") == number)
     return sorted(own, key=compat.strip_frames)
 
 
+def audible(scene: Scene, face: Object, start: int) -> Iterator[tuple[Any, Placement]]:
+    """Yield the lines that are not muted, placed in a shot that begins on frame `start`."""
+    fps = scene_fps(scene)
+    for strip in (strip for strip in listed(scene, face) if not strip.mute):
+        origin, first, last = compat.strip_frames(strip)
+        yield (
+            strip,
+            Placement((origin - start) / fps, (first - origin) / fps, (last - origin) / fps),
+        )
+
+
 def add(scene: Scene, face: Object, line: Line, frame: int, strip: Any = None) -> Any:
-    """`line` has been listened to. Without a `strip` of the user's, one is added at `frame`."""
-    if strip is None:
-        strip = sound_strips.add(scene, line, frame)
-        strip[_ADDED] = True
+    """Give the character an analysed line, on the user's `strip` or on a new one at `frame`."""
+    is_added = strip is None or stored.DIALOGUE.load(strip).get("is_added", False)
+    strip = strip or sound_strips.add(scene, line, frame)
     analysis = line.analysis or AudioAnalysis()
     phones = [(phone.name, *(round(value, 4) for value in phone[1:])) for phone in analysis.phones]
-    stored.save(strip, _LINE, asdict(analysis) | {"phones": phones})
-    strip[_NUMBER] = numbering.claim_number(scene, face)
-    if analysis.moods:
-        strip[_MUSIC] = True
+    stored.LINE_ANALYSIS.save(strip, asdict(analysis) | {"phones": phones})
+    about = {"is_added": is_added, "is_music": bool(analysis.moods)}
+    stored.DIALOGUE.save(strip, {"number": numbering.claim_number(scene, face), **about})
     return strip
 
 
 def remove(scene: Scene, strip: Any) -> None:
-    """A strip of the user's own stays, and is only no longer spoken."""
-    if _ADDED in strip:
+    """Take a line from its character. A strip that the user added stays in the sequencer."""
+    if stored.DIALOGUE.load(strip).get("is_added"):
         sound_strips.remove(scene, strip)
     else:
-        del strip[_LINE], strip[_NUMBER]
+        stored.LINE_ANALYSIS.erase(strip)
+        stored.DIALOGUE.erase(strip)
 
 
 def strip_named(scene: Scene, name: str) -> Any:
@@ -63,48 +83,44 @@ def strip_named(scene: Scene, name: str) -> Any:
     raise MienError(f"there is no sound strip '{name}'" if name else "choose a sound strip")
 
 
-def line_of(
-    strip: Any, how: speech_files.RecordingOptions, around: ReadContext, warn: Warn
-) -> Line:
+@contextmanager
+def sound_file(strip: Any) -> Iterator[Path]:
+    """Give the path of a strip's sound, which for a packed one is a temporary copy."""
     path = Path(bpy.path.abspath(strip.sound.filepath, library=strip.sound.library))
     if not strip.sound.packed_file:
-        return speech_files.read_recording(path, how, around, warn)
+        yield path
+        return
     with tempfile.TemporaryDirectory() as folder:
         (copy := Path(folder, path.name or "sound")).write_bytes(strip.sound.packed_file.data)
-        line = speech_files.read_recording(copy, how, around, warn)
-    line.source = strip.name
-    return line
+        yield copy
+
+
+def line_of(
+    strip: Any, options: speech_files.RecordingOptions, context: ReadContext, warn: Warn
+) -> Line:
+    with sound_file(strip) as path:
+        line = speech_files.read_recording(path, options, context, warn)
+    return replace(line, source=strip.name) if strip.sound.packed_file else line
 
 
 def timeline(scene: Scene, face: Object, start: int, music_only: bool = False) -> Timeline:
-    """From frame `start`. It has no length of its own."""
-    moves, fps = [], scene_fps(scene)
-    for strip in (strip for strip in listed(scene, face) if not strip.mute):
-        if music_only and _MUSIC not in strip:
-            continue
-        origin, first, last = compat.strip_frames(strip)
-        begins, ends, kept = (
-            (first - origin) / fps,
-            (last - origin) / fps,
-            stored.load(strip, _LINE),
-        )
-        try:
-            analysis = AudioAnalysis(
-                [
-                    phone
-                    for row in kept["phones"]
-                    if (phone := Phone(*row)).end > begins and phone.start < ends
-                ],
-                *(
-                    [tuple(row) for row in kept[part] if begins <= row[0] < ends]
-                    for part in ("moods", "beats")
-                ),
-            )
-        except (KeyError, TypeError) as error:
-            raise MienError(
-                f"the '{_LINE}' property of '{strip.name}' is damaged; delete it"
-            ) from error
-        moves.append(
-            Move(Kind.SOUND, {}, (origin - start) / fps, ends, line=Line(ends, analysis=analysis))
-        )
+    """Return the character's lines as moves, in a shot that begins on frame `start`."""
+    moves = []
+    for strip, placed in audible(scene, face, start):
+        if not music_only or stored.DIALOGUE.load(strip).get("is_music"):
+            line = Line(placed.last, analysis=_trimmed_analysis(strip, placed))
+            moves.append(Sound(line=line, start=placed.start, duration=placed.last))
     return Timeline(moves)
+
+
+def _trimmed_analysis(strip: Any, placed: Placement) -> AudioAnalysis:
+    kept, (_, first, last) = stored.LINE_ANALYSIS.load(strip), placed
+    try:
+        phones = (Phone(*row) for row in kept["phones"])
+        return AudioAnalysis(
+            [phone for phone in phones if phone.end > first and phone.start < last],
+            [tuple(row) for row in kept["moods"] if first <= row[0] < last],
+            [tuple(row) for row in kept["beats"] if first <= row[0] < last],
+        )
+    except (KeyError, TypeError) as error:
+        raise stored.LINE_ANALYSIS.damaged(strip) from error

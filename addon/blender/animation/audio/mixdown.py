@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import bpy
 from bpy.types import Scene
@@ -16,7 +17,7 @@ UNDECODABLE = "this is not audio that Blender can decode"
 _FPS = 100
 
 
-def write(scene: Scene, path: Path, **settings: object) -> None:
+def write(scene: Scene, path: Path, **settings: Any) -> None:
     """The frame range as a WAV file."""
     # In the operator's path, # and braces stand for other things.
     with (

@@ -13,11 +13,10 @@ from ....formats import wav
 from ....model.sound import Line
 from ....model.timeline import Timeline
 from ...character import numbering
-from ...common import compat
+from ...common import compat, stored
 from ...common.timing import scene_fps
 from .decoding import HAS_SOUND
 
-_FROM_SCRIPT = "mien_script"  # on a strip that the next bake replaces: the character's number
 _TOP_CHANNEL = 128
 _MAX_STRIPS = 2000
 
@@ -64,31 +63,28 @@ def remove(scene: Scene, strip: Any) -> None:
 
 
 def replace_script_sounds(
-    scene: Scene, face: Object, scripts: Sequence[Timeline], start: int, warn: Warn
+    scene: Scene, face: Object, timelines: Sequence[Timeline], start: int, warn: Warn
 ) -> None:
-    heard = [
-        (move.start, move.line)
-        for script in scripts
-        for move in script.moves
-        if move.line and move.line.audio
-    ]
-    earlier = [strip for strip in all_in(scene) if _FROM_SCRIPT in strip]
-    if not heard and not earlier:
+    """Put the scripts' sounds in the sequencer, in place of those of the character's last bake."""
+    sounds = [sound for timeline in timelines for sound in timeline.sounds if sound.line.audio]
+    earlier = list(filter(is_from_script, all_in(scene)))
+    if not sounds and not earlier:
         return
     number = numbering.claim_number(scene, face)
     for strip in earlier:
-        if strip[_FROM_SCRIPT] == number:
+        if stored.SCRIPT_SOUND.load(strip)["number"] == number:
             remove(scene, strip)
     first_of: dict[Line, Any] = {}
     try:
-        if len(heard) > _MAX_STRIPS:
+        if len(sounds) > _MAX_STRIPS:
             raise MienError(f"there are more lines than the limit of {_MAX_STRIPS:,} strips")
-        for seconds, line in heard:
-            strip = add(scene, line, start + round(seconds * scene_fps(scene)), first_of.get(line))
-            strip[_FROM_SCRIPT], first_of[line] = number, strip
+        for sound in sounds:
+            frame = start + round(sound.start * scene_fps(scene))
+            first_of[sound.line] = strip = add(scene, sound.line, frame, first_of.get(sound.line))
+            stored.SCRIPT_SOUND.save(strip, {"number": number})
     except MienError as error:
         warn(f"the bake has no sound: {error}")
 
 
 def is_from_script(strip: Any) -> bool:
-    return _FROM_SCRIPT in strip
+    return stored.SCRIPT_SOUND.is_on(strip)

@@ -4,12 +4,14 @@ import shutil
 from pathlib import Path
 
 import numpy as np
-from bpy.types import Scene
+from bpy.types import Object, Scene
+from numpy.typing import NDArray
 
+from ....behaviour.performance import Performance
 from ....formats import wav
 from ....model.sound import Audio
-from ....model.timeline import Timeline
-from . import mixdown, sound_strips
+from ...common.timing import scene_fps
+from . import dialogue_strips, mixdown, sound_strips
 from .decoding import HAS_SOUND, decode
 
 _RATE = 44_100
@@ -23,23 +25,37 @@ def of_scene(scene: Scene, path: Path) -> bool:
     return True
 
 
-def of_script(script: Timeline, fps: float, path: Path) -> None:
-    """A lone recording is copied as it is, with its own suffix."""
+def of_performance(
+    scene: Scene, face: Object, performance: Performance, start: int, path: Path
+) -> None:
+    """Write the scripts' sounds with the character's lines, as a bake from `start` would have them.
+
+    A lone recording is copied as it is, with its own suffix.
+    """
+    fps, seconds = scene_fps(scene), float(performance.clip.times[-1])
     heard = [
-        (round(move.start * fps) / fps, move.line)
-        for move in script.moves
-        if move.line and move.line.audio
+        (round(sound.start * fps) / fps, sound.line.file, sound.line.audio)
+        for timeline in performance.timelines
+        for sound in timeline.sounds
+        if sound.line.audio
     ]
-    if len(heard) == 1 and heard[0][0] == 0 and (file := heard[0][1].file):
-        shutil.copyfile(file, path.with_suffix(file.suffix))
+    for strip, placed in dialogue_strips.audible(scene, face, start):
+        first, last = max(placed.first, -placed.start), min(placed.last, seconds - placed.start)
+        if first < last:
+            with dialogue_strips.sound_file(strip) as file:
+                samples = decode(file, _RATE).samples[round(first * _RATE) : round(last * _RATE)]
+            heard.append((placed.start + first, None, Audio(samples, _RATE)))
+    if len(heard) == 1 and heard[0][0] == 0 and (original := heard[0][1]):
+        shutil.copyfile(original, path.with_suffix(original.suffix))
     elif heard:
-        mix = np.zeros(round((script.duration + 1 / fps) * _RATE) + 1, np.float32)
-        for start, line in heard:
-            audio = decode(line.file, _RATE) if line.file else line.audio
-            if audio:
-                times = np.arange(int(audio.seconds * _RATE)) * audio.rate / _RATE
-                place = mix[round(start * _RATE) :][: len(times)]
-                place += np.interp(
-                    times[: len(place)], np.arange(len(audio.samples)), audio.samples
-                )
+        duration = max(timeline.duration for timeline in performance.timelines)
+        mix = np.zeros(round((duration + 1 / fps) * _RATE) + 1, np.float32)
+        for begins, original, audio in heard:
+            _add(mix[round(begins * _RATE) :], decode(original, _RATE) if original else audio)
         wav.write(Audio(mix, _RATE), path)
+
+
+def _add(mix: NDArray[np.float32], audio: Audio) -> None:
+    places = (np.arange(int(audio.seconds * _RATE)) * audio.rate / _RATE)[: len(mix)]
+    if len(places):
+        mix[: len(places)] += np.interp(places, np.arange(len(audio.samples)), audio.samples)

@@ -1,5 +1,7 @@
 """The emotion list, keying traits, and the rows of a character's profile."""
 
+from typing import Annotated
+
 from bpy.props import EnumProperty, FloatProperty, IntProperty
 from bpy.types import Context
 
@@ -7,8 +9,10 @@ from ....errors import MienError
 from ....model.cues import CUES
 from ....model.persona import OCEAN, PAD, WIGGINS, Persona
 from ...animation import emotion_markers
+from ...common.access import scene_of
+from ...settings import character_settings
+from ...settings.character import EMOTION_ITEMS
 from ..base import CharacterOperator, character_in
-from ..character_properties import EMOTION_ITEMS
 from ..pose import preview
 
 TRAIT_GROUPS = {"OCEAN": OCEAN, "PAD": PAD, "WIGGINS": WIGGINS}
@@ -21,17 +25,23 @@ class MIEN_OT_add_emotion(CharacterOperator):
     bl_label = "Add Emotion"
     bl_property = "emotion"
 
-    emotion: EnumProperty(
-        name="Emotion", description="What is felt", items=EMOTION_ITEMS, default="joy"
-    )
-    intensity: FloatProperty(
-        name="Intensity", description="How strong the event is", min=0, max=1, default=0.8
-    )
+    emotion: Annotated[
+        str,
+        EnumProperty(
+            name="Emotion", description="What is felt", items=EMOTION_ITEMS, default="joy"
+        ),
+    ]
+    intensity: Annotated[
+        float,
+        FloatProperty(
+            name="Intensity", description="How strong the event is", min=0, max=1, default=0.8
+        ),
+    ]
 
     def run(self, context: Context) -> None:
-        scene, face = context.scene, character_in(context).face
+        scene, face = scene_of(context), character_in(context).face
         emotion_markers.add(scene, face, self.emotion, self.intensity, scene.frame_current)
-        face.mien_character.marker_index = len(scene.timeline_markers) - 1
+        character_settings(face).marker_index = len(scene.timeline_markers) - 1
 
 
 class MIEN_OT_remove_emotion(CharacterOperator):
@@ -41,14 +51,14 @@ class MIEN_OT_remove_emotion(CharacterOperator):
     bl_label = "Remove Emotion"
 
     def run(self, context: Context) -> None:
-        face, markers = character_in(context).face, context.scene.timeline_markers
-        settings = face.mien_character
-        own = [marker for marker, _ in emotion_markers.listed(context.scene, face)]
+        face, markers = character_in(context).face, scene_of(context).timeline_markers
+        settings = character_settings(face)
+        own = [marker for marker, _ in emotion_markers.listed(scene_of(context), face)]
         chosen = [marker for index, marker in enumerate(markers) if index == settings.marker_index]
         if not chosen or chosen[0] not in own:
             raise MienError("choose an emotion in the list")
         markers.remove(chosen[0])
-        own = [marker for marker, _ in emotion_markers.listed(context.scene, face)]
+        own = [marker for marker, _ in emotion_markers.listed(scene_of(context), face)]
         settings.marker_index = list(markers).index(own[-1]) if own else 0
 
 
@@ -58,18 +68,19 @@ class MIEN_OT_key_traits(CharacterOperator):
     bl_idname = "mien.key_traits"
     bl_label = "Key Traits"
 
-    group: EnumProperty(
-        name="Traits",
-        description="Which controls",
-        items=[(name, name, "") for name in TRAIT_GROUPS],
-    )
+    group: Annotated[
+        str,
+        EnumProperty(
+            name="Traits",
+            description="Which controls",
+            items=[(name, name, "") for name in TRAIT_GROUPS],
+        ),
+    ]
 
     def run(self, context: Context) -> None:
-        from ...animation import scene_inputs
-
         for name in TRAIT_GROUPS[self.group]:
             character_in(context).face.keyframe_insert(
-                f"{scene_inputs.SETTINGS}.{name}", group="Mien"
+                f"{character_settings.name}.{name}", group="Mien"
             )
 
 
@@ -79,25 +90,26 @@ class MIEN_OT_add_cue(CharacterOperator):
     bl_idname = "mien.add_cue"
     bl_label = "Change a Cue"
 
-    cue: EnumProperty(
-        name="Cue",
-        description="Which one",
-        items=[
-            (
-                name,
-                name.replace("-", " ").title(),
-                "Affiliation {:g}, dominance {:g}".format(*cue.scores),
-            )
-            for name, cue in CUES.items()
-        ],
-    )
+    cue: Annotated[
+        str,
+        EnumProperty(
+            name="Cue",
+            description="Which one",
+            items=[
+                (
+                    name,
+                    name.replace("-", " ").title(),
+                    "Affiliation {:g}, dominance {:g}".format(*cue.scores),
+                )
+                for name, cue in CUES.items()
+            ],
+        ),
+    ]
 
     def run(self, context: Context) -> None:
-        from ...animation import scene_inputs
-
         face = character_in(context).face
-        if self.cue not in face.mien_character.cues:
-            scene_inputs.add_cue(face, self.cue, Persona())
+        if self.cue not in character_settings(face).cues:
+            character_settings(face).add_cue(self.cue, Persona())
 
 
 class MIEN_OT_add_mood(CharacterOperator):
@@ -107,7 +119,7 @@ class MIEN_OT_add_mood(CharacterOperator):
     bl_label = "Add Emotion"
 
     def run(self, context: Context) -> None:
-        character_in(context).face.mien_character.moods.add()
+        character_settings(character_in(context).face).moods.add()
 
 
 class MIEN_OT_remove_profile_row(CharacterOperator):
@@ -117,12 +129,14 @@ class MIEN_OT_remove_profile_row(CharacterOperator):
     bl_label = "Remove"
     bl_options = {"UNDO", "INTERNAL"}
 
-    rows: EnumProperty(items=(("cues", "Cues", ""), ("moods", "Moods", "")), options={"HIDDEN"})
-    index: IntProperty(min=0, options={"HIDDEN"})
+    rows: Annotated[
+        str, EnumProperty(items=(("cues", "Cues", ""), ("moods", "Moods", "")), options={"HIDDEN"})
+    ]
+    index: Annotated[int, IntProperty(min=0, options={"HIDDEN"})]
 
     def run(self, context: Context) -> None:
         character = character_in(context)
-        getattr(character.face.mien_character, self.rows).remove(self.index)
+        getattr(character_settings(character.face), self.rows).remove(self.index)
         preview.show(character)
 
 

@@ -7,8 +7,10 @@ from bpy.types import Context, Menu, UILayout, UIList
 
 from ....model.persona import OCTANTS, octant_in_words
 from ...animation import emotion_markers
+from ...common.access import required, scene_of
+from ...settings import character_settings, scene_settings
 from ..base import character_in
-from ..widgets import CharacterPanel, section
+from ..widgets import CharacterPanel, button, section
 from .operators import TRAIT_GROUPS
 
 
@@ -17,37 +19,37 @@ def _sliders(layout: UILayout, settings: Any, group: str, title: str, toggle: An
     row.label(text=title)
     if toggle:
         row.prop(*toggle, text="", icon="PROP_ON")
-    row.operator("mien.key_traits", text="", icon="KEY_HLT").group = group
+    button(row, "mien.key_traits", text="", icon="KEY_HLT").group = group
     column = layout.column(align=True)
     for name in TRAIT_GROUPS[group]:
         column.prop(settings, name, slider=True)
 
 
 def _remover(row: UILayout, rows: str, index: int) -> None:
-    button = row.operator("mien.remove_profile_row", text="", icon="X", emboss=False)
-    button.rows, button.index = rows, index
+    properties = button(row, "mien.remove_profile_row", text="", icon="X", emboss=False)
+    properties.rows, properties.index = rows, index
 
 
 class MIEN_MT_characters(Menu):
     bl_label = "Presets"
 
-    def draw(self, context: Context) -> None:
+    def draw(self, context: Context | None) -> None:
         from ...common.user_library import library
 
-        layout, own = self.layout, library()
+        layout, own = required(self.layout), library()
         for name in own.character_names()[len(OCTANTS) :]:
             text = name if name in own.characters else name.title()
-            layout.operator("mien.load_character", text=text, translate=False).name = name
+            button(layout, "mien.load_character", text=text, translate=False).name = name
         layout.separator()
         for title in OCTANTS.values():
-            button = layout.operator("mien.load_character", text=title)
-            button.name, button.keep_rest = title, True
+            properties = button(layout, "mien.load_character", text=title)
+            properties.name, properties.keep_rest = title, True
         layout.separator()
         layout.operator_context = "INVOKE_DEFAULT"
         layout.operator("mien.save_character", text="Save...", icon="ADD")
         for name in own.characters:
-            layout.operator(
-                "mien.delete_character", text=f"Delete {name}...", icon="TRASH"
+            button(
+                layout, "mien.delete_character", text=f"Delete {name}...", icon="TRASH"
             ).name = name
 
 
@@ -59,11 +61,13 @@ class MIEN_PT_personality(CharacterPanel):
         from ..overlays.discs import CIRCLE
 
         layout, face = self.layout, character_in(context).face
-        settings = face.mien_character
+        settings = character_settings(face)
         layout.menu("MIEN_MT_characters", icon="PRESET")
         _sliders(layout, settings, "OCEAN", "Five Traits")
         words = octant_in_words(*CIRCLE.place(face))
-        _sliders(layout, settings, "WIGGINS", words, (context.scene.mien, "show_circle"))
+        _sliders(
+            layout, settings, "WIGGINS", words, (scene_settings(scene_of(context)), "show_circle")
+        )
         layout.prop(settings, "use_link")
         layout.prop(settings, "idle", slider=True)
         layout.prop(settings, "gaze_target")
@@ -83,29 +87,31 @@ class MIEN_PT_personality(CharacterPanel):
 class MIEN_UL_emotions(UIList):
     def draw_item(
         self,
-        context: Context,
+        context: Context | None,
         layout: UILayout,
-        scene: Any,
-        marker: Any,
-        icon: int,
-        owner: Any,
-        name: str,
+        data: Any,
+        item: Any,
+        icon: int | None,
+        active_data: Any,
+        active_property: str | None,
+        index: int | None = 0,
+        flt_flag: int | None = 0,
     ) -> None:
         row = layout.row(align=True)
         row.label(icon="MARKER")
         left = row.split(factor=0.25, align=True)
-        left.prop(marker, "frame", text="")
+        left.prop(item, "frame", text="")
         right = left.split(factor=0.65, align=True)
-        right.prop(marker, "mien_emotion", text="")
-        right.prop(marker, "mien_intensity", text="", slider=True)
+        right.prop(item, "mien_emotion", text="")
+        right.prop(item, "mien_intensity", text="", slider=True)
 
-    def draw_filter(self, context: Context, layout: UILayout) -> None:
+    def draw_filter(self, context: Context | None, layout: UILayout) -> None:
         """The list is always the character's own markers, in time order."""
 
-    def filter_items(self, context: Context, scene: Any, name: str) -> tuple[list[int], list[int]]:
+    def filter_items(self, context: Any, scene: Any, name: str | None) -> Any:
         own = [marker for marker, _ in emotion_markers.listed(scene, character_in(context).face)]
         markers = list(scene.timeline_markers)
-        frames = [(index, marker.frame) for index, marker in enumerate(markers)]
+        frames: Any = [(index, marker.frame) for index, marker in enumerate(markers)]
         order = bpy.types.UI_UL_list.sort_items_helper(frames, lambda row: row[1])
         return [self.bitflag_filter_item * (marker in own) for marker in markers], order
 
@@ -118,17 +124,17 @@ class MIEN_PT_emotions(CharacterPanel):
         from ....behaviour import affect
         from ...animation import mood_curves
 
-        layout, scene, character = self.layout, context.scene, character_in(context)
-        settings = character.face.mien_character
+        layout, scene, character = self.layout, scene_of(context), character_in(context)
+        settings = character_settings(character.face)
         words = affect.in_words(mood_curves.mood_now(scene, character)).capitalize()
-        _sliders(layout, settings, "PAD", words, (scene.mien, "show_disc"))
+        _sliders(layout, settings, "PAD", words, (scene_settings(scene), "show_disc"))
         layout.template_list(
             "MIEN_UL_emotions", "", scene, "timeline_markers", settings, "marker_index", rows=3
         )
         row = layout.row(align=True)
         row.operator_menu_enum("mien.add_emotion", "emotion", icon="ADD")
         row.operator("mien.remove_emotion", text="", icon="REMOVE")
-        row.prop(scene.mien, "show_plot", text="", icon="GRAPH")
+        row.prop(scene_settings(scene), "show_plot", text="", icon="GRAPH")
         row = layout.row()
         row.scale_y = 1.3
         row.operator("mien.bake_shot", text="Bake", icon="KEYINGSET")

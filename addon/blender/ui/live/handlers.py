@@ -9,6 +9,7 @@ import bpy
 from bpy.types import Context, SpaceView3D
 
 from ....errors import MienError
+from ..context import window_manager
 
 if TYPE_CHECKING:
     from ...live.session import LiveSession
@@ -23,10 +24,11 @@ class LiveSessionHandlers:
 
     def __init__(self, context: Context, session: "LiveSession") -> None:
         self.session, self._area_id = session, context.area.as_pointer() if context.area else 0
-        self._manager, self._sync_mode = context.window_manager, ""
+        self._manager = window_manager(context)
+        self._sync_mode: Any = ""  # This holds the user's own mode during a take.
         self._timer = self._manager.event_timer_add(_TICK_SECONDS, window=context.window)
         self._drawing = SpaceView3D.draw_handler_add(self._draw, (), "WINDOW", "POST_PIXEL")
-        self._looks: object = None
+        self._drawn_state: object = None
         self._hooks = (
             (bpy.app.handlers.frame_change_post, lambda *_: self._on_frame()),
             (bpy.app.handlers.load_pre, lambda *_: self.stop(file_stays=False)),
@@ -52,10 +54,10 @@ class LiveSessionHandlers:
         now = time.monotonic()
         self.session.tick(now)
         self._roll(context, self.session.take is not None and now >= self.session.take.begins_at)
-        if (looks := pad_overlay.displayed_state(self.session, now)) != self._looks and (
+        if (state := pad_overlay.displayed_state(self.session, now)) != self._drawn_state and (
             area := self.view(context)
         ):
-            self._looks = looks
+            self._drawn_state = state
             area.tag_redraw()
 
     def stop(self, file_stays: bool = True) -> None:

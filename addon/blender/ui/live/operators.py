@@ -1,15 +1,19 @@
 """Starting a live session, taking its keys and mouse, and its buttons in the sidebar."""
 
 import time
-from typing import Any
+from typing import Annotated, Any
 
 import bpy
 from bpy.props import EnumProperty, StringProperty
 from bpy.types import Context, Event
 
 from ....errors import MienError
+from ....live.commands import Command
 from ....live.keyboard import KEYS
+from ...common.access import required, scene_of
+from ...settings import live_settings, network_settings
 from ..base import CharacterOperator, MienOperator, Status, character_in
+from ..context import window_manager
 from ..pose import preview
 from .handlers import LiveSessionHandlers
 
@@ -30,19 +34,19 @@ class MIEN_OT_gamepad(CharacterOperator):
             return self.refuse(MienError("performing live needs a window"))
         if LiveSessionHandlers.current:
             return self.refuse(MienError("a live session is running already"))
-        scene, face, script = context.scene, character_in(context).face, None
+        scene, face, script = scene_of(context), character_in(context).face, None
         try:
-            if context.window_manager.mien_network.use_network and (text := scene.mien_live.script):
-                script = readers.parse(
-                    text.as_string(), text.name, script_context.read_context(face)
-                )
+            if network_settings(window_manager(context)).use_network and (
+                text := live_settings(scene).script
+            ):
+                script = readers.parse(text.as_string(), text.name, script_context.read_context())
             self._running = LiveSessionHandlers(context, LiveSession(scene, face, script))
         except MienError as error:
             return self.refuse(error)
         self._running.session.tick(time.monotonic())
         if not self._running.session.inputs.pad_name:
             self.report({"INFO"}, "No gamepad yet: plug one in, or use the keyboard and mouse")
-        context.window_manager.modal_handler_add(self)
+        window_manager(context).modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Context, event: Event) -> Status:
@@ -112,11 +116,11 @@ def _finish(running: LiveSessionHandlers) -> None:
     """The pose goes on the sliders, to be worked on further."""
     session, pose = running.session, running.session.inputs.pose()
     running.stop()
-    if session.has_recorded or session.scene.mien_live.use_overdub:
+    if session.has_recorded or live_settings(session.scene).use_overdub:
         session.scene.frame_set(session.scene.frame_current)
     else:
         preview.set_sliders(session.character, pose)
-    for area in bpy.context.screen.areas:
+    for area in required(bpy.context.screen).areas:
         area.tag_redraw()
 
 
@@ -127,20 +131,23 @@ class MIEN_OT_live_order(MienOperator):
     bl_label = "Live Session"
     bl_options = {"INTERNAL"}  # the session makes its own undo steps
 
-    order: EnumProperty(
-        items=(
-            ("stop", "Stop", "End the live session"),
-            ("record", "Record", "Start a take at the playhead, or end it"),
-            ("practise", "Practise", "Show a face to match, or hand in your try for a score"),
-            ("end_practice", "End Practice", "Go back to performing"),
-            (
-                "calibrate",
-                "Calibrate",
-                "Start with an open hand, make a fist, sweep it from side to side, and press again",
+    order: Annotated[
+        str,
+        EnumProperty(
+            items=(
+                ("stop", "Stop", "End the live session"),
+                ("record", "Record", "Start a take at the playhead, or end it"),
+                ("practise", "Practise", "Show a face to match, or hand in your try for a score"),
+                ("end_practice", "End Practice", "Go back to performing"),
+                (
+                    "calibrate",
+                    "Calibrate",
+                    "Start with an open hand, make a fist, sweep it sideways, and press again",
+                ),
             ),
+            options={"HIDDEN"},
         ),
-        options={"HIDDEN"},
-    )
+    ]
 
     @classmethod
     def description(cls, context: Context, properties: Any) -> str:
@@ -155,7 +162,7 @@ class MIEN_OT_live_order(MienOperator):
         if (running := LiveSessionHandlers.current) and self.order == "stop":
             _finish(running)
         elif running:
-            running.session.obey(self.order, time.monotonic())
+            running.session.dispatch(Command(self.order), time.monotonic())
 
 
 class MIEN_OT_save_layout(MienOperator):
@@ -165,22 +172,20 @@ class MIEN_OT_save_layout(MienOperator):
     bl_label = "Copy Layout"
     bl_options = set()
 
-    name: StringProperty(name="Name", description="Its name in the library", default="My Layout")
+    name: Annotated[
+        str, StringProperty(name="Name", description="Its name in the library", default="My Layout")
+    ]
 
     def invoke(self, context: Context, event: Event) -> Status:
-        return context.window_manager.invoke_props_dialog(self, confirm_text="Copy")
+        return window_manager(context).invoke_props_dialog(self, confirm_text="Copy")
 
     def run(self, context: Context) -> None:
         from ...common.user_library import library
 
-        presets, settings = library(), context.scene.mien_live
+        presets, settings = library(), live_settings(scene_of(context))
         presets.layouts.save(self.name, presets.layout(settings.layout))
         settings.layout = self.name.strip()
         self.report({"INFO"}, f"Edit it in {presets.layouts.folder}")
-
-
-def attach() -> None:
-    """Nothing runs until it is asked for."""
 
 
 def detach() -> None:

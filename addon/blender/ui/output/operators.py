@@ -1,20 +1,25 @@
 """Video, contact sheet and glTF."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import bpy
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, IntProperty, StringProperty
 from bpy.types import Context, Event, PropertyGroup
-from bpy_extras.io_utils import ExportHelper
 
 from ....errors import MienError
 from ....jobs import Job
-from ..base import CharacterOperator, JobOperator, Status, character_in, path_from
-from ..properties import QUALITY_ITEMS
+from ...common.access import required, scene_of
+from ...settings.scene import QUALITY_ITEMS
+from ..base import CharacterOperator, ExportHelper, JobOperator, Status, character_in, path_from
+from ..context import viewport
+
+if TYPE_CHECKING:
+    from bpy.types import bpy_prop_collection_idprop
 
 if TYPE_CHECKING:
     from ...io import gltf
+    from ...render.temp_scene import RenderSettings
 
 
 def _output(written: str, *suffixes: str) -> Path:
@@ -23,17 +28,22 @@ def _output(written: str, *suffixes: str) -> Path:
 
 
 class RenderOptions:
-    quality: EnumProperty(name="Quality", description="How to render", items=QUALITY_ITEMS)
-    size: IntProperty(
-        name="Size",
-        description="A picture's longer side; 0 leaves it to the quality",
-        subtype="PIXEL",
-        min=0,
-        max=8192,
-    )
+    quality: Annotated[
+        str, EnumProperty(name="Quality", description="How to render", items=QUALITY_ITEMS)
+    ]
+    size: Annotated[
+        int,
+        IntProperty(
+            name="Size",
+            description="A picture's longer side; 0 leaves it to the quality",
+            subtype="PIXEL",
+            min=0,
+            max=8192,
+        ),
+    ]
 
 
-class Exporting(JobOperator, CharacterOperator, ExportHelper):
+class ExportOperator(JobOperator, CharacterOperator, ExportHelper):
     @property
     def path(self) -> Path:
         return _output(self.filepath, self.filename_ext)
@@ -46,10 +56,12 @@ class Exporting(JobOperator, CharacterOperator, ExportHelper):
         self.report({"INFO"}, f"Wrote {self.path}")
 
 
-class RenderOperator(Exporting, RenderOptions):
+class RenderOperator(ExportOperator, RenderOptions):
     @property
-    def looks(self) -> tuple[str, int | None]:
-        return self.quality.lower(), self.size or None
+    def render_settings(self) -> "RenderSettings":
+        from ...render.temp_scene import RenderSettings
+
+        return RenderSettings(self.quality.lower(), self.size or None)
 
 
 class MIEN_OT_render_frames(RenderOperator):
@@ -60,7 +72,7 @@ class MIEN_OT_render_frames(RenderOperator):
 
     waits = True
     filename_ext = ".png"
-    filter_glob: StringProperty(default="*.png", options={"HIDDEN"})
+    filter_glob: Annotated[str, StringProperty(default="*.png", options={"HIDDEN"})]
 
     @property
     def path(self) -> Path:
@@ -71,11 +83,11 @@ class MIEN_OT_render_frames(RenderOperator):
         from ...render import frames
 
         return frames.render(
-            context.scene,
+            scene_of(context),
             character_in(context),
             self.path,
             None,
-            self.looks,
+            self.render_settings,
             self.warn,
             self.interactive,
         )
@@ -89,13 +101,18 @@ class MIEN_OT_render_video(RenderOperator):
 
     waits = True
     filename_ext = ".mp4"
-    filter_glob: StringProperty(default="*.mp4", options={"HIDDEN"})
+    filter_glob: Annotated[str, StringProperty(default="*.mp4", options={"HIDDEN"})]
 
     def job(self, context: Context) -> Job[None]:
         from ...render import video
 
         return video.render(
-            context.scene, character_in(context), self.path, self.looks, self.warn, self.interactive
+            scene_of(context),
+            character_in(context),
+            self.path,
+            self.render_settings,
+            self.warn,
+            self.interactive,
         )
 
 
@@ -106,16 +123,19 @@ class MIEN_OT_contact_sheet(RenderOperator):
     bl_label = "Contact Sheet"
 
     filename_ext = ".png"
-    filter_glob: StringProperty(default="*.png", options={"HIDDEN"})
-    content: EnumProperty(
-        name="Show",
-        description="What the tiles show",
-        items=(
-            ("ANIMATION", "Animation", "Evenly spaced frames"),
-            ("RIG", "Rig", "Every expression, action unit, viseme and FAP"),
-            ("EMOTIONS", "Emotions", "The 24 emotions"),
+    filter_glob: Annotated[str, StringProperty(default="*.png", options={"HIDDEN"})]
+    content: Annotated[
+        str,
+        EnumProperty(
+            name="Show",
+            description="What the tiles show",
+            items=(
+                ("ANIMATION", "Animation", "Evenly spaced frames"),
+                ("RIG", "Rig", "Every expression, action unit, viseme and FAP"),
+                ("EMOTIONS", "Emotions", "The 24 emotions"),
+            ),
         ),
-    )
+    ]
 
     def job(self, context: Context) -> Job[None]:
         from ...render import contact_sheet
@@ -124,17 +144,20 @@ class MIEN_OT_contact_sheet(RenderOperator):
         poses = contact_sheet.rig_poses(character) if self.content == "RIG" else None
         poses = contact_sheet.emotion_poses() if self.content == "EMOTIONS" else poses
         return contact_sheet.render(
-            context.scene, character, self.path, poses, *self.looks, self.warn
+            scene_of(context), character, self.path, poses, self.render_settings, self.warn
         )
 
 
 class MienClipChoice(PropertyGroup):
-    use: BoolProperty(
-        name="Export", description="Put this action in the file as a clip", default=True
-    )
+    use: Annotated[
+        bool,
+        BoolProperty(
+            name="Export", description="Put this action in the file as a clip", default=True
+        ),
+    ]
 
 
-class MIEN_OT_export_gltf(Exporting):
+class MIEN_OT_export_gltf(ExportOperator):
     """Export the character and its animation as .glb or .gltf, with any sound beside it"""
 
     bl_idname = "mien.export_gltf"
@@ -142,24 +165,41 @@ class MIEN_OT_export_gltf(Exporting):
     bl_options = set()  # it changes nothing, so there is nothing to undo
 
     filename_ext = ".glb"
-    filter_glob: StringProperty(default="*.glb;*.gltf", options={"HIDDEN"})
-    profile: EnumProperty(
-        name="Targets",
-        description="The morph targets to write; the motion is converted to them",
-        items=(
-            ("USED", "Used", "Only the keys that the clips use"),
-            ("ARKIT", "ARKit and Visemes", "The 52 shapes that engines and capture apps expect"),
-            ("FACS", "FACS", "Action units"),
-            ("FAP", "FAP", "MPEG-4 facial animation parameters"),
-            ("ALL", "All", "Every key"),
+    filter_glob: Annotated[str, StringProperty(default="*.glb;*.gltf", options={"HIDDEN"})]
+    profile: Annotated[
+        str,
+        EnumProperty(
+            name="Targets",
+            description="The morph targets to write; the motion is converted to them",
+            items=(
+                ("USED", "Used", "Only the keys that the clips use"),
+                (
+                    "ARKIT",
+                    "ARKit and Visemes",
+                    "The 52 shapes that engines and capture apps expect",
+                ),
+                ("FACS", "FACS", "Action units"),
+                ("FAP", "FAP", "MPEG-4 facial animation parameters"),
+                ("ALL", "All", "Every key"),
+            ),
         ),
-    )
-    clamp: BoolProperty(name="Weights 0 to 1", description="For engines that clamp morph weights")
-    use_actions: BoolProperty(
-        name="Several Clips", description="Export the chosen actions, and not what the scene plays"
-    )
-    actions: CollectionProperty(type=MienClipChoice, description="By name", options={"SKIP_SAVE"})
-    all_keys: BoolProperty(options={"HIDDEN", "SKIP_SAVE"})
+    ]
+    clamp: Annotated[
+        bool,
+        BoolProperty(name="Weights 0 to 1", description="For engines that clamp morph weights"),
+    ]
+    use_actions: Annotated[
+        bool,
+        BoolProperty(
+            name="Several Clips",
+            description="Export the chosen actions, and not what the scene plays",
+        ),
+    ]
+    actions: Annotated[
+        "bpy_prop_collection_idprop[MienClipChoice]",
+        CollectionProperty(type=MienClipChoice, description="By name", options={"SKIP_SAVE"}),
+    ]
+    all_keys: Annotated[bool, BoolProperty(options={"HIDDEN", "SKIP_SAVE"})]
 
     def invoke(self, context: Context, event: Event) -> Status:
         from ...animation import baked_actions
@@ -171,13 +211,13 @@ class MIEN_OT_export_gltf(Exporting):
             ):
                 row = self.actions.add()
                 row.name, row.use = action.name, baked_actions.is_main_bake(action)
-        return Exporting.invoke(self, context, event)
+        return ExportOperator.invoke(self, context, event)
 
     def draw(self, context: Context) -> None:
         for name in ("profile", "clamp", "use_actions"):
-            self.layout.prop(self, name)
+            required(self.layout).prop(self, name)
         for row in self.actions if self.use_actions else ():
-            self.layout.prop(row, "use", text=row.name, translate=False)
+            required(self.layout).prop(row, "use", text=row.name, translate=False)
 
     def check(self, context: Context) -> bool:
         return not self.filepath.lower().endswith(".gltf") and ExportHelper.check(self, context)
@@ -194,13 +234,13 @@ class MIEN_OT_export_gltf(Exporting):
             "all" if self.all_keys else self.profile.lower(), self.clamp, clips
         )
         path = _output(self.filepath, ".glb", ".gltf")
-        return gltf.export(context.scene, character_in(context), path, options, self.warn)
+        return gltf.export(scene_of(context), character_in(context), path, options, self.warn)
 
     def done(self, context: Context, result: "gltf.Exported") -> None:
         self.report({"INFO"}, f"Wrote {result.targets} morph targets, {result.size / 1e6:.1f} MB")
 
 
-class MIEN_OT_export_fap(Exporting):
+class MIEN_OT_export_fap(ExportOperator):
     """Export the face's animation over the frame range as an MPEG-4 FAP stream"""
 
     bl_idname = "mien.export_fap"
@@ -208,15 +248,17 @@ class MIEN_OT_export_fap(Exporting):
     bl_options = set()
 
     filename_ext = ".fap"
-    filter_glob: StringProperty(default="*.fap", options={"HIDDEN"})
+    filter_glob: Annotated[str, StringProperty(default="*.fap", options={"HIDDEN"})]
 
     def job(self, context: Context) -> Job[None]:
         from ....formats import fap
         from ....formats.files import atomic_output
-        from ...animation import readback
+        from ...animation import sampling
 
         with atomic_output(self.path) as file:
-            fap.write((yield from readback.clip(context.scene, character_in(context))), file)
+            fap.write(
+                (yield from sampling.scene_clip(scene_of(context), character_in(context))), file
+            )
 
 
 class MIEN_OT_frame_face(CharacterOperator):
@@ -228,9 +270,9 @@ class MIEN_OT_frame_face(CharacterOperator):
     def run(self, context: Context) -> None:
         from ...render import camera_lights
 
-        camera_lights.add_camera(context.scene, character_in(context))
-        if context.space_data and context.space_data.type == "VIEW_3D":
-            context.space_data.region_3d.view_perspective = "CAMERA"
+        camera_lights.add_camera(scene_of(context), character_in(context))
+        if view := viewport(context):
+            required(view.region_3d).view_perspective = "CAMERA"
 
 
 CLASSES = (

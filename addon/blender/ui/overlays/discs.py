@@ -10,7 +10,7 @@ from ....behaviour import affect
 from ....behaviour.traits import Traits
 from ....maths import Floats, lengths
 from ....model.persona import OCTANTS, PAD, WIGGINS, Persona, octant_in_words
-from ...animation import scene_inputs
+from ...settings import character_settings
 from .drawing import ACCENT, BACKGROUND, DIM, GRID, TEXT, Canvas
 
 SIZE = np.array([300.0, 270.0])
@@ -31,11 +31,11 @@ class Disc:
     in_words: Callable[[Floats], str]
 
     def place(self, face: Object) -> Floats:
-        return _settled(scene_inputs.own_persona(face), self.traits)
+        return _settled(character_settings(face).as_persona(), self.traits)
 
     def origin(self, face: Object) -> Floats:
         """Where the five traits alone put the character."""
-        persona = scene_inputs.own_persona(face)
+        persona = character_settings(face).as_persona()
         unmoved = replace(persona, traits=persona.traits | dict.fromkeys(self.traits, 0.0))
         return _settled(unmoved, self.traits)[:2]
 
@@ -43,7 +43,7 @@ class Disc:
         place = (on_canvas - _CENTRE) / _RADIUS
         place = place / max(float(lengths(place)), 1.0) * (lengths(place) > 0.04)
         for name, value in zip(self.traits[:2], place - self.origin(face), strict=True):
-            setattr(face.mien_character, name, value)
+            setattr(character_settings(face), name, value)
 
     def is_under(self, on_canvas: Floats) -> bool:
         return bool(lengths(on_canvas - _CENTRE) < _RADIUS + 12)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
+from typing import Any, Literal
 
 import blf
 import bpy
@@ -14,6 +15,7 @@ from gpu_extras.batch import batch_for_shader
 from numpy.typing import ArrayLike, NDArray
 
 from ....maths import Floats
+from ..context import ui_scale
 
 Colour = tuple[float, float, float, float]
 TEXT: Colour = (0.88, 0.88, 0.88, 1)
@@ -28,7 +30,7 @@ _CIRCLE = np.column_stack([np.cos(_TURN), np.sin(_TURN)])
 def _texture(path: Path) -> gpu.types.GPUTexture | None:
     if (pixels := _pixels(path)) is None:
         return None
-    buffer = gpu.types.Buffer("FLOAT", pixels.size, pixels.ravel())
+    buffer = gpu.types.Buffer("FLOAT", pixels.size, pixels.ravel())  # type: ignore[arg-type]
     return gpu.types.GPUTexture(pixels.shape[1::-1], format="RGBA16F", data=buffer)
 
 
@@ -39,7 +41,7 @@ def _pixels(path: Path) -> NDArray | None:
         return None
     previews = bpy.utils.previews.new()
     try:
-        preview = previews.load("", str(path), "IMAGE")
+        preview: Any = previews.load("", str(path), "IMAGE")
         shape = preview.image_size[1], preview.image_size[0], 4
         pixels = np.array(preview.image_pixels_float[:], np.float32).reshape(shape)
     finally:
@@ -51,7 +53,7 @@ def _pixels(path: Path) -> NDArray | None:
 def canvas(corner: ArrayLike, unit: float | None = None) -> Iterator["Canvas"]:
     gpu.state.blend_set("ALPHA")
     try:
-        yield Canvas(np.array(corner, dtype=float), unit or bpy.context.preferences.system.ui_scale)
+        yield Canvas(np.array(corner, dtype=float), unit or ui_scale())
     finally:
         gpu.state.blend_set("NONE")
 
@@ -111,7 +113,11 @@ class Canvas:
         self._draw(gpu.shader.from_builtin("UNIFORM_COLOR"), "TRI_STRIP", strip, colour)
 
     def _draw(
-        self, shader: gpu.types.GPUShader, kind: str, points: ArrayLike, colour: Colour
+        self,
+        shader: gpu.types.GPUShader,
+        kind: Literal["LINE_STRIP", "TRI_STRIP"],
+        points: ArrayLike,
+        colour: Colour,
     ) -> None:
         pixels = np.pad(self._corner + np.multiply(points, self._unit), ((0, 0), (0, 1)))
         shader.uniform_float("color", colour)

@@ -1,30 +1,44 @@
 """Puts the discs and the plot in the viewport. As gizmos they need no handler and no mode."""
 
+from typing import Annotated, Any
+
 from bpy.props import EnumProperty
 from bpy.types import Context, Event, Gizmo, GizmoGroup
 
+from ...common.access import required, scene_of
+from ...settings import character_settings, scene_settings
+from ...settings.scene import OVERLAYS, MienSceneSettings
 from ..base import CharacterOperator, Status, character_in
-from ..properties import BOARDS, shown_boards
+from ..context import viewport, window_manager
 from ..widgets import character_or_none
+
+
+def _on_toggle(settings: MienSceneSettings, context: Context) -> None:
+    if (view := viewport(context)) and context.area:
+        view.show_gizmo = True
+        context.area.tag_redraw()
 
 
 class MIEN_GT_board(Gizmo):
     __slots__ = ("board",)
+    board: str
 
     def draw(self, context: Context) -> None:
         from . import drawing, overlay_layout, plot
 
-        if self.board in shown_boards(context.scene) and (character := character_or_none(context)):
+        if self.board in scene_settings(scene_of(context)).shown_overlays() and (
+            character := character_or_none(context)
+        ):
             with drawing.canvas(*overlay_layout.placement(context, self.board)) as canvas:
                 if disc := overlay_layout.DISCS.get(self.board):
                     disc.draw(canvas, character.face, self.is_highlight)
                 else:
-                    plot.draw(canvas, context.scene, character)
+                    plot.draw(canvas, scene_of(context), character)
 
-    def test_select(self, context: Context, pixel: tuple[int, int]) -> int:
+    def test_select(self, context: Context, pixel: Any) -> int:
         from . import overlay_layout, plot
 
-        if self.board not in shown_boards(context.scene):
+        if self.board not in scene_settings(scene_of(context)).shown_overlays():
             return -1
         is_under = (
             overlay_layout.DISCS[self.board].is_under
@@ -42,11 +56,14 @@ class MIEN_GGT_boards(GizmoGroup):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return bool(shown_boards(context.scene)) and character_or_none(context) is not None
+        return (
+            bool(scene_settings(scene_of(context)).shown_overlays())
+            and character_or_none(context) is not None
+        )
 
     def setup(self, context: Context) -> None:
-        for name in BOARDS:
-            gizmo = self.gizmos.new("MIEN_GT_board")
+        for name in OVERLAYS:
+            gizmo: Any = self.gizmos.new("MIEN_GT_board")
             gizmo.board, gizmo.use_draw_modal, gizmo.use_tooltip = name, True, False
             gizmo.target_set_operator("mien.drag_board").board = name
 
@@ -58,7 +75,9 @@ class MIEN_OT_drag_board(CharacterOperator):
     bl_label = "Drag Mood or Personality"
     bl_options = {"UNDO", "INTERNAL", "BLOCKING"}
 
-    board: EnumProperty(items=[(name, name, "") for name in BOARDS], options={"HIDDEN"})
+    board: Annotated[
+        str, EnumProperty(items=[(name, name, "") for name in OVERLAYS], options={"HIDDEN"})
+    ]
 
     def invoke(self, context: Context, event: Event) -> Status:
         from . import overlay_layout
@@ -69,8 +88,8 @@ class MIEN_OT_drag_board(CharacterOperator):
             if self.board in overlay_layout.DISCS
             else ()
         )
-        self._before = {name: getattr(self._face.mien_character, name) for name in names}
-        context.window_manager.modal_handler_add(self)
+        self._before = {name: getattr(character_settings(self._face), name) for name in names}
+        window_manager(context).modal_handler_add(self)
         self._follow(context, event)
         return {"RUNNING_MODAL"}
 
@@ -78,17 +97,17 @@ class MIEN_OT_drag_board(CharacterOperator):
         return {"CANCELLED"}
 
     def modal(self, context: Context, event: Event) -> Status:
-        from ...animation import scene_inputs
-
         if event.type == "MOUSEMOVE":
             self._follow(context, event)
         elif event.type in ("ESC", "RIGHTMOUSE"):
             for name, value in self._before.items():
-                setattr(self._face.mien_character, name, value)
+                setattr(character_settings(self._face), name, value)
             return {"CANCELLED"}
         elif event.type == "LEFTMOUSE" and event.value == "RELEASE":
-            for name in self._before if context.tool_settings.use_keyframe_insert_auto else ():
-                self._face.keyframe_insert(f"{scene_inputs.SETTINGS}.{name}", group="Mien")
+            for name in (
+                self._before if scene_of(context).tool_settings.use_keyframe_insert_auto else ()
+            ):
+                self._face.keyframe_insert(f"{character_settings.name}.{name}", group="Mien")
             return {"FINISHED"} if self._before else {"CANCELLED"}
         return {"RUNNING_MODAL"}
 
@@ -101,8 +120,11 @@ class MIEN_OT_drag_board(CharacterOperator):
         if disc := overlay_layout.DISCS.get(self.board):
             disc.drag(self._face, place)
         else:
-            plot.scrub(context.scene, place)
-        context.area.tag_redraw()
+            plot.scrub(scene_of(context), place)
+        required(context.area).tag_redraw()
 
 
 CLASSES = (MIEN_OT_drag_board, MIEN_GT_board, MIEN_GGT_boards)
+
+
+CALLBACKS = {MienSceneSettings: {f"show_{name}": {"update": _on_toggle} for name in OVERLAYS}}

@@ -4,7 +4,9 @@ import numpy as np
 from bpy.types import Context
 
 from ....maths import Floats
-from ..properties import shown_boards
+from ...common.access import preferences, required, scene_of
+from ...settings import scene_settings
+from ..context import ui_scale
 from . import discs, plot
 
 DISCS = {"disc": discs.DISC, "circle": discs.CIRCLE}
@@ -14,18 +16,23 @@ _GAP, _HEADROOM, _MIN_SCALE = 8.0, 110.0, 0.72
 
 def placement(context: Context, name: str) -> tuple[Floats, float]:
     """A board's corner in pixels, and its unit. They stack up the left, and then start a column."""
-    scale, shown = context.preferences.system.ui_scale, shown_boards(context.scene)
-    room = context.region.height / scale - _HEADROOM
-    shrink = np.clip(room / sum(_HEIGHTS[board] + _GAP for board in shown), _MIN_SCALE, 1.0)
+    scale, shown = (
+        ui_scale(),
+        scene_settings(scene_of(context)).shown_overlays(),
+    )
+    room = required(context.region).height / scale - _HEADROOM
+    shrink = np.clip(room / sum(_HEIGHTS[overlay] + _GAP for overlay in shown), _MIN_SCALE, 1.0)
     corner = np.array([_GAP, _GAP])
-    for board in shown:
-        if corner[1] > _GAP and (corner[1] + _HEIGHTS[board]) * shrink > room + _GAP:
+    for overlay in shown:
+        if corner[1] > _GAP and (corner[1] + _HEIGHTS[overlay]) * shrink > room + _GAP:
             corner = np.array([corner[0] + discs.SIZE[0] + _GAP, _GAP])
-        if board == name:
+        if overlay == name:
             break
-        corner[1] += _HEIGHTS[board] + _GAP
-    tools = next(region.width for region in context.area.regions if region.type == "TOOLS")
-    left = tools * context.preferences.system.use_region_overlap
+        corner[1] += _HEIGHTS[overlay] + _GAP
+    tools = next(
+        region.width for region in required(context.area).regions if region.type == "TOOLS"
+    )
+    left = tools * preferences().system.use_region_overlap
     return corner * scale * shrink + [left, 0], float(scale * shrink)
 
 

@@ -8,14 +8,16 @@ import numpy as np
 
 from ....errors import capitalised
 from ....formats.layouts import STICKS, TRIGGERS, Drive
+from ....live.commands import BUTTON_COMMANDS
 from ....live.control_mapping import HEADINGS, place_heading
-from ....live.input_hub import BUTTONS
 from ....live.keyboard import BUTTON_KEYS, STICK_KEYS, TRIGGER_KEYS
 from ....maths import Floats
 from ....model.emotions import EMOTIONS
 from ....model.units import SHAPES
+from ...common.access import preferences
 from ...live.session import LiveSession
 from ...render import thumbnails
+from ...settings import live_settings
 from . import drawing
 from .drawing import ACCENT, BACKGROUND, DIM, GRID, TEXT, Canvas, Colour
 
@@ -38,7 +40,7 @@ _MARKS = {
 def _placement(area: Any) -> tuple[Floats, float]:
     """At the bottom, between the toolbar and the sidebar."""
     widths = {region.type: region.width for region in area.regions}
-    system = bpy.context.preferences.system
+    system = preferences().system
     left, right = (widths[name] * system.use_region_overlap for name in ("TOOLS", "UI"))
     room = widths["WINDOW"] - left - right
     unit = min(system.ui_scale, max(room - 16, 100) / _SIZE[0])
@@ -67,7 +69,7 @@ def draw(session: LiveSession, now: float) -> None:
     inputs = session.inputs
     with drawing.canvas(*_placement(bpy.context.area)) as canvas:
         canvas.box((0, 0), _SIZE, BACKGROUND)
-        title = f"{session.scene.mien_live.layout.title()}: {inputs.mapper.layer.name}"
+        title = f"{live_settings(session.scene).layout.title()}: {inputs.mapper.layer.name}"
         canvas.text((360, 232), title, TEXT, 13)
         canvas.text(
             (360, 214),
@@ -83,11 +85,11 @@ def draw(session: LiveSession, now: float) -> None:
                 key = f"[{TRIGGER_KEYS[name]}] " * (not inputs.pad_name)
                 _bar(canvas, (left, 222), 180, key + _label(drive), inputs.pad.triggers[name])
         _layers(canvas, session)
-        for index, (button, order) in enumerate(BUTTONS.items()):
+        for index, (button, command) in enumerate(BUTTON_COMMANDS.items()):
             mark = _MARKS[button] if inputs.pad_name else BUTTON_KEYS[button]
             canvas.text(
                 (52 + 88 * index, 33),
-                f"[{mark}] {order.title()}",
+                f"[{mark}] {command.value.title()}",
                 ACCENT if button in inputs.pad.buttons else TEXT,
                 10,
             )
@@ -111,8 +113,8 @@ def _status(session: LiveSession) -> str:
     inputs = session.inputs
     waiting = inputs.device_error or "No gamepad yet: keys and mouse stand in, over this view"
     parts = [inputs.pad_name or capitalised(waiting)]
-    if inputs.remote:
-        heard = inputs.remote.listener
+    if inputs.network:
+        heard = inputs.network.listener
         parts.append(f"port {heard.address[1]}: {heard.received} packets, {heard.dropped} dropped")
     return session.notice[:120] or "   |   ".join([*parts, "Esc ends"])
 

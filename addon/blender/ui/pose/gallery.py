@@ -1,8 +1,7 @@
 """The library's expressions as a gallery of thumbnails."""
 
-import zlib
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import bpy
 import bpy.utils.previews
@@ -10,7 +9,10 @@ from bpy.props import EnumProperty, FloatProperty, PointerProperty
 from bpy.types import Context, PropertyGroup, WindowManager
 
 from ....model.emotions import FACES
+from ...settings.enum_numbers import emotion_number
+from ..context import window_manager
 
+_PROPERTY = "mien_gallery"
 REGION_ITEMS = (
     ("FACE", "Whole Face", "Replace the whole pose"),
     ("EYES", "Eyes", "The brows and lids; the mouth stays as it is"),
@@ -51,8 +53,7 @@ class _Pictures:
         icon = (
             self._previews.load(name, str(path), "IMAGE", True).icon_id if path.exists() else "USER"
         )
-        number = 0 if name == "joy" else zlib.crc32(name.encode()) >> 9 or 1
-        return name, name.title() if name in FACES else name, "", icon, number
+        return name, name.title() if name in FACES else name, "", icon, emotion_number(name)
 
 
 _PICTURES = _Pictures()
@@ -63,28 +64,40 @@ def _items(gallery: Any, context: Context) -> list[tuple[str, str, str, Any, int
 
 
 class MienGallery(PropertyGroup):
-    chosen: EnumProperty(name="Expression", description="Click to choose another", items=_items)
-    strength: FloatProperty(
-        name="Strength", description="How much of it to apply", min=0, max=1, default=1
-    )
-    region: EnumProperty(
-        name="Region", description="The part of the face to change", items=REGION_ITEMS
-    )
+    chosen: Annotated[
+        str, EnumProperty(name="Expression", description="Click to choose another", items=_items)
+    ]
+    strength: Annotated[
+        float,
+        FloatProperty(
+            name="Strength", description="How much of it to apply", min=0, max=1, default=1
+        ),
+    ]
+    region: Annotated[
+        str,
+        EnumProperty(
+            name="Region", description="The part of the face to change", items=REGION_ITEMS
+        ),
+    ]
+
+
+def gallery_of(context: Context) -> MienGallery:
+    return getattr(window_manager(context), _PROPERTY)
 
 
 def refresh(context: Context, chosen: str) -> None:
     _PICTURES.clear()
     for name, *_ in _PICTURES.current():
         if name.casefold() == chosen.casefold():
-            context.window_manager.mien_gallery.chosen = name
+            gallery_of(context).chosen = name
 
 
 def attach() -> None:
-    WindowManager.mien_gallery = PointerProperty(type=MienGallery)
+    setattr(WindowManager, _PROPERTY, PointerProperty(type=MienGallery))
 
 
 def detach() -> None:
-    del WindowManager.mien_gallery
+    delattr(WindowManager, _PROPERTY)
     _PICTURES.clear()
 
 

@@ -1,5 +1,7 @@
 """Saving, applying, renaming and deleting the library's expressions and characters."""
 
+from typing import Annotated
+
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
 from bpy.types import Context, Event
@@ -8,26 +10,35 @@ from ....errors import MienError
 from ....model.channels import scaled
 from ....model.emotions import FACES
 from ....model.expressions import REGIONS, expression, limit_to_region, mirrored
+from ...common.access import required, scene_of
+from ...settings import character_settings, slider_settings
 from ..base import CharacterOperator, MienOperator, Status, character_in
+from ..context import window_manager
 from . import gallery, preview
 
 
-class Named:
-    name: StringProperty(name="Name", description="Its name in the library", options={"SKIP_SAVE"})
+class NameProperty:
+    name: Annotated[
+        str,
+        StringProperty(name="Name", description="Its name in the library", options={"SKIP_SAVE"}),
+    ]
 
 
-class Saving(CharacterOperator, Named):
+class SaveOperator(CharacterOperator, NameProperty):
     bl_options = set()  # the library is outside the file, and so outside its undo
 
-    overwrite: BoolProperty(
-        name="Replace", description="Replace one that has this name", options={"SKIP_SAVE"}
-    )
+    overwrite: Annotated[
+        bool,
+        BoolProperty(
+            name="Replace", description="Replace one that has this name", options={"SKIP_SAVE"}
+        ),
+    ]
 
     def invoke(self, context: Context, event: Event) -> Status:
-        return context.window_manager.invoke_props_dialog(self, confirm_text="Save")
+        return window_manager(context).invoke_props_dialog(self, confirm_text="Save")
 
 
-class MIEN_OT_save_expression(Saving):
+class MIEN_OT_save_expression(SaveOperator):
     """Save the face as it is now to the library, for any character and for FML"""
 
     bl_idname = "mien.save_expression"
@@ -37,36 +48,40 @@ class MIEN_OT_save_expression(Saving):
         from ...render import thumbnails
 
         thumbnails.save_expression(
-            context.scene, character_in(context), self.name, self.overwrite, self.warn
+            scene_of(context), character_in(context), self.name, self.overwrite, self.warn
         )
         gallery.refresh(context, self.name.strip())
 
 
-class MIEN_OT_apply_expression(CharacterOperator, Named):
+class MIEN_OT_apply_expression(CharacterOperator, NameProperty):
     """Put the expression on the face's sliders"""
 
     bl_idname = "mien.apply_expression"
     bl_label = "Apply Expression"
 
-    strength: FloatProperty(
-        name="Strength", description="How much of it", min=0, max=1, default=1, subtype="FACTOR"
-    )
-    region: EnumProperty(
-        name="Region", description="The part to change", items=gallery.REGION_ITEMS
-    )
-    mirror: BoolProperty(name="Mirror", description="Swap left and right", options={"SKIP_SAVE"})
+    strength: Annotated[
+        float,
+        FloatProperty(
+            name="Strength", description="How much of it", min=0, max=1, default=1, subtype="FACTOR"
+        ),
+    ]
+    region: Annotated[
+        str,
+        EnumProperty(name="Region", description="The part to change", items=gallery.REGION_ITEMS),
+    ]
+    mirror: Annotated[
+        bool, BoolProperty(name="Mirror", description="Swap left and right", options={"SKIP_SAVE"})
+    ]
 
     def run(self, context: Context) -> None:
         from ...common.user_library import library
 
         character, region = character_in(context), self.region.lower()
-        pose = expression(
-            self.name or context.window_manager.mien_gallery.chosen, library().expressions
-        )
+        pose = expression(self.name or gallery.gallery_of(context).chosen, library().expressions)
         pose = limit_to_region(
             scaled(mirrored(pose) if self.mirror else pose, self.strength), region
         )
-        sliders = character.face.mien_sliders
+        sliders = slider_settings(character.face)
         rest = {
             name: by
             for name, by in preview.slider_pose(sliders).items()
@@ -75,23 +90,25 @@ class MIEN_OT_apply_expression(CharacterOperator, Named):
         preview.set_sliders(character, rest | pose)
 
 
-class MIEN_OT_rename_expression(MienOperator, Named):
+class MIEN_OT_rename_expression(MienOperator, NameProperty):
     """Rename a saved expression. Scripts that use it will need the new name"""
 
     bl_idname = "mien.rename_expression"
     bl_label = "Rename Expression"
     bl_options = set()
 
-    new_name: StringProperty(name="New Name", description="What to call it", options={"SKIP_SAVE"})
+    new_name: Annotated[
+        str, StringProperty(name="New Name", description="What to call it", options={"SKIP_SAVE"})
+    ]
 
     def invoke(self, context: Context, event: Event) -> Status:
         if self.name in FACES:
             return self.execute(context)  # which says why not
         self.new_name = self.name
-        return context.window_manager.invoke_props_dialog(self, confirm_text="Rename")
+        return window_manager(context).invoke_props_dialog(self, confirm_text="Rename")
 
     def draw(self, context: Context) -> None:
-        self.layout.prop(self, "new_name", text="")
+        required(self.layout).prop(self, "new_name", text="")
 
     def run(self, context: Context) -> None:
         from ...common.user_library import library
@@ -100,19 +117,19 @@ class MIEN_OT_rename_expression(MienOperator, Named):
         gallery.refresh(context, self.new_name.strip())
 
 
-class Deleting(MienOperator, Named):
+class DeleteOperator(MienOperator, NameProperty):
     bl_options = set()
 
     def invoke(self, context: Context, event: Event) -> Status:
         if self.name in FACES:
             return self.execute(context)
         message = f"'{self.name}' will be gone from the library. This cannot be undone."
-        return context.window_manager.invoke_confirm(
+        return window_manager(context).invoke_confirm(
             self, event, message=message, confirm_text="Delete"
         )
 
 
-class MIEN_OT_delete_expression(Deleting):
+class MIEN_OT_delete_expression(DeleteOperator):
     """Delete a saved expression from the library"""
 
     bl_idname = "mien.delete_expression"
@@ -125,42 +142,45 @@ class MIEN_OT_delete_expression(Deleting):
         gallery.refresh(context, "joy")
 
 
-class MIEN_OT_save_character(Saving):
+class MIEN_OT_save_character(SaveOperator):
     """Save the traits, cue profile and mood changes as a preset"""
 
     bl_idname = "mien.save_character"
     bl_label = "Save Character"
 
     def run(self, context: Context) -> None:
-        from ...animation import scene_inputs
         from ...common.user_library import library
 
-        persona = scene_inputs.own_persona(character_in(context).face)
+        persona = character_settings(character_in(context).face).as_persona()
         library().characters.save(self.name, persona, self.overwrite)
 
 
-class MIEN_OT_load_character(CharacterOperator, Named):
+class MIEN_OT_load_character(CharacterOperator, NameProperty):
     """Give the character this preset's personality"""
 
     bl_idname = "mien.load_character"
     bl_label = "Load Character"
 
-    keep_rest: BoolProperty(
-        name="Keep the Rest", description="Change only what the preset names", options={"SKIP_SAVE"}
-    )
+    keep_rest: Annotated[
+        bool,
+        BoolProperty(
+            name="Keep the Rest",
+            description="Change only what the preset names",
+            options={"SKIP_SAVE"},
+        ),
+    ]
 
     def run(self, context: Context) -> None:
-        from ...animation import scene_inputs
         from ...common.user_library import library
 
         character, persona = character_in(context), library().character_or_file(self.name)
         if self.keep_rest:
-            persona = scene_inputs.own_persona(character.face) | persona
+            persona = character_settings(character.face).as_persona() | persona
         with preview.batch_update(character):
-            scene_inputs.set_persona(character.face, persona)
+            character_settings(character.face).set_persona(persona)
 
 
-class MIEN_OT_delete_character(Deleting):
+class MIEN_OT_delete_character(DeleteOperator):
     """Delete a saved character from the library"""
 
     bl_idname = "mien.delete_character"

@@ -2,6 +2,7 @@
 
 from bpy.types import Context
 
+from ...common.access import scene_of
 from ..base import CharacterOperator, character_in
 from . import preview
 
@@ -25,7 +26,7 @@ class MIEN_OT_key_pose(CharacterOperator):
     def run(self, context: Context) -> None:
         from ...character import posing
 
-        character, frame = character_in(context), context.scene.frame_current
+        character, frame = character_in(context), scene_of(context).frame_current
         clip = preview.face_clip(character)
         count = posing.insert_keyframes(character, clip, frame)
         self.report({"INFO"}, f"Keyed {count} properties on frame {frame}")

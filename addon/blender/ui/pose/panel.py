@@ -7,15 +7,17 @@ from ....model.faps import FAPS
 from ....model.feature_points import FEATURE_POINTS
 from ....model.presets import EXPRESSIONS
 from ....model.units import ACTION_UNITS, ARKIT, VISEMES
+from ...settings import slider_settings
 from ..base import character_in
-from ..widgets import CharacterPanel, by_component, section
+from ..widgets import CharacterPanel, button, by_component, section
+from .gallery import gallery_of
 
 
 class MIEN_PT_pose(CharacterPanel):
     bl_label = "Expression"
 
     def draw(self, context: Context) -> None:
-        layout, sliders = self.layout, character_in(context).face.mien_sliders
+        layout, sliders = self.layout, slider_settings(character_in(context).face)
         column = layout.column(align=True)
         for name in EXPRESSIONS:
             column.prop(sliders, name, slider=True)
@@ -23,9 +25,9 @@ class MIEN_PT_pose(CharacterPanel):
         row.operator("mien.key_pose", icon="KEY_HLT")
         row.operator("mien.reset_pose", icon="LOOP_BACK")
         layout.prop(sliders, "use_constraints", text="Anatomical Constraints")
-        if column := section(layout, "turns", "Head and Gaze"):
+        if body := section(layout, "turns", "Head and Gaze"):
             for channel in (*HEAD, *GAZE):
-                column.prop(sliders, channel, text=channel.replace("_", " ").title(), slider=True)
+                body.prop(sliders, channel, text=channel.replace("_", " ").title(), slider=True)
 
 
 class MIEN_PT_library(CharacterPanel):
@@ -34,24 +36,24 @@ class MIEN_PT_library(CharacterPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
-        layout, gallery = self.layout, context.window_manager.mien_gallery
+        layout, gallery = self.layout, gallery_of(context)
         row = layout.row()
         column = row.column(align=True)
         column.template_icon_view(gallery, "chosen", show_labels=True, scale=6, scale_popup=4.5)
         column.prop(gallery, "chosen", text="")
         tools = row.column(align=True)
         tools.operator("mien.save_expression", text="", icon="ADD")
-        tools.operator("mien.rename_expression", text="", icon="GREASEPENCIL").name = gallery.chosen
-        tools.operator("mien.delete_expression", text="", icon="TRASH").name = gallery.chosen
+        button(tools, "mien.rename_expression", text="", icon="GREASEPENCIL").name = gallery.chosen
+        button(tools, "mien.delete_expression", text="", icon="TRASH").name = gallery.chosen
         tools.operator("mien.open_library", text="", icon="FILE_FOLDER")
         column = layout.column(align=True)
         column.prop(gallery, "strength", slider=True)
         column.prop(gallery, "region", text="")
         row = column.row(align=True)
         for text, icon in (("Apply", "CHECKMARK"), ("Mirrored", "MOD_MIRROR")):
-            button = row.operator("mien.apply_expression", text=text, icon=icon)
-            button.name, button.strength = gallery.chosen, gallery.strength
-            button.region, button.mirror = gallery.region, text == "Mirrored"
+            properties = button(row, "mien.apply_expression", text=text, icon=icon)
+            properties.name, properties.strength = gallery.chosen, gallery.strength
+            properties.region, properties.mirror = gallery.region, text == "Mirrored"
 
 
 class MIEN_PT_action_units(CharacterPanel):
@@ -60,7 +62,7 @@ class MIEN_PT_action_units(CharacterPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
-        sliders = character_in(context).face.mien_sliders
+        sliders = slider_settings(character_in(context).face)
         self.layout.prop(sliders, "use_symmetry", icon="MOD_MIRROR", toggle=True)
         components = {name: unit.component for name, unit in ACTION_UNITS.items()}
         for column, name in by_component(self.layout, "au", components):
@@ -81,7 +83,10 @@ class MIEN_PT_visemes(CharacterPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
-        sliders, column = character_in(context).face.mien_sliders, self.layout.column(align=True)
+        sliders, column = (
+            slider_settings(character_in(context).face),
+            self.layout.column(align=True),
+        )
         for name, viseme in VISEMES.items():
             label = f"{name.removeprefix('viseme_')}  ({viseme.label})"
             column.prop(sliders, name, text=label, slider=True)
@@ -93,7 +98,7 @@ class MIEN_PT_arkit(CharacterPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
-        sliders = character_in(context).face.mien_sliders
+        sliders = slider_settings(character_in(context).face)
         self.layout.prop(sliders, "use_symmetry", icon="MOD_MIRROR", toggle=True)
         components = {name: shape.component for shape in ARKIT.values() for name in shape.channels}
         for column, name in by_component(self.layout, "arkit", components):
@@ -106,7 +111,7 @@ class MIEN_PT_faps(CharacterPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
-        sliders = character_in(context).face.mien_sliders
+        sliders = slider_settings(character_in(context).face)
         components = {name: FEATURE_POINTS[fap.point].component for name, fap in FAPS.items()}
         for column, name in by_component(self.layout, "fap", components):
             column.prop(sliders, name, slider=True)

@@ -1,44 +1,43 @@
-"""The face that the sidebar's controls add up to, shown as they are dragged."""
+"""Shows the face that the sidebar's sliders add up to, as they are dragged."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
-from bpy.types import Context
+from bpy.types import Context, Object, PropertyGroup
 
 from ....model.channels import RANGES, Pose, summed
+from ....model.persona import DEFAULT_TRAITS
 from ....model.presets import EXPRESSIONS
+from ....model.units import SHAPES
+from ...common.access import current_scene, of_class
+from ...settings import slider_settings
+from ...settings.character import MienCharacter, MienCue
+from ...settings.sliders import SLIDER_NAMES, MienSliders
 
 if TYPE_CHECKING:
     from ....model.clip import Clip
     from ...character.character import Character
 
-_SLIDERS = [*EXPRESSIONS, *RANGES]
 _PAUSED = ContextVar("paused", default=False)
 
 
-def slider_pose(sliders: Any) -> Pose:
+def slider_pose(sliders: MienSliders) -> Pose:
     from ....behaviour.mood_face import blend_emotions
 
-    pose = summed(
-        blend_emotions(
-            {name: by for name in EXPRESSIONS if (by := getattr(sliders, name))}, EXPRESSIONS
-        ),
-        {name: value for name in RANGES if (value := getattr(sliders, name))},
-    )
+    strengths = {name: value for name in EXPRESSIONS if (value := getattr(sliders, name))}
+    channels = {name: value for name in RANGES if (value := getattr(sliders, name))}
+    pose = summed(blend_emotions(strengths, EXPRESSIONS), channels)
     return {name: value for name, value in pose.items() if value}
 
 
 def face_clip(character: "Character") -> "Clip":
-    from ....behaviour.performance import Actor, mix_still_pose
+    from ....behaviour.shot import mix_still_pose
     from ...animation import scene_inputs
 
-    sliders = character.face.mien_sliders
-    actor = Actor(
-        scene_inputs.own_persona(character.face), gaze_targets=scene_inputs.sight_now(character)
-    )
-    return mix_still_pose(actor, slider_pose(sliders), sliders.use_constraints)
+    pose = slider_pose(slider_settings(character.face))
+    return mix_still_pose(scene_inputs.still_actor(character), pose)
 
 
 def show(character: "Character") -> None:
@@ -47,23 +46,9 @@ def show(character: "Character") -> None:
     posing.apply_pose(character, face_clip(character))
 
 
-def show_face(settings: Any, context: Context) -> None:
-    """As a property's update."""
-    from ...character.character import Character
-
-    if not is_paused() and (
-        character := Character.from_object_if_rigged(settings.id_data, context.scene)
-    ):
-        show(character)
-
-
-def is_paused() -> bool:
-    return _PAUSED.get()
-
-
 @contextmanager
 def batch_update(character: "Character") -> Iterator[None]:
-    """Within it, controls are set without following each other; then the face is shown once."""
+    """Let many settings change without each posing the face, and pose it once afterwards."""
     token = _PAUSED.set(True)
     try:
         yield
@@ -72,13 +57,45 @@ def batch_update(character: "Character") -> Iterator[None]:
     show(character)
 
 
-def reset(sliders: Any) -> None:
-    for name in _SLIDERS:
-        sliders.property_unset(name)
-
-
 def set_sliders(character: "Character", pose: Pose) -> None:
+    sliders = slider_settings(character.face)
     with batch_update(character):
-        reset(character.face.mien_sliders)
+        sliders.reset()
         for channel, value in pose.items():
-            setattr(character.face.mien_sliders, channel, value)
+            setattr(sliders, channel, value)
+
+
+def _on_change(group: PropertyGroup, context: Context) -> None:
+    from ...character.character import Character
+
+    owner = of_class(group.id_data, Object)
+    if not _PAUSED.get() and (character := Character.from_object_if_rigged(owner, current_scene())):
+        show(character)
+
+
+def _on_sided_change(channel: str, twin: str) -> Any:
+    def update(sliders: MienSliders, context: Context) -> None:
+        value = getattr(sliders, channel)
+        if sliders.use_symmetry and not _PAUSED.get() and getattr(sliders, twin) != value:
+            setattr(sliders, twin, value)  # The twin's own update then poses the face.
+        else:
+            _on_change(sliders, context)
+
+    return update
+
+
+def _posing(*names: str) -> dict[str, dict[str, Any]]:
+    return {name: {"update": _on_change} for name in names}
+
+
+CALLBACKS = {
+    MienCue: _posing("strength"),
+    MienCharacter: _posing(*DEFAULT_TRAITS, "use_link", "affect_model", "gaze_target"),
+    MienSliders: _posing(*SLIDER_NAMES, "use_constraints")
+    | {
+        channel: {"update": _on_sided_change(channel, twin)}
+        for shape in SHAPES.values()
+        if shape.sided and not shape.recipe.get("opposed")
+        for channel, twin in zip(shape.channels, shape.channels[::-1], strict=True)
+    },
+}

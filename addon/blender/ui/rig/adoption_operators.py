@@ -1,14 +1,23 @@
 """Adopting a character's own keys, and its mapping as a preset."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import bpy
 from bpy.props import StringProperty
 from bpy.types import Context, Event
-from bpy_extras.io_utils import ExportHelper, ImportHelper
 
-from ..base import CharacterOperator, MienOperator, Status, character_in, path_from
+from ...common.access import scene_of
+from ...settings import rig_settings
+from ..base import (
+    CharacterOperator,
+    ExportHelper,
+    ImportHelper,
+    MienOperator,
+    Status,
+    character_in,
+    path_from,
+)
 
 if TYPE_CHECKING:
     from ...character.character import Character
@@ -22,9 +31,9 @@ def _list_keys(character: "Character") -> None:
         name for mesh in character.keyed for name in mapping.users_key_names(mesh)
     )
     for mesh in character.keyed:
-        mesh.mien_settings.meanings.clear()
+        rig_settings(mesh).meanings.clear()
         for name in names:
-            mesh.mien_settings.meanings.add().name = name
+            rig_settings(mesh).meanings.add().name = name
 
 
 def _presets_folder() -> Path:
@@ -41,9 +50,9 @@ class MIEN_OT_adopt(MienOperator):
         from ....model.key_names import recognised
         from ...rig import mapping
 
-        character = mapping.with_keys(context.scene, context.active_object)
+        character = mapping.with_keys(scene_of(context), context.active_object)
         if any(recognised(mapping.users_key_names(mesh)) for mesh in character.keyed):
-            character = mapping.adopt(context.scene, character.face, {}, self.warn)
+            character = mapping.adopt(scene_of(context), character.face, {}, self.warn)
             _report(self, character)
         else:
             self.warn("none of these keys' names is known; type in what each one shows")
@@ -64,8 +73,8 @@ class MIEN_OT_load_mapping(MienOperator, ImportHelper):
     bl_idname = "mien.load_mapping"
     bl_label = "Load Mapping"
 
-    filepath: StringProperty(subtype="FILE_PATH", options={"HIDDEN"})
-    filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
+    filepath: Annotated[str, StringProperty(subtype="FILE_PATH", options={"HIDDEN"})]
+    filter_glob: Annotated[str, StringProperty(default="*.json", options={"HIDDEN"})]
 
     def invoke(self, context: Context, event: Event) -> Status:
         self.filepath = self.filepath or f"{_presets_folder()}/"
@@ -76,7 +85,7 @@ class MIEN_OT_load_mapping(MienOperator, ImportHelper):
         from ...rig import mapping
 
         meanings = key_mapping.read(path_from(self.filepath, "a mapping"))
-        character = mapping.adopt(context.scene, context.active_object, meanings, self.warn)
+        character = mapping.adopt(scene_of(context), context.active_object, meanings, self.warn)
         _list_keys(character)
         _report(self, character)
 
@@ -89,8 +98,8 @@ class MIEN_OT_save_mapping(CharacterOperator, ExportHelper):
     bl_options = set()
 
     filename_ext = ".json"
-    filepath: StringProperty(subtype="FILE_PATH", options={"HIDDEN"})
-    filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
+    filepath: Annotated[str, StringProperty(subtype="FILE_PATH", options={"HIDDEN"})]
+    filter_glob: Annotated[str, StringProperty(default="*.json", options={"HIDDEN"})]
 
     def invoke(self, context: Context, event: Event) -> Status:
         self.filepath = self.filepath or str(_presets_folder() / "mapping.json")

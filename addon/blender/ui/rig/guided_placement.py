@@ -1,6 +1,6 @@
 """Placing a face's points by hand: a prompt and a diagram for each click."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import bpy
 from bpy.types import Context, Event, Object, SpaceView3D
@@ -8,8 +8,10 @@ from bpy.types import Context, Event, Object, SpaceView3D
 from ....errors import MienError
 from ....jobs import finish
 from ....model.feature_points import IBUG
+from ...common.access import required, scene_of
+from ...settings.rig import sets_property
 from ..base import MienOperator, Status
-from ..properties import sets_property
+from ..context import ui_scale, window_manager
 
 if TYPE_CHECKING:
     from ....maths import Floats
@@ -30,7 +32,7 @@ class MIEN_OT_place_points(MienOperator):
     bl_label = "Place by Hand"
     bl_options = {"UNDO"}
 
-    sets: sets_property()
+    sets: Annotated[set[str], sets_property()]
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -53,12 +55,14 @@ class MIEN_OT_place_points(MienOperator):
 
     def invoke(self, context: Context, event: Event) -> Status:
         self._clicks: list[tuple[Object, Floats]] = []
-        self._area = context.area
-        self._region = next(part for part in context.area.regions if part.type == "WINDOW")
+        self._area = required(context.area)
+        self._region = next(part for part in self._area.regions if part.type == "WINDOW")
         self._drawing = SpaceView3D.draw_handler_add(self._draw, (), "WINDOW", "POST_PIXEL")
-        context.workspace.status_text_set("Click: place    Backspace: back    Esc: cancel")
-        context.window.cursor_modal_set("CROSSHAIR")
-        context.window_manager.modal_handler_add(self)
+        required(context.workspace).status_text_set(
+            "Click: place    Backspace: back    Esc: cancel"
+        )
+        required(context.window).cursor_modal_set("CROSSHAIR")
+        window_manager(context).modal_handler_add(self)
         self._area.tag_redraw()
         return {"RUNNING_MODAL"}
 
@@ -100,20 +104,20 @@ class MIEN_OT_place_points(MienOperator):
         SpaceView3D.draw_handler_remove(self._drawing, "WINDOW")
         if context.window:
             context.window.cursor_modal_restore()
-            context.workspace.status_text_set(None)
+            required(context.workspace).status_text_set(None)
 
     def _click(self, context: Context, event: Event) -> None:
         import numpy as np
         from bpy_extras import view3d_utils
 
         region = self._region
-        view = region, region.data, (event.mouse_x - region.x, event.mouse_y - region.y)
+        view = region, required(region.data), (event.mouse_x - region.x, event.mouse_y - region.y)
         ray = view3d_utils.region_2d_to_origin_3d(*view), view3d_utils.region_2d_to_vector_3d(*view)
-        is_hit, place, _, _, obj, _ = context.scene.ray_cast(
+        is_hit, place, _, _, obj, _ = scene_of(context).ray_cast(
             context.evaluated_depsgraph_get(), *ray
         )
-        if is_hit and obj.type == "MESH":
-            self._clicks.append((obj.original, np.array(place)))
+        if is_hit and obj and obj.type == "MESH":
+            self._clicks.append((required(obj.original), np.array(place)))
 
     def _draw(self) -> None:
         import numpy as np
@@ -128,10 +132,10 @@ class MIEN_OT_place_points(MienOperator):
         with drawing.canvas((0, 0), 1.0) as canvas:
             for _, place in self._clicks:
                 if spot := view3d_utils.location_3d_to_region_2d(
-                    region, region.data, place.tolist()
+                    region, required(region.data), place.tolist()
                 ):
-                    canvas.dot(spot, 3 * bpy.context.preferences.system.ui_scale, _DONE)
-        with drawing.canvas(np.array([70, 30]) * bpy.context.preferences.system.ui_scale) as canvas:
+                    canvas.dot(spot[:], 3 * ui_scale(), _DONE)
+        with drawing.canvas(np.array([70, 30]) * ui_scale()) as canvas:
             canvas.box((0, 0), (300, 290), drawing.BACKGROUND)
             for stroke in _STROKES:
                 canvas.line([_on_diagram(IBUG[index]) for index in stroke], drawing.TEXT)

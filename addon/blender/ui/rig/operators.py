@@ -1,16 +1,27 @@
 """Adding the built-in head, and rigging, adjusting and checking the user's own."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import bpy
 from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Object
-from bpy_extras.io_utils import ExportHelper
 
 from ....errors import MienError
 from ....jobs import Job
-from ..base import CharacterOperator, JobOperator, MienOperator, Status, character_in, path_from
-from ..properties import sets_property
+from ...common.access import scene_of
+from ...settings import rig_settings
+from ...settings.rig import sets_property
+from ..base import (
+    CharacterOperator,
+    ExportHelper,
+    JobOperator,
+    MienOperator,
+    Status,
+    character_in,
+    path_from,
+    sentence,
+)
+from ..context import viewport
 
 
 def face_to_rig(context: Context) -> Object | None:
@@ -18,7 +29,7 @@ def face_to_rig(context: Context) -> Object | None:
     from ...character.character import Character
 
     active = context.active_object
-    if active and (character := Character.from_object_if_rigged(active, context.scene)):
+    if active and (character := Character.from_object_if_rigged(active, scene_of(context))):
         return character.face
     return active if active and active.type in ("MESH", "ARMATURE") else None
 
@@ -30,7 +41,11 @@ class RigOperator(MienOperator):
     def poll(cls, context: Context) -> bool:
         from ...character.rig_data import RigData
 
-        face = face_to_rig(context)
+        try:
+            face = face_to_rig(context)
+        except MienError as error:
+            cls.poll_message_set(sentence(error))
+            return False
         cls.poll_message_set("Select a head that Mien has rigged, and leave Edit Mode")
         return face is not None and RigData.is_on(face) and "EDIT" not in context.mode
 
@@ -41,7 +56,7 @@ class MIEN_OT_add_head(MienOperator):
     bl_idname = "mien.add_head"
     bl_label = "Mien Head"
 
-    sets: sets_property()
+    sets: Annotated[set[str], sets_property()]
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -51,7 +66,7 @@ class MIEN_OT_add_head(MienOperator):
     def run(self, context: Context) -> None:
         from ...rig import build
 
-        build.add_head(build.RigOptions(self.sets), self.warn, context.scene.cursor.location)
+        build.add_head(build.RigOptions(self.sets), self.warn, scene_of(context).cursor.location[:])
 
 
 class MIEN_OT_rig(JobOperator):
@@ -60,18 +75,24 @@ class MIEN_OT_rig(JobOperator):
     bl_idname = "mien.rig"
     bl_label = "Rig Head"
 
-    landmarks: StringProperty(
-        name="Landmarks",
-        description="A landmark file; if empty, the rig's own points are used, or they are found",
-        subtype="FILE_PATH",
-        options={"SKIP_SAVE"},
-    )
-    sets: sets_property("SKIP_SAVE")
-    overwrite: BoolProperty(
-        name="Replace My Keys",
-        description="Also replace keys with Mien's names that you have made or sculpted",
-        options={"SKIP_SAVE"},
-    )
+    landmarks: Annotated[
+        str,
+        StringProperty(
+            name="Landmarks",
+            description="A landmark file; if empty, the rig's own points are used or found",
+            subtype="FILE_PATH",
+            options={"SKIP_SAVE"},
+        ),
+    ]
+    sets: Annotated[set[str], sets_property("SKIP_SAVE")]
+    overwrite: Annotated[
+        bool,
+        BoolProperty(
+            name="Replace My Keys",
+            description="Also replace keys with Mien's names that you have made or sculpted",
+            options={"SKIP_SAVE"},
+        ),
+    ]
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -106,7 +127,7 @@ class MIEN_OT_rig(JobOperator):
 
         if context.mode == "OBJECT" and face_to_rig(context) != face:
             selection.select([face])
-        count = len(Character.from_object(face, context.scene).keys)
+        count = len(Character.from_object(face, scene_of(context)).keys)
         self.report({"INFO"}, f"Rigged '{face.name}' with {count} keys")
 
     def refuse(self, error: MienError) -> Status:
@@ -114,9 +135,10 @@ class MIEN_OT_rig(JobOperator):
 
         if not isinstance(error, NoFaceError):
             return super().refuse(error)
-        if self.interactive and bpy.ops.mien.place_points.poll():
+        place_points = bpy.ops.mien.place_points  # type: ignore[attr-defined]
+        if self.interactive and place_points.poll():
             self.warn(f"{error}; click its points, or press Esc")
-            bpy.ops.mien.place_points("INVOKE_DEFAULT", sets=self.sets)
+            place_points("INVOKE_DEFAULT", sets=self.sets)
             return {"CANCELLED"}
         return super().refuse(MienError(f"{error}; use Place by Hand"))
 
@@ -127,11 +149,14 @@ class MIEN_OT_remove_rig(RigOperator):
     bl_idname = "mien.remove_rig"
     bl_label = "Remove Rig"
 
-    sculpted_too: BoolProperty(
-        name="Sculpted Keys Too",
-        description="Also remove keys that you have sculpted",
-        options={"SKIP_SAVE"},
-    )
+    sculpted_too: Annotated[
+        bool,
+        BoolProperty(
+            name="Sculpted Keys Too",
+            description="Also remove keys that you have sculpted",
+            options={"SKIP_SAVE"},
+        ),
+    ]
 
     def run(self, context: Context) -> None:
         from ...common import selection
@@ -156,8 +181,8 @@ class MIEN_OT_show_points(RigOperator):
         face = character_in(context).face
         if not landmark_empties.shown(face):
             landmark_empties.show(face)
-            if context.space_data and context.space_data.type == "VIEW_3D":
-                context.space_data.overlay.show_relationship_lines = False  # one for each point
+            if view := viewport(context):
+                view.overlay.show_relationship_lines = False  # one for each point
         elif landmark_empties.dragged(face):
             raise MienError("points have been moved; rebuild the rig first, or undo")
         else:
@@ -173,7 +198,7 @@ class MIEN_OT_save_landmarks(RigOperator, ExportHelper):
     bl_options = set()
 
     filename_ext = ".json"
-    filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
+    filter_glob: Annotated[str, StringProperty(default="*.json", options={"HIDDEN"})]
 
     def run(self, context: Context) -> None:
         from ....formats.json_documents import write_document
@@ -191,7 +216,10 @@ class MIEN_OT_paint_region(RigOperator):
     bl_idname = "mien.paint_region"
     bl_label = "Paint"
 
-    reset: BoolProperty(name="Reset", description="Throw away any painting", options={"SKIP_SAVE"})
+    reset: Annotated[
+        bool,
+        BoolProperty(name="Reset", description="Throw away any painting", options={"SKIP_SAVE"}),
+    ]
 
     def run(self, context: Context) -> None:
         from ...common import selection
@@ -199,7 +227,7 @@ class MIEN_OT_paint_region(RigOperator):
         from ...rig.head_finding import find_head
 
         face = character_in(context).face
-        group = region_groups.show(find_head(face, None), face.mien_settings.region, self.reset)
+        group = region_groups.show(find_head(face, None), rig_settings(face).region, self.reset)
         face.vertex_groups.active = group
         if context.mode != "PAINT_WEIGHT":
             bpy.ops.object.mode_set(mode="OBJECT")
@@ -233,7 +261,7 @@ class MIEN_OT_check_rig(CharacterOperator):
 
         character = character_in(context)
         findings = check.check_rig(character)
-        character.face.mien_settings.report = "\n".join(
+        rig_settings(character.face).report = "\n".join(
             f"{'+' if finding.passed else '-'}{finding.check.capitalize()}: {finding.summary}"
             for finding in findings
         )

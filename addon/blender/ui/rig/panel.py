@@ -5,37 +5,55 @@ from typing import TYPE_CHECKING, Any
 
 from bpy.types import Context, Object, UILayout, UIList
 
+from ....errors import MienError
 from ....rigging.choices import SIZE_KEYS
-from ..widgets import SidebarPanel, paragraph, report, section
+from ...common.access import scene_of
+from ...settings import rig_settings
+from ..base import sentence
+from ..widgets import SidebarPanel, button, paragraph, report, section
 from .operators import face_to_rig
 
 if TYPE_CHECKING:
     from ...character.character import Character
     from ...character.rig_data import RigData
+    from ..widgets import Icon
 
 
 def _rig_button(
-    layout: UILayout, face: Object | None, text: str, icon: str, overwrite: bool = False
+    layout: UILayout, face: Object | None, text: str, icon: "Icon", overwrite: bool = False
 ) -> None:
-    button = layout.operator("mien.rig", text=text, icon=icon)
-    button.overwrite = overwrite
+    properties = button(layout, "mien.rig", text=text, icon=icon)
+    properties.overwrite = overwrite
     if face:
-        button.landmarks, button.sets = face.mien_settings.landmarks, face.mien_settings.sets
+        properties.landmarks, properties.sets = (
+            rig_settings(face).landmarks,
+            rig_settings(face).sets,
+        )
 
 
 class MIEN_PT_rig(SidebarPanel):
     bl_label = "Rig"
 
     def draw(self, context: Context) -> None:
+        from ...character.character import require_supported
+
+        try:
+            if face := face_to_rig(context):
+                require_supported(face)
+            self._draw(context, face)
+        except MienError as error:
+            paragraph(self.layout, context, sentence(error), "ERROR")
+
+    def _draw(self, context: Context, face: Object | None) -> None:
         from ...character.rig_data import RigData
 
-        layout, face = self.layout, face_to_rig(context)
+        layout = self.layout
         rig_data = RigData.load(face) if face else None
         if face:
             layout.label(text=face.name, icon="MESH_DATA", translate=False)
             row = layout.row(align=True)
             for name in ("FACS", "FAP", "VISEMES", "ARKIT"):
-                row.prop_enum(face.mien_settings, "sets", name)
+                row.prop_enum(rig_settings(face), "sets", name)
         row = layout.row(align=True)
         row.scale_y = 1.4
         _rig_button(row, face, "Rebuild Rig" if rig_data else "Rig Head", "OUTLINER_OB_ARMATURE")
@@ -55,7 +73,7 @@ class MIEN_PT_rig(SidebarPanel):
             row.operator("mien.remove_rig", text="Remove", icon="X")
         if face is None:
             return
-        report(layout, context, face.mien_settings.report)
+        report(layout, context, rig_settings(face).report)
         self._landmarks(context, face, rig_data)
         if rig_data:
             self._regions(face)
@@ -75,10 +93,10 @@ class MIEN_PT_rig(SidebarPanel):
             paragraph(self.layout, context, f"Unsure of {doubtful} landmarks: check them", "ERROR")
         if column := section(self.layout, "landmarks", "Landmarks"):
             column.prop(
-                face.mien_settings, "landmarks", text="", placeholder="From a file (optional)"
+                rig_settings(face), "landmarks", text="", placeholder="From a file (optional)"
             )
             column.separator()
-            column.operator("mien.place_points", icon="EYEDROPPER").sets = face.mien_settings.sets
+            button(column, "mien.place_points", icon="EYEDROPPER").sets = rig_settings(face).sets
             if rig_data:
                 is_shown = bool(landmark_empties.shown(face))
                 column.operator("mien.show_points", icon="SNAP_VERTEX", depress=is_shown)
@@ -87,25 +105,25 @@ class MIEN_PT_rig(SidebarPanel):
     def _regions(self, face: Object) -> None:
         if column := section(self.layout, "regions", "Regions"):
             row = column.row(align=True)
-            row.prop(face.mien_settings, "region", text="")
-            row.prop(face.mien_settings, "use_symmetry", text="", icon="MOD_MIRROR")
+            row.prop(rig_settings(face), "region", text="")
+            row.prop(rig_settings(face), "use_symmetry", text="", icon="MOD_MIRROR")
             column.separator()
             for name in ("half_distance", "slope", "strength"):
-                column.prop(face.mien_settings, name)
+                column.prop(rig_settings(face), name)
             column.separator()
             row = column.row(align=True)
             row.operator("mien.paint_region", icon="WPAINT_HLT")
-            row.operator("mien.paint_region", text="Reset", icon="LOOP_BACK").reset = True
+            button(row, "mien.paint_region", text="Reset", icon="LOOP_BACK").reset = True
 
     def _sizes(self, context: Context, face: Object) -> None:
         from ...common.meshes import key_blocks
 
         if column := section(self.layout, "sizes", "Feature Sizes"):
             if SIZE_KEYS[0] not in key_blocks(face):
-                column.operator("mien.rig", text="Add Size Controls").sets = {"SIZES"}
+                button(column, "mien.rig", text="Add Size Controls").sets = {"SIZES"}
                 return
             for name in SIZE_KEYS:
-                column.prop(face.mien_settings, name, slider=True)
+                column.prop(rig_settings(face), name, slider=True)
             column.separator()
             paragraph(column, context, "Rebuild afterwards, so that lids and lips fit", "INFO")
 
@@ -113,17 +131,19 @@ class MIEN_PT_rig(SidebarPanel):
 class MIEN_UL_meanings(UIList):
     def draw_item(
         self,
-        context: Context,
+        context: Context | None,
         layout: UILayout,
         data: Any,
-        row: Any,
-        icon: int,
-        active: Any,
-        name: str,
+        item: Any,
+        icon: int | None,
+        active_data: Any,
+        active_property: str | None,
+        index: int | None = 0,
+        flt_flag: int | None = 0,
     ) -> None:
         split = layout.split(factor=0.5)
-        split.label(text=re.sub(r".*[.:](?=.{4})", "", row.name), translate=False)
-        split.prop(row, "meaning", text="")
+        split.label(text=re.sub(r".*[.:](?=.{4})", "", item.name), translate=False)
+        split.prop(item, "meaning", text="")
 
 
 class MIEN_PT_adoption(SidebarPanel):
@@ -131,10 +151,15 @@ class MIEN_PT_adoption(SidebarPanel):
 
     @staticmethod
     def _character(context: Context) -> "Character | None":
-        from ...character.character import Character
+        from ...character.character import Character, require_supported
 
         active = context.active_object
-        character = Character.from_object(active, context.scene) if active else None
+        try:
+            character = Character.from_object(active, scene_of(context)) if active else None
+            for mesh in character.keyed if character else ():
+                require_supported(mesh)
+        except MienError:  # The Rig panel says why.
+            return None
         return character if character and character.keyed else None
 
     @classmethod
@@ -147,7 +172,7 @@ class MIEN_PT_adoption(SidebarPanel):
     def draw(self, context: Context) -> None:
         if (character := self._character(context)) is None:
             return
-        layout, settings = self.layout, character.face.mien_settings
+        layout, settings = self.layout, rig_settings(character.face)
         layout.label(text=f"{len(character.keys)} keys in use", icon="SHAPEKEY_DATA")
         row = layout.row(align=True)
         row.operator("mien.adopt")

@@ -1,6 +1,6 @@
 """Posing by hand, and baking the shot or a script in a text."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import bpy
 from bpy.props import EnumProperty, StringProperty
@@ -9,7 +9,9 @@ from bpy.types import Context, Text
 from ....errors import MienError
 from ....jobs import Job
 from ....resources import PRESETS
-from ..baking import BakeOperator, BakeProperties
+from ...common.access import scene_of
+from ...settings import scene_settings
+from ..baking import BakeOperator, ScriptBakeOperator
 from ..base import CharacterOperator, MienOperator, character_in, path_from
 
 if TYPE_CHECKING:
@@ -24,41 +26,48 @@ class MIEN_OT_bake_shot(BakeOperator, CharacterOperator):
     bl_idname = "mien.bake_shot"
     bl_label = "Bake Shot"
 
-    action: StringProperty(name="Action", description="The action's name", default="Shot")
+    action: Annotated[
+        str, StringProperty(name="Action", description="The action's name", default="Shot")
+    ]
 
     def job(self, context: Context) -> Job[str]:
         from ...animation import bake
 
-        return self.baking(
-            context.scene, character_in(context), [], bake.BakeOptions(self.action or "Shot")
+        return self.bake_job(
+            scene_of(context), character_in(context), [], bake.BakeOptions(self.action or "Shot")
         )
 
 
 def _text(context: Context, name: str) -> Text:
-    if (text := bpy.data.texts.get(name) if name else context.scene.mien.text) is None:
+    if (
+        text := bpy.data.texts.get(name) if name else scene_settings(scene_of(context)).text
+    ) is None:
         raise MienError(f"there is no text '{name}'" if name else "choose a text")
     return text
 
 
-class MIEN_OT_bake(BakeOperator, CharacterOperator, BakeProperties):
+class MIEN_OT_bake(ScriptBakeOperator, CharacterOperator):
     """Bake the FML or EVA script in a text onto the character as keyframes"""
 
     bl_idname = "mien.bake"
     bl_label = "Bake Script"
 
-    text: StringProperty(
-        name="Text", description="The text's name; the sidebar's if empty", options={"SKIP_SAVE"}
-    )
+    text: Annotated[
+        str,
+        StringProperty(
+            name="Text",
+            description="The text's name; the sidebar's if empty",
+            options={"SKIP_SAVE"},
+        ),
+    ]
 
     def job(self, context: Context) -> Job[str]:
         from ....formats import readers
         from ...animation import script_context
 
-        scene, character, text = context.scene, character_in(context), _text(context, self.text)
-        script = readers.parse(
-            text.as_string(), text.name, script_context.read_context(character.face)
-        )
-        return self.baking(scene, character, [script], self.bake_options(scene, text.name))
+        scene, character, text = scene_of(context), character_in(context), _text(context, self.text)
+        script = readers.parse(text.as_string(), text.name, script_context.read_context())
+        return self.bake_job(scene, character, [script], self.bake_options(scene, text.name))
 
 
 class MIEN_OT_check_script(MienOperator):
@@ -71,14 +80,14 @@ class MIEN_OT_check_script(MienOperator):
         from ....formats import readers
         from ...animation import script_context
 
-        settings, around = context.scene.mien, script_context.read_context()
+        settings, read_context = scene_settings(scene_of(context)), script_context.read_context()
         if settings.source == "TEXT":
             text = _text(context, "")
-            found = readers.faults(text.as_string(), text.name, around)
+            found = readers.faults(text.as_string(), text.name, read_context)
             if found and found[0].line:
                 text.cursor_set(found[0].line - 1)
         else:
-            found = readers.file_faults(path_from(settings.filepath, "a file"), around)
+            found = readers.file_faults(path_from(settings.filepath, "a file"), read_context)
         rows = [
             f"-Line {fault.line}: {fault.cause}" if fault.line else f"-{fault}" for fault in found
         ]
@@ -91,17 +100,22 @@ class MIEN_OT_new_script(MienOperator):
     bl_idname = "mien.new_script"
     bl_label = "New Script"
 
-    example: EnumProperty(
-        name="Example",
-        description="The script to start from",
-        items=[(name, name.title(), "") for name in _EXAMPLES],
-        default="demo",
-    )
+    example: Annotated[
+        str,
+        EnumProperty(
+            name="Example",
+            description="The script to start from",
+            items=[(name, name.title(), "") for name in _EXAMPLES],
+            default="demo",
+        ),
+    ]
 
     def run(self, context: Context) -> None:
         from ....formats.files import read_text
 
-        text = context.scene.mien.text = bpy.data.texts.new(_EXAMPLES[self.example].name)
+        text = scene_settings(scene_of(context)).text = bpy.data.texts.new(
+            _EXAMPLES[self.example].name
+        )
         text.from_string(read_text(_EXAMPLES[self.example]))
         text.cursor_set(0)
 

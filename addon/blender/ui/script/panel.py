@@ -2,15 +2,16 @@
 
 from bpy.types import Context
 
-from ..base import character_in
-from ..widgets import CharacterPanel, report
+from ...common.access import scene_of
+from ...settings import scene_settings
+from ..widgets import CharacterPanel, button, report
 
 
 class MIEN_PT_script(CharacterPanel):
     bl_label = "Script and Capture"
 
     def draw(self, context: Context) -> None:
-        layout, settings = self.layout, context.scene.mien
+        layout, settings = self.layout, scene_settings(scene_of(context))
         layout.row().prop(settings, "source", expand=True)
         row = layout.row(align=True)
         if is_text := settings.source == "TEXT":
@@ -20,13 +21,12 @@ class MIEN_PT_script(CharacterPanel):
             row.prop(settings, "filepath", text="", placeholder="Script (.fml)")
         layout.prop(settings, "action", text="", icon="ACTION", placeholder="Action name")
         row = layout.row(align=True)
-        button = row.operator(
-            "mien.bake" if is_text else "mien.import_fml", text="Bake", icon="KEYINGSET"
+        properties = button(
+            row, "mien.bake" if is_text else "mien.import_fml", text="Bake", icon="KEYINGSET"
         )
         if not is_text:
-            button.filepath = settings.filepath
-        button.action = settings.action
-        button.use_constraints = character_in(context).face.mien_sliders.use_constraints
+            properties.filepath = settings.filepath
+        properties.action = settings.action
         row.operator("mien.check_script", text="Check", icon="CHECKMARK")
         row = layout.row(align=True)
         row.operator("mien.import_motion", text="Capture...", icon="IMPORT")

@@ -1,9 +1,37 @@
 """The sidebar's panel for speech and music."""
 
+from typing import Any
+
 from bpy.types import Context
 
+from ....errors import MienError
+from ...common.access import scene_of
+from ...settings import character_settings, speech_settings
+from ...settings.speech import MienSpeech
 from ..base import character_in
-from ..widgets import CharacterPanel, section
+from ..widgets import CharacterPanel, button, section
+
+
+def _choices(listing: str) -> Any:
+    def search(settings: Any, context: Context, typed: str) -> list[str]:
+        from ....audio.speech import espeak
+
+        try:
+            return getattr(espeak, listing)()
+        except MienError:
+            return []
+
+    return search
+
+
+def _strips(settings: Any, context: Context, typed: str) -> list[str]:
+    from ...animation.audio import sound_strips
+
+    return [
+        strip.name
+        for strip in sound_strips.all_in(scene_of(context))
+        if not sound_strips.is_from_script(strip)
+    ]
 
 
 class MIEN_PT_speech(CharacterPanel):
@@ -15,7 +43,7 @@ class MIEN_PT_speech(CharacterPanel):
         from ...common import compat
 
         layout, face = self.layout, character_in(context).face
-        speech, traits = face.mien_speech, face.mien_character
+        speech, traits = speech_settings(face), character_settings(face)
         layout.row().prop(speech, "source", expand=True)
         column = layout.column(align=True)
         if speech.source == "TEXT":
@@ -29,29 +57,38 @@ class MIEN_PT_speech(CharacterPanel):
             if speech.heard_as != "MUSIC":
                 column.prop(speech, "transcript", text="", placeholder="Transcript (optional)")
                 column.prop(speech, "words_file", text="", placeholder="Or its file, or timings")
-        button = layout.operator("mien.add_line", text="Add and Bake", icon="SPEAKER")
-        button.text = speech.text if speech.source == "TEXT" else speech.transcript
+        properties = button(layout, "mien.add_line", text="Add and Bake", icon="SPEAKER")
+        properties.text = speech.text if speech.source == "TEXT" else speech.transcript
         if speech.source != "TEXT":
-            button.filepath, button.strip = (
+            properties.filepath, properties.strip = (
                 (speech.filepath, "") if speech.source == "FILE" else ("", speech.strip)
             )
-            button.words_file, button.heard_as = speech.words_file, speech.heard_as
-        if strips := dialogue_strips.listed(context.scene, face):
+            properties.words_file, properties.heard_as = speech.words_file, speech.heard_as
+        if strips := dialogue_strips.listed(scene_of(context), face):
             column = layout.box().column(align=True)
             for strip in strips:
                 row = column.row(align=True)
                 split = row.split(factor=0.3, align=True)
                 split.prop(strip, compat.STRIP_START, text="")
                 split.label(text=" " + strip.name, translate=False)
-                row.operator("mien.remove_line", text="", icon="X", emboss=False).strip = strip.name
+                button(row, "mien.remove_line", text="", icon="X", emboss=False).strip = strip.name
         layout.prop(traits, "articulation", slider=True)
-        if column := section(layout, "voice", "Voice and Delivery"):
+        if body := section(layout, "voice", "Voice and Delivery"):
             for name in ("language", "voice", "rate", "pitch"):
-                column.prop(speech, name)
-            column.separator()
-            column.prop(traits, "impulse_threshold")
-            column.prop(traits, "emphasis_threshold")
-            column.prop(context.scene, "sync_mode", text="")
+                body.prop(speech, name)
+            body.separator()
+            body.prop(traits, "impulse_threshold")
+            body.prop(traits, "emphasis_threshold")
+            body.prop(scene_of(context), "sync_mode", text="")
 
 
 CLASSES = (MIEN_PT_speech,)
+
+
+CALLBACKS = {
+    MienSpeech: {
+        "strip": {"search": _strips},
+        "language": {"search": _choices("languages")},
+        "voice": {"search": _choices("variants")},
+    }
+}

@@ -1,0 +1,146 @@
+"""Layers mood, personality, scripted moves, idle motion and speech into one clip."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property, reduce
+from operator import or_
+
+import numpy as np
+
+from ..errors import MienError
+from ..maths import Floats
+from ..model.channels import GAZE, HEAD, MOOD, Pose
+from ..model.clip import Clip, Tracks, add_to
+from ..model.moves import (
+    EmotionEvent,
+    Expression,
+    Gesture,
+    Look,
+    Recording,
+    Setting,
+    Sound,
+    TraitChange,
+    of_type,
+)
+from ..model.persona import PAD, Persona
+from ..model.timeline import Ending, Timeline
+from . import gaze, move_sampling, personality, recordings
+from .actor import Actor
+from .emotion_state import EmotionState
+from .idle_motion import IdleMotion
+from .lip_sync.utterance import Utterance
+from .mixer import layer_over_mood, mix
+from .mood_face import mood_face
+from .music_moves import music_moves
+from .traits import Traits, columns
+
+
+def mix_still_pose(actor: Actor, expression: Pose) -> Clip:
+    """Mix one instant of the character between blinks, with `expression` over its mood."""
+    clip = Clip.of_pose(expression)
+    traits = Traits(actor.persona).sample(clip.times)
+    resting = _resting_face(actor.persona, traits, columns(traits, PAD))
+    face = layer_over_mood(resting, clip.channels)
+    if (targets := actor.sample_gaze and actor.sample_gaze((), clip.times)) and targets.default:
+        face = gaze.track_targets(face, targets, {targets.default: np.ones(1)}, clip.times)
+    return mix(Clip(clip.times, face), actor.use_constraints)
+
+
+def _resting_face(persona: Persona, traits: Tracks, mood: Floats) -> Tracks:
+    face = mood_face(mood)
+    for channel, values in personality.resting_cues(persona, traits, mood[:, 0]).items():
+        own = face.get(channel, 0.0)
+        # A warm character in a good mood has one smile, not two.
+        face[channel] = own + values - own * values * channel.startswith("AU")
+    return face
+
+
+class Shot:
+    """Plans everything that must be settled before any frame is sampled.
+
+    Keyframed traits are sampled at `times`. With a `horizon` the character lives on until then,
+    wherever the timelines end.
+    """
+
+    def __init__(
+        self,
+        timelines: Sequence[Timeline],
+        actor: Actor,
+        fps: float,
+        times: Floats,
+        horizon: float | None = None,
+    ) -> None:
+        self._timelines = [*timelines, *actor.timelines]
+        self._actor, self._fps = actor, fps
+        self._moves = [move for timeline in self._timelines for move in timeline.moves]
+        last = max(timelines, key=lambda timeline: timeline.duration)
+        self._ending, self._until = last.ending or Ending(last.duration), horizon or last.duration
+        scripted = reduce(or_, (timeline.persona for timeline in timelines))
+        persona = actor.persona | scripted
+        self._utterances = []
+        for sound in of_type(self._moves, Sound):
+            # A sound strip can only start on a frame, and the lips must start with it.
+            sound = replace(sound, start=round(sound.start * fps) / fps)
+            self._utterances.append(utterance := Utterance(sound))
+            self._moves += [*utterance.marks(persona), *music_moves(sound)]
+        keyed = actor.sample_traits(times) if actor.sample_traits and not scripted.traits else None
+        self._traits = Traits(persona, keyed, of_type(self._moves, TraitChange))
+        events = of_type(self._moves, EmotionEvent)
+        self.emotion_state = EmotionState(self._traits, events, self._until, actor.seed)
+
+    def clip(self, times: Floats) -> Clip:
+        """Mix the frames at `times`, which must be consecutive."""
+        traits = self._traits.sample(times)
+        mood = self.emotion_state.mood(times, traits)
+        expressions: Tracks = {}
+        posed: Tracks = dict(zip(MOOD, mood.T, strict=True))
+        for timeline in self._timelines:
+            own = timeline.moves
+            add_to(expressions, move_sampling.sample_expressions(of_type(own, Expression), times))
+            add_to(posed, move_sampling.sample_settings(of_type(own, Setting), times))
+        add_to(posed, move_sampling.sample_gestures(of_type(self._moves, Gesture), times))
+
+        resting = _resting_face(self._traits.persona, traits, mood)
+        head_and_gaze = {name: resting.pop(name) for name in (*HEAD, *GAZE) if name in resting}
+        face = move_sampling.layer_gestures(resting, self._idle_motion.faces, times) | head_and_gaze
+        face = layer_over_mood(face, expressions)
+        add_to(posed, move_sampling.layer_gestures(face, self.emotion_state.faces, times))
+        motion, glances = self._idle_motion.sample(times, traits["idle"])
+        add_to(posed, motion)
+        add_to(posed, self._sample_recordings(times, is_mixed=False))
+        posed = self._track_targets(posed, times)
+        add_to(posed, glances)
+        for utterance in self._utterances:
+            utterance.lay_over(posed, times, traits["articulation"], self._fps)
+        mixed = self._sample_recordings(times, is_mixed=True)
+        return mix(Clip(times, posed), self._actor.use_constraints, mixed)
+
+    def _sample_recordings(self, times: Floats, is_mixed: bool) -> Tracks:
+        chosen = [move for move in of_type(self._moves, Recording) if move.is_mixed == is_mixed]
+        return recordings.sample_recordings(chosen, times, self._fps)
+
+    @cached_property
+    def _idle_motion(self) -> IdleMotion:
+        pauses = [pause for utterance in self._utterances for pause in utterance.pauses()]
+        return IdleMotion(
+            self._traits,
+            self.emotion_state,
+            self._moves,
+            pauses,
+            self._ending,
+            self._until,
+            self._actor.seed,
+        )
+
+    def _track_targets(self, tracks: Tracks, times: Floats) -> Tracks:
+        named = [row for timeline in self._timelines for row in timeline.targets.items()]
+        sample_gaze = self._actor.sample_gaze
+        targets = sample_gaze([name for name, _ in named], times) if sample_gaze else None
+        for name, place in named:
+            if targets is None or name not in targets.paths:
+                raise MienError(f"the scene has no object '{name}' to look at", *place)
+        if targets is None:
+            return tracks
+        looks = [Look(target=targets.default, start=-1.0), *of_type(self._moves, Look)]
+        shares = move_sampling.sample_looks(looks, times)
+        return gaze.track_targets(tracks, targets, shares, times) if shares else tracks

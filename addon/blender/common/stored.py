@@ -1,0 +1,86 @@
+"""The custom properties that Mien keeps in a .blend file, each a JSON document with a version.
+
+Reading upgrades a document in memory and never writes, so a panel may read while it is drawn.
+"""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from ... import migrations
+from ...errors import MienError
+from ...migrations import Document, Format
+
+Owner = Any  # A data-block or a sound strip, which share no base class that has properties.
+
+
+class StoredProperty:
+    """One kind of custom property. Version 1 of some was the plain properties `plain_names`."""
+
+    def __init__(self, format: Format, *plain_names: str) -> None:
+        self.name, self._format, self._plain_names = format.name, format, plain_names
+        _ALL.append(self)
+
+    def is_on(self, owner: Owner) -> bool:
+        return self.name in owner or bool(self._plain_names and self._plain_names[0] in owner)
+
+    def load(self, owner: Owner) -> Document:
+        """Return the document in today's form, or an empty one if the owner has none."""
+        if not self.is_on(owner):
+            return {}
+        try:
+            document = self._as_stored(owner)
+            version = document.pop("version")
+            return self._format.upgrade(document, version, f"'{owner.name}'")
+        except (ValueError, TypeError, KeyError, AttributeError) as error:
+            raise self.damaged(owner) from error
+
+    def save(self, owner: Owner, document: Document) -> None:
+        self.erase(owner)
+        owner[self.name] = json.dumps({**document, "version": self._format.version})
+
+    def erase(self, owner: Owner) -> None:
+        self.load(owner)  # This refuses to lose what a newer Mien has stored.
+        for name in (self.name, *self._plain_names):
+            owner.pop(name, None)
+
+    def damaged(self, owner: Owner) -> MienError:
+        return MienError(f"the '{self.name}' property of '{owner.name}' is damaged; delete it")
+
+    def _as_stored(self, owner: Owner) -> Document:
+        value = owner.get(self.name)
+        if hasattr(value, "to_dict"):  # Version 1 of a bake's property was a group.
+            return value.to_dict()
+        if self._plain_names and not (isinstance(value, str) and value.startswith("{")):
+            plain = {name: owner[name] for name in self._plain_names if name in owner}
+            return {**plain, "version": 1}
+        return json.loads(value)
+
+
+def require_supported(owners: Iterable[Owner]) -> None:
+    """Refuse, before anything is changed, if these hold damaged data or a newer Mien's."""
+    for owner in owners:
+        for stored in _ALL if owner.keys() else ():
+            if stored.name in owner:
+                stored.load(owner)
+
+
+_ALL: list[StoredProperty] = []
+
+ARMATURE = StoredProperty(migrations.ARMATURE)
+BAKE = StoredProperty(migrations.BAKE)
+CHARACTER_NUMBER = StoredProperty(migrations.CHARACTER_NUMBER, "mien_number")
+DIALOGUE = StoredProperty(migrations.DIALOGUE, "mien_number", "mien_added", "mien_music")
+GENERATED_KEYS = StoredProperty(migrations.GENERATED_KEYS)
+KEY_MAPPING = StoredProperty(migrations.KEY_MAPPING)
+LANDMARK_EMPTY = StoredProperty(migrations.LANDMARK_EMPTY, "mien_point", "mien_point_at")
+LINE_ANALYSIS = StoredProperty(migrations.LINE_ANALYSIS)
+MIRROR = StoredProperty(migrations.MIRROR)
+MOOD_CURVES = StoredProperty(migrations.MOOD_CURVES)
+REGIONS = StoredProperty(migrations.REGIONS)
+RIG = StoredProperty(migrations.RIG)
+SCRIPT_SOUND = StoredProperty(migrations.SCRIPT_SOUND, "mien_script")
+SET_ASIDE = StoredProperty(migrations.SET_ASIDE, "mien_set_aside")
+SKINNING = StoredProperty(migrations.SKINNING)
+# JSON cannot point to a data-block, so this pointer stands beside MIRROR and shares its version.
+HALF_MESH = "mien_half_mesh"

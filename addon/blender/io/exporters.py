@@ -1,0 +1,111 @@
+"""The kinds of file that the command line writes. `EXPORTERS` has a row for each suffix.
+
+The command checks its outputs before it loads Blender, so each exporter imports what it needs.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from ...errors import Warn
+from ...formats import channel_table, fap
+from ...formats.json_documents import write_document
+from ...jobs import Job
+from ...model.channels import Pose
+from ...model.clip import Clip
+
+if TYPE_CHECKING:
+    from bpy.types import Scene
+
+    from ..character.character import Character
+    from ..render.temp_scene import RenderSettings
+    from .gltf import GltfOptions
+
+
+@dataclass(frozen=True)
+class Export:
+    """What there is to write. Without `poses`, a contact sheet shows frames of the animation."""
+
+    scene: "Scene"
+    character: "Character"
+    gltf: "GltfOptions"
+    render: "RenderSettings"
+    poses: Mapping[str, Pose] | None = None
+    frames: Sequence[int] | None = None
+
+
+class Exporter(NamedTuple):
+    """An exporter writes either the scene or the mixed clip, which needs no Blender.
+
+    `write_scene` may return a note to print. One that is `in_place` writes at the final path.
+    """
+
+    commands: tuple[str, ...]
+    write_scene: Callable[[Export, Path, Warn], Job[str | None]] | None = None
+    write_clip: Callable[[Clip, Path], None] | None = None
+    in_place: bool = False
+    has_clips: bool = False  # It can hold each input as a clip of its own.
+
+
+def exporter_for(path: Path) -> Exporter | None:
+    suffix = path.suffix.lower()
+    return _FRAMES if suffix == ".png" and "#" in path.name else EXPORTERS.get(suffix)
+
+
+def _blend(export: Export, path: Path, warn: Warn) -> Job[None]:
+    from . import open_save
+
+    open_save.pack(warn)
+    open_save.save_blend(path)
+    yield from ()
+
+
+def _gltf(export: Export, path: Path, warn: Warn) -> Job[str]:
+    from . import gltf
+
+    made = yield from gltf.export(export.scene, export.character, path, export.gltf, warn)
+    return f"{made.targets} morph targets, {made.size / 1e6:.1f} MB"
+
+
+def _video(export: Export, path: Path, warn: Warn) -> Job[None]:
+    from ..render import video
+
+    return video.render(export.scene, export.character, path, export.render, warn)
+
+
+def _contact_sheet(export: Export, path: Path, warn: Warn) -> Job[None]:
+    from ..render import contact_sheet
+
+    scene, character = export.scene, export.character
+    return contact_sheet.render(scene, character, path, export.poses, export.render, warn)
+
+
+def _frames(export: Export, path: Path, warn: Warn) -> Job[None]:
+    from ..render import frames
+
+    scene, character = export.scene, export.character
+    yield from frames.render(scene, character, path, export.frames, export.render, warn)
+
+
+def _landmarks(export: Export, path: Path, warn: Warn) -> Job[None]:
+    from ..rig import landmark_empties
+
+    write_document(path, landmark_empties.landmark_document(export.character))
+    yield from ()
+
+
+_BOTH = ("rig", "bake")
+# Each finished frame stays, so that a render that was stopped can carry on.
+_FRAMES = Exporter(_BOTH, _frames, in_place=True)
+EXPORTERS = {
+    # A .blend file that was moved after saving would have wrong relative paths.
+    ".blend": Exporter(_BOTH, _blend, in_place=True),
+    ".glb": Exporter(_BOTH, _gltf, has_clips=True),
+    ".gltf": Exporter(_BOTH, _gltf, has_clips=True),
+    ".png": Exporter(_BOTH, _contact_sheet),
+    ".json": Exporter(("rig",), _landmarks),
+    ".mp4": Exporter(("bake",), _video),
+    ".fap": Exporter(("bake",), write_clip=fap.write),
+    ".csv": Exporter(("bake",), write_clip=channel_table.write),
+}

@@ -1,0 +1,276 @@
+"""What the sidebar stores of who a character is: its traits, cue profile and mood changes."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+)
+from bpy.types import Object, PropertyGroup
+
+from ...model.cues import CUES
+from ...model.emotions import EMOTIONS
+from ...model.persona import (
+    CUE_SETTINGS,
+    DEFAULT_OPTIONS,
+    DEFAULT_TRAITS,
+    MAX_SEED,
+    OPTIONS,
+    Persona,
+)
+from .base import Settings, number_property
+from .enum_numbers import emotion_number
+
+if TYPE_CHECKING:
+    from bpy.types import bpy_prop_collection_idprop
+
+EMOTION_ITEMS = [(name, name.title(), "", emotion_number(name)) for name in sorted(EMOTIONS)]
+_TIMING_ITEMS = (
+    ("NEVER", "Never", "It does not happen by itself"),
+    ("RANDOM", "Random", "At uneven times, which the seed decides"),
+    ("PERIODIC", "Periodic", "At even intervals"),
+)
+_NUMBER_OPTIONS = ("mood_interval", "impulse_threshold", "emphasis_threshold")
+_DIGITS = 4  # Rounding hides the error of Blender's 32-bit floats in a saved preset.
+_TRAITS = {
+    "articulation": ("Articulation", "From mumbled to over-pronounced"),
+    "openness": ("Openness", "From conventional to curious"),
+    "conscientiousness": ("Conscientiousness", "From careless to disciplined"),
+    "extraversion": ("Extraversion", "From reserved to outgoing"),
+    "agreeableness": ("Agreeableness", "From harsh to kind"),
+    "neuroticism": ("Neuroticism", "From calm to anxious"),
+    "valence": ("Pleasure", "Moves the mood from where OCEAN puts it, towards unhappy or happy"),
+    "arousal": ("Arousal", "Moves the mood from where OCEAN puts it, towards sleepy or excited"),
+    "mood_dominance": ("Dominance", "Moves the mood towards helpless or in control"),
+    "affiliation": ("Affiliation", "From cold to warm, added to what the link from OCEAN gives"),
+    "dominance": (
+        "Dominance",
+        "From submissive to assured, added to what the link from OCEAN gives",
+    ),
+}
+
+
+class MienCue(PropertyGroup):
+    """A cue that this character performs in its own way. Its `name` is the cue's."""
+
+    strength: Annotated[
+        float, number_property("Strength", "Scales its motion", CUE_SETTINGS["strength"])
+    ]
+    duration: Annotated[
+        float, number_property("Duration", "Seconds", CUE_SETTINGS["duration"], soft_max=6)
+    ]
+    frequency: Annotated[
+        float,
+        number_property(
+            "Frequency",
+            "Times a minute, for a character whom it suits fully",
+            CUE_SETTINGS["frequency"],
+        ),
+    ]
+    timing: Annotated[
+        str,
+        EnumProperty(
+            name="Timing",
+            description="When it happens by itself",
+            items=_TIMING_ITEMS,
+            options=set(),
+        ),
+    ]
+    marks: Annotated[
+        str,
+        EnumProperty(
+            name="In Speech",
+            description="Which marks of speech may fire it",
+            items=(
+                ("NONE", "Not in Speech", "No mark fires it"),
+                ("IMPULSE", "On Impulses", "Syllables that stand out"),
+                ("EMPHASIS", "On Emphases", "The strongest syllables"),
+                ("BOTH", "On Both", "Impulses and emphases"),
+            ),
+            options=set(),
+        ),
+    ]
+
+
+class MienMood(PropertyGroup):
+    emotion: Annotated[
+        str,
+        EnumProperty(
+            name="Emotion",
+            description="An emotion to change to",
+            items=EMOTION_ITEMS,
+            options=set(),
+        ),
+    ]
+    likelihood: Annotated[
+        float,
+        number_property(
+            "Likelihood", "How often it is chosen, against the others", (0, 1), default=1
+        ),
+    ]
+
+
+class MienCharacter(Settings):
+    idle: Annotated[
+        float,
+        FloatProperty(
+            name="Idle Life",
+            description="How much it blinks, glances and shows its personality by itself",
+            min=0,
+            max=1,
+            default=1,
+        ),
+    ]
+    use_link: Annotated[
+        bool,
+        BoolProperty(
+            name="Link from OCEAN",
+            description="Let the five traits set affiliation and dominance",
+            default=True,
+            options=set(),
+        ),
+    ]
+    affect_model: Annotated[
+        str,
+        EnumProperty(
+            name="Model",
+            description="How the five traits and emotions set the mood",
+            items=(
+                ("DEFAULT", "Default", "A neurotic character is anxious"),
+                (
+                    "PUBLISHED",
+                    "Published",
+                    "Arellano's equations as printed: a neurotic is relaxed",
+                ),
+            ),
+            options=set(),
+        ),
+    ]
+    mood_changes: Annotated[
+        str,
+        EnumProperty(
+            name="Mood Changes",
+            description="Whether emotions arise by themselves",
+            items=_TIMING_ITEMS,
+            options=set(),
+        ),
+    ]
+    mood_interval: Annotated[
+        float,
+        number_property(
+            "Interval",
+            "Seconds between mood changes",
+            OPTIONS["mood_interval"],
+            default=DEFAULT_OPTIONS["mood_interval"],
+            soft_max=60,
+        ),
+    ]
+    impulse_threshold: Annotated[
+        float,
+        number_property(
+            "Impulse",
+            "The energy at which a syllable brings a small movement",
+            OPTIONS["impulse_threshold"],
+            default=DEFAULT_OPTIONS["impulse_threshold"],
+        ),
+    ]
+    emphasis_threshold: Annotated[
+        float,
+        number_property(
+            "Emphasis",
+            "The energy at which a syllable brings a nod or the brows",
+            OPTIONS["emphasis_threshold"],
+            default=DEFAULT_OPTIONS["emphasis_threshold"],
+        ),
+    ]
+    moods: Annotated[
+        "bpy_prop_collection_idprop[MienMood]",
+        CollectionProperty(type=MienMood, description="The emotions that it changes to"),
+    ]
+    cues: Annotated[
+        "bpy_prop_collection_idprop[MienCue]",
+        CollectionProperty(type=MienCue, description="The cues that it does its own way"),
+    ]
+    seed: Annotated[
+        int,
+        IntProperty(
+            name="Seed",
+            description="Another seed gives another take",
+            min=0,
+            max=MAX_SEED,
+            options=set(),
+        ),
+    ]
+    gaze_target: Annotated[
+        Object | None,
+        PointerProperty(
+            name="Look At",
+            description="An object for the eyes and head to follow",
+            type=Object,
+        ),
+    ]
+    use_nla: Annotated[
+        bool,
+        BoolProperty(
+            name="NLA Strip",
+            description="Bake to a strip, so that your own keys add to it and survive a new bake",
+            options=set(),
+        ),
+    ]
+    marker_index: Annotated[
+        int, IntProperty(name="Emotion", description="The chosen row", options=set())
+    ]
+
+    def as_persona(self) -> Persona:
+        def rounded(group: PropertyGroup, *names: str) -> dict[str, float]:
+            return {name: round(getattr(group, name), _DIGITS) for name in names}
+
+        options = {
+            "affect_model": self.affect_model.lower(),
+            "link": "on" if self.use_link else "off",
+            "mood_changes": self.mood_changes.lower(),
+            **rounded(self, *_NUMBER_OPTIONS),
+        }
+        cues = {
+            cue.name: {
+                **rounded(cue, "strength", "duration", "frequency"),
+                "timing": cue.timing.lower(),
+                "marks": cue.marks.lower(),
+            }
+            for cue in self.cues
+            if cue.name in CUES
+        }
+        moods = {mood.emotion: round(mood.likelihood, _DIGITS) for mood in self.moods}
+        return Persona(rounded(self, *DEFAULT_TRAITS), options, cues, moods)
+
+    def set_persona(self, persona: Persona) -> None:
+        for name, value in (DEFAULT_TRAITS | persona.traits).items():
+            setattr(self, name, value)
+        self.affect_model = persona.option("affect_model").upper()
+        self.mood_changes = persona.option("mood_changes").upper()
+        for name in _NUMBER_OPTIONS:
+            setattr(self, name, persona.option(name))
+        self.cues.clear()
+        for name in persona.cues:
+            self.add_cue(name, persona)
+        self.moods.clear()
+        for emotion, likelihood in persona.moods.items():
+            if likelihood:
+                mood = self.moods.add()
+                mood.emotion, mood.likelihood = emotion, likelihood
+        self.use_link = persona.option("link") == "on"
+
+    def add_cue(self, name: str, persona: Persona) -> None:
+        row, cue = self.cues.add(), persona.cue(name)
+        row.name, row.timing, row.marks = name, cue.timing.upper(), cue.marks.upper()
+        row.strength, row.duration, row.frequency = cue.strength, cue.duration, cue.frequency
+
+
+MienCharacter.__annotations__ |= {
+    name: FloatProperty(name=title, description=about, min=-1, max=1)
+    for name, (title, about) in _TRAITS.items()
+}

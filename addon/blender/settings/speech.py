@@ -1,0 +1,91 @@
+"""What the sidebar stores of a character's voice, and of the line being added."""
+
+from typing import Annotated, Any
+
+from bpy.props import EnumProperty, IntProperty, StringProperty
+
+from ...model.sound import VOICE_LIMITS, Voice
+from .base import Settings
+
+HEARD_AS_ITEMS = (
+    ("AUTO", "Speech or Music", "Tell which by listening"),
+    ("SPEECH", "Speech", "The mouth follows the words"),
+    ("MUSIC", "Music", "The mood follows the piece, and the head its beat"),
+)
+
+
+def _voice_setting(name: str, description: str) -> Any:
+    low, high, default = map(int, (*VOICE_LIMITS[name], getattr(Voice, name)))
+    return IntProperty(
+        name=name.title(),
+        description=description,
+        min=low,
+        max=high,
+        default=default,
+        options=set(),
+    )
+
+
+class MienSpeech(Settings):
+    source: Annotated[
+        str,
+        EnumProperty(
+            name="Source",
+            description="Where the line comes from",
+            items=(
+                ("TEXT", "Text", "Typed, and spoken by eSpeak NG"),
+                ("FILE", "File", "A recording of speech or music"),
+                ("STRIP", "Strip", "A sound that is in the sequencer already"),
+            ),
+            options=set(),
+        ),
+    ]
+    text: Annotated[str, StringProperty(name="Text", description="What to say")]
+    filepath: Annotated[
+        str, StringProperty(name="Recording", description="Any sound file", subtype="FILE_PATH")
+    ]
+    strip: Annotated[str, StringProperty(name="Strip", description="A sound strip")]
+    transcript: Annotated[
+        str,
+        StringProperty(
+            name="Transcript", description="Optional: the words, which make it far more exact"
+        ),
+    ]
+    words_file: Annotated[
+        str,
+        StringProperty(
+            name="Words File",
+            description="Optional: the transcript as a text file, or timings from Praat or Rhubarb",
+            subtype="FILE_PATH",
+        ),
+    ]
+    heard_as: Annotated[
+        str,
+        EnumProperty(
+            name="Hear As",
+            description="What kind of sound it is",
+            items=HEARD_AS_ITEMS,
+            options=set(),
+        ),
+    ]
+    language: Annotated[
+        str,
+        StringProperty(
+            name="Language",
+            description="Of the text or the recording",
+            default=Voice.language,
+        ),
+    ]
+    voice: Annotated[
+        str,
+        StringProperty(
+            name="Voice",
+            description="One of eSpeak NG's, such as f3 or m3",
+            default=Voice.variant,
+        ),
+    ]
+    rate: Annotated[int, _voice_setting("rate", "Words a minute")]
+    pitch: Annotated[int, _voice_setting("pitch", "From low to high")]
+
+    def as_voice(self) -> Voice:
+        return Voice(self.language, self.voice, self.rate, self.pitch)

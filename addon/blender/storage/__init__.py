@@ -1,1 +1,0 @@
-"""The custom properties that Mien keeps in a .blend file, and their migrations."""

@@ -1,0 +1,56 @@
+"""Lets the emotion list edit a marker, which has only its name to keep an emotion in."""
+
+from collections.abc import Callable
+from typing import Any
+
+import bpy
+from bpy.props import EnumProperty, FloatProperty
+from bpy.types import TimelineMarker
+
+from ...animation import emotion_markers
+from ...settings.character import EMOTION_ITEMS
+from ...settings.enum_numbers import emotion_number
+
+_EMOTION_NAMES = {number: name for name, _, _, number in EMOTION_ITEMS}
+
+
+def _field(name: str, read: Callable[[Any], Any], write: Callable[[Any], Any]) -> dict[str, Any]:
+    def get(marker: TimelineMarker) -> Any:
+        entry = emotion_markers.entry_of(marker)
+        return read(getattr(entry, name)) if entry else 0
+
+    def set_(marker: TimelineMarker, value: Any) -> None:
+        if entry := emotion_markers.entry_of(marker):
+            marker.name = entry._replace(**{name: write(value)}).label
+            for area in getattr(bpy.context.screen, "areas", ()):
+                area.tag_redraw()
+
+    return {"get": get, "set": set_, "options": set()}
+
+
+def _properties() -> dict[str, Any]:
+    return {
+        "mien_emotion": EnumProperty(
+            name="Emotion",
+            description="What the character feels from this frame",
+            items=EMOTION_ITEMS,
+            **_field("emotion", emotion_number, _EMOTION_NAMES.__getitem__),
+        ),
+        "mien_intensity": FloatProperty(
+            name="Intensity",
+            description="How strong the event is",
+            min=0,
+            max=1,
+            **_field("intensity", float, float),
+        ),
+    }
+
+
+def attach() -> None:
+    for name, declaration in _properties().items():
+        setattr(TimelineMarker, name, declaration)
+
+
+def detach() -> None:
+    for name in _properties():
+        delattr(TimelineMarker, name)

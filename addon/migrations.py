@@ -1,0 +1,82 @@
+"""The version of everything that Mien stores, and the steps that bring older data up to date.
+
+To change a format, add a step to its row. Its version is one more than its number of steps.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from .errors import MienError
+
+Document = dict[str, Any]
+Step = Callable[[Document], Document]
+
+
+class NewerVersionError(MienError):
+    """The data comes from a later Mien, and must be left as it is."""
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    steps: tuple[Step, ...] = ()
+
+    @property
+    def version(self) -> int:
+        return len(self.steps) + 1
+
+    @property
+    def header(self) -> Document:
+        """The entries that begin a file of this format."""
+        return {"format": self.name, "version": self.version}
+
+    def require_supported(self, version: int, what: str) -> None:
+        if version > self.version:
+            raise NewerVersionError(
+                f"{what} was saved by a newer Mien (version {version} of its format, where this "
+                f"one reads up to {self.version}); update Mien to use it"
+            )
+
+    def upgrade(self, document: Document, version: int, what: str) -> Document:
+        """Return the document in today's form. `what` names it in a message."""
+        self.require_supported(version, what)
+        for step in self.steps[version - 1 :]:
+            document = step(document)
+        return document
+
+
+def _fields_from(**plain_names: str) -> Step:
+    """Make the step that turns plain custom properties into the fields of one document."""
+    return lambda plain: {field: plain.get(name, False) for field, name in plain_names.items()}
+
+
+# These are JSON files.
+CHARACTER_PRESET = Format("mien-character")
+EXPRESSION = Format("mien-expression")
+LANDMARKS = Format("mien-landmarks")
+LAYOUT = Format("mien-layout")
+MAPPING = Format("mien-mapping")
+
+# These are custom properties in a .blend file. Each name is the property's.
+ARMATURE = Format("mien_armature")
+BAKE = Format("mien_bake")
+CHARACTER_NUMBER = Format("mien_number", (_fields_from(number="mien_number"),))
+DIALOGUE = Format(
+    "mien_dialogue",
+    (_fields_from(number="mien_number", is_added="mien_added", is_music="mien_music"),),
+)
+GENERATED_KEYS = Format("mien_keys")
+KEY_MAPPING = Format("mien_mapping")
+LANDMARK_EMPTY = Format("mien_point", (_fields_from(name="mien_point", placed_at="mien_point_at"),))
+LINE_ANALYSIS = Format("mien_line")
+MIRROR = Format("mien_mirroring")
+MOOD_CURVES = Format("mien_mood")
+REGIONS = Format("mien_regions")
+RIG = Format("mien_rig")
+SCRIPT_SOUND = Format("mien_script", (_fields_from(number="mien_script"),))
+SET_ASIDE = Format("mien_set_aside", (_fields_from(),))
+SKINNING = Format("mien_binding")
+
+# This covers the sidebar's property groups, to which Blender itself adds a new setting's default.
+SETTINGS = Format("settings")
