@@ -1,4 +1,4 @@
-"""`python -m mien`."""
+"""Runs the command line as `python -m mien`."""
 
 from .cli import run
 

@@ -25,7 +25,7 @@ class MienError(Exception):
 
 
 class BadEntry(MienError):
-    """Carries a piece of a document's text, by which its line is found."""
+    """This error carries a piece of a document's text, by which its line is found."""
 
     def __init__(self, cause: str, token: str, skipped: int = 0) -> None:
         super().__init__(cause)
@@ -37,12 +37,12 @@ class MienWarning(UserWarning):
 
 
 def capitalised(message: str) -> str:
-    """Unlike `str.capitalize`, it leaves the names in it alone."""
+    """Capitalise the first letter. Unlike `str.capitalize`, this leaves the names in it alone."""
     return message[:1].upper() + message[1:]
 
 
 def quoted(text: object) -> str:
-    """A user's text, short enough for a one-line message."""
+    """Return a user's text, short enough for a one-line message."""
     shown = str(text)
     return repr(shown if len(shown) <= 40 else shown[:40] + "...")
 

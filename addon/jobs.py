@@ -1,4 +1,8 @@
-"""Long work as generators that yield the part done, so that a caller can show progress or stop."""
+"""Long work is a generator that yields its progress, so that a caller can show it or stop.
+
+A job yields 1 just before it changes the scene for good, and must then be run to its end. If it is
+closed earlier, it undoes whatever it has done.
+"""
 
 from collections.abc import Callable, Generator
 from contextlib import closing
@@ -21,7 +25,7 @@ def finish(job: Job[_Result], progress: Progress | None = None) -> _Result:
 
 
 def scale_progress(job: Job[_Result], start: float, share: float) -> Job[_Result]:
-    """A job as one stretch of a larger one's progress."""
+    """Run a job as one stretch of a larger job's progress."""
     with closing(job):
         while True:
             try:

@@ -19,12 +19,12 @@ def about_axis(axis: int, angles: Floats) -> Floats:
 
 
 def from_yaw_pitch_roll(yaw: Floats, pitch: Floats, roll: Floats) -> Floats:
-    """To the left, up, and tilted to the left, in face space."""
+    """Return rotations that turn left, turn up and tilt left, in face space."""
     return about_axis(2, yaw) @ about_axis(0, -pitch) @ about_axis(1, roll)
 
 
 def as_quaternions(matrices: Floats) -> Floats:
-    """Each on the same side as the one before, and the first on the side of no turn."""
+    """Convert to quaternions, each on the same side as the one before, so that none flips."""
     trace = np.trace(matrices, axis1=1, axis2=2)[:, None, None]
     # This is 4 q q', whose largest row is the best-conditioned multiple of q.
     outer = np.empty((len(matrices), 4, 4))
@@ -46,7 +46,7 @@ def as_axis_angles(matrices: Floats) -> Floats:
 
 
 def as_eulers(matrices: Floats, order: str) -> Floats:
-    """Angles about X, Y and Z, which are applied in `order`, such as `ZXY`."""
+    """Return angles about X, Y and Z, which are applied in `order`, such as `ZXY`."""
     i, j, k = ("XYZ".index(axis) for axis in order)
     sign = 1.0 if (j - i) % 3 == 1 else -1.0
     angles = np.empty((len(matrices), 3))

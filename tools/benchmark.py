@@ -7,10 +7,11 @@ from functools import partial
 
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import Object, Panel
 
 import addon
 from addon import api
+from addon.blender import ui
 from addon.blender.character.character import Character
 from addon.blender.common import compat, shutdown
 from addon.blender.common.access import current_scene, mesh_of, required, shape_keys_of, view_layer
@@ -23,7 +24,7 @@ from addon.resources import PRESETS, ROOT
 
 from .virtual_pad import VirtualPad
 
-_SECONDS = 60
+_SECONDS, _CROWD = 60, 5000
 
 
 def deform(face: Object) -> None:
@@ -41,14 +42,14 @@ def best_time(work: Callable[[], object], runs: int = 9) -> float:
 
 
 def minute_of_acting() -> str:
-    """An example's actions written out again and again, so that parsing counts in full."""
+    """Write an example's actions out again and again, so that parsing counts in full."""
     demo = (PRESETS / "scripts" / "startled.fml").read_text(encoding="utf-8")
     story = demo[demo.index("<story>") : demo.index("</fml>")]
     return story * round(_SECONDS / api.parse_fml(story).duration)
 
 
 def insert_every_frame(face: Object, clip: api.Clip) -> None:
-    """The usual way, on just the keys that the script uses."""
+    """Key the usual way, on just the keys that the script uses."""
     keys = required(shape_keys_of(face))
     keys.animation_data_clear()
     for name, values in clip.channels.items():
@@ -135,6 +136,27 @@ def growth() -> None:
     print(f"a 10-minute shot: {took[1] / took[0]:.1f} times a 1-minute one ({took[0]:.2f} s)")
 
 
+def polling() -> None:
+    """Time every panel's poll in a scene with one head, and again with 5,000 more meshes."""
+    open_save.new_scene()
+    api.add_head()
+    polls = [cls.poll for cls in ui.CLASSES if issubclass(cls, Panel) and hasattr(cls, "poll")]
+
+    def poll_all() -> None:
+        for poll in polls:
+            poll(bpy.context)
+
+    alone = best_time(poll_all)
+    for number in range(_CROWD):
+        prop = bpy.data.objects.new(f"Prop {number}", bpy.data.meshes.new(f"Prop {number}"))
+        current_scene().collection.objects.link(prop)
+    crowded = best_time(poll_all)
+    print(
+        f"a panel's poll among {_CROWD} meshes: {crowded / len(polls) * 1e3:.2f} ms, "
+        f"{crowded / alone:.1f} times that with the head alone"
+    )
+
+
 if __name__ == "__main__":
     print(f"Blender {bpy.app.version_string}")
     baking(24)
@@ -143,4 +165,5 @@ if __name__ == "__main__":
     addon.register()
     dragging()
     ticking()
+    polling()
     shutdown.leave(0)

@@ -18,7 +18,7 @@ from .benchmark import best_time
 
 
 def write_take(path: Path, minutes: int) -> None:
-    """Live Link Face at 60 rows a second, with every shape wandering."""
+    """Write a Live Link Face take at 60 rows a second, with every shape wandering."""
     names = [name for shape in ARKIT.values() for name in shape.channels]
     rates = np.random.default_rng(0).uniform(0.2, 3, len(names))
     with path.open("w") as file:

@@ -54,7 +54,7 @@ def open_ict() -> Object:
 
 
 def landmark_error(points: Floats, triangles: np.ndarray, truth: list[int]) -> float:
-    """On the eyes and lips, as a part of the distance between the eyes' centres."""
+    """Return the error on the eyes and lips, as a part of the distance between the eyes."""
     found = detect(Geometry(points, triangles, np.zeros(len(points), int))).vertices
     true = points[truth]
     errors = lengths(points[[found[name] for name in IBUG]] - true)[36:]
@@ -78,7 +78,7 @@ def ict_landmarks() -> None:
 
 
 def template_landmarks() -> None:
-    """Whole unsubdivided bodies, where the right answer is known."""
+    """Measure whole unsubdivided bodies, where the right answer is known."""
     recipe, twins = table(RIGS / "head.json"), table(RIGS / "feature_points.json")["right_of"]
     with tempfile.TemporaryDirectory() as scratch:
         wheel = download(**recipe["source"], folder=Path(scratch))
@@ -102,7 +102,7 @@ def template_landmarks() -> None:
 
 
 def agreement() -> None:
-    """The cosine between our shapes and ICT's own, on a grid over the front of the face."""
+    """Return the cosine between our shapes and ICT's own, on a grid over the front of the face."""
     face, stored = open_ict(), np.load(_ICT / "ict_facekit.npz")
     api.rig(face, sets=["arkit"])
     geometry, keys = meshes.geometry([face]), meshes.key_blocks(face)
@@ -151,7 +151,7 @@ print(sys.argv[2], time.perf_counter() - began)
 
 
 def speed() -> None:
-    """Each in a process of its own, so that none of Mien's tables is loaded beforehand."""
+    """Time each in a process of its own, so that none of Mien's tables is loaded beforehand."""
 
     def timed(script: str, count: int) -> tuple[float, float, int]:
         command = [sys.executable, "-c", script, str(_ICT / "generic_neutral_mesh.obj"), str(count)]
@@ -175,7 +175,7 @@ def growth() -> None:
     costs = []
     for cuts in (0, 2):
         seconds = []
-        for is_traced in (False, True):  # tracing memory slows it down
+        for is_traced in (False, True):  # Tracing memory slows it down.
             face = view_layer().objects.active = open_ict()
             if cuts:
                 bpy.ops.object.mode_set(mode="EDIT")

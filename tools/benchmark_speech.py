@@ -57,7 +57,7 @@ def acted(audio: Audio, transcript: str, warnings: list[str]) -> Clip:
 
 
 def tally(clip: Clip, closures: list[tuple[float, float]]) -> list[int]:
-    """Labelled closures found, and labelled; ours that are correct, and ours."""
+    """Count the labelled closures found and in all, and then Mien's that are correct and in all."""
     is_closed = clip.track("viseme_PP") >= _CLOSED
     spans = np.reshape(closures, (-1, 2, 1))
     is_near = (clip.times >= spans[:, 0] - _SLACK) & (clip.times <= spans[:, 1] + _SLACK)

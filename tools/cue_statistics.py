@@ -13,7 +13,7 @@ from addon.model.events import Inputs
 from addon.model.persona import OCTANTS, octant_place
 from addon.model.timeline import Script, Timeline
 
-# Each statistic, and the cues whose scores predict it.
+# Each statistic has the cues whose scores predict it.
 _PREDICTORS = {
     "mean smile": ("joy",),
     "mean frown": ("anger",),
@@ -30,7 +30,7 @@ _PREDICTORS = {
 
 
 def _statistics(clip: Clip) -> list[float]:
-    """Read from the mixed channels alone, in the order of `_PREDICTORS`."""
+    """Read the statistics from the mixed channels alone, in the order of `_PREDICTORS`."""
 
     def swing(values: Floats) -> Floats:
         return values - np.median(values)
@@ -66,7 +66,9 @@ def measured(minutes: float) -> dict[str, Floats]:
 
 
 def agreements(statistics: dict[str, Floats]) -> dict[str, float]:
-    """Each statistic's correlation with its cues' scores, taken along each octant's direction."""
+    """Return each statistic's correlation with its cues' scores, taken along each octant's
+    direction.
+    """
     places = np.array([[*octant_place(code).values()] for code in OCTANTS])
     return {
         name: np.corrcoef(

@@ -17,7 +17,7 @@ from addon.resources import ROOT
 
 from .head.build import ensure_built
 
-# Blender's name for each platform, and the wheel tags that run there.
+# Each of Blender's platform names has the wheel tags that run there.
 PLATFORMS = {
     "linux-x64": ("manylinux_2_28_x86_64", "manylinux_2_17_x86_64"),
     "windows-x64": ("win_amd64",),

@@ -18,13 +18,15 @@ from addon.rigging.regions import regions
 from addon.rigging.surface import triangulated
 from addon.rigging.template import built_arrays, template
 
-_NEGLIGIBLE = 0.03  # of a FAP's full scale
+_NEGLIGIBLE = 0.03  # This is a fraction of a FAP's full scale.
 # The chin, the tongue and the lower lip's push count from where the opening jaw takes them.
 _CARRIED_BY_JAW = ("FAP14", "FAP16", "FAP18", "FAP44", "FAP45", "FAP46")
 
 
 def measure() -> dict[str, dict[str, int]]:
-    """For each channel's key, how far it moves every FAP's feature point, in that FAP's units."""
+    """Return for each channel's key how far it moves every FAP's feature point, in that FAP's
+    units.
+    """
     points, quads = built_arrays()["face_points"].astype(float), built_arrays()["face_quads"]
     triangles = triangulated(quads)
     head = Head(Geometry(points, triangles, np.zeros(len(points), int)), dict(template().landmarks))

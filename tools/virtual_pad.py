@@ -1,4 +1,4 @@
-"""Real SDL devices that no hand holds."""
+"""Plugs in real SDL devices that a program moves."""
 
 import ctypes
 from typing import Any
@@ -9,7 +9,7 @@ _AXES = ("lx", "ly", "rx", "ry", "lt", "rt")
 
 class VirtualPad:
     def __init__(self, maker: tuple[int, int] = XBOX, is_pad: bool = True, *, sdl: Any) -> None:
-        """`sdl` is Mien's own module, from the checkout or an installed zip."""
+        """Plug in a device. `sdl` is Mien's own module, from the checkout or an installed zip."""
         self.sdl = lib = sdl.library()
         self._devices = sdl.Devices()
         about = lib.SDL_VirtualJoystickDesc()
@@ -24,7 +24,10 @@ class VirtualPad:
         self.move()
 
     def move(self, **axes: float) -> None:
-        """Sticks are to the right and up. All that is not named comes to rest."""
+        """Move the controls.
+
+        Sticks go right and up, and any control that is not named comes to rest.
+        """
         for index, name in enumerate(_AXES):
             value = axes.get(name, 0.0)
             self.axis(index, 2 * value - 1 if "t" in name else -value if "y" in name else value)

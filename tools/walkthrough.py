@@ -20,7 +20,7 @@ from typing import Any
 
 import bpy
 
-Steps = Iterator[float]  # each is the seconds to leave to Blender
+Steps = Iterator[float]  # Each step is the seconds to leave to Blender.
 ARCHIVE = Path(sys.argv[-1]).absolute()
 _PACKAGE = "bl_ext.user_default.mien"
 
@@ -72,7 +72,7 @@ def is_idle() -> bool:
 
 
 def begin_take() -> Steps:
-    """Returns once something is recorded, however slowly the window draws."""
+    """Start a take, and return once something is recorded, however slowly the window draws."""
     press(OPS.mien.gamepad, "INVOKE_DEFAULT")
     session = module("blender.ui.live.handlers").LiveSessionHandlers.current.session
     yield from tap("R")
@@ -95,7 +95,7 @@ def screenshot(name: str) -> Steps:
 
 
 def show_panels(*names: str, sections: bool = False) -> None:
-    """Just these, open. Blender has no call that opens a panel."""
+    """Show just these panels, open. Blender has no call that opens a panel."""
     panels = [cls for cls in module("blender.ui").CLASSES if issubclass(cls, bpy.types.Panel)]
     for cls in reversed([cls for cls in panels if cls.is_registered]):
         bpy.utils.unregister_class(cls)
@@ -254,7 +254,7 @@ def leave() -> Steps:
 
 def disable_and_enable() -> Steps:
     bpy.ops.preferences.addon_disable(module=_PACKAGE)
-    send("MOUSEMOVE", "NOTHING")  # Blender drops a dead operator on the next event
+    send("MOUSEMOVE", "NOTHING")  # Blender drops a dead operator on the next event.
     yield from until(is_idle, "disabling ends what was running")
     bpy.ops.preferences.addon_enable(module=_PACKAGE)
 
@@ -265,14 +265,14 @@ def interrupt() -> Steps:
     assert "Take 2" in bpy.data.actions, "disabling keeps the take"
     press(OPS.mien.place_points, "INVOKE_DEFAULT")
     yield from disable_and_enable()
-    view()["area"].tag_redraw()  # an overlay left behind would fail here
+    view()["area"].tag_redraw()  # An overlay left behind would fail here.
     with tempfile.TemporaryDirectory() as folder:
         press(OPS.mien.render_frames, filepath=f"{folder}/f", size=64, interactive=True)
         yield from until(Path(folder, "f_0001.png").exists, "the render is under way")
         yield from disable_and_enable()
         drawn_by = bpy.types.STATUSBAR_HT_header.draw.__module__
         assert not drawn_by.startswith(_PACKAGE), "no progress bar stays"
-    yield from begin_take()  # and Blender quits during this take
+    yield from begin_take()  # Blender then quits during this take.
 
 
 def walk() -> Steps:

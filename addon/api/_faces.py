@@ -25,19 +25,19 @@ from ._shared import FilePath, found_character
 def expression(
     name: str, strength: float = 1.0, *, region: str = "face", mirror: bool = False
 ) -> Pose:
-    """The channels of an emotion or a saved expression, in `region` of the face."""
+    """Return the channels of an emotion or a saved expression, in `region` of the face."""
     whole = scaled(expressions.expression(name, library().expressions), strength)
     part = expressions.limit_to_region(whole, expressions.region_name(region))
     return as_pose(expressions.mirrored(part) if mirror else part)
 
 
 def emotions() -> dict[str, tuple[float, float, float]]:
-    """The 24 emotions, each with its pleasure, arousal and dominance."""
+    """Return the 24 emotions, each with its pleasure, arousal and dominance."""
     return {name: emotion.pad for name, emotion in EMOTIONS.items()}
 
 
 def blend(strengths: Mapping[str, float]) -> Pose:
-    """Expressions shown at once, such as `{"surprise": 0.8, "anger": 0.6}`."""
+    """Return the pose of several expressions at once, such as `{"surprise": 0.8, "anger": 0.6}`."""
     for name, strength in strengths.items():
         expression(name, strength)
     faces = {canonical_name(name): expression(name) for name in strengths}
@@ -65,13 +65,13 @@ def persona(
     moods: Mapping[str, float] | None = None,
     **settings: Any,
 ) -> Persona:
-    """Who a character is, from traits and options such as `neuroticism=0.9, link=False`."""
+    """Make a persona from traits and options such as `neuroticism=0.9, link=False`."""
     options = {name: settings.pop(name) for name in OPTIONS if name in settings}
     return as_persona(settings, options, cues, moods)
 
 
 def load_persona(preset: FilePath) -> Persona:
-    """One of Wiggins' octants, a shipped or saved character, or a preset's .json file."""
+    """Load one of Wiggins' octants, a shipped or saved character, or a preset's .json file."""
     return library().character_or_file(preset)
 
 
@@ -88,18 +88,18 @@ def add_emotion(
 
 
 def mood_in_words(pleasure: float, arousal: float, dominance: float) -> str:
-    """Such as `moderately exuberant`."""
+    """Describe a mood in words such as `moderately exuberant`."""
     mood = as_pose({"pleasure": pleasure, "arousal": arousal, "dominance": dominance})
     return affect.in_words(np.array([*mood.values()]))
 
 
 def aus_to_faps(units: Mapping[str, float]) -> Pose:
-    """The FAP values that put the feature points where these AUs and visemes do."""
+    """Return the FAP values that put the feature points where these AUs and visemes do."""
     return Clip(np.zeros(1), conversion.to_faps(_among(units, SHAPE_CHANNELS).channels)).pose(0)
 
 
 def faps_to_aus(faps: Mapping[str, float]) -> Pose:
-    """The AUs that come nearest to these FAP values."""
+    """Return the AUs that come nearest to these FAP values."""
     given = _among(faps, [fap.channel for fap in KEYED_FAPS])
     return Clip(np.zeros(1), conversion.to_shapes(given.channels)).pose(0)
 

@@ -30,9 +30,9 @@ from ._shared import FilePath, found_character, warn
 class FeaturePoint:
     component: str
     feature: str
-    position: tuple[float, float, float]  # in world space, with the face at rest
-    vertex: int | None  # of the face's mesh, where it is one
-    confidence: float  # from 0 to 1; a point that was not itself found has the others' mean
+    position: tuple[float, float, float]  # This is in world space, with the face at rest.
+    vertex: int | None  # This is None if the point is not on the face's mesh.
+    confidence: float  # This runs from 0 to 1. A derived point has the mean of the detected ones.
 
 
 def open_head(path: FilePath) -> None:
@@ -116,7 +116,7 @@ def save_landmarks(path: FilePath, character: Object | None = None) -> None:
 
 
 def feature_points(character: Object | None = None) -> dict[str, FeaturePoint]:
-    """The MPEG-4 feature points, by name."""
+    """Return the MPEG-4 feature points, by name."""
     found = found_character(character)
     rig_data, to_world = (
         found.required_rig_data(),
@@ -136,7 +136,7 @@ def feature_points(character: Object | None = None) -> dict[str, FeaturePoint]:
 
 
 def fapus(character: Object | None = None) -> dict[str, float]:
-    """IRISD, ES, ENS, MNS and MW in scene units. A FAP's step is 1/1024 of its unit."""
+    """Return IRISD, ES, ENS, MNS and MW in scene units. A FAP's step is 1/1024 of its unit."""
     found = found_character(character)
     return {
         name: size * found.world_per_mm for name, size in found.required_rig_data().fapus.items()

@@ -6,6 +6,7 @@ from typing import Any
 
 from bpy.types import Action, Object
 
+from ..blender import settings
 from ..blender.animation import sampling
 from ..blender.common.access import current_scene
 from ..blender.io import gltf, open_save
@@ -82,6 +83,7 @@ def contact_sheet(
     )
 
 
+@settings.registered()
 def export_gltf(
     path: FilePath,
     character: Object | None = None,

@@ -9,6 +9,7 @@ from bpy.types import Action, Object
 from ..audio.speech import synthesis
 from ..behaviour import performance
 from ..behaviour.player import Playback
+from ..blender import settings
 from ..blender.animation.bake import BakeOptions, bake_scripts
 from ..blender.animation.scene_performance import PerformOptions, actor_for, perform_in_scene
 from ..blender.animation.script_context import read_context
@@ -100,11 +101,13 @@ def perform(
     if character is None:
         actor = actor_for(scene, None, options)
         job = performance.perform(scripts, actor, options.fps_in(scene), options.inputs, warn)
-    else:
+        return finish(job, progress).clip
+    with settings.registered():
         job = perform_in_scene(scene, found_character(character), scripts, options, warn)
-    return finish(job, progress).clip
+        return finish(job, progress).clip
 
 
+@settings.registered()
 def bake(
     *scripts: Script,
     character: Object | None = None,
@@ -143,7 +146,8 @@ class Player:
         seed: int | None = None,
     ) -> None:
         scene, options = current_scene(), PerformOptions(None, fps, constraints, persona, seed)
-        actor = actor_for(scene, found_character(character) if character else None, options)
+        with settings.registered():
+            actor = actor_for(scene, found_character(character) if character else None, options)
         # Following an object would move the scene's playhead while the player runs.
         actor = replace(actor, sample_gaze=None)
         self._playback = Playback(script, actor, options.fps_in(scene), warn)

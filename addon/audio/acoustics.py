@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from ..maths import Floats, Ints, Mask
 from ..model.sound import Audio
 
-STEPS = 100  # a second
+STEPS = 100  # Sound is measured this many times a second.
 SILENT_DECIBELS = -75.0
-_BLOCK = 2000  # steps at a time, so that an hour takes no more memory than a minute
+_BLOCK = 2000  # Working on this many steps at a time keeps an hour's memory to a minute's.
 
 
 def _windows(audio: Audio, seconds: float) -> Iterator[NDArray]:
@@ -27,17 +27,17 @@ def decibels(power: NDArray) -> Floats:
 
 
 def levels(audio: Audio) -> Floats:
-    """In decibels from full scale."""
+    """Return the sound's level on each step, in decibels from full scale."""
     return decibels(np.concatenate([block.var(axis=1) for block in _windows(audio, 0.03)]))
 
 
 def voice_levels(audio: Audio) -> Floats:
-    """Likewise, without the rumble and hum under a voice."""
+    """Return the level on each step without the rumble and hum that lie under a voice."""
     return decibels(bands(audio, np.array([230, 7000]))[:, 0]) + 7
 
 
 def bands(audio: Audio, edges: Floats, seconds: float = 0.032) -> Floats:
-    """The power between each two of these frequencies: a row for each step."""
+    """Return the power between each two of these frequencies: a row for each step."""
     rows = []
     for block in _windows(audio, seconds):
         width = block.shape[1]
@@ -48,7 +48,7 @@ def bands(audio: Audio, edges: Floats, seconds: float = 0.032) -> Floats:
 
 
 def smoothed(values: Floats, seconds: float) -> Floats:
-    """A moving average, twice over, that does not sag at the ends."""
+    """Return a moving average, twice over, that does not sag at the ends."""
     half = max(round(seconds * STEPS / 4), 1)
     for _ in range(2):
         totals, steps = np.append(0.0, np.cumsum(values)), np.arange(len(values))
@@ -58,12 +58,12 @@ def smoothed(values: Floats, seconds: float) -> Floats:
 
 
 def runs(is_on: Mask) -> Ints:
-    """A row for each stretch: its first step, and the one after its last."""
+    """Return a row for each stretch of True: its first step, and the one after its last."""
     return np.flatnonzero(np.diff(is_on, prepend=False, append=False)).reshape(-1, 2)
 
 
 def above_noise(level: Floats) -> Mask:
-    """Where there is more than the room's own noise."""
+    """Mark the steps that are louder than the room's own noise."""
     floor, peak = np.percentile(level, [3, 98])
     peak = max(peak, level.max() - 15)
     return level > max(min(floor + 9, peak - 14), peak - 42, SILENT_DECIBELS)

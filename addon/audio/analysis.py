@@ -1,4 +1,4 @@
-"""Makes lines of text, and listens to the recordings that a timeline plays."""
+"""Analyses the recordings that a performance plays, as speech or as music."""
 
 from collections import OrderedDict
 from collections.abc import Iterable
@@ -16,7 +16,7 @@ from .acoustics import STEPS
 from .speech import loudness, recognition, spectrum, sphinx
 
 _CACHE_SIZE, _LOUD_DECIBELS = 32, 8.0
-# So that baking a script again does not listen to it all again: what was heard, and its warnings.
+# Each analysis is kept with its warnings, so that baking again does not repeat the work.
 _cache: OrderedDict[tuple, tuple[AudioAnalysis, list[str]]] = OrderedDict()
 
 
@@ -80,7 +80,7 @@ def _analyse(line: Line, audio: Audio, language: str, warn: Warn) -> Job[AudioAn
 
 
 def _fill_gaps(phones: list[Phone], guesses: list[Phone], level: Floats) -> list[Phone]:
-    """A laugh or a shout is no word, but the mouth must still move with it."""
+    """Add guessed phones where a loud sound is no word, so that the mouth moves for a laugh."""
     if not phones:
         return guesses
     is_unheard = acoustics.smoothed(level, 0.1) > np.percentile(level, 95) - _LOUD_DECIBELS

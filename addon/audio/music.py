@@ -6,26 +6,37 @@ import numpy as np
 
 from ..maths import Floats, Ints, normalised, smoothstep
 from ..model.sound import Audio, AudioAnalysis
+from ..resources import PRESETS, table
 from . import acoustics
 from .acoustics import STEPS
 
 _EDGES = np.unique((np.geomspace(60, 7800, 33) / 32).round()) * 32
+_RULES = table(PRESETS / "music.json")
+_MOOD_KERNEL = (0.3, 0.4, 0.3)  # A face that followed every second of the music would twitch.
+# Each measure is taken from this range to 0 to 1.
+_LEVEL_RANGE, _RELATIVE_LEVEL_RANGE, _SWELL_RANGE = (-42, -12), (-22, 0), (1.0, 4.0)
+_PULSE_RANGE, _CENTROID_HERTZ, _FLATNESS_RANGE = (0.08, 0.6), (300, 1500), (0.35, 0.8)
+# Music holds its partials more than this, and its level dips by fewer decibels.
+_MIN_MUSIC_HOLD, _MAX_MUSIC_DIP, _MIN_MUSIC_SECONDS = 0.28, 4.0, 4.0
 _WINDOW_SECONDS = 4.0
-_PERIODS = np.arange(30, 121)  # in steps: from 200 beats a minute to 50
-_AROUND = np.hanning(13) / np.hanning(13).sum()  # seconds over which the tempo is judged
+# These beat periods, in steps, run from 200 beats a minute down to 50.
+_PERIODS = np.arange(30, 121)
+# The tempo is judged over a window of this many seconds.
+_AROUND = np.hanning(13) / np.hanning(13).sum()
 _DEFAULT_PERIOD = 52.0
-_TIGHTNESS = 60.0  # how dearly the beat leaves the tempo for an onset
+# A higher value makes the beat keep the tempo, and a lower one follow the onsets.
+_TIGHTNESS = 60.0
 
 
 class Features(NamedTuple):
-    """A value for each second, and all but the tempo from 0 to 1."""
+    """Each feature has a value for every second. All but the tempo run from 0 to 1."""
 
     loudness: Floats
-    tempo: Floats  # beats a minute
+    tempo: Floats  # This is in beats a minute.
     regularity: Floats
     brightness: Floats
     harshness: Floats
-    detachment: Floats  # from legato to staccato
+    detachment: Floats  # This runs from legato to staccato.
 
 
 def analyse(audio: Audio, level: Floats) -> AudioAnalysis:
@@ -59,8 +70,10 @@ def features(level: Floats, power: Floats, onsets: Floats) -> Features:
 
     # Recordings are mastered to any level, so half of loudness is against the piece's own peak.
     power_level = acoustics.decibels(each_second(10 ** (level / 10), 2.5))
-    absolute = np.interp(power_level, [-42, -12], [0, 1])
-    loudness = (absolute + np.interp(power_level - power_level.max(), [-22, 0], [0, 1])) / 2
+    absolute = np.interp(power_level, _LEVEL_RANGE, [0, 1])
+    loudness = (
+        absolute + np.interp(power_level - power_level.max(), _RELATIVE_LEVEL_RANGE, [0, 1])
+    ) / 2
 
     lags = np.arange(4 * _PERIODS[-1] + 4)
     echoes = np.array([_autocorrelation(onsets, lag) for lag in lags]) / (
@@ -71,10 +84,10 @@ def features(level: Floats, power: Floats, onsets: Floats) -> Features:
         [echoes[by * _PERIODS[:, None] + np.arange(by) - by // 2].max(axis=1) for by in (1, 2, 4)],
         axis=0,
     )
-    pulse *= smoothstep(-0.05, 0.1, echoes[_PERIODS])  # but something must fall on each
+    pulse *= smoothstep(-0.05, 0.1, echoes[_PERIODS])  # Some onset must still fall on every beat.
     likely = np.exp(-0.5 * (np.log2(_PERIODS / _DEFAULT_PERIOD) / 0.7) ** 2)[:, None]
     best = ((pulse + pulse.mean(axis=1, keepdims=True)) * likely).argmax(axis=0)
-    regularity = np.interp(pulse[best, np.arange(len(best))], [0.08, 0.6], [0, 1])
+    regularity = np.interp(pulse[best, np.arange(len(best))], _PULSE_RANGE, [0, 1])
 
     sizes = np.sqrt(power) + 1e-9
     octave = sizes @ np.log2(_EDGES[1:]) / sizes.sum(axis=1)
@@ -85,56 +98,47 @@ def features(level: Floats, power: Floats, onsets: Floats) -> Features:
         loudness,
         60 * STEPS / _PERIODS[best],
         regularity,
-        np.interp(each_second(octave), np.log2([300, 1500]), [0, 1]),
-        np.interp(each_second(flatness), [0.35, 0.8], [0, 1]),
-        np.interp(each_second(swell), [1.0, 4.0], [0, 1]),
+        np.interp(each_second(octave), np.log2(_CENTROID_HERTZ), [0, 1]),
+        np.interp(each_second(flatness), _FLATNESS_RANGE, [0, 1]),
+        np.interp(each_second(swell), _SWELL_RANGE, [0, 1]),
     )
 
 
 def _autocorrelation(onsets: Floats, lag: int) -> Floats:
-    """For each second, how well the onsets round it repeat after so many steps."""
+    """Return for each second how well the onsets around it repeat after `lag` steps."""
     products = onsets * np.roll(onsets, lag)
     seconds = np.add.reduceat(products, np.arange(0, len(onsets), STEPS)) / STEPS
     return np.convolve(np.pad(seconds, len(_AROUND) // 2, "symmetric"), _AROUND, "valid")
 
 
 def mood(heard: Features) -> tuple[Floats, Floats]:
-    """Valence and arousal, by the paper's three steps."""
-    arousal: Floats = 1.5 * (heard.loudness - 0.55)
-    valence: Floats = (
-        0.9 * (heard.regularity - 0.3) + 0.5 * (heard.brightness - 0.35) - 0.4 * heard.harshness**2
+    """Return valence and arousal, by the rules of the MusicFace paper in `presets/music.json`."""
+    terms = heard._asdict() | {"roughness": heard.harshness**2}
+    for name, (feature, start, end) in _RULES["terms"].items():
+        terms[name] = smoothstep(start, end, terms[feature])
+    terms |= {f"not {name}": 1 - values for name, values in terms.items()}
+
+    def degree(condition: str | list[str]) -> Floats:
+        names = [condition] if isinstance(condition, str) else condition
+        return np.max([terms[name] for name in names], axis=0)
+
+    moods = np.array(
+        [
+            sum(
+                weight * (terms[name] - neutral) for name, (weight, neutral) in _RULES[axis].items()
+            )
+            for axis in ("valence", "arousal")
+        ]
     )
-    fast, loud = smoothstep(80, 135, heard.tempo), smoothstep(0.35, 0.7, heard.loudness)
-    detached = smoothstep(0.2, 0.7, heard.detachment)
-    arousal = arousal + 0.35 * (fast - 0.5)
-    table_3 = (
-        ((1 - heard.regularity) * (1 - loud) * detached, (-0.65, 0.55)),  # fear
-        (
-            smoothstep(140, 180, heard.tempo) * loud * np.maximum(detached, heard.harshness),
-            (-0.6, 0.85),
-        ),  # anger
-        (
-            fast * smoothstep(0.25, 0.5, heard.loudness) * heard.regularity * (1 - heard.harshness),
-            (0.85, 0.5),
-        ),  # joy
-    )
-    # The table gives examples only. Slow, soft music is the plainest case that it leaves out.
-    sadness = smoothstep(90, 60, heard.tempo) * (1 - loud), (-0.7, -0.5)
-    for fit, place in (*table_3, sadness):
-        valence, arousal = (
-            value + 0.6 * fit * (to - value)
-            for value, to in zip((valence, arousal), place, strict=True)
-        )
-    # Three seconds' smoothing: a face that followed every bar would twitch.
-    valence, arousal = (
-        np.convolve(np.pad(axis, 1, "edge"), [0.3, 0.4, 0.3], "valid")
-        for axis in (valence, arousal)
-    )
+    for rule in _RULES["rules"].values():
+        fit = np.prod([degree(condition) for condition in rule["when"]], axis=0)
+        moods += _RULES["pull"] * fit * (np.array(rule["mood"])[:, None] - moods)
+    valence, arousal = (np.convolve(np.pad(row, 1, "edge"), _MOOD_KERNEL, "valid") for row in moods)
     return np.clip(valence, -1, 1), np.clip(arousal, -1, 1)
 
 
 def _beats(onsets: Floats, tempo: Floats) -> Ints:
-    """The chain of onsets that best keeps the tempo, by Ellis's dynamic programming."""
+    """Return the chain of onsets that best keeps the tempo, by Ellis's dynamic programming."""
     periods = (60 * STEPS / tempo).round().astype(int).tolist()
     gaps = {period: np.arange(period // 2, 2 * period) for period in set(periods)}
     prices = {period: _TIGHTNESS * np.log(gap / period) ** 2 for period, gap in gaps.items()}
@@ -152,8 +156,8 @@ def _beats(onsets: Floats, tempo: Floats) -> Ints:
 
 
 def is_music(audio: Audio, level: Floats) -> bool:
-    """Speech dips between syllables and never holds a note; music does the opposite."""
-    if audio.seconds < 4:
+    """Tell music from speech: speech dips between syllables and never holds a note."""
+    if audio.seconds < _MIN_MUSIC_SECONDS:
         return False
     middle = max(len(level) // 2 - 30 * STEPS, 0)
     level = level[middle : middle + 60 * STEPS]
@@ -163,4 +167,4 @@ def is_music(audio: Audio, level: Floats) -> bool:
     is_loud = (level[::5] > np.percentile(level, 40))[: len(partials) - 3]
     held = np.einsum("ij,ij->i", normalised(partials[3:]), normalised(partials[:-3]))[is_loud]
     dips = np.abs(level - acoustics.smoothed(level, 0.7))[level > np.percentile(level, 30)]
-    return bool(len(held) and held.mean() > 0.28 and dips.mean() < 4)
+    return bool(len(held) and held.mean() > _MIN_MUSIC_HOLD and dips.mean() < _MAX_MUSIC_DIP)

@@ -8,7 +8,7 @@ import numpy as np
 from ..maths import Floats, lengths, smoothstep
 from ..model.emotions import EMOTIONS
 
-# Equation 1: pleasure, arousal and dominance from O, C, E, A and N.
+# Equation 1 gives pleasure, arousal and dominance from O, C, E, A and N.
 _AS_PRINTED = np.array(
     [[0, 0, 0.21, 0.59, 0.19], [0.15, 0, 0, 0.30, -0.57], [0.25, 0.17, 0.60, -0.32, 0]]
 )
@@ -37,33 +37,36 @@ _MIN_MASS = 0.45
 
 
 class Group(NamedTuple):
-    """Emotions raised at one instant."""
+    """A group holds the emotions that are raised at one instant."""
 
     time: float
     weights: Mapping[str, float]
-    resting: Floats  # the character's default state at that time
-    persistence: float = 1.0  # stretches the decay
+    resting: Floats  # This is the character's default state at that time.
+    persistence: float = 1.0  # A higher value slows the decay.
 
 
 def default_state(ocean: Floats, published: bool = False) -> Floats:
-    """Equation 1, for a row or rows of five traits."""
+    """Return the resting mood for a row or rows of five traits (equation 1)."""
     return np.clip(ocean @ (_AS_PRINTED if published else _CORRECTED).T, -1, 1)
 
 
 def emotional_centre(weights: Mapping[str, float]) -> Floats:
-    """Equation 2."""
+    """Return the weighted mean of the emotions' places (equation 2)."""
     points = np.array([EMOTIONS[name].pad for name in weights])
     return np.average(points, axis=0, weights=[*weights.values()])
 
 
 def centre_of_mass(one: Floats, other: Floats, least: float = 0.0, pull: float = 1.0) -> Floats:
-    """Equations 3 and 4. A point weighs its length: `one` at `least`, `other` times `pull`."""
+    """Combine two points, each weighing its own length (equations 3 and 4).
+
+    `one` weighs at least `least`, and `other` is multiplied by `pull`.
+    """
     masses = max(float(lengths(one)), least), pull * float(lengths(other))
     return (one * masses[0] + other * masses[1]) / max(sum(masses), 1e-12)
 
 
 def in_words(mood: Floats) -> str:
-    """Its degree and octant, such as `moderately exuberant`."""
+    """Name a mood's degree and octant, such as `moderately exuberant`."""
     if (intensity := lengths(mood)) < _NEUTRAL:
         return "neutral"
     degree = next(word for least, word in _DEGREES if intensity >= least)
@@ -71,7 +74,7 @@ def in_words(mood: Floats) -> str:
 
 
 class MoodOffset:
-    """How far emotions have moved the mood from its default state, at any time."""
+    """Tracks how far emotions have moved the mood from its default state."""
 
     def __init__(self, groups: Sequence[Group], until: float, published: bool) -> None:
         times, offsets = [np.array([-1.0])], [np.zeros((1, 3))]
@@ -93,7 +96,7 @@ class MoodOffset:
 def _mood_path(
     group: Group, offset: Floats, seconds: float, published: bool
 ) -> tuple[Floats, Floats]:
-    """The mood rises to equation 3, stays a moment, and passes through equation 4's steps."""
+    """Return the path by which the mood rises (equation 3), stays and decays (equation 4)."""
     least = 0.0 if published else _MIN_MASS
     pull = 1.0 if published else max(group.weights.values())
     state = centre_of_mass(group.resting + offset, emotional_centre(group.weights), least, pull)

@@ -13,25 +13,29 @@ from . import random_timing
 from .gaze import HeadTurn
 
 _BLINKS_A_SECOND, _SACCADES_A_SECOND = 0.25, 0.7
-# Shut in 75 ms, for long enough to fall on a frame at 24 fps, and open again in 180 ms.
+# A blink shuts in 75 ms, stays long enough to fall on a frame at 24 fps, and opens in 180 ms.
 _BLINK_SECONDS, _BLINK_ENVELOPE = 0.3, ((0.25, 1.0), (0.4, 1.0))
+# Blinking reads as warm and a little submissive, so the cold and the assured stare.
+_BLINK_RATE_WEIGHTS = {"affiliation": 0.25, "dominance": -0.15}
+_BLINK_AROUSAL_WEIGHT, _SACCADE_AROUSAL_WEIGHT = 0.4, 0.6
 _START = attrgetter("start")
 _SHUT = {"AU45_L": 1.0, "AU45_R": 1.0}
-_BLINKING_TURN = 25.0  # degrees; a quick turn of the head this large brings a blink
+_BLINKING_TURN = 25.0  # A quick turn of the head by this many degrees brings a blink.
 _SACCADE_SECONDS, _SACCADE_DEGREES = 0.045, 3.0
 _DRIFT_DEGREES = np.array([0.9, 0.65, 0.55])
-_DRIFT_PERIODS = np.array([11.3, 6.7, 3.9])  # the last is breathing
+_DRIFT_PERIODS = np.array([11.3, 6.7, 3.9])  # The last period is that of breathing.
+_DRIFT_SHARES = np.array([0.5, 0.32, 0.18])
 _WAKING_SECONDS, _PATIENCE_SECONDS = 1.5, 2.0
 
 
 def blinks(
     traits: Tracks, arousal: Floats, turns: list[HeadTurn], pauses: list[Move], seed: int
 ) -> list[Gesture]:
-    """`traits` and `arousal` are on the grid. `turns` are the script's, with their sizes."""
-    # Blinking reads as warm and a little submissive, so the cold and the assured stare.
-    leaning = 1 + 0.25 * traits["affiliation"] - 0.15 * traits["dominance"]
+    """Plan the blinks. `traits` and `arousal` are sampled on the timing grid."""
+    leanings = [weight * traits[name] for name, weight in _BLINK_RATE_WEIGHTS.items()]
+    leaning: Floats = 1 + np.sum(leanings, axis=0)
     liveliness = traits["idle"] * traits["unrecorded"]
-    rates = _BLINKS_A_SECOND * liveliness * (1 + 0.4 * arousal) * leaning
+    rates = _BLINKS_A_SECOND * liveliness * (1 + _BLINK_AROUSAL_WEIGHT * arousal) * leaning
     evoked = [
         move.start
         for move, degrees in turns
@@ -49,7 +53,7 @@ def blinks(
 
 
 def _in_pause(time: float, pauses: list[Move]) -> float:
-    """A speaker saves a blink for the end of a phrase, if one is coming."""
+    """Put a blink off until the end of a phrase, if one is coming, as a speaker does."""
     coming = pauses[bisect(pauses, time, key=_START) :][:1]
     return next(
         (
@@ -62,10 +66,12 @@ def _in_pause(time: float, pauses: list[Move]) -> float:
 
 
 def saccades(arousal: Floats, seed: int) -> Floats:
-    """Rows of time, yaw and pitch: the eyes jump between a listener's eyes and mouth."""
-    rows = random_timing.random_times(seed, "saccades", _SACCADES_A_SECOND * (1 + 0.6 * arousal))
+    """Return rows of time, yaw and pitch, as the eyes jump between a listener's eyes and mouth."""
+    rows = random_timing.random_times(
+        seed, "saccades", _SACCADES_A_SECOND * (1 + _SACCADE_AROUSAL_WEIGHT * arousal)
+    )
     starts, across, down, whether = np.array([[-1.0, 0.5, 0.0, 0.0], *rows]).T
-    # Only ever downwards, where the lids follow without widening the eye.
+    # The eyes only ever go down, where the lids follow without widening the eye.
     return np.column_stack(
         [starts, (2 * across - 1) * _SACCADE_DEGREES, -down * (whether > 0.6) * _SACCADE_DEGREES]
     )
@@ -79,10 +85,13 @@ def sample_saccades(jumps: Floats, times: Floats) -> Tracks:
 
 
 def drift(idle: Floats, times: Floats, seed: int) -> Tracks:
-    """It grows from nothing, so that a shot opens on the pose that was asked for."""
+    """Return the head's drift.
+
+    It grows from nothing, so that a shot opens on the pose asked for.
+    """
     tracks, awake = {}, idle * smoothstep(0, _WAKING_SECONDS, times)
     rows = random_timing.random_rows(seed, "drift", 3, 6)
     for channel, reach, row in zip(HEAD, _DRIFT_DEGREES, rows, strict=True):
         turns = times[:, None] / (_DRIFT_PERIODS * (0.8 + 0.4 * row[:3])) + row[3:]
-        tracks[channel] = np.sin(2 * np.pi * turns) @ [0.5, 0.32, 0.18] * reach * awake
+        tracks[channel] = np.sin(2 * np.pi * turns) @ _DRIFT_SHARES * reach * awake
     return tracks

@@ -1,4 +1,4 @@
-"""Where the eyes go: ahead of the head, steady while it moves, and after a scene object."""
+"""Aims the eyes: ahead of a turning head, steady while it drifts, and at scene objects."""
 
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -16,22 +16,23 @@ from .region_schedule import RegionSchedule
 _EYES_OF = {"head_yaw": "gaze_yaw", "head_pitch": "gaze_pitch"}
 _LEAD_SECONDS, _MAX_LED_TURN_SECONDS, _LEAD_SHARE, _MAX_LEAD = 0.1, 2.0, 0.7, 18.0
 _HEAD_SHARE, _HEAD_LAG_SECONDS = 0.45, 0.22
-_COMFORT = np.array([28.0, 18.0])  # degrees of yaw and pitch that the eyes will go by themselves
+# The eyes turn this many degrees of yaw and pitch before the head must follow.
+_COMFORT = np.array([28.0, 18.0])
 _MAX_HEAD = np.array([65.0, 40.0])
 _HALF_EYE_SEPARATION = 29.0
 
 
 @dataclass(frozen=True)
 class GazeTargets:
-    """In face space, whose origin is between the eyes."""
+    """The objects that a character may look at, in face space, whose origin is between the eyes."""
 
-    paths: dict[str, Floats]  # where each object is on each frame
-    pivot: Floats  # of the head
-    default: str | None = None  # what the character looks at while no script says otherwise
+    paths: dict[str, Floats]  # Each object has a position on every frame.
+    pivot: Floats  # The head turns about this point.
+    default: str | None = None  # The character looks at this while no script says otherwise.
 
 
 def keeping_eye_contact(head: dict[str, Any]) -> dict[str, Any]:
-    """A pose or tracks, with the eyes turned back by as much as the head turns."""
+    """Return a pose or tracks with the eyes turned back by as much as the head turns."""
     kept = dict(head)
     for channel in head.keys() & _EYES_OF.keys():
         kept[_EYES_OF[channel]] = head.get(_EYES_OF[channel], 0.0) - head[channel]
@@ -58,7 +59,7 @@ def head_turns(settings: list[Setting]) -> list[HeadTurn]:
 def plan_eye_lead(
     turns: list[HeadTurn], schedule: RegionSchedule
 ) -> tuple[list[Setting], list[Setting]]:
-    """The head's turns, and the same as the eyes make them: at once, if they are free to."""
+    """Return the head's turns, and the eyes' copies of them, which are instant if they can be."""
     eyes = [
         replace(move, duration=min(move.duration, _LEAD_SECONDS))
         if size and move.release is None and schedule.is_free("eyes", move)
@@ -69,7 +70,7 @@ def plan_eye_lead(
 
 
 def sample_eye_lead(head: list[Setting], eyes: list[Setting], times: Floats) -> Tracks:
-    """The eyes jump to where the head is going, and come back to centre as it arrives."""
+    """Have the eyes jump to where the head is going, and come back to centre as it arrives."""
     if head == eyes:
         return {}
     ahead, behind = sample_settings(eyes, times), sample_settings(head, times)
@@ -82,12 +83,13 @@ def sample_eye_lead(head: list[Setting], eyes: list[Setting], times: Floats) -> 
 def track_targets(
     tracks: Tracks, gaze_targets: GazeTargets, shares: Tracks, times: Floats
 ) -> Tracks:
-    """The eyes stay on the object whatever the head does, and the head follows part of the way."""
+    """Keep the eyes on the object whatever the head does, and have the head follow partly."""
     attention = np.sum([*shares.values()], axis=0)
     place = sum(gaze_targets.paths[name] * share[:, None] for name, share in shares.items())
     place = place / np.maximum(attention, 1e-9)[:, None] - np.outer(attention < 1e-9, [0, 1e3, 0])
     bearing = _angles(place - gaze_targets.pivot * [1, 1, 0])
-    attention = attention * smoothstep(135, 100, np.abs(bearing[:, 0]))  # it is lost from view
+    # An object that goes behind the head is lost from view.
+    attention = attention * smoothstep(135, 100, np.abs(bearing[:, 0]))
     turn = np.sign(bearing) * np.maximum(np.abs(bearing) * _HEAD_SHARE, np.abs(bearing) - _COMFORT)
     turn = _spring_filter(np.clip(turn, -_MAX_HEAD, _MAX_HEAD) * attention[:, None], times)
 
@@ -114,7 +116,7 @@ def _angles(offsets: Floats) -> Floats:
 
 
 def _spring_filter(angles: Floats, times: Floats) -> Floats:
-    """As a critically damped spring would follow them."""
+    """Follow the angles as a critically damped spring would."""
     ages = times[times <= 5 * _HEAD_LAG_SECONDS]
     kernel = ages * np.exp(-2 * ages / _HEAD_LAG_SECONDS) + 1e-12
     padded = np.pad(angles, ((len(ages) - 1, 0), (0, 0)), mode="edge")

@@ -11,14 +11,14 @@ from ..model.constraints import constrained
 from ..model.expressions import REGIONS
 from .mood_face import mood_face
 
-# How far the upper lids go for each degree that the eyes look up (AU05) or down (AU43).
+# The upper lids move this far for each degree that the eyes look up (AU05) or down (AU43).
 _LIDS_PER_DEGREE = {"AU05": 0.022, "AU43": -0.016}
 _HALVES = [REGIONS[half].intersection(SHAPE_CHANNELS) for half in ("eyes", "mouth")]
-_FULL_COVER = 0.6  # an expression this strong leaves nothing of the mood in its half of the face
+_FULL_COVER = 0.6  # An expression this strong leaves nothing of the mood in its half of the face.
 
 
 def layer_over_mood(mood: Tracks, expression: Tracks) -> Tracks:
-    """An expression over the mood's face, which shows where the expression leaves room."""
+    """Lay an expression over the mood's face, which shows where the expression leaves room."""
     tracks = dict(mood)
     for half in _HALVES:
         if (under := half & mood.keys()) and (over := half & expression.keys()):
@@ -68,14 +68,16 @@ def mix_poses(poses: Sequence[Pose], constraints: bool = True) -> Clip:
 
 
 def with_mood(pose: Pose) -> Pose:
-    """The pose over the face of any mood that it names."""
+    """Lay a pose over the face of any mood that it names."""
     clip = Clip.of_pose({name: value for name, value in pose.items() if name not in MOOD})
     mood = mood_face(np.array([[pose.get(name, 0.0) for name in MOOD]]))
     return Clip(clip.times, layer_over_mood(mood, clip.channels)).pose(0)
 
 
 def without_following_lids(pose: Pose) -> Pose:
-    """A mixed pose as it was before its lids followed its gaze, so that it can be mixed again."""
+    """Return a mixed pose as it was before its lids followed its gaze, so that it can be mixed
+    again.
+    """
     pitch = pose.get("gaze_pitch", 0.0)
     following = {
         f"{unit}_{side}": max(pitch * rate, 0.0)

@@ -27,11 +27,13 @@ _PLACES = {
     name: normalised(np.array(emotion.pad) * [name != "surprise", 1, 1])
     for name, emotion in EMOTIONS.items()
 }
-_DOMINANCE_SHARE = 0.7  # it shows less on a face than the other two
+_DOMINANCE_SHARE = 0.7  # Dominance shows less on a face than pleasure and arousal do.
 
 
 def mood_face(moods: Floats) -> Tracks:
-    """For rows of PAD. The direction picks the actions, and the length sets their strength."""
+    """Return a face for each row of PAD. The direction picks actions, and the length their
+    strength.
+    """
     if not moods.any():
         return {}
     weighed = moods * [1, 1, _DOMINANCE_SHARE]
@@ -47,7 +49,7 @@ def mood_face(moods: Floats) -> Tracks:
 
 
 def blend_emotions(strengths: Mapping[str, float], faces: Mapping[str, Pose]) -> Pose:
-    """Emotions shown at once take the actions that suit the point between them.
+    """Blend emotions that show at once, using the actions that suit the point between them.
 
     That face takes over as they become equal in strength. Between a pleasant emotion and an
     unpleasant one lies a blank face, so those are simply added, as other expressions are.

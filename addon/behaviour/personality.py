@@ -16,38 +16,43 @@ from . import random_timing
 from .gaze import keeping_eye_contact
 from .traits import columns
 
-_FULL_MEMBERSHIP_SCORE = 3.6  # a cue that scores this is a full member of its set
+_FULL_MEMBERSHIP_SCORE = 3.6  # A cue that scores this is a full member of its set.
 _SCORES = np.array([cue.scores for cue in CUES.values()]) / _FULL_MEMBERSHIP_SCORE
 _EVERYDAY = np.array([cue.everyday for cue in CUES.values()])
 # Which way the mood must lean for a cue's expression to come easily.
 _VALENCES = np.array([np.sign(EMOTIONS[name].pad[0]) if name in EMOTIONS else 0 for name in CUES])
 _VALENCES[list(CUES).index("contempt")] = -1
-_MIN_STRENGTH = 0.45  # a cue that hardly suits is rare, but still has to be seen
-_CHIN_DEGREES = 5.0  # iFACE's raised and lowered head, at full dominance
-# Anyone who talks moves a little: how readily a mark fires a cue that does not suit them.
+_MIN_STRENGTH = 0.45  # A cue that hardly suits is rare, but still has to be seen.
+_CHIN_DEGREES = 5.0  # iFACE raises or lowers the head by this much at full dominance.
+# Anyone who talks moves a little, so a mark may fire these cues even if they don't suit.
 _TALKING = {"fast-nod": 0.45, "fast-two-brow": 0.3}
 _TALKING_OTHERWISE = 0.1
-_FORESIGHT = 0.5  # seconds before a mark at which its cue is chosen
+_IMPULSE_SIZE = 0.55  # An impulse's cue is this large beside an emphasis's.
+_RECENT_NEWS_WEIGHT, _MOOD_FIT_SLOPE = 1.2, 3.0
+_FORESIGHT = 0.5  # A mark's cue is chosen this many seconds before it.
 
 
 def memberships(value: Floats) -> tuple[Floats, Floats, Floats]:
-    """How far a trait is low, medium and high."""
+    """Return how far a trait is low, medium and high."""
     return np.maximum(-value, 0), 1 - np.abs(value), np.maximum(value, 0)
 
 
 def activations(traits: Tracks, pleasure: Floats, everyday: Floats | float) -> Floats:
-    """A row for each cue. A score's sign puts the cue in the high or low set of that trait, and
-    it is activated by its own set's membership, less the opposite one's."""
+    """Return a row for each cue.
+
+    A score's sign puts the cue in the high or low set of that trait, and it is activated by its own
+    set's membership, less the opposite one's.
+    """
     low, medium, high = memberships(columns(traits, WIGGINS).T)
     levels = _SCORES @ (high - low) + np.outer(_EVERYDAY, everyday * medium.min(axis=0))
     # Recent news counts over again, so that even a sunny character stops smiling after bad news.
-    outlook = pleasure + 1.2 * (pleasure - traits["valence"])
-    suits_mood = np.clip(1 + 3 * np.outer(_VALENCES, outlook), 0, 1)
+    outlook = pleasure + _RECENT_NEWS_WEIGHT * (pleasure - traits["valence"])
+    suits_mood = np.clip(1 + _MOOD_FIT_SLOPE * np.outer(_VALENCES, outlook), 0, 1)
     return np.clip(levels, 0, 1) * suits_mood
 
 
 def resting_cues(persona: Persona, traits: Tracks, pleasure: Floats) -> Tracks:
-    """What stays of the cues on the face and in the carriage of the head."""
+    """Return what stays of the cues on the face and in the carriage of the head."""
     if not any(traits[name].any() for name in WIGGINS):
         return {}
     tracks = {"head_pitch": _CHIN_DEGREES * traits["dominance"]}
@@ -61,8 +66,11 @@ def resting_cues(persona: Persona, traits: Tracks, pleasure: Floats) -> Tracks:
 def cue_moves(
     persona: Persona, traits: Tracks, pleasure: Floats, marks: list[Mark], seed: int
 ) -> tuple[list[tuple[str, Gesture]], list[tuple[str, Gesture]]]:
-    """Cues that would fire, each with its part: those that have a time to keep, and the random
-    ones. `traits` and `pleasure` are on the grid."""
+    """Return the cues that have a time to keep, and the random ones, each with its part of the
+    face.
+
+    `traits` and `pleasure` are sampled on the timing grid.
+    """
     cues = {name: persona.cue(name) for name in CUES}
     levels = dict(zip(CUES, activations(traits, pleasure, traits["unrecorded"]), strict=True))
     punctual = [
@@ -85,7 +93,7 @@ def cue_moves(
 def _on_mark(
     mark: Mark, cues: dict[str, Cue], levels: Tracks, idle: Floats, seed: int
 ) -> tuple[str, Gesture] | None:
-    """A mark picks one of its cues by how well they suit, timed to peak on it."""
+    """Pick one of a mark's cues by how well each suits, and time it to peak on the mark."""
     kind, before = mark.kind, max(mark.start - _FORESIGHT, mark.decided_at)
     names = [name for name, cue in cues.items() if cue.marks in (kind, "both") and cue.strength]
     if not names or not (force := mark.strength * random_timing.on_grid(idle, mark.start)):
@@ -96,7 +104,7 @@ def _on_mark(
     ]
     luck, *variety = random_timing.random_rows(seed, f"mark {mark.start:.2f}", 1, 4)[0].tolist()
     pick = int(np.cumsum(suited).searchsorted(luck * sum(suited)))
-    cue, size = cues[names[pick]], force * (1.0 if kind == "emphasis" else 0.55)
+    cue, size = cues[names[pick]], force * (1.0 if kind == "emphasis" else _IMPULSE_SIZE)
     move = _move(cue, 0.0, min(suited[pick], 1.0), *variety, force=size)
     peak = max(cue.envelope, key=lambda point: point[1])[0] * move.duration
     start = max(mark.start - peak, mark.decided_at)
@@ -114,7 +122,7 @@ def _move(
     force: float = 1.0,
 ) -> Gesture:
     strength = cue.strength
-    if cue.part != "lids":  # a blink always shuts
+    if cue.part != "lids":  # A blink always shuts.
         strength *= force * (_MIN_STRENGTH + (1 - _MIN_STRENGTH) * level) * (0.85 + 0.3 * size)
     pose = scaled(mirrored(cue.pose) if cue.either_side and side < 0.5 else cue.pose, strength)
     if cue.part in ("head", "neck"):

@@ -1,4 +1,4 @@
-"""Recorded motion, sampled at a shot's own times."""
+"""Samples recorded motion at a shot's own times."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from ..model.moves import Recording
 
 
 def sample_recordings(recordings: list[Recording], times: Floats, fps: float) -> Tracks:
-    """Each holds its first and last pose outside its own time."""
+    """Add the recordings up. Each holds its first and last pose outside its own time."""
     tracks: Tracks = {}
     for move in recordings:
         clip = move.clip
@@ -26,7 +26,7 @@ def sample_recordings(recordings: list[Recording], times: Floats, fps: float) ->
 
 
 def _keep_peaks(resampled: Floats, values: Floats, frames: Floats) -> None:
-    """A blink may shut between two frames. The nearer one takes it."""
+    """Move a blink that shuts between two frames to the nearer one."""
     is_peak = (
         (values[1:-1] > values[:-2])
         & (values[1:-1] >= values[2:])

@@ -26,8 +26,11 @@ class Traits:
         return self.persona.option("affect_model") == "published"
 
     def sample(self, times: Floats) -> Tracks:
-        """OCEAN places the mood and the interpersonal traits. The character's own values for
-        those move them on from there, and a script's replace them."""
+        """Return every trait at these times.
+
+        OCEAN places the mood and the interpersonal traits, the character's own values move them on
+        from there, and a script's replace them.
+        """
         tracks = {
             name: np.full(len(times), value)
             for name, value in (DEFAULT_TRAITS | self.persona.traits).items()

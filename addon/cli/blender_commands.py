@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from .. import api
+from ..blender import settings
 from ..blender.animation.bake import BakeOptions, bake_scripts
 from ..blender.animation.scene_performance import PerformOptions
 from ..blender.character.character import Character
@@ -42,6 +43,7 @@ def rig(options: Namespace, sets: list[str], planned: outputs.Outputs, console: 
     )
 
 
+@settings.registered()
 def bake(
     options: Namespace,
     scripts: list[Script],
@@ -98,7 +100,7 @@ def _fix_mouth(options: Namespace, character: Character) -> None:
 
 
 def _clip_names(paths: list[Path]) -> list[str]:
-    """Names that would give two sounds one file are numbered."""
+    """Name each clip after its file, numbering those whose sounds would get the same file name."""
     names: dict[str, str] = {}
     for path in paths:
         tries = (f"{path.stem}_{count}" if count > 1 else path.stem for count in itertools.count(1))

@@ -15,11 +15,11 @@ def _flush_all() -> None:
     sys.stdout.flush()
     sys.stderr.flush()
     if os.name == "posix":
-        ctypes.CDLL(None).fflush(None)  # Blender prints through C's buffers
+        ctypes.CDLL(None).fflush(None)  # Blender prints through C's buffers.
 
 
 class Console:
-    """While open, only what goes through it is seen, unless MIEN_VERBOSE is set."""
+    """While this is open, only what goes through it is seen, unless MIEN_VERBOSE is set."""
 
     def __enter__(self) -> Self:
         _flush_all()
@@ -54,7 +54,7 @@ class Console:
         print(f"mien: error: {message}", file=self._err)
 
     def progress(self, label: str) -> Callable[[float], None]:
-        """A bar that redraws in place on a terminal, and takes a line each tenth in a log."""
+        """Make a bar that redraws in place on a terminal, and takes a line each tenth in a log."""
         began, tenths_shown = time.monotonic(), 0
 
         def show(done: float) -> None:

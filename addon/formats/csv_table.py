@@ -19,7 +19,7 @@ _BLOCK, _MAX_TITLE_ROWS = 2000, 20
 
 class Table:
     def __init__(self, path: Path, clocks: Collection[str]) -> None:
-        """Its header is the first row that names one of `clocks`, in lower case."""
+        """Find the header, which is the first row that names one of `clocks` in any letter case."""
         self.path, self._lines = path, read_lines(path)
         rows = (row for row in self._lines if not row[1].startswith("#"))
         for self.line, header in islice(rows, _MAX_TITLE_ROWS):
@@ -32,7 +32,7 @@ class Table:
         raise MienError(cause, path, 1)
 
     def warn_of_others(self, known: Container[str], warn: Warn) -> None:
-        """`known` are in lower case."""
+        """Warn of the columns whose lower-case names are not in `known`."""
         if others := [
             self.names[index] for name, index in self.columns.items() if name not in known
         ]:
@@ -40,7 +40,7 @@ class Table:
             warn(located(f"unknown columns are left out: {listed}", self.path, self.line))
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
-        """With their line numbers. Decimal commas have become points."""
+        """Yield each row's line number and cells, with decimal commas turned into points."""
         count = 0
         for number, line in self._lines:
             if (line.startswith("#") and self._separator not in line) or not line.strip(',;\t|" '):
@@ -67,7 +67,7 @@ class Table:
     def numbers(
         self, rows: Iterator[tuple[int, list[str]]], columns: Sequence[int]
     ) -> tuple[Ints, Floats]:
-        """The line numbers, and these columns. An empty or missing cell is NaN."""
+        """Return the line numbers, and these columns. An empty or missing cell is NaN."""
         lower = [name.lower() for name in self.names]
         if twice := next(
             (self.names[index] for index in columns if lower.count(lower[index]) > 1), None
@@ -111,7 +111,7 @@ class Table:
         return values
 
     def clock(self, lines: Ints, times: Floats) -> Floats:
-        """The rows' times, checked, from the first of them."""
+        """Check the rows' times, and return them counted from the first."""
         if (missing := np.isnan(times)).any():
             raise MienError("this row has no time", self.path, int(lines[missing.argmax()]))
         if (back := np.diff(times) < 0).any():
@@ -126,7 +126,7 @@ class Table:
 
 
 def fill_gaps(times: Floats, values: Floats) -> Floats:
-    """Straight across the NaNs."""
+    """Replace NaNs by interpolating straight across them."""
     is_there = ~np.isnan(values)
     if is_there.all() or not is_there.any():
         return np.nan_to_num(values)

@@ -43,7 +43,7 @@ _EASINGS = {
 }
 _AXES = ("H", "P", "R", "HPR", "X", "Y", "Z", "XYZ")
 _FULL_STRESS, _DEFAULT_VISEME_STRESS = 10.0, 4.0
-_MIN_SECONDS = 0.08  # seconds; nothing may jump
+_MIN_SECONDS = 0.08  # Nothing takes fewer seconds than this, so that nothing jumps.
 _MAX_VALUE = 1e4
 _IN_THIRDS = ((1 / 3, 1.0), (2 / 3, 1.0))  # A speech's emotion forms, stays and fades.
 
@@ -69,8 +69,12 @@ class _Reader:
         self._context, self._budget, self._spoken_until = context, context.max_moves, 0.0
 
     def play(self, element: Element, start: float, inherited: _Inherited) -> float:
-        """Returns when the next state may begin, which is when this one would start to dissipate.
-        A control that the next state has too then transits, and the others go back to neutral."""
+        """Play an element, and return when the next state may begin: when this one starts to
+        dissipate.
+
+        A control that the next state has too then goes straight there, and the others return to
+        neutral.
+        """
         element.attributes = {name: value for name, value in element.attributes.items() if value}
         if element.tag not in ("fml", *TAGS) or element.tag == "viseme":
             element.fail(
@@ -195,7 +199,7 @@ def _changed(inherited: _Inherited, element: Element) -> _Inherited:
 
 
 def _phone_names(viseme: Element) -> list[str]:
-    """A letter of SAMPA or IPA, one of MPEG-4's visemes, or ARPAbet."""
+    """Return the phones of a viseme named in SAMPA, IPA or ARPAbet, or by MPEG-4."""
     written = viseme.attributes.get("name", "sil")
     name = _TABLE["visemes"].get(written) or _TABLE["visemes"].get(
         written.lower().removeprefix("viseme_")
@@ -233,7 +237,7 @@ def _control(element: Element, name: str) -> Pose:
     whole = "HPR" if kind[0] in "HPR" else "XYZ"
     amounts = dict(zip(whole if len(values) == 3 else kind, values, strict=False))
     amounts = {axis: amounts.get(axis, 0.0) for axis in kind}
-    if whole == "HPR":  # 342 degrees is 18 the other way
+    if whole == "HPR":  # A turn of 342 degrees is 18 the other way.
         amounts = {axis: (angle + 180) % 360 - 180 for axis, angle in amounts.items()}
         if own := _TABLE["bones"].get(name.lower()):
             return {
@@ -245,7 +249,7 @@ def _control(element: Element, name: str) -> Pose:
 
 
 def _shape(name: str, weight: float) -> Pose | None:
-    """One of Mien's own, at that part of its full strength."""
+    """Return the pose of one of Mien's own shapes, at that part of its full strength."""
     name = _TABLE["shapes"].get(name.lower(), name)
     for fap in FAPS.values():
         if name.lower() in (fap.name, fap.key.lower(), fap.channel.lower()):

@@ -18,10 +18,10 @@ from .csv_table import MAX_RECORDING_SECONDS, MAX_ROWS
 from .files import read_lines
 
 _COUNT, _FULL = 68, 63
-_VISEME, _EXPRESSION, _LOW = slice(0, 4), slice(4, 10), 10  # a frame's columns
+_VISEME, _EXPRESSION, _LOW = slice(0, 4), slice(4, 10), 10  # These are the columns of a frame.
 _UNIVERSALS = [EXPRESSIONS[ALIASES[str(number)]] for number in range(1, 7)]
-_JAW_SHARE = 0.8  # of a lower lip's drop, in a file that says nothing of the jaw
-_RECOGNISABLE = 0.9  # the cosine at which a face is written down as one of FAP 2's
+_JAW_SHARE = 0.8  # In a file that never names the jaw, it makes this share of the lower lip's drop.
+_RECOGNISABLE = 0.9  # A face within this cosine of a universal expression is written as FAP 2 too.
 
 
 def read(path: Path, warn: Warn) -> Clip:
@@ -67,7 +67,7 @@ def read(path: Path, warn: Warn) -> Clip:
 def _frames(
     lines: Iterator[tuple[int, list[str]]], path: Path
 ) -> Iterator[tuple[int, float, Floats]]:
-    """A FAP that is masked off is NaN."""
+    """Yield each frame's line, number and values. A FAP that is masked off is NaN."""
     for number, mask in lines:
         if len(mask) not in (_COUNT, _COUNT + 1) or not set(mask) <= {"0", "1"}:
             raise MienError(f"expected a mask of {_COUNT} zeros and ones", path, number)
@@ -88,7 +88,8 @@ def _frames(
         row = np.full(_LOW + len(FAPS), np.nan)
         if len(values) - spare == len(expanded) + len(low):
             row[expanded + low] = values[: len(values) - spare]
-        elif len(values) - spare == len(high) + len(low):  # Greta's and Xface's: the choice alone
+        # Greta and Xface write only the choice of viseme or expression.
+        elif len(values) - spare == len(high) + len(low):
             row[[part.start for part in high] + low] = values[: len(values) - spare]
             row[[2, 5]] = _FULL
         else:
@@ -106,7 +107,7 @@ def _frames(
 
 
 def _high_level(values: Floats) -> Tracks:
-    """Where the `def` bit is set, the frame's other FAPs spell the shape out already."""
+    """Return the tracks of FAPs 1 and 2, except where `def` says that other FAPs spell them out."""
     first, second, blend, is_spelled = values[:, _VISEME].T
     blend = np.minimum(blend / _FULL, 1)
     tracks = {
@@ -121,7 +122,7 @@ def _high_level(values: Floats) -> Tracks:
 
 
 def _whole_lips(given: Tracks) -> Tracks:
-    """A contour that the file never mentions follows the other, and the jaw the lower lip."""
+    """Have a contour that the file never names follow the other, and the jaw the lower lip."""
     tracks = {name: np.nan_to_num(values) for name, values in given.items()}
     inner, outer = [*LIP_TWINS], [*LIP_TWINS.values()]
     for own, other in ((inner, outer), (outer, inner)):
@@ -135,7 +136,7 @@ def _whole_lips(given: Tracks) -> Tracks:
 
 
 def write(clip: Clip, path: Path) -> None:
-    """Every frame names the same low-level FAPs, so readers that hold and that zero agree."""
+    """Write a stream. Every frame names the same FAPs, so readers that hold and that zero agree."""
     tracks = conversion.to_faps(
         {name: clip.channels[name] for name in SHAPE_CHANNELS if name in clip.channels}
     )

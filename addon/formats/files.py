@@ -42,7 +42,7 @@ def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """Numbered lines that are not blank, from a file too large to hold at once."""
+    """Yield each line that is not blank with its number, without holding the whole file."""
     require_file(path)
     try:
         if path.stat().st_size > _MAX_STREAMED:
@@ -95,7 +95,10 @@ def require_writable(path: Path) -> None:
 
 @contextmanager
 def atomic_output(path: Path) -> Iterator[Path]:
-    """A place to write `path` at. If the block succeeds, all that it wrote there is moved in."""
+    """Give a scratch path to write to.
+
+    If the block succeeds, all that it wrote there is moved in.
+    """
     require_writable(path)
     try:
         folder = next(parent for parent in path.absolute().parents if parent.exists())

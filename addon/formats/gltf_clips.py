@@ -16,7 +16,10 @@ _Y_UP = np.array([[1, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1.0]])
 
 
 def add(document: Document, motions: Sequence[Motion]) -> None:
-    """Every clip has every channel that any has, so none inherits the last one's pose."""
+    """Add the clips.
+
+    Each gets every channel that any has, so that none inherits the last one's pose.
+    """
     moved = {name for motion in motions for name in (*motion.bones, *motion.objects)}
     for motion in motions:
         channels = []

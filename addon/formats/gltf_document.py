@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 _UNSIGNED_BYTE, _UNSIGNED_SHORT, _UNSIGNED_INT, _FLOAT = 5121, 5123, 5125, 5126
 _INDICES = {_UNSIGNED_BYTE: "u1", _UNSIGNED_SHORT: "<u2", _UNSIGNED_INT: "<u4"}
 _KINDS = {1: "SCALAR", 3: "VEC3", 4: "VEC4"}
-_MIN_NORMAL_CHANGE = 0.012  # radians; a normal that turns less than this shades the same
+_MIN_NORMAL_CHANGE = 0.012  # A normal that turns by fewer radians than this shades the same.
 
 
 def target_names(mesh: dict[str, Any]) -> list[str]:
@@ -48,13 +48,13 @@ class Document:
             "count": len(flat) // width,
             "type": _KINDS[width],
         }
-        if values.ndim == 1:  # times, which must state their range
+        if values.ndim == 1:  # An accessor of times must state its range.
             accessor |= {"min": [float(flat[0])], "max": [float(flat[-1])]}
         self.json["accessors"].append(accessor)
         return len(self.json["accessors"]) - 1
 
     def thin_normals(self) -> None:
-        """The exporter's sparse targets keep every normal that rounding has stirred."""
+        """Drop the tiny changes of normals that rounding leaves in the sparse targets."""
         primitives = (
             primitive for mesh in self.json.get("meshes", ()) for primitive in mesh["primitives"]
         )
@@ -62,7 +62,7 @@ class Document:
         for index in {target["NORMAL"] for target in targets if "NORMAL" in target}:
             changes = self._vectors(accessor := self.json["accessors"][index])
             rows = np.flatnonzero(np.linalg.norm(changes, axis=1) > _MIN_NORMAL_CHANGE)
-            rows = rows if len(rows) else np.zeros(1, int)  # some engines trip on an empty target
+            rows = rows if len(rows) else np.zeros(1, int)  # Some engines trip on an empty target.
             kind = _UNSIGNED_SHORT if len(changes) < 2**16 else _UNSIGNED_INT
             for name in ("bufferView", "byteOffset", "min", "max"):
                 accessor.pop(name, None)
@@ -77,7 +77,8 @@ class Document:
 
     def save(self) -> None:
         for node in (node for node in self.json["nodes"] if "mesh" in node):
-            self.json["meshes"][node["mesh"]]["name"] = node["name"]  # and not its stand-in's
+            # The exporter has named the mesh after its temporary copy.
+            self.json["meshes"][node["mesh"]]["name"] = node["name"]
         buffer = self._packed()
         text = json.dumps(self.json, separators=(",", ":")).encode()
         if not self._is_binary:
@@ -114,7 +115,7 @@ class Document:
         return vectors
 
     def _packed(self) -> bytes:
-        """One buffer of the views that are still in use, with those that are alike shared."""
+        """Return one buffer of the views that are still in use, sharing those that are alike."""
         accessors = self.json["accessors"]
         sparse = (
             accessor["sparse"][part]

@@ -38,7 +38,7 @@ def write_document(path: Path, document: dict[str, Any]) -> None:
 
 
 def lower_cased(document: Any, parts: Collection[str]) -> dict[str, Any]:
-    """A document's entries by lower-case names, which must be these or the common ones."""
+    """Return a document's entries by lower-case names, which must be these or the common ones."""
     if not isinstance(document, dict):
         raise MienError("expected a JSON object")
     known = (*parts, "format", "version", "about")

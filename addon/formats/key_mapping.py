@@ -16,7 +16,7 @@ _NAMES = {name.lower(): name for name in (*SHAPES, *SHAPE_CHANNELS, *EXPRESSIONS
 
 
 def parse_meaning(text: str) -> Pose:
-    """From text such as `AU12_L`, `joy` or `AU06 0.5, AU12`. Empty text means nothing."""
+    """Read a pose from text such as `AU12_L`, `joy` or `AU06 0.5, AU12`. Empty text means none."""
     poses = []
     for term in filter(None, (part.strip() for part in re.split("[,;+]", text))):
         if not (found := re.fullmatch(r"([A-Za-z]\w*)(?:[\s=:*]+(\d*\.?\d+))?", term)):

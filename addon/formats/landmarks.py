@@ -20,7 +20,7 @@ _NAMES = {name: name for name in FEATURE_POINTS} | {
 @dataclass(frozen=True)
 class LandmarkFile:
     points: Landmarks
-    mesh: str | None = None  # the name of the object that they are on
+    mesh: str | None = None  # This names the object that they are on.
     source: Path | None = None
 
 

@@ -13,7 +13,7 @@ from .json_documents import lower_cased, upgraded
 DIRECTIONS = ("up", "down", "left", "right")
 STICKS, TRIGGERS = ("left_stick", "right_stick"), ("left_trigger", "right_trigger")
 FINGERS = 5
-_MAX = 12  # layers, and places round a stick
+_MAX_ITEMS = 12  # This limits both the layers and the places around a stick.
 _NAMES = SPELLINGS | {name: name for name in FACES} | {"valence": "pleasure"}
 
 
@@ -24,15 +24,15 @@ class Drive(NamedTuple):
     amount: float = 1.0
 
 
-# Four half-axes, or places clockwise from the top.
+# A stick has four half-axes, or places that go clockwise from the top.
 Stick = dict[str, Drive] | list[Drive]
 
 
 @dataclass(frozen=True)
 class Layer:
     name: str
-    select: str = "up"  # on the D-pad
-    base: Drive | None = None  # an emotion that choosing the layer puts on the face
+    select: str = "up"  # This direction of the D-pad chooses the layer.
+    base: Drive | None = None  # Choosing the layer puts this emotion on the face.
     sticks: dict[str, Stick] = field(default_factory=dict)
     triggers: dict[str, Drive] = field(default_factory=dict)
     fingers: list[Drive] = field(default_factory=list)
@@ -48,7 +48,7 @@ def parse(document: Any) -> Layout:
     document = upgraded(document, LAYOUT)
     entries = lower_cased(document, ("layers",))
     return Layout(
-        [_layer(layer) for layer in _listed(entries.get("layers"), "layers", _MAX)], document
+        [_layer(layer) for layer in _listed(entries.get("layers"), "layers", _MAX_ITEMS)], document
     )
 
 
@@ -56,9 +56,9 @@ def as_document(layout: Layout) -> dict[str, Any]:
     return layout.document
 
 
-def _listed(given: Any, what: str, most: int) -> list[Any]:
-    if not isinstance(given, list) or not 0 < len(given) <= most:
-        raise BadEntry(f'"{what}" must be a list of 1 to {most}', f'"{what}"')
+def _listed(given: Any, what: str, limit: int) -> list[Any]:
+    if not isinstance(given, list) or not 0 < len(given) <= limit:
+        raise BadEntry(f'"{what}" must be a list of 1 to {limit}', f'"{what}"')
     return given
 
 
@@ -85,7 +85,7 @@ def _stick(given: Any, name: str) -> Stick:
         return {
             direction: _drive(halves[direction]) for direction in DIRECTIONS if direction in halves
         }
-    return [*map(_drive, _listed(given, name, _MAX))]
+    return [*map(_drive, _listed(given, name, _MAX_ITEMS))]
 
 
 def _drive(written: Any) -> Drive:

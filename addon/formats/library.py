@@ -18,7 +18,7 @@ from .json_documents import read_document, write_document
 
 _Entry = TypeVar("_Entry")
 _MAX_NAME_LENGTH = 48
-_DEVICES = r"(con|prn|aux|nul|com\d|lpt\d)"  # no file can be called that on Windows
+_DEVICES = r"(con|prn|aux|nul|com\d|lpt\d)"  # No file can be called that on Windows.
 _OCTANT_OF = {
     spelling.lower(): code for code, title in OCTANTS.items() for spelling in (code, title)
 }
@@ -29,7 +29,7 @@ def _folded(name: str) -> str:
 
 
 class PresetFolder(Mapping[str, _Entry]):
-    """Names match in any letter case. A file is read only when it is asked for."""
+    """A folder of presets by name, in any letter case. A file is read only when it is asked for."""
 
     def __init__(
         self,
@@ -60,7 +60,7 @@ class PresetFolder(Mapping[str, _Entry]):
         return self._read[path]
 
     def picture(self, name: str) -> Path:
-        """Where its thumbnail is, if it has one."""
+        """Return where its thumbnail is, if it has one."""
         return self._file(name).with_suffix(".png")
 
     def save(self, name: str, entry: _Entry, overwrite: bool = False) -> None:
@@ -152,7 +152,7 @@ class Library:
         return [*(title.lower() for title in OCTANTS.values()), *self._shipped, *self.characters]
 
     def character(self, name: str) -> Persona:
-        """One of Wiggins' octants, a shipped character, or a saved one."""
+        """Return one of Wiggins' octants, a shipped character, or a saved one."""
         if code := _OCTANT_OF.get(re.sub("[ _]", "-", _folded(name))):
             return Persona(octant_place(code), {"link": "off"})
         for presets in (self._shipped, self.characters):
@@ -167,7 +167,7 @@ class Library:
 
 
 class ClosedLibrary(Library):
-    """One with no files in it, for scripts that come from outside."""
+    """A library with no files in it, for scripts that come from the network."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -176,6 +176,6 @@ class ClosedLibrary(Library):
 
 
 def _settings_folder() -> Path:
-    usual = {"win32": "AppData/Roaming", "darwin": "Library/Application Support"}
+    default = {"win32": "AppData/Roaming", "darwin": "Library/Application Support"}
     chosen = os.environ.get("APPDATA" if sys.platform == "win32" else "XDG_CONFIG_HOME")
-    return Path(chosen) if chosen else Path.home() / usual.get(sys.platform, ".config")
+    return Path(chosen) if chosen else Path.home() / default.get(sys.platform, ".config")

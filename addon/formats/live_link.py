@@ -42,13 +42,16 @@ def read(table: Table, warn: Warn) -> Clip:
     for channel, (sign, sources) in _TURNS.items():
         if present := [tracks[name] for name in sources if name in tracks and tracks[name].any()]:
             channels[channel] = sign * np.degrees(np.mean(present, axis=0))
-    if channels.keys() & {"gaze_yaw", "gaze_pitch"}:  # both would turn the eyes twice as far
+    if channels.keys() & {"gaze_yaw", "gaze_pitch"}:  # Both would turn the eyes twice as far.
         channels = {name: track for name, track in channels.items() if "eyeLook" not in name}
     return Clip(times, channels)
 
 
 def _stamped(table: Table, stamps: list[tuple[int, float]]) -> Iterator[tuple[int, list[str]]]:
-    """The rows, noting each one's second and frame. One that lost the face has no values."""
+    """Yield the rows, noting each one's second and frame.
+
+    A row that lost the face has no values.
+    """
     timecode, count = table.columns["timecode"], table.columns.get("blendshapecount")
     for number, cells in table.rows():
         written = "".join(cells[timecode : timecode + 1]).strip()
@@ -64,7 +67,10 @@ def _stamped(table: Table, stamps: list[tuple[int, float]]) -> Iterator[tuple[in
 
 
 def _seconds(whole: Floats, frames: Floats) -> Floats:
-    """The file does not say how many frames make a second; the count shows it when it wraps."""
+    """Turn timecodes into seconds.
+
+    The file doesn't give its frame rate, so the wrapping count must.
+    """
     wraps = np.diff(whole).any() and (frames[whole != whole[-1]].max() > 20 or np.ptp(whole) > 1)
     least = frames.max() if wraps else max(frames.max(), 59)
     rate = _RATES[min(_RATES.searchsorted(least, "right"), len(_RATES) - 1)]

@@ -7,7 +7,7 @@ _NUMBER = r"[ \t]+(\d*\.?\d+)"
 
 
 def maya_opacities(obj: Path) -> dict[str, float]:
-    """By material name. Maya writes `illum 4`, no `d`, and opacity where `Tf` means clearness."""
+    """Return opacities by material name. Maya writes `illum 4`, no `d`, and its opacity as `Tf`."""
     opacities = {}
     for library in re.findall(rb"^mtllib[ \t]+(.+?)\s*$", obj.read_bytes(), re.MULTILINE):
         path = obj.parent / library.decode(errors="replace")

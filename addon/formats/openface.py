@@ -49,7 +49,10 @@ def read(table: Table, warn: Warn) -> Clip:
 
 
 def _units(tracks: Tracks) -> Tracks:
-    """Presence stands in only where there is no intensity at all."""
+    """Return the action units' tracks.
+
+    Presences are used only in a file that has no intensities.
+    """
     found = [(match, tracks[name]) for name in tracks if (match := _UNIT.fullmatch(name))]
     intensities = [row for row in found if row[0][2] == "r"]
     # OpenFace itself always writes presences. Without them, a peak of 1 means rescaled values.
@@ -64,7 +67,7 @@ def _units(tracks: Tracks) -> Tracks:
 
 
 def _gaze(tracks: Tracks, head: Tracks) -> Tracks:
-    """OpenFace's is in the camera's space, and Mien's relative to the head."""
+    """Convert OpenFace's gaze, which is in the camera's space, to one relative to the head."""
     if {"gaze_angle_x", "gaze_angle_y"} <= tracks.keys():
         across, down = tracks["gaze_angle_x"], tracks["gaze_angle_y"]
     elif {f"gaze_{eye}_{axis}" for eye in "01" for axis in "xyz"} <= tracks.keys():

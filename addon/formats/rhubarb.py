@@ -23,7 +23,8 @@ _PHONES = {
     "X": SILENCE,
 }
 _QUIET = {"B": 0.3, "D": 1.0}
-Cues = tuple[list[Phone], float, str]  # the phones, the length, and the name of the sound's file
+# These are the phones, the length, and the name of the sound's file.
+Cues = tuple[list[Phone], float, str]
 
 
 def _seconds(written: Any) -> float:
@@ -82,7 +83,7 @@ def from_xml(root: Element) -> Cues:
 
 
 def from_tsv(text: str, source: Source) -> Cues:
-    """Each row starts a cue, and the last marks the end."""
+    """Read cues from rows, of which each starts a cue and the last marks the end."""
     starts = []
     for number, line in enumerate(text.split("\n"), 1):
         if (line := line.replace('"', "").strip(" \t,;\x1a")) and not line.startswith("#"):

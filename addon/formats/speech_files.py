@@ -27,7 +27,7 @@ class RecordingOptions:
 
 
 def with_words_file(options: RecordingOptions, path: Path) -> RecordingOptions:
-    """From a file that holds either a transcript or timings."""
+    """Add a file's words to the options, whether it holds a transcript or timings."""
     text = read_text(path, MAX_BYTES)
     is_timed = re.match(
         r'\s*("?[\d.,]+"?[\s,;]+"?[A-HXa-hx]"?\s*\n|{|<\?xml|<rhubarb|.{0,20}ooTextFile)',
@@ -62,7 +62,7 @@ def read_recording(path: Path, options: RecordingOptions, context: ReadContext, 
 
 
 def read_timings(path: Path, context: ReadContext, warn: Warn) -> Line:
-    """With its recording, if that lies beside it."""
+    """Read a file of timings, with its recording if that lies beside it."""
     phones, seconds, named = _parse_timings(path, warn)
     if not phones:
         warn(located("nothing is said in it", path))

@@ -43,18 +43,18 @@ class _Values:
     def text(self) -> str:
         return self._next(1, "text in quotes").replace('""', '"').strip()
 
-    def number(self, most: float = MAX_SECONDS) -> float:
+    def number(self, limit: float = MAX_SECONDS) -> float:
         written = self._next(2, "a number")
         if (
             not re.fullmatch(r"\+?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|-0(\.0*)?", written)
-            or float(written) > most
+            or float(written) > limit
         ):
-            raise self.fail(f"expected a number from 0 to {most:,.0f}, not {quoted(written)}")
+            raise self.fail(f"expected a number from 0 to {limit:,.0f}, not {quoted(written)}")
         return float(written)
 
 
 def parse(text: str, source: Source, warn: Warn) -> tuple[list[Phone], float]:
-    """The phones, and the length of the recording."""
+    """Return the phones, and the length of the recording."""
     values = _Values(text, source)
     if not values.text().lower().startswith("ootextfile") or values.text().lower() != "textgrid":
         raise values.fail("this is not a TextGrid saved as text")

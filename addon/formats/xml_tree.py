@@ -27,14 +27,14 @@ class Element:
     attributes: dict[str, str] = field(default_factory=dict)
     children: list["Element"] = field(default_factory=list)
     text: str = ""
-    text_line: int | None = None  # where it first holds text of its own
+    text_line: int | None = None  # Its first text of its own is on this line.
 
     def fail(self, cause: str) -> NoReturn:
         raise MienError(cause, self.source, self.line)
 
     @contextmanager
     def locate_errors(self) -> Iterator[None]:
-        """Errors that name no file are this element's."""
+        """Give this element's file and line to errors that name none."""
         try:
             yield
         except MienError as error:
@@ -51,7 +51,7 @@ class Element:
                 self.fail(unknown(f"<{self.tag}> attribute", name, names))
 
     def required(self, *names: str) -> str:
-        """The first of these attributes that it has."""
+        """Return the first of these attributes that it has."""
         values = [self.attributes[name] for name in names if name in self.attributes]
         if not values:
             self.fail(f'<{self.tag}> needs {names[0]}="..."')
@@ -68,7 +68,7 @@ class Element:
         return float(found[1])
 
     def percentage(self, name: str) -> float:
-        """From 0 to 1, and 1 if it is not given."""
+        """Return a percentage as a number from 0 to 1, or 1 if it is not given."""
         return self.number(name, (0.0, 100.0), default=100.0) / 100
 
     def seconds(self, name: str) -> float | None:
@@ -87,7 +87,7 @@ class Element:
 
 
 def parse_tree(text: str, source: str) -> Element:
-    """The script's top-level elements, as the children of one that stands for the file."""
+    """Parse a script. Its top-level elements are the children of one that stands for the file."""
     if len(text) > MAX_BYTES:
         raise MienError(f"the script is larger than the limit of {MAX_BYTES >> 20} MB", source)
     # Inside a wrapper a fragment is well-formed, and no entity can be declared, let alone expand.

@@ -13,9 +13,9 @@ from .pad import Pad
 
 SIDES = ("both", "left", "right")
 HEADINGS = {"up": 1j, "down": -1j, "left": -1 + 0j, "right": 1 + 0j}
-_CROSSTALK = 0.12  # a thumb that pushes up also leans this much to the side
+_CROSSTALK = 0.12  # A thumb that pushes up also leans this much to the side.
 _PICKUP_TOLERANCE = 0.03
-# For each control, what it drives and how far.
+# Each control has a list of what it drives and how far.
 ControlValues = dict[str, list[tuple[Drive, float]]]
 
 
@@ -43,13 +43,13 @@ def pad_values(layer: Layer, pad: Pad) -> ControlValues:
 
 
 class ControlMapper:
-    """A held value stays until a control is pushed as far, and then it follows that control."""
+    """Turns controls into a pose. A held value stays until its control is pushed as far."""
 
     def __init__(self, layout: Layout) -> None:
         self.layout, self.layer, self.side = layout, layout.layers[0], SIDES[0]
         self.pulls: ControlValues = {}
-        self._held: Pose = {}  # channels, and emotions by name
-        self._waiting: set[str] = set()  # controls that must come to rest before they act again
+        self._held: Pose = {}  # This has channels, and emotions by name.
+        self._waiting: set[str] = set()  # These controls must come to rest before they act again.
         self._take_base()
 
     def move(self, pulls: ControlValues) -> None:
@@ -75,7 +75,7 @@ class ControlMapper:
         self.side = SIDES[(SIDES.index(self.side) + 1) % len(SIDES)]
 
     def select(self, direction: str) -> None:
-        """Layers that share a direction take turns."""
+        """Choose the layer for a direction of the D-pad. Layers that share one take turns."""
         if layers := [layer for layer in self.layout.layers if layer.select == direction]:
             following = layers.index(self.layer) + 1 if self.layer in layers else 0
             self.enter(layers[following % len(layers)])
@@ -86,7 +86,10 @@ class ControlMapper:
         self._take_base()
 
     def use(self, layout: Layout) -> None:
-        """Emotions and moods become their action units, so that another layout can refine them."""
+        """Change layout.
+
+        Emotions and moods become action units, so that the new one can refine them.
+        """
         self._held = clipped(with_mood(self.pose()))
         self._let_go()
         self.layout, self.layer = layout, layout.layers[0]

@@ -10,15 +10,15 @@ from ..formats.layouts import FINGERS, Layout
 from .control_mapping import ControlMapper
 
 _FINGER_SECONDS, _POSITION_SECONDS = 0.05, 0.15
-_SLACK = 0.08  # a resting finger is never quite straight
-_STICKINESS = 0.2  # how far into the next setting the hand must go, in settings
+_SLACK = 0.08  # A resting finger is never quite straight.
+_STICKINESS = 0.2  # The hand must go this fraction of a setting into the next one to change to it.
 _MIN_RANGE = 0.05
 
 
 class Glove:
     def __init__(self, layout: Layout) -> None:
         self.mapper = ControlMapper(layout)
-        # The raw readings for straight and for bent fingers, and for the hand's two ends.
+        # These are the raw readings for straight and bent fingers, and for the hand's two extremes.
         self.ends = np.array([np.zeros(FINGERS + 1), np.ones(FINGERS + 1)])
         self._recent: deque[Sequence[float]] = deque(maxlen=3)
         self._steady = np.zeros(FINGERS + 1)
@@ -33,7 +33,7 @@ class Glove:
         return self._learnt is not None
 
     def start_calibrating(self) -> None:
-        """With the hand open. What it then does is taken for its whole range."""
+        """Start learning the glove's range. The hand must be open at first."""
         self._learnt = []
 
     def finish_calibrating(self) -> None:
@@ -46,7 +46,7 @@ class Glove:
             self.ends = np.where(high - low > _MIN_RANGE, ends, self.ends)
 
     def feel(self, readings: Sequence[float], seconds: float) -> None:
-        """A median takes out spikes, and a lag the tremor."""
+        """Take new readings. A median filters out spikes, and a lag filters out tremor."""
         lags = [_FINGER_SECONDS] * FINGERS + [_POSITION_SECONDS]
         shares = 1 - np.exp(-seconds / np.array(lags)) if self._recent else 1.0
         self._recent.append(readings)

@@ -22,7 +22,7 @@ class InputHub:
             Keyboard(),
         )
         self.network, self.pad = network, Pad()
-        self.lines: list[Line] = []  # that began on this tick
+        self.lines: list[Line] = []  # These lines began on this tick.
         self._sent: tuple[Pose, Pose] = {}, {}
         self._has_glove_device = False
         self.devices: Devices | None = None
@@ -39,7 +39,10 @@ class InputHub:
     def tick(
         self, seconds: float, response: Response, glove: tuple[str, list[int]]
     ) -> list[Command]:
-        """`glove` is a joystick's name and its six axes. Returns what the caller must see to."""
+        """Read every device, and return the commands given.
+
+        `glove` is a joystick's name and six axes.
+        """
         had = bool(self.pad_name), self._has_glove_device
         raw = readings = None
         if self.devices:
@@ -77,7 +80,7 @@ class InputHub:
             self.network.reset()
 
     def pose(self) -> Pose:
-        """Before the character's own mood, and the constraints."""
+        """Return the pose, before the character's own mood and the constraints are applied."""
         values, scripted = self._sent
         own = with_mood(summed(self.mapper.pose(), self.glove.mapper.pose(), values))
         pose = summed(own, without_following_lids(scripted))

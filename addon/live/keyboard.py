@@ -17,9 +17,9 @@ _TRAVEL_A_SECOND = 2.5
 
 class Keyboard:
     def __init__(self) -> None:
-        self.dragged: dict[str, complex] = {}  # sticks that the mouse holds
+        self.dragged: dict[str, complex] = {}  # The mouse is holding these sticks.
         self._down: set[str] = set()
-        self._tapped: set[str] = set()  # a tap between two polls still counts
+        self._tapped: set[str] = set()  # A tap between two polls still counts.
         self._pad = Pad()
 
     def press(self, key: str) -> None:
@@ -27,7 +27,7 @@ class Keyboard:
         self._tapped.add(key)
 
     def release(self, key: str | None = None) -> None:
-        """That key, or all of them."""
+        """Release a key, or all of them."""
         self._down -= {key} if key else KEYS
 
     def poll(self, seconds: float) -> Pad:

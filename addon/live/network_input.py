@@ -1,4 +1,4 @@
-"""What packets say, and what they do. They can name no file, and are never run as code."""
+"""Reads network packets and acts on them. A packet can name no file, and is never run as code."""
 
 import re
 import time
@@ -23,8 +23,9 @@ from .udp import UdpListener
 _FPS = 60.0
 _LETTERS_PER_LINE = 10  # Starting a line costs about as much as speaking this many letters.
 _MAX_VALUES, _MAX_WAITING, _MAX_MOVES, _MAX_LETTERS, _MAX_SECONDS = 256, 32, 300, 300, 120.0
-_MAX_REMEMBERED, _FRESH_START = 3000, 600.0  # moves, and seconds
-_REST = 3.0  # after a command, so many times its cost passes before the next
+# History is limited to this many moves, and starts afresh after this many seconds.
+_MAX_REMEMBERED, _FRESH_START = 3000, 600.0
+_REST = 3.0  # After a command, this many times its cost must pass before the next.
 
 
 class NetworkInput:
@@ -47,7 +48,7 @@ class NetworkInput:
         self._player = self._new_player() if script else None
 
     def tick(self, seconds: float) -> tuple[Pose, Pose, list[Line]]:
-        """The values that were sent, the scripts' mixed pose, and lines that begin now."""
+        """Return the values that were sent, the scripts' mixed pose, and lines that begin now."""
         for packet in self.listener.poll():
             self._attempt(self._receive, packet.strip(" \t\r\n\0"))
         if self._waiting and (began := time.monotonic()) >= self._rested_at:
@@ -128,7 +129,7 @@ class NetworkInput:
 
 
 def _channel(written: str) -> str:
-    """`12`, `au12` and `AU12` are one action unit."""
+    """Return a channel's proper name. `12`, `au12` and `AU12` are one action unit."""
     name = re.sub(r"^(?:au)?(\d\d?)(?=_|$)", lambda found: f"au{int(found[1]):02}", written.lower())
     if name not in SPELLINGS:
         raise MienError(f"unknown channel {quoted(written)}")

@@ -20,11 +20,11 @@ class Pad:
 @dataclass(frozen=True)
 class Response:
     dead_zone: float = 0.15
-    curve: float = 1.4  # above 1, small movements are finer
-    smoothing: float = 0.04  # seconds
+    curve: float = 1.4  # Above 1, small movements are finer.
+    smoothing: float = 0.04  # This is in seconds.
 
     def followed(self, earlier: Pad, raw: Pad, seconds: float) -> Pad:
-        """The pad as the face should feel it, so long after it felt `earlier`."""
+        """Return the pad with dead zone, curve and smoothing applied, `seconds` after `earlier`."""
         share = 1 - math.exp(-seconds / self.smoothing) if self.smoothing else 1.0
 
         def eased(before: complex, now: complex) -> complex:

@@ -16,7 +16,7 @@ class Score(NamedTuple):
 
 
 def deviation(target: Pose, made: Pose) -> float:
-    """The sum of the differences in each action unit, with a unit's two sides averaged."""
+    """Return the sum of the differences in each action unit, with a unit's two sides averaged."""
     return sum(
         abs(target.get(channel, 0.0) - made.get(channel, 0.0)) / len(unit.channels)
         for unit in ACTION_UNITS.values()
@@ -26,7 +26,7 @@ def deviation(target: Pose, made: Pose) -> float:
 
 class Practice:
     def __init__(self, now: float, seed: int = 0) -> None:
-        """The universal emotions come first, as they take the fewest units."""
+        """Shuffle the emotions. The universal ones come first, as they take the fewest units."""
         self._order = random.Random(seed).sample(list(EMOTIONS), len(EMOTIONS))
         self._order.sort(key=lambda name: name not in EXPRESSIONS)
         self.scores: list[Score] = []

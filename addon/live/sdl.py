@@ -13,8 +13,8 @@ _BUTTONS = {
 }
 _BUTTONS |= {direction: f"dp{direction}" for direction in DIRECTIONS}
 _HINTS = {
-    b"SDL_JOYSTICK_ALLOW_BACKGROUND_EVENTS": b"1",  # the window is Blender's, not SDL's
-    b"SDL_GAMECONTROLLER_USE_BUTTON_LABELS": b"0",  # a Switch pad's buttons go by their places
+    b"SDL_JOYSTICK_ALLOW_BACKGROUND_EVENTS": b"1",  # The window is Blender's, not SDL's.
+    b"SDL_GAMECONTROLLER_USE_BUTTON_LABELS": b"0",  # A Switch pad's buttons go by their places.
     b"SDL_JOYSTICK_THREAD": b"0",
     b"SDL_NO_SIGNAL_HANDLERS": b"1",
 }
@@ -23,7 +23,7 @@ _HINTS = {
 def library() -> Any:
     try:
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # it announces where it found SDL
+            warnings.simplefilter("ignore")  # Importing it warns of where it found SDL.
             import sdl2
     except (ImportError, RuntimeError, OSError) as error:
         raise MienError("gamepads need SDL, which comes in Mien's zip for your platform") from error
@@ -86,7 +86,7 @@ class Devices:
         )
 
     def axes(self, name: str, numbers: list[int]) -> list[float] | None:
-        """From 0 to 1."""
+        """Return a joystick's axes, from 0 to 1."""
         if not self._joystick and name in (names := self.names()):
             self._joystick = self._sdl.SDL_JoystickOpen(names.index(name)) or None
         if not self._joystick:

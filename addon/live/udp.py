@@ -8,7 +8,7 @@ from ..errors import MienError, quoted
 
 MAX_BYTES = 8192
 _MAX_A_SECOND, _MAX_AT_ONCE = 500, 100
-_MAX_SECONDS = 0.002  # spent on reading in one poll; the system drops what piles up
+_MAX_SECONDS = 0.002  # One poll reads for this long at most. The system drops what piles up.
 
 
 class UdpListener:
@@ -18,7 +18,7 @@ class UdpListener:
         self._allowance, self._polled_at = float(_MAX_AT_ONCE), time.monotonic()
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         try:
-            socket.inet_aton(host)  # a name would have to be looked up, which can take seconds
+            socket.inet_aton(host)  # A name would have to be looked up, which can take seconds.
             self._socket.bind((host, port))
         except (OSError, OverflowError, ValueError) as error:
             self._socket.close()
@@ -41,7 +41,7 @@ class UdpListener:
                 packet = self._socket.recv(MAX_BYTES + 1)
             except BlockingIOError:
                 break
-            except OSError:  # on Windows, for one that is too large
+            except OSError:  # Windows raises this for a packet that is too large.
                 packet = bytes(MAX_BYTES + 1)
             self.received += 1
             if len(packet) > MAX_BYTES:

@@ -1,4 +1,4 @@
-"""From channels to whatever keys and bones a character has."""
+"""Maps channels to whatever keys and bones a character has."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -15,7 +15,7 @@ from .faps import FAPS, KEYED_FAPS, RADIANS_PER_UNIT
 from .key_names import KEY_OF, KeyMap
 from .units import ARKIT, SHAPES
 
-# For each bone, the channels that add up to its yaw (left), pitch (up) and roll (left).
+# Each bone has the channels that add up to its yaw (left), pitch (up) and roll (left).
 _DEGREE, _UNIT = np.pi / 180, RADIANS_PER_UNIT
 _BONE_CHANNELS: dict[str, tuple[Pose, ...]] = {
     "head": (
@@ -26,7 +26,7 @@ _BONE_CHANNELS: dict[str, tuple[Pose, ...]] = {
     "eye.L": ({"gaze_yaw": _DEGREE, "FAP23": _UNIT}, {"gaze_pitch": _DEGREE, "FAP25": -_UNIT}, {}),
     "eye.R": ({"gaze_yaw": _DEGREE, "FAP24": _UNIT}, {"gaze_pitch": _DEGREE, "FAP26": -_UNIT}, {}),
 }
-# ARKit's keys that turn an eye: the bone that they stand in for, about which axis, and how far.
+# Each ARKit key that turns an eye stands in for a bone, about an axis and by an angle.
 _EYE_LOOKS = {
     channel: (bone, axis, np.radians(degrees) * (outward if axis == 0 else 1))
     for shape in ARKIT.values()
@@ -38,7 +38,7 @@ _EYE_LOOKS = {
 
 @cache
 def _equivalents() -> dict[str, list[Pose]]:
-    """For a channel, others that do much the same, best first. A side keeps to its own side."""
+    """Return for each channel the others that do much the same on its own side, best first."""
     found = {}
     for name, choices in table(RIGS / "equivalents.json")["equivalents"].items():
         for side, channel in enumerate(SHAPES[name].channels):
@@ -60,14 +60,14 @@ class Binding:
 
     def __init__(self, keys: KeyMap, bones: Iterable[str]) -> None:
         self.keys, self._bones = keys, list(bones)
-        self._direct: dict[str, Pose] = {}  # channel -> key -> gain
+        self._direct: dict[str, Pose] = {}  # Each channel has its keys, each with a gain.
         for key, pose in keys.items():
             for channel, amount in pose.items() if len(pose) == 1 else ():
                 self._direct.setdefault(channel, {})[key] = 1 / amount
         self._fap_keys = [fap.channel for fap in KEYED_FAPS if fap.channel in self._direct]
 
     def weights(self, clip: Clip) -> Tracks:
-        """The value of each key in use, by the key's name."""
+        """Return the value of each key in use, by the key's name."""
         direct: Tracks = {}
         left_over: Tracks = {}
         for channel, track in clip.channels.items():
@@ -108,7 +108,7 @@ class Binding:
         return tracks | conversion.fap_values(own)
 
     def rotations(self, clip: Clip) -> dict[str, Floats]:
-        """For each bone in use, a 3 x 3 rotation in face space at each of the clip's times."""
+        """Return for each bone in use a 3 x 3 rotation in face space at each time."""
         rotations = {}
         for bone in self._bones:
             axes = self._axes(bone)
@@ -117,7 +117,7 @@ class Binding:
         return rotations
 
     def unsupported(self, channels: Iterable[str]) -> list[str]:
-        """Those of these channels that nothing on this character can show."""
+        """Return those of these channels that nothing on this character can show."""
         axes = [axis for bone in self._bones for axis in self._axes(bone)]
         axes += [
             _BONE_CHANNELS[bone][axis]
@@ -161,7 +161,7 @@ class Binding:
 
 
 def bone_faps(clip: Clip) -> Tracks:
-    """The head's and eyes' turns as their FAPs, less any that the clip has as FAPs already."""
+    """Return the head's and eyes' turns as their FAPs, less any that are FAPs already."""
     tracks: Tracks = {}
     for bone, axes in _BONE_CHANNELS.items():
         for index, axis in enumerate(axes):
@@ -178,7 +178,7 @@ def bone_faps(clip: Clip) -> Tracks:
 
 
 def rotations_as_faps(rotations: dict[str, Floats]) -> Tracks:
-    """The reverse of `Binding.rotations`, as FAPs, which tell the two eyes apart."""
+    """Reverse `Binding.rotations`. The result is FAPs, since those tell the two eyes apart."""
     tracks: Tracks = {}
     for bone, matrices in rotations.items():
         pitch, roll, yaw = as_eulers(matrices, "YXZ").T

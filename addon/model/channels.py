@@ -9,17 +9,17 @@ from .units import SHAPES
 
 Pose = dict[str, float]
 
-KEY_LIMIT = 10.0  # Blender's own, on a shape key's value
+KEY_LIMIT = 10.0  # Blender itself limits a shape key's value to this.
 HEAD = ("head_yaw", "head_pitch", "head_roll")
 GAZE = ("gaze_yaw", "gaze_pitch")
-MOOD = ("pleasure", "arousal", "dominance")  # these drive nothing; the mixer gives them a face
+MOOD = ("pleasure", "arousal", "dominance")  # These drive nothing. The mixer gives them a face.
 BLINKS = frozenset({"AU45_L", "AU45_R", "eyeBlinkLeft", "eyeBlinkRight", "FAP19", "FAP20"})
 SHAPE_CHANNELS = [channel for shape in SHAPES.values() for channel in shape.channels]
 
 
 def _fap_range(fap: Fap) -> tuple[float, float]:
-    most = math.pi / 2 * 1e5 // 1 if fap.mechanism == "bone" else KEY_LIMIT * fap.full_scale
-    return 0.0 if fap.one_way else -most, most
+    limit = math.pi / 2 * 1e5 // 1 if fap.mechanism == "bone" else KEY_LIMIT * fap.full_scale
+    return 0.0 if fap.one_way else -limit, limit
 
 
 RANGES: dict[str, tuple[float, float]] = {
@@ -35,7 +35,7 @@ SPELLINGS = {name.lower(): name for name in (*SHAPES, *ALL_RANGES)}
 
 
 def channels_of(name: str) -> list[str]:
-    """A shape named without a side stands for both sides."""
+    """Return a name's channels. A shape that is named without a side stands for both sides."""
     return SHAPES[name].channels if name in SHAPES else [name]
 
 
@@ -54,7 +54,7 @@ def as_pose(values: Mapping[str, float], signed: bool = False) -> Pose:
 
 
 def is_custom_channel(channel: str) -> bool:
-    """Such as `H:elbow`: an axis of one character's own bone, or with `X:` perhaps a key."""
+    """Say whether a channel, such as `H:elbow`, is an axis of one character's own bone or key."""
     return channel[1:2] == ":" and channel[0].upper() in "HPRXYZ"
 
 

@@ -9,16 +9,16 @@ from ..maths import Floats
 from .channels import BLINKS, GAZE, HEAD, MOOD, RANGES
 from .clip import Clip
 
-_NEUTRAL_SECONDS = 0.25  # either side of the time given
+_NEUTRAL_SECONDS = 0.25  # The resting face is measured this long on either side of the time given.
 LIMITS = {"gain": (0.0, 5.0), "smoothing": (0.0, 1.0)}
 _REACH = np.linspace(-2, 2, 13)
 
 
 @dataclass(frozen=True)
 class Cleanup:
-    neutral: float | str | None = None  # the time of a resting face, or "auto"
-    gain: float = 1.0  # on the shapes, but not on blinks
-    smoothing: float = 0.0  # seconds
+    neutral: float | str | None = None  # This is the time of a resting face, or "auto".
+    gain: float = 1.0  # This scales the shapes, but not the blinks.
+    smoothing: float = 0.0  # This is in seconds.
 
     def applied(self, clip: Clip) -> Clip:
         for name, (low, high) in LIMITS.items():
@@ -54,7 +54,8 @@ class Cleanup:
         if name not in (*BLINKS, *HEAD, *GAZE):
             values = values * self.gain
         if self.smoothing and name not in BLINKS:
-            spread = self.smoothing / 2 * (0.3 if name in GAZE else 1)  # the eyes do jump
+            # Real eyes jump, so the gaze is smoothed less.
+            spread = self.smoothing / 2 * (0.3 if name in GAZE else 1)
             weights = np.exp(-(_REACH**2) / 2)
             around = (
                 np.interp(times + offset * spread, times, values) * by

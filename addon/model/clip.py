@@ -14,8 +14,8 @@ Tracks = dict[str, Floats]
 
 @dataclass(frozen=True)
 class Clip:
-    times: Floats  # seconds
-    channels: Tracks  # one value for each of `times`
+    times: Floats  # These are in seconds.
+    channels: Tracks  # Each track has a value for each of `times`.
 
     @classmethod
     def of_pose(cls, pose: Pose) -> "Clip":
@@ -25,12 +25,12 @@ class Clip:
         return {channel: float(values[index]) for channel, values in self.channels.items()}
 
     def track(self, channel: str) -> Floats:
-        """A channel's values, which are all 0 if the clip does not use it."""
+        """Return a channel's values, which are all 0 if the clip does not use it."""
         return self.channels.get(channel, np.zeros(len(self.times)))
 
 
 def as_tracks(poses: Sequence[Pose]) -> Tracks:
-    """A channel is 0 in the poses that lack it."""
+    """Turn poses into tracks. A channel is 0 in the poses that lack it."""
     names = dict.fromkeys(name for pose in poses for name in pose)
     return {name: np.array([pose.get(name, 0.0) for pose in poses]) for name in names}
 
@@ -41,5 +41,5 @@ def add_to(tracks: Tracks, more: Tracks) -> None:
 
 
 def frame_times(seconds: float, fps: float) -> Floats:
-    """From 0 to the first frame at or after `seconds`."""
+    """Return the frames' times, from 0 to the first frame at or after `seconds`."""
     return np.arange(math.ceil(seconds * fps - 1e-4) + 1) / fps

@@ -28,7 +28,7 @@ def constrained(tracks: Tracks) -> Tracks:
 
 
 def _override_lids(tracks: Tracks) -> Tracks:
-    """A closing eye overrides the other lid AUs, or a blink would not shut a widened eye."""
+    """Let a closing eye override the other lid AUs, or a blink would not shut a widened eye."""
     tracks = dict(tracks)
     for side, word in (("L", "Left"), ("R", "Right")):
         for other in tracks.keys() & {f"eyeWide{word}", f"eyeSquint{word}"}:

@@ -1,4 +1,4 @@
-"""Between AUs and FAPs, by how far each moves the feature points of the built-in head."""
+"""Converts between AUs and FAPs, by how far each moves the built-in head's feature points."""
 
 from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
@@ -28,22 +28,22 @@ _UNITS = {
     if channel not in _NOT_INFERRED
 }
 _LIPS = {*LIP_TWINS, *LIP_TWINS.values()}
-_SIMILAR_KEY_CUTOFF = (
-    0.12  # keys that differ by less, as a mouth corner's inner and outer do, share their work
-)
-_MIN_IMITATION = 0.6  # the part of a channel's motion that other keys must account for
-_SPARSITY = 0.002  # favours a few AUs over many that do the same between them
+# Keys that differ by less than this, as a mouth corner's two do, share their work.
+_SIMILAR_KEY_CUTOFF = 0.12
+# Other keys must account for this part of a channel's motion to stand in for it.
+_MIN_IMITATION = 0.6
+_SPARSITY = 0.002  # This favours a few AUs over many that do the same between them.
 
 
 @cache
 def _signature(channel: str) -> Floats:
-    """The FAP values that one AU, viseme or FAP key at 1 amounts to."""
+    """Return the FAP values that one AU, viseme or FAP key at 1 amounts to."""
     measured = table(RIGS / "signatures.json")["signatures"][channel]
     return np.array([measured.get(name, 0.0) for name in _CHANNELS])
 
 
 def to_faps(shapes: Tracks) -> Tracks:
-    """AU and viseme tracks as FAP tracks."""
+    """Convert AU and viseme tracks to FAP tracks."""
     if not shapes:
         return {}
     values = np.array([_signature(channel) for channel in shapes]).T @ np.array([*shapes.values()])
@@ -51,13 +51,13 @@ def to_faps(shapes: Tracks) -> Tracks:
 
 
 def fap_weights(faps: Tracks) -> Tracks:
-    """Key weights that take each feature point where its FAP says, though regions overlap."""
+    """Return key weights that take each feature point where its FAP says, despite overlaps."""
     is_spelled_out = len(faps.keys() & _LIPS) > len(_LIPS) / 2
     return _solve_together(faps) if is_spelled_out else _solve_by_shortfall(faps)
 
 
 def shape_weights(shapes: Tracks, keys: Iterable[str]) -> Tracks:
-    """Weights of these FAP keys that move their feature points as the AUs and visemes do."""
+    """Return weights of these FAP keys that move their feature points as the AUs and visemes do."""
     if not (faps := to_faps(shapes)):
         return {}
     still = np.zeros_like(next(iter(faps.values())))
@@ -66,7 +66,10 @@ def shape_weights(shapes: Tracks, keys: Iterable[str]) -> Tracks:
 
 
 def _solve_together(faps: Tracks) -> Tracks:
-    """Keys may work against each other, as when lips stay shut over an open jaw."""
+    """Solve for all keys at once.
+
+    They may oppose each other, as when lips shut over an open jaw.
+    """
     weights = _inverse(tuple(faps)) @ np.array([*faps.values()])
     return {
         channel: np.maximum(track, 0.0) if FAPS[channel].one_way else track
@@ -86,7 +89,7 @@ def _inverse(channels: tuple[str, ...]) -> Floats:
 
 
 def _solve_by_shortfall(faps: Tracks) -> Tracks:
-    """Each key supplies only what the others have not, and holds no point back.
+    """Have each key supply only what the others have not, and hold no point back.
 
     A FAP by itself is simply its value over its full scale, and one at 0 says nothing.
     """
@@ -106,7 +109,7 @@ def _solve_by_shortfall(faps: Tracks) -> Tracks:
 
 
 def fap_values(own: Tracks) -> Tracks:
-    """The reverse: where the feature points go, given what each FAP's own key supplies."""
+    """Return where the feature points go, given what each FAP's own key supplies."""
     return own | to_faps({name: values / FAPS[name].full_scale for name, values in own.items()})
 
 
@@ -115,13 +118,13 @@ def is_inferred(pose: Pose) -> bool:
 
 
 def _basis(poses: Iterable[Pose]) -> Floats:
-    """A column for each pose: its FAP values, as parts of their full scales."""
+    """Return a column for each pose: its FAP values, as parts of their full scales."""
     columns = [sum(_signature(name) * by for name, by in pose.items()) for pose in poses]
     return np.array(columns).reshape(-1, len(_CHANNELS)).T / _FULL_SCALE[:, None]
 
 
 def to_shapes(faps: Tracks, candidates: Mapping[str, Pose] = _UNITS) -> Tracks:
-    """How much of each candidate, from 0 to 1, comes nearest to these FAP tracks."""
+    """Return how much of each candidate, from 0 to 1, comes nearest to these FAP tracks."""
     if not faps or not candidates:
         return {}
     # A feature point that no FAP speaks for goes where its neighbours take it.
@@ -138,7 +141,7 @@ def to_shapes(faps: Tracks, candidates: Mapping[str, Pose] = _UNITS) -> Tracks:
 
 
 def _bounded_least_squares(basis: Floats, targets: Floats) -> Floats:
-    """For every column of `targets` at once, by accelerated projected gradient descent."""
+    """Solve for every column of `targets` at once, by accelerated projected gradient descent."""
     size = lengths(basis.T)[:, None] + 1e-9
     unit = basis / size.T
     gram, pull = unit.T @ unit, unit.T @ targets - _SPARSITY
@@ -151,14 +154,14 @@ def _bounded_least_squares(basis: Floats, targets: Floats) -> Floats:
 
 
 def can_imitate(channel: str, poses: Iterable[Pose]) -> bool:
-    """Whether a mix of these poses would show most of what `channel` does."""
+    """Say whether a mix of these poses would show most of what `channel` does."""
     return _can_imitate(channel, tuple(tuple(pose.items()) for pose in poses))
 
 
 @lru_cache(maxsize=2048)
 def _can_imitate(channel: str, poses: tuple[tuple[tuple[str, float], ...], ...]) -> bool:
     basis = _basis(map(dict, poses))
-    if channel in FAPS:  # one point of many; it is enough that some key moves it well
+    if channel in FAPS:  # A FAP is one point of many, so it is enough that some key moves it well.
         return bool((np.abs(basis[_CHANNELS.index(channel)]) > 0.15).any())
     wanted = 0.5 * _basis([{channel: 1.0}])
     if not poses or not wanted.any():

@@ -12,16 +12,16 @@ _TABLE = table(PRESETS / "cues.json")
 
 @dataclass(frozen=True)
 class Cue:
-    scores: tuple[float, float]  # affiliation and dominance, from -5 to 5
-    part: str  # which does one cue at a time
+    scores: tuple[float, float]  # These are its affiliation and its dominance, from -5 to 5.
+    part: str  # This part of the face does one cue at a time.
     pose: Pose
     envelope: tuple[tuple[float, float], ...]
     either_side: bool
-    everyday: float  # its activation in a character of medium affiliation and dominance
-    held: float  # how much of it stays on the face of a character whom it suits
+    everyday: float  # This is its activation in a character of medium affiliation and dominance.
+    held: float  # This much of it stays on the face of a character whom it suits.
     # A character's profile may change the rest.
     duration: float
-    frequency: float  # a minute, at full activation
+    frequency: float  # It happens this often a minute at full activation.
     marks: str
     strength: float = 1.0
     timing: str = "random"

@@ -11,7 +11,7 @@ from .presets import ALIASES, EXPRESSIONS
 from .units import SHAPES
 
 _TABLE = table(PRESETS / "emotions.json")
-_MIN_STRENGTH = 0.4  # where a universal emotion's ranges begin, as a part of its full expression
+_MIN_STRENGTH = 0.4  # A universal emotion's ranges begin at this part of its full expression.
 # An action unit that undoes another is the negative half of that one's parameter.
 _POSITIVE_OF = {
     channel: positive
@@ -24,10 +24,10 @@ _NEGATIVE_OF = {positive: channel for channel, positive in _POSITIVE_OF.items()}
 @dataclass(frozen=True)
 class Emotion:
     pad: tuple[float, float, float]
-    phases: tuple[float, float, float]  # the seconds of its onset, apex and offset
+    phases: tuple[float, float, float]  # These are the seconds of its onset, apex and offset.
     parents: tuple[str, ...]
     face: Pose
-    bearing: Pose  # of the head and eyes
+    bearing: Pose  # This is how it carries the head and the eyes.
 
 
 def _profile(pose: Pose) -> Profile:
@@ -74,7 +74,7 @@ FACES = EXPRESSIONS | {
 
 
 def canonical_name(written: str) -> str:
-    """Lower case, and an alias or a number in FAP 2 turned into the name that it stands for."""
+    """Return the lower-case name that a name, an alias or a number in FAP 2 stands for."""
     name = written.strip().lower()
     return ALIASES.get(name, name)
 

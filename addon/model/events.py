@@ -21,10 +21,11 @@ class Event(NamedTuple):
 class Inputs:
     events: tuple[Event, ...] = ()
     data: tuple[Event, ...] = ()
-    horizon: float | None = None  # while more may come: how far ahead to work things out
+    # While more events may come, a script is scheduled only as far as this.
+    horizon: float | None = None
 
     def only_named(self, names: Collection[str]) -> "Inputs":
-        """Only those with these names, which are in lower case."""
+        """Return only the events and data with these names, which are in lower case."""
         events, data = (
             tuple(event for event in items if event.name.casefold() in names)
             for items in (self.events, self.data)
@@ -41,7 +42,7 @@ def make_event(name: str, value: str | float, seconds: float = 0.0) -> Event:
 
 
 def parse_event(written: str) -> Event:
-    """From `NAME=VALUE@SECONDS`, or `NAME=VALUE` for the start."""
+    """Read `NAME=VALUE@SECONDS`, or `NAME=VALUE` for an event at the start."""
     found = re.fullmatch(r"([^=]+)=([^@]*)(?:@\s*(\d{1,9}(?:\.\d*)?|\.\d+)\s*s?)?", written.strip())
     if not found:
         raise MienError(f"an event is written NAME=VALUE@SECONDS, not {quoted(written)}")
@@ -49,7 +50,7 @@ def parse_event(written: str) -> Event:
 
 
 def comparable(value: str | float) -> str | float:
-    """So that `1`, `1.0` and `01` are one value, and `Yes` and `yes` another."""
+    """Return a form in which `1`, `1.0` and `01` are equal, and so are `Yes` and `yes`."""
     try:
         return number if math.isfinite(number := float(value)) else str(value).casefold()
     except ValueError:

@@ -34,7 +34,7 @@ _REGION_ALIASES = {"all": "face", "upper": "eyes", "lower": "mouth", "lips": "mo
 
 
 def expression(name: str, saved: Mapping[str, Pose] | None = None) -> Pose:
-    """At full strength, by its name, an alias, or its number in FAP 2."""
+    """Return an expression at full strength, by its name, an alias, or its number in FAP 2."""
     wanted = canonical_name(name)
     if wanted == "neutral":
         return {}
@@ -75,7 +75,7 @@ _IMAGES = _mirror_images()
 
 
 def mirror_image(channel: str) -> tuple[str, float]:
-    """The channel that does the same on the other side, and the sign that it takes."""
+    """Return the channel that does the same on the other side, and the sign that it takes."""
     return _IMAGES.get(channel, (channel, 1.0))
 
 

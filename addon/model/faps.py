@@ -23,7 +23,7 @@ class Fap:
     unit: str
     direction: str
     one_way: bool
-    full_scale: float  # the value, in MPEG-4 units, at which its key is 1
+    full_scale: float  # Its key is 1 at this value, in MPEG-4 units.
     mechanism: str
 
     @property
@@ -57,5 +57,5 @@ FAPS = {
 }
 # Those that are shape keys. The rest turn the head and eye bones.
 KEYED_FAPS = [fap for fap in FAPS.values() if fap.mechanism != "bone"]
-# Each FAP of the inner lip contour, and its like on the outer one.
+# Each FAP of the inner lip contour has a twin on the outer one.
 LIP_TWINS = {f"FAP{number:02}": f"FAP{number + 47}" for number in range(4, 14)}

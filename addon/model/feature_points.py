@@ -28,5 +28,5 @@ RIGHT_OF: dict[str, str] = _TABLE["right_of"]
 TWIN = RIGHT_OF | {right: left for left, right in RIGHT_OF.items()}
 OPENINGS: dict[str, dict[str, list[str]]] = _TABLE["openings"]
 
-# A vertex index, or a position in the mesh's own coordinates.
+# A landmark is a vertex index, or a position in the mesh's own coordinates.
 Landmarks = dict[str, int | tuple[float, float, float]]

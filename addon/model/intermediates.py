@@ -5,20 +5,20 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 Range = tuple[float, float]
-Profile = dict[str, Range]  # how far each signed parameter may go
+Profile = dict[str, Range]  # A profile says how far each signed parameter may go.
 
 _MEAN_ACTIVATION, _MEAN_EVALUATION = 4.3, 3.7
 _MAX_ANGLE = 45.0
 
 
 class Place(NamedTuple):
-    """In Whissell's plane."""
+    """An emotion's place in Whissell's plane."""
 
     activation: float
     evaluation: float
 
     def angle_to(self, other: "Place") -> float:
-        """The shorter way round, in degrees."""
+        """Return the angle to another place, the shorter way round and in degrees."""
         own, others = (
             math.atan2(place.activation - _MEAN_ACTIVATION, place.evaluation - _MEAN_EVALUATION)
             for place in (self, other)
@@ -27,7 +27,9 @@ class Place(NamedTuple):
 
 
 def parents(place: Place, universals: Mapping[str, Place]) -> dict[str, float]:
-    """The nearest universal emotion, or the nearest two if it lies between them, with shares."""
+    """Return the nearest universal emotion, or the nearest two if it lies between them, with
+    shares.
+    """
     first, second = sorted(universals, key=lambda name: math.dist(place, universals[name]))[:2]
     to_first, to_second = (place.angle_to(universals[name]) for name in (first, second))
     if abs(to_second) > _MAX_ANGLE or to_first * to_second >= 0:
@@ -48,7 +50,7 @@ def intermediate(
     if len(shares) == 1:
         return translated[0]
     (one, other), share = translated, next(iter(shares.values()))
-    halved = _times(one | other, 0.5)  # rule III: averaged with the neutral face
+    halved = _times(one | other, 0.5)  # Rule III averages it with the neutral face.
     ranges = {
         name: _merged(one[name], other[name], share) if name in one and name in other else alone
         for name, alone in halved.items()
@@ -61,8 +63,9 @@ def _times(profile: Profile, factor: float) -> Profile:
 
 
 def _merged(one: Range, other: Range, share: float) -> Range | None:
-    if sum(one) * sum(other) > 0:  # rule I: weighting centres and lengths weights the ends
+    # Rule I weights centres and lengths, which is to weight the ends.
+    if sum(one) * sum(other) > 0:
         low, high = (share * a + (1 - share) * b for a, b in zip(one, other, strict=True))
-    else:  # rule II: the intersection
+    else:  # Rule II takes the intersection.
         low, high = max(one[0], other[0]), min(one[1], other[1])
     return (low, high) if low <= high else None

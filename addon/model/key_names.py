@@ -10,17 +10,17 @@ from .faps import KEYED_FAPS
 from .presets import EXPRESSIONS
 from .units import ACTION_UNITS, SHAPES, VISEMES
 
-# By a key's name: the pose that it shows at 1.
+# Each key's name has the pose that the key shows at 1.
 KeyMap = dict[str, Pose]
 
 KEY_OF = {name: name for name in SHAPE_CHANNELS} | {fap.channel: fap.key for fap in KEYED_FAPS}
 OWN_KEYS: KeyMap = {key: {channel: 1.0} for channel, key in KEY_OF.items()}
 _SIDES = (("l", "left"), ("r", "right"))
-_DISTINCTIVE = 7  # letters; a shorter name may follow a namespace, but not just any word
+_DISTINCTIVE = 7  # A name with fewer letters may follow a namespace, but not just any word.
 
 
 def recognised(names: Iterable[str]) -> KeyMap:
-    """The known keys among one mesh's. Of two with the same job, only the first is used."""
+    """Return the known keys among one mesh's. Of two with the same job, only the first is used."""
     found: KeyMap = {}
     jobs = set()
     for name in sorted(names, key=lambda name: name not in OWN_KEYS):
@@ -38,7 +38,9 @@ def _letters(name: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _meaning(name: str) -> tuple[Pose, str] | None:
-    """The key's pose, and which part of it, where a rig splits one channel over several keys."""
+    """Return the key's pose, and which part of it, where a rig splits one channel over several
+    keys.
+    """
     if name in OWN_KEYS:
         return OWN_KEYS[name], ""
     starts = [0, *(found.end() for found in re.finditer("[^A-Za-z0-9]+", name))]
@@ -53,7 +55,7 @@ def _meaning(name: str) -> tuple[Pose, str] | None:
 
 
 def _labelled_unit(name: str) -> tuple[Pose, str] | None:
-    """Such as `AU12_LipCornerPuller_L`."""
+    """Recognise a labelled action unit, such as `AU12_LipCornerPuller_L`."""
     found = re.search(r"(?<![a-z])au[ _]?(\d\d?)(?!\d)", name.lower())
     if not found or (unit := ACTION_UNITS.get(f"AU{int(found[1]):02}")) is None:
         return None

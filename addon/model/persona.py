@@ -1,4 +1,4 @@
-"""A persona: a character's traits, cue profile and mood changes. What it leaves out is usual."""
+"""A persona holds a character's traits, cue profile and mood changes. The rest is default."""
 
 import math
 import re
@@ -16,7 +16,7 @@ OCEAN = ("openness", "conscientiousness", "extraversion", "agreeableness", "neur
 PAD = ("valence", "arousal", "mood_dominance")
 WIGGINS = ("affiliation", "dominance")
 DEFAULT_TRAITS = dict.fromkeys((*OCEAN, *PAD, *WIGGINS, "articulation"), 0.0) | {"idle": 1.0}
-OCTANTS = {  # anticlockwise from affiliation, 45 degrees apart
+OCTANTS = {  # These go anticlockwise from affiliation, 45 degrees apart.
     "LM": "Warm-Agreeable", "NO": "Gregarious-Extraverted", "PA": "Assured-Dominant",
     "BC": "Arrogant-Calculating", "DE": "Cold-Hearted", "FG": "Aloof-Introverted",
     "HI": "Unassured-Submissive", "JK": "Unassuming-Ingenuous",
@@ -53,7 +53,8 @@ class Persona:
     traits: dict[str, float] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
     cues: dict[str, dict[str, Any]] = field(default_factory=dict)
-    moods: dict[str, float] = field(default_factory=dict)  # how likely a change to each emotion is
+    # Each emotion has the likelihood that the mood changes to it.
+    moods: dict[str, float] = field(default_factory=dict)
 
     def __or__(self, over: "Persona") -> "Persona":
         cues = {name: self.cues.get(name, {}) | changes for name, changes in over.cues.items()}
@@ -67,7 +68,7 @@ class Persona:
         return replace(CUES[name], **self.cues[name]) if name in self.cues else CUES[name]
 
     def whole(self) -> "Persona":
-        """With the usual values spelled out, so that it replaces all of another."""
+        """Return a copy with the defaults spelled out, which replaces all of another persona."""
         cues = {
             name: {setting: getattr(self.cue(name), setting) for setting in CUE_SETTINGS}
             for name in CUES
@@ -101,7 +102,7 @@ def cue_name(written: str) -> str:
 def as_persona(
     traits: Any = None, options: Any = None, cues: Any = None, moods: Any = None
 ) -> Persona:
-    """Check every name and value."""
+    """Make a persona, checking every name and value."""
     likelihoods = {canonical_name(name): odds for name, odds in _entries(moods, "moods").items()}
     return Persona(
         _validated(traits, "trait", TRAITS),

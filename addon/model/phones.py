@@ -23,12 +23,12 @@ class Phone(NamedTuple):
     name: str
     start: float
     end: float
-    stress: float = 0.5  # from unstressed to stressed
-    force: float = 0.75  # its loudness, from barely heard to the speaker's loudest
+    stress: float = 0.5  # This runs from 0 for unstressed to 1 for stressed.
+    force: float = 0.75  # This is its loudness, from barely heard to the speaker's loudest.
 
 
 def parts_of(name: str) -> list[str]:
-    """The rows of the table that it moves through."""
+    """Return the rows of the table that a phone moves through."""
     return TABLE["glides"].get(name) or [TABLE["alike"].get(name, name)]
 
 
@@ -37,7 +37,7 @@ def is_vowel(name: str) -> bool:
 
 
 def from_arpabet(label: str, start: float, end: float) -> list[Phone]:
-    """Such as `AH0`. Empty if it is no such label."""
+    """Read a label such as `AH0`. The result is empty if it is no ARPAbet."""
     found = re.fullmatch(r"([A-Z]{1,3})([012])?(_[BIES])?", label.upper())
     if not found or found[1] not in KNOWN or found[1] == "O":
         return []
@@ -45,7 +45,7 @@ def from_arpabet(label: str, start: float, end: float) -> list[Phone]:
 
 
 def ipa_names(text: str) -> list[str]:
-    """Diacritics and anything unknown are passed over."""
+    """Return the phones in IPA text, passing over diacritics and anything unknown."""
     untied = re.sub("[\u0361\u035c]", "", unicodedata.normalize("NFD", text))
     return [_FROM_IPA[symbol] for symbol in _IPA_SYMBOL.findall(untied)]
 
@@ -56,7 +56,7 @@ def from_ipa(label: str, start: float, end: float) -> list[Phone]:
 
 
 def spread(names: Sequence[str], start: float, end: float, stress: float = 0.5) -> list[Phone]:
-    """These phones over that time, with vowels the longer."""
+    """Spread phones over a span of time, giving vowels longer."""
     shares = [1.6 if is_vowel(name) else 1.0 for name in names]
     phones, unit = [], (end - start) / max(sum(shares), 1.0)
     for name, share in zip(names, shares, strict=True):

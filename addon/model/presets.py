@@ -15,10 +15,10 @@ class GesturePreset:
     pose: Pose
     seconds: float
     envelope: tuple[tuple[float, float], ...]
-    sided: bool  # written for the left side alone
+    sided: bool  # A sided gesture is written for the left side alone.
 
     def on_side(self, side: str | None) -> Pose:
-        """Its pose on side `L` or `R`, or as written."""
+        """Return its pose on side `L` or `R`, or as written."""
         if side is None or (self.sided and side == "L"):
             return self.pose
         if self.sided:

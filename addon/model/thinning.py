@@ -11,13 +11,13 @@ from ..maths import Floats, Ints
 class Keys:
     """Between two keys the curve is the cubic with their values and slopes."""
 
-    frames: Ints  # counted from 0
+    frames: Ints  # These count from 0.
     values: Floats
-    slopes: Floats  # per frame
+    slopes: Floats  # These are changes per frame.
 
 
 def thin(tracks: Floats, tolerances: Floats) -> list[Keys]:
-    """Keys for each row of `tracks` that stay within that row's tolerance on every frame.
+    """Return keys for each row of `tracks` that stay within that row's tolerance on every frame.
 
     Keys start where a motion starts, stops or turns. Then every span that strays too far is split
     at its worst frame, in all rows at once, until none does.
@@ -54,7 +54,9 @@ def thin(tracks: Floats, tolerances: Floats) -> list[Keys]:
 
 
 def polyline_corners(rows: Floats, tolerance: float) -> Ints:
-    """The fewest rows, or nearly, between which straight lines stay within `tolerance` of all."""
+    """Return the fewest rows, or nearly, between which straight lines stay within `tolerance` of
+    all.
+    """
     is_kept = np.zeros(len(rows), bool)
     is_kept[[0, -1]] = True
     spans = [(0, len(rows) - 1)]

@@ -13,7 +13,7 @@ class Shape:
     component: str
     sided: bool
     recipe: dict[str, Any]
-    suffixes: tuple[str, str]  # for the left and the right
+    suffixes: tuple[str, str]  # These are for the left and the right.
 
     @property
     def channels(self) -> list[str]:
@@ -30,6 +30,6 @@ def _shapes(file: str, suffixes: tuple[str, str] = ("_L", "_R")) -> dict[str, Sh
 
 
 ACTION_UNITS = _shapes("action_units.json")
-VISEMES = _shapes("visemes.json")  # in MPEG-4's order, from 1
+VISEMES = _shapes("visemes.json")  # These are in MPEG-4's order, from 1.
 ARKIT = _shapes("arkit.json", ("Left", "Right"))
 SHAPES = ACTION_UNITS | VISEMES | ARKIT

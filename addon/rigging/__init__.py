@@ -1,1 +1,1 @@
-"""From a mesh and its landmarks to shape keys, in NumPy and mathutils."""
+"""Turns a mesh and its landmarks into shape keys, with NumPy and mathutils."""

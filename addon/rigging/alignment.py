@@ -4,11 +4,11 @@ import numpy as np
 
 from ..maths import Floats, lengths
 
-_CHUNK = 1024  # points warped at a time, which bounds the memory used
+_CHUNK = 1024  # Warping this many points at a time bounds the memory used.
 
 
 def similarity(source: Floats, target: Floats, snap: bool = True) -> Floats:
-    """The 4 x 4 rotation, scale and shift that takes `source` nearest to `target`.
+    """Return the 4 x 4 rotation, scale and shift that takes `source` nearest to `target`.
 
     With `snap`, a head that is nearly square to the axes is taken to be exactly so: the
     difference is in its features, and must not tilt every shape.

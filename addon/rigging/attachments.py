@@ -7,7 +7,7 @@ from .bvh import SurfaceBVH
 from .eyeballs import Eyeball
 from .openings import Opening
 
-_MAX_SIZE = 170.0  # millimetres; a larger part is hair or clothing, and goes with the head alone
+_MAX_SIZE = 170.0  # A part of more millimetres is hair or clothing, and goes with the head alone.
 
 
 def _joined(islands: list[Ints]) -> Ints:
@@ -15,7 +15,10 @@ def _joined(islands: list[Ints]) -> Ints:
 
 
 class _Lashes:
-    """Whatever lines one eye. It swings with the margins, so lashes stay straight."""
+    """The loose parts that line one eye.
+
+    They swing with the lids' margins, so lashes stay straight.
+    """
 
     def __init__(self, points: Floats, skin: Floats, lids: Opening, eyeball: Eyeball) -> None:
         self._all, self._skin, self._lids, self._centre = points, skin, lids, eyeball.centre

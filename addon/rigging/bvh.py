@@ -42,12 +42,12 @@ class SurfaceBVH:
         return Anchors(vertices, areas / areas.sum(axis=1)[:, None], lengths(places - queries))
 
     def place(self, origin: ArrayLike, direction: ArrayLike) -> Floats | None:
-        """Where the ray first meets the surface."""
+        """Return where the ray first meets the surface."""
         place = self._tree.ray_cast(*np.array([origin, direction], dtype=float).tolist())[0]
         return None if place is None else np.array(place)
 
     def from_the_front(self, x: Floats, z: Floats) -> Floats:
-        """What a ray along +Y meets at each X and Z of a grid; NaN where it meets nothing."""
+        """Return what a ray along +Y meets at each X and Z of a grid, or NaN for nothing."""
         cast, nothing = self._tree.ray_cast, (np.nan,) * 3
         hits = (
             cast((across, -300, up), (0, 1, 0))[0] for across in x.tolist() for up in z.tolist()
@@ -55,7 +55,7 @@ class SurfaceBVH:
         return np.array([nothing if hit is None else hit[:] for hit in hits]).reshape(len(x), -1, 3)
 
     def hit(self, origin: ArrayLike, direction: ArrayLike) -> int | None:
-        """A vertex of the first triangle that the ray meets."""
+        """Return a vertex of the first triangle that the ray meets."""
         ray = np.array([origin, direction], dtype=float).tolist()
         triangle = self._tree.ray_cast(*ray)[2]
         return None if triangle is None else int(self._triangles[triangle, 0])

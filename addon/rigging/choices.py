@@ -14,7 +14,7 @@ REGION_POINTS = list(
 
 
 def label(name: str) -> str:
-    """What a region is called in the interface."""
+    """Return what a region is called in the interface."""
     left = next((left for left, right in RIGHT_OF.items() if right == name), name)
     side = "" if left not in RIGHT_OF else "Left " if left == name else "Right "
     return side + table(RIGS / "regions.json")["labels"][left]

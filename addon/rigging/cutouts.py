@@ -8,17 +8,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..maths import Floats, Ints
+from ..model import point_names as fp
 from ..model.feature_points import OPENINGS
 from .placement import Placement
 from .template import template
 
 _LINES = {
     **{name: (stops["upper"], stops["lower"]) for name, stops in OPENINGS.items()},
-    "brow.L": (["4.1", "4.3", "4.5"],) * 2,
-    "brow.R": (["4.6", "4.4", "4.2"],) * 2,
+    "brow.L": ([fp.LEFT_BROW_INNER, fp.LEFT_BROW_MIDDLE, fp.LEFT_BROW_OUTER],) * 2,
+    "brow.R": ([fp.RIGHT_BROW_OUTER, fp.RIGHT_BROW_MIDDLE, fp.RIGHT_BROW_INNER],) * 2,
 }
 _EXAGGERATION = 1.3
-_MIN_THICKNESS = 0.1  # of an eye's height, so that a closed one is still a line
+_MIN_THICKNESS = 0.1  # A closed eye keeps this part of its height, so that it is still a line.
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,10 @@ class Cutout:
     points: Floats
 
     def offsets(self, motion: Floats) -> Floats:
-        """From the offsets of the template's skin. A piece stays at its own depth."""
+        """Return the piece's offsets, given those of the template's skin.
+
+        It stays at its own depth.
+        """
         x, _, z = self.points.T
         across = np.interp(x, [x.min(), x.max()], [0, 1])
         lines = [[template().landmarks[name] for name in line] for line in _LINES[self.name]]
@@ -52,10 +56,14 @@ class Cutout:
 def find_cutouts(placed: Placement, landmarks: dict[str, int]) -> list[Cutout]:
     skin = np.flatnonzero(placed.is_skin)
     points, island = placed.surface.points, placed.surface.islands()
-    head = island[skin[landmarks["2.1"]]]
+    head = island[skin[landmarks[fp.CHIN]]]
     cutouts = []
     for name, lines in _LINES.items():
-        marks = ("8.3", "8.4") if name == "mouth" else (*lines[0], *lines[1])
+        marks = (
+            (fp.LEFT_MOUTH_CORNER, fp.RIGHT_MOUTH_CORNER)
+            if name == "mouth"
+            else (*lines[0], *lines[1])
+        )
         given = [skin[landmarks[mark]] for mark in marks if mark in placed.landmarks]
         if not (labels := set(island[given].tolist()) - {head}):
             continue

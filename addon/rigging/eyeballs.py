@@ -7,14 +7,16 @@ import numpy as np
 from ..maths import Floats, Ints, lengths, smoothstep
 
 _LID_THICKNESS = 1.8
+_RADIUS_PER_LID_WIDTH = 0.55
+_CORNEA_EDGE, _CORNEA_PEAK = 0.75, 0.15  # These are fractions of the radius, off the eye's axis.
 
 
 @dataclass(frozen=True)
 class Eyeball:
     centre: Floats
     radius: float
-    bulge: float  # of the cornea, beyond the radius
-    vertices: Ints  # none where the eye is part of the skin
+    bulge: float  # The cornea stands this far beyond the radius.
+    vertices: Ints  # This is empty if the eye is part of the skin.
 
     @property
     def pupil(self) -> Floats:
@@ -33,12 +35,12 @@ class Eyeball:
 
     def _radius_behind(self, offsets: Floats) -> Floats:
         off_axis = np.hypot(offsets[:, 0], offsets[:, 2]) / self.radius
-        return self.radius + self.bulge * smoothstep(0.75, 0.15, off_axis)
+        return self.radius + self.bulge * smoothstep(_CORNEA_EDGE, _CORNEA_PEAK, off_axis)
 
 
 def find_eyeball(points: Floats, islands: list[Ints], middle: Floats, lid_width: float) -> Eyeball:
-    """The round islands behind the lids: the ball, and any iris or cornea of its own."""
-    radius = 0.55 * lid_width
+    """Return the round islands behind the lids: the ball, and any iris or cornea of its own."""
+    radius = _RADIUS_PER_LID_WIDTH * lid_width
     guess = middle + [0, radius, 0]
     round_ones = []
     for island in islands:
@@ -65,7 +67,7 @@ def find_eyeball(points: Floats, islands: list[Ints], middle: Floats, lid_width:
 
 
 def _sphere(points: Floats, fallback_radius: float) -> tuple[Floats, float]:
-    """The best sphere, refitted without the vertices that stand off it, such as a cornea's."""
+    """Return the best sphere, refitted without the vertices that stand off it, as a cornea's do."""
     middle = (points.min(axis=0) + points.max(axis=0)) / 2
     kept = points - middle
     for _ in range(3):
@@ -79,5 +81,5 @@ def _sphere(points: Floats, fallback_radius: float) -> tuple[Floats, float]:
         or centre[1] < -0.3 * radius
         or radius < 0.4 * np.ptp(points[:, 0])
     ):
-        return middle + [0, fallback_radius, 0], fallback_radius  # a flat, painted eye
+        return middle + [0, fallback_radius, 0], fallback_radius  # The eye is flat and painted.
     return middle + centre, radius

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ..maths import Floats, lengths, normalised, pitched_down
+from ..model import point_names as fp
 from ..model.faps import KEYED_FAPS, RADIANS_PER_UNIT, STEPS_PER_FAPU, Fap
 from .head import Head
 from .influence import Influence, across_lid, side_of
 
-_JAW_HINGE = np.array(
-    [[0.0, 74.0, -46.0]]
-)  # on the template; behind the joint, which slides forward
-_PUPIL, _IRIS = 0.141, 0.396  # their radii, as parts of an eyeball's
+# On the template the hinge lies behind the joint, which slides forward as it opens.
+_JAW_HINGE = np.array([[0.0, 74.0, -46.0]])
+_PUPIL, _IRIS = 0.141, 0.396  # These radii are fractions of the eyeball's.
 
 
 def fap_shapes(head: Head, influence: Influence) -> Iterator[tuple[str, Floats]]:
@@ -23,7 +23,7 @@ def fap_shapes(head: Head, influence: Influence) -> Iterator[tuple[str, Floats]]
 
 
 def _turn_that_lowers(point: Floats, drop: float) -> float:
-    """The angle of `pitched_down` that lowers `point`, given from the axis, by `drop`."""
+    """Return the angle of `pitched_down` that lowers `point`, given from the axis, by `drop`."""
     radius = np.hypot(point[1], point[2])
     return float(
         np.arcsin(point[2] / radius) - np.arcsin(np.clip((point[2] - drop) / radius, -1, 1))
@@ -33,7 +33,7 @@ def _turn_that_lowers(point: Floats, drop: float) -> float:
 class _Shaper:
     def __init__(self, head: Head, influence: Influence) -> None:
         self._head, self._influence = head, influence
-        chin = head.jaw_shares[head.fit.landmarks["2.1"]]
+        chin = head.jaw_shares[head.fit.landmarks[fp.CHIN]]
         self._jaw_shares = np.minimum(head.jaw_shares / max(chin, 0.05), 1.0)[:, None]
         self.mechanisms: dict[str, Callable[[Fap], Floats]] = {
             "region": self._region,
@@ -112,7 +112,9 @@ class _Shaper:
 
     def _tongue_roll(self, fap: Fap) -> Floats:
         head = self._head
-        x = head.mouth.points[:, 0] - head.feature_points["6.1"][0]
-        angle = fap.full_scale * RADIANS_PER_UNIT * np.abs(x) / head.feature_points["6.3"][0]
+        x = head.mouth.points[:, 0] - head.feature_points[fp.TONGUE_TIP][0]
+        angle = (
+            fap.full_scale * RADIANS_PER_UNIT * np.abs(x) / head.feature_points[fp.TONGUE_LEFT][0]
+        )
         moves = np.column_stack([x * (np.cos(angle) - 1), 0 * x, np.abs(x) * np.sin(angle)])
         return head.whole(np.zeros_like(head.skin.points), moves * head.mouth.tongue[:, None])

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..errors import MienError
 from ..maths import Floats, Ints, Mask, lengths, normalised, smoothstep
+from ..model import point_names as fp
 from ..model.feature_points import OPENINGS
 from .alignment import Warp
 from .bvh import Anchors, SurfaceBVH
@@ -15,7 +16,14 @@ from .surface import Surface
 from .template import template
 
 # People place the brows and the jaw line differently, and nothing on the surface marks them.
-_VAGUE = {"2.1", "2.11", "2.12", "2.13", "2.14", *(f"4.{n}" for n in range(1, 7))}
+_VAGUE = {
+    fp.CHIN,
+    fp.LEFT_CHIN_CORNER,
+    fp.RIGHT_CHIN_CORNER,
+    fp.LEFT_JAW_CORNER,
+    fp.RIGHT_JAW_CORNER,
+    *(f"4.{n}" for n in range(1, 7)),
+}
 _VAGUE |= {f"ibug.{number}" for number in range(27)}
 _SAMPLE_SPACING = 13.0
 _SEARCH_RADII = (30.0, 12.0)
@@ -45,18 +53,25 @@ class Fit:
         self._unevenness = 0.6 * smoothstep(0.05, 1.0, self._anchors.gaps)
 
     def carry(self, values: Floats) -> Floats:
-        """A value for each of the template's vertices, as one for each of the skin's."""
+        """Return a value for each of the template's vertices, as one for each of the skin's."""
         return self._anchors.sample(values)
 
     def carry_motion(self, offsets: Floats) -> Floats:
-        """Like `carry`, but smoothed where the two surfaces differ, and faded far from it."""
+        """Carry offsets to the skin, smoothed where the two surfaces differ and faded far from the
+        template.
+        """
         carried = self.carry(offsets) * self._grip
         # Most of the head is still in any one shape, and needs no smoothing.
         return self._skin.smoothed(carried, 2, self._unevenness * (lengths(carried) > 0.002))
 
     def carry_jaw_shares(self, shares: Floats) -> Floats:
-        """They change fastest at the mouth's corners, where any mismatch would crumple the skin."""
-        corners = self._skin.distance([self.landmarks["2.4"], self.landmarks["2.5"]], 12)
+        """Carry the jaw's shares, smoothing them at the mouth's corners, where a mismatch crumples
+        skin.
+        """
+        corners = self._skin.distance(
+            [self.landmarks[fp.LEFT_INNER_LIP_CORNER], self.landmarks[fp.RIGHT_INNER_LIP_CORNER]],
+            12,
+        )
         amount = smoothstep(11, 4, corners) * self._unevenness
         return self._skin.smoothed(self.carry_motion(shares[:, None])[:, 0], 8, amount)
 
@@ -96,7 +111,7 @@ class Fit:
         return landmarks
 
     def _anchored(self) -> Anchors:
-        """Each vertex's nearest place on the template, but never on the facing lip or lid."""
+        """Return each vertex's nearest place on the template, never on the facing lip or lid."""
         size = len(self._skin)
         vertices, shares, gaps = np.zeros((size, 3), int), np.zeros((size, 3)), np.zeros(size)
         triangles = template().surface.triangles
@@ -113,7 +128,7 @@ class Fit:
 
 
 def _sides(openings: dict[str, Opening], clearly: float) -> Ints:
-    """+1 on an upper lip or lid, -1 on a lower one, 0 elsewhere."""
+    """Return +1 on an upper lip or lid, -1 on a lower one, 0 elsewhere."""
     sides = np.zeros(len(openings["mouth"].distance), dtype=int)
     for name, opening in openings.items():
         lean = opening.upperness - 0.5
@@ -124,7 +139,7 @@ def _sides(openings: dict[str, Opening], clearly: float) -> Ints:
 
 @cache
 def _outer_samples() -> Ints:
-    """Evenly spread vertices of the template's outside, away from the lips and lids."""
+    """Return evenly spread vertices of the template's outside, away from the lips and lids."""
     surface = template().surface
     outward = (normalised(surface.points - [0, 60, -20]) * surface.normals).sum(axis=1) > 0.3
     clear = np.min([opening.distance for opening in template_openings().values()], axis=0) > 7

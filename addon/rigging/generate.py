@@ -34,7 +34,7 @@ def chosen_sets(names: Iterable[str]) -> list[str]:
 
 
 def generate(head: Head, sets: list[str], influence: Influence) -> Iterator[tuple[str, Floats]]:
-    """Each key's name, and its offsets of `head.points` in face space."""
+    """Yield each key's name, and its offsets of `head.points` in face space."""
     shapes = [shape for name in sets for shape in _MUSCLE_SETS.get(name, {}).values()]
     if shapes:
         yield from muscle_shapes(head, shapes, influence.emphasis())

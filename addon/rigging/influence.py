@@ -5,12 +5,18 @@ from collections.abc import Mapping
 import numpy as np
 
 from ..maths import Floats, lengths, smoothstep
+from ..model import point_names as fp
 from ..model.feature_points import FEATURE_POINTS, RIGHT_OF
 from .head import Head
 from .regions import Region, regions
 
 ON_SKIN = [name for name in regions() if FEATURE_POINTS[name].component != "Tongue"]
-_LIDS = {"3.1": "upper", "3.2": "upper", "3.3": "lower", "3.4": "lower"}
+_LIDS = {
+    fp.LEFT_UPPER_LID: "upper",
+    fp.RIGHT_UPPER_LID: "upper",
+    fp.LEFT_LOWER_LID: "lower",
+    fp.RIGHT_LOWER_LID: "lower",
+}
 
 
 def side_of(point: str) -> str:
@@ -18,7 +24,7 @@ def side_of(point: str) -> str:
 
 
 def across_lid(head: Head, point: str) -> Floats:
-    """For each skin vertex, the X of the part of this lid's margin that it goes with.
+    """Return for each skin vertex the X of the part of this lid's margin that it goes with.
 
     Away from the margin the lid's profile widens, or its corners would crease the brow.
     """
@@ -38,29 +44,33 @@ class Influence:
         self._weights = dict(painted or {})
         self._altered = [
             name
-            for name, usual in regions().items()
-            if name in ON_SKIN and (name in self._weights or settings[name] != usual)
+            for name, default in regions().items()
+            if name in ON_SKIN and (name in self._weights or settings[name] != default)
         ]
 
     def weights(self, point: str) -> Floats:
-        """Painted, or else computed; before the region's strength."""
+        """Return a region's painted weights, or else its computed ones, without its strength."""
         if point not in self._weights:
             self._weights[point] = self._computed(point, self.regions[point])
         return self._weights[point]
 
     def emphasis(self) -> Floats:
-        """How much more or less each vertex is influenced than usual. AUs are scaled by it."""
+        """Return how much more or less each vertex is influenced than usual.
+
+        AUs are scaled by it.
+        """
         if not self._altered:
             return np.ones(len(self._head.skin))
-        usual = {name: self._computed(name, regions()[name]) for name in ON_SKIN}
+        default = {name: self._computed(name, regions()[name]) for name in ON_SKIN}
         change = sum(
-            self.weights(name) * self.regions[name].strength - usual[name] for name in self._altered
+            self.weights(name) * self.regions[name].strength - default[name]
+            for name in self._altered
         )
-        return np.clip(1 + change / np.maximum(sum(usual.values()), 0.25), 0.0, 3.0)
+        return np.clip(1 + change / np.maximum(sum(default.values()), 0.25), 0.0, 3.0)
 
     def _computed(self, point: str, region: Region) -> Floats:
         head = self._head
-        if point in ("3.5", "3.6"):
+        if point in (fp.LEFT_PUPIL, fp.RIGHT_PUPIL):
             ball = head.eyeballs[side_of(point)]
             beyond = lengths(head.skin.points - ball.centre) - 1.15 * ball.radius
             return region.weights(np.maximum(beyond, 0.0))
@@ -71,7 +81,9 @@ class Influence:
         return weights
 
     def _lid(self, point: str, region: Region) -> Floats:
-        """From the whole margin, each part of which has its share of the gap to close."""
+        """Compute weights from a lid's whole margin, each part of which has its share of the gap to
+        close.
+        """
         lids, points = self._head.lids[side_of(point)], self._head.skin.points
         x = across_lid(self._head, point)
         gap = (lids.upper.sample(points, x) - lids.lower.sample(points, x))[:, 2]

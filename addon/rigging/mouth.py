@@ -11,17 +11,23 @@ from .surface import Surface
 
 _LIP_THICKNESS = 4.0
 _BEARINGS = np.radians(np.linspace(-80, 80, 17))
+# All lengths are millimetres in face space, measured from the middle of the lips.
+_HALF_WIDTH, _DEPTH, _HALF_HEIGHT, _MAX_PART_SIZE = 40, 80, 34, 130
+_ARCH_AXIS_DEPTH, _CROWN_HEIGHT = 45, 9
+_TONGUE_PROBE_DEPTHS, _MAX_TONGUE_DROP, _MAX_TONGUE_WIDTH = (32, 40, 25), 25, 56
+_BITE_DROP, _BITE_SLOPE, _FRONT_TEETH_DEPTH = 1.0, 0.06, 30
 
 
 def is_in_mouth(points: Floats, lips: Opening, skin: SurfaceBVH) -> bool:
     centre = points.mean(axis=0)
     x, y, z = centre - lips.middle
-    in_reach = abs(x) < 40 and 0 < y < 80 and abs(z) < 34 and np.ptp(points, axis=0).max() < 130
-    return bool(in_reach) and skin.hit(centre, (0.1, -1, 0.1)) is not None
+    in_reach = abs(x) < _HALF_WIDTH and 0 < y < _DEPTH and abs(z) < _HALF_HEIGHT
+    is_small = np.ptp(points, axis=0).max() < _MAX_PART_SIZE
+    return bool(in_reach and is_small) and skin.hit(centre, (0.1, -1, 0.1)) is not None
 
 
 class Mouth:
-    """Every array has one row for each of `vertices`."""
+    """Return every array has one row for each of `vertices`."""
 
     def __init__(self, whole: Surface, islands: list[Ints], lips: Opening) -> None:
         inside = np.zeros(len(whole), dtype=bool)
@@ -41,7 +47,9 @@ class Mouth:
         self.jaw = np.maximum(self.jaw, self.tongue)
 
     def lips_pushed_out(self, skin: Surface, offsets: Floats, jaw_shares: Floats) -> Floats | float:
-        """What to add to `offsets` for the lips to slide over the upper teeth, not through them."""
+        """Return what to add to `offsets` for the lips to slide over the upper teeth, not through
+        them.
+        """
         if not self._arch.any() or not offsets.any():
             return 0.0
         rest = self._clearance(skin.points)
@@ -57,14 +65,16 @@ class Mouth:
 
     @cached_property
     def _arch(self) -> Floats:
-        """How far the teeth reach from the mouth's upright axis, at each of `_BEARINGS`."""
-        teeth = self.points[(self.tongue == 0) & (np.abs(self.points[:, 2] - self._lips[2]) < 9)]
+        """Return how far the teeth reach from the mouth's upright axis, at each of `_BEARINGS`."""
+        teeth = self.points[
+            (self.tongue == 0) & (np.abs(self.points[:, 2] - self._lips[2]) < _CROWN_HEIGHT)
+        ]
         spokes = self._from_axis(teeth)
         apart = np.abs(np.arctan2(spokes[:, 0], -spokes[:, 1]) - _BEARINGS[:, None])
         return np.where(apart < 0.12, lengths(spokes), 0.0).max(axis=1, initial=0.0)
 
     def _from_axis(self, points: Floats) -> Floats:
-        return (points - self._lips - [0, 45, 0]) * [1, 1, 0]
+        return (points - self._lips - [0, _ARCH_AXIS_DEPTH, 0]) * [1, 1, 0]
 
     def _clearance(self, points: Floats) -> Floats:
         spokes = self._from_axis(points)
@@ -72,13 +82,15 @@ class Mouth:
         return lengths(spokes) - np.interp(bearing, _BEARINGS, self._arch, left=0, right=0)
 
     def _find_tongue(self) -> None:
-        """It is what lies under the middle of the mouth, and may be one piece with the gums."""
+        """Find the tongue, which lies under the middle of the mouth and may be one piece with the
+        gums.
+        """
         if not len(self._surface.triangles):
             return
         bvh = self._surface.bvh
-        hits = (bvh.hit(self._lips + [0.3, back, 7], (0, 0, -1)) for back in (32, 40, 25))
+        hits = (bvh.hit(self._lips + [0.3, back, 7], (0, 0, -1)) for back in _TONGUE_PROBE_DEPTHS)
         top = next((hit for hit in hits if hit is not None), None)
-        if top is None or self.points[top, 2] < self._lips[2] - 25:
+        if top is None or self.points[top, 2] < self._lips[2] - _MAX_TONGUE_DROP:
             return
         x, y, z = (self.points - self._lips).T
         island = next(island for island in self._islands if top in island)
@@ -88,14 +100,18 @@ class Mouth:
             int(midline[(y + np.abs(x))[midline].argmin()]) if midline.size else top
         )
         self.tongue[island] = 1.0
-        if y[island].min() < y[tip] - 4 or np.ptp(x[island]) > 56:
+        if y[island].min() < y[tip] - 4 or np.ptp(x[island]) > _MAX_TONGUE_WIDTH:
             self.tongue *= smoothstep(30, 20, self._surface.distance(midline, 30))
             self.tongue *= smoothstep(z[tip] - 13, z[tip] - 4, z) * smoothstep(-3, -1, y - y[tip])
 
     def _jaw_share(self, island: Ints) -> Floats | float:
         _, back, height = (self.points[island] - self._lips).T
-        height = height + 1.0 - 0.06 * back  # above the bite, which rises towards the throat
-        top, bottom = (island[(sign * height > 9) & (back < 30)] for sign in (1, -1))
+        # This is the height above the bite, which rises towards the throat.
+        height = height + _BITE_DROP - _BITE_SLOPE * back
+        top, bottom = (
+            island[(sign * height > _CROWN_HEIGHT) & (back < _FRONT_TEETH_DEPTH)]
+            for sign in (1, -1)
+        )
         if not (top.size and bottom.size):
             return float(height.mean() < 0)
         to_top, to_bottom = (

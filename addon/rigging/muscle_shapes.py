@@ -12,13 +12,21 @@ from .head import Head, template_jaw_shares
 from .muscles import sculpt
 from .template import TemplateShape, template
 
-_TONGUE_LENGTH = 55.0
+# Lengths are millimetres in face space.
+_TONGUE_LENGTH, _TONGUE_ARCH_DEPTH, _TONGUE_ARCH_WIDTH = 55.0, 28.0, 16.0
+# Closed lids and lips pass each other by this much, so that no gap shows between their vertices.
+_LID_OVERLAP, _LIP_OVERLAP = 0.7, 0.8
+_LIP_CLOSING_REACH, _CORRECTIVE_REACH, _CORRECTIVE_UPPER_SHARE = 18.0, 25.0, 0.3
+_MOUTH_SCALE_REACH, _EYE_SCALE_REACH = 50.0, 18.0
 
 
 def muscle_shapes(
     head: Head, shapes: Iterable[Shape], emphasis: Floats
 ) -> Iterator[tuple[str, Floats]]:
-    """`emphasis` scales the motion of each of the skin's vertices."""
+    """Yield each shape's channels with their offsets.
+
+    `emphasis` scales each skin vertex's motion.
+    """
     scale = _local_scale(head) * emphasis[:, None]
     for shape in shapes:
         if shape.component == "Tongue" and head.mouth.tongue_tip is None:
@@ -30,13 +38,15 @@ def muscle_shapes(
 
 
 def _local_scale(head: Head) -> Floats:
-    """A wide mouth smiles further, and the lids of a large eye have further to go."""
+    """Return each vertex's scale, since a wide mouth or a large eye must move further."""
     scale = np.ones_like(head.skin.points)
     for name, ours in head.fit.openings.items():
         theirs = template_openings()[name]
         wider = ours.width / theirs.width
         taller = wider if name == "mouth" else ours.height / theirs.height
-        near = smoothstep(50 if name == "mouth" else 18, 4, ours.distance)
+        near = smoothstep(
+            _MOUTH_SCALE_REACH if name == "mouth" else _EYE_SCALE_REACH, 4, ours.distance
+        )
         scale += near[:, None] * (np.clip([wider, wider, taller], 0.3, 3.0) - 1)
     return scale
 
@@ -50,15 +60,20 @@ def _fitted(head: Head, shape: Shape, motion: TemplateShape, side: str, scale: F
 
     if closure := shape.recipe.get("close lids"):
         lids = head.lids[side]
-        skin += lids.closing(skin, closure["upper"], 0.5 * lids.width, overlap=0.7)
+        skin += lids.closing(skin, closure["upper"], 0.5 * lids.width, _LID_OVERLAP)
     if closure := shape.recipe.get("close lips"):
-        skin += head.lips.closing(skin, closure["upper"], 18.0, overlap=0.8)
+        skin += head.lips.closing(skin, closure["upper"], _LIP_CLOSING_REACH, _LIP_OVERLAP)
     if base := shape.recipe.get("over"):
         # A corrective: together with its base, the lips must meet.
         under = _fitted(head, SHAPES[base], sculpt(base, head.spacing), side, scale)[
             head.placement.is_skin
         ]
-        return head.whole(skin + head.lips.closing(skin + under, 0.3, 25.0, overlap=0.8))
+        return head.whole(
+            skin
+            + head.lips.closing(
+                skin + under, _CORRECTIVE_UPPER_SHARE, _CORRECTIVE_REACH, _LIP_OVERLAP
+            )
+        )
     if (goal := shape.recipe.get("tongue")) and (tip := head.mouth.tongue_tip) is not None:
         points = head.mouth.points
         way = head.lips.middle + goal["tip"] - points[tip] - mouth[tip]
@@ -67,7 +82,9 @@ def _fitted(head: Head, shape: Shape, motion: TemplateShape, side: str, scale: F
         along = np.stack(
             [smoothstep(_TONGUE_LENGTH * part, 0, behind) for part in (0.7, 1, 0.6)], 1
         )
-        arch = goal.get("arch", 0) * np.exp(-(((behind - 28) / 16) ** 2))
+        arch = goal.get("arch", 0) * np.exp(
+            -(((behind - _TONGUE_ARCH_DEPTH) / _TONGUE_ARCH_WIDTH) ** 2)
+        )
         mouth += head.mouth.tongue[:, None] * (along * way + arch[:, None] * [0, 0, 1])
 
     near, lips = head.round_the_mouth

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..maths import Floats, lengths, normalised, smoothstep
 from ..model.units import SHAPES
+from ..resources import RIGS, table
 from .fit import template_openings
 from .regions import Region
 from .template import TemplateShape, template
@@ -16,22 +17,15 @@ Term = dict[str, Any]
 
 
 @cache
-def _masks() -> dict[str, Floats]:
+def _mask(name: str) -> Floats:
+    row, openings = table(RIGS / "masks.json")["masks"][name], template_openings()
+    if "opening" in row:
+        return openings[row["opening"]].side(row["side"])
     x, _, z = template().surface.points.T
-    openings = template_openings()
-    lips, lids = openings["mouth"], openings["eye.L"]
-    to_lids = np.minimum(lids.distance, openings["eye.R"].distance)
-    return {
-        "left": smoothstep(-16, 16, x),
-        "upper lip": lips.upperness,
-        "lower lip": 1 - lips.upperness,
-        "not lips": smoothstep(2, 18, lips.distance),
-        "lower lid": 1 - lids.upperness,
-        "not lids": smoothstep(0.5, 14, to_lids),
-        "lower face": smoothstep(-18, -42, z),
-        "forehead": smoothstep(72, 22, z),
-        "brow": smoothstep(-8, 10, z),
-    }
+    from_lids = np.minimum(openings["eye.L"].distance, openings["eye.R"].distance)
+    measures = {"x": x, "z": z, "from lips": openings["mouth"].distance, "from lids": from_lids}
+    start, end = row["between"]
+    return smoothstep(start, end, measures[row["measure"]])
 
 
 def _falloff(term: Term, landmarks: list[str]) -> Floats:
@@ -46,7 +40,9 @@ def _on_skin(offsets: Floats) -> TemplateShape:
 
 
 def _shape(term: Term) -> TemplateShape:
-    """One of the template's own shapes, with its creases away from the lips ironed out if asked."""
+    """Return one of the template's own shapes, with its creases away from the lips ironed out if
+    asked.
+    """
     motion = template().shape(term["shape"]) * term["by"]
     amount = 0.9 * smoothstep(3, 9, template_openings()["mouth"].distance)
     return TemplateShape(
@@ -55,18 +51,18 @@ def _shape(term: Term) -> TemplateShape:
 
 
 def _both(term: Term) -> TemplateShape:
-    """Another recipe, on both sides if it has sides."""
+    """Use another recipe, on both sides if it has sides."""
     motion = sculpt(term["use"], term["finest"]) * term["by"]
     return motion + template().mirrored(motion) if SHAPES[term["use"]].sided else motion
 
 
 def _like(term: Term) -> TemplateShape:
-    """Another recipe, on the same side."""
+    """Use another recipe, on the same side."""
     return sculpt(term["like"], term["finest"]) * term["by"]
 
 
 def _pull(term: Term) -> TemplateShape:
-    """Drags a line of landmarks. The skin slides over the bone: it neither lifts nor sinks."""
+    """Drag a line of landmarks. The skin slides over the bone, and neither lifts nor sinks."""
     surface = template().surface
     offsets = _falloff(term, term["pull"]) * term["by"]
     if term.get("slide"):
@@ -76,12 +72,12 @@ def _pull(term: Term) -> TemplateShape:
 
 
 def _swell(term: Term) -> TemplateShape:
-    """Bulges the flesh round a line of landmarks, or hollows it."""
+    """Bulge the flesh around a line of landmarks, or hollow it."""
     return _on_skin(_falloff(term, term["swell"]) * _broad_normals() * term["by"])
 
 
 def _fold(term: Term) -> TemplateShape:
-    """A crease along a curve, given as X and Z, with the flesh bunched up on its left."""
+    """Crease the skin along a curve, given as X and Z, with the flesh bunched up on its left."""
     surface = template().surface
     curve = np.array(term["fold"], dtype=float)
     along = np.linspace(0, 1, 40)
@@ -102,7 +98,7 @@ def _fold(term: Term) -> TemplateShape:
 
 @cache
 def _broad_normals() -> Floats:
-    """Out from the skull, so that a lip's or a lid's two faces move the same way."""
+    """Return directions out from the skull, so that both sides of a lip or lid move alike."""
     x, y, z = template().surface.points.T
     return normalised(np.column_stack([1.3 * x, y - 48, 0.9 * np.maximum(z - 15, 0)]))
 
@@ -119,7 +115,7 @@ _TERMS: dict[str, Callable[[Term], TemplateShape]] = {
 
 @lru_cache(maxsize=128)
 def sculpt(name: str, finest: int) -> TemplateShape:
-    """The template's motion for an AU or viseme: the left half, where it has sides.
+    """Return the template's motion for an AU or viseme: the left half, where it has sides.
 
     No crease is narrower than `finest`, because a coarse mesh would show it as dents.
     """
@@ -129,6 +125,6 @@ def sculpt(name: str, finest: int) -> TemplateShape:
             make(term | {"finest": finest}) for kind, make in _TERMS.items() if kind in term
         )
         for mask in term.get("only", []):
-            motion = TemplateShape(motion.skin * _masks()[mask][:, None], motion.jaw)
+            motion = TemplateShape(motion.skin * _mask(mask)[:, None], motion.jaw)
         total += motion + template().mirrored(motion) if term.get("mirror") else motion
     return total

@@ -8,7 +8,7 @@ from ..maths import Floats, Ints, smoothstep
 from ..model.feature_points import OPENINGS
 from .surface import Surface
 
-_FAR = 150.0  # millimetres; stands for any greater distance from a margin
+_FAR = 150.0  # This many millimetres stands for any greater distance from a margin.
 
 
 class Margin:
@@ -21,7 +21,7 @@ class Margin:
         self._x = skin.points[self.vertices, 0]
 
     def sample(self, values: Floats, x: Floats) -> Floats:
-        """Per-vertex vectors, read along the margin where it has these X at rest."""
+        """Return per-vertex vectors, read along the margin where it has these X at rest."""
         return np.column_stack([np.interp(x, self._x, axis) for axis in values[self.vertices].T])
 
 
@@ -42,16 +42,20 @@ class Opening:
         self.upperness = smoothstep(0.12, 0.88, above / (above + below))
 
     def side(self, name: str) -> Floats:
-        """1 on the `upper` or `lower` side, 0 on the other, and between them past the corners."""
+        """Return 1 on the `upper` or `lower` side, 0 on the other, and between them past the
+        corners.
+        """
         return self.upperness if name == "upper" else 1.0 - self.upperness
 
     def gap(self, offsets: Floats | float = 0.0) -> Floats:
-        """For each skin vertex, the way from the upper margin to the lower at its own X."""
+        """Return for each skin vertex the way from the upper margin to the lower at its own X."""
         x, moved = self._points[:, 0], self._points + offsets
         return self.lower.sample(moved, x) - self.upper.sample(moved, x)
 
     def closing(self, offsets: Floats, upper_share: float, reach: float, overlap: float) -> Floats:
-        """What to add to `offsets` for the margins to meet, and pass each other by `overlap`."""
+        """Return what to add to `offsets` for the margins to meet, and pass each other by
+        `overlap`.
+        """
         x = self._points[:, 0]
         inside = smoothstep(
             0, 0.04 * self.width, np.minimum(x - self.corners[0, 0], self.corners[1, 0] - x)

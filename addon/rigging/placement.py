@@ -1,4 +1,4 @@
-"""From a raw mesh and its landmarks to face space: where the face is, and which part is skin."""
+"""Brings a mesh into face space by its landmarks, and works out which part of it is skin."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -7,12 +7,13 @@ import numpy as np
 
 from ..errors import MienError
 from ..maths import Floats, Ints, Mask, lengths, transformed
+from ..model import point_names as fp
 from ..model.feature_points import REQUIRED, TWIN, Landmarks
 from .alignment import similarity
 from .surface import Surface, welded
 from .template import template
 
-_MAX_MISFIT = 22.0  # millimetres, root mean square
+_MAX_MISFIT = 22.0  # This is a root mean square, in millimetres.
 _STRAYED = 6.0
 _HEAD_CENTRE, _HEAD_REACH = np.array([0, 60, -20]), np.array([190, 230, 220])
 
@@ -23,17 +24,17 @@ class Geometry:
 
     points: Floats
     triangles: Ints
-    owners: Ints  # per vertex: which mesh it came from
+    owners: Ints  # Each vertex has the index of the mesh that it came from.
 
 
 @dataclass(frozen=True)
 class Placement:
-    to_face: Floats  # 4 x 4, from world space
-    surface: Surface  # in face space, with its seams welded
-    welded_as: Ints  # each vertex of the geometry in `surface`
+    to_face: Floats  # This 4 x 4 matrix comes from world space.
+    surface: Surface  # This is in face space, with its seams welded.
+    welded_as: Ints  # Each vertex of the geometry has its index in `surface`.
     is_skin: Mask
     loose_parts: list[Ints]
-    landmarks: dict[str, int]  # among the skin's vertices
+    landmarks: dict[str, int]  # These index the skin's vertices.
     was_mirrored: bool
 
     @property
@@ -44,12 +45,12 @@ class Placement:
 
 class Location(NamedTuple):
     to_face: Floats
-    landmarks: Landmarks  # those that the template has too, each on its proper side
+    landmarks: Landmarks  # Only those that the template has are kept, each on its proper side.
     was_mirrored: bool
 
 
 def locate(landmarks: Landmarks, points: Floats) -> Location:
-    """Where the face is. A landmark is an index into `points`, or a position among them."""
+    """Find face space from landmarks, each an index into `points` or a position among them."""
     if missing := [name for name in REQUIRED if name not in landmarks]:
         raise MienError(f"landmarks {', '.join(missing)} are missing")
     known = {name: place for name, place in landmarks.items() if name in template().landmarks}
@@ -64,7 +65,7 @@ def locate(landmarks: Landmarks, points: Floats) -> Location:
 
 
 def is_on_head(points: Floats) -> Mask:
-    """Which of these points in face space are near enough to be part of the head."""
+    """Mark the points in face space that are near enough to be part of the head."""
     return (np.abs(points - _HEAD_CENTRE) < _HEAD_REACH).all(axis=1)
 
 
@@ -113,7 +114,8 @@ def place(geometry: Geometry, given: Landmarks) -> Placement:
 def _skin_islands(
     surface: Surface, island: Ints, vertices: dict[str, int], places: dict[str, Floats]
 ) -> list[int]:
-    """The largest island that landmarks are on, and a cartoon's features that are stuck on it.
+    """Return the largest island that landmarks are on, and a cartoon's features that are stuck on
+    it.
 
     A landmark that has merely strayed onto an eyeball or a lash has a vertex of the skin nearby.
     """
@@ -128,7 +130,7 @@ def _skin_islands(
         label
         for label, names in marked.items()
         if label == main
-        or {"8.3", "8.4"} <= set(names)
+        or {fp.LEFT_MOUTH_CORNER, fp.RIGHT_MOUTH_CORNER} <= set(names)
         or np.median([lengths(own - places[name]).min() for name in names]) > _STRAYED
     ]
 

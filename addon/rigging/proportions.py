@@ -5,26 +5,39 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..maths import Floats, lengths, smoothstep
+from ..model import point_names as fp
 from .head import Head
 
-_GROWTH = 0.25  # at a key's full value
+_GROWTH = 0.25  # A feature grows by this much at its key's full value.
 
 
 def proportion_shapes(head: Head) -> Iterator[tuple[str, Floats]]:
     skin, points = head.skin.points, head.feature_points
     ears = np.zeros_like(skin)
     for names in (
-        ("10.1", "10.3", "10.5", "10.7", "10.9"),
-        ("10.2", "10.4", "10.6", "10.8", "10.10"),
+        (
+            fp.LEFT_EAR_TOP,
+            fp.LEFT_EAR_BACK,
+            fp.LEFT_EARLOBE,
+            fp.LEFT_EAR_LOWER_ROOT,
+            fp.LEFT_EAR_UPPER_ROOT,
+        ),
+        (
+            fp.RIGHT_EAR_TOP,
+            fp.RIGHT_EAR_BACK,
+            fp.RIGHT_EARLOBE,
+            fp.RIGHT_EAR_LOWER_ROOT,
+            fp.RIGHT_EAR_UPPER_ROOT,
+        ),
     ):
         rim = head.skin.path([head.fit.landmarks[name] for name in names[:3]])
         root = (points[names[3]] + points[names[4]]) / 2
         ears += smoothstep(42, 12, head.skin.distance(rim, 42))[:, None] * (skin - root)
     yield "size_ears", head.whole(_GROWTH * ears)
 
-    base = (points["9.4"] + points["9.5"]) / 2
+    base = (points[fp.RIGHT_NOSE_BASE] + points[fp.LEFT_NOSE_BASE]) / 2
     nose = smoothstep(
-        30, 14, lengths((skin - (points["9.3"] + base) / 2 - [0, 0, 8]) * [1, 0.8, 0.8])
+        30, 14, lengths((skin - (points[fp.NOSE_TIP] + base) / 2 - [0, 0, 8]) * [1, 0.8, 0.8])
     )
     nose *= smoothstep(
         2, 12, np.min([part.distance for part in head.fit.openings.values()], axis=0)
@@ -37,7 +50,7 @@ def proportion_shapes(head: Head) -> Iterator[tuple[str, Floats]]:
         for ball in head.eyeballs.values()
     ]
     eyes = head.whole(_GROWTH * np.sum(around, axis=0))
-    for ball in head.eyeballs.values():  # about their centres, where the bones are
+    for ball in head.eyeballs.values():  # Eyeballs grow about their centres, where the bones are.
         eyes[ball.vertices] = _GROWTH * (head.points[ball.vertices] - ball.centre)
     yield "size_eyes", eyes
 

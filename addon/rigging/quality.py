@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..maths import Floats, Ints, lengths, normalised
+from ..model import point_names as fp
 from ..model.channels import Pose
 from ..model.units import SHAPES
 from .bvh import SurfaceBVH
@@ -13,37 +14,40 @@ from .head import Head
 from .openings import Opening
 
 _MAX_GAP, _MAX_ASYMMETRY = 0.5, 0.25
-# Clear of the openings, where a mirrored place might land on the other lip or lid.
+# These lie clear of the openings, where a mirrored place might land on the other lip or lid.
 _SYMMETRY_POINTS = (
-    "2.11",
-    "2.13",
-    "3.9",
-    "3.13",
-    "4.1",
-    "4.3",
-    "4.5",
-    "5.1",
-    "5.3",
-    "8.3",
-    "8.5",
-    "8.7",
-    "9.1",
+    fp.LEFT_CHIN_CORNER,
+    fp.LEFT_JAW_CORNER,
+    fp.LEFT_UNDER_EYE,
+    fp.LEFT_OVER_EYE,
+    fp.LEFT_BROW_INNER,
+    fp.LEFT_BROW_MIDDLE,
+    fp.LEFT_BROW_OUTER,
+    fp.LEFT_CHEEK,
+    fp.LEFT_CHEEKBONE,
+    fp.LEFT_MOUTH_CORNER,
+    fp.LEFT_UPPER_LIP,
+    fp.LEFT_LOWER_LIP,
+    fp.LEFT_NOSTRIL,
 )
-_MIN_VISIBLE_COUNT = 3  # faces or vertices; fewer do not show
+_MIN_VISIBLE_COUNT = 3  # Fewer faces or vertices than this do not show.
 
 
 @dataclass(frozen=True)
 class Finding:
     check: str
     passed: bool
-    value: float | None  # None where the character has nothing to measure it on
+    value: float | None  # This is None if the character has nothing to measure it on.
     summary: str
 
 
 def inspect(
     head: Head, offsets_of: Callable[[Pose], Floats | None], channels: Iterable[str]
 ) -> list[Finding]:
-    """`offsets_of` gives a pose's offsets of `head.points`, or None if it cannot be shown."""
+    """Run the checks.
+
+    `offsets_of` gives a pose's offsets of `head.points`, or None if it can't show.
+    """
     showing: dict[str, int] = {}
     flipped: dict[str, int] = {}
     at_landmarks: dict[str, Floats] = {}
@@ -85,7 +89,9 @@ def _gap(
 
 
 def _seen_height(head: Head, opening: Opening, behind: Ints, offsets: Floats) -> float:
-    """How tall a strip of what lies behind an opening shows; else how far apart its margins are."""
+    """Return how tall a strip of what lies behind an opening shows; else how far apart its margins
+    are.
+    """
     surface, moved = head.placement.surface, head.points + offsets
     skin = moved[head.placement.is_skin]
     hidden = surface.triangles[np.isin(surface.triangles[:, 0], behind)]
@@ -114,7 +120,7 @@ def _count(check: str, counts: dict[str, int], what: str) -> Finding:
 
 
 def _symmetry(moves: dict[str, Floats]) -> Finding:
-    """How unlike each shape's mirror image its twin is, or it is itself, at the landmarks."""
+    """Return how far each shape differs from its twin's mirror image, at the landmarks."""
     errors = {}
     for shape in SHAPES.values():
         left, right = shape.channels[0], shape.channels[-1]
@@ -137,14 +143,15 @@ def _teeth(head: Head) -> Ints:
 
 
 def _flipped(head: Head, offsets: Floats) -> int:
-    """Faces that can be seen from the front once moved, and then show their backs."""
+    """Count the faces that can be seen from the front once moved, and then show their backs."""
     triangles = head.skin.triangles[(lengths(offsets)[head.skin.triangles] > 0.1).any(axis=1)]
     moved = head.skin.points + offsets
     before, after = (
         normalised(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
         for corners in (head.skin.points[triangles], moved[triangles])
     )
-    outward = -np.sign(head.skin.normals[head.fit.landmarks["9.3"], 1])  # it may be wound inwards
+    # The mesh may be wound inwards.
+    outward = -np.sign(head.skin.normals[head.fit.landmarks[fp.NOSE_TIP], 1])
     is_over = (outward * before[:, 1] < -0.2) & (outward * after[:, 1] > 0.2)
     centres = moved[triangles[is_over]].mean(axis=1)
     if len(centres) < _MIN_VISIBLE_COUNT:

@@ -11,23 +11,23 @@ from ..model.feature_points import FEATURE_POINTS, RIGHT_OF
 from ..resources import RIGS, table
 from .choices import LIMITS
 
-_CUT_OFF = 0.01  # smaller weights become exactly 0, which keeps keys local and files small
+_CUT_OFF = 0.01  # Smaller weights become exactly 0, which keeps keys local and files small.
 Changes = Mapping[str, Mapping[str, float]]
 
 
 @dataclass(frozen=True)
 class Region:
-    half_distance: float  # over the surface, in face space
-    slope: float  # higher is flatter at the centre and steeper at the half-weight distance
+    half_distance: float  # This is measured over the surface, in face space.
+    slope: float  # A higher value is flatter at the centre and steeper at the half distance.
     strength: float = 1.0
-    side: str | None = None  # the one lip that it may move
+    side: str | None = None  # A region with a side moves only that lip.
 
     @property
     def reach(self) -> float:
         return float(self.half_distance * (-np.log2(_CUT_OFF)) ** (1 / self.slope))
 
     def weights(self, distance: Floats) -> Floats:
-        """1 at the feature point, a half at `half_distance`, and 0 from `reach` on."""
+        """Return 1 at the feature point, a half at `half_distance`, and 0 from `reach` on."""
         weight = np.exp2(-((distance / self.half_distance) ** self.slope))
         return weight * np.clip(weight / _CUT_OFF - 1.0, 0.0, 9.0) / 9.0
 
@@ -35,7 +35,7 @@ class Region:
 def regions(
     changes: Changes | None = None, base: dict[str, Region] | None = None
 ) -> dict[str, Region]:
-    """Each feature point's region: the usual one or that in `base`, changed.
+    """Return each feature point's region: the usual one or that in `base`, changed.
 
     `changes` has new settings by feature point, feature, component or `all`. The narrowest wins.
     """

@@ -37,7 +37,7 @@ class Surface:
         return lengths(np.cross(b - a, c - a)) / 2
 
     def samples(self, count: int) -> tuple[Floats, Floats]:
-        """Points spread evenly by area, and the normals there. Always the same ones."""
+        """Return points spread evenly by area, and the normals there. Always the same ones."""
         total = np.cumsum(self.areas)
         corners = self.triangles[
             np.searchsorted(total, (np.arange(count) + 0.5) / count * total[-1])
@@ -47,21 +47,21 @@ class Surface:
         return (self.points[corners] * shares).sum(axis=1), normals
 
     def subset(self, keep: Mask) -> "Surface":
-        """The kept vertices, in their order, with the triangles that they span."""
+        """Return the kept vertices, in their order, with the triangles that they span."""
         renumbered = np.cumsum(keep) - 1
         whole = keep[self.triangles].all(axis=1)
         return Surface(self.points[keep], renumbered[self.triangles[whole]])
 
     def islands(self) -> Ints:
-        """For each vertex, the lowest vertex that it is connected to."""
+        """Return for each vertex the lowest vertex that it is connected to."""
         return connected(len(self), self._sides)
 
     def distance(self, seeds: ArrayLike, limit: float = np.inf) -> Floats:
-        """Distance over the surface from the nearest seed vertex; infinite past `limit`."""
+        """Return distance over the surface from the nearest seed vertex; infinite past `limit`."""
         return self.flood(seeds, limit)[0]
 
     def flood(self, seeds: ArrayLike, limit: float = np.inf) -> tuple[Floats, Ints]:
-        """Like `distance`, and also which seed is the nearest (-1 where none is reached)."""
+        """Return distances as `distance` does, and each vertex's nearest seed, or -1."""
         first, neighbour, length = self._graph
         front = np.unique(np.asarray(seeds, dtype=int))
         distance = np.full(len(self), np.inf)
@@ -79,7 +79,7 @@ class Surface:
         return distance, origin
 
     def path(self, stops: Sequence[int]) -> Ints:
-        """The vertices of the shortest way through `stops`, jumping where there is none."""
+        """Return the vertices of the shortest way through `stops`, jumping where there is none."""
         first, neighbour, length = self._graph
         way = [stops[0]]
         for start, end in pairwise(stops):
@@ -111,7 +111,7 @@ class Surface:
         return columns.T.reshape(values.shape)
 
     def _links(self, vertices: Ints) -> Ints:
-        """All the links of these vertices, one vertex after another."""
+        """Return all the links of these vertices, one vertex after another."""
         first = self._graph[0]
         counts = first[vertices + 1] - first[vertices]
         links = np.repeat(first[vertices] - np.cumsum(counts) + counts, counts)
@@ -123,7 +123,7 @@ class Surface:
 
     @cached_property
     def _graph(self) -> tuple[Ints, Ints, Floats]:
-        """Each vertex's first link, then each link's far end and length.
+        """The mesh as a graph: each vertex's first link, then each link's far end and length.
 
         Links also join the far corners of two triangles that share a side. Without them
         distance depends on direction, and a round region comes out as a diamond.
@@ -147,7 +147,7 @@ def triangulated(corners: NDArray) -> NDArray:
 
 
 def connected(size: int, links: Ints) -> Ints:
-    """For each of `size` items, the lowest item that `links` join it to."""
+    """Return for each of `size` items the lowest item that `links` join it to."""
     label = np.arange(size)
     while (label[links[:, 0]] != label[links[:, 1]]).any():
         roots = label[links]
@@ -158,7 +158,7 @@ def connected(size: int, links: Ints) -> Ints:
 
 
 def open_edges(triangles: Ints) -> Ints:
-    """The edges that only one triangle has, each in that triangle's direction."""
+    """Return the edges that only one triangle has, each in that triangle's direction."""
     sides = triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2).astype(np.int64)
     codes = np.sort(sides, axis=1) @ [sides.max(initial=0) + 1, 1]
     _, first, uses = np.unique(codes, return_index=True, return_counts=True)

@@ -16,7 +16,7 @@ from ..maths import Floats, Ints
 from ..resources import BUILT
 from .surface import Surface, triangulated
 
-STEPS_PER_MM = 200  # shapes are stored as whole numbers of these steps
+STEPS_PER_MM = 200  # Shapes are stored as whole numbers of these steps.
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class TemplateShape:
     """One shape of the template: offsets of its skin, and how the jaw bone moves with it."""
 
     skin: Floats
-    jaw: Floats  # 4 x 3: from a point (x, y, z, 1) on the jaw to its offset
+    jaw: Floats  # This 4 x 3 matrix takes a point (x, y, z, 1) on the jaw to its offset.
 
     def __add__(self, other: "TemplateShape") -> "TemplateShape":
         return TemplateShape(self.skin + other.skin, self.jaw + other.jaw)
@@ -41,7 +41,7 @@ class Template:
     surface: Surface
     landmarks: dict[str, int]
     mirror: Ints
-    eye_centre: Floats  # the left one
+    eye_centre: Floats  # This is the left eye's.
     shape_names: list[str]
 
     def shape(self, name: str) -> TemplateShape:

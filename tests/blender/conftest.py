@@ -56,7 +56,6 @@ def bare_face():
 
 @pytest.fixture
 def registered():
-    if not hasattr(bpy.types.Scene, "mien"):  # the command line may have done it
-        addon.register()
+    addon.register()
     yield
     addon.unregister()

@@ -13,6 +13,7 @@ from addon.blender.common import compat
 from addon.blender.live.session import LiveSession
 from addon.formats.library import Library
 from addon.live import sdl
+from addon.live.commands import Command
 from addon.live.control_mapping import HEADINGS, place_heading
 from addon.maths import lengths
 from tools.virtual_pad import PLAYSTATION, SWITCH, XBOX, VirtualPad
@@ -241,11 +242,11 @@ def test_a_noisy_glove_is_calibrated_and_picks_its_setting(stage):
             stage.run(0.025)
 
     hold(None, -0.6)
-    stage.session.obey("calibrate", stage.now)
+    stage.session.dispatch(Command.CALIBRATE, stage.now)
     hold(None, -0.6)
     hold("all", 0.6)
     hold(None, 0.1)
-    stage.session.obey("calibrate", stage.now)
+    stage.session.dispatch(Command.CALIBRATE, stage.now)
     hold(None, 0.1)
     hold(1, 0.1)
     assert (

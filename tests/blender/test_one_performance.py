@@ -77,6 +77,7 @@ from addon import api
 api.open_head(sys.argv[1])
 api.bake(api.read(sys.argv[2]))
 print("ends on", bpy.context.scene.frame_end)
+assert not hasattr(bpy.types.Object, "mien_character")
 """
 
 

@@ -136,6 +136,7 @@ def test_every_operator_that_changes_the_file_is_one_undo_step(bare_face, tmp_pa
     (capture := tmp_path / "take.csv").write_text("time,AU26\n0,0\n1,1\n")
     (cues := tmp_path / "cues.tsv").write_text("0\tD\n0.5\tX\n")
     bpy.ops.mesh.primitive_cube_add(size=0.01, location=(3, 0, 0))
+    bpy.context.object.select_set(False)
     bpy.context.view_layer.objects.active = bare_face
     bpy.context.scene.frame_end = 30
     presses = {

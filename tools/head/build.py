@@ -73,7 +73,7 @@ def _arrays(name: str, piece: Piece) -> dict[str, NDArray]:
 
 
 def _jaw_motion(human: MakeHuman, offsets: Floats) -> Floats:
-    """The 4 x 3 matrix that gives a shape's offset of a point (x, y, z, 1) on the lower jaw."""
+    """Return the 4 x 3 matrix that takes a point (x, y, z, 1) on the jaw to a shape's offset."""
     teeth = human.vertices("helper-lower-teeth")
     places = np.column_stack([human.points[teeth], np.ones(len(teeth))])
     return np.linalg.lstsq(places, offsets[teeth], rcond=None)[0]

@@ -22,7 +22,7 @@ def texture(skin: Skin) -> Image.Image:
 
 
 def _hollowness(skin: Skin) -> Floats:
-    """How far each vertex lies below its smoothed surroundings: a cheap ambient occlusion."""
+    """Return how far each vertex lies below its surroundings, as a cheap ambient occlusion."""
     surface = skin.piece.surface()
     sunk = ((surface.smoothed(surface.points, 24) - surface.points) * surface.normals).sum(axis=1)
     return surface.smoothed(sunk, 2) * smoothstep(-98, -80, surface.points[:, 2])

@@ -12,7 +12,7 @@ from .skin import ATLAS, Skin
 _BUN = np.array([0.0, 170.0, 52.0])
 _BUN_AXIS = normalised(np.array([0.0, 1.0, 0.3]))
 _SKULL_AXIS_Y = 65.0
-# The hairline's height, by degrees round the head from the front.
+# The hairline has a height at each of these degrees round the head from the front.
 _HAIRLINE = np.array(
     [
         [0, 14, 28, 40, 50, 57, 66, 73, 79, 84, 92, 103, 114, 124, 140, 180],
@@ -26,7 +26,7 @@ def _bearing(points: Floats) -> Floats:
 
 
 def depth(points: Floats) -> Floats:
-    """About how far inside the hairline each point of the skin is; negative outside."""
+    """Return about how far inside the hairline each point of the skin is; negative outside."""
     degrees = np.arange(181.0)
     line = np.convolve(np.pad(np.interp(degrees, *_HAIRLINE), 3, "edge"), np.ones(7) / 7, "valid")
     steepness = np.hypot(1, np.gradient(line) / 1.3)
@@ -39,7 +39,7 @@ def depth(points: Floats) -> Floats:
 
 
 def _flow(points: Floats) -> Floats:
-    """Which lock of hair a point is in, and how far it is from the bun."""
+    """Return which lock of hair a point is in, and how far it is from the bun."""
     offset = points - _BUN
     up = offset @ np.cross([1.0, 0, 0], _BUN_AXIS)
     # Locks leave the parting sideways before they turn back.
@@ -64,7 +64,7 @@ def paint_bun(image: Image.Image) -> None:
 
 
 def painted(below: Floats, points: Floats) -> Floats:
-    """The skin's colours with hair laid over them."""
+    """Return the skin's colours with hair laid over them."""
     streaks = _streaks(_flow(points))
     parting = np.exp(-(((points[:, 0] - 14) / 0.8) ** 2)) * smoothstep(75, 20, points[:, 1])
     hair = over(_shade(streaks), "#a87e66", 0.6 * parting)

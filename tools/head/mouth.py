@@ -11,7 +11,7 @@ from .paint import colour, picture, texel_uvs
 from .piece import Piece, joined, lofted
 
 _UP = np.array([0.0, 0.0, 1.0])
-_FRONT, _DEPTH = -24.0, 70.0  # the stretch of Y that the texture's V covers
+_FRONT, _DEPTH = -24.0, 70.0  # The texture's V covers this stretch of Y.
 # The texture has a band for each material; U runs across a band from light to shaded.
 _BANDS = {
     "Teeth": ("#fffcf3", "#d8c4a6"),
@@ -27,11 +27,11 @@ class _Jaw:
     front: float
     half_width: float
     bite: float
-    rootward: float  # +1 for the upper jaw
-    teeth: list[tuple[float, float, float]]  # width, height, thickness
+    rootward: float  # This is +1 for the upper jaw.
+    teeth: list[tuple[float, float, float]]  # Each tooth has a width, a height and a thickness.
 
     def place(self, along: Floats) -> tuple[Floats, Floats, Floats]:
-        """Points on the biting edge at these arc lengths, with their tangents and normals."""
+        """Return points on the biting edge at these arc lengths, with tangents and normals."""
         angle = np.linspace(-1.7, 1.7, 401)
         back = 42 * (1 - np.cos(angle))
         curve = np.column_stack(

@@ -9,7 +9,7 @@ from addon.rigging.surface import triangulated
 
 from .piece import Piece
 
-_BLEED = 8  # texels painted past an island's edge, so that filtering finds no seam
+_BLEED = 8  # This many texels are painted past an island's edge, so that filtering finds no seam.
 
 
 def colour(code: str) -> Floats:
@@ -21,13 +21,13 @@ def over(below: Floats, code: str, opacity: ArrayLike) -> Floats:
 
 
 def spot(points: Floats, centre: tuple[float, ...], radii: tuple[float, ...]) -> Floats:
-    """A soft blob, and its mirror image."""
+    """Return a soft blob, and its mirror image."""
     folded = np.column_stack([np.abs(points[:, 0]), points[:, 1:]])
     return np.exp(-(lengths((folded - centre) / radii) ** 2))
 
 
 def noise(places: Floats, seed: int) -> Floats:
-    """Smooth values in -1..1 that change over about one unit, in two or three dimensions."""
+    """Return smooth values in -1..1 that change over about one unit, in two or three dimensions."""
     size, dimensions = 64, places.shape[-1]
     lattice = np.random.default_rng(seed).uniform(-1, 1, (size,) * dimensions)
     cell = np.floor(places).astype(int)

@@ -14,8 +14,8 @@ from addon.rigging.surface import Surface, triangulated
 class Piece:
     points: Floats
     quads: Ints
-    uvs: Floats  # per quad and corner
-    materials: NDArray[np.str_]  # per quad
+    uvs: Floats  # There is one for each corner of each quad.
+    materials: NDArray[np.str_]  # There is one for each quad.
 
     def surface(self) -> Surface:
         return Surface(self.points, triangulated(self.quads))
@@ -24,7 +24,7 @@ class Piece:
         return replace(self, quads=self.quads[:, ::-1], uvs=self.uvs[:, ::-1])
 
     def outward(self) -> "Piece":
-        """This closed piece with its faces pointing out."""
+        """Return this closed piece with its faces pointing out."""
         corners = (self.points - self.points.mean(axis=0))[triangulated(self.quads)]
         return self if np.linalg.det(corners).sum() > 0 else self.flipped()
 
@@ -43,7 +43,7 @@ def joined(pieces: Sequence[Piece]) -> Piece:
 
 
 def mirror_map(points: Floats) -> Ints:
-    """Each vertex's twin across X = 0."""
+    """Return each vertex's twin across X = 0."""
     order = np.argsort(points[:, 2])
     window = np.clip(np.arange(len(points))[:, None] + np.arange(-150, 151), 0, len(points) - 1)
     apart = lengths(points[order[window]] - (points[order] * [-1, 1, 1])[:, None])
@@ -66,7 +66,7 @@ def fan_quads(ring: Ints, centre: int) -> Ints:
 
 
 def lofted(rings: Floats, uvs: Floats, material: str) -> Piece:
-    """A closed solid through `rings` (ring, vertex, xyz), which have one UV a vertex."""
+    """Return a closed solid through `rings` (ring, vertex, xyz), which have one UV a vertex."""
     count, size = rings.shape[:2]
     index = np.arange(count * size).reshape(count, size)
     quads = np.concatenate(
@@ -85,7 +85,7 @@ def lofted(rings: Floats, uvs: Floats, material: str) -> Piece:
 
 
 def ribbons(spines: Floats, half_widths: Floats, material: str) -> Piece:
-    """One tapering strip along each of `spines` (strand, step, xyz)."""
+    """Return one tapering strip along each of `spines` (strand, step, xyz)."""
     count, steps = spines.shape[:2]
     across = half_widths[:, None] * np.linspace(1.0, 0.15, steps)[:, None]
     points = np.stack([spines - across, spines + across], axis=2).reshape(-1, 3)

@@ -11,10 +11,11 @@ from .piece import Piece, fan_quads, grid_quads, mirror_map
 from .source import MakeHuman
 from .subdivision import Subdivision
 
-LIP_BORDER = 7  # edge loops from the mouth's lining to the edge of the red of the lips
+# This many edge loops lie between the mouth's lining and the edge of the red of the lips.
+LIP_BORDER = 7
 _NECK_RINGS = 5
 _NECK_AXIS = np.array([0.0, 85.0])
-# Where each patch lies in the texture: left, bottom, right, top.
+# Each patch has its left, bottom, right and top in the texture.
 ATLAS = {
     "head": (0.005, 0.29, 0.995, 0.995),
     "neck": (0.005, 0.005, 0.6, 0.15),
@@ -32,8 +33,8 @@ class Skin:
     shapes: dict[str, Floats]
     landmarks: dict[str, int]
     mirror: Ints
-    mouth_loop: Floats  # per vertex: edge loops out from the mouth's lining
-    eye_loop: Floats  # and from the lining of the nearer eye socket
+    mouth_loop: Floats  # This counts each vertex's edge loops out from the mouth's lining.
+    eye_loop: Floats  # This counts them from the lining of the nearer eye socket.
 
 
 def build(human: MakeHuman, landmarks: dict[str, int]) -> Skin:
@@ -43,7 +44,7 @@ def build(human: MakeHuman, landmarks: dict[str, int]) -> Skin:
     rings = _loops_from(quads[head], quads, _NECK_RINGS + 1)
     patches["neck"] = (rings[quads].max(axis=1) <= _NECK_RINGS) & ~head
 
-    uvs = human.uvs[uv_quads][..., ::-1] * [1, -1]  # the source has the head on its side
+    uvs = human.uvs[uv_quads][..., ::-1] * [1, -1]  # The source has the head on its side.
     uvs[patches["neck"]] = _unrolled(human.points, quads[patches["neck"]], rings)
     used = np.flatnonzero(rings <= _NECK_RINGS)
     coarse = np.searchsorted(used, np.concatenate([quads[kept] for kept in patches.values()]))
@@ -87,7 +88,7 @@ def build(human: MakeHuman, landmarks: dict[str, int]) -> Skin:
 
 
 def _patches(human: MakeHuman, nose_tip: int) -> dict[str, Mask]:
-    """The head's faces, by the UV island that they are in."""
+    """Return the head's faces, by the UV island that they are in."""
     quads, uv_quads = human.quads("body"), human.uv_quads("body")
     island = Surface(human.uvs, triangulated(uv_quads)).islands()[uv_quads[:, 0]]
     patches = {}
@@ -102,7 +103,7 @@ def _patches(human: MakeHuman, nose_tip: int) -> dict[str, Mask]:
 
 
 def _left_lips_closed(surface: Surface, landmarks: dict[str, int]) -> Floats:
-    """The source's lips are slightly parted, and MPEG-4's neutral face has them touching."""
+    """Close the source's slightly parted lips, since MPEG-4's neutral face has them touching."""
     upper, lower = (
         surface.path([landmarks[name] for name in lip])
         for lip in (("2.2", "2.6", "2.4"), ("2.3", "2.8", "2.4"))

@@ -28,7 +28,7 @@ def download(requirement: str, sha256: str, folder: Path) -> Path:
 
 
 def _in_millimetres(decimetres: Floats) -> Floats:
-    """From MakeHuman's Y-up axes to Blender's."""
+    """Convert from MakeHuman's Y-up axes to Blender's."""
     return decimetres[:, [0, 2, 1]] * [100.0, -100.0, 100.0]
 
 
@@ -68,7 +68,7 @@ class MakeHuman:
         return np.unique(self.quads(group))
 
     def shapes(self) -> dict[str, Floats]:
-        """The ARKit shapes and expression units, less the right-hand twins of left ones."""
+        """Return the ARKit shapes and expression units, less the right-hand twins of left ones."""
         return {
             name: self._target(path)
             for path in sorted(self._wheel.namelist())

@@ -7,8 +7,8 @@ from addon.maths import Floats, lengths, normalised, smoothstep
 from .piece import Piece, joined, ribbons
 from .skin import Skin
 
-LASH_LOOP = 3.3  # edge loops from the socket's lining to where lashes grow
-# The left brow as seen from the front: X, the height of its middle, and its half-thickness.
+LASH_LOOP = 3.3  # Lashes grow this many edge loops from the socket's lining.
+# Seen from the front, the left brow has an X, a height and a half-thickness at each point.
 _BROW = np.array(
     [
         [10.5, 14, 20, 28, 36, 42, 47, 51, 54],
@@ -19,7 +19,7 @@ _BROW = np.array(
 
 
 def brow_cover(points: Floats) -> Floats:
-    """1 on the skin under a brow, fading to 0 around it."""
+    """Return 1 on the skin under a brow, fading to 0 around it."""
     x = np.abs(points[:, 0])
     middle, half = (np.interp(x, _BROW[0], row) for row in _BROW[1:])
     ends = smoothstep(9, 21, x) * smoothstep(55, 49, x) * (points[:, 1] < 20)
@@ -51,7 +51,7 @@ def _brow(skin: Skin, random: np.random.Generator, count: int = 330) -> Piece:
 
 
 def _on_forehead(skin: Skin, places: Floats) -> tuple[Floats, Floats]:
-    """The skin's points and normals straight behind (X, Z) places."""
+    """Return the skin's points and normals straight behind (X, Z) places."""
     surface = skin.piece.surface()
     outer = (skin.eye_loop > 5) & (surface.points[:, 1] < 20) & (surface.normals[:, 1] < -0.1)
     points, normals = surface.points[outer], surface.normals[outer]

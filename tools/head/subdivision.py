@@ -13,7 +13,7 @@ def _means(values: Floats, groups: Ints) -> Floats:
 
 
 def _split(corners: NDArray, sides: NDArray, centres: NDArray) -> NDArray:
-    """Four quads for each, from what stands at its corners, sides and centre."""
+    """Return four quads for each, from what stands at its corners, sides and centre."""
     centres = np.broadcast_to(centres[:, None], corners.shape)
     split = np.stack([corners, sides, centres, np.roll(sides, 1, axis=1)], axis=2)
     return split.reshape(-1, *corners.shape[1:])

@@ -19,7 +19,7 @@ from ...model.sound import VOICE_LIMITS, Audio, Voice
 
 _SYNCHRONOUS, _PHONEME_EVENTS_IN_IPA, _NEVER_EXIT = 2, 0x3, 0x8000
 _PHONEME_EVENT, _UTF8, _IPA, _RATE, _PITCH = 7, 1, 2, 1, 3
-_MAX_DATA_PATH_LENGTH = 130  # its buffer holds 160 bytes, and file names go on the end
+_MAX_DATA_PATH_LENGTH = 130  # eSpeak's path buffer holds 160 bytes, and file names go on the end.
 _MAX_TEXT_LENGTH = 60_000
 # It reports a stop at its burst, but the mouth has been shut since the silence before that.
 _STOPS, _CLOSURE_SECONDS = {"P", "T", "K", "CH"}, 0.045
@@ -73,13 +73,13 @@ class _Engine:
         self.languages = self._languages()
 
     def _languages(self) -> dict[str, str]:
-        """Each language's code, and the file of the voice that ranks first for it."""
+        """Return each language's code, and the file of the voice that ranks first for it."""
         self.library.espeak_ListVoices.restype = ctypes.POINTER(ctypes.POINTER(_Voice))
         ranked = []
         for voice in self.library.espeak_ListVoices(None):
             if not voice:
                 break
-            address = voice[0].languages  # a priority byte and a code, again and again
+            address = voice[0].languages  # The list repeats a priority byte and a language code.
             while entry := ctypes.string_at(address):
                 ranked.append((entry[0], entry[1:].decode().lower(), voice[0].file.decode()))
                 address += len(entry) + 1
@@ -120,7 +120,7 @@ def variants() -> list[str]:
 
 
 def _plain(text: str) -> bytes:
-    """Control characters would be commands to it."""
+    """Encode text without its control characters, which eSpeak would take for commands."""
     return " ".join(re.sub("[\x00-\x1f]", " ", text).split()).encode(errors="ignore")
 
 
@@ -133,7 +133,7 @@ def check(text: str, voice: Voice) -> None:
         raise MienError(f"there is nothing to pronounce in {quoted(text)}")
 
 
-@lru_cache(maxsize=64)  # which also keeps a line the same from one bake to the next
+@lru_cache(maxsize=64)  # The cache also keeps a line the same from one bake to the next.
 def speak(text: str, voice: Voice) -> tuple[Audio, list[Phone]]:
     check(text, voice)
     engine, blocks, events, count = _engine(), [], [], 0
@@ -148,7 +148,7 @@ def speak(text: str, voice: Voice) -> tuple[Audio, list[Phone]]:
                 break
             if event.type == _PHONEME_EVENT:
                 events.append((event.ms / 1000, event.phoneme.decode(errors="ignore")))
-        return count > MAX_SECONDS * engine.rate  # which stops it
+        return count > MAX_SECONDS * engine.rate  # Returning true stops the synthesis.
 
     engine.choose(voice)
     callback, written = _Callback(receive), _plain(text)
@@ -177,11 +177,11 @@ def _phones(events: list[tuple[float, str]]) -> list[Phone]:
 
 
 def pronunciation(text: str, language: str = "en-us") -> list[str]:
-    """ARPAbet for a word, a name or a number that no dictionary has."""
+    """Return ARPAbet for a word, a name or a number that no dictionary has."""
     engine, said = _engine(), []
     engine.choose(Voice(language, "none"))
     written = ctypes.create_string_buffer(_plain(text))
     cursor = ctypes.c_void_p(ctypes.addressof(written))
-    while cursor.value:  # a clause at a time
+    while cursor.value:  # Each call translates one clause.
         said.append(engine.library.espeak_TextToPhonemes(ctypes.byref(cursor), _UTF8, _IPA) or b"")
     return ipa_names(re.sub(r"\(.*?\)", "", b" ".join(said).decode(errors="ignore")))

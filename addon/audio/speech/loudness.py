@@ -8,12 +8,12 @@ from ...maths import Floats
 from ...model.phones import Phone, is_vowel, parts_of
 from ..acoustics import STEPS
 
-_RANGE_DECIBELS = 20.0  # this far under the speaker's loud vowels, the jaw hardly moves
+_RANGE_DECIBELS = 20.0  # This far under the speaker's loud vowels, the jaw hardly moves.
 _MAX_STEADY_SECONDS = 0.4
 
 
 def with_loudness(phones: list[Phone], level: Floats) -> list[Phone]:
-    """A held note is cut up, so that the jaw follows it as it swells and fades."""
+    """Give each phone its loudness. A held note is cut up, so that the jaw follows its swell."""
     pieces = []
     for phone in phones:
         is_held = is_vowel(phone.name) and phone.end - phone.start > _MAX_STEADY_SECONDS

@@ -1,21 +1,24 @@
-"""Where a transcript and what was heard agree."""
+"""Finds where a transcript and the recognised words agree."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-_WINDOW = 400  # words; matching a window at a time keeps the cost linear
+_WINDOW = 400  # Matching this many words at a time keeps the cost linear.
 
 
 class Run(NamedTuple):
-    a: int  # where it starts in the transcript
-    b: int  # and in what was heard
+    a: int  # The run starts at this word of the transcript.
+    b: int  # It starts at this one of the recognised words.
     size: int
 
 
 def anchors(words: list[str], heard: list[str]) -> list[Run]:
-    """In order, with an empty one at each end. A single word is no evidence."""
+    """Return the runs of matching words in order, with an empty one at each end.
+
+    A single word is too little to count.
+    """
     runs: list[Run] = []
     for a, b in _pairs(words, heard):
         if runs and (runs[-1].a + runs[-1].size, runs[-1].b + runs[-1].size) == (a, b):
@@ -27,12 +30,16 @@ def anchors(words: list[str], heard: list[str]) -> list[Run]:
 
 
 def _pairs(words: list[str], heard: list[str]) -> Iterator[tuple[int, int]]:
-    """A longest common subsequence. Taking the longest match first would go astray in a chorus."""
+    """Yield the pairs of a longest common subsequence.
+
+    Taking the longest match first would go astray in a chorus.
+    """
     a = b = 0
     while a < len(words) and b < len(heard):
         same = np.array(words[a : a + _WINDOW])[:, None] == np.array(heard[b : b + _WINDOW])
         rows, columns = same.shape
-        left = np.zeros((rows + 1, columns + 1), int)  # matches still to be had from each place
+        # Each cell counts the matches that are still to be had from there.
+        left = np.zeros((rows + 1, columns + 1), int)
         for row in range(rows - 1, -1, -1):
             best = np.maximum(left[row + 1, :-1], left[row + 1, 1:] + same[row])
             left[row, :-1] = np.maximum.accumulate(best[::-1])[::-1]

@@ -1,4 +1,4 @@
-"""The phones of an English recording, with or without its transcript.
+"""Finds the phones of an English recording, with or without its transcript.
 
 With one, a listener that expects the transcript hears the recording a piece at a time. Runs of
 words on which they agree are anchors. Between anchors the transcript's words are forced onto the
@@ -23,12 +23,12 @@ from . import espeak, matching, sphinx
 from .sphinx import Recogniser, Word
 
 _MIN_PIECE_STEPS, _MAX_PIECE_STEPS = 3 * STEPS, 9 * STEPS
-_MARGIN = STEPS // 4  # of quiet kept round a piece
+_MARGIN = STEPS // 4  # This much quiet is kept around a piece.
 _CONTEXT_WORDS, _CONTEXT_SECONDS = 2, 1.0
 _MAX_FORCED_SECONDS, _MAX_PHONES_A_SECOND = 25.0, 28.0
 # A right word misfits by about 40 a step, or 80 in a noisy room, and a wrong one by 100 or more.
 _FAIR_MISFIT, _MAX_EXCESS = 80, 900
-_HISS = 30.0  # of 32,768; the model was trained on rooms, and is lost in digital silence
+_HISS = 30.0  # This much hiss, of 32,768, is added because the model is lost in digital silence.
 _NOTICED_SECONDS = 0.15
 _MAX_WARNINGS = 5
 _NOTES = re.compile(r"\[[^\]\n]{0,80}\]|<[^>\n]{0,80}>|^\d+\n[\d:,.]+ --> .*$", re.MULTILINE)
@@ -118,8 +118,10 @@ class _Recording:
     def forced(
         self, words: list[str], leading: list[Word], trailing: list[Word], start: float, end: float
     ) -> list[Phone]:
-        """With a few anchored words either side, which steady it. Those may have to give up a
-        little time, so they are replaced in `leading` and `trailing`."""
+        """Force `words` onto the sound, steadied by a few anchored words on either side.
+
+        Those may give up a little time, so they are replaced in `leading` and `trailing`.
+        """
         before = [word for word in leading[-_CONTEXT_WORDS:] if word.end > start - _CONTEXT_SECONDS]
         after = [word for word in trailing[:_CONTEXT_WORDS] if word.start < end + _CONTEXT_SECONDS]
         start, end = before[0].start if before else start, after[-1].end if after else end
@@ -145,7 +147,10 @@ class _Recording:
 
 
 def _pronounced(transcript: str) -> tuple[list[str], dict[str, list[str]]]:
-    """Its words, and how each may be said. Notes in brackets and subtitles' times are left out."""
+    """Return a transcript's words, and the ways to say each.
+
+    Notes in brackets and subtitles' times are left out.
+    """
     words = _WORD.findall(_NOTES.sub(" ", transcript).lower().replace("\u2019", "'"))
     words = [word[:40] for word in words]
     spoken = {word: sphinx.pronunciations(word) or _guessed(word) for word in dict.fromkeys(words)}
@@ -155,16 +160,16 @@ def _pronounced(transcript: str) -> tuple[list[str], dict[str, list[str]]]:
 
 def _guessed(word: str) -> list[str]:
     readings = [word]
-    if re.fullmatch(r"(1[1-9]|20)[1-9]\d", word):  # it may be a year
+    if re.fullmatch(r"(1[1-9]|20)[1-9]\d", word):  # The number may be a year.
         readings.append(f"{word[:2]} {word[2:]}")
     try:
         return [" ".join(names) for text in readings if (names := espeak.pronunciation(text))]
-    except MienError:  # without eSpeak NG, such a word is left to recognition
+    except MienError:  # Without eSpeak NG, such a word is left to recognition.
         return []
 
 
 def _pieces(level: Floats) -> Iterator[tuple[int, int]]:
-    """Cut at the quietest moments, less the silence at either end."""
+    """Cut the recording at its quietest moments, and trim the silence from each piece."""
     is_sounding, quietness = acoustics.above_noise(level), acoustics.smoothed(level, 0.4)
     first = 0
     while first < len(level):

@@ -1,4 +1,4 @@
-"""Phones guessed from the sound's spectrum alone: for any language, and with no recogniser."""
+"""Guesses phones from the spectrum alone, which works in any language and needs no recogniser."""
 
 from itertools import groupby
 
@@ -10,9 +10,9 @@ from ...model.sound import Audio
 from .. import acoustics
 from ..acoustics import STEPS
 
-# Voicing and nasal murmur, a low and a high first formant, a low and a high second one, and hiss.
+# The bands hold voicing, a low and a high first formant, a low and a high second one, and hiss.
 _EDGES = np.array([80, 350, 600, 1100, 1700, 3200, 7900.0])
-# Each vowel's openness and frontness, in deviations from this speaker's mean.
+# Each vowel has an openness and a frontness, in standard deviations from the speaker's mean.
 _VOWELS = {
     "AA": (1.1, -0.5), "EH": (0.6, 0.8), "AH": (0.1, -0.1), "IY": (-1.0, 1.0), "AO": (0.2, -1.5),
     "UW": (-1.2, -1.2),

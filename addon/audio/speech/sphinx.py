@@ -27,7 +27,7 @@ _START, _END = "<s>", "</s>"
 class Word(NamedTuple):
     text: str
     phones: list[Phone]
-    misfit: float = 0.0  # how much worse than the best sound its phones score, over all its steps
+    misfit: float = 0.0  # This is how much worse its phones score than the best sounds would.
 
     @property
     def start(self) -> float:
@@ -44,8 +44,10 @@ def is_installed() -> bool:
 
 @cache
 def _library() -> Any:
-    """Debian's FFmpeg brings an older PocketSphinx into Blender, whose functions ours must not
-    take for its own."""
+    """Import PocketSphinx so that it binds to its own functions.
+
+    Debian's FFmpeg brings an older copy into Blender.
+    """
     if sys.platform != "linux" or not hasattr(ctypes.CDLL(None), "ps_init"):
         return importlib.import_module("pocketsphinx")
     flags = sys.getdlopenflags()
@@ -63,7 +65,7 @@ def _dictionary() -> str:
 
 
 def pronunciations(word: str) -> list[str]:
-    """Searching the text is far quicker than loading it, for the few words of a transcript."""
+    """Look a word up. For the few words of a transcript, searching the text beats loading it."""
     text = _dictionary()
     if (offset := text.find(f"\n{word} ")) < 0:
         return []
@@ -82,17 +84,22 @@ class Recogniser:
 
     @classmethod
     def for_anything(cls) -> "Recogniser":
-        """Sounds matter more to the lips than grammar does, so it would rather guess than skip."""
+        """Make a recogniser for any words.
+
+        It would rather guess than skip, since the lips need sounds more than grammar.
+        """
         return cls(maxhmmpf=3000, maxwpf=10, pl_window=0, lw=4.5, wip=5.0, fillprob=1e-20)
 
     @classmethod
     def expecting(cls, words: Sequence[str], spoken: Mapping[str, list[str]]) -> "Recogniser":
-        """One that expects these words in this order, but can start anywhere, skip and stray."""
+        """Make a recogniser that expects these words in order, but can start anywhere, skip and
+        stray.
+        """
         return cls._knowing(spoken, _language_model(words), maxhmmpf=3000)
 
     @classmethod
     def for_forcing(cls, spoken: Mapping[str, list[str]]) -> "Recogniser":
-        """It scores every sound on every step, so that a word's misfit means the same anywhere."""
+        """Make a recogniser that scores every sound on every step, so that misfits compare."""
         beams = dict.fromkeys(("beam", "wbeam", "pbeam"), 1e-100)
         return cls._knowing(spoken, _language_model([*spoken][:1]), compallsen=True, **beams)
 
@@ -111,12 +118,12 @@ class Recogniser:
             return cls(dict=str(dictionary), lm=str(model), **settings)
 
     def hear(self, pcm: bytes, start: float) -> list[Word]:
-        """`pcm` is 16-bit sound at 16 kHz, which begins at `start`."""
+        """Recognise the words in `pcm`, which is 16-bit sound at 16 kHz that begins at `start`."""
         self._decoder.activate_search(self._search)
         return self._words(pcm, start)
 
     def force(self, pcm: bytes, start: float, words: Sequence[str]) -> list[Word]:
-        """Exactly these words, or none if they cannot be made to fit."""
+        """Align exactly these words, or return none if they cannot be made to fit."""
         self._decoder.set_align_text(" ".join(words))
         found = self._words(pcm, start)
         return found if len(found) == len(words) else []
@@ -133,7 +140,7 @@ class Recogniser:
         try:
             self._decoder.set_alignment()
             self._decode(pcm)
-        except RuntimeError:  # the words' own times are known even so
+        except RuntimeError:  # The phones could not be aligned, but the words' own times are known.
             return [
                 Word(_spelling(word), spread(self._decoder.lookup_word(word).split(), *span))
                 for word, *span in rough
@@ -164,7 +171,7 @@ def _phone(entry: Any, start: float) -> Phone:
 
 
 def _language_model(words: Sequence[str]) -> str:
-    """Trigrams in the ARPA format, with a fixed price for leaving them."""
+    """Return trigrams in the ARPA format, with a fixed price for leaving them."""
     text = [_START, *words, _END]
     grams = [
         Counter(zip(*(text[offset:] for offset in range(size)), strict=False)) for size in (1, 2, 3)

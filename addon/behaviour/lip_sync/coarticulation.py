@@ -1,4 +1,4 @@
-"""Phones into a moving mouth, by Cohen and Massaro's dominance functions.
+"""Turns phones into a moving mouth, by Cohen and Massaro's dominance functions.
 
 The mouth's shape, the lips' rounding and the jaw each take a mean of the nearby phones' targets,
 weighted by how firmly each phone holds that articulator and how near it is. Closures then override
@@ -27,17 +27,21 @@ _TARGETS = {
     part: np.array([[row.get(part, {}).get(name, 0.0) for name in names] for row in _ROWS.values()])
     for part, names in _VISEMES.items()
 }
-# The seconds over which a phone's hold fades, before it and after it. Rounding anticipates most.
+# A phone's hold fades over these seconds before and after it. Rounding anticipates most.
 _REACH = {"shape": (0.05, 0.045), "round": (0.11, 0.06), "jaw": (0.05, 0.05)}
 _NEIGHBOURS = np.arange(-4, 6)
-_CORE = 0.2  # the part of a phone, either side of its middle, in which it has its full hold
-_LEAD = 0.015  # lips move before the sound that they shape
-_SETTLING_SECONDS = 0.09  # the mouth is ready this long before a phrase, and rests so long after
+_CORE = 0.2  # A phone has its full hold for this part of its length on either side of its middle.
+_LEAD = 0.015  # Lips move before the sound that they shape.
+_SETTLING_SECONDS = 0.09  # The mouth is ready this long before a phrase, and rests so long after.
 _CLOSING_SECONDS, _OPENING_SECONDS = 0.075, 0.06
+# These scale the lips and the jaw for mumbled, ordinary and over-pronounced speech.
+_LIP_GAINS, _JAW_GAINS = (0.5, 1.0, 1.3), (0.3, 1.0, 1.6)
+_GLIDE_SPLIT = 0.62  # A diphthong moves to its second vowel this far through.
+_ROUNDING_COVER, _CLOSED_POUT = 0.75, 0.35
 
 
 def mouth(phones: list[Phone], times: Floats, articulation: Floats, fps: float) -> Tracks:
-    """`articulation` runs from -1, mumbled, to 1, over-pronounced."""
+    """Return the mouth's tracks. `articulation` runs from -1, mumbled, to 1, over-pronounced."""
     rows, starts, ends, stress, force = _segments(phones)
     middles, cores = (starts + ends) / 2 - _LEAD, (ends - starts) * _CORE
     is_rest = rows == _INDEX[SILENCE]
@@ -56,12 +60,12 @@ def mouth(phones: list[Phone], times: Floats, articulation: Floats, fps: float) 
         return np.einsum("tn,tnc->ct", holds / holds.sum(axis=1, keepdims=True), targets[near])
 
     effort = np.where(_IS_VOWEL[rows], 0.55 + 0.35 * force + 0.2 * stress, 1.0)[:, None]
-    lips = np.interp(articulation, [-1, 0, 1], [0.5, 1.0, 1.3])
+    lips = np.interp(articulation, [-1, 0, 1], _LIP_GAINS)
     shape = blended(0, "shape", _TARGETS["shape"][rows] * effort) * lips
     rounding = blended(1, "round", _TARGETS["round"][rows] * np.sqrt(effort)) * np.sqrt(lips)
     rounding /= np.maximum(rounding.sum(axis=0), 1.0)
     drop = _JAW[rows] * force**1.5 * (0.6 + 0.7 * stress)
-    (jaw,) = blended(2, "jaw", drop[:, None]) * np.interp(articulation, [-1, 0, 1], [0.3, 1.0, 1.6])
+    (jaw,) = blended(2, "jaw", drop[:, None]) * np.interp(articulation, [-1, 0, 1], _JAW_GAINS)
 
     shut, bitten = (
         _contact(starts[_CLOSES[rows] == name], ends[_CLOSES[rows] == name], times, 1 / fps)
@@ -69,7 +73,7 @@ def mouth(phones: list[Phone], times: Floats, articulation: Floats, fps: float) 
     )
     bitten *= 1 - shut
     free = 1 - shut - bitten
-    shape *= free * (1 - 0.75 * rounding.sum(axis=0))
+    shape *= free * (1 - _ROUNDING_COVER * rounding.sum(axis=0))
     rounded = rounding.sum(axis=0)
     tracks = dict(zip(_VISEMES["shape"], shape, strict=True))
     tracks |= dict(zip(_VISEMES["round"], rounding * free, strict=True))
@@ -79,13 +83,15 @@ def mouth(phones: list[Phone], times: Floats, articulation: Floats, fps: float) 
         "viseme_PP": shut,
         "viseme_FF": bitten,
         "AU26": jaw * free,
-        "AU18": 0.35 * rounded * shut,
+        "AU18": _CLOSED_POUT * rounded * shut,
     }
     return {name: np.where(values > 0.004, values, 0.0) for name, values in tracks.items()}
 
 
 def _segments(phones: list[Phone]) -> tuple[NDArray, ...]:
-    """Columns of table row, start, end, stress and force, with glides split and rests put in."""
+    """Return columns of table row, start, end, stress and force, with glides split and rests put
+    in.
+    """
     segments, reached = [], phones[0].start - 2
     for phone in (*phones, Phone(SILENCE, phones[-1].end + 2, phones[-1].end + 3)):
         if phone.start - reached > PAUSE_SECONDS:
@@ -93,7 +99,7 @@ def _segments(phones: list[Phone]) -> tuple[NDArray, ...]:
         parts = parts_of(phone.name)
         edges = [
             phone.start,
-            *[0.38 * phone.start + 0.62 * phone.end] * (len(parts) - 1),
+            *[phone.start + _GLIDE_SPLIT * (phone.end - phone.start)] * (len(parts) - 1),
             phone.end,
         ]
         for index, part in enumerate(parts):
@@ -106,7 +112,7 @@ def _segments(phones: list[Phone]) -> tuple[NDArray, ...]:
 
 
 def _contact(starts: Floats, ends: Floats, times: Floats, step: float) -> Floats:
-    """1 while the lips touch. A contact shorter than a frame is moved to the nearest one."""
+    """Return 1 while the lips touch. A contact shorter than a frame is moved to the nearest one."""
     contact = np.zeros(len(times))
     for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
         length = end - start

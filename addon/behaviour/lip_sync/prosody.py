@@ -1,4 +1,4 @@
-"""How speech is delivered: each phone's loudness, its impulses and emphases, and its pauses."""
+"""Finds the impulses, emphases and pauses in speech."""
 
 from bisect import bisect, insort
 
@@ -10,13 +10,13 @@ _SPACING = {"emphasis": 1.3, "impulse": 0.6}
 
 
 def energy(vowel: Phone) -> float:
-    """About 1 for a loud, long, stressed syllable, and under 0.5 for a slight one."""
+    """Return about 1 for a loud, long, stressed syllable, and under 0.5 for a slight one."""
     length = min((vowel.end - vowel.start) / 0.16, 1.0)
     return vowel.force * (0.5 + 0.3 * length + 0.25 * vowel.stress)
 
 
 def marks(phones: list[Phone], impulse: float, emphasis: float) -> list[Mark]:
-    """Syllables whose energy passes a threshold, the strongest first and never in a heap."""
+    """Mark the syllables whose energy passes a threshold, strongest first and well apart."""
     vowels = sorted((phone for phone in phones if is_vowel(phone.name)), key=energy, reverse=True)
     taken: list[float] = []
     found = []
@@ -34,7 +34,7 @@ def marks(phones: list[Phone], impulse: float, emphasis: float) -> list[Mark]:
 
 
 def phrases(phones: list[Phone]) -> list[tuple[float, float]]:
-    """The stretches of speech between pauses."""
+    """Return the stretches of speech between pauses."""
     spans: list[tuple[float, float]] = []
     for phone in phones:
         is_same = spans and phone.start - spans[-1][1] < PAUSE_SECONDS

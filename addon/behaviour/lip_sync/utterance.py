@@ -1,4 +1,4 @@
-"""A line laid over a face: the emotion stays, but gives way where the words need the lips."""
+"""Lays a line over a face. The emotion stays, but gives way where the words need the lips."""
 
 from dataclasses import replace
 

@@ -31,7 +31,7 @@ from .scene_performance import PerformOptions, perform_in_scene
 
 WEIGHT_TOLERANCE, ROTATION_TOLERANCE = 0.008, 0.001
 _EASE_FRAMES = 4
-_Place = tuple[Animated, str, int]  # a curve's owner, path and index
+_Place = tuple[Animated, str, int]  # A curve is known by its owner, its path and its index.
 
 
 @dataclass(frozen=True)
@@ -160,7 +160,7 @@ def _bake(
 
 
 def missing_channel_warnings(character: Character, clip: Clip) -> Iterator[str]:
-    """What of the clip will not be seen on this character."""
+    """Yield a warning for each part of the clip that this character cannot show."""
     if unsupported := character.binding.unsupported(clip.channels):
         yield f"this character has nothing to show {', '.join(unsupported)} with"
     if missing := CustomChannels(character, clip).missing:
@@ -172,7 +172,7 @@ def missing_channel_warnings(character: Character, clip: Clip) -> Iterator[str]:
 def _spliced(
     tracks: Floats, start: int, places: list[_Place], earlier: dict[_Place, FCurve]
 ) -> tuple[Floats, int]:
-    """The tracks within the curves that they replace, easing from and to those just outside."""
+    """Splice the tracks into the curves that they replace, easing in and out just outside them."""
     end = start + tracks.shape[1] - 1
     ranges = [curve.range() for curve in earlier.values()]
     first, last = (

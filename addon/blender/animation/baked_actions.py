@@ -1,4 +1,4 @@
-"""Baked actions: where a new one goes, and what becomes of what was there. No edit is ever lost."""
+"""Assigns baked actions, and decides what becomes of earlier ones."""
 
 import zlib
 from contextlib import suppress
@@ -22,7 +22,7 @@ def mark_as_baked(action: Action, name: str) -> None:
 
 
 def _bake_holder(owner: Animated) -> Any:
-    """The animation data or the strip that plays a bake on it."""
+    """Return the animation data or the NLA strip that plays a bake on `owner`."""
     if (animation := owner.animation_data) is None:
         return None
     holders = [animation, *(track.strips if (track := _track(animation)) else ())]
@@ -38,7 +38,7 @@ def assigned_bake_curves(owner: Animated) -> list[FCurve]:
 
 
 def is_main_bake(action: Action) -> bool:
-    """Whether it is a bake, and not one's companion for another data-block."""
+    """Say whether it is a bake, and not one's companion for another data-block."""
     return stored.BAKE.is_on(action) and not action.name.startswith(f"{_baked_as(action)} (")
 
 
@@ -79,7 +79,7 @@ def remove_previous_bake(owners: list[Animated], name: str, use_nla: bool, warn:
 
 
 def unassign_bakes(animation: AnimData, keep_track: bool = False) -> list[Action]:
-    """Returns the bakes that it played."""
+    """Take the bakes off this animation data, and return them."""
     actions = []
     if track := _track(animation):
         for strip in list(filter(_is_bake, track.strips)):
@@ -94,9 +94,9 @@ def unassign_bakes(animation: AnimData, keep_track: bool = False) -> list[Action
 
 
 def _reset_animated(owner: Animated, action: Action) -> None:
-    """Or an arm that the last script raised would stay up."""
+    """Reset every bone and key that the action animated, so that none keeps its last value."""
     for path in {curve.data_path.rpartition(".")[0] for curve in compat.curves_of(action)}:
-        with suppress(ValueError):  # it is another owner's
+        with suppress(ValueError):  # The path may belong to another owner.
             holder = owner.path_resolve(path)
             if isinstance(holder, PoseBone):
                 holder.matrix_basis = Matrix.Diagonal(holder.scale[:]).to_4x4()

@@ -1,4 +1,4 @@
-"""A character's emotion list, which is nothing but timeline markers named such as `joy 80%`.
+"""A character's emotion list, which is stored as timeline markers named such as `joy 80%`.
 
 So the list and the timeline cannot disagree, and markers move, copy and delete as usual.
 """
@@ -18,7 +18,7 @@ _NAME = re.compile(r"\s*([A-Za-z]+) *(\d{1,3}) *%(?: *#(\d{1,3}))?\s*")
 class Entry(NamedTuple):
     emotion: str
     intensity: float
-    number: int = 1  # which of the scene's characters has it
+    number: int = 1  # This says which of the scene's characters has it.
 
     @property
     def label(self) -> str:

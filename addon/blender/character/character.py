@@ -179,6 +179,6 @@ def require_editable(obj: Object) -> None:
 def require_supported(obj: Object) -> None:
     """Refuse an object that holds damaged data, or a newer Mien's."""
     stored.require_supported([obj, obj.data])
-    if shape_keys_of(obj):
+    if shape_keys_of(obj) and settings.is_registered():
         for accessor in settings.OBJECT_ACCESSORS:
             accessor(obj)

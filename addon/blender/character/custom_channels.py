@@ -13,7 +13,7 @@ from .key_discovery import key_names
 
 
 class CustomChannels:
-    """Headings, pitches, rolls and shifts are about the character's axes, as the head's are."""
+    """Sorts a clip's custom channels by key and bone. Turns and shifts use the character's axes."""
 
     def __init__(self, character: Character, clip: Clip) -> None:
         self.weights: Tracks = {}
@@ -42,7 +42,7 @@ class CustomChannels:
 
 
 def _among(name: str, names: list[str]) -> str | None:
-    """In any letter case, and with or without a namespace such as `mixamorig:`."""
+    """Find a name in any letter case, with or without a namespace such as `mixamorig:`."""
     alike = (
         other
         for other in names

@@ -17,7 +17,7 @@ def _checksum(key: ShapeKey) -> int:
 
 
 def mesh_checksum(obj: Object) -> int:
-    """Changes with the mesh's shape, keys, UVs, materials or vertex groups' names."""
+    """Return a number that changes with the mesh's shape, keys, UVs, materials or groups' names."""
     mesh, blocks = mesh_of(obj), [*key_blocks(obj).values()][1:]
     names = [part.name for part in (*blocks, *obj.vertex_groups, *mesh.materials) if part]
     total = zlib.crc32(
@@ -35,7 +35,7 @@ def generated_names(obj: Object) -> set[str]:
 
 
 def generated_keys(obj: Object) -> dict[str, bool]:
-    """The keys that Mien made, and whether each is still as it was made."""
+    """Return the keys that Mien made, and whether each is still as it was made."""
     checksums = stored.GENERATED_KEYS.load(obj.data).get("checksums", {})
     blocks = key_blocks(obj)
     return {
@@ -52,7 +52,10 @@ def mark_as_generated(obj: Object, names: Iterable[str], with_basis: bool = Fals
 
 
 def write_keys(obj: Object, shapes: dict[str, tuple[Ints, Floats]], two_way: set[str]) -> None:
-    """Set keys from their moved vertices and local offsets. None is added empty."""
+    """Set keys from their moved vertices and local offsets.
+
+    A key that moves nothing is not added.
+    """
     blocks, rest = key_blocks(obj), rest_points(obj)
     names = [name for name, (vertices, _) in shapes.items() if name in blocks or vertices.size]
     if needs_basis := bool(names and not blocks):
@@ -70,7 +73,7 @@ def write_keys(obj: Object, shapes: dict[str, tuple[Ints, Floats]], two_way: set
 
 
 def remove_generated(obj: Object, sculpted_too: bool) -> list[str]:
-    """Returns the names of those that were kept because they have been sculpted."""
+    """Remove the keys that Mien made, and return those that were kept because they are sculpted."""
     made, blocks = generated_keys(obj), key_blocks(obj)
     kept = [name for name, is_unchanged in made.items() if not (is_unchanged or sculpted_too)]
     for name in made.keys() - kept:

@@ -1,4 +1,4 @@
-"""A character's own keys: which of them are facial, what they mean, and where its face is."""
+"""Works out which of a character's keys are facial, what they mean, and where its face is."""
 
 import math
 
@@ -12,7 +12,7 @@ from ..common import meshes, stored
 from ..common.access import pose_bones, shape_keys_of
 from .rig_data import RigData
 
-_EYE_SEPARATION, _HEAD_WIDTH = 57.5, 165.0  # in face space
+_EYE_SEPARATION, _HEAD_WIDTH = 57.5, 165.0  # These are millimetres in face space.
 
 
 def stored_mapping(obj: Object) -> KeyMap:
@@ -30,7 +30,10 @@ def key_names(obj: Object) -> list[str]:
 
 
 def reaches_head(mesh: Object, armature: Object | None, head: Bone | None) -> bool:
-    """Exporters leave facial key names on belts and bags. Those are no face."""
+    """Say whether a mesh is near the head.
+
+    Exporters leave facial key names on belts and bags too.
+    """
     if armature is None or head is None:
         return True
     posed = pose_bones(armature)[head.name]
@@ -45,7 +48,9 @@ def reaches_head(mesh: Object, armature: Object | None, head: Bone | None) -> bo
 
 
 def key_map(objects: list[Object]) -> KeyMap:
-    """Mien's own keys, then those known by name, then the user's mapping over both."""
+    """Return what each key shows: Mien's own, then those known by name, with the user's mapping
+    over both.
+    """
     names = [key_names(obj) for obj in objects]
     found = {name: OWN_KEYS[name] for own in names for name in own if name in OWN_KEYS}
     # Beside a generated rig, a key called "Blink" is the user's to animate.
@@ -61,7 +66,9 @@ def key_map(objects: list[Object]) -> KeyMap:
 
 
 def estimated_face_space(face: Object, keys: KeyMap, eyes: Floats | None) -> Floats:
-    """From world space, for an upright character with no record: by where its keys move it."""
+    """Estimate the matrix from world to face space for an upright character, by where its keys
+    move.
+    """
     points = meshes.world_points(face)
     blocks = [key for name, key in meshes.key_blocks(face).items() if name in keys]
     travel = np.max(

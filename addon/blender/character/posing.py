@@ -1,4 +1,4 @@
-"""What a clip means for a character's properties, and setting them for one instant."""
+"""Turns a clip into values for a character's keys and bones, and sets them for one instant."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,11 +30,11 @@ from .custom_channels import CustomChannels
 class Target(NamedTuple):
     """One property, and its value at each of a clip's times."""
 
-    holder: Any  # a shape key or a pose bone
+    holder: Any  # This is a shape key or a pose bone.
     name: str
-    values: Floats  # time by component
-    in_use: bool  # False where the values are only its rest position
-    turns: Floats | None = None  # a bone's rotation, as matrices
+    values: Floats  # There is a row for each time, and a column for each component.
+    in_use: bool  # This is False if the values are only its rest position.
+    turns: Floats | None = None  # A bone's rotation is also kept as matrices.
 
     @property
     def owner(self) -> Animated:
@@ -50,7 +50,7 @@ class Target(NamedTuple):
 
 
 def targets(character: Character, clip: Clip) -> Iterator[Target]:
-    """Every key and bone that Mien drives, whether or not this clip moves it."""
+    """Yield every key and bone that Mien drives, whether or not this clip moves it."""
     binding, own = character.binding, CustomChannels(character, clip)
     weights, rest = binding.weights(clip), np.zeros(1)
     add_to(weights, own.weights)
@@ -74,7 +74,7 @@ def targets(character: Character, clip: Clip) -> Iterator[Target]:
 
 
 def bone_axes(character: Character, bone: PoseBone) -> Floats:
-    """Its own at rest, as rows in face space."""
+    """Return the bone's own axes at rest, as rows in face space."""
     to_world = np.array(armature_object(bone).matrix_world @ bone.bone.matrix_local)
     return normalised((character.to_face @ to_world)[:3, :3].T)
 
@@ -96,7 +96,7 @@ def apply_pose(character: Character, clip: Clip) -> None:
 
 @contextmanager
 def kept_pose(character: Character) -> Iterator[None]:
-    """Afterwards its keys and bones are as they were."""
+    """Put the character's keys and bones back as they were when the block ends."""
     keys = [(key, key.value) for mesh in character.meshes for key in key_blocks(mesh).values()]
     bones = pose_bones(character.armature) if character.armature else ()
     names = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
@@ -109,7 +109,9 @@ def kept_pose(character: Character) -> Iterator[None]:
 
 
 def apply_touched(character: Character, clip: Clip, touched: set[str]) -> None:
-    """Likewise, but only what it moves or has moved before, which `touched` keeps track of."""
+    """Apply the clip's first pose, but only to what it moves or what is in `touched`, which it adds
+    to.
+    """
     for target in targets(character, clip):
         if target.in_use or target.holder.name in touched:
             touched.add(target.holder.name)
@@ -117,7 +119,7 @@ def apply_touched(character: Character, clip: Clip, touched: set[str]) -> None:
 
 
 def read_pose(character: Character, least: float = 0.004) -> Pose:
-    """The channels that the character's keys show now, whatever set them."""
+    """Return the channels that the character's keys show now, whatever set them."""
     values = {name: key.value for mesh in character.keyed for name, key in key_blocks(mesh).items()}
     pose = summed(*(scaled(meaning, values[name]) for name, meaning in character.keys.items()))
     pose |= {name: pose[name] * fap.full_scale for name, fap in FAPS.items() if name in pose}
@@ -156,7 +158,7 @@ def insert_keyframes(character: Character, clip: Clip, frame: int) -> int:
 
 
 def animation_owners(character: Character) -> list[Animated]:
-    """The data-blocks that hold what Mien drives: the face's keys first, the armature last."""
+    """Return the data-blocks that Mien drives: the face's keys first, the armature last."""
     driven = set(character.binding.keys)
     meshes = sorted(character.keyed, key=lambda mesh: mesh != character.face)
     owners = [
@@ -168,7 +170,7 @@ def animation_owners(character: Character) -> list[Animated]:
 
 
 def blocked_key_warnings(character: Character, in_use: list[Target]) -> Iterator[str]:
-    """What would keep these properties from showing."""
+    """Yield a warning for each thing that would keep these properties from showing."""
     for target in in_use:
         animation = target.owner.animation_data
         if animation and any(driver.data_path == target.path for driver in animation.drivers):

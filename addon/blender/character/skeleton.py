@@ -6,13 +6,10 @@ import numpy as np
 from bpy.types import ArmatureModifier, Object
 
 from ...maths import Floats
+from ...resources import RIGS, table
 from ..common.access import armature_data, pose_bones
 
-BONE_PATTERNS = {
-    "head": r"(.*[^a-z])?head",
-    "eye.L": r"(.*[^a-z])?(eye[._ ]?(l|left)|(l|left)[._ ]?(face)?eye)",
-    "eye.R": r"(.*[^a-z])?(eye[._ ]?(r|right)|(r|right)[._ ]?(face)?eye)",
-}
+BONE_PATTERNS: dict[str, str] = table(RIGS / "bone_names.json")["patterns"]
 
 
 def armature_of(obj: Object) -> Object | None:
@@ -25,7 +22,7 @@ def armature_of(obj: Object) -> Object | None:
 
 
 def head_parent_transform(obj: Object) -> Floats:
-    """In world space, from a head's rest position to where its body has carried it."""
+    """Return the world-space matrix from a head's rest position to where its body holds it."""
     armature = armature_of(obj)
     head = pose_bones(armature).get(bones_by_name(armature).get("head", "")) if armature else None
     if armature is None or head is None or head.parent is None:
@@ -35,7 +32,7 @@ def head_parent_transform(obj: Object) -> Floats:
 
 
 def bones_by_name(armature: Object) -> dict[str, str]:
-    """The armature's head and eye bones, as far as their names give them away."""
+    """Return the armature's head and eye bones, as far as their names give them away."""
     bones = sorted(armature_data(armature).bones, key=lambda bone: not bone.use_deform)
     found = {
         role: next((bone.name for bone in bones if re.fullmatch(pattern, bone.name.lower())), "")

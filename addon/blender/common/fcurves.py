@@ -15,7 +15,10 @@ PLACES = ("co", "handle_left", "handle_right")
 
 
 def fill(curve: FCurve, keys: Keys, start: int) -> None:
-    """Handles a third of the way to the next key make the Bezier the cubic that was fitted."""
+    """Add the keys.
+
+    With handles a third of the way to the next key, the Bezier is the fitted cubic.
+    """
     points = np.column_stack([keys.frames + start, keys.values])
     thirds = np.pad(np.diff(keys.frames) / 3, 1, constant_values=1.0)[:, None]
     heading = np.column_stack([np.ones(len(points)), keys.slopes])

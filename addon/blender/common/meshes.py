@@ -1,4 +1,4 @@
-"""Mesh objects as arrays, and the shape keys that Mien adds to them."""
+"""Reads and writes mesh objects, their shape keys and their weights as arrays."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -24,14 +24,14 @@ def key_blocks(obj: Object) -> dict[str, ShapeKey]:
 
 
 def coordinates(points: Any) -> NDArray:
-    """Of a mesh's vertices or a key's points."""
+    """Return the coordinates of a mesh's vertices or of a key's points."""
     flat = np.empty(3 * len(points), dtype=np.float32)
     points.foreach_get("co", flat)
     return flat.reshape(-1, 3)
 
 
 def rest_points(obj: Object) -> NDArray:
-    """In the object's own coordinates, with no shape key or modifier applied."""
+    """Return the vertices in the object's own coordinates, before shape keys and modifiers."""
     keys = mesh_of(obj).shape_keys
     return coordinates(keys.reference_key.points if keys else mesh_of(obj).vertices)
 
@@ -45,7 +45,9 @@ def size_keys_in_use(obj: Object) -> list[ShapeKey]:
 
 
 def modelled_points(obj: Object) -> NDArray:
-    """At rest, but with the features resized: the shape that a rig has to fit."""
+    """Return the vertices at rest with the size keys applied, which is the shape that a rig must
+    fit.
+    """
     return rest_points(obj) + sum(key.value * key_offsets(key) for key in size_keys_in_use(obj))
 
 
@@ -72,7 +74,8 @@ def clear_keys(obj: Object) -> None:
         rest, name = rest_points(obj), keys.name
         obj.shape_key_clear()
         mesh_of(obj).vertices.foreach_set("co", rest.ravel())
-        if orphan := bpy.data.shape_keys.get((name, None)):  # left behind before Blender 5
+        # Before 5.0 Blender leaves the data-block behind.
+        if orphan := bpy.data.shape_keys.get((name, None)):
             bpy.data.batch_remove([orphan])
 
 
@@ -92,7 +95,7 @@ def set_weights(obj: Object, name: str, weights: Floats) -> None:
 
 
 def get_weights(obj: Object, names: Sequence[str]) -> Floats:
-    """A row for each of these vertex groups."""
+    """Return a row for each of these vertex groups."""
     row_of = {obj.vertex_groups[name].index: row for row, name in enumerate(names)}
     weights = np.zeros((len(names), len(mesh_of(obj).vertices)))
     for vertex in mesh_of(obj).vertices if names else ():

@@ -15,7 +15,9 @@ _KEY_SETTINGS = ("slider_min", "slider_max", "value", "mute", "vertex_group", "i
 
 
 def applied(obj: Object, names: Collection[str]) -> Mesh:
-    """A new mesh like the object's, keys and their animation included, after these modifiers."""
+    """Return a new mesh like the object's, keys and their animation included, after these
+    modifiers.
+    """
     originals = meshes.key_blocks(obj)
     shapes = {name: meshes.coordinates(key.points) for name, key in list(originals.items())[1:]}
     result = with_shapes(obj, names, shapes)
@@ -32,7 +34,9 @@ def applied(obj: Object, names: Collection[str]) -> Mesh:
 
 
 def with_shapes(obj: Object, names: Collection[str], shapes: dict[str, NDArray]) -> Mesh:
-    """A new mesh like the object's after these modifiers, with a key for each of these shapes."""
+    """Return a new mesh like the object's after these modifiers, with a key for each of these
+    shapes.
+    """
     helper, plain = required(obj.copy()), required(mesh_of(obj).copy())
     helper.data = plain
     helper.animation_data_clear()

@@ -6,7 +6,7 @@ import bpy
 
 from ...formats.library import Library
 
-_PACKAGE = __name__.rsplit(".", 2)[0]
+_PACKAGE = __name__.removesuffix(".blender.common.user_library")
 
 
 def library() -> Library:

@@ -29,17 +29,16 @@ from . import morph_targets
 
 class Exported(NamedTuple):
     targets: int
-    size: int  # in bytes, without the sounds
+    size: int  # This is in bytes, without the sounds.
 
 
 @dataclass(frozen=True)
 class GltfOptions:
     profile: str = "used"
     clamp: bool = False
-    clips: Mapping[str, Action | Script] | None = None  # the scene's animation, unless given
-    performance: PerformOptions = field(
-        default_factory=PerformOptions
-    )  # for those that are timelines
+    clips: Mapping[str, Action | Script] | None = None  # None stands for the scene's animation.
+    # This applies to the clips that are scripts.
+    performance: PerformOptions = field(default_factory=PerformOptions)
 
 
 def export(
@@ -85,7 +84,7 @@ def file_safe(name: str) -> str:
 def _motions(
     scene: Scene, character: Character, options: GltfOptions, stem: Path, warn: Warn
 ) -> Job[list[Motion]]:
-    """Each clip's sound is written as `stem.clip.wav`."""
+    """Sample each clip, and write its sound as `stem.clip.wav`."""
 
     def sound_path(name: str) -> Path:
         return stem.with_name(f"{stem.name}.{file_safe(name)}.wav")
@@ -135,7 +134,8 @@ def _nth_take(options: PerformOptions, character: Character, count: int) -> Perf
 
 
 def _export_meshes(character: Character, path: Path) -> None:
-    lower_case = path.with_suffix(path.suffix.lower())  # which the exporter insists on
+    # The exporter insists on a suffix in lower case.
+    lower_case = path.with_suffix(path.suffix.lower())
     in_layer = [obj for obj in character.objects if obj.name in view_layer().objects]
     with only_selected(in_layer):
         try:

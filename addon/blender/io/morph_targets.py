@@ -1,4 +1,4 @@
-"""Which shape keys become morph targets in a glTF file, and the motion in terms of those."""
+"""Chooses the shape keys that become glTF morph targets, and converts motion to them."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -30,13 +30,14 @@ _NEGATIVE = "_neg"
 
 class MorphTarget(NamedTuple):
     key: str
-    scale: float = 1.0  # its offsets are the key's times this, and its weights divided by it
+    # The target's offsets are the key's times this, and its weights divided by it.
+    scale: float = 1.0
 
 
 def in_profile(
     character: Character, motions: Sequence[Motion], profile: str
 ) -> tuple[list[Motion], set[str]]:
-    """The motions converted, and the keys that are left out."""
+    """Return the motions converted to a profile, and the keys that it leaves out."""
     if profile not in PROFILES:
         raise MienError(unknown("profile", profile, PROFILES))
     if profile == "all" or (profile == "used" and not motions):
@@ -62,7 +63,7 @@ def in_profile(
 
 
 def _converted(character: Character, motion: Motion, binding: Binding) -> Motion:
-    """Keys of the profile keep their weights, and the others' are added to them."""
+    """Convert the weights of keys outside the profile, and add them to those of the keys in it."""
     others = {
         name: values
         for own in motion.weights.values()
@@ -86,7 +87,10 @@ def _capped(name: str, binding: Binding, values: np.ndarray) -> np.ndarray:
 def chosen(
     mesh: Object, motions: Sequence[Motion], left_out: set[str], clamp: bool
 ) -> dict[str, MorphTarget]:
-    """With `clamp`, a key that passes 1 is enlarged, and one that goes below 0 gets an opposite."""
+    """Return a mesh's targets.
+
+    With `clamp`, a key that passes 1 is enlarged, and one that goes below 0 gets an opposite.
+    """
     targets = {}
     for name, key in list(meshes.key_blocks(mesh).items())[1:]:
         if name not in left_out and not key.mute:
@@ -120,8 +124,11 @@ def _weights(targets: dict[str, MorphTarget], keys: Tracks, clamp: bool) -> Trac
 def swapped_in(
     chosen_for: dict[Object, dict[str, MorphTarget]], at_rest: bool, clamp: bool
 ) -> Iterator[None]:
-    """Meshes that have just those keys, with all that glTF would ignore worked into them: the
-    modifiers, each key's vertex group, and what it is relative to."""
+    """Swap in meshes that have just the chosen keys.
+
+    What glTF would ignore is worked into them: modifiers, each key's vertex group, and the key that
+    it is relative to.
+    """
     originals: dict[Object, Mesh] = {}
     try:
         for obj, targets in chosen_for.items():

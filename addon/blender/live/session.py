@@ -1,4 +1,4 @@
-"""A live performance on one character: each tick it shows the pose, and does what buttons ask."""
+"""Runs a live performance on one character, showing its pose and obeying its buttons."""
 
 import itertools
 import time
@@ -40,7 +40,7 @@ _NOTICE_SECONDS = 4.0
 
 
 class LiveSession:
-    """It keeps no Blender data from one tick to the next, since an undo may replace all of it."""
+    """A session keeps no Blender data between ticks, since an undo may replace all of it."""
 
     def __init__(self, scene: Scene, face: Object, script: Script | None = None) -> None:
         settings, presets = live_settings(scene), library()
@@ -82,7 +82,7 @@ class LiveSession:
         self._notice = capitalised(message), time.monotonic() + _NOTICE_SECONDS
 
     def tick(self, now: float) -> None:
-        """Raises `MienError` once the character is gone."""
+        """Read the inputs and pose the face. Raises `MienError` once the character is gone."""
         seconds, self._ticked_at = now - (self._ticked_at or now), now
         scene, settings = self.scene, live_settings(self.scene)
         response = Response(settings.dead_zone, settings.curve, settings.smoothing)
@@ -126,14 +126,17 @@ class LiveSession:
             self.notify(str(error))
 
     def show(self) -> None:
-        """Again after each frame, or playing animation would take the face back."""
+        """Show the pose again after a frame change, or the animation would take the face back."""
         if live_settings(self.scene).use_overdub:
             posing.apply_touched(self.character, self._clip, self._touched)
         elif self._shown is not None:
             posing.apply_pose(self.character, self._clip)
 
     def close(self, file_stays: bool = True) -> None:
-        """A take under way is kept: in the file if that stays open, and else in the library."""
+        """End the session.
+
+        A take under way is kept in the file if that stays open, or else in the library.
+        """
         try:
             if self.take and file_stays:
                 self._keep_take()

@@ -14,7 +14,7 @@ from ..common import compat
 from ..common.access import of_class, required, set_inputs
 
 _FACE = np.array([0.0, 10.0, -4.0])
-PORTRAIT, CLOSE_UP = 280.0, 225.0  # millimetres of face space that a picture takes in
+PORTRAIT, CLOSE_UP = 280.0, 225.0  # A picture takes in this many millimetres of face space.
 _LENS, _SENSOR = 85.0, 36.0
 _BACKDROP = (0.045, 0.055, 0.07)
 # Place, size and colour of each light, and its watts when the head is life-size.
@@ -49,7 +49,7 @@ def add_missing(scene: Scene, character: Character) -> list[ID]:
 
 
 def add_camera(scene: Scene, character: Character, height: float = PORTRAIT) -> Object:
-    """Make a camera that takes in `height` millimetres of face space the scene's camera."""
+    """Add a camera that takes in `height` millimetres of face space, as the scene's camera."""
     camera = bpy.data.cameras.new("Mien Camera")
     camera.lens = _LENS
     camera.sensor_width = camera.sensor_height = _SENSOR
@@ -59,12 +59,12 @@ def add_camera(scene: Scene, character: Character, height: float = PORTRAIT) -> 
     camera.clip_start, camera.clip_end = np.array([0.1, 200]) * distance * character.world_per_mm
     camera.display_size = 150 * character.world_per_mm
     scene.camera = _aimed(scene, character, camera, _FACE + [0, -distance, 0])
-    camera.shift_y = 0.4 * (height - PORTRAIT) / height  # a close-up gives up hair, not chin
+    camera.shift_y = 0.4 * (height - PORTRAIT) / height  # A close-up gives up hair, not chin.
     return scene.camera
 
 
 def shows_face(scene: Scene, character: Character) -> bool:
-    """Whether the camera has the face in view, and large enough to read."""
+    """Say whether the camera has the face in view, and large enough to read."""
     crown_and_chin = transformed(character.to_world, _FACE + [[0, 0, 110], [0, 0, -90]])
     top, bottom = (
         world_to_camera_view(scene, required(scene.camera), Vector(point))

@@ -33,7 +33,7 @@ _STAMPS = ("date", "time", "render_time", "frame", "scene", "camera", "filename"
 
 
 def rig_poses(character: Character) -> dict[str, Pose]:
-    """Neutral, the expressions, and every shape that the character has a key for, labelled."""
+    """Return neutral, the expressions, and every shape that has a key, by their labels."""
     keys = {channel for pose in character.keys.values() for channel in pose}
     poses: dict[str, Pose] = {"neutral": {}, **EXPRESSIONS}
     for shape in SHAPES.values():
@@ -62,7 +62,7 @@ def render(
     settings: temp_scene.RenderSettings,
     warn: Warn,
 ) -> Job[None]:
-    """A tile for each pose, or without poses for evenly spaced frames. `size` is a tile's."""
+    """Render a tile for each pose, or without poses, for evenly spaced frames."""
     if poses is not None and not poses:
         raise MienError("there are no poses to draw")
     with (
@@ -132,7 +132,7 @@ def _tiled(tiles: list[NDArray]) -> NDArray:
     columns = math.ceil(math.sqrt(len(tiles)))
     tiles = tiles + [tiles[0] * np.array([0, 0, 0, 1], np.float32)] * (-len(tiles) % columns)
     rows = [np.hstack(tiles[first : first + columns]) for first in range(0, len(tiles), columns)]
-    return np.vstack(rows[::-1])  # Blender's images start at the bottom
+    return np.vstack(rows[::-1])  # Blender's images start at the bottom.
 
 
 def _save(pixels: NDArray, path: Path) -> None:

@@ -18,7 +18,7 @@ _PNG_END = b"IEND\xaeB`\x82"
 
 
 def numbered(pattern: Path, frame: int) -> Path:
-    """`shot_####.png` has the frame's number in place of its last run of #."""
+    """Put the frame's number in place of the last run of # in a name like `shot_####.png`."""
     if not (found := re.fullmatch(r"(.*?)(#+)([^#]*\.png)", pattern.name, re.IGNORECASE)):
         raise MienError("a sequence is named like shot_####.png", pattern)
     return pattern.with_name(f"{found[1]}{frame:0{len(found[2])}}{found[3]}")
@@ -42,8 +42,10 @@ def render(
     warn: Warn,
     in_subprocess: bool = False,
 ) -> Job[list[Path]]:
-    """`looks` are the quality and size. `apart`, another Blender does the work, and this one stays
-    free. Returns all the pictures, those that were there already too."""
+    """Render the frames that are lacking, and return all the pictures' paths.
+
+    With `in_subprocess` a second Blender does the work, and this one stays free.
+    """
     frames = range(scene.frame_start, scene.frame_end + 1) if frames is None else frames
     pictures = {frame: numbered(pattern, frame) for frame in frames}
     require_writable(pattern)
@@ -54,7 +56,7 @@ def render(
             camera = required(scene.camera)
             warn(f"the camera '{camera.name}' barely shows the face; try Frame the Face")
         if in_subprocess and lacking and background_blender.is_available():
-            added = []  # from here on the user may undo, after which they could not be touched
+            added = []  # From here on the user may undo, after which these could not be touched.
             yield from _render_in_subprocess(scene, lacking, settings, warn)
         else:
             with temp_scene.temporary_render_scene(scene, settings, warn) as copy:

@@ -1,4 +1,4 @@
-"""Whether Workbench and EEVEE can draw here."""
+"""Finds out whether Workbench and EEVEE can draw here."""
 
 import subprocess
 import sys
@@ -19,7 +19,7 @@ print('drawn', flush=True)
 
 @cache
 def has_gl() -> bool:
-    """Tried in another process, because without GL Blender aborts instead of raising."""
+    """Try a render in another process, because without GL Blender aborts instead of raising."""
     if not bpy.app.background:
         return True
     if bpy.app.binary_path:

@@ -31,7 +31,7 @@ class RenderSettings:
 
 @contextmanager
 def temporary_render_scene(scene: Scene, settings: RenderSettings, warn: Warn) -> Iterator[Scene]:
-    """A copy of `scene` that shares its objects. `size` is the picture's longer side."""
+    """Give a copy of `scene` that shares its objects, and is set up to render single pictures."""
     copy, quality, size = required(scene.copy()), settings.quality, settings.size
     try:
         render = copy.render
@@ -54,7 +54,8 @@ def temporary_render_scene(scene: Scene, settings: RenderSettings, warn: Warn) -
         if render.engine != "CYCLES" and not has_gl():
             warn("there is no OpenGL here, so Cycles is rendering instead, which is slower")
             _use_cycles(copy, samples=6 if quality == "preview" else 32)
-        if render.engine == "CYCLES" and not cycles_settings(copy).denoiser:  # as in Debian's build
+        # Debian's build has no denoiser.
+        if render.engine == "CYCLES" and not cycles_settings(copy).denoiser:
             cycles_settings(copy).use_denoising = False
         yield copy
     finally:

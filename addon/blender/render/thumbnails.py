@@ -15,7 +15,7 @@ from ..common.user_library import library
 from . import contact_sheet
 from .temp_scene import RenderSettings
 
-SHIPPED = BUILT / "thumbnails"  # drawn when the extension's zip is built
+SHIPPED = BUILT / "thumbnails"  # These are drawn when the zip is built.
 _SETTINGS = RenderSettings("preview", 128)
 
 

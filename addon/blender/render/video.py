@@ -27,7 +27,7 @@ def render(
     warn: Warn,
     in_subprocess: bool = False,
 ) -> Job[None]:
-    """Frame by frame, and then encoded, so that it can be stopped and leaves no half a video."""
+    """Render each frame and then encode them, so that stopping never leaves half a video."""
     with atomic_output(path) as video, tempfile.TemporaryDirectory() as folder:
         # The sound and the rate are taken now, since the scene may change while it renders.
         sound, rate = Path(folder, "sound.wav"), (scene.render.fps, scene.render.fps_base)
@@ -36,7 +36,7 @@ def render(
             scene, character, Path(folder, "######.png"), None, settings, warn, in_subprocess
         )
         pictures = yield from scale_progress(job, 0.0, 0.97)
-        # Not at `path` itself: in a render path, # and braces stand for other things.
+        # Blender would replace # and braces in a render path, so it encodes to a plain one.
         encoded = Path(folder, "video.mp4")
         encoder = _encoder(pictures, sound if has_sound else None, rate, encoded)
         if in_subprocess and background_blender.is_available():
@@ -61,7 +61,7 @@ def _picture_size(path: Path) -> tuple[int, int]:
 def _encoder(
     pictures: list[Path], sound: Path | None, rate: tuple[int, float], path: Path
 ) -> Iterator[Scene]:
-    """A scene that renders to the video."""
+    """Give a temporary scene that renders the pictures and the sound to a video."""
     scene, heard = bpy.data.scenes.new("Mien Encoder"), None
     try:
         render = scene.render

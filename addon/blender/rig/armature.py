@@ -9,6 +9,7 @@ from bpy.types import ArmatureModifier, Object
 from mathutils import Matrix, Vector
 
 from ...maths import Floats, transformed
+from ...model import point_names as fp
 from ...rigging.head import Head
 from ..common import stored
 from ..common.access import armature_data, of_class, pose_bones, view_layer
@@ -16,10 +17,12 @@ from ..common.meshes import set_weights
 from ..common.selection import only_selected
 
 _ROLES = ("neck", "head", "eye.L", "eye.R")
+# These are millimetres in face space.
+_NECK_FROM_SPINE, _NECK_LENGTH, _HEAD_LENGTH, _EYE_LENGTH = np.array([0, 16, -95]), 95, 150, 12
 
 
 def add_armature(head: Head, meshes: Sequence[Object]) -> tuple[Object, dict[str, str]]:
-    """A new armature for the meshes, of which the face is first, and its bones' names by role."""
+    """Add an armature for the meshes, the face first. Returns it, and its bones' names by role."""
     face = meshes[0]
     # A vertex group of the user's with a bone's name would be taken for that bone's weights.
     taken = {group.name for mesh in meshes for group in mesh.vertex_groups}
@@ -31,9 +34,9 @@ def add_armature(head: Head, meshes: Sequence[Object]) -> tuple[Object, dict[str
     stored.ARMATURE.save(armature, {})
     armature.matrix_world = Matrix.Translation(face.matrix_world.translation[:])
 
-    spine = head.feature_points["7.1"]
-    joints = {"neck": (spine + [0, 16, -95], 95), "head": (spine, 150)}
-    joints |= {f"eye.{side}": (ball.centre, 12) for side, ball in head.eyeballs.items()}
+    spine = head.feature_points[fp.SPINE_TOP]
+    joints = {"neck": (spine + _NECK_FROM_SPINE, _NECK_LENGTH), "head": (spine, _HEAD_LENGTH)}
+    joints |= {f"eye.{side}": (ball.centre, _EYE_LENGTH) for side, ball in head.eyeballs.items()}
     with only_selected([armature]):
         to_local = np.linalg.inv(head.placement.to_face @ np.array(armature.matrix_world))
         bpy.ops.object.mode_set(mode="EDIT")
@@ -52,7 +55,7 @@ def add_armature(head: Head, meshes: Sequence[Object]) -> tuple[Object, dict[str
 
 
 def bone_weights(head: Head, names: dict[str, str]) -> dict[str, Floats]:
-    """By bone name, a weight for each of `head.points`."""
+    """Return for each bone's name a weight for each of `head.points`."""
     weights = {names["head"]: head.skull_shares()}
     if "neck" in names:
         weights[names["neck"]] = 1.0 - weights[names["head"]]
@@ -94,9 +97,8 @@ def unbind(mesh: Object) -> None:
         mesh.parent = mesh.parent.parent if binding["had_parent"] else None
         mesh.matrix_parent_inverse = Matrix(binding["parent_inverse"])
         view_layer().update()
-        if not np.allclose(
-            np.array(mesh.matrix_world), np.array(placed), atol=1e-5
-        ):  # the armature has been moved
+        # The armature has been moved.
+        if not np.allclose(np.array(mesh.matrix_world), np.array(placed), atol=1e-5):
             mesh.matrix_world = placed
     stored.SKINNING.erase(mesh)
 

@@ -1,4 +1,4 @@
-"""Rigs a head, and takes the rig off again. All is computed before the meshes are touched."""
+"""Rigs a head. Every shape is computed before the meshes are touched."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -27,8 +27,9 @@ from . import armature as bones
 from . import builtin_head, landmark_empties, mirror, region_groups
 from .head_finding import HeadSelection, LandmarkSource, find_head, visible_surfaces
 
-_MIN_VERTEX_TRAVEL = 0.02  # millimetres; a vertex that moves less stays exactly where it is
-_MIN_KEY_TRAVEL = 0.2  # and a mesh that moves less gets no key
+# A vertex that moves fewer millimetres than this stays exactly where it is.
+_MIN_VERTEX_TRAVEL = 0.02
+_MIN_KEY_TRAVEL = 0.2  # A mesh that moves fewer millimetres than this gets no key.
 _TWO_WAY = {fap.key for fap in KEYED_FAPS if not fap.one_way}.union(SIZE_KEYS)
 _Shapes = dict[str, tuple[Ints, Floats]]
 
@@ -37,7 +38,7 @@ _Shapes = dict[str, tuple[Ints, Floats]]
 class RigOptions:
     sets: Iterable[str] = DEFAULT_SETS
     regions: Changes = field(default_factory=dict)
-    overwrite: bool = False  # also replace keys that the user has made or sculpted
+    overwrite: bool = False  # This also replaces keys that the user has made or sculpted.
 
 
 def add_head(options: RigOptions, warn: Warn, location: Sequence[float] = (0, 0, 0)) -> Object:

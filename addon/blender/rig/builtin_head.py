@@ -37,7 +37,10 @@ def add(collection: Collection) -> list[Object]:
 
 
 def teeth_and_tongue(placed: Callable[[Floats], Floats]) -> Object:
-    """The head's teeth, gums and tongue as a new object. `placed` takes them from face space."""
+    """Make the built-in teeth, gums and tongue as a new object.
+
+    `placed` takes them from face space.
+    """
     return _object("face", _materials(["Teeth", "Gums", "Tongue"]), placed, "Mien Teeth")
 
 
@@ -56,7 +59,7 @@ def _materials(names: Iterable[str]) -> dict[str, Material]:
 def _object(
     part: str, materials: dict[str, Material], placed: Callable[[Floats], Floats], name: str
 ) -> Object:
-    """Those faces of a stored part that have one of these materials."""
+    """Make an object from those faces of a stored part that have one of these materials."""
     stored = built_arrays()
     kept = np.isin(stored[f"{part}_materials"], list(materials))
     used, quads = np.unique(stored[f"{part}_quads"][kept], return_inverse=True)
@@ -78,7 +81,7 @@ def _object(
 
 
 def _material(name: str, look: dict[str, Any], images: dict[str, Image]) -> Material:
-    """A plain Principled material, which is what glTF can carry, with a viewport colour."""
+    """Make a plain Principled material, which glTF can carry, with a viewport colour."""
     material = bpy.data.materials.new(f"Mien {name}")
     srgb = Color([channel / 255 for channel in bytes.fromhex(look["colour"][1:])])
     colour: Any = (*srgb.from_srgb_to_scene_linear()[:], 1.0)
@@ -112,5 +115,5 @@ def _packed_image(file: str) -> Image:
     image = bpy.data.images.load(str(BUILT / file))
     image.name = f"mien_{file}"
     image.pack()
-    image.filepath_raw = f"//textures/mien_{file}"  # not the path of this install
+    image.filepath_raw = f"//textures/mien_{file}"  # The file must not name this install's path.
     return image

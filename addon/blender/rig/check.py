@@ -14,7 +14,7 @@ from .head_finding import find_head
 
 
 def unsupported_shapes(character: Character) -> list[str]:
-    """The AUs, visemes, and head and gaze channels that the character has no way to show."""
+    """Return the AUs, visemes, and head and gaze channels that the character has no way to show."""
     names = []
     for shape in (*ACTION_UNITS.values(), *VISEMES.values()):
         missing = character.binding.unsupported(shape.channels)

@@ -10,6 +10,7 @@ from bpy.types import Object
 from ...errors import MienError
 from ...formats.landmarks import LandmarkFile, parse
 from ...maths import Floats, Ints, transformed
+from ...model import point_names as fp
 from ...model.feature_points import Landmarks
 from ...rigging.detection import detect
 from ...rigging.detection.guided import from_clicks
@@ -21,14 +22,14 @@ from ..common import meshes
 from ..common.access import mesh_of, view_layer
 from . import landmark_empties
 
-# Landmarks from a file, or the places that were clicked in the viewport, or none.
+# Landmarks come from a file or from clicks in the viewport. With None they are found.
 LandmarkSource = LandmarkFile | dict[str, Floats] | None
 
 
 @dataclass
 class HeadSelection:
-    objects: list[Object]  # the face first
-    landmarks: Landmarks  # in the face's own vertices and coordinates
+    objects: list[Object]  # The face comes first.
+    landmarks: Landmarks  # These use the face's own vertices and coordinates.
     confidence: dict[str, float] = field(default_factory=dict)
 
     @property
@@ -41,14 +42,14 @@ class HeadSelection:
 
     @cached_property
     def rows(self) -> dict[Object, Ints]:
-        """For each object, which of the head's points each of its vertices is."""
+        """Each object's vertices, as indices into the head's points."""
         ends = np.cumsum([len(mesh_of(obj).vertices) for obj in self.objects])
         return dict(
             zip(self.objects, np.split(self.head.placement.welded_as, ends[:-1]), strict=True)
         )
 
     def to_local(self, obj: Object) -> Floats:
-        """From face space to an object's own coordinates."""
+        """Return the matrix from face space to an object's own coordinates."""
         return np.linalg.inv(self.head.placement.to_face @ np.array(obj.matrix_world))
 
 
@@ -58,7 +59,7 @@ def visible_surfaces() -> list[Object]:
 
 
 def candidates(chosen: Object | None) -> list[Object]:
-    """The meshes that may be the face: any, or those that go with the chosen object."""
+    """Return the meshes that may be the face: any, or those that go with the chosen object."""
     visible = visible_surfaces()
     if chosen is not None:
         armature = armature_of(chosen)
@@ -76,7 +77,7 @@ def candidates(chosen: Object | None) -> list[Object]:
 def find_head(
     chosen: Object | None, given: LandmarkSource, others: Iterable[Object] = ()
 ) -> HeadSelection:
-    """With no landmarks given, they are the rig's own, as dragged since, or else are found."""
+    """Use the given landmarks, or else the rig's own with the user's edits, or else detect them."""
     possible = candidates(chosen)
     if isinstance(given, dict):
         at_rest = np.linalg.inv(head_parent_transform(possible[0]))
@@ -117,7 +118,8 @@ def _from_file(possible: list[Object], given: LandmarkFile) -> HeadSelection:
 def _from_rig(face: Object) -> HeadSelection:
     rig_data = RigData.load(face)
     assert rig_data is not None
-    if rig_data.vertex_count != len(mesh_of(face).vertices):  # remodelled, so the indices are stale
+    # The mesh has been remodelled, so the indices are stale.
+    if rig_data.vertex_count != len(mesh_of(face).vertices):
         return _detected([face])
     dragged = landmark_empties.dragged(face)
     confidence = {name: sure for name, sure in rig_data.confidence.items() if name not in dragged}
@@ -129,7 +131,7 @@ def _detected(possible: list[Object]) -> HeadSelection:
     near = [obj for obj in visible_surfaces() if obj not in possible and armature_of(obj) is None]
     geometry = meshes.geometry([*possible, *near])
     detection = detect(geometry, geometry.owners < len(possible))
-    owner = geometry.owners[detection.vertices["9.3"]]
+    owner = geometry.owners[detection.vertices[fp.NOSE_TIP]]
     start = int(np.searchsorted(geometry.owners, owner))
     landmarks: Landmarks = {name: vertex - start for name, vertex in detection.vertices.items()}
     return HeadSelection([possible[owner]], landmarks, detection.confidence)

@@ -24,7 +24,7 @@ def shown(face: Object) -> list[Object]:
 
 
 def show(face: Object) -> None:
-    """A doubtful point is a larger cube, with its name beside it."""
+    """Add an empty for each landmark. A doubtful one is a larger cube, with its name beside it."""
     hide(face)
     if (rig_data := RigData.load(face)) is None:
         return
@@ -73,6 +73,6 @@ def dragged(face: Object) -> Landmarks:
 
 
 def landmark_document(character: Character) -> dict[str, Any]:
-    """The landmarks that it was rigged with, as they have been dragged since."""
+    """Return the landmarks that it was rigged with, as they have been dragged since."""
     points = parse(character.required_rig_data().landmarks).points | dragged(character.face)
     return as_document(LandmarkFile(points, character.face.name))

@@ -10,7 +10,7 @@ from ..common import meshes
 
 
 def with_keys(scene: Scene, obj: Object | None) -> Character:
-    """The character round `obj`, or the scene's, as long as it has keys of any name on its head."""
+    """Return the character of `obj` or of the scene, as long as its head has keys of any name."""
     possible = [obj] if obj else list(filter(key_discovery.key_names, scene.objects))
     for character in (Character.from_object(one, scene) for one in possible):
         if character.keyed:

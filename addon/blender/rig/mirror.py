@@ -12,7 +12,7 @@ from ..common.modifiers import applied
 def apply_mirror(obj: Object) -> bool:
     """Swap a mirrored half for the whole mesh, or its keys could only move both sides alike.
 
-    The half and the switched-off modifiers are kept for `make_half`. Returns whether it did so.
+    The half and the switched-off modifiers are kept for `restore_mirror`. Returns success.
     """
     mirrors = [mod for mod in obj.modifiers if mod.type == "MIRROR" and mod.show_viewport]
     if not mirrors or obj.library or mesh_of(obj).library or obj.mode == "EDIT":
@@ -27,7 +27,7 @@ def apply_mirror(obj: Object) -> bool:
 
 
 def restore_mirror(obj: Object) -> bool:
-    """Undo `make_whole`. Returns False if the whole mesh has been worked on, and so must stay."""
+    """Undo `apply_mirror`. Returns False if the whole mesh has been worked on, and so must stay."""
     mirroring, half = stored.MIRROR.load(obj), obj.get(stored.HALF_MESH)
     if not mirroring or half is None:
         return True

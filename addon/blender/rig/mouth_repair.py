@@ -22,7 +22,7 @@ from . import build, builtin_head
 from .head_finding import HeadSelection, find_head
 
 _NEAR_LIPS, _LIP_DEPTH, _SKIN_DEPTH = 35.0, 5.0, 2.5
-# The cavity's loops on the template: half-width, Y at the middle and the corners, top and bottom.
+# Each loop of the cavity has a half-width, a Y at the middle and the corners, a top and a bottom.
 _CAVITY = (
     (23.5, -25.0, -16.0, -61.5, -64.5),
     (28.0, -24.5, -6.0, -47.0, -79.0),
@@ -73,7 +73,8 @@ def fix_mouth(character: Character, warn: Warn) -> Job[list[str]]:
 
 
 def _placed(found: HeadSelection, points: Floats, as_one: bool = False) -> Floats:
-    """From the template to the face's own coordinates. Not by the fit's warp, which bends teeth.
+    """Take points from the template to the face's own coordinates, rigidly, since a warp bends
+    teeth.
 
     What would show through a receding chin goes back: each point by itself, or all `as_one`.
     """
@@ -143,7 +144,7 @@ def _cut(editable: BMesh, way: list[BMVert]) -> set[BMEdge]:
 
 
 def _old_cavity_vertices(head: Head) -> Ints:
-    """The skin's vertices inside the mouth, past the lips: those cut off from the nose by them."""
+    """Return the skin's vertices inside the mouth, which the lips cut off from the nose."""
     beyond = head.lips.distance > _LIP_DEPTH
     island = head.skin.subset(beyond).islands()
     outside = island == np.bincount(island).argmax()
@@ -153,7 +154,7 @@ def _old_cavity_vertices(head: Head) -> Ints:
 
 
 def _hole(edges: set[BMEdge]) -> list[BMVert]:
-    """The longest way round these open edges."""
+    """Return the longest way round these open edges."""
     longest: list[BMVert] = []
     for first in sorted(edges, key=lambda edge: edge.calc_length()):
         corner, way = first.link_loops[0], []
@@ -161,7 +162,7 @@ def _hole(edges: set[BMEdge]) -> list[BMVert]:
             edges = edges - {corner.edge}
             way.append(corner.vert)
             corner = corner.link_loop_next
-            for _ in corner.vert.link_edges:  # turn about the vertex to its next open edge
+            for _ in corner.vert.link_edges:  # This turns about the vertex to its next open edge.
                 if not corner.edge.is_boundary:
                     corner = corner.link_loop_radial_next.link_loop_next
         longest = max(longest, way, key=len) if corner.edge == first else longest
@@ -169,7 +170,7 @@ def _hole(edges: set[BMEdge]) -> list[BMVert]:
 
 
 def _rims(edges: set[BMEdge], to_face: Floats) -> tuple[list[BMVert], list[BMVert]]:
-    """The upper and the lower edge of the hole, each from the right corner to the left."""
+    """Return the upper and the lower edge of the hole, each from the right corner to the left."""
 
     def place(point: object) -> Floats:
         return transformed(to_face, np.array(point))

@@ -23,7 +23,10 @@ _NEIGHBOURS = 3
 def attach(
     character: Character, part: Object, follows: str, replaces: Object | None, warn: Warn
 ) -> Job[None]:
-    """With `face` it also moves with the jaw, lips, lids or skin that it lies by."""
+    """Attach a mesh.
+
+    Following the `face`, it also moves with the jaw, lips, lids or skin near it.
+    """
     if follows not in FOLLOWS:
         raise MienError(unknown("thing to follow", follows, FOLLOWS))
     if part.type != "MESH" or not mesh_of(part).vertices or part == character.face:
@@ -61,7 +64,7 @@ def attach(
 
 
 def _copy_keys(sources: list[Object], part: Object, character: Character) -> None:
-    """Each vertex moves as the nearest ones of the sources do."""
+    """Give the part keys in which each vertex moves as the sources' nearest vertices do."""
     sources = [source for source in sources if source != part]
     points = np.vstack([meshes.world_points(source) for source in sources])
     tree = KDTree(len(points))
@@ -114,7 +117,7 @@ def _follow_head(character: Character, part: Object) -> None:
 
 
 def _set_aside(part: Object) -> None:
-    """Hidden and no longer the character's, but not deleted."""
+    """Hide a part and take it from the character, without deleting it."""
     place = part.matrix_world.copy()
     for modifier in [modifier for modifier in part.modifiers if modifier.type == "ARMATURE"]:
         part.modifiers.remove(modifier)

@@ -20,15 +20,15 @@ def _group_name(point: str) -> str:
 
 
 def settings(face: Object, changes: Changes | None = None) -> dict[str, Region]:
-    """Every region as it is set on this face, with these changes on top."""
+    """Return every region as it is set on this face, with these changes on top."""
     return regions(changes, regions(stored.REGIONS.load(face).get("changes")))
 
 
 def store_settings(face: Object, chosen: Mapping[str, Region]) -> None:
     changes = {
         name: {setting: getattr(chosen[name], setting) for setting in LIMITS}
-        for name, usual in regions().items()
-        if chosen[name] != usual
+        for name, default in regions().items()
+        if chosen[name] != default
     }
     stored.REGIONS.save(face, stored.REGIONS.load(face) | {"changes": changes})
 
@@ -47,7 +47,10 @@ def remember(found: HeadSelection, used: Influence) -> None:
 
 
 def show(found: HeadSelection, point: str, reset: bool = False) -> VertexGroup:
-    """The region's vertex group, made if need be. With `reset`, any painting is thrown away."""
+    """Return the region's vertex group, made if need be.
+
+    With `reset`, any painting is thrown away.
+    """
     if point not in ON_SKIN:
         raise MienError(unknown("region on the skin", point, ON_SKIN))
     if reset or _group_name(point) not in found.face.vertex_groups:

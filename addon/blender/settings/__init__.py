@@ -1,11 +1,11 @@
 """The settings that Mien keeps on objects and scenes, each behind a typed accessor.
 
-An accessor registers the groups on first use, so that the API and the command line see what the
-sidebar has stored. The interface registers them with its callbacks instead.
+The interface registers the groups with its callbacks. The API and the command line work inside
+`registered()`, so that they see what the sidebar has stored whether or not the add-on is enabled.
 """
 
-import atexit
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Generic, TypeVar
 
 import bpy
@@ -33,8 +33,6 @@ class Accessor(Generic[_Owner, _Group]):
         self.owner_type, self.name, self.group = owner_type, name, group
 
     def __call__(self, owner: _Owner) -> _Group:
-        if not hasattr(owner, self.name):
-            _register_for_scripts()
         group: _Group = getattr(owner, self.name)
         migrations.SETTINGS.require_supported(group.version, f"'{owner.name}'")
         return group
@@ -54,7 +52,6 @@ CLASSES = (MienCue, MienMood, MienKeyMeaning, *(accessor.group for accessor in _
 
 
 def register(callbacks: Mapping[type, Callbacks]) -> None:
-    unregister()
     for cls in CLASSES:
         register_class(cls, callbacks.get(cls))
     for accessor in _ACCESSORS:
@@ -62,17 +59,26 @@ def register(callbacks: Mapping[type, Callbacks]) -> None:
 
 
 def unregister() -> None:
-    atexit.unregister(unregister)
-    if "bl_rna" in vars(MienCharacter):
-        for accessor in _ACCESSORS:
-            delattr(accessor.owner_type, accessor.name)
-        for cls in reversed(CLASSES):
-            bpy.utils.unregister_class(cls)
+    for accessor in _ACCESSORS:
+        delattr(accessor.owner_type, accessor.name)
+    for cls in reversed(CLASSES):
+        bpy.utils.unregister_class(cls)
 
 
-def _register_for_scripts() -> None:
+@contextmanager
+def registered() -> Iterator[None]:
+    """Make the settings readable for the length of a block, if the add-on has not done so."""
+    if is_registered():
+        yield
+        return
     # As Python exits, the bpy 4.2 wheel crashes if any property has had a callback, and the
-    # 4.5 wheel hangs if a class is still registered.
+    # 4.5 wheel hangs if a class is still registered. So neither is allowed here.
     register({})
-    if not bpy.app.binary_path:
-        atexit.register(unregister)
+    try:
+        yield
+    finally:
+        unregister()
+
+
+def is_registered() -> bool:
+    return hasattr(character_settings.owner_type, character_settings.name)

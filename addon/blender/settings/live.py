@@ -104,7 +104,7 @@ class MienLive(Settings):
 
 
 class MienNetwork(Settings):
-    """Not saved in the file, so that someone else's file cannot open a port."""
+    """These are not saved in the file, so that someone else's file cannot open a port."""
 
     use_network: Annotated[
         bool, BoolProperty(name="Listen", description="Take packets while the live session runs")

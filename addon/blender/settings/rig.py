@@ -11,6 +11,7 @@ from bpy.props import (
 )
 from bpy.types import PropertyGroup
 
+from ...model import point_names as fp
 from ...rigging.choices import DEFAULT_SETS, LIMITS, REGION_POINTS, SIZE_KEYS, label
 from .base import Settings, number_property
 from .enum_numbers import feature_point_number
@@ -69,7 +70,7 @@ class MienRigSettings(Settings):
             name="Region",
             description="The feature point whose region to adjust",
             items=_REGION_ITEMS,
-            default="4.1",
+            default=fp.LEFT_BROW_INNER,
             options=set(),
         ),
     ]

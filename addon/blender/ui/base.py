@@ -62,7 +62,7 @@ class MienOperator(Operator):
 
 
 class CharacterOperator(MienOperator):
-    """Greyed out, with the reason, while there is no character to work on."""
+    """This operator is greyed out, with the reason, while there is no character to work on."""
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -75,7 +75,7 @@ class CharacterOperator(MienOperator):
 
 
 def cancel_running_operators() -> None:
-    """Blender drops a modal operator whose class is unregistered without letting it clean up."""
+    """Cancel Mien's modal operators, which Blender would drop without letting them clean up."""
     manager = getattr(bpy.context, "window_manager", None)
     for window in manager.windows if manager else ():
         for operator in window.modal_operators:
@@ -112,10 +112,13 @@ class Interactive:
 
 
 class JobOperator(MienOperator, Interactive):
-    """From a button it works in steps, shows progress and stops on Esc. From a script it blocks."""
+    """From a button this works in steps, shows progress and stops on Esc.
+
+    From a script it blocks.
+    """
 
     bl_options = {"UNDO"}
-    waits = False  # whether it only waits on other work, so that the user may carry on
+    waits = False  # An operator that only waits on other work lets the user carry on.
 
     def job(self, context: Context) -> Job[Any]:
         raise NotImplementedError

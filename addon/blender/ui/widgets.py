@@ -28,7 +28,7 @@ def button(layout: UILayout, operator: str, **look: Any) -> Any:
 
 
 def paragraph(layout: UILayout, context: Context, text: str, icon: "Icon") -> None:
-    """A label that wraps to the sidebar's width."""
+    """Draw a label that wraps to the sidebar's width."""
     letters = int(required(context.region).width / ui_scale() / 7) - 12
     column = layout.column(align=True)
     column.scale_y = 0.8
@@ -37,7 +37,7 @@ def paragraph(layout: UILayout, context: Context, text: str, icon: "Icon") -> No
 
 
 def report(layout: UILayout, context: Context, findings: str) -> None:
-    """A line for each finding, which begins with + if it is good."""
+    """Draw a line for each finding. One that begins with + is good."""
     lines = findings.splitlines()
     for line in lines[:_MAX_FINDINGS]:
         paragraph(layout, context, line[1:], "CHECKMARK" if line[0] == "+" else "ERROR")
@@ -57,7 +57,7 @@ def character_or_none(context: Context) -> "Character | None":
 
 
 def section(layout: UILayout, name: str, title: str) -> UILayout | None:
-    """A closed sub-panel. Returns its column once the user has opened it."""
+    """Draw a closed sub-panel, and return its column once the user has opened it."""
     header, body = layout.panel(f"mien_{name}", default_closed=True)
     header.label(text=title)
     return body.column(align=True) if body else None
@@ -66,7 +66,7 @@ def section(layout: UILayout, name: str, title: str) -> UILayout | None:
 def by_component(
     layout: UILayout, name: str, component_of: dict[Any, str]
 ) -> Iterator[tuple[UILayout, Any]]:
-    """Each item whose component's section is open, with the column to draw it in."""
+    """Yield each item whose component's section is open, with the column to draw it in."""
     for component in COMPONENTS:
         items = [item for item, owner in component_of.items() if owner == component]
         if items and (column := section(layout, f"{name}_{component}", component)):

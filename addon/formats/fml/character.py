@@ -15,7 +15,7 @@ _PARAMETERS = [name.replace("_", "-") for name in (*TRAITS, *_WHOLE_SHOT)]
 
 
 def is_gesture(element: Element) -> bool:
-    """Whether a `param` is a gesture, and not a trait or an option."""
+    """Say whether a `param` is a gesture, and not a trait or an option."""
     if element.attributes.get("type", "").lower() == "comp":
         return True
     name = element.required("name")
@@ -25,7 +25,7 @@ def is_gesture(element: Element) -> bool:
 
 
 def is_profile(element: Element) -> bool:
-    """Whether it holds for the whole shot, wherever it stands."""
+    """Say whether an element holds for the whole shot, wherever it stands."""
     if element.tag == "param" and not is_gesture(element):
         return setting_name(element.required("name")) in _WHOLE_SHOT
     return element.tag in ("cue", "mood")

@@ -1,4 +1,4 @@
-"""What each of FML's move elements does to the face. When it happens is the schedule's job."""
+"""Reads what each of FML's move elements does to the face. The schedule gives each its time."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -44,7 +44,7 @@ _VISEME_NAMES = {
 
 
 def read_move(element: Element, saved: Mapping[str, Pose]) -> Move:
-    """The element's move, starting at 0 and as long as is usual for it."""
+    """Return the element's move, starting at 0 and as long as is usual for it."""
     return _expression(element, saved) if element.tag == "expr" else _READERS[element.tag](element)
 
 
@@ -81,7 +81,7 @@ def _expression(element: Element, saved: Mapping[str, Pose]) -> Move:
 
 
 def _angles(element: Element, part: str) -> Pose:
-    """Either `type` and `value`, or an attribute for each axis."""
+    """Read angles from `type` and `value`, or from an attribute for each axis."""
     limits = _TURN_LIMITS[part]
     element.allow_only((*_MOVE, *limits))
     angles = {

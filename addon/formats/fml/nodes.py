@@ -16,7 +16,7 @@ from .speech import VOICE_FIELDS, Speech, read_sound, voice_change
 
 _ACTIONS = ("action", "act")
 CONTAINERS = ("fml", "story", *_ACTIONS, "seq", "par", "excl")
-_IGNORED = ("character", "img", "sound", "range", "template")  # iFACE's own model items
+_IGNORED = ("character", "img", "sound", "range", "template")  # These are iFACE's own model items.
 TAGS = (
     *CONTAINERS,
     *MOVES,
@@ -40,12 +40,12 @@ class Node:
     duration: float | None = None
     end: float | None = None
     passes: int = 1
-    until: Event | None = None  # in place of a number of passes
+    until: Event | None = None  # A loop runs until this event, in place of a number of passes.
     move: Move | None = None
-    announcement: Event | None = None  # what an `event` or `data` element announces
+    announcement: Event | None = None  # An `event` or `data` element sets this.
     speech: Speech | None = None
     children: list["Node"] = field(default_factory=list)
-    size: int = 1  # elements, with repeats unrolled
+    size: int = 1  # This counts its elements, with repeats unrolled.
     depth: int = 1
 
     @property
@@ -54,7 +54,7 @@ class Node:
 
     @property
     def is_instant(self) -> bool:
-        """It takes no time unless it says so itself, whatever its container lends."""
+        """Whether it takes no time unless it says so itself, whatever its container's duration."""
         return self.announcement is not None or isinstance(
             self.move, TraitChange | EmotionEvent | Mark
         )
@@ -66,20 +66,20 @@ class Document:
         self.faults: list[MienError] = []
         self.warnings: list[str] = []
         self.targets: dict[str, tuple[str, int]] = {}
-        self.opening: list[Node] = []  # the model's, which hold from the start
-        self.listens_to: set[str] = set()  # the names of events and data
+        self.opening: list[Node] = []  # These come from the model, and hold from the start.
+        self.listens_to: set[str] = set()  # These are the names of events and data.
         self.speaks = False
         self._actions: dict[str, Node] = {}
         self.story = self._node(root) or Node(root)
         self.faults.sort(key=lambda fault: fault.line or 0)
 
     def _node(self, element: Element) -> Node | None:
-        """None for an element that has no place in time, or is at fault."""
+        """Read an element, or return None if it has no place in time or is at fault."""
         try:
             with element.locate_errors():
                 return self._read(element)
         except MienError as fault:
-            if fault.source != element.source:  # in a file that this element names
+            if fault.source != element.source:  # The fault is in a file that this element names.
                 fault = MienError(str(fault), element.source, element.line)
             self.faults.append(fault)
             return None
@@ -109,8 +109,8 @@ class Document:
             self._leaf(node)
         node.size = node.passes * (1 + sum(child.size for child in node.children))
         node.depth = 1 + max((child.depth for child in node.children), default=0)
-        if node.size > (most := self.context.max_moves):
-            element.fail(f"with its repeats this is more than the limit of {most:,} moves")
+        if node.size > (limit := self.context.max_moves):
+            element.fail(f"with its repeats this is more than the limit of {limit:,} moves")
         if node.depth > 2 * MAX_DEPTH:
             element.fail(
                 f"with the actions that it uses, this is nested deeper than {2 * MAX_DEPTH}"
@@ -118,7 +118,7 @@ class Document:
         return node
 
     def _children(self, element: Element) -> list[Node]:
-        """The model is read first, wherever it stands."""
+        """Read an element's children. The model is read first, wherever it stands."""
         in_order = sorted(element.children, key=lambda child: child.tag != "model")
         return [node for child in in_order if (node := self._node(child))]
 

@@ -26,8 +26,8 @@ _Speak = Callable[[str, Voice], Line]
 
 
 class _Moment(NamedTuple):
-    time: float  # infinite while it waits on what has not come
-    decided_at: float  # when it became certain
+    time: float  # This is infinite while it waits on an event that has not come.
+    decided_at: float  # The time became certain then.
 
 
 def schedule(document: Document, inputs: Inputs, voice: Voice, speak: _Speak) -> Timeline:
@@ -50,7 +50,7 @@ def schedule(document: Document, inputs: Inputs, voice: Voice, speak: _Speak) ->
 
 
 def timing_faults(document: Document, speak: _Speak) -> list[MienError]:
-    """In every option of every `excl`, too, and going on past each."""
+    """Return the timing faults in the story and in every option of every `excl`."""
     scheduler = _Scheduler(document, Inputs(), Voice(), speak)
     scheduler.faults = {}
     waiting = [document.story]
@@ -74,7 +74,8 @@ class _Scheduler:
         self._voice, self._speak = voice, speak
         self.moves: list[Move] = []
         self.warnings: dict[str, None] = {}
-        self.faults: dict[str, MienError] | None = None  # where given, faults are collected here
+        # If this is given, faults are collected here and not raised.
+        self.faults: dict[str, MienError] | None = None
         self._document, self._horizon, self._budget = (
             document,
             inputs.horizon,
@@ -84,9 +85,10 @@ class _Scheduler:
         for kind, items in (("event", inputs.events), ("data", inputs.data)):
             for item in sorted(items, key=_TIME):
                 self._announced[kind, item.name.casefold()].append(item)
-        self._answered: dict[int, int] = {}  # for each excl, how many of its events it has seen
+        self._answered: dict[int, int] = {}  # This counts the events that each `excl` has seen.
         self._answers = 0
-        self._loops: list[float] = []  # when each loop round the present node ends
+        # Each loop around the present node ends at one of these times.
+        self._loops: list[float] = []
 
     def announce(self, node: Node, time: float) -> None:
         if node.announcement:
@@ -111,7 +113,10 @@ class _Scheduler:
             return moment
 
     def play(self, node: Node, moment: _Moment, seconds: float | None) -> _Moment:
-        """Returns when it is over. `seconds` is the length of one pass, if that is given."""
+        """Play a node, and return when it is over.
+
+        `seconds` is the length of one pass, if given.
+        """
         if node.until:
             return self._loop(node, node.until, moment, seconds)
         for _ in range(node.passes):
@@ -188,7 +193,8 @@ class _Scheduler:
     def _container(self, node: Node, moment: _Moment, seconds: float | None) -> _Moment:
         in_turn = node.tag != "par"
         share = self._share(node, seconds) if in_turn else None
-        origin = free = moment  # what `begin` and `end` count from, and when the last move is over
+        # `begin` and `end` count from the origin, and the last move is over when it is free.
+        origin = free = moment
         over = moment._replace(time=moment.time + (seconds or 0.0))
         for child in node.children:
             start = free if child.begin is None else origin._replace(time=origin.time + child.begin)
@@ -211,7 +217,10 @@ class _Scheduler:
         return over
 
     def _choice(self, node: Node, moment: _Moment, seconds: float | None) -> _Moment:
-        """It takes its event's present value the first time, and then each new one in turn."""
+        """Play an `excl`.
+
+        It takes its event's present value first, and then each new one in turn.
+        """
         name = node.element.attributes["ev_name"]
         events = self._announced["event", name.casefold()]
         options = {
@@ -246,7 +255,10 @@ class _Scheduler:
         return moment
 
     def _loop(self, node: Node, until: Event, moment: _Moment, seconds: float | None) -> _Moment:
-        """A pass that has begun plays out, and answers that came before the end are given."""
+        """Repeat a node until an event.
+
+        A pass that has begun plays out, and waiting events are answered.
+        """
         events = self._announced["event", until.name]
         present = max(bisect_right(events, moment.time, key=_TIME) - 1, 0)
 
@@ -262,7 +274,7 @@ class _Scheduler:
             if node.tag == "excl" or moment.time < ends_at:
                 moment = self._once(node, _Moment(moment.time, moment.time), seconds)
             self._loops.pop()
-            if len(events) != count:  # the script may raise it itself
+            if len(events) != count:  # The script may raise the event itself.
                 count, ends_at = len(events), ending()
             is_answering = self._answers > answers
             if (

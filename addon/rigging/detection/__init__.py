@@ -14,10 +14,10 @@ from .features import find_landmarks
 from .fitting import refine_alignment
 from .symmetry import Plane, symmetry_planes
 
-MIN_CONFIDENCE = 0.5  # the least confidence that goes without a second look
+MIN_CONFIDENCE = 0.5  # A landmark with less confidence is reported as doubtful.
 _MIN_LIKENESS, _CLEAR_LIKENESS = 0.5, 0.68
 _MIN_MEAN_CONFIDENCE = 0.62
-_HEAD_SHARE = 0.14  # of a body's length
+_HEAD_SHARE = 0.14  # A head is about this part of a body's length.
 _MAX_ISLANDS = 24
 
 
@@ -27,7 +27,7 @@ class NoFaceError(MienError):
 
 @dataclass(frozen=True)
 class Detection:
-    vertices: dict[str, int]  # of the geometry, all in one mesh
+    vertices: dict[str, int]  # These index the geometry, and are all in one mesh.
     confidence: dict[str, float]
 
 
@@ -40,7 +40,7 @@ class _Candidate:
 
 
 def detect(geometry: Geometry, may_be_skin: Mask | None = None) -> Detection:
-    """`may_be_skin` says among which of the vertices to look."""
+    """Find the face and its landmarks. `may_be_skin` marks the vertices to look among."""
     surface, welded_as = welded(geometry.points, geometry.triangles, geometry.owners)
     island = surface.islands()
     searched = island if may_be_skin is None else island[np.unique(welded_as[may_be_skin])]
@@ -67,7 +67,7 @@ def detect(geometry: Geometry, may_be_skin: Mask | None = None) -> Detection:
 
 
 def _candidates(surface: Surface, island: Ints, searched: Ints) -> Iterator[_Candidate]:
-    """The best face on each large island. Alone, the skin has no hair or clothes in the way."""
+    """Yield the best face on each large island, where no hair or clothes are in the way."""
     labels, sizes = np.unique(searched, return_counts=True)
     skins = [
         island == labels[index] for index in np.argsort(-sizes)[:_MAX_ISLANDS] if sizes[index] >= 80

@@ -9,8 +9,9 @@ from ...model.feature_points import OPENINGS
 from ..bvh import SurfaceBVH
 from ..surface import Surface
 
-STATIONS = np.array([0.0, 0.15, 0.3, 0.5, 0.7, 0.85, 1.0])  # from right corner to left
-MOUTH_REACH, EYE_REACH = 44.0, 20.0  # how far to each side a slit is looked for
+# These run from the right corner to the left.
+STATIONS = np.array([0.0, 0.15, 0.3, 0.5, 0.7, 0.85, 1.0])
+MOUTH_REACH, EYE_REACH = 44.0, 20.0  # A slit is looked for this far to each side.
 
 
 class Contour(NamedTuple):
@@ -35,7 +36,7 @@ def _at_stations(upper: Floats, lower: Floats) -> Contour:
 
 
 def _run_around(flags: Mask, middle: int) -> slice | None:
-    """The unbroken run of True that is nearest to `middle`."""
+    """Return the unbroken run of True that is nearest to `middle`."""
     if not flags.any():
         return None
     seed = np.flatnonzero(flags)[np.abs(np.flatnonzero(flags) - middle).argmin()]
@@ -44,7 +45,7 @@ def _run_around(flags: Mask, middle: int) -> slice | None:
 
 
 def eye_contour(skin: SurfaceBVH, behind: SurfaceBVH | None, middle: Floats) -> Contour | None:
-    """Where the skin gives way to a hole, a socket, or the eyeball in `behind`."""
+    """Trace where the skin gives way to a hole, a socket, or the eyeball in `behind`."""
     x, z = middle[0] + np.arange(-26, 26, 0.6), middle[2] + np.arange(18, -18, -0.4)
     x = x[x * np.sign(middle[0]) > 3]
     hits = skin.from_the_front(x, z)
@@ -67,7 +68,7 @@ def eye_contour(skin: SurfaceBVH, behind: SurfaceBVH | None, middle: Floats) -> 
 
 
 def slit_contour(skin: Surface, bvh: SurfaceBVH, middle: Floats, reach: float) -> Contour | None:
-    """Where a scan down the face jumps from one lip or closed lid to the other, if it does.
+    """Trace where a scan down the face jumps from one lip or closed lid to the other, if it does.
 
     Lips that touch look continuous, but the way between them over the surface is long.
     """
@@ -95,7 +96,10 @@ def slit_contour(skin: Surface, bvh: SurfaceBVH, middle: Floats, reach: float) -
 
 
 def margin_vertices(bvh: SurfaceBVH, contour: Contour, opening: str) -> dict[str, int]:
-    """An opening's middle landmarks. The vertex nearest to where lips touch may be on either."""
+    """Return an opening's middle landmarks.
+
+    The vertex nearest to where lips touch may be on either.
+    """
     vertices: dict[str, int] = {}
     for side, margin in zip(("upper", "lower"), contour, strict=True):
         found = bvh.anchors(margin[2:5]).nearest_vertices().tolist()

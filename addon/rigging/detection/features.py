@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 
 from ...maths import Floats, Ints, Mask, lengths
+from ...model import point_names as fp
 from ...model.feature_points import IBUG, TWIN
 from ..bvh import SurfaceBVH
 from ..eyeballs import find_eyeball
@@ -15,14 +16,17 @@ from .apertures import EYE_REACH, MOUTH_REACH, Contour, eye_contour, margin_vert
 from .fitting import FreeFit
 from .symmetry import Plane
 
-_NAMES = [*IBUG, "3.1", "3.2", "3.3", "3.4"]
-_UNTRACED = 0.45  # the most confidence at an eye or mouth whose edges could not be traced
+_NAMES = [*IBUG, fp.LEFT_UPPER_LID, fp.RIGHT_UPPER_LID, fp.LEFT_LOWER_LID, fp.RIGHT_LOWER_LID]
+_UNTRACED = 0.45  # An eye or mouth whose edges could not be traced gets at most this confidence.
 
 
 def find_landmarks(
     whole: Surface, is_skin: Mask, island: Ints, plane: Plane
 ) -> tuple[dict[str, int], dict[str, float]]:
-    """Vertices of the skin, and a confidence from 0 to 1 for each. `whole` is in face space."""
+    """Return vertices of the skin, and a confidence from 0 to 1 for each.
+
+    `whole` is in face space.
+    """
     skin = whole.subset(is_skin)
     bvh = skin.bvh
     fit = FreeFit(skin, bvh)
@@ -67,7 +71,7 @@ def find_landmarks(
 
 @cache
 def _template_contours() -> dict[str, Contour]:
-    """Traced just as a head's are, so that the tracing's own bias cancels."""
+    """Trace the template's contours just as a head's are, so that the tracing's bias cancels."""
     skin, stored = template().surface, built_arrays()
     bvh = skin.bvh
     quads = stored["face_quads"][np.isin(stored["face_materials"], ["Sclera", "Iris", "Pupil"])]

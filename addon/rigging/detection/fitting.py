@@ -12,13 +12,13 @@ from ..surface import Surface
 from ..template import template
 
 _FACE_CENTRE, _FACE_REACH = np.array([0.0, 0.0, -35.0]), np.array([100.0, 85.0, 115.0])
-# How far each pass lets the warp give, and what a turn of the normal costs, in millimetres.
+# Each pass has a slack for the warp, and a cost for a turn of the normal, in millimetres.
 _PASSES = ((900, 14), (400, 14), (200, 12), (100, 10), (50, 9), (25, 8), (12, 7))
 
 
 @cache
 def face_samples(spacing: float) -> Ints:
-    """Evenly spread vertices of the template's face that can be seen from in front or below."""
+    """Return evenly spread vertices of the template's face that show from in front or below."""
     surface = template().surface
     x, y, z = surface.points.T
     near = np.flatnonzero((y < 32) & (z < 48) & (z > -108))
@@ -55,7 +55,9 @@ def refine_alignment(
 
 
 class FreeFit:
-    """Matches by place and by normal, so that a nose slides onto a nose. All in face space."""
+    """Warps the template in face space, matching by place and by normal, so a nose slides onto a
+    nose.
+    """
 
     def __init__(self, skin: Surface, bvh: SurfaceBVH) -> None:
         on_face = (np.abs(skin.points - _FACE_CENTRE) < _FACE_REACH).all(axis=1)
@@ -79,7 +81,7 @@ class FreeFit:
             self._improve(slack, turn_cost)
 
     def agreement_near(self, points: Floats) -> Floats:
-        """How well the surfaces agree, from 0 to 1, round these points of the template."""
+        """Return how well the surfaces agree, from 0 to 1, round these points of the template."""
         closeness = np.exp(-((lengths(points[:, None] - self.source) / 10) ** 2)) + 1e-9
         return closeness @ self.agreement / closeness.sum(axis=1)
 

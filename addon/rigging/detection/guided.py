@@ -4,6 +4,7 @@ import numpy as np
 
 from ...errors import MienError
 from ...maths import Floats, lengths, transformed
+from ...model import point_names as fp
 from ...model.feature_points import RIGHT_OF, Landmarks
 from ..placement import Geometry, place
 from ..surface import welded
@@ -11,23 +12,23 @@ from .apertures import MOUTH_REACH, margin_vertices, slit_contour
 from .symmetry import Plane, symmetry_planes
 
 PROMPTS = {
-    "9.3": "the tip of the nose",
-    "ibug.27": "the top of the nose, between the eyes",
-    "8.1": "the top edge of the upper lip",
-    "2.2": "the middle of the line between the lips",
-    "8.2": "the bottom edge of the lower lip",
-    "2.1": "the bottom of the chin",
-    "8.3": "the left corner of the mouth",
-    "3.11": "the inner corner of the left eye",
-    "3.1": "the edge of the left upper lid",
-    "3.7": "the outer corner of the left eye",
-    "3.3": "the edge of the left lower lid",
-    "4.3": "the middle of the left eyebrow",
+    fp.NOSE_TIP: "the tip of the nose",
+    fp.NOSE_BRIDGE: "the top of the nose, between the eyes",
+    fp.UPPER_LIP_OUTER: "the top edge of the upper lip",
+    fp.UPPER_LIP_INNER: "the middle of the line between the lips",
+    fp.LOWER_LIP_OUTER: "the bottom edge of the lower lip",
+    fp.CHIN: "the bottom of the chin",
+    fp.LEFT_MOUTH_CORNER: "the left corner of the mouth",
+    fp.LEFT_EYE_INNER: "the inner corner of the left eye",
+    fp.LEFT_UPPER_LID: "the edge of the left upper lid",
+    fp.LEFT_EYE_OUTER: "the outer corner of the left eye",
+    fp.LEFT_LOWER_LID: "the edge of the left lower lid",
+    fp.LEFT_BROW_MIDDLE: "the middle of the left eyebrow",
 }
 
 
 def from_clicks(face: Geometry, clicks: dict[str, Floats]) -> Landmarks:
-    """`clicks` has a place for each of `PROMPTS`. The result's are vertices of `face`."""
+    """Return landmarks as vertices of `face`, given a place for each of `PROMPTS`."""
     if missing := [prompt for name, prompt in PROMPTS.items() if name not in clicks]:
         raise MienError(f"{missing[0]} has not been placed")
     plane = _middle_plane(
@@ -36,18 +37,20 @@ def from_clicks(face: Geometry, clicks: dict[str, Floats]) -> Landmarks:
     places = clicks | {
         RIGHT_OF[name]: plane.mirrored(clicks[name]) for name in clicks.keys() & RIGHT_OF
     }
-    places["2.3"] = places["2.2"]
+    places[fp.LOWER_LIP_INNER] = places[fp.UPPER_LIP_INNER]
     placed = place(face, {name: tuple(place) for name, place in places.items()})
 
     skin = placed.surface.subset(placed.is_skin)
     bvh, landmarks = skin.bvh, placed.landmarks
-    if lips := slit_contour(skin, bvh, transformed(placed.to_face, clicks["2.2"]), MOUTH_REACH):
+    if lips := slit_contour(
+        skin, bvh, transformed(placed.to_face, clicks[fp.UPPER_LIP_INNER]), MOUTH_REACH
+    ):
         landmarks = landmarks | margin_vertices(bvh, lips, "mouth")
     return {name: int(placed.skin_sources[vertex]) for name, vertex in landmarks.items()}
 
 
 def _middle_plane(face: Geometry, midline: Floats) -> Plane:
-    """The mesh's own plane of symmetry if the clicks lie on it, since they are less exact."""
+    """Return the mesh's own plane of symmetry if the less exact clicks lie on it."""
     surface, _ = welded(face.points, face.triangles, face.owners)
     island = surface.islands()
     skin = surface.subset(island == island[lengths(surface.points - midline[-1]).argmin()])

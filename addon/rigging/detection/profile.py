@@ -1,4 +1,4 @@
-"""Guesses at where a face is: the template's profile, tried all along a mesh's midline."""
+"""Guesses where a face is, by trying the template's profile all along a mesh's midline."""
 
 from functools import cache
 
@@ -6,22 +6,26 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ...maths import Floats, Ints, lengths, normalised
+from ...model import point_names as fp
 from ..surface import Surface
 from ..template import template
 from .symmetry import Plane
 
-_FACE_HEIGHT = 140.0  # millimetres from brow to chin
+_FACE_HEIGHT = 140.0  # This is the distance from brow to chin, in millimetres.
 # The face may be all of the midline's extent, or as little as this part of it.
 _MIN_FACE_SHARE = 1 / 16
-_CELL, _REACH = 2.5, 3  # the grid's cell in millimetres, and how many cells a match may be off
+# The grid's cells are this many millimetres, and a match may be this many cells off.
+_CELL, _REACH = 2.5, 3
 _TILTS = np.radians([-32, -16, 0, 16, 32])
 _GUESSES_PER_SIZE = 4
 
 
 @cache
 def _template_profile() -> tuple[NDArray, NDArray]:
-    """Points from brow to throat and their normals, as forward + up * 1j from the nose's tip."""
-    surface, tip = template().surface, template().position("9.3")
+    """Return points from brow to throat and their normals, as forward + up * 1j from the nose's
+    tip.
+    """
+    surface, tip = template().surface, template().position(fp.NOSE_TIP)
     bvh = surface.bvh
     rays: list[tuple[ArrayLike, ArrayLike]] = [
         ((0, -200, z), (0, 1, 0)) for z in np.arange(24, -100, -5.0)
@@ -33,7 +37,7 @@ def _template_profile() -> tuple[NDArray, NDArray]:
 
 
 def guesses(surface: Surface, plane: Plane) -> list[tuple[float, Floats]]:
-    """Scores, and 4 x 4 matrices from face space to the surface's."""
+    """Return scores, and 4 x 4 matrices from face space to the surface's."""
     across = normalised(np.cross(plane.normal, np.eye(3)[np.abs(plane.normal).argmin()]))
     axes = across + 1j * np.cross(plane.normal, across)
     starts, ends = (points @ axes for points in _section(surface, plane))
@@ -48,13 +52,13 @@ def guesses(surface: Surface, plane: Plane) -> list[tuple[float, Floats]]:
             matrix = np.eye(4)
             matrix[:3, :3] = np.column_stack([np.cross(back, upward), back, upward]) * scale
             nose = (axes.conj() * tip * scale).real + plane.normal * plane.offset
-            matrix[:3, 3] = nose - matrix[:3, :3] @ template().position("9.3")
+            matrix[:3, 3] = nose - matrix[:3, :3] @ template().position(fp.NOSE_TIP)
             found.append((score, matrix))
     return found
 
 
 def _section(surface: Surface, plane: Plane) -> tuple[Floats, Floats]:
-    """The two ends of every line in which a triangle meets the plane."""
+    """Return the two ends of every line in which a triangle meets the plane."""
     # Nudged, because a symmetric mesh has a row of vertices exactly on it.
     heights = plane.heights(surface.points)
     heights = heights - 1e-4 * np.abs(heights).max()
@@ -68,7 +72,9 @@ def _section(surface: Surface, plane: Plane) -> tuple[Floats, Floats]:
 
 
 def _best_matches(starts: Floats, ends: Floats) -> list[tuple[float, complex, complex, complex]]:
-    """At one size: score, the nose's tip, and the forward and up directions."""
+    """Return the best matches at one size: a score, the nose's tip, and the forward and up
+    directions.
+    """
     along = np.cumsum(np.abs(ends - starts))
     marks = np.arange(0, along[-1], _CELL / 2)
     line = np.searchsorted(along, marks, side="right")

@@ -21,7 +21,7 @@ class Plane(NamedTuple):
 
 
 def symmetry_planes(surface: Surface, bvh: SurfaceBVH) -> list[Plane]:
-    """The likeliest few, best first, starting from the principal axes and the world's."""
+    """Return the likeliest few planes, best first, refined from the principal and world axes."""
     points, _ = surface.samples(4000)
     centre = points.mean(axis=0)
     size = float(lengths(points - centre).mean())
@@ -41,7 +41,7 @@ def symmetry_planes(surface: Surface, bvh: SurfaceBVH) -> list[Plane]:
 def _refined(
     plane: Plane, points: Floats, surface: Surface, bvh: SurfaceBVH
 ) -> tuple[float, Plane]:
-    """Gauss-Newton on the gaps between the mirror image and the surface, distrusting large ones."""
+    """Refine a plane by Gauss-Newton on the gaps to the mirror image, distrusting large gaps."""
     centre = points.mean(axis=0)
     for _ in range(6):
         image = plane.mirrored(points)

@@ -1,4 +1,4 @@
-"""Any audio that Blender decodes, as mono samples at the rate for listening."""
+"""Decodes any audio that Blender can, to mono samples."""
 
 import importlib
 from contextlib import suppress
@@ -41,7 +41,7 @@ def decode(path: Path, rate: int = RATE) -> Audio:
 
 
 def play(audio: Audio) -> None:
-    """Play it now, where there is anything to play it on."""
+    """Play a sound now, if there is a device to play it on."""
     if aud and not bpy.app.background:
         with suppress(aud.error):
             aud.Device().play(aud.Sound.buffer(audio.samples[:, None], audio.rate))
@@ -55,7 +55,7 @@ def _decoded(path: Path, rate: int) -> Audio:
         samples = sound.limit(0, MAX_SECONDS).rechannel(1).resample(rate, True).data()[:, 0]
     except (aud.error, ZeroDivisionError) as error:
         raise MienError(mixdown.UNDECODABLE, path) from error
-    # Only these two state their length exactly.
+    # Only these two formats state their length exactly.
     if path.suffix.lower() in (".flac", ".aiff") and len(samples) / rate < promised - 0.25:
         raise MienError(
             f"this recording is cut off: {len(samples) / rate / promised:.0%} of it is there", path

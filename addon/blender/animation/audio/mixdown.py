@@ -1,4 +1,4 @@
-"""Sound as Blender's sequencer mixes it."""
+"""Mixes and decodes sound through Blender's sequencer."""
 
 import shutil
 import tempfile
@@ -18,8 +18,8 @@ _FPS = 100
 
 
 def write(scene: Scene, path: Path, **settings: Any) -> None:
-    """The frame range as a WAV file."""
-    # In the operator's path, # and braces stand for other things.
+    """Write the sound of the frame range as a WAV file."""
+    # The operator would replace # and braces in its path, so it writes to a plain one.
     with (
         tempfile.TemporaryDirectory() as folder,
         bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]),
@@ -31,7 +31,7 @@ def write(scene: Scene, path: Path, **settings: Any) -> None:
 
 
 def decode(path: Path, rate: int) -> Audio:
-    """A recording, by way of a throwaway scene."""
+    """Decode a recording by mixing down a temporary scene."""
     scene, sounds = bpy.data.scenes.new("Mien Decoder"), set(bpy.data.sounds)
     try:
         scene.render.fps, scene.render.fps_base = _FPS, 1

@@ -1,4 +1,4 @@
-"""Sound in the sequencer: packed into the file, and at the frame where the face has it."""
+"""Adds sound to the sequencer, packed into the file and in step with the face."""
 
 import tempfile
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ def all_in(scene: Scene) -> list[Any]:
 
 
 def add(scene: Scene, line: Line, frame: int, like: Any = None) -> Any:
-    """`like` is a strip of the same line, whose sound it shares."""
+    """Add a strip for a line. It shares the sound of `like`, an earlier strip of the same line."""
     if not HAS_SOUND:
         raise MienError("this Blender was built without sound")
     end = frame + line.seconds * scene_fps(scene)

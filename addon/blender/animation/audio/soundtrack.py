@@ -1,4 +1,4 @@
-"""The sound of a scene or a script as one file."""
+"""Writes the sound of a scene or of a performance as one file."""
 
 import shutil
 from pathlib import Path
@@ -18,7 +18,7 @@ _RATE = 44_100
 
 
 def of_scene(scene: Scene, path: Path) -> bool:
-    """Whether there was any to write."""
+    """Write the scene's sound, and say whether it has any."""
     if not HAS_SOUND or not sound_strips.all_in(scene):
         return False
     mixdown.write(scene, path)

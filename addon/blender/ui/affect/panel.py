@@ -106,7 +106,7 @@ class MIEN_UL_emotions(UIList):
         right.prop(item, "mien_intensity", text="", slider=True)
 
     def draw_filter(self, context: Context | None, layout: UILayout) -> None:
-        """The list is always the character's own markers, in time order."""
+        """Draw no filter, since the list is always the character's own markers in time order."""
 
     def filter_items(self, context: Any, scene: Any, name: str | None) -> Any:
         own = [marker for marker, _ in emotion_markers.listed(scene, character_in(context).face)]

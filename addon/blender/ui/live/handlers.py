@@ -39,7 +39,7 @@ class LiveSessionHandlers:
         LiveSessionHandlers.current = self
 
     def view(self, context: Context) -> Any:
-        """The viewport where it began, or else any."""
+        """Return the viewport where the session began, or else any."""
         areas = (
             [area for area in context.screen.areas if area.type == "VIEW_3D"]
             if context.screen

@@ -70,7 +70,10 @@ class MIEN_OT_gamepad(CharacterOperator):
         self._running.stop(file_stays=False)
 
     def _is_ours(self, context: Context, event: Event) -> bool:
-        """Only over the viewport, so that the rest of Blender works as usual."""
+        """Handle an event and say so.
+
+        Only events over the viewport count, so the rest works as usual.
+        """
         from ..overlays import pad_overlay
 
         session, area = self._running.session, self._running.view(context)
@@ -113,7 +116,7 @@ def _in_view(area: Any, event: Event) -> tuple[int, int] | None:
 
 
 def _finish(running: LiveSessionHandlers) -> None:
-    """The pose goes on the sliders, to be worked on further."""
+    """End the session, and leave its pose on the sliders to be worked on further."""
     session, pose = running.session, running.session.inputs.pose()
     running.stop()
     if session.has_recorded or live_settings(session.scene).use_overdub:
@@ -129,7 +132,7 @@ class MIEN_OT_live_order(MienOperator):
 
     bl_idname = "mien.live_order"
     bl_label = "Live Session"
-    bl_options = {"INTERNAL"}  # the session makes its own undo steps
+    bl_options = {"INTERNAL"}  # The session makes its own undo steps.
 
     order: Annotated[
         str,

@@ -1,4 +1,4 @@
-"""The sidebar's panel for live performance, and its settings."""
+"""The sidebar's panel for live performance."""
 
 from typing import TYPE_CHECKING, Any
 

@@ -1,4 +1,4 @@
-"""Video, contact sheet and glTF."""
+"""Operators that render video, frames and contact sheets, and export glTF and FAP files."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -162,7 +162,7 @@ class MIEN_OT_export_gltf(ExportOperator):
 
     bl_idname = "mien.export_gltf"
     bl_label = "Export glTF"
-    bl_options = set()  # it changes nothing, so there is nothing to undo
+    bl_options = set()  # Exporting changes nothing, so there is nothing to undo.
 
     filename_ext = ".glb"
     filter_glob: Annotated[str, StringProperty(default="*.glb;*.gltf", options={"HIDDEN"})]

@@ -25,16 +25,16 @@ def _settled(persona: Persona, names: tuple[str, ...]) -> Floats:
 @dataclass(frozen=True)
 class Disc:
     title: str
-    traits: tuple[str, ...]  # the first two are its axes
+    traits: tuple[str, ...]  # The first two are its axes.
     axes: tuple[str, str]
-    labels: tuple[str, ...]  # anticlockwise from the right
+    labels: tuple[str, ...]  # These go anticlockwise from the right.
     in_words: Callable[[Floats], str]
 
     def place(self, face: Object) -> Floats:
         return _settled(character_settings(face).as_persona(), self.traits)
 
     def origin(self, face: Object) -> Floats:
-        """Where the five traits alone put the character."""
+        """Return where the five traits alone put the character."""
         persona = character_settings(face).as_persona()
         unmoved = replace(persona, traits=persona.traits | dict.fromkeys(self.traits, 0.0))
         return _settled(unmoved, self.traits)[:2]

@@ -36,7 +36,7 @@ def _texture(path: Path) -> gpu.types.GPUTexture | None:
 
 @lru_cache(maxsize=1)
 def _pixels(path: Path) -> NDArray | None:
-    """Through a preview, since nothing may be added to the file while it is being drawn."""
+    """Load a picture as a preview, since nothing may be added to the file while it is drawn."""
     if not path.exists():
         return None
     previews = bpy.utils.previews.new()
@@ -46,7 +46,7 @@ def _pixels(path: Path) -> NDArray | None:
         pixels = np.array(preview.image_pixels_float[:], np.float32).reshape(shape)
     finally:
         bpy.utils.previews.remove(previews)
-    return pixels**2.2 if pixels.size else None  # the viewport expects linear light
+    return pixels**2.2 if pixels.size else None  # The viewport expects linear light.
 
 
 @contextmanager
@@ -59,7 +59,7 @@ def canvas(corner: ArrayLike, unit: float | None = None) -> Iterator["Canvas"]:
 
 
 class Canvas:
-    """Places count from a corner, in units of so many pixels."""
+    """Draws in coordinates that count from a corner, in units of so many pixels."""
 
     def __init__(self, corner: Floats, unit: float) -> None:
         self._corner, self._unit = corner, unit
@@ -80,7 +80,7 @@ class Canvas:
     def dot(self, centre: ArrayLike, radius: float, colour: Colour) -> None:
         zigzag = np.stack([_CIRCLE, 0 * _CIRCLE], axis=1).reshape(-1, 2)
         self._fill(np.add(centre, zigzag * radius), colour)
-        self.ring(centre, radius, colour)  # which smooths its edge
+        self.ring(centre, radius, colour)  # The ring smooths the dot's edge.
 
     def text(
         self,
@@ -90,7 +90,7 @@ class Canvas:
         size: float = 11,
         along: float = 0.5,
     ) -> None:
-        """`place` is on the text's middle line, that far `along` it."""
+        """Draw text. `place` is on its middle line, the fraction `along` of the way across."""
         blf.size(0, size * self._unit)
         x, y = self._corner + np.multiply(place, self._unit)
         blf.position(
@@ -98,7 +98,7 @@ class Canvas:
         )
         blf.color(0, *colour)
         blf.draw(0, text)
-        gpu.state.blend_set("ALPHA")  # text switches it off
+        gpu.state.blend_set("ALPHA")  # Drawing text switches blending off.
 
     def picture(self, corner: ArrayLike, side: float, path: Path) -> None:
         if texture := _texture(path):

@@ -15,7 +15,10 @@ _GAP, _HEADROOM, _MIN_SCALE = 8.0, 110.0, 0.72
 
 
 def placement(context: Context, name: str) -> tuple[Floats, float]:
-    """A board's corner in pixels, and its unit. They stack up the left, and then start a column."""
+    """Return an overlay's corner in pixels, and its unit.
+
+    Overlays stack up the left, in columns.
+    """
     scale, shown = (
         ui_scale(),
         scene_settings(scene_of(context)).shown_overlays(),

@@ -38,7 +38,7 @@ _MARKS = {
 
 
 def _placement(area: Any) -> tuple[Floats, float]:
-    """At the bottom, between the toolbar and the sidebar."""
+    """Return the corner and unit that put the pad at the bottom, between toolbar and sidebar."""
     widths = {region.type: region.width for region in area.regions}
     system = preferences().system
     left, right = (widths[name] * system.use_region_overlap for name in ("TOOLS", "UI"))
@@ -56,7 +56,7 @@ def stick_positions(area: Any, pixel: tuple[int, int]) -> dict[str, complex]:
 
 
 def displayed_state(session: LiveSession, now: float) -> object:
-    """Whatever it shows, so that the viewport is redrawn only when that changes."""
+    """Return all that the overlay shows, so that the viewport is redrawn only when that changes."""
     inputs, is_timed = session.inputs, session.take or session.practice
     mappers = [
         (mapper.layer.name, mapper.side, mapper.pulls)
@@ -162,7 +162,7 @@ def _layers(canvas: Canvas, session: LiveSession) -> None:
 
 
 def _extras(canvas: Canvas, session: LiveSession, now: float) -> None:
-    """Above the pad: the glove and practice on the left, and a take in the middle."""
+    """Draw the glove and the practice target above the pad on the left, and a take above it."""
     floor, glove = _SIZE[1] + 6, session.inputs.glove
     if glove.is_present:
         canvas.box((0, floor), (190, floor + 142), BACKGROUND)

@@ -23,7 +23,7 @@ REGION_ITEMS = (
 
 
 class _Pictures:
-    """Blender needs an enum's items to stay alive, and asks for them on every redraw."""
+    """Caches the enum's items, which Blender asks for on every redraw and needs to stay alive."""
 
     def __init__(self) -> None:
         self.items: list[tuple[str, str, str, Any, int]] = []

@@ -25,7 +25,7 @@ class NameProperty:
 
 
 class SaveOperator(CharacterOperator, NameProperty):
-    bl_options = set()  # the library is outside the file, and so outside its undo
+    bl_options = set()  # The library is outside the file, and so outside its undo.
 
     overwrite: Annotated[
         bool,
@@ -103,7 +103,7 @@ class MIEN_OT_rename_expression(MienOperator, NameProperty):
 
     def invoke(self, context: Context, event: Event) -> Status:
         if self.name in FACES:
-            return self.execute(context)  # which says why not
+            return self.execute(context)  # Executing reports that a shipped one cannot be renamed.
         self.new_name = self.name
         return window_manager(context).invoke_props_dialog(self, confirm_text="Rename")
 

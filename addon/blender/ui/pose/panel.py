@@ -71,7 +71,7 @@ class MIEN_PT_action_units(CharacterPanel):
             if unit.sided and (unit.recipe.get("opposed") or not sliders.use_symmetry):
                 column.label(text=label)
                 row = column.row(align=True)
-                for side in "RL":  # as the face is seen from the front
+                for side in "RL":  # The right side comes first, as the face is seen from the front.
                     row.prop(sliders, f"{name}_{side}", text=side, slider=True)
             else:
                 column.prop(sliders, unit.channels[0], text=label, slider=True)

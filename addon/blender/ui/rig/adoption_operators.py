@@ -113,7 +113,8 @@ class MIEN_OT_save_mapping(CharacterOperator, ExportHelper):
         character = character_in(context)
         meanings = dict(character.keys)
         for mesh in character.keyed:
-            meanings |= key_discovery.stored_mapping(mesh)  # with the keys that are switched off
+            # The stored mapping also has the keys that are switched off.
+            meanings |= key_discovery.stored_mapping(mesh)
         write_document(path_from(self.filepath, "a file"), key_mapping.as_document(meanings))
 
 

@@ -7,6 +7,7 @@ from bpy.types import Context, Event, Object, SpaceView3D
 
 from ....errors import MienError
 from ....jobs import finish
+from ....model import point_names as fp
 from ....model.feature_points import IBUG
 from ...common.access import required, scene_of
 from ...settings.rig import sets_property
@@ -16,7 +17,7 @@ from ..context import ui_scale, window_manager
 if TYPE_CHECKING:
     from ....maths import Floats
 
-# The diagram's lines, as runs of iBUG points: jaw, brows, nose, eyes and lips.
+# The diagram's lines are runs of iBUG points: jaw, brows, nose, eyes and lips.
 _STROKES = (
     range(17), range(17, 22), range(22, 27), range(27, 31), range(31, 36),
     [*range(36, 42), 36], [*range(42, 48), 42], [*range(48, 60), 48], range(60, 65),
@@ -48,7 +49,7 @@ class MIEN_OT_place_points(MienOperator):
 
         places = {name: place for name, (_, place) in zip(PROMPTS, self._clicks, strict=True)}
         # The chin is skin even where the nose and lips are pieces stuck on it.
-        face = self._clicks[list(PROMPTS).index("2.1")][0]
+        face = self._clicks[list(PROMPTS).index(fp.CHIN)][0]
         face = finish(build.rig_head(face, places, build.RigOptions(self.sets), self.warn))
         selection.select([face])
         self.report({"INFO"}, f"Rigged '{face.name}'")
@@ -85,7 +86,7 @@ class MIEN_OT_place_points(MienOperator):
             return {"RUNNING_MODAL"}
         try:
             self.run(context)
-        except MienError as error:  # the clicks are kept, so that the wrong ones can be redone
+        except MienError as error:  # The clicks are kept, so that the wrong ones can be redone.
             self.warn(f"{error.cause}; go back with Backspace")
             del self._clicks[-1]
             return {"RUNNING_MODAL"}

@@ -25,7 +25,9 @@ from ..context import viewport
 
 
 def face_to_rig(context: Context) -> Object | None:
-    """The face of the rigged character that the active object is part of, or else that object."""
+    """Return the face of the rigged character that the active object is part of, or else that
+    object.
+    """
     from ...character.character import Character
 
     active = context.active_object
@@ -35,7 +37,7 @@ def face_to_rig(context: Context) -> Object | None:
 
 
 class RigOperator(MienOperator):
-    """For a rig that Mien generated."""
+    """This operator works only on a rig that Mien generated."""
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -182,7 +184,8 @@ class MIEN_OT_show_points(RigOperator):
         if not landmark_empties.shown(face):
             landmark_empties.show(face)
             if view := viewport(context):
-                view.overlay.show_relationship_lines = False  # one for each point
+                # Each point would draw a line to the face.
+                view.overlay.show_relationship_lines = False
         elif landmark_empties.dragged(face):
             raise MienError("points have been moved; rebuild the rig first, or undo")
         else:

@@ -1,4 +1,4 @@
-"""Posing by hand, and baking the shot or a script in a text."""
+"""Operators that bake the shot or a text, and that start and check scripts."""
 
 from typing import TYPE_CHECKING, Annotated
 
