@@ -115,6 +115,8 @@ def test_output_operators_write_their_files(face, tmp_path):
 
 
 def _state():
+    # Undo plays the animation again, which replaces a pose that has not been keyed.
+    bpy.context.scene.frame_set(bpy.context.scene.frame_current)
     face = bpy.data.objects.get("Mien Face")
     markers = [marker.name for marker in bpy.context.scene.timeline_markers]
     names = [sorted(bpy.data.texts.keys()), sorted(bpy.data.sounds.keys()), markers]
