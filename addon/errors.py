@@ -56,3 +56,14 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     choices = list(spellings.values())
     listed = ", ".join(choices[:16]) + (", ..." if len(choices) > 16 else "")
     return f"unknown {kind} {quoted(name)}; choose from {listed}"
+
+
+def from_system(error: OSError) -> MienError:
+    """Word a failure such as a full disk, which can strike anywhere, as bad input is worded."""
+    return MienError(error.strerror or str(error), error.filename)
+
+
+def first_few(names: Iterable[str], limit: int = 12) -> str:
+    """List names in a message, without letting hundreds of them swamp it."""
+    listed = list(names)
+    return ", ".join(listed[:limit]) + f" and {len(listed) - limit} more" * (len(listed) > limit)

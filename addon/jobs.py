@@ -8,6 +8,8 @@ from collections.abc import Callable, Generator
 from contextlib import closing
 from typing import TypeVar
 
+from .errors import from_system
+
 _Result = TypeVar("_Result")
 Job = Generator[float, None, _Result]
 Progress = Callable[[float], None]
@@ -20,6 +22,8 @@ def finish(job: Job[_Result], progress: Progress | None = None) -> _Result:
                 done = next(job)
             except StopIteration as end:
                 return end.value
+            except OSError as error:
+                raise from_system(error) from error
             if progress:
                 progress(done)
 

@@ -51,6 +51,18 @@ def _fields_from(**plain_names: str) -> Step:
     return lambda plain: {field: plain.get(name, False) for field, name in plain_names.items()}
 
 
+def _add_anchors(rig: Document) -> Document:
+    places = rig["feature_points"]
+    vertices = rig.get("feature_vertices", {})
+    return rig | {"anchors": {str(vertex): places[name] for name, vertex in vertices.items()}}
+
+
+def _add_bake_identity(bake: Document) -> Document:
+    """Version 1 did not say whose a bake was, so what is not known is None."""
+    unknown = dict.fromkeys(("action", "part", "face", "fps"))
+    return bake | unknown | {"id": bake["name"], "is_layered": True, "is_shelved": True}
+
+
 # These are JSON files.
 CHARACTER_PRESET = Format("mien-character")
 EXPRESSION = Format("mien-expression")
@@ -60,7 +72,7 @@ MAPPING = Format("mien-mapping")
 
 # These are custom properties in a .blend file. Each name is the property's.
 ARMATURE = Format("mien_armature")
-BAKE = Format("mien_bake")
+BAKE = Format("mien_bake", (_add_bake_identity,))
 CHARACTER_NUMBER = Format("mien_number", (_fields_from(number="mien_number"),))
 DIALOGUE = Format(
     "mien_dialogue",
@@ -73,7 +85,7 @@ LINE_ANALYSIS = Format("mien_line")
 MIRROR = Format("mien_mirroring")
 MOOD_CURVES = Format("mien_mood")
 REGIONS = Format("mien_regions")
-RIG = Format("mien_rig")
+RIG = Format("mien_rig", (_add_anchors,))
 SCRIPT_SOUND = Format("mien_script", (_fields_from(number="mien_script"),))
 SET_ASIDE = Format("mien_set_aside", (_fields_from(),))
 SKINNING = Format("mien_binding")

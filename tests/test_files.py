@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from addon.errors import MienError
 from addon.formats import landmarks, mtl, wav
-from addon.formats.files import atomic_output, read_text
+from addon.formats.files import read_text
+from addon.formats.output_files import atomic_output
 from addon.model.feature_points import FEATURE_POINTS, IBUG
 from addon.model.sound import Audio
 

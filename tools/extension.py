@@ -81,9 +81,22 @@ def _add_wheels(package: Path, platform: str) -> str:
     for python in _PYTHONS if platform != PLAIN else ():
         tags = [f"--platform={tag}" for tag in PLATFORMS[platform]]
         _download(package / "wheels", f"--python-version={python}", *tags, *_LIBRARIES)
+    for wheel in list((package / "wheels").iterdir()):
+        wheel.rename(wheel.with_name(name_for_blender(wheel.name, platform)))
     wheels = sorted(f"./wheels/{wheel.name}" for wheel in (package / "wheels").iterdir())
     platforms = "" if platform == PLAIN else f'platforms = ["{platform}"]\n'
     return f"{platforms}wheels = {json.dumps(wheels, indent=2)}\n\n"
+
+
+def name_for_blender(name: str, platform: str) -> str:
+    """Rename a wheel so that Blender 4.2.0, which reads only part of its tags, picks rightly."""
+    library, version, python, abi, system = name.removesuffix(".whl").split("-")
+    # It ignores the Python version, and of two wheels takes the one whose name sorts last. A build
+    # number, which changes nothing else, puts the one for a later Python first.
+    build = ["1"] if python.startswith("cp") and python != "cp311" and abi != "abi3" else []
+    if system.endswith("universal2"):
+        system = system.replace("universal2", "arm64" if "arm64" in platform else "x86_64")
+    return "-".join([library, version, *build, python, abi, system]) + ".whl"
 
 
 def _download(folder: Path, *arguments: str) -> None:

@@ -15,7 +15,7 @@ from ..blender.render import frames as _frames
 from ..blender.render import video
 from ..blender.render.temp_scene import RenderSettings
 from ..formats import channel_table, fap
-from ..formats.files import atomic_output
+from ..formats.output_files import atomic_output
 from ..jobs import Progress, finish
 from ..model.channels import as_pose
 from ..model.clip import Clip
@@ -122,7 +122,8 @@ def save_fap(path: FilePath, clip: Clip | None = None, character: Object | None 
     """Write an MPEG-4 stream of a clip, or else of what the character does over the frame range."""
     with atomic_output(Path(path)) as file:
         fap.write(
-            clip or finish(sampling.scene_clip(current_scene(), found_character(character))), file
+            clip or finish(sampling.scene_clip(current_scene(), found_character(character), warn)),
+            file,
         )
 
 

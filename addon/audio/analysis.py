@@ -13,7 +13,7 @@ from ..model.phones import Phone
 from ..model.sound import Audio, AudioAnalysis, Line
 from . import acoustics, music
 from .acoustics import STEPS
-from .speech import loudness, recognition, spectrum, sphinx
+from .speech import espeak, loudness, recognition, spectrum, sphinx
 
 _CACHE_SIZE, _LOUD_DECIBELS = 32, 8.0
 # Each analysis is kept with its warnings, so that baking again does not repeat the work.
@@ -68,6 +68,10 @@ def _analyse(line: Line, audio: Audio, language: str, warn: Warn) -> Job[AudioAn
         return music.analyse(audio, level)
     phones, level = [], acoustics.voice_levels(audio)
     if language.lower().replace("_", "-").partition("-")[0] != "en":
+        try:
+            espeak.require_language(language)
+        except MienError as error:
+            warn(f"the mouth follows the sound alone: {error.cause}")
         if line.transcript:
             warn("only English is aligned to a transcript, so the mouth follows the sound alone")
     elif not sphinx.is_installed():

@@ -3,11 +3,14 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
+from ..resources import VERSION
+
 _HEADS = ".blend, .glb, .gltf, .vrm, .fbx or .obj"
 
 
 def parser() -> ArgumentParser:
     main = ArgumentParser(prog="mien", description="Facial rigging and animation for Blender.")
+    main.add_argument("--version", action="version", version=f"mien {VERSION}")
     commands = main.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     demo = commands.add_parser("demo", help="act a short scene: a video, a .glb and a .blend")
@@ -97,6 +100,9 @@ def parser() -> ArgumentParser:
 
     check = commands.add_parser("check", help="check a rig, or any file that Mien reads")
     check.add_argument("file", type=Path, metavar="FILE")
+    check.add_argument(
+        "--strict", action="store_true", help="exit with 1 if a check fails, or there is a warning"
+    )
     return main
 
 

@@ -28,6 +28,7 @@ def rig(options: Namespace, sets: list[str], planned: outputs.Outputs, console: 
     render = RenderSettings(options.quality, options.size)
     if options.head:
         api.open_head(options.head)
+        outputs.refuse_inputs(planned, open_save.files_in_use())
         with _errors_in(options.head):
             face = api.rig(None, options.landmarks, sets=sets, progress=console.progress("rigging"))
             _fix_mouth(options, Character.from_object(face, current_scene()))
@@ -54,6 +55,7 @@ def bake(
 ) -> None:
     render = RenderSettings(options.quality, options.size)
     character, scene = _prepare_character(options, console), current_scene()
+    outputs.refuse_inputs(planned, open_save.files_in_use())
     acting = PerformOptions(None, None, options.constraints, persona, options.seed, inputs)
     clip, clips = None, None
     if len(scripts) > 1 and not options.together:
@@ -113,9 +115,7 @@ def check(path: Path, console: Console) -> None:
     api.open_head(path)
     with _errors_in(path):
         for finding in api.check_rig():
-            console.say(
-                f"{'ok  ' if finding.passed else 'FAIL'}  {finding.check}: {finding.summary}"
-            )
+            console.report(finding.passed, f"{finding.check}: {finding.summary}")
 
 
 @contextmanager

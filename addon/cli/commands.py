@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Callable
+from pathlib import Path
 
 from ..behaviour.actor import Actor
 from ..behaviour.performance import check_rate, perform
@@ -10,6 +11,7 @@ from ..formats import key_mapping, landmarks, readers, suffixes
 from ..formats.files import require_file
 from ..formats.json_documents import read_document
 from ..formats.library import Library
+from ..formats.read_context import DEFAULT_FPS
 from ..jobs import finish
 from ..model.events import Inputs
 from ..model.sound import Voice
@@ -18,8 +20,6 @@ from ..rigging.generate import chosen_sets
 from . import inputs, outputs, summaries
 from .arguments import parser
 from .console import Console
-
-_DEFAULT_FPS = 24.0
 
 
 def demo(options: Namespace, console: Console) -> None:
@@ -46,12 +46,14 @@ def rig(options: Namespace, console: Console) -> None:
 def bake(options: Namespace, console: Console) -> None:
     given = [*options.inputs, options.head, options.mapping, options.transcript]
     planned = outputs.plan("bake", options.outputs, given)
+    fps = DEFAULT_FPS if options.fps is None else options.fps
+    check_rate(fps)
     if options.mapping:
         key_mapping.read(options.mapping)
-    events, scripts = inputs.events_and_data(options), inputs.read_scripts(options, console)
+    events, recordings = inputs.events_and_data(options), list[Path]()
+    scripts = inputs.read_scripts(options, console, recordings)
+    outputs.refuse_inputs(planned, recordings)
     persona = Library().character_or_file(options.character) if options.character else None
-    fps = _DEFAULT_FPS if options.fps is None else options.fps
-    check_rate(fps)
     if options.head or any(exporter.write_scene for exporter in planned.values()):
         inputs.require_blender()
         from . import blender_commands

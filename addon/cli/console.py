@@ -27,7 +27,7 @@ class Console:
             os.fdopen(os.dup(stream), "w", buffering=1, errors="backslashreplace")
             for stream in (_STDOUT, _STDERR)
         )
-        self._bar_is_showing = False
+        self._bar_is_showing = self.has_warned = False
         if not os.environ.get("MIEN_VERBOSE"):
             with open(os.devnull, "w") as nowhere:
                 os.dup2(nowhere.fileno(), _STDOUT)
@@ -45,8 +45,14 @@ class Console:
         self._end_bar()
         print(message, file=self._out)
 
+    def report(self, passed: bool, message: str) -> None:
+        """Print the result of one check."""
+        self.has_warned |= not passed
+        self.say(f"{'ok  ' if passed else 'FAIL'}  {message}")
+
     def warn(self, message: str) -> None:
         self._end_bar()
+        self.has_warned = True
         print(f"mien: warning: {message}", file=self._err)
 
     def error(self, message: str) -> None:

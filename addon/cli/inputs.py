@@ -1,12 +1,14 @@
 """Reads the command line's inputs, loading Blender only if a recording has to be decoded."""
 
+import os
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from ..audio.speech import espeak, synthesis
-from ..errors import MienError, quoted
-from ..formats import readers, speech_files, suffixes
-from ..formats.read_context import ReadContext
+from ..errors import MienError, Warn, quoted
+from ..formats import readers, speech_files
+from ..formats.read_context import DEFAULT_FPS, ReadContext
 from ..formats.speech_files import RecordingOptions
 from ..model.cleanup import Cleanup
 from ..model.events import Inputs, make_event, parse_event
@@ -23,45 +25,47 @@ def require_blender() -> None:
         raise MienError(cause) from error
 
 
-def _decode(path: Path) -> Audio:
-    require_blender()
-    from ..blender.animation.audio.decoding import decode
+def read_context(recordings: list[Path] | None = None) -> ReadContext:
+    """Return the context. It adds each recording that it reads to `recordings`."""
 
-    return decode(path)
+    def decode(path: Path, warn: Warn) -> Audio:
+        require_blender()
+        from ..blender.animation.audio import decoding
 
+        if recordings is not None:
+            recordings.append(path)
+        return decoding.decode_voice(path, warn)
 
-def read_context(language: str | None = None) -> ReadContext:
-    return ReadContext(
-        speak=synthesis.synthesize_line,
-        check_speech=espeak.check,
-        decode=_decode,
-        voice_changes={} if language is None else {"language": language},
-    )
+    return ReadContext(speak=synthesis.synthesize_line, check_speech=espeak.check, decode=decode)
 
 
-def read_scripts(options: Namespace, console: Console) -> list[Script]:
-    recording = RecordingOptions(language=options.language, heard_as=options.hear_as)
+def read_scripts(options: Namespace, console: Console, recordings: list[Path]) -> list[Script]:
+    """Read the inputs, and add the recordings that they play to `recordings`."""
+    context = replace(read_context(recordings), fps=options.fps or DEFAULT_FPS)
+    if options.language is not None:
+        espeak.require_language(options.language)
+        context = replace(context, voice_changes={"language": options.language})
+    given = RecordingOptions(language=options.language, heard_as=options.hear_as)
     if options.transcript:
-        if sum(path.suffix.lower() in suffixes.AUDIO for path in options.inputs) != 1:
+        if sum(map(readers.is_recording, options.inputs)) != 1:
             raise MienError("a transcript goes with exactly one recording", options.transcript)
-        recording = speech_files.with_words_file(recording, options.transcript)
-    context = read_context(options.language)
+        given = speech_files.with_words_file(given, options.transcript, console.warn)
     cleanup = Cleanup(options.neutral, options.gain, options.smoothing)
-    scripts = [
-        readers.read(path, context, readers.ReadOptions(_with_own_words(path, recording), cleanup))
-        for path in options.inputs
-    ]
+    scripts = []
+    for path in options.inputs:
+        recording = _with_own_words(path, given, console.warn)
+        scripts.append(readers.read(path, context, readers.ReadOptions(recording, cleanup)))
     for message in (message for script in scripts for message in script.warnings):
         console.warn(message)
     return scripts
 
 
-def _with_own_words(path: Path, options: RecordingOptions) -> RecordingOptions:
+def _with_own_words(path: Path, options: RecordingOptions, warn: Warn) -> RecordingOptions:
     """Take `line.txt` beside `line.wav` for its transcript, so that a batch needs no options."""
     words = path.with_suffix(".txt")
     has_words = options.transcript or options.timings
-    if path.suffix.lower() in suffixes.AUDIO and not has_words and words.is_file():
-        return speech_files.with_words_file(options, words)
+    if not has_words and os.path.isfile(words) and words != path and readers.is_recording(path):
+        return speech_files.with_words_file(options, words, warn)
     return options
 
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 from ..blender.io.exporters import EXPORTERS, Export, Exporter, exporter_for
 from ..errors import MienError
-from ..formats.files import atomic_output, require_file, require_writable
+from ..formats.files import require_file
+from ..formats.output_files import atomic_output, is_among, require_writable
 from ..jobs import finish
 from ..model.clip import Clip
 from .console import Console
@@ -25,10 +27,15 @@ def plan(command: str, paths: Sequence[Path], inputs: Sequence[Path | None]) -> 
             kinds = (suffix for suffix, own in EXPORTERS.items() if command in own.commands)
             raise MienError(f"this command writes {', '.join(kinds)}", path)
         require_writable(path)
-        if path.exists() and any(path.samefile(source) for source in given):
-            raise MienError("this is also an input; give the output another name", path)
         outputs[path] = exporter
+    refuse_inputs(outputs, given)
     return outputs
+
+
+def refuse_inputs(outputs: Outputs, inputs: Sequence[Path]) -> None:
+    for path in outputs:
+        if is_among(path, inputs):
+            raise MienError("this is also an input; give the output another name", path)
 
 
 def write(outputs: Outputs, export: Export | None, clip: Clip | None, console: Console) -> None:
@@ -40,7 +47,7 @@ def write(outputs: Outputs, export: Export | None, clip: Clip | None, console: C
             if exporter.write_clip and clip:
                 exporter.write_clip(clip, file)
             elif exporter.write_scene and export:
-                job = exporter.write_scene(export, file, console.warn)
+                job = exporter.write_scene(replace(export, final_path=path), file, console.warn)
                 notes[path] = finish(job, console.progress(f"writing {path.name}"))
     for path in outputs:
         console.say(f"wrote {path}: {note}" if (note := notes.get(path)) else f"wrote {path}")

@@ -5,13 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import MienError, Warn
+from ..errors import MienError
 from ..model.channels import ALL_RANGES, SPELLINGS, channels_of, is_custom_channel
 from ..model.clip import Clip
+from .capture_units import warn_if_slow
 from .csv_table import Table, fill_gaps
 
 
-def read(table: Table, warn: Warn) -> Clip:
+def read(table: Table) -> Clip:
     names = {
         index: SPELLINGS.get(name, table.names[index])
         for name, index in table.columns.items()
@@ -19,9 +20,10 @@ def read(table: Table, warn: Warn) -> Clip:
     }
     if not names and len(table.columns) > 1:
         raise MienError("none of its columns is a channel", table.path, table.line)
-    table.warn_of_others({"time", *(table.names[index].lower() for index in names)}, warn)
+    table.warn_of_others({"time", *(table.names[index].lower() for index in names)})
     lines, values = table.numbers(table.rows(), [table.columns["time"], *names])
     times, channels = table.clock(lines, values[:, 0]), {}
+    warn_if_slow(table, times)
     for name, column in zip(names.values(), values.T[1:], strict=True):
         for channel in channels_of(name):
             low, high = ALL_RANGES.get(channel, (-1e4, 1e4))

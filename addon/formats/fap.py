@@ -22,6 +22,11 @@ _VISEME, _EXPRESSION, _LOW = slice(0, 4), slice(4, 10), 10  # These are the colu
 _UNIVERSALS = [EXPRESSIONS[ALIASES[str(number)]] for number in range(1, 7)]
 _JAW_SHARE = 0.8  # In a file that never names the jaw, it makes this share of the lower lip's drop.
 _RECOGNISABLE = 0.9  # A face within this cosine of a universal expression is written as FAP 2 too.
+_Line = tuple[int, list[str]]
+
+
+class _ShortLineError(MienError):
+    """A line has too little on it. At the end of a file, that means that the file was cut off."""
 
 
 def read(path: Path, warn: Warn) -> Clip:
@@ -40,7 +45,7 @@ def read(path: Path, warn: Warn) -> Clip:
         raise MienError("expected a header such as: 2.1 name 25 100", path, number)
     frames: list[float] = []
     rows = []
-    for number, frame, row in _frames(lines, path):
+    for number, frame, row in _frames(lines, path, warn):
         if frames and frame <= frames[-1]:
             raise MienError(f"frame {frame:g} follows frame {frames[-1]:g}", path, number)
         if frame / fps > MAX_RECORDING_SECONDS or len(frames) >= MAX_ROWS:
@@ -52,7 +57,7 @@ def read(path: Path, warn: Warn) -> Clip:
     if len(rows) < promised and frames[-1] < promised - 1:
         warn(located(f"it has {len(rows)} of the {promised} frames that its header promises", path))
     times = (np.array(frames) - min(frames[0], 1)) / fps
-    values = np.array(rows)
+    values = _held(np.array(rows))
     channels = _whole_lips(
         {
             name: track
@@ -64,46 +69,66 @@ def read(path: Path, warn: Warn) -> Clip:
     return Clip(times, channels)
 
 
-def _frames(
-    lines: Iterator[tuple[int, list[str]]], path: Path
-) -> Iterator[tuple[int, float, Floats]]:
+def _held(values: Floats) -> Floats:
+    """Give a FAP that is masked off its last value, as MPEG-4 says. Until it has one it is NaN."""
+    given_on = np.where(np.isnan(values), 0, np.arange(len(values))[:, None])
+    return np.take_along_axis(values, np.maximum.accumulate(given_on), axis=0)
+
+
+def _frames(lines: Iterator[_Line], path: Path, warn: Warn) -> Iterator[tuple[int, float, Floats]]:
     """Yield each frame's line, number and values. A FAP that is masked off is NaN."""
-    for number, mask in lines:
-        if len(mask) not in (_COUNT, _COUNT + 1) or not set(mask) <= {"0", "1"}:
-            raise MienError(f"expected a mask of {_COUNT} zeros and ones", path, number)
-        number, written = next(lines, (number, []))
-        low = [column for column, bit in enumerate(mask[2:_COUNT], _LOW) if bit == "1"]
-        high = [part for part, bit in zip((_VISEME, _EXPRESSION), mask, strict=False) if bit == "1"]
-        expanded = [column for part in high for column in range(part.start, part.stop)]
-        spare = mask[_COUNT:] == ["1"]
+    for count, mask in enumerate(lines):
+        values = next(lines, (mask[0], []))
         try:
-            frame, *values = map(float, written)
-        except ValueError as error:
-            cause = (
-                f"expected numbers, not {quoted(' '.join(written))}"
-                if written
-                else "the file ends before this mask's values"
-            )
-            raise MienError(cause, path, number) from error
-        row = np.full(_LOW + len(FAPS), np.nan)
-        if len(values) - spare == len(expanded) + len(low):
-            row[expanded + low] = values[: len(values) - spare]
-        # Greta and Xface write only the choice of viseme or expression.
-        elif len(values) - spare == len(high) + len(low):
-            row[[part.start for part in high] + low] = values[: len(values) - spare]
-            row[[2, 5]] = _FULL
-        else:
-            cause = f"its mask calls for {len(expanded) + len(low)} values, not {len(values)}"
-            raise MienError(cause, path, number)
-        if not all(abs(value) < 1e9 for value in values) or not 0 <= frame < 1e9:
-            raise MienError("a value here is out of all range", path, number)
-        if (
-            (row[:2] > len(VISEMES)).any()
-            or (row[[4, 6]] > len(_UNIVERSALS)).any()
-            or (row[:_LOW] < 0).any()
-        ):
-            raise MienError("visemes run from 0 to 14, and expressions from 0 to 6", path, number)
-        yield number, frame, row
+            frame = _frame(mask, values, path)
+        except _ShortLineError as error:
+            if not count or next(lines, None):
+                raise
+            warn(located("the last frame is cut off, and is left out", path, error.line))
+            return
+        yield values[0], *frame
+
+
+def _frame(mask_line: _Line, value_line: _Line, path: Path) -> tuple[float, Floats]:
+    number, mask = mask_line
+    if len(mask) not in (_COUNT, _COUNT + 1) or not set(mask) <= {"0", "1"}:
+        fault = _ShortLineError if len(mask) < _COUNT and not value_line[1] else MienError
+        raise fault(f"expected a mask of {_COUNT} zeros and ones", path, number)
+    number, written = value_line
+    low = [column for column, bit in enumerate(mask[2:_COUNT], _LOW) if bit == "1"]
+    high = [part for part, bit in zip((_VISEME, _EXPRESSION), mask, strict=False) if bit == "1"]
+    expanded = [column for part in high for column in range(part.start, part.stop)]
+    spare = mask[_COUNT:] == ["1"]
+    try:
+        frame, *values = map(float, written)
+    except ValueError as error:
+        cause = (
+            f"expected numbers, not {quoted(' '.join(written))}"
+            if written
+            else "the file ends before this mask's values"
+        )
+        is_short = not written or written[-1] == "-"
+        raise (_ShortLineError if is_short else MienError)(cause, path, number) from error
+    row = np.full(_LOW + len(FAPS), np.nan)
+    if len(values) - spare == len(expanded) + len(low):
+        row[expanded + low] = values[: len(values) - spare]
+    # Greta and Xface write only the choice of viseme or expression.
+    elif len(values) - spare == len(high) + len(low):
+        row[[part.start for part in high] + low] = values[: len(values) - spare]
+        row[[2, 5]] = _FULL
+    else:
+        cause = f"its mask calls for {len(expanded) + len(low)} values, not {len(values)}"
+        is_short = len(values) < len(expanded) + len(low)
+        raise (_ShortLineError if is_short else MienError)(cause, path, number)
+    if not all(abs(value) < 1e9 for value in values) or not 0 <= frame < 1e9:
+        raise MienError("a value here is out of all range", path, number)
+    if (
+        (row[:2] > len(VISEMES)).any()
+        or (row[[4, 6]] > len(_UNIVERSALS)).any()
+        or (row[:_LOW] < 0).any()
+    ):
+        raise MienError("visemes run from 0 to 14, and expressions from 0 to 6", path, number)
+    return frame, row
 
 
 def _high_level(values: Floats) -> Tracks:
@@ -154,10 +179,17 @@ def write(clip: Clip, path: Path) -> None:
     name = "".join(letter if letter.isascii() and letter.isalnum() else "_" for letter in path.stem)
     with path.open("w", encoding="ascii", newline="\n") as file:
         file.write(f"2.1 {name}.fap {fps:.10g} {len(clip.times)}\n")
-        frames = zip(_visemes(clip), _expressions(clip), low.T.astype(int).tolist(), strict=True)
+        visemes = _on_every_frame(list(_visemes(clip)), [0, 0, _FULL, 1])
+        expressions = _on_every_frame(list(_expressions(clip)), [0, 0, 0, 0, 0, 1])
+        frames = zip(visemes, expressions, low.T.astype(int).tolist(), strict=True)
         for frame, (viseme, expression, values) in enumerate(frames):
             file.write(f"{int(bool(viseme))} {int(bool(expression))} {mask}\n")
             file.write(" ".join(map(str, [frame, *viseme, *expression, *values])) + "\n")
+
+
+def _on_every_frame(rows: list[list[int]], neutral: list[int]) -> list[list[int]]:
+    """Fill in the frames that show nothing, or a reader would hold the last shape through them."""
+    return [row or neutral for row in rows] if any(rows) else rows
 
 
 def _visemes(clip: Clip) -> Iterator[list[int]]:

@@ -1,15 +1,14 @@
-"""Reading text however it was saved, and writing files whole or not at all."""
+"""Reads text however it was saved."""
 
 import re
-import tempfile
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import chardet
 from chardet.registry import lookup_encoding
 
-from ..errors import MienError
+from ..errors import MienError, Warn, located, quoted
 
 MAX_BYTES = 8 * 2**20
 _MAX_STREAMED, _MAX_LINE_LENGTH = 2 * 2**30, 2**17
@@ -18,24 +17,59 @@ _ENCODINGS = (
     "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252",
 )  # fmt: skip
 _SAMPLE_BYTES = 2**16
+_ASSUMED = "cp1252"
 
 
 def require_file(path: Path) -> None:
-    if not path.is_file():
-        raise MienError("this is not a file" if path.exists() else "no such file", path)
+    try:
+        is_file = stat.S_ISREG(path.stat().st_mode)
+    except (FileNotFoundError, NotADirectoryError, ValueError) as error:
+        raise MienError("no such file", path) from error
+    except OSError as error:
+        raise MienError(f"cannot be read: {error.strerror}", path) from error
+    if not is_file:
+        raise MienError("this is not a file", path)
 
 
-def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
-    """The file's text, with `\\n` for every kind of line end."""
+def read_text(path: Path, max_bytes: int = MAX_BYTES, warn: Warn | None = None) -> str:
+    """Return the file's text, with `\\n` for every kind of line end.
+
+    Pass `warn` where the letters matter, to hear that their encoding had to be assumed.
+    """
+    stored = _first_bytes(path, max_bytes + 1)
+    if len(stored) > max_bytes:
+        raise MienError(f"the file is larger than the limit of {max_bytes >> 20} MB", path)
+    encoding = _encoding(stored, path)
+    text = _decoded(stored, encoding, path)
+    if warn and encoding.lower() == _ASSUMED and (found := re.search(r"\w*[^\0-\x7f]\w*", text)):
+        cause = (
+            f"this is not UTF-8, so it is read as Windows-1252 (Western European); if "
+            f"{quoted(found[0])} is wrong, save it as UTF-8"
+        )
+        warn(located(cause, path, text.count("\n", 0, found.start()) + 1))
+    return text
+
+
+def opening_text(path: Path) -> str | None:
+    """Return how a file's text begins, or None if it is not text."""
+    stored = _first_bytes(path, _SAMPLE_BYTES)
+    try:
+        return _decoded(stored, _encoding(stored, path), path).lstrip("\ufeff \n\t")
+    except MienError:
+        return None
+
+
+def _first_bytes(path: Path, count: int) -> bytes:
     require_file(path)
     try:
         with path.open("rb") as file:
-            stored = file.read(max_bytes + 1)
+            return file.read(count)
     except OSError as error:
         raise MienError(f"cannot be read: {error.strerror}", path) from error
-    if len(stored) > max_bytes:
-        raise MienError(f"the file is larger than the limit of {max_bytes >> 20} MB", path)
-    text = stored.decode(_encoding(stored, path), errors="replace")
+
+
+def _decoded(stored: bytes, encoding: str, path: Path) -> str:
+    text = stored.decode(encoding, errors="replace")
     if "\0" in text:
         raise MienError("this is not a text file", path)
     return re.sub("\r+\n?", lambda end: "\n" * (1 if "\n" in end[0] else len(end[0])), text)
@@ -79,33 +113,3 @@ def _declared_encoding(stored: bytes) -> list[str]:
     """Return the encoding that an XML declaration names, which is a candidate for that file."""
     declared = re.match(rb"\s*<\?xml[^>]{0,80}encoding=.([\w-]+)", stored)
     return [name] if declared and (name := lookup_encoding(declared[1].decode())) else []
-
-
-def require_writable(path: Path) -> None:
-    """Refuse now what would otherwise fail only after the work is done."""
-    if path.is_dir():
-        raise MienError("this is a folder, not a file", path)
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    try:
-        with tempfile.TemporaryFile(dir=folder):
-            pass
-    except OSError as error:
-        raise MienError(f"cannot be written: {error.strerror}", path) from error
-
-
-@contextmanager
-def atomic_output(path: Path) -> Iterator[Path]:
-    """Give a scratch path to write to.
-
-    If the block succeeds, all that it wrote there is moved in.
-    """
-    require_writable(path)
-    try:
-        folder = next(parent for parent in path.absolute().parents if parent.exists())
-        with tempfile.TemporaryDirectory(prefix=".mien-", dir=folder) as scratch:
-            yield Path(scratch, path.name)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            for written in Path(scratch).iterdir():
-                written.replace(path.parent / written.name)
-    except OSError as error:
-        raise MienError(f"cannot be written: {error.strerror}", path) from error

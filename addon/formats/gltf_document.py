@@ -2,6 +2,7 @@
 
 import json
 import struct
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -75,14 +76,17 @@ class Document:
                 "values": {"bufferView": self._view(changes[rows])},
             }
 
-    def save(self) -> None:
+    def save(self, name_side_files: Callable[[dict[str, Any]], None]) -> None:
+        """Write the file. `name_side_files` is called once all that goes beside it is written."""
         for node in (node for node in self.json["nodes"] if "mesh" in node):
             # The exporter has named the mesh after its temporary copy.
             self.json["meshes"][node["mesh"]]["name"] = node["name"]
         buffer = self._packed()
-        text = json.dumps(self.json, separators=(",", ":")).encode()
         if not self._is_binary:
             self._buffer_file().write_bytes(buffer)
+        name_side_files(self.json)
+        text = json.dumps(self.json, separators=(",", ":")).encode()
+        if not self._is_binary:
             self._path.write_bytes(text)
             return
         text += b" " * (-len(text) % 4)

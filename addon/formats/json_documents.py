@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 
 from ..errors import BadEntry, MienError, quoted, unknown
 from ..migrations import Format, NewerVersionError
-from .files import atomic_output, read_text
+from .files import read_text
+from .output_files import atomic_output
 
 _Parsed = TypeVar("_Parsed")
 
@@ -20,7 +21,12 @@ def read_document(path: Path, parse: Callable[[Any], _Parsed]) -> _Parsed:
     try:
         return parse(json.loads(text, object_pairs_hook=_without_repeats))
     except json.JSONDecodeError as error:
-        raise MienError(f"not valid JSON: {error.msg}", path, error.lineno) from error
+        cause = f"not valid JSON: {error.msg}"
+        if curly := re.match("[\u201c\u201d\u201e]", text[error.pos :]):
+            cause = (
+                f'not valid JSON: {curly[0]} is a curly quote; replace it with a straight one (")'
+            )
+        raise MienError(cause, path, error.lineno) from error
     except (RecursionError, ValueError) as error:
         raise MienError("the JSON is nested too deeply, or has too long a number", path) from error
     except BadEntry as error:

@@ -5,16 +5,20 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..errors import MienError, Warn, quoted
+from ..errors import MienError, quoted
 from ..maths import Floats
 from ..model.clip import Clip
 from ..model.units import ARKIT
-from .csv_table import Table, fill_gaps
+from .capture_units import as_radians, as_weights
+from .csv_table import Row, Table, fill_gaps
 
 _SHAPES = {channel.lower(): channel for shape in ARKIT.values() for channel in shape.channels}
-# Radians. The eyes' signs agree with the eyeLook shapes in real takes; the head's are unconfirmed.
+# The app's header names these two pairs the wrong way round.
+for _left, _right in (("mouthleft", "mouthright"), ("jawleft", "jawright")):
+    _SHAPES[_left], _SHAPES[_right] = _SHAPES[_right], _SHAPES[_left]
+# These are in radians. docs/formats.md gives the reasons for their signs.
 _TURNS = {
-    "head_yaw": (-1, ["headyaw"]),
+    "head_yaw": (1, ["headyaw"]),
     "head_pitch": (1, ["headpitch"]),
     "head_roll": (1, ["headroll"]),
     "gaze_yaw": (-1, ["lefteyeyaw", "righteyeyaw"]),
@@ -27,18 +31,20 @@ _RATES = np.array([24, 25, 30, 48, 50, 60, 120, 240])
 _DAY = 86_400
 
 
-def read(table: Table, warn: Warn) -> Clip:
+def read(table: Table) -> Clip:
     names = [name for name in table.columns if name in _USED]
     if not names:
         raise MienError("it has a timecode, but none of ARKit's shapes", table.path, table.line)
-    table.warn_of_others(_USED | _PASSED_OVER, warn)
+    table.warn_of_others(_USED | _PASSED_OVER)
     stamps: list[tuple[int, float]] = []
     lines, values = table.numbers(_stamped(table, stamps), [table.columns[name] for name in names])
     times = table.clock(lines, _seconds(*np.array(stamps).T))
     if np.isnan(values).all():
         raise MienError("no face was tracked in this take", table.path)
     tracks = {name: fill_gaps(times, column) for name, column in zip(names, values.T, strict=True)}
-    channels = {_SHAPES[name]: track for name, track in tracks.items() if name in _SHAPES}
+    shapes = as_weights(table, {name: tracks[name] for name in names if name in _SHAPES}, 1.0)
+    tracks = as_radians(table, {name: tracks[name] for name in names if name not in _SHAPES})
+    channels = {_SHAPES[name]: track for name, track in shapes.items()}
     for channel, (sign, sources) in _TURNS.items():
         if present := [tracks[name] for name in sources if name in tracks and tracks[name].any()]:
             channels[channel] = sign * np.degrees(np.mean(present, axis=0))
@@ -47,13 +53,17 @@ def read(table: Table, warn: Warn) -> Clip:
     return Clip(times, channels)
 
 
-def _stamped(table: Table, stamps: list[tuple[int, float]]) -> Iterator[tuple[int, list[str]]]:
+def _stamped(table: Table, stamps: list[tuple[int, float]]) -> Iterator[Row]:
     """Yield the rows, noting each one's second and frame.
 
     A row that lost the face has no values.
     """
     timecode, count = table.columns["timecode"], table.columns.get("blendshapecount")
-    for number, cells in table.rows():
+
+    def is_lost(cells: list[str]) -> bool:
+        return count is not None and "".join(cells[count : count + 1]).strip() == "0"
+
+    for number, cells in table.rows(is_lost):
         written = "".join(cells[timecode : timecode + 1]).strip()
         if not (found := _TIMECODE.fullmatch(written)):
             raise MienError(
@@ -62,8 +72,7 @@ def _stamped(table: Table, stamps: list[tuple[int, float]]) -> Iterator[tuple[in
                 number,
             )
         stamps.append((int(found[1]) * 3600 + int(found[2]) * 60 + int(found[3]), float(found[4])))
-        is_lost = count is not None and "".join(cells[count : count + 1]).strip() == "0"
-        yield number, [] if is_lost else cells
+        yield number, [] if is_lost(cells) else cells
 
 
 def _seconds(whole: Floats, frames: Floats) -> Floats:

@@ -4,9 +4,10 @@ import re
 
 import numpy as np
 
-from ..errors import MienError, Warn, located
+from ..errors import MienError
 from ..model.clip import Clip, Tracks
 from ..model.units import ACTION_UNITS
+from .capture_units import as_radians, as_seconds, as_weights
 from .csv_table import Table, fill_gaps
 
 _UNIT = re.compile(r"au(\d\d)_([rc])")
@@ -18,28 +19,31 @@ _FULL, _FULL_BLINK = 5.0, 2.5
 _HEAD = {"head_pitch": ("pose_rx", -1), "head_yaw": ("pose_ry", -1), "head_roll": ("pose_rz", 1)}
 
 
-def read(table: Table, warn: Warn) -> Clip:
+def read(table: Table) -> Clip:
     names = [name for name in table.columns if _UNIT.fullmatch(name) or _OTHERS.fullmatch(name)]
     lines, values = table.numbers(table.rows(), [table.columns[name] for name in names])
     if "face_id" in names and len(faces := np.unique(ids := values[:, names.index("face_id")])) > 1:
-        warn(located(f"of {len(faces)} faces, the first is used", table.path))
+        table.warn(f"of {len(faces)} faces, the first is used")
         lines, values = lines[ids == faces[0]], values[ids == faces[0]]
     tracks = dict(zip(names, values.T, strict=True))
-    times = table.clock(lines, tracks["timestamp"])
+    times = table.clock(lines, as_seconds(table, tracks["timestamp"]))
     is_lost = (tracks.get("success", 0 * times + 1) == 0) | (
         tracks.get("confidence", 1.0) < _MIN_CONFIDENCE
     )
     if is_lost.all():
         raise MienError("no face was tracked in this take", table.path)
     if len(times) > 1 and np.median(np.diff(times)) < 1 / 300:
-        warn(
-            located(
-                f"by its timestamps, all {len(times)} rows last only {times[-1]:g} s", table.path
-            )
-        )
+        table.warn(f"by its timestamps, all {len(times)} rows last only {times[-1]:g} s")
     tracks = {
         name: fill_gaps(times, np.where(is_lost, np.nan, track)) for name, track in tracks.items()
     }
+    tracks |= as_weights(
+        table, {name: tracks[name] for name in tracks if _UNIT.fullmatch(name)}, _FULL
+    )
+    for kind in ("pose_r", "gaze_angle"):
+        tracks |= as_radians(
+            table, {name: tracks[name] for name in tracks if name.startswith(kind)}
+        )
     head = {
         name: sign * np.degrees(tracks[own]) for name, (own, sign) in _HEAD.items() if own in tracks
     }

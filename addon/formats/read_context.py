@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NoReturn
 
-from ..errors import MienError, quoted
+from ..errors import MienError, Warn, quoted
 from ..model.sound import Audio, Line, Voice, VoiceChanges
 from .library import Library
 from .xml_tree import MAX_ELEMENTS
+
+DEFAULT_FPS = 24.0
 
 
 def _refuse_speech(text: str, voice: Voice) -> NoReturn:
@@ -22,10 +24,11 @@ class ReadContext:
     library: Library = field(default_factory=Library)
     speak: Callable[[str, Voice], Line] = _refuse_speech
     check_speech: Callable[[str, Voice], None] = _refuse_speech
-    decode: Callable[[Path], Audio] | None = None  # Without this a script can name no file.
+    decode: Callable[[Path, Warn], Audio] | None = None  # Without this a script can name no file.
     folder: Path = Path()  # The files that a script names are looked for here.
     voice_changes: VoiceChanges = field(default_factory=dict)
     max_moves: int = MAX_ELEMENTS
+    fps: float = DEFAULT_FPS  # A file that counts frames and states no rate is read at this one.
 
     def file(self, written: str) -> Path:
         if self.decode is None:

@@ -1,5 +1,7 @@
 """Reads any file that can be performed. `READERS` has a row for each kind."""
 
+import itertools
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,10 +13,12 @@ from ..model.clip import Clip
 from ..model.timeline import Script, clip_timeline, line_timeline
 from . import channel_table, eva, fap, fml, live_link, openface, speech_files, suffixes
 from .csv_table import Table
-from .files import read_text
+from .files import opening_text, read_text
 from .read_context import ReadContext
 from .speech_files import RecordingOptions
 from .xml_tree import Element, parse_tree
+
+_OPENING_LENGTH = 16_000
 
 
 @dataclass(frozen=True)
@@ -24,12 +28,15 @@ class ReadOptions:
 
 
 class Reader(NamedTuple):
-    accepts: Callable[[Path], bool]
+    """A file is of this kind if its text begins as the pattern says, or else by its suffix."""
+
+    opening: str | None
+    suffixes: tuple[str, ...]
     read: Callable[[Path, ReadContext, ReadOptions, Warn], Script]
 
 
 class _CaptureFormat(NamedTuple):
-    read: Callable[[Table, Warn], Clip]
+    read: Callable[[Table], Clip]
     is_mixed: bool
 
 
@@ -51,7 +58,8 @@ def read(path: Path, context: ReadContext, options: ReadOptions | None = None) -
 def parse(text: str, source: str, context: ReadContext) -> Script:
     """Read FML or EVA script from text. `source` names it in messages."""
     root = parse_tree(text, source)
-    return (eva if _is_eva(root) else fml).from_tree(root, context)
+    script = (eva if _is_eva(root) else fml).from_tree(root, context)
+    return replace(script, warnings=[*dict.fromkeys(root.warnings), *script.warnings])
 
 
 def faults(text: str, source: str, context: ReadContext) -> list[MienError]:
@@ -76,27 +84,32 @@ def file_faults(path: Path, context: ReadContext) -> list[MienError]:
     return []
 
 
+def is_recording(path: Path) -> bool:
+    return _reader_for(path) is _RECORDING_READER
+
+
 def _reader_for(path: Path) -> Reader:
-    return next(reader for reader in READERS if reader.accepts(path))
+    if (text := opening_text(path)) is None:
+        return _RECORDING_READER
+    text = re.sub(r"(?m)^\s*(#[^,;\t\n]*)?\n", "", text)[:_OPENING_LENGTH]
+    by_content = (
+        reader
+        for reader in READERS
+        if reader.opening and re.match(reader.opening, text, re.IGNORECASE)
+    )
+    by_suffix = (reader for reader in READERS if path.suffix.lower() in reader.suffixes)
+    if reader := next(itertools.chain(by_content, by_suffix), None):
+        return reader
+    cause = "this is no script, capture, FAP stream, timings or recording that Mien knows"
+    raise MienError(cause if text else "this file is empty", path)
 
 
 def _is_eva(root: Element) -> bool:
     return bool(root.children) and root.children[0].tag in set(eva.TAGS) - {"fap"}
 
 
-def _has_suffix(*known: str) -> Callable[[Path], bool]:
-    return lambda path: path.suffix.lower() in known
-
-
-def _is_timings(path: Path) -> bool:
-    text = read_text(path, speech_files.MAX_BYTES).lstrip("\ufeff \n\t")
-    if text.startswith("<"):
-        return "<rhubarbresult" in text[:1000].lower()
-    return path.suffix.lower() in set(suffixes.TIMINGS) - set(suffixes.SCRIPTS)
-
-
 def _read_script(path: Path, context: ReadContext, options: ReadOptions, warn: Warn) -> Script:
-    return parse(read_text(path), str(path), context)
+    return parse(read_text(path, warn=warn), str(path), context)
 
 
 def _read_recording(path: Path, context: ReadContext, options: ReadOptions, warn: Warn) -> Script:
@@ -113,9 +126,9 @@ def _read_fap(path: Path, context: ReadContext, options: ReadOptions, warn: Warn
 
 
 def _read_capture(path: Path, context: ReadContext, options: ReadOptions, warn: Warn) -> Script:
-    table = Table(path, _CAPTURE_FORMATS)
+    table = Table(path, _CAPTURE_FORMATS, warn)
     kind = next(kind for clock, kind in _CAPTURE_FORMATS.items() if clock in table.columns)
-    return _cleaned(path, kind.read(table, warn), options.cleanup, kind.is_mixed)
+    return _cleaned(path, kind.read(table), options.cleanup, kind.is_mixed)
 
 
 def _cleaned(path: Path, clip: Clip, cleanup: Cleanup, is_mixed: bool) -> Script:
@@ -125,12 +138,21 @@ def _cleaned(path: Path, clip: Clip, cleanup: Cleanup, is_mixed: bool) -> Script
         raise MienError(error.cause, path) from error
 
 
-_SCRIPT_READER = Reader(lambda path: True, _read_script)
-# The first reader that accepts a file reads it.
+_CELL_EDGE = r'[ "]*[,;\t|][ "]*'
+_CLOCK = f"({'|'.join(_CAPTURE_FORMATS)})"
+# The header may follow up to twenty rows of titles.
+_CAPTURE_HEADER = (
+    rf'(.*\n){{0,20}}?([ "]*{_CLOCK}{_CELL_EDGE}|.*?[,;\t|][ "]*{_CLOCK}[ "]*[,;\t|\n])'
+)
+_FAP_HEADER = r"\d[.,]\d+\s.*\s[\d.,]+\s+\d+\s*\n\s*([01]\s+){20}"
+
+_RECORDING_READER = Reader(None, suffixes.AUDIO, _read_recording)
+_SCRIPT_READER = Reader("<", suffixes.SCRIPTS, _read_script)
+# The first reader that knows a file's opening reads it, or else the first that has its suffix.
 READERS = (
-    Reader(_has_suffix(*suffixes.AUDIO), _read_recording),
-    Reader(_has_suffix(".fap"), _read_fap),
-    Reader(_has_suffix(".csv"), _read_capture),
-    Reader(_is_timings, _read_timings),
+    Reader(speech_files.TIMINGS_OPENING, (".textgrid", ".json"), _read_timings),
     _SCRIPT_READER,
+    Reader(_FAP_HEADER, (".fap",), _read_fap),
+    Reader(_CAPTURE_HEADER, (".csv",), _read_capture),
+    _RECORDING_READER,
 )

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
-from ..errors import BadEntry, MienError, Source, quoted
+from ..errors import BadEntry, MienError, Source, Warn, located, quoted
 from ..model.events import MAX_SECONDS
 from ..model.phones import SILENCE, Phone
 from .xml_tree import Element
@@ -25,6 +25,12 @@ _PHONES = {
 _QUIET = {"B": 0.3, "D": 1.0}
 # These are the phones, the length, and the name of the sound's file.
 Cues = tuple[list[Phone], float, str]
+
+
+class Row(NamedTuple):
+    line: int
+    time: str
+    shape: str
 
 
 def _seconds(written: Any) -> float:
@@ -82,19 +88,35 @@ def from_xml(root: Element) -> Cues:
         return _finished(cues, next((part.text for part in parts if part.tag == "soundfile"), ""))
 
 
-def from_tsv(text: str, source: Source) -> Cues:
+def from_tsv(text: str, source: Source, warn: Warn) -> Cues:
     """Read cues from rows, of which each starts a cue and the last marks the end."""
-    starts = []
-    for number, line in enumerate(text.split("\n"), 1):
-        if (line := line.replace('"', "").strip(" \t,;\x1a")) and not line.startswith("#"):
-            try:
-                if not (found := re.fullmatch(r"([\d.,]*\d(?:[eE][-+]?\d+)?)[\s,;]+(\w+)", line)):
-                    raise MienError(f"expected a time and a mouth shape, not {quoted(line)}")
-                starts.append(_cue(found[1], found[1], found[2]))
-                if len(starts) > 1 and starts[-1].start < starts[-2].start:
-                    raise MienError(f"the time goes back to {found[1]} s")
-            except MienError as error:
-                raise MienError(error.cause, source, number) from error
+    return from_starts(timed_rows(text, source, warn), source)
+
+
+def timed_rows(text: str, source: Source, warn: Warn) -> list[Row]:
+    """Return the rows of a file that has a time and a mouth shape on each line."""
+    lines = (line.replace('"', "").strip(" \t,;\x1a\ufeff") for line in text.split("\n"))
+    filled = [row for row in enumerate(lines, 1) if row[1] and not row[1].startswith("#")]
+    if len(filled) > 1 and re.fullmatch(r"[\d.,]+", filled[-1][1]):
+        warn(located("the last row is cut off, and is left out", source, filled.pop()[0]))
+    rows = []
+    for number, line in filled:
+        if not (found := re.fullmatch(r"(-?[\d.,]*\d(?:[eE][-+]?\d+)?)[\s,;]+(\w+)", line)):
+            cause = f"expected a time and a mouth shape, not {quoted(line)}"
+            raise MienError(cause, source, number)
+        rows.append(Row(number, found[1], found[2]))
+    return rows
+
+
+def from_starts(rows: Iterable[Row], source: Source) -> Cues:
+    starts: list[Phone] = []
+    for line, time, shape in rows:
+        try:
+            starts.append(_cue(time, time, shape))
+            if len(starts) > 1 and starts[-1].start < starts[-2].start:
+                raise MienError(f"the time goes back to {time} s")
+        except MienError as error:
+            raise MienError(error.cause, source, line) from error
     if len(starts) < 2:
         raise MienError("there are no mouth cues in it", source)
     return _finished(cue._replace(end=following.start) for cue, following in pairwise(starts))

@@ -2,20 +2,26 @@
 
 import os
 import re
+import statistics
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import MienError, Warn, located, unknown
-from ..model.phones import Phone
 from ..model.sound import HEARD_AS, AudioAnalysis, Line
-from . import rhubarb, textgrid
-from .files import read_text
+from . import moho, rhubarb, textgrid
+from .files import opening_text, read_text
 from .json_documents import read_document
 from .read_context import ReadContext
 from .suffixes import AUDIO
 from .xml_tree import parse_tree
 
 MAX_BYTES = 64 * 2**20
+# These are how JSON, a TextGrid, Moho's switches, and Rhubarb's XML and rows begin.
+TIMINGS_OPENING = (
+    r'\{|.{0,20}ooTextFile|"?MohoSwitch|(?=<)(?s:.{0,1000}?)<rhubarbResult'
+    r'|"?[\d.,]+(e[-+]?\d+)?"?[ \t,;]+"?[A-HX]"?[ \t,;]*(\n|$)'
+)
+_MAX_TYPICAL_SECONDS = 1.5  # No speaker holds most sounds for this long.
 
 
 @dataclass(frozen=True)
@@ -26,17 +32,13 @@ class RecordingOptions:
     heard_as: str = "auto"
 
 
-def with_words_file(options: RecordingOptions, path: Path) -> RecordingOptions:
+def with_words_file(options: RecordingOptions, path: Path, warn: Warn) -> RecordingOptions:
     """Add a file's words to the options, whether it holds a transcript or timings."""
-    text = read_text(path, MAX_BYTES)
-    is_timed = re.match(
-        r'\s*("?[\d.,]+"?[\s,;]+"?[A-HXa-hx]"?\s*\n|{|<\?xml|<rhubarb|.{0,20}ooTextFile)',
-        text,
-        re.IGNORECASE,
-    )
-    if not text.strip():
+    if re.match(TIMINGS_OPENING, opening_text(path) or "", re.IGNORECASE):
+        return replace(options, timings=path)
+    if not (text := read_text(path, MAX_BYTES, warn)).strip():
         raise MienError("there are no words in it", path)
-    return replace(options, timings=path) if is_timed else replace(options, transcript=text)
+    return replace(options, transcript=text)
 
 
 def read_recording(path: Path, options: RecordingOptions, context: ReadContext, warn: Warn) -> Line:
@@ -44,8 +46,8 @@ def read_recording(path: Path, options: RecordingOptions, context: ReadContext, 
         raise MienError(unknown("kind of sound", options.heard_as, HEARD_AS))
     if context.decode is None:
         raise MienError("recordings cannot be read here", path)
-    audio = context.decode(path)
-    phones = _parse_timings(options.timings, warn)[0] if options.timings else []
+    audio = context.decode(path, warn)
+    phones = _parse_timings(options.timings, context, warn)[0] if options.timings else []
     if phones and phones[-1].end > audio.seconds + 0.5:
         warn(located(f"these timings run on after the end of {path.name}", options.timings))
     return Line(
@@ -63,13 +65,13 @@ def read_recording(path: Path, options: RecordingOptions, context: ReadContext, 
 
 def read_timings(path: Path, context: ReadContext, warn: Warn) -> Line:
     """Read a file of timings, with its recording if that lies beside it."""
-    phones, seconds, named = _parse_timings(path, warn)
+    phones, seconds, named = _parse_timings(path, context, warn)
     if not phones:
         warn(located("nothing is said in it", path))
     beside = [path.parent / named, *(path.with_suffix(suffix) for suffix in AUDIO[:6])]
     if phones and context.decode and (sound := next(filter(os.path.isfile, beside), None)):
         try:
-            audio = context.decode(sound)
+            audio = context.decode(sound, warn)
             return Line(
                 max(seconds, audio.seconds), sound, None, audio, sound, timed_phones=tuple(phones)
             )
@@ -78,13 +80,24 @@ def read_timings(path: Path, context: ReadContext, warn: Warn) -> Line:
     return Line(max([seconds, *(phone.end for phone in phones)]), path, AudioAnalysis(phones))
 
 
-def _parse_timings(path: Path, warn: Warn) -> tuple[list[Phone], float, str]:
+def _parse_timings(path: Path, context: ReadContext, warn: Warn) -> rhubarb.Cues:
+    cues = _parse_by_kind(path, context, warn)
+    lengths = [phone.end - phone.start for phone in cues[0]]
+    if len(lengths) > 2 and (typical := statistics.median(lengths)) > _MAX_TYPICAL_SECONDS:
+        cause = f"a typical sound in it lasts {typical:g} s; its times must be in seconds"
+        warn(located(f"{cause}, not in frames or milliseconds", path))
+    return cues
+
+
+def _parse_by_kind(path: Path, context: ReadContext, warn: Warn) -> rhubarb.Cues:
     text = read_text(path, MAX_BYTES)
     opening = text.lstrip("\ufeff \n\t")[:200].lower()
-    if opening.startswith("{"):
+    if opening.startswith(("{", "[")):
         return read_document(path, rhubarb.from_json)
     if opening.startswith("<"):
         return rhubarb.from_xml(parse_tree(text, str(path)))
+    if "mohoswitch" in opening:
+        return moho.parse(text, path, context.fps, warn)
     if "ootextfile" in opening or path.suffix.lower() == ".textgrid":
         return *textgrid.parse(text, path, warn), ""
-    return rhubarb.from_tsv(text, path)
+    return rhubarb.from_tsv(text, path, warn)

@@ -1,11 +1,11 @@
 """The suffixes of the files that Mien reads. The interface needs them without loading NumPy."""
 
 SCRIPTS = (".fml", ".xml", ".eva")
-MOTION = (".fap", ".csv")
-TIMINGS = (".textgrid", ".json", ".tsv", ".txt", ".xml")
+MOTION = (".fap", ".csv", ".tsv")
+TIMINGS = (".textgrid", ".json", ".tsv", ".txt", ".xml", ".dat")
 AUDIO = (
     ".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".mp2", ".m4a", ".aac", ".ac3", ".aif",
-    ".aiff", ".wma", ".mka", ".mp4", ".mov", ".mkv", ".webm",
+    ".aiff", ".wma", ".mka", ".mp4", ".mov", ".mkv", ".webm", ".caf", ".w64", ".au",
 )  # fmt: skip
 
 

@@ -10,7 +10,7 @@ from ..model.phones import Phone, from_arpabet, from_ipa, spread
 
 # Both forms are the same values in the same order. The long one only adds labels.
 _TOKEN = re.compile(
-    r'"((?:[^"]|"")*+)"|\[[^\]\n]{0,20}\]|![^\n]*|(?<![\w.])([-+]?\.?\d[\w.+-]*)|(")'
+    r'"((?:[^"]|"")*+)"|\[[^\]\n]{0,20}\]|![^\n]*|(?<![\w.])([-+]?\.?\d[\w.,+-]*)|(")'
 )
 _SILENT = {"", "sil", "sp", "pau", "<eps>", "<sil>", "<p:>", "h#", "epi", "_", "#"}
 _UNKNOWN_WORD = {"spn", "<unk>"}
@@ -44,7 +44,7 @@ class _Values:
         return self._next(1, "text in quotes").replace('""', '"').strip()
 
     def number(self, limit: float = MAX_SECONDS) -> float:
-        written = self._next(2, "a number")
+        written = self._next(2, "a number").replace(",", ".")
         if (
             not re.fullmatch(r"\+?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|-0(\.0*)?", written)
             or float(written) > limit

@@ -16,6 +16,9 @@ COMMON = ("begin", "duration", "end", "repeat", "name", "id", "ev_value")
 _SPELLINGS = {"val": "value", "ev_val": "ev_value", "dur": "duration", "lang": "language"}
 _NUMBER = r"[-+]?(?:\d{1,12}(?:\.\d*)?|\.\d+)(?:e[-+]?\d{1,2})?"
 _SECONDS_PER = {"": 0.001, "ms": 0.001, "s": 1.0, "sec": 1.0, "min": 60.0, "h": 3600.0}
+_PERCENT = 100
+_MIN_BARE_MILLISECONDS = 20  # A shorter time is less than a frame, so seconds must be meant.
+_CURLY_QUOTES = "\u201c\u201d\u201e\u2018\u2019\u00ab\u00bb"
 _PROLOGUE = re.compile(r"<\?xml\s[^<>]*\?>|<!DOCTYPE[^<>\[]*>", re.IGNORECASE)
 
 
@@ -28,6 +31,7 @@ class Element:
     children: list["Element"] = field(default_factory=list)
     text: str = ""
     text_line: int | None = None  # Its first text of its own is on this line.
+    warnings: list[str] = field(default_factory=list)  # All of a tree's elements share one list.
 
     def fail(self, cause: str) -> NoReturn:
         raise MienError(cause, self.source, self.line)
@@ -65,7 +69,14 @@ class Element:
             self.fail(f"{name} must be a number such as 12.5, not {quoted(written)}")
         if not limits[0] <= float(found[1]) <= limits[1]:
             self.fail(f"{name} must be between {limits[0]:g} and {limits[1]:g}, not {written}")
+        if limits[1] >= _PERCENT and limits[0] in (0, -_PERCENT) and not found[2]:
+            self._warn_of_fraction(name, float(found[1]))
         return float(found[1])
+
+    def _warn_of_fraction(self, name: str, value: float) -> None:
+        if 0 < abs(value) < 1:
+            cause = f'{name}="{value:g}" is out of 100, and will hardly show'
+            self.warnings.append(self.located(f'{cause}; did you mean "{value * _PERCENT:g}"?'))
 
     def percentage(self, name: str) -> float:
         """Return a percentage as a number from 0 to 1, or 1 if it is not given."""
@@ -83,6 +94,9 @@ class Element:
             self.fail(
                 f"{name} must be a time such as 1.5s, 250ms or 00:01.5, not {quoted(written)}"
             )
+        if not found[2] and 0 < float(found[1]) < _MIN_BARE_MILLISECONDS:
+            cause = f'{name}="{written}" is in milliseconds; for seconds, write "{written}s"'
+            self.warnings.append(self.located(cause))
         return float(found[1]) * _SECONDS_PER[found[2]]
 
 
@@ -100,14 +114,35 @@ def parse_tree(text: str, source: str) -> Element:
         builder.parser.Parse("</_>", True)
     except expat.ExpatError as error:
         cause = f"malformed XML: {expat.ErrorString(error.code)}"
-        if re.search("<!(DOCTYPE|ENTITY)", body.split("\n")[error.lineno - 1], re.IGNORECASE):
+        line = f"<_>{body}</_>".split("\n")[error.lineno - 1]
+        if re.search("<!(DOCTYPE|ENTITY)", line, re.IGNORECASE):
             cause = "entity declarations are not allowed"
+        elif re.search("invalid token|entity", cause) and (mend := _mend(line, error.offset)):
+            cause = f"malformed XML: {mend}"
         elif "mismatched" in cause and len(builder.open) > 1:
             cause += f"; <{builder.open[-1].tag}> from line {builder.open[-1].line} is still open"
         raise MienError(cause, source, error.lineno) from error
     except UnicodeError as error:
         raise MienError("the script holds characters that are not text", source) from error
     return builder.root
+
+
+def _mend(line: str, column: int) -> str | None:
+    """Name the character that the parser stopped at, or just after, and say what to write."""
+    before, culprit = line[:column], line[column : column + 1]
+    if entity := re.match(r"&\w+;", line[column:]):
+        return f"XML does not know {entity[0]}; write the character itself"
+    if re.search(r"&[\w#]*$", before) or culprit == "&":
+        return "an & must be written as &amp;"
+    if culprit and culprit in _CURLY_QUOTES:
+        return f'{culprit} is a curly quote; replace it with a straight one (")'
+    if curly := re.search(rf"=\s*[\"'][^\"'<>]*([{_CURLY_QUOTES}])", before):
+        return f'{curly[1]} is a curly quote; replace it with a straight one (")'
+    if before.endswith("<"):
+        return "a < that starts no element must be written as &lt;"
+    if before.rstrip().endswith("="):
+        return 'a value must be in quotes, such as value="50"'
+    return f"the character {culprit!r} cannot stand here" if culprit else None
 
 
 class _Builder:
@@ -127,7 +162,10 @@ class _Builder:
             self.open.append(self.root)
             return
         element = Element(
-            tag.rpartition(":")[2].lower(), self.root.source, self.parser.CurrentLineNumber
+            tag.rpartition(":")[2].lower(),
+            self.root.source,
+            self.parser.CurrentLineNumber,
+            warnings=self.root.warnings,
         )
         if not self.open:
             element.fail("malformed XML: an element follows the end of the script")

@@ -3,7 +3,7 @@
 import re
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 
 from ..audio.speech import espeak, synthesis
 from ..behaviour.actor import Actor
@@ -49,7 +49,7 @@ class NetworkInput:
 
     def tick(self, seconds: float) -> tuple[Pose, Pose, list[Line]]:
         """Return the values that were sent, the scripts' mixed pose, and lines that begin now."""
-        for packet in self.listener.poll():
+        for packet in self.listener.poll(_subject):
             self._attempt(self._receive, packet.strip(" \t\r\n\0"))
         if self._waiting and (began := time.monotonic()) >= self._rested_at:
             self._attempt(self._run_command, self._waiting.popleft())
@@ -70,8 +70,7 @@ class NetworkInput:
             self.listener.drop(str(error))
 
     def _receive(self, packet: str) -> None:
-        words = re.split(r"[\s=:,;]+", packet.strip(";, "), maxsplit=2 * _MAX_VALUES)
-        if packet.startswith("<") or words[0].lower() in ("event", "data"):
+        if _is_command(words := _words(packet)):
             if len(self._waiting) >= _MAX_WAITING:
                 raise MienError("too many commands at once")
             self._waiting.append(packet)
@@ -126,6 +125,22 @@ class NetworkInput:
         if self._letters > _MAX_LETTERS + _LETTERS_PER_LINE:
             raise MienError(f"a packet may have {_MAX_LETTERS} characters spoken at most")
         return synthesis.synthesize_line(text, voice)
+
+
+def _words(packet: str) -> list[str]:
+    return re.split(r"[\s=:,;]+", packet.strip(";, \t\r\n\0"), maxsplit=2 * _MAX_VALUES)
+
+
+def _is_command(words: list[str]) -> bool:
+    return words[0].startswith("<") or words[0].lower() in ("event", "data")
+
+
+def _subject(packet: str) -> Hashable:
+    """Return what a packet sets, so that a newer one that sets the same can stand in for it."""
+    words = _words(packet)
+    if _is_command(words):
+        return packet
+    return "glove" if words[0].lower() == "glove" else (len(words), *words[::2])
 
 
 def _channel(written: str) -> str:

@@ -1,17 +1,35 @@
-"""A UDP listener that never blocks, and gives only so much time to what arrives."""
+"""A UDP listener that never blocks, and under a flood keeps what is newest."""
 
 import errno
+import ipaddress
+import select
 import socket
+import threading
 import time
+from collections import deque
+from collections.abc import Callable, Hashable
+from contextlib import suppress
 
 from ..errors import MienError, quoted
 
 MAX_BYTES = 8192
-_MAX_A_SECOND, _MAX_AT_ONCE = 500, 100
-_MAX_SECONDS = 0.002  # One poll reads for this long at most. The system drops what piles up.
+_MAX_A_SECOND, _MAX_AT_ONCE, _MAX_WAITING = 500, 100, 2048
+_MAX_SECONDS = 0.002  # Reading gives way to Blender's own work after this long.
+_WAKE_SECONDS = 0.02
+_BUFFER_BYTES = 2**22
+
+
+def is_local(host: str) -> bool:
+    """Say whether only this computer can reach the address. A faulty one is refused later."""
+    try:
+        return ipaddress.ip_address(socket.inet_aton(host)).is_loopback
+    except (OSError, ValueError):
+        return True
 
 
 class UdpListener:
+    """A thread empties the system's buffer between polls, since a full one drops the newest."""
+
     def __init__(self, port: int, host: str = "127.0.0.1") -> None:
         self.received = self.dropped = 0
         self.last_fault = ""
@@ -27,35 +45,73 @@ class UdpListener:
                     f"port {port} is in use; close the other program, or choose another"
                 ) from error
             raise MienError(f"cannot listen on {quoted(host)}, port {port}: {error}") from error
+        with suppress(OSError):  # The system may allow only a smaller buffer.
+            self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _BUFFER_BYTES)
         self._socket.setblocking(False)
         self.address: tuple[str, int] = self._socket.getsockname()
+        self._waiting: deque[bytes] = deque()
+        self._lock, self._is_closing = threading.Lock(), threading.Event()
+        self._thread = threading.Thread(target=self._listen, name="Mien UDP", daemon=True)
+        self._thread.start()
 
-    def poll(self) -> list[str]:
-        began, packets = time.monotonic(), []
-        self._allowance = min(
-            self._allowance + (began - self._polled_at) * _MAX_A_SECOND, _MAX_AT_ONCE
-        )
-        self._polled_at = began
-        while time.monotonic() < began + _MAX_SECONDS:
+    def poll(self, subject: Callable[[str], Hashable] = lambda packet: packet) -> list[str]:
+        """Return the packets that have come. Of too many, the newest on each subject are kept."""
+        now = time.monotonic()
+        gained = (now - self._polled_at) * _MAX_A_SECOND
+        self._allowance, self._polled_at = min(self._allowance + gained, _MAX_AT_ONCE), now
+        with self._lock:
+            self._read()
+            packets = [packet.decode("utf-8-sig", errors="replace") for packet in self._waiting]
+            self._waiting.clear()
+            if len(packets) > self._allowance:
+                newest: dict[Hashable, str] = {}
+                for packet in reversed(packets):
+                    newest.setdefault(subject(packet), packet)
+                kept = [*newest.values()][:_MAX_AT_ONCE][::-1]
+                self._drop_excess(len(packets) - len(kept))
+                # What the allowance does not cover yet waits for the next poll.
+                packets, later = kept[: int(self._allowance)], kept[int(self._allowance) :]
+                self._waiting.extend(packet.encode() for packet in later)
+        self._allowance -= len(packets)
+        return packets
+
+    def drop(self, cause: str, count: int = 1) -> None:
+        self.dropped += count
+        self.last_fault = cause
+
+    def close(self) -> None:
+        self._is_closing.set()
+        self._thread.join()
+        self._socket.close()
+
+    def _listen(self) -> None:
+        while not self._is_closing.is_set():
+            if select.select([self._socket], [], [], _WAKE_SECONDS)[0]:
+                with self._lock:
+                    is_empty = self._read()
+                if not is_empty:
+                    time.sleep(_MAX_SECONDS / 4)
+
+    def _read(self) -> bool:
+        """Move packets from the system's buffer to the queue, and say whether that emptied it."""
+        until = time.monotonic() + _MAX_SECONDS
+        while time.monotonic() < until:
             try:
                 packet = self._socket.recv(MAX_BYTES + 1)
             except BlockingIOError:
-                break
+                return True
             except OSError:  # Windows raises this for a packet that is too large.
                 packet = bytes(MAX_BYTES + 1)
             self.received += 1
             if len(packet) > MAX_BYTES:
                 self.drop(f"larger than {MAX_BYTES} bytes")
-            elif self._allowance < 1:
-                self.drop(f"more than {_MAX_A_SECOND} packets a second")
-            else:
-                self._allowance -= 1
-                packets.append(packet.decode("utf-8-sig", errors="replace"))
-        return packets
+                continue
+            self._waiting.append(packet)
+            if len(self._waiting) > _MAX_WAITING:
+                self._waiting.popleft()
+                self._drop_excess(1)
+        return False
 
-    def drop(self, cause: str) -> None:
-        self.dropped += 1
-        self.last_fault = cause
-
-    def close(self) -> None:
-        self._socket.close()
+    def _drop_excess(self, count: int) -> None:
+        if count:
+            self.drop(f"more than {_MAX_A_SECOND} packets a second", count)

@@ -1,10 +1,9 @@
 """eSpeak NG, through its C library: speech with the times of its phonemes, and pronunciations."""
 
 import ctypes
+import importlib.util
 import os
 import re
-import shutil
-import tempfile
 from functools import cache, lru_cache
 from itertools import pairwise
 from pathlib import Path
@@ -16,6 +15,7 @@ from ...errors import MienError, quoted, unknown
 from ...model.events import MAX_SECONDS
 from ...model.phones import Phone, from_ipa, ipa_names
 from ...model.sound import VOICE_LIMITS, Audio, Voice
+from . import narrow_paths
 
 _SYNCHRONOUS, _PHONEME_EVENTS_IN_IPA, _NEVER_EXIT = 2, 0x3, 0x8000
 _PHONEME_EVENT, _UTF8, _IPA, _RATE, _PITCH = 7, 1, 2, 1, 3
@@ -57,11 +57,7 @@ class _Engine:
         except (ImportError, OSError, RuntimeError) as error:
             cause = "speaking text needs eSpeak NG, which comes in Mien's zip for your platform"
             raise MienError(cause) from error
-        if len(os.fsencode(data)) > _MAX_DATA_PATH_LENGTH or (
-            os.name == "nt" and not str(data).isascii()
-        ):
-            self._nearby = tempfile.TemporaryDirectory(prefix="mien")
-            data = shutil.copytree(data, Path(self._nearby.name, data.name))
+        data = narrow_paths.readable_folder(data, _MAX_DATA_PATH_LENGTH)
         options = _PHONEME_EVENTS_IN_IPA | _NEVER_EXIT
         self.rate = self.library.espeak_Initialize(_SYNCHRONOUS, 0, os.fsencode(data), options)
         if self.rate <= 0:
@@ -113,6 +109,12 @@ _engine = cache(_Engine)
 
 def languages() -> list[str]:
     return sorted(_engine().languages)
+
+
+def require_language(language: str) -> None:
+    """Refuse a language that eSpeak NG does not know. Without it there is no list to go by."""
+    if importlib.util.find_spec("espeakng_loader"):
+        _engine().voice_file(Voice(language, "none"))
 
 
 def variants() -> list[str]:

@@ -6,7 +6,6 @@ import math
 import os
 import re
 import sys
-import tempfile
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -15,6 +14,7 @@ from typing import Any, NamedTuple
 
 from ...errors import MienError
 from ...model.phones import KNOWN, SILENCE, Phone, spread
+from . import narrow_paths
 
 _STEP = 0.01
 # A transcript's model may also hear bare phones, which is how it shows where it does not fit.
@@ -49,13 +49,27 @@ def _library() -> Any:
     Debian's FFmpeg brings an older copy into Blender.
     """
     if sys.platform != "linux" or not hasattr(ctypes.CDLL(None), "ps_init"):
-        return importlib.import_module("pocketsphinx")
+        return _imported()
     flags = sys.getdlopenflags()
     sys.setdlopenflags(flags | os.RTLD_DEEPBIND)
     try:
-        return importlib.import_module("pocketsphinx")
+        return _imported()
     finally:
         sys.setdlopenflags(flags)
+
+
+def _imported() -> Any:
+    try:
+        return importlib.import_module("pocketsphinx")
+    except ImportError as error:
+        cause = f"PocketSphinx cannot be loaded ({error}); try installing Mien again"
+        raise MienError(cause) from error
+
+
+def _model_files() -> dict[str, str]:
+    folder = narrow_paths.readable_folder(Path(_library().get_model_path("en-us")))
+    names = {"hmm": "en-us", "lm": "en-us.lm.bin", "dict": "cmudict-en-us.dict"}
+    return {setting: str(folder / name) for setting, name in names.items()}
 
 
 @cache
@@ -76,7 +90,7 @@ class Recogniser:
     def __init__(self, **settings: Any) -> None:
         try:
             self._decoder = _library().Decoder(
-                loglevel="FATAL", bestpath=False, fwdflat=False, **settings
+                loglevel="FATAL", bestpath=False, fwdflat=False, **(_model_files() | settings)
             )
         except RuntimeError as error:
             raise MienError("PocketSphinx cannot start; try installing Mien again") from error
@@ -111,7 +125,7 @@ class Recogniser:
             for index, phones in enumerate(ways)
         ]
         entries += [f"{STRAY}{name} {name}" for name in _STRAYS]
-        with tempfile.TemporaryDirectory() as folder:
+        with narrow_paths.temporary_folder() as folder:
             dictionary, model = Path(folder, "words.dict"), Path(folder, "words.lm")
             dictionary.write_text("\n".join(entries) + "\n", encoding="utf-8")
             model.write_text(grams, encoding="utf-8")

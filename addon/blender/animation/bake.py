@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -21,12 +22,13 @@ from ...model.thinning import Keys, thin
 from ...model.timeline import Script, clip_timeline
 from ..character.character import Character
 from ..character.custom_channels import CustomChannels
-from ..character.posing import Target, animation_owners, blocked_key_warnings, targets
-from ..common import compat, fcurves, stored, timing
+from ..character.posing import Target, animation_owners, targets
+from ..common import compat, fcurves, meshes, stored, timing
 from ..common.access import Animated, mesh_of, required
 from ..settings import character_settings, slider_settings
-from . import baked_actions, mood_curves
+from . import bake_records, baked_actions, blockers, mood_curves
 from .audio import sound_strips
+from .bake_records import BakeRecord
 from .scene_performance import PerformOptions, perform_in_scene
 
 WEIGHT_TOLERANCE, ROTATION_TOLERANCE = 0.008, 0.001
@@ -57,7 +59,7 @@ def bake_scripts(
     yield 1.0
     face, start = character.face, options.performance.start_in(scene)
     use_nla = _uses_nla(character) if options.use_nla is None else options.use_nla
-    action = _bake(character, clip, start, options.name, use_nla, warn)
+    action = _bake(scene, character, clip, start, options.name, use_nla, warn)
     sound_strips.replace_script_sounds(scene, face, timelines, start, warn)
     mood_curves.remember(action, timelines, clip, start)
     character_settings(face).use_nla = use_nla
@@ -78,7 +80,7 @@ def bake_take(
     clip = finish(perform([script], Actor(), timing.scene_fps(scene), Inputs(), warn)).clip
     names = (f"Take {number}" for number in itertools.count(1))
     name = next(name for name in names if name not in bpy.data.actions)
-    return _bake(character, clip, start, name, _uses_nla(character), warn, overdub)
+    return _bake(scene, character, clip, start, name, _uses_nla(character), warn, overdub)
 
 
 def _require_bakeable(scene: Scene, character: Character) -> None:
@@ -96,6 +98,7 @@ def _uses_nla(character: Character) -> bool:
 
 
 def _bake(
+    scene: Scene,
     character: Character,
     clip: Clip,
     start: int,
@@ -105,12 +108,10 @@ def _bake(
     overdub: bool = False,
 ) -> Action:
     """Bake a clip with a value on every frame, from frame `start`. Returns the face's action."""
+    meshes.make_single_user(character.keyed, warn)
     everything = list(targets(character, clip))
     in_use = [target for target in everything if target.in_use]
-    for message in (
-        *dict.fromkeys(blocked_key_warnings(character, in_use)),
-        *missing_channel_warnings(character, clip),
-    ):
+    for message in missing_channel_warnings(character, clip):
         warn(message)
     others = [character.armature, *(mesh_of(mesh).shape_keys for mesh in character.meshes)]
     baked = (owner for owner in others if owner and baked_actions.assigned_bake(owner))
@@ -122,7 +123,7 @@ def _bake(
         for owner in owners
         for curve in (baked_actions.assigned_bake_curves(owner) if overdub else ())
     }
-    baked_actions.remove_previous_bake(owners, name, use_nla, warn)
+    baked_actions.remove_previous_bake(character.face, owners, name, use_nla, warn)
     for target in in_use if overdub else everything:
         target.set(0)
     columns = {
@@ -139,11 +140,13 @@ def _bake(
     contents = earlier | dict(zip(columns, thin(tracks, tolerances), strict=True))
 
     actions: list[Action] = []
+    parts: dict[Action, str | None] = {}
     for owner in owners:
         own = {place[1:]: content for place, content in contents.items() if place[0] == owner}
         if actions and not own:
             continue
         actions.append(compat.action_for(owner, name, actions[0] if actions else None))
+        parts.setdefault(actions[-1], compat.label_of(owner) if parts else None)
         hand_keys = compat.assigned(required(owner.animation_data_create()))
         collection = compat.assign_new_curves(actions[-1], owner)
         for (path, index), content in own.items():
@@ -154,8 +157,13 @@ def _bake(
                 fcurves.copy(content, curve)
         if use_nla:
             baked_actions.push_bake_to_nla(owner, hand_keys)
-    for action in dict.fromkeys(actions):
-        baked_actions.mark_as_baked(action, name)
+    record = BakeRecord(
+        name, uuid.uuid4().hex, character.face.name, timing.scene_fps(scene), use_nla
+    )
+    for action, part in parts.items():
+        bake_records.mark(action, record, part)
+    for message in blockers.find(character, [target.holder for target in in_use]):
+        warn(message)
     return actions[0]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import Action, Key, Object, PoseBone, Scene, ShapeKey
 from mathutils import Matrix
 
-from ...errors import MienError
+from ...errors import MienError, Warn
 from ...jobs import Job
 from ...maths import Floats, lengths
 from ...model.binding import rotations_as_faps
@@ -23,7 +23,7 @@ from ..common import compat
 from ..common.access import Animated, of_class, pose_bones, required, shape_keys_of
 from ..common.meshes import key_blocks
 from ..common.timing import kept_frame, scene_fps
-from . import baked_actions
+from . import baked_actions, stale_bakes
 
 _Sample = TypeVar("_Sample")
 _STILL = 1e-5  # A matrix whose entries differ by less than this has not moved.
@@ -78,8 +78,10 @@ def scene_motion(
     )
 
 
-def scene_clip(scene: Scene, character: Character) -> Job[Clip]:
+def scene_clip(scene: Scene, character: Character, warn: Warn) -> Job[Clip]:
     """Return what the character does over the frame range, hand keys included, as channels."""
+    if message := stale_bakes.playing_rate_warning(scene, character):
+        warn(message)
     frames = range(scene.frame_start, scene.frame_end + 1)
     motion = yield from scene_motion(scene, character, frames)
     weights = {

@@ -6,11 +6,14 @@ import bpy
 
 from ...audio.speech import espeak, synthesis
 from ...formats.read_context import ReadContext
+from ..common.access import current_scene
+from ..common.timing import scene_fps
 from ..common.user_library import library
-from .audio.decoding import decode
+from .audio.decoding import decode_voice
 
 
 def read_context() -> ReadContext:
     """Return the context. Files that a text names are looked for beside the .blend file."""
     folder = Path(bpy.data.filepath).parent
-    return ReadContext(library(), synthesis.synthesize_line, espeak.check, decode, folder)
+    speak, fps = synthesis.synthesize_line, scene_fps(current_scene())
+    return ReadContext(library(), speak, espeak.check, decode_voice, folder, fps=fps)

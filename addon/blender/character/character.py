@@ -16,7 +16,8 @@ from ..common.access import armature_data, mesh_of, pose_bones, required, shape_
 from . import key_discovery
 from .keyed_objects import keyed_objects
 from .rig_data import RigData
-from .skeleton import BONE_PATTERNS, armature_of, bones_by_name, head_parent_transform
+from .rig_tracking import STALE, current_rig
+from .skeleton import BONE_PATTERNS, armature_of, bones_by_name, head_parent_transform, role_bones
 
 
 def _root(obj: Object) -> Object:
@@ -106,9 +107,10 @@ class Character:
 
     @cached_property
     def face(self) -> Object:
-        def rank(mesh: Object) -> tuple[bool, int, int]:
+        def rank(mesh: Object) -> tuple[bool, bool, int, int]:
             known = len(self.keys.keys() & key_discovery.key_names(mesh))
-            return RigData.is_on(mesh), known, len(mesh_of(mesh).vertices)
+            is_rigged = RigData.is_on(mesh)
+            return is_rigged, is_rigged and mesh == self._anchor, known, len(mesh_of(mesh).vertices)
 
         return max(self.keyed or self.meshes, key=rank)
 
@@ -118,7 +120,7 @@ class Character:
 
     @cached_property
     def rig_data(self) -> RigData | None:
-        return RigData.load(self.face)
+        return current_rig(self.face)
 
     @cached_property
     def bones(self) -> dict[str, PoseBone]:
@@ -126,10 +128,7 @@ class Character:
         if not self.armature:
             return {}
         posed = pose_bones(self.armature)
-        recorded = self.rig_data.bones if self.rig_data else {}
-        names = bones_by_name(self.armature) | {
-            role: name for role, name in recorded.items() if name in posed
-        }
+        names = role_bones(self.face) if armature_of(self.face) == self.armature else {}
         return {role: posed[name] for role, name in names.items() if role in BONE_PATTERNS}
 
     @cached_property
@@ -139,7 +138,7 @@ class Character:
     @cached_property
     def to_face(self) -> Floats:
         """The matrix from world space to face space, with the body at rest."""
-        if self.rig_data:
+        if self.rig_data and not self.rig_data.is_stale:
             return np.array(self.rig_data.to_face) @ np.linalg.inv(np.array(self.face.matrix_world))
         eyes = None
         if self.armature and {"eye.L", "eye.R"} <= self.bones.keys():
@@ -159,6 +158,8 @@ class Character:
     def required_rig_data(self) -> RigData:
         if self.rig_data is None:
             raise MienError(f"'{self.face.name}' has no feature points; rig it in this file first")
+        if self.rig_data.is_stale:
+            raise MienError(f"'{self.face.name}': {STALE}")
         return self.rig_data
 
     def require_editable(self, face_only: bool = False) -> None:

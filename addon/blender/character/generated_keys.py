@@ -5,24 +5,23 @@ from collections.abc import Iterable
 
 import numpy as np
 from bpy.types import Object, ShapeKey
+from numpy.typing import NDArray
 
+from ...errors import Warn, first_few
 from ...maths import Floats, Ints
 from ..common import stored
 from ..common.access import mesh_of
 from ..common.meshes import clear_keys, coordinates, key_blocks, rest_points
-
-
-def _checksum(key: ShapeKey) -> int:
-    return zlib.crc32(coordinates(key.points).tobytes())
+from ..common.usage import keys_in_drivers
+from .key_fingerprints import Fingerprints, checksum
 
 
 def mesh_checksum(obj: Object) -> int:
     """Return a number that changes with the mesh's shape, keys, UVs, materials or groups' names."""
     mesh, blocks = mesh_of(obj), [*key_blocks(obj).values()][1:]
     names = [part.name for part in (*blocks, *obj.vertex_groups, *mesh.materials) if part]
-    total = zlib.crc32(
-        rest_points(obj).tobytes() + repr((names, [*map(_checksum, blocks)])).encode()
-    )
+    checksums = [checksum(coordinates(key.points)) for key in blocks]
+    total = zlib.crc32(rest_points(obj).tobytes() + repr((names, checksums)).encode())
     for layer in mesh.uv_layers:
         uvs = np.empty(2 * len(layer.uv), dtype=np.float32)
         layer.uv.foreach_get("vector", uvs)
@@ -36,19 +35,33 @@ def generated_names(obj: Object) -> set[str]:
 
 def generated_keys(obj: Object) -> dict[str, bool]:
     """Return the keys that Mien made, and whether each is still as it was made."""
-    checksums = stored.GENERATED_KEYS.load(obj.data).get("checksums", {})
-    blocks = key_blocks(obj)
+    made, blocks = stored.GENERATED_KEYS.load(obj.data), list(key_blocks(obj).values())
+    prints = Fingerprints(obj, made)
     return {
-        name: _checksum(blocks[name]) == checksums[name] for name in blocks if name in checksums
+        key.name: key.relative_key == blocks[0] and not key.lock_shape and prints.matches(key)
+        for key in blocks[1:]
+        if key.name in made.get("checksums", ())
     }
 
 
+def why_changed(obj: Object) -> str:
+    """Return what to add to a message about kept keys, if they may not have been sculpted."""
+    if not Fingerprints(obj, stored.GENERATED_KEYS.load(obj.data)).count_changed:
+        return ""
+    return "; vertices were added or deleted, so Mien cannot tell which of these you have sculpted"
+
+
 def mark_as_generated(obj: Object, names: Iterable[str], with_basis: bool = False) -> None:
-    made, blocks = stored.GENERATED_KEYS.load(obj.data), key_blocks(obj)
-    checksums = made.get("checksums", {}) | {name: _checksum(blocks[name]) for name in names}
-    if checksums:
-        basis = with_basis or made.get("basis", False)
-        stored.GENERATED_KEYS.save(obj.data, {"checksums": checksums, "basis": basis})
+    """Note that these keys are Mien's as they now are. Those that were so already stay so."""
+    made, blocks, names = stored.GENERATED_KEYS.load(obj.data), key_blocks(obj), list(names)
+    prints = Fingerprints(obj, made)
+    earlier = (name for name in made.get("checksums", ()) if name in blocks and name not in names)
+    names += [name for name in earlier if prints.matches(blocks[name])]
+    if names:
+        made = prints.updated([blocks[name] for name in names])
+        stored.GENERATED_KEYS.save(
+            obj.data, made | {"basis": with_basis or made.get("basis", False)}
+        )
 
 
 def write_keys(obj: Object, shapes: dict[str, tuple[Ints, Floats]], two_way: set[str]) -> None:
@@ -67,18 +80,37 @@ def write_keys(obj: Object, shapes: dict[str, tuple[Ints, Floats]], two_way: set
             blocks[name].value = 0.0
         points, (vertices, offsets) = rest.copy(), shapes[name]
         points[vertices] += offsets
-        blocks[name].points.foreach_set("co", points.ravel())
+        _set_points(blocks[name], points, [key for key in blocks.values() if key.name not in names])
     mark_as_generated(obj, names, needs_basis)
     mesh_of(obj).update()
 
 
-def remove_generated(obj: Object, sculpted_too: bool) -> list[str]:
-    """Remove the keys that Mien made, and return those that were kept because they are sculpted."""
+def _set_points(key: ShapeKey, points: NDArray, others: list[ShapeKey]) -> None:
+    """Change a key, and carry along those that are relative to it, so that they do as they did."""
+    for follower in [other for other in others if other.relative_key == key != other]:
+        if (change := points - coordinates(key.points)).any():
+            rest = [other for other in others if other != follower]
+            _set_points(follower, coordinates(follower.points) + change, rest)
+    key.points.foreach_set("co", points.ravel())
+
+
+def remove_generated(obj: Object, sculpted_too: bool, warn: Warn) -> None:
+    """Remove the keys that Mien made, except those that the user has sculpted or built on."""
     made, blocks = generated_keys(obj), key_blocks(obj)
-    kept = [name for name, is_unchanged in made.items() if not (is_unchanged or sculpted_too)]
+    sculpted = [name for name, is_unchanged in made.items() if not (is_unchanged or sculpted_too)]
+    if sculpted:
+        listed = f"{first_few(sculpted)}{why_changed(obj)}"
+        warn(f"kept the keys that you sculpted on '{obj.name}': {listed}")
+    in_use = keys_in_drivers(obj) | {name for name in made if blocks[name].vertex_group}
+    kept = [name for name in blocks if name not in made or name in sculpted or name in in_use]
+    for name in kept:  # The list grows, since a key that stays needs the one it is relative to.
+        if (relative := blocks[name].relative_key.name) not in kept:
+            kept.append(relative)
+    if needed := [name for name in made if name in kept and name not in sculpted]:
+        cause = "your drivers, vertex groups or other keys use them"
+        warn(f"kept keys on '{obj.name}', since {cause}: {first_few(needed)}")
     for name in made.keys() - kept:
         obj.shape_key_remove(blocks[name])
     if stored.GENERATED_KEYS.load(obj.data).get("basis") and len(key_blocks(obj)) == 1:
         clear_keys(obj)
     stored.GENERATED_KEYS.erase(obj.data)
-    return kept

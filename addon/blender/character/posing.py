@@ -14,9 +14,7 @@ from ...model.faps import FAPS
 from ...rotations import as_axis_angles, as_eulers, as_quaternions
 from ..common.access import (
     Animated,
-    armature_data,
     armature_object,
-    mesh_of,
     pose_bones,
     required,
     shape_keys_of,
@@ -67,7 +65,7 @@ def targets(character: Character, clip: Clip) -> Iterator[Target]:
     for bone in dict.fromkeys([*character.bones.values(), *turns]):
         axes = bone_axes(character, bone)
         local = axes @ turns.get(bone, np.eye(3)[None]) @ axes.T
-        yield Target(bone, *_rotation_property(bone, local), bone in turns, local)
+        yield Target(bone, *rotation_property(bone, local), bone in turns, local)
     for bone, shift in own.shifts.items():
         scale = armature_object(bone).matrix_world.median_scale
         yield Target(bone, "location", shift @ bone_axes(character, bone).T / scale, True)
@@ -79,7 +77,7 @@ def bone_axes(character: Character, bone: PoseBone) -> Floats:
     return normalised((character.to_face @ to_world)[:3, :3].T)
 
 
-def _rotation_property(bone: PoseBone, matrices: Floats) -> tuple[str, Floats]:
+def rotation_property(bone: PoseBone, matrices: Floats) -> tuple[str, Floats]:
     if bone.rotation_mode == "QUATERNION":
         return "rotation_quaternion", as_quaternions(matrices)
     if bone.rotation_mode == "AXIS_ANGLE":
@@ -167,18 +165,3 @@ def animation_owners(character: Character) -> list[Animated]:
     return list(
         dict.fromkeys([*owners, *(armature_object(bone) for bone in character.bones.values())])
     )
-
-
-def blocked_key_warnings(character: Character, in_use: list[Target]) -> Iterator[str]:
-    """Yield a warning for each thing that would keep these properties from showing."""
-    for target in in_use:
-        animation = target.owner.animation_data
-        if animation and any(driver.data_path == target.path for driver in animation.drivers):
-            yield f"'{target.holder.name}' has a driver, which overrides its animation"
-        if getattr(target.holder, "mute", False):
-            yield f"the key '{target.holder.name}' is muted"
-    for mesh in character.meshes:
-        if mesh.show_only_shape_key and mesh_of(mesh).shape_keys:
-            yield f"'{mesh.name}' has a shape key pinned, which hides all the others"
-    if character.armature and armature_data(character.armature).pose_position == "REST":
-        yield f"'{character.armature.name}' is in Rest Position, so the head and eyes stay still"

@@ -13,7 +13,8 @@ class RigData:
     """Positions and matrices are in the face's own coordinates, and FAPUs in face space.
 
     `landmarks` has the form of a landmark file. `confidence` is for those that were detected, and
-    `feature_vertices` for the feature points that lie on the face's own mesh.
+    `feature_vertices` for the feature points that lie on the face's own mesh. `anchors` has the
+    place of each vertex that is named here, by which `rig_tracking` follows edits to the mesh.
     """
 
     to_face: list[list[float]]
@@ -26,6 +27,8 @@ class RigData:
     feature_vertices: dict[str, int] = field(default_factory=dict)
     bones: dict[str, str] = field(default_factory=dict)
     mouth_lacks: list[str] = field(default_factory=list)  # It may lack an opening, cavity or teeth.
+    anchors: dict[str, list[float]] = field(default_factory=dict)
+    is_stale: bool = False  # The mesh has changed so much that its places mean nothing any more.
 
     def store(self, face: Object) -> None:
         stored.RIG.save(face, stored.RIG.load(face) | asdict(self))
@@ -36,7 +39,7 @@ class RigData:
 
     @classmethod
     def load(cls, face: Object) -> "RigData | None":
-        """Return the face's rig data, if it has any. Fields that are not known are passed over."""
+        """Return the face's rig data as it was stored, without any fields that are not known."""
         if not cls.is_on(face):
             return None
         document = stored.RIG.load(face)

@@ -5,11 +5,16 @@ import re
 import numpy as np
 from bpy.types import ArmatureModifier, Object
 
-from ...maths import Floats
+from ...maths import Floats, lengths, transformed
+from ...model import point_names as fp
 from ...resources import RIGS, table
-from ..common.access import armature_data, pose_bones
+from ..common.access import armature_data, mesh_of, pose_bones
+from .rig_data import RigData
+from .rig_tracking import current_rig
 
 BONE_PATTERNS: dict[str, str] = table(RIGS / "bone_names.json")["patterns"]
+_PUPILS = {"eye.L": fp.LEFT_PUPIL, "eye.R": fp.RIGHT_PUPIL}
+_MAX_PUPIL_DISTANCE = 0.45  # An eye's joint lies within this share of the pupils' separation.
 
 
 def armature_of(obj: Object) -> Object | None:
@@ -24,7 +29,7 @@ def armature_of(obj: Object) -> Object | None:
 def head_parent_transform(obj: Object) -> Floats:
     """Return the world-space matrix from a head's rest position to where its body holds it."""
     armature = armature_of(obj)
-    head = pose_bones(armature).get(bones_by_name(armature).get("head", "")) if armature else None
+    head = pose_bones(armature).get(role_bones(obj).get("head", "")) if armature else None
     if armature is None or head is None or head.parent is None:
         return np.eye(4)
     posed = head.parent.matrix @ head.parent.bone.matrix_local.inverted()
@@ -39,3 +44,40 @@ def bones_by_name(armature: Object) -> dict[str, str]:
         for role, pattern in BONE_PATTERNS.items()
     }
     return {role: name for role, name in found.items() if name}
+
+
+def role_bones(face: Object) -> dict[str, str]:
+    """Return the names of the face's neck, head and eye bones, even if they have been renamed."""
+    if (armature := armature_of(face)) is None:
+        return {}
+    bones = armature_data(armature).bones
+    recorded = rig_data.bones if (rig_data := RigData.load(face)) else {}
+    names = bones_by_name(armature)
+    if lost := {role for role, name in recorded.items() if name not in bones}:
+        names |= {
+            role: name for role, name in _bones_by_place(face, armature).items() if role in lost
+        }
+    return names | {role: name for role, name in recorded.items() if role not in lost}
+
+
+def _bones_by_place(face: Object, armature: Object) -> dict[str, str]:
+    """Find the head bone by the skull's weights, and the eye bones by where the pupils are."""
+    rig_data, bones = current_rig(face), armature_data(armature).bones
+    if rig_data is None or rig_data.is_stale or not bones:
+        return {}
+    found = {}
+    vertices = rig_data.feature_vertices
+    if (skull := vertices.get(fp.SKULL_TOP, vertices.get(fp.NOSE_TIP))) is not None:
+        members = sorted(mesh_of(face).vertices[skull].groups, key=lambda member: -member.weight)
+        names = (face.vertex_groups[member.group].name for member in members)
+        if head := next(filter(None, map(bones.get, names)), None):
+            found = {"head": head.name} | ({"neck": head.parent.name} if head.parent else {})
+    pupils = np.array([rig_data.feature_points[name] for name in _PUPILS.values()])
+    pupils = transformed(np.array(face.matrix_world), pupils)
+    joints = np.array([bone.head_local for bone in bones])
+    joints = transformed(np.array(armature.matrix_world), joints)
+    for role, pupil in zip(_PUPILS, pupils, strict=True):
+        gaps = lengths(joints - pupil)
+        if gaps.min() < _MAX_PUPIL_DISTANCE * lengths(pupils[0] - pupils[1]):
+            found[role] = bones[int(gaps.argmin())].name
+    return found

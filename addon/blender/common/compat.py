@@ -175,6 +175,23 @@ def strips_of(scene: Scene) -> Any:
     return getattr(scene.sequence_editor_create(), "strips" if _HAS_SLOTS else "sequences")
 
 
+def all_strips_of(scene: Scene) -> Any:
+    return getattr(scene.sequence_editor, "strips_all" if _HAS_SLOTS else "sequences_all")
+
+
+def strips_beside(scene: Scene, strip: Any) -> Any:
+    """Return the collection that a strip is in, which may be a meta strip's."""
+    meta = strip.parent_meta()
+    return getattr(meta, "strips" if _HAS_SLOTS else "sequences") if meta else strips_of(scene)
+
+
+def is_end_trimmed(strip: Any) -> bool:
+    """Say whether a frame or more is cut from the end. Blender itself trims a part of one."""
+    if STRIP_START == "content_start":
+        return abs(strip.right_handle_offset) >= 1 or strip.content_trim_end != 0
+    return abs(strip.frame_offset_end) >= 1 or strip.animation_offset_end != 0
+
+
 def strip_frames(strip: Any) -> tuple[float, float, float]:
     """Return the frame on which a strip's sound begins, its first frame, and the one after it."""
     if STRIP_START == "content_start":
@@ -193,10 +210,10 @@ def show_in_sequencer(scene: Scene) -> None:
             workspace.sequencer_scene = scene
 
 
-def mono_mixdown(scene: Scene, rate: int) -> dict[str, Any]:
+def stereo_mixdown(scene: Scene, rate: int) -> dict[str, Any]:
     """Return settings for the mixdown operator, which before 4.3 takes them from the scene."""
     ffmpeg = required(scene.render.ffmpeg)
-    ffmpeg.audio_mixrate, ffmpeg.audio_channels = rate, "MONO"
+    ffmpeg.audio_mixrate, ffmpeg.audio_channels = rate, "STEREO"
     operator: Any = bpy.ops.sound.mixdown
     takes_them = "mixrate" in operator.get_rna_type().properties
-    return {"mixrate": rate, "channels": "MONO"} if takes_them else {}
+    return {"mixrate": rate, "channels": "STEREO"} if takes_them else {}

@@ -11,6 +11,7 @@ from ...model.thinning import Keys
 _HANDLE_TYPE: Any = bpy.types.Keyframe.bl_rna.properties["handle_left_type"]
 _ALIGNED = _HANDLE_TYPE.enum_items["ALIGNED"].value
 _MODES = ("interpolation", "easing", "handle_left_type", "handle_right_type")
+_PLAIN_KEY = {"handle_left_type": _ALIGNED, "handle_right_type": _ALIGNED, "easing": 0, "type": 0}
 PLACES = ("co", "handle_left", "handle_right")
 
 
@@ -29,6 +30,16 @@ def fill(curve: FCurve, keys: Keys, start: int) -> None:
         curve.keyframe_points.foreach_set(f"handle_{side}", handles.ravel())
     curve.keyframe_points.foreach_set("co", points.astype(np.float32).ravel())
     curve.update()
+
+
+def has_plain_keys(curve: FCurve) -> bool:
+    """Say whether every keyframe still has the handles, easing and type that `fill` gave."""
+    values = np.empty(len(curve.keyframe_points), np.int32)
+    for name, plain in _PLAIN_KEY.items():
+        curve.keyframe_points.foreach_get(name, values)
+        if (values != plain).any():
+            return False
+    return True
 
 
 def copy(source: FCurve, target: FCurve) -> None:

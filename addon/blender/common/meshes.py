@@ -1,5 +1,6 @@
 """Reads and writes mesh objects, their shape keys and their weights as arrays."""
 
+import zlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from bpy.types import Object, ShapeKey
 from numpy.typing import NDArray
 
+from ...errors import Warn
 from ...maths import Floats, transformed
 from ...rigging.choices import SIZE_KEYS
 from ...rigging.placement import Geometry
@@ -103,3 +105,26 @@ def get_weights(obj: Object, names: Sequence[str]) -> Floats:
             if member.group in row_of:
                 weights[row_of[member.group], vertex.index] = member.weight
     return weights
+
+
+def weights_checksum(weights: Floats) -> int:
+    """Return a number that changes when weights are painted, and not when vertices are sorted."""
+    return zlib.crc32(np.sort(weights[weights > 0]).astype(np.float32).tobytes())
+
+
+def key_weights(obj: Object, key: ShapeKey) -> NDArray:
+    """Return a column with how much of the key each vertex takes, by the key's vertex group."""
+    if key.vertex_group not in obj.vertex_groups:
+        return np.ones((1, 1), np.float32)
+    return get_weights(obj, [key.vertex_group]).T.astype(np.float32)
+
+
+def make_single_user(objects: Sequence[Object], warn: Warn) -> None:
+    """Give these objects their own meshes, if any other object would be changed with them."""
+    for mesh in dict.fromkeys(map(mesh_of, objects)):
+        own = [obj for obj in objects if obj.data == mesh]
+        if mesh.users - mesh.use_fake_user > len(own):
+            copy = mesh.copy()
+            for obj in own:
+                obj.data = copy
+            warn(f"'{own[0].name}' shared its mesh with another object, and was given its own")

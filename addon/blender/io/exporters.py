@@ -33,6 +33,7 @@ class Export:
     render: "RenderSettings"
     poses: Mapping[str, Pose] | None = None
     frames: Sequence[int] | None = None
+    final_path: Path | None = None  # The file goes here once every output has been made.
 
 
 class Exporter(NamedTuple):
@@ -64,7 +65,8 @@ def _blend(export: Export, path: Path, warn: Warn) -> Job[None]:
 def _gltf(export: Export, path: Path, warn: Warn) -> Job[str]:
     from . import gltf
 
-    made = yield from gltf.export(export.scene, export.character, path, export.gltf, warn)
+    scene, character = export.scene, export.character
+    made = yield from gltf.export(scene, character, path, export.gltf, warn, export.final_path)
     return f"{made.targets} morph targets, {made.size / 1e6:.1f} MB"
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,20 +12,21 @@ from bpy.types import Action, Scene
 
 from ...errors import MienError, Warn
 from ...formats import gltf_clips
-from ...formats.files import atomic_output
 from ...formats.gltf_document import Document
+from ...formats.gltf_side_files import settle
+from ...formats.output_files import atomic_output
 from ...jobs import Job, scale_progress
 from ...model.motion import Motion
 from ...model.persona import MAX_SEED
 from ...model.timeline import Script
-from ..animation import bake, sampling
+from ..animation import bake, sampling, stale_bakes
 from ..animation.audio import soundtrack
 from ..animation.scene_performance import PerformOptions, perform_in_scene
 from ..character.character import Character
 from ..common.access import view_layer
 from ..common.selection import only_selected
 from ..settings import character_settings
-from . import morph_targets
+from . import morph_targets, open_save
 
 
 class Exported(NamedTuple):
@@ -42,8 +44,14 @@ class GltfOptions:
 
 
 def export(
-    scene: Scene, character: Character, path: Path, options: GltfOptions, warn: Warn
+    scene: Scene,
+    character: Character,
+    path: Path,
+    options: GltfOptions,
+    warn: Warn,
+    final_path: Path | None = None,
 ) -> Job[Exported]:
+    """Write the file. A caller that will move it afterwards says where to, in `final_path`."""
     if "gltf" not in dir(bpy.ops.export_scene):
         raise MienError("Blender's glTF add-on is switched off; enable it in the Preferences")
     if path.suffix.lower() not in (".glb", ".gltf"):
@@ -51,11 +59,10 @@ def export(
     character.require_editable()
     morph_targets.in_profile(character, [], options.profile)
     with atomic_output(path) as file:
-        sounds = file.with_name("sounds")
-        sounds.mkdir()
-        clips = yield from scale_progress(
-            _motions(scene, character, options, sounds / path.stem, warn), 0.0, 0.9
-        )
+        inputs, stem = open_save.files_in_use(), file.with_name(path.stem)
+        job = _motions(scene, character, options, stem, inputs, warn)
+        clips = yield from scale_progress(job, 0.0, 0.9)
+        sounds = sum(sound.stat().st_size for sound in file.parent.iterdir())
         yield 1.0
         clips, left_out = morph_targets.in_profile(character, clips, options.profile)
         chosen = {
@@ -69,11 +76,10 @@ def export(
         gltf_clips.add(
             document, [morph_targets.retargeted(motion, chosen, options.clamp) for motion in clips]
         )
-        document.save()
-        size = sum(written.stat().st_size for written in file.parent.iterdir() if written.is_file())
-        for sound in list(sounds.iterdir()):
-            sound.rename(file.with_name(sound.name))
-        sounds.rmdir()
+        document.save(
+            partial(settle, scratch=file, final=final_path or path, inputs=inputs, warn=warn)
+        )
+        size = sum(written.stat().st_size for written in file.parent.iterdir()) - sounds
     return Exported(len(document.targets), size)
 
 
@@ -82,9 +88,14 @@ def file_safe(name: str) -> str:
 
 
 def _motions(
-    scene: Scene, character: Character, options: GltfOptions, stem: Path, warn: Warn
+    scene: Scene,
+    character: Character,
+    options: GltfOptions,
+    stem: Path,
+    inputs: list[Path],
+    warn: Warn,
 ) -> Job[list[Motion]]:
-    """Sample each clip, and write its sound as `stem.clip.wav`."""
+    """Sample each clip, and write its sound as `stem.clip.wav`. Its recordings join `inputs`."""
 
     def sound_path(name: str) -> Path:
         return stem.with_name(f"{stem.name}.{file_safe(name)}.wav")
@@ -92,6 +103,8 @@ def _motions(
     if options.clips is None:
         if (name := sampling.playing_name(character)) is None:
             return []
+        for message in stale_bakes.output_warnings(scene, character):
+            warn(message)
         soundtrack.of_scene(scene, sound_path(name))
         frames = range(scene.frame_start, scene.frame_end + 1)
         return [replace((yield from sampling.scene_motion(scene, character, frames)), name=name)]
@@ -99,8 +112,10 @@ def _motions(
     for count, (name, source) in enumerate(options.clips.items()):
         if isinstance(source, Script):
             take = _nth_take(options.performance, character, count)
-            job = _script_motion(scene, character, source, take, sound_path(name), warn)
+            job = _script_motion(scene, character, source, take, sound_path(name), inputs, warn)
         else:
+            if stale := stale_bakes.rate_warning(scene, source):
+                warn(stale)
             job = sampling.action_motion(scene, character, source)
         motion = yield from scale_progress(job, count / len(options.clips), 1 / len(options.clips))
         found.append(replace(motion, name=name))
@@ -113,6 +128,7 @@ def _script_motion(
     script: Script,
     options: PerformOptions,
     sound: Path,
+    inputs: list[Path],
     warn: Warn,
 ) -> Job[Motion]:
     options = replace(options, inputs=options.inputs.only_named(script.listens_to))
@@ -122,6 +138,8 @@ def _script_motion(
     for message in bake.missing_channel_warnings(character, performance.clip):
         warn(message)
     start = options.start_in(scene)
+    lines = (heard.line for timeline in performance.timelines for heard in timeline.sounds)
+    inputs += [line.file for line in lines if line.file]
     soundtrack.of_performance(scene, character.face, performance, start, sound)
     sampled = sampling.clip_motion(scene, character, performance.clip, start)
     return (yield from scale_progress(sampled, 0.5, 0.5))

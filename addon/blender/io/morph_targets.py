@@ -153,6 +153,4 @@ def swapped_in(
 
 
 def _offsets(obj: Object, key: bpy.types.ShapeKey) -> np.ndarray:
-    if (group := obj.vertex_groups.get(key.vertex_group)) is None:
-        return meshes.key_offsets(key)
-    return meshes.key_offsets(key) * meshes.get_weights(obj, [group.name]).T.astype(np.float32)
+    return meshes.key_offsets(key) * meshes.key_weights(obj, key)

@@ -8,7 +8,8 @@ from bpy.types import SpaceView3D
 
 from ...errors import MienError, Warn, unknown
 from ...formats import mtl
-from ...formats.files import atomic_output, require_file
+from ...formats.files import require_file
+from ...formats.output_files import atomic_output
 from ..common.access import (
     current_scene,
     cycles_settings,
@@ -55,6 +56,11 @@ def open_head(path: Path) -> None:
         raise MienError(f"cannot be read as {suffix}: {last}", path) from error
     if not any(obj.type == "MESH" and mesh_of(obj).polygons for obj in current_scene().objects):
         raise MienError("there is no mesh in this file", path)
+
+
+def files_in_use() -> list[Path]:
+    """Return the textures, sounds and libraries that the open file names, packed or not."""
+    return [Path(name) for name in bpy.utils.blend_paths(absolute=True, packed=True)]
 
 
 def pack(warn: Warn) -> None:

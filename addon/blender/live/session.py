@@ -12,14 +12,14 @@ from bpy.types import Object, Scene
 from ...behaviour.shot import mix_still_pose
 from ...errors import MienError, capitalised
 from ...formats import channel_table
-from ...formats.files import atomic_output
+from ...formats.output_files import atomic_output
 from ...live.commands import Command
 from ...live.input_hub import InputHub
 from ...live.network_input import NetworkInput
 from ...live.pad import Response
 from ...live.practice import Practice
 from ...live.take import Take
-from ...live.udp import UdpListener
+from ...live.udp import UdpListener, is_local
 from ...model.channels import Pose
 from ...model.clip import Clip
 from ...model.persona import Persona
@@ -48,10 +48,13 @@ class LiveSession:
         layouts = presets.layout(settings.layout), presets.layout(settings.glove_layout)
         packets, network = None, network_settings(required(bpy.context.window_manager))
         if network.use_network:
-            listener, voice = (
-                UdpListener(settings.port, network.host),
-                speech_settings(face).as_voice(),
-            )
+            if not is_local(network.host) and not bpy.app.online_access:
+                raise MienError(
+                    f"listening on {network.host} needs Allow Online Access, in Preferences > "
+                    "System > Network; 127.0.0.1 works without it"
+                )
+            voice = speech_settings(face).as_voice()
+            listener = UdpListener(settings.port, network.host)
             packets = NetworkInput(listener, script, voice, self.notify)
         self.inputs = InputHub(*layouts, packets)
         self.inputs.glove.ends[:] = settings.glove_open, settings.glove_closed

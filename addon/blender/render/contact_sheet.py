@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ...behaviour.mixer import mix_poses
 from ...errors import MienError, Warn
-from ...formats.files import atomic_output
+from ...formats.output_files import atomic_output
 from ...jobs import Job
 from ...model.channels import Pose
 from ...model.emotions import EMOTIONS

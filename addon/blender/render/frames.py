@@ -8,13 +8,13 @@ import bpy
 from bpy.types import Scene
 
 from ...errors import MienError, Warn
-from ...formats.files import atomic_output, require_writable
+from ...formats.output_files import atomic_output, require_writable
 from ...jobs import Job
 from ..character.character import Character
 from ..common.access import required
 from . import background_blender, camera_lights, temp_scene
 
-_PNG_END = b"IEND\xaeB`\x82"
+_PNG_START, _PNG_END = b"\x89PNG", b"IEND\xaeB`\x82"
 
 
 def numbered(pattern: Path, frame: int) -> Path:
@@ -31,6 +31,14 @@ def is_whole(picture: Path) -> bool:
             return file.read() == _PNG_END
     except OSError:
         return False
+
+
+def _is_foreign(picture: Path) -> bool:
+    """Say whether something is there that no render that was cut off could have left."""
+    if not picture.exists():
+        return False
+    stored = picture.read_bytes()
+    return _PNG_END in stored or not _PNG_START.startswith(stored[: len(_PNG_START)])
 
 
 def render(
@@ -50,6 +58,10 @@ def render(
     pictures = {frame: numbered(pattern, frame) for frame in frames}
     require_writable(pattern)
     lacking = {frame: path for frame, path in pictures.items() if not is_whole(path)}
+    for path in filter(_is_foreign, lacking.values()):
+        raise MienError("a file of this name is there already, and is no unfinished frame", path)
+    if skipped := len(pictures) - len(lacking):
+        warn(f"{skipped} frames were there already; delete them to have them rendered afresh")
     added = camera_lights.add_missing(scene, character)
     try:
         if not camera_lights.shows_face(scene, character):

@@ -10,8 +10,9 @@ import bpy
 from bpy.types import Scene
 
 from ...errors import MienError, Warn
-from ...formats.files import atomic_output
+from ...formats.output_files import atomic_output
 from ...jobs import Job, scale_progress
+from ..animation import stale_bakes
 from ..animation.audio import soundtrack
 from ..character.character import Character
 from ..common import compat
@@ -29,6 +30,8 @@ def render(
 ) -> Job[None]:
     """Render each frame and then encode them, so that stopping never leaves half a video."""
     with atomic_output(path) as video, tempfile.TemporaryDirectory() as folder:
+        for message in stale_bakes.output_warnings(scene, character):
+            warn(message)
         # The sound and the rate are taken now, since the scene may change while it renders.
         sound, rate = Path(folder, "sound.wav"), (scene.render.fps, scene.render.fps_base)
         has_sound = soundtrack.of_scene(scene, sound)
@@ -45,7 +48,8 @@ def render(
         else:
             with encoder as own:
                 bpy.ops.render.render(animation=True, scene=own.name)
-        shutil.move(encoded, video)
+        # A file that was moved would keep the temporary folder's private permissions on Windows.
+        shutil.copyfile(encoded, video)
     yield 1.0
 
 

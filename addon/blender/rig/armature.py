@@ -1,24 +1,26 @@
 """The neck, head and eye bones, and the weights that tie meshes to them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import ArmatureModifier, Object
+from bpy.types import Action, ArmatureModifier, FCurve, Object
 from mathutils import Matrix, Vector
 
-from ...maths import Floats, transformed
+from ...maths import Floats, lengths, transformed
 from ...model import point_names as fp
 from ...rigging.head import Head
-from ..common import stored
+from ..common import compat, stored
 from ..common.access import armature_data, of_class, pose_bones, view_layer
-from ..common.meshes import set_weights
+from ..common.meshes import get_weights, set_weights, weights_checksum
 from ..common.selection import only_selected
+from ..common.usage import actions_of, groups_in_use, users_of
 
 _ROLES = ("neck", "head", "eye.L", "eye.R")
 # These are millimetres in face space.
 _NECK_FROM_SPINE, _NECK_LENGTH, _HEAD_LENGTH, _EYE_LENGTH = np.array([0, 16, -95]), 95, 150, 12
+_WEIGHT_NOISE = 0.006  # Weights are stored in steps of 0.005.
 
 
 def add_armature(head: Head, meshes: Sequence[Object]) -> tuple[Object, dict[str, str]]:
@@ -31,7 +33,6 @@ def add_armature(head: Head, meshes: Sequence[Object]) -> tuple[Object, dict[str
     face.users_collection[0].objects.link(armature)
     armature_data(armature).display_type = "STICK"
     armature.parent = face.parent
-    stored.ARMATURE.save(armature, {})
     armature.matrix_world = Matrix.Translation(face.matrix_world.translation[:])
 
     spine = head.feature_points[fp.SPINE_TOP]
@@ -51,6 +52,7 @@ def add_armature(head: Head, meshes: Sequence[Object]) -> tuple[Object, dict[str
         bpy.ops.object.mode_set(mode="OBJECT")
     for posed in pose_bones(armature):
         posed.rotation_mode = "ZXY"
+    stored.ARMATURE.save(armature, {"proportions": _proportions(armature).tolist()})
     return armature, names
 
 
@@ -72,10 +74,9 @@ def bind(mesh: Object, armature: Object, weights: dict[str, Floats]) -> None:
     groups = [name for name in weights if weights[name].any() and name not in mesh.vertex_groups]
     for name in groups:
         set_weights(mesh, name, weights[name])
-    modifier = of_class(mesh.modifiers.new("Armature", "ARMATURE"), ArmatureModifier)
-    modifier.object = armature
-    mesh.modifiers.move(len(mesh.modifiers) - 1, 0)
-    binding: dict[str, Any] = {"groups": groups, "modifier": modifier.name}
+    checksums = [*map(weights_checksum, get_weights(mesh, groups))]
+    binding: dict[str, Any] = {"groups": groups, "checksums": checksums}
+    binding["modifier"] = _add_modifier(mesh, armature).name
     if mesh.parent is None or mesh.parent == armature.parent:
         binding["parent_inverse"] = np.array(mesh.matrix_parent_inverse).tolist()
         binding["had_parent"] = mesh.parent is not None
@@ -86,12 +87,84 @@ def bind(mesh: Object, armature: Object, weights: dict[str, Floats]) -> None:
     stored.SKINNING.save(mesh, binding)
 
 
+def restore_modifier(mesh: Object, armature: Object) -> None:
+    """Give a mesh that Mien has bound its Armature modifier again, if that has been deleted."""
+    if stored.SKINNING.is_on(mesh) and not any(mod.type == "ARMATURE" for mod in mesh.modifiers):
+        name = _add_modifier(mesh, armature).name
+        stored.SKINNING.save(mesh, stored.SKINNING.load(mesh) | {"modifier": name})
+
+
+def _add_modifier(mesh: Object, armature: Object) -> ArmatureModifier:
+    modifier = of_class(mesh.modifiers.new("Armature", "ARMATURE"), ArmatureModifier)
+    modifier.object = armature
+    mesh.modifiers.move(len(mesh.modifiers) - 1, 0)
+    return modifier
+
+
+def has_own_weights(mesh: Object, as_made: Callable[[], Mapping[str, Floats]]) -> bool:
+    """Say whether the user has painted, renamed or used the weights that Mien gave a mesh.
+
+    The release kept no checksums of them, so for its rigs `as_made` has to work them out again.
+    """
+    binding = stored.SKINNING.load(mesh)
+    if not (groups := binding.get("groups")):
+        return False
+    if not set(groups) <= set(mesh.vertex_groups.keys()) - groups_in_use(mesh):
+        return True
+    weights = get_weights(mesh, groups)
+    if "checksums" in binding:
+        return [*map(weights_checksum, weights)] != binding["checksums"]
+    made = as_made()
+    rows = zip(groups, weights, strict=True)
+    return not all(np.allclose(row, made.get(name, 1.0), atol=_WEIGHT_NOISE) for name, row in rows)
+
+
+def is_built_on(armature: Object, meshes: Sequence[Object]) -> bool:
+    """Say whether the user has changed an armature of Mien's, or tied anything else to it."""
+    data, bones = armature_data(armature), pose_bones(armature)
+    made = stored.ARMATURE.load(armature)
+    if sorted(bone.name.removeprefix("mien_") for bone in bones) != sorted(_ROLES):
+        return True
+    if not np.allclose(made.get("proportions", now := _proportions(armature)), now, atol=1e-4):
+        return True
+    animations = [own for own in (armature.animation_data, data.animation_data) if own]
+    curves = (curve for own in actions_of(armature.animation_data) for curve in _object_curves(own))
+    targets = (getattr(own, "target", None) for mesh in meshes for own in mesh.constraints)
+    holders = armature, data, *bones, *data.bones
+    properties = [name for holder in holders for name, _ in holder.items()]
+    return bool(
+        users_of([armature])[armature] - {mesh for mesh in meshes if stored.SKINNING.is_on(mesh)}
+        or armature in targets
+        or armature.constraints
+        or any(bone.constraints or bone.custom_shape for bone in bones)
+        or any(animation.drivers for animation in animations)
+        or any(not curve.data_path.startswith("pose.") for curve in curves)
+        or any(not name.startswith(("mien_", "cycles")) for name in properties)
+    )
+
+
+def _object_curves(action: Action) -> list[FCurve]:
+    """Return an action's curves for an object. From 4.4 it may have those of shape keys too."""
+    curves = compat.curves_of(action)
+    return [curve for curve in curves if not curve.data_path.startswith(("key_blocks", "mien_"))]
+
+
+def _proportions(armature: Object) -> Floats:
+    """Return the distances between the bones' ends, in a form that no applied transform changes."""
+    bones = armature_data(armature).bones
+    ends = np.array([end for bone in bones for end in (bone.head_local, bone.tail_local)])
+    distances = np.sort(lengths(ends[:, None] - ends)[np.triu_indices(len(ends), 1)])
+    return distances / distances[-1]
+
+
 def unbind(mesh: Object) -> None:
     binding = stored.SKINNING.load(mesh)
     for name in set(binding.get("groups", ())).intersection(mesh.vertex_groups.keys()):
         mesh.vertex_groups.remove(mesh.vertex_groups[name])
-    if modifier := mesh.modifiers.get(binding.get("modifier", "")):
-        mesh.modifiers.remove(modifier)
+    skinning = [mod for mod in mesh.modifiers if binding and mod.type == "ARMATURE"]
+    for modifier in skinning:
+        if modifier.name == binding["modifier"] or len(skinning) == 1:  # It may have been renamed.
+            mesh.modifiers.remove(modifier)
     if "parent_inverse" in binding and mesh.parent:
         placed = mesh.matrix_world.copy()
         mesh.parent = mesh.parent.parent if binding["had_parent"] else None
@@ -103,13 +176,8 @@ def unbind(mesh: Object) -> None:
     stored.SKINNING.erase(mesh)
 
 
-def remove_if_made(armature: Object) -> None:
-    """Remove an armature of Mien's making, unless the user has built on it."""
-    if (
-        stored.ARMATURE.is_on(armature)
-        and not armature.children
-        and len(armature_data(armature).bones) == len(_ROLES)
-    ):
-        data = armature_data(armature)
-        bpy.data.objects.remove(armature)
+def remove(armature: Object) -> None:
+    data = armature_data(armature)
+    bpy.data.objects.remove(armature)
+    if not data.users:
         bpy.data.armatures.remove(data)

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...errors import MienError, Warn
+from ...errors import MienError, Warn, first_few
 from ...formats.landmarks import LandmarkFile, as_document
 from ...jobs import Job, finish
 from ...maths import Floats, Ints, lengths, transformed
@@ -20,9 +20,9 @@ from ...rigging.template import template
 from ..character import generated_keys
 from ..character.character import require_editable
 from ..character.rig_data import RigData
-from ..character.skeleton import armature_of, bones_by_name
+from ..character.skeleton import armature_of, role_bones
 from ..common import meshes, selection
-from ..common.access import armature_data, mesh_of, required, shape_keys_of, view_layer
+from ..common.access import mesh_of, required, shape_keys_of, view_layer
 from . import armature as bones
 from . import builtin_head, landmark_empties, mirror, region_groups
 from .head_finding import HeadSelection, LandmarkSource, find_head, visible_surfaces
@@ -103,9 +103,10 @@ def build_rig(found: HeadSelection, options: RigOptions, warn: Warn) -> Job[None
         warn(message)
     if doubtful := [name for name, sure in found.confidence.items() if sure < MIN_CONFIDENCE]:
         warn(f"unsure of the landmarks {', '.join(doubtful)}; check them with Show Points")
+    known_bones = role_bones(face)
     for obj in found.objects:
         _write(obj, shapes[obj], options.overwrite, warn)
-    bone_names = _add_bones(found, earlier.bones if earlier else {}, warn)
+    bone_names = _add_bones(found, known_bones, warn)
     region_groups.remember(found, influence)
     _record(found, bone_names, chosen_sets([*sets, *(earlier.sets if earlier else ())])).store(face)
     landmark_empties.refresh(face)
@@ -113,26 +114,23 @@ def build_rig(found: HeadSelection, options: RigOptions, warn: Warn) -> Job[None
 
 
 def _write(obj: Object, shapes: _Shapes, overwrite: bool, warn: Warn) -> None:
-    if mesh_of(obj).users - mesh_of(obj).use_fake_user > 1:
-        obj.data = mesh_of(obj).copy()
-        warn(f"'{obj.name}' shared its mesh with another object, and was given its own")
+    meshes.make_single_user([obj], warn)
     made = generated_keys.generated_keys(obj)
     own = [name for name in meshes.key_blocks(obj) if name in shapes and not made.get(name)]
     if kept := [] if overwrite else own:
-        warn(f"kept your own keys on '{obj.name}': {', '.join(kept)}")
+        listed = f"{first_few(kept)}{generated_keys.why_changed(obj)}"
+        warn(f"kept your own keys on '{obj.name}': {listed}")
     generated_keys.write_keys(
         obj, {name: shapes[name] for name in shapes if name not in kept}, _TWO_WAY
     )
 
 
-def _add_bones(found: HeadSelection, recorded: dict[str, str], warn: Warn) -> dict[str, str]:
+def _add_bones(found: HeadSelection, names: dict[str, str], warn: Warn) -> dict[str, str]:
     """Bind the meshes that no armature moves yet, to the face's armature or to a new one."""
     loose = [obj for obj in found.objects if armature_of(obj) is None]
     if armature := armature_of(found.face):
-        names = bones_by_name(armature)
-        names |= {
-            role: name for role, name in recorded.items() if name in armature_data(armature).bones
-        }
+        for obj in found.objects:
+            bones.restore_modifier(obj, armature)
         if "head" not in names:
             warn(f"'{armature.name}' has no bone named like 'head', so the head will not turn")
             return names
@@ -149,6 +147,9 @@ def _add_bones(found: HeadSelection, recorded: dict[str, str], warn: Warn) -> di
 def _record(found: HeadSelection, bone_names: dict[str, str], sets: list[str]) -> RigData:
     face, head, to_local = found.face, found.head, found.to_local(found.face)
     on_face = {row: vertex for vertex, row in enumerate(found.rows[face].tolist())}
+    vertices = {name: on_face[row] for name, row in head.feature_vertices.items() if row in on_face}
+    landmarks = (place for place in found.landmarks.values() if isinstance(place, int))
+    points = meshes.rest_points(face)
     return RigData(
         to_face=np.linalg.inv(to_local).tolist(),
         vertex_count=len(mesh_of(face).vertices),
@@ -158,8 +159,9 @@ def _record(found: HeadSelection, bone_names: dict[str, str], sets: list[str]) -
             name: transformed(to_local, position).tolist()
             for name, position in head.feature_points.items()
         },
-        feature_vertices={
-            name: on_face[row] for name, row in head.feature_vertices.items() if row in on_face
+        feature_vertices=vertices,
+        anchors={
+            str(vertex): points[vertex].tolist() for vertex in (*vertices.values(), *landmarks)
         },
         fapus=head.fapus,
         bones=bone_names,

@@ -8,8 +8,10 @@ from ...model.clip import Clip
 from ...model.units import ACTION_UNITS, SHAPES, VISEMES
 from ...rigging.detection import NoFaceError
 from ...rigging.quality import Finding, inspect
+from ..animation import blockers, stale_bakes
 from ..character.character import Character
 from ..common import meshes
+from ..common.access import current_scene
 from .head_finding import find_head
 
 
@@ -23,6 +25,24 @@ def unsupported_shapes(character: Character) -> list[str]:
 
 
 def check_rig(character: Character) -> list[Finding]:
+    return [*_shape_findings(character), _movement(character)]
+
+
+def _movement(character: Character) -> Finding:
+    keys = [
+        key
+        for mesh in character.keyed
+        for name, key in meshes.key_blocks(mesh).items()
+        if name in character.keys
+    ]
+    faults = blockers.find(character, [*keys, *character.bones.values()])
+    if message := stale_bakes.playing_rate_warning(current_scene(), character):
+        faults.append(message)
+    summary = "; ".join(faults) or "every key and bone moves the mesh"
+    return Finding("movement", not faults, len(faults), summary)
+
+
+def _shape_findings(character: Character) -> list[Finding]:
     missing = unsupported_shapes(character)
     summary = f"cannot show {', '.join(missing)}" if missing else "every channel can be shown"
     findings = [Finding("channels", not missing, len(missing), summary)]
@@ -40,7 +60,11 @@ def check_rig(character: Character) -> list[Finding]:
             keys = {name: key for name, key in meshes.key_blocks(obj).items() if name in weights}
             if keys:
                 local = sum(
-                    weights[name][0] * meshes.key_offsets(key) for name, key in keys.items()
+                    weights[name][0]
+                    * (not key.mute)
+                    * meshes.key_weights(obj, key)
+                    * meshes.key_offsets(key)
+                    for name, key in keys.items()
                 )
                 offsets[rows] = local @ np.linalg.inv(found.to_local(obj))[:3, :3].T
         return offsets

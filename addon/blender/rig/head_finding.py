@@ -17,9 +17,10 @@ from ...rigging.detection.guided import from_clicks
 from ...rigging.head import Head
 from ...rigging.placement import is_on_head, locate
 from ..character.rig_data import RigData
+from ..character.rig_tracking import current_rig
 from ..character.skeleton import armature_of, head_parent_transform
 from ..common import meshes
-from ..common.access import mesh_of, view_layer
+from ..common.access import mesh_of, required, view_layer
 from . import landmark_empties
 
 # Landmarks come from a file or from clicks in the viewport. With None they are found.
@@ -116,10 +117,7 @@ def _from_file(possible: list[Object], given: LandmarkFile) -> HeadSelection:
 
 
 def _from_rig(face: Object) -> HeadSelection:
-    rig_data = RigData.load(face)
-    assert rig_data is not None
-    # The mesh has been remodelled, so the indices are stale.
-    if rig_data.vertex_count != len(mesh_of(face).vertices):
+    if (rig_data := required(current_rig(face))).is_stale:
         return _detected([face])
     dragged = landmark_empties.dragged(face)
     confidence = {name: sure for name, sure in rig_data.confidence.items() if name not in dragged}

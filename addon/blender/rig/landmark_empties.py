@@ -7,16 +7,22 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
+from ...errors import MienError
 from ...formats.landmarks import LandmarkFile, as_document, parse
+from ...maths import lengths, transformed
 from ...model.feature_points import Landmarks
 from ...rigging.detection import MIN_CONFIDENCE
 from ...rigging.template import template
 from ..character.character import Character
 from ..character.rig_data import RigData
+from ..character.rig_tracking import STALE, current_rig
 from ..character.skeleton import head_parent_transform
 from ..common import stored
-from ..common.access import view_layer
+from ..common.access import required, view_layer
 from ..common.meshes import modelled_points
+from ..common.usage import users_of
+
+_MIN_DRAG = 0.01  # This is in millimetres.
 
 
 def shown(face: Object) -> list[Object]:
@@ -25,21 +31,15 @@ def shown(face: Object) -> list[Object]:
 
 def show(face: Object) -> None:
     """Add an empty for each landmark. A doubtful one is a larger cube, with its name beside it."""
-    hide(face)
-    if (rig_data := RigData.load(face)) is None:
+    if (rig_data := current_rig(face)) is None:
         return
-    points = modelled_points(face)
-    places = {
-        name: position
-        for name, position in rig_data.feature_points.items()
-        if name in template().landmarks
-    }
-    for name, landmark in parse(rig_data.landmarks).points.items():
-        places[name] = points[landmark].tolist() if isinstance(landmark, int) else list(landmark)
+    if rig_data.is_stale:
+        raise MienError(f"'{face.name}': {STALE}")
+    hide(face)
     millimetre = 1 / float(np.linalg.norm(rig_data.to_face[0][:3]))
     own = np.array(face.matrix_world)
     posed = Matrix((np.linalg.inv(own) @ head_parent_transform(face) @ own).tolist())
-    for name, place in places.items():
+    for name, place in _places(face, rig_data).items():
         empty = bpy.data.objects.new(f"Point {name}", None)
         face.users_collection[0].objects.link(empty)
         empty.parent, empty.location = face, place
@@ -51,6 +51,12 @@ def show(face: Object) -> None:
 
 
 def hide(face: Object) -> None:
+    """Remove the empties, except any that the user has tied something to."""
+    if not (empties := shown(face)):
+        return
+    users = users_of(empties)
+    for empty in (empty for empty in empties if users[empty] or empty.animation_data):
+        stored.LANDMARK_EMPTY.erase(empty)
     bpy.data.batch_remove(shown(face))
 
 
@@ -65,11 +71,32 @@ def refresh(face: Object) -> None:
 def dragged(face: Object) -> Landmarks:
     """Return the landmarks whose empties the user has moved."""
     moved: Landmarks = {}
+    rig_data = None
     for empty in shown(face):
-        about, (x, y, z) = stored.LANDMARK_EMPTY.load(empty), empty.location[:]
-        if not np.allclose((x, y, z), about["placed_at"], rtol=1e-6, atol=0):
-            moved[about["name"]] = x, y, z
+        about = stored.LANDMARK_EMPTY.load(empty)
+        if np.allclose(empty.location[:], about["placed_at"], rtol=1e-6, atol=0):
+            continue
+        # Applying the face's transform changes its children's locations too, without moving them.
+        rig_data = rig_data or required(current_rig(face))
+        to_local = np.linalg.inv(head_parent_transform(face) @ np.array(face.matrix_world))
+        own = (face.matrix_world @ empty.matrix_parent_inverse) @ empty.location
+        place = transformed(to_local, np.array(own))
+        was = None if rig_data.is_stale else _places(face, rig_data).get(about["name"])
+        if was and lengths(np.array(rig_data.to_face)[:3, :3] @ (place - was)) > _MIN_DRAG:
+            moved[about["name"]] = tuple(place.tolist())
     return moved
+
+
+def _places(face: Object, rig_data: RigData) -> dict[str, list[float]]:
+    points = modelled_points(face)
+    places = {
+        name: position
+        for name, position in rig_data.feature_points.items()
+        if name in template().landmarks
+    }
+    for name, landmark in parse(rig_data.landmarks).points.items():
+        places[name] = points[landmark].tolist() if isinstance(landmark, int) else list(landmark)
+    return places
 
 
 def landmark_document(character: Character) -> dict[str, Any]:

@@ -36,7 +36,8 @@ def restore_mirror(obj: Object) -> bool:
     if mirroring["checksum"] != generated_keys.mesh_checksum(obj):
         return False
     whole, obj.data = mesh_of(obj), half
-    bpy.data.meshes.remove(whole)
+    if not whole.users:
+        bpy.data.meshes.remove(whole)
     for name in set(mirroring["modifiers"]).intersection(obj.modifiers.keys()):
         obj.modifiers[name].show_viewport = obj.modifiers[name].show_render = True
     return True

@@ -7,7 +7,7 @@ from mathutils.kdtree import KDTree
 from ...errors import MienError, Warn, unknown
 from ...jobs import Job
 from ...maths import lengths
-from ..animation import baked_actions
+from ..animation import bake_records, baked_actions
 from ..character.character import Character, require_editable
 from ..character.key_discovery import key_names
 from ..character.posing import animation_owners
@@ -47,6 +47,7 @@ def attach(
         )
     else:
         yield 1.0
+        meshes.make_single_user([part], warn)
         if follows == "face":
             _copy_keys([replaces] if replaces else character.keyed, part, character)
         _follow_head(character, part)
@@ -60,7 +61,7 @@ def attach(
             required(nearest.animation_data), required(keys.animation_data_create())
         )
     if replaces:
-        _set_aside(replaces)
+        _set_aside(replaces, warn)
 
 
 def _copy_keys(sources: list[Object], part: Object, character: Character) -> None:
@@ -116,7 +117,7 @@ def _follow_head(character: Character, part: Object) -> None:
         part.matrix_world = place
 
 
-def _set_aside(part: Object) -> None:
+def _set_aside(part: Object, warn: Warn) -> None:
     """Hide a part and take it from the character, without deleting it."""
     place = part.matrix_world.copy()
     for modifier in [modifier for modifier in part.modifiers if modifier.type == "ARMATURE"]:
@@ -126,4 +127,6 @@ def _set_aside(part: Object) -> None:
     stored.SET_ASIDE.save(part, {})
     part.hide_set(True)
     if (keys := shape_keys_of(part)) and (animation := keys.animation_data):
-        baked_actions.unassign_bakes(animation)
+        for action in baked_actions.unassign_bakes(animation, warn):
+            if not action.users:
+                bake_records.keep_in_file(action)

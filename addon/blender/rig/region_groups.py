@@ -6,12 +6,13 @@ from collections.abc import Mapping
 import numpy as np
 from bpy.types import Object, VertexGroup
 
-from ...errors import MienError, unknown
+from ...errors import MienError, Warn, unknown
 from ...maths import Floats
 from ...rigging.choices import LIMITS
 from ...rigging.influence import ON_SKIN, Influence
 from ...rigging.regions import Changes, Region, regions
 from ..common import meshes, stored
+from ..common.usage import groups_in_use
 from .head_finding import HeadSelection
 
 
@@ -58,9 +59,13 @@ def show(found: HeadSelection, point: str, reset: bool = False) -> VertexGroup:
     return found.face.vertex_groups[_group_name(point)]
 
 
-def forget(face: Object) -> None:
-    for point in _groups(face):
-        face.vertex_groups.remove(face.vertex_groups[_group_name(point)])
+def forget(face: Object, warn: Warn) -> None:
+    kept = groups_in_use(face).union(map(_group_name, _painted(face)))
+    for name in map(_group_name, _groups(face)):
+        if name in kept:
+            warn(f"kept the vertex group '{name}', since you have painted or used it")
+        else:
+            face.vertex_groups.remove(face.vertex_groups[name])
     stored.REGIONS.erase(face)
 
 
@@ -71,8 +76,9 @@ def _groups(face: Object) -> dict[str, int]:
     }
 
 
-def _checksum(weights: Floats) -> int:
-    return zlib.crc32(weights.astype(np.float32).tobytes())
+def _checksums(weights: Floats) -> tuple[int, int]:
+    """Return the weights' checksum, and the one that the release stored."""
+    return meshes.weights_checksum(weights), zlib.crc32(weights.astype(np.float32).tobytes())
 
 
 def _painted(face: Object) -> dict[str, Floats]:
@@ -81,7 +87,7 @@ def _painted(face: Object) -> dict[str, Floats]:
     return {
         point: row
         for point, row in zip(groups, rows, strict=True)
-        if _checksum(row) != groups[point]
+        if groups[point] not in _checksums(row)
     }
 
 
@@ -90,5 +96,5 @@ def _write(found: HeadSelection, point: str, used: Influence) -> None:
     weights = np.zeros(len(found.head.points))
     weights[found.head.placement.is_skin] = used.weights(point)
     meshes.set_weights(face, name, weights[found.rows[face]])
-    groups = _groups(face) | {point: _checksum(meshes.get_weights(face, [name])[0])}
+    groups = _groups(face) | {point: meshes.weights_checksum(meshes.get_weights(face, [name])[0])}
     stored.REGIONS.save(face, stored.REGIONS.load(face) | {"groups": groups})

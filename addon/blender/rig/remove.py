@@ -1,32 +1,71 @@
-"""Takes off what rigging added."""
+"""Takes off what rigging added, and leaves whatever the user has made of it."""
 
-from ...errors import Warn
+from functools import cache, partial
+
+from bpy.types import Object
+
+from ...errors import MienError, Warn
+from ...maths import Floats
+from ..animation import bake_records
 from ..character import generated_keys
 from ..character.character import Character
-from ..character.posing import animation_owners
-from ..common import stored
-from ..common.access import view_layer
+from ..character.rig_data import RigData
+from ..character.skeleton import role_bones
+from ..common import meshes, stored
+from ..common.access import shape_keys_of, view_layer
+from ..common.usage import actions_of
 from . import armature as bones
 from . import landmark_empties, mirror, region_groups
+from .head_finding import find_head
 
 
 def remove_rig(character: Character, sculpted_too: bool, warn: Warn) -> None:
     """Take away what rigging added. Actions stay in the file, and sculpted keys unless asked."""
     character.require_editable()
-    face = character.face
-    character.required_rig_data()
-    for owner in animation_owners(character):
-        if owner.animation_data and owner.animation_data.action:
-            owner.animation_data.action.use_fake_user = True
+    face, armature = character.face, character.armature
+    if not RigData.is_on(face):
+        character.required_rig_data()
+    # A copy of the face may share the armature, which then keeps the other parts too.
+    is_shared = any(RigData.is_on(mesh) for mesh in character.meshes if mesh != face)
+    parts = [face] if is_shared else character.meshes
+    repainted = _repainted(face, parts)
+    is_made = armature is not None and stored.ARMATURE.is_on(armature) and not is_shared
+    stays = armature and is_made and (repainted or bones.is_built_on(armature, parts))
+
+    for owner in filter(None, [armature, *map(shape_keys_of, parts)]):
+        for action in actions_of(owner.animation_data):
+            bake_records.keep_in_file(action)
+    meshes.make_single_user([mesh for mesh in parts if _is_changed_by_rig(mesh)], warn)
     landmark_empties.hide(face)
-    region_groups.forget(face)
+    region_groups.forget(face, warn)
     stored.RIG.erase(face)
-    for mesh in character.meshes:
-        if kept := generated_keys.remove_generated(mesh, sculpted_too):
-            warn(f"kept the keys that you sculpted on '{mesh.name}': {', '.join(kept)}")
-        bones.unbind(mesh)
+    for mesh in parts:
+        generated_keys.remove_generated(mesh, sculpted_too, warn)
+        if mesh in repainted:
+            warn(f"kept the weights of '{mesh.name}', since you have changed or used them")
+        elif not stays:
+            bones.unbind(mesh)
         if not mirror.restore_mirror(mesh):
             warn(f"'{mesh.name}' has changed since its mirror was applied, and so stays whole")
-    if character.armature:
-        bones.remove_if_made(character.armature)
+    if armature and stays:
+        warn(f"kept the armature '{armature.name}', since you have changed it or built on it")
+    elif armature and is_made:
+        bones.remove(armature)
     view_layer().update()
+
+
+def _is_changed_by_rig(mesh: Object) -> bool:
+    return stored.GENERATED_KEYS.is_on(mesh.data) or stored.SKINNING.is_on(mesh)
+
+
+def _repainted(face: Object, parts: list[Object]) -> list[Object]:
+    found = cache(lambda: find_head(face, None, parts))
+
+    def as_made(mesh: Object) -> dict[str, Floats]:
+        try:
+            weights = bones.bone_weights(found().head, role_bones(face))
+            return {name: values[found().rows[mesh]] for name, values in weights.items()}
+        except (MienError, KeyError):
+            return {}
+
+    return [mesh for mesh in parts if bones.has_own_weights(mesh, partial(as_made, mesh))]

@@ -9,7 +9,7 @@ from bpy.props import BoolProperty
 from bpy.types import Context, Event, Header, Operator
 from bpy_extras import io_utils
 
-from ...errors import MienError, capitalised
+from ...errors import MienError, capitalised, from_system
 from ...jobs import Job, finish
 from ..common.access import required, scene_of
 from .context import window_manager
@@ -51,6 +51,8 @@ class MienOperator(Operator):
             self.run(context)
         except MienError as error:
             return self.refuse(error)
+        except OSError as error:
+            return self.refuse(from_system(error))
         return {"FINISHED"}
 
     def refuse(self, error: MienError) -> Status:
@@ -151,6 +153,8 @@ class JobOperator(MienOperator, Interactive):
             status = self._step(context, event)
         except MienError as error:
             failure = error
+        except OSError as error:
+            failure = from_system(error)
         finally:
             if status & {"FINISHED", "CANCELLED"}:
                 self.cancel(context)

@@ -29,7 +29,7 @@ class MIEN_FH_motion(DropHandler):
 class MIEN_FH_speech(DropHandler):
     bl_label = "Mien Speech"
     bl_import_operator = "mien.import_speech"
-    bl_file_extensions = ".wav;.flac;.ogg;.opus;.mp3;.m4a;.textgrid;.tsv;.json"
+    bl_file_extensions = ".wav;.flac;.ogg;.opus;.mp3;.m4a;.caf;.aiff;.textgrid;.tsv;.json;.dat"
 
 
 def _add_entry(menu: Menu, _: Context) -> None:

@@ -8,9 +8,11 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ....errors import MienError
+from ....audio import channels
+from ....errors import MienError, Warn
 from ....formats import wav
 from ....formats.files import require_file
+from ....formats.suffixes import AUDIO
 from ....model.events import MAX_SECONDS
 from ....model.sound import RATE, Audio
 from . import mixdown
@@ -23,21 +25,41 @@ except ImportError:  # A Linux distribution's own build may have sound, but not 
 # The bpy 4.2 wheel was built without sound.
 HAS_SOUND: bool = bpy.app.build_options.audaspace  # type: ignore[attr-defined]
 _MIN_SECONDS = 0.05
+# Compressed formats only estimate their length, so a recording may fall short by this much.
+_LENGTH_SLACK_SECONDS, _ESTIMATED_SHARE = 0.25, 0.97
+_NEITHER = "this is not a text file, nor audio that Blender can decode"
+
+
+def decode_voice(path: Path, warn: Warn) -> Audio:
+    """Decode a recording for analysis, from whichever of its channels have the voice."""
+    return Audio(channels.mixed(_channels(path, RATE, warn), RATE, voice_only=True), RATE)
 
 
 def decode(path: Path, rate: int = RATE) -> Audio:
+    """Decode all that is heard in a recording that has been read before."""
+    samples = _channels(path, rate, lambda message: None)
+    return Audio(channels.mixed(samples, rate, voice_only=False), rate)
+
+
+def _channels(path: Path, rate: int, warn: Warn) -> channels.Samples:
     require_file(path)
     try:
         if not path.stat().st_size:
             raise MienError("this file is empty", path)
-        wav.require_whole(path)
-        reader = _decoded if aud else mixdown.decode if HAS_SOUND else wav.read
-        audio = reader(path, rate)
+        with wav.with_true_length(path, warn) as file:
+            samples = (
+                _decoded(file, rate, warn)
+                if aud
+                else (mixdown.decode if HAS_SOUND else wav.read)(file, rate)
+            )
     except OSError as error:
         raise MienError(f"cannot be read: {error.strerror}", path) from error
-    if audio.seconds < _MIN_SECONDS:
+    except MienError as error:
+        is_audio = path.suffix.lower() in AUDIO or "limit" in error.cause
+        raise MienError(error.cause if is_audio else _NEITHER, path) from error
+    if len(samples) < _MIN_SECONDS * rate:
         raise MienError("there is no sound in this recording", path)
-    return audio
+    return samples
 
 
 def play(audio: Audio) -> None:
@@ -47,17 +69,23 @@ def play(audio: Audio) -> None:
             aud.Device().play(aud.Sound.buffer(audio.samples[:, None], audio.rate))
 
 
-def _decoded(path: Path, rate: int) -> Audio:
+def _decoded(path: Path, rate: int, warn: Warn) -> channels.Samples:
     try:
         sound = aud.Sound(str(path))
-        promised = sound.length / sound.specs[0]
-        wav.require_within_limit(promised, path)
-        samples = sound.limit(0, MAX_SECONDS).rechannel(1).resample(rate, True).data()[:, 0]
+        stated = sound.length / sound.specs[0]
+        # A header may be wrong, so a long recording is refused only if sound is really there.
+        if stated > MAX_SECONDS and _has_sound_at(sound, MAX_SECONDS):
+            wav.require_within_limit(stated, path)
+        samples = sound.limit(0, MAX_SECONDS + 1).resample(rate, True).data()
     except (aud.error, ZeroDivisionError) as error:
         raise MienError(mixdown.UNDECODABLE, path) from error
-    # Only these two formats state their length exactly.
-    if path.suffix.lower() in (".flac", ".aiff") and len(samples) / rate < promised - 0.25:
-        raise MienError(
-            f"this recording is cut off: {len(samples) / rate / promised:.0%} of it is there", path
-        )
-    return Audio(np.nan_to_num(np.ascontiguousarray(samples), posinf=0, neginf=0), rate)
+    wav.require_within_limit(seconds := len(samples) / rate, path)
+    if seconds < stated - _LENGTH_SLACK_SECONDS and seconds < stated * _ESTIMATED_SHARE:
+        warn(wav.cut_off_warning(seconds / stated, path))
+    return np.nan_to_num(samples, posinf=0, neginf=0)
+
+
+def _has_sound_at(sound: Any, seconds: float) -> bool:
+    with suppress(aud.error):
+        return len(sound.limit(seconds, seconds + 0.1).data()) > 0
+    return False

@@ -45,12 +45,19 @@ def listed(scene: Scene, face: Object) -> list[Any]:
 def audible(scene: Scene, face: Object, start: int) -> Iterator[tuple[Any, Placement]]:
     """Yield the lines that are not muted, placed in a shot that begins on frame `start`."""
     fps = scene_fps(scene)
-    for strip in (strip for strip in listed(scene, face) if not strip.mute):
-        origin, first, last = compat.strip_frames(strip)
-        yield (
-            strip,
-            Placement((origin - start) / fps, (first - origin) / fps, (last - origin) / fps),
-        )
+    for strip in listed(scene, face):
+        if frames := sound_strips.heard_frames(scene, strip):
+            origin, first, last = frames
+            yield (
+                strip,
+                Placement((origin - start) / fps, (first - origin) / fps, (last - origin) / fps),
+            )
+
+
+def retiming_warnings(scene: Scene, face: Object) -> Iterator[str]:
+    for strip, _ in audible(scene, face, scene.frame_start):
+        if strip.retiming_keys:
+            yield f"the strip '{strip.name}' is retimed, but the lips keep its original speed"
 
 
 def add(scene: Scene, face: Object, line: Line, frame: int, strip: Any = None) -> Any:

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.types import Scene
+from numpy.typing import NDArray
 
 from ....errors import MienError
 from ....formats import wav
-from ....model.sound import Audio
 from ...common import compat
 
 UNDECODABLE = "this is not audio that Blender can decode"
@@ -27,10 +28,10 @@ def write(scene: Scene, path: Path, **settings: Any) -> None:
         bpy.ops.sound.mixdown(
             filepath=f"{folder}/mix.wav", container="WAV", codec="PCM", format="S16", **settings
         )
-        shutil.move(f"{folder}/mix.wav", path)
+        shutil.copyfile(f"{folder}/mix.wav", path)
 
 
-def decode(path: Path, rate: int) -> Audio:
+def decode(path: Path, rate: int) -> NDArray[np.float32]:
     """Decode a recording by mixing down a temporary scene."""
     scene, sounds = bpy.data.scenes.new("Mien Decoder"), set(bpy.data.sounds)
     try:
@@ -41,7 +42,7 @@ def decode(path: Path, rate: int) -> Audio:
         wav.require_within_limit(frames / _FPS, path)
         scene.frame_start, scene.frame_end = 1, round(frames)
         with tempfile.TemporaryDirectory() as folder:
-            write(scene, mix := Path(folder, "mix.wav"), **compat.mono_mixdown(scene, rate))
+            write(scene, mix := Path(folder, "mix.wav"), **compat.stereo_mixdown(scene, rate))
             return wav.read(mix, rate)
     except RuntimeError as error:
         raise MienError(UNDECODABLE, path) from error

@@ -46,7 +46,8 @@ def of_performance(
                 samples = decode(file, _RATE).samples[round(first * _RATE) : round(last * _RATE)]
             heard.append((placed.start + first, None, Audio(samples, _RATE)))
     if len(heard) == 1 and heard[0][0] == 0 and (original := heard[0][1]):
-        shutil.copyfile(original, path.with_suffix(original.suffix))
+        with wav.with_true_length(original) as file:
+            shutil.copyfile(file, path.with_suffix(original.suffix))
     elif heard:
         duration = max(timeline.duration for timeline in performance.timelines)
         mix = np.zeros(round((duration + 1 / fps) * _RATE) + 1, np.float32)

@@ -252,12 +252,17 @@ class MIEN_OT_export_fap(ExportOperator):
 
     def job(self, context: Context) -> Job[None]:
         from ....formats import fap
-        from ....formats.files import atomic_output
+        from ....formats.output_files import atomic_output
         from ...animation import sampling
 
         with atomic_output(self.path) as file:
             fap.write(
-                (yield from sampling.scene_clip(scene_of(context), character_in(context))), file
+                (
+                    yield from sampling.scene_clip(
+                        scene_of(context), character_in(context), self.warn
+                    )
+                ),
+                file,
             )
 
 

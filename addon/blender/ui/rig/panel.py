@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from bpy.types import Context, Object, UILayout, UIList
 
-from ....errors import MienError
+from ....errors import MienError, capitalised
 from ....rigging.choices import SIZE_KEYS
 from ...common.access import scene_of
 from ...settings import rig_settings
@@ -45,10 +45,10 @@ class MIEN_PT_rig(SidebarPanel):
             paragraph(self.layout, context, sentence(error), "ERROR")
 
     def _draw(self, context: Context, face: Object | None) -> None:
-        from ...character.rig_data import RigData
+        from ...character.rig_tracking import current_rig
 
         layout = self.layout
-        rig_data = RigData.load(face) if face else None
+        rig_data = current_rig(face) if face else None
         if face:
             layout.label(text=face.name, icon="MESH_DATA", translate=False)
             row = layout.row(align=True)
@@ -62,6 +62,7 @@ class MIEN_PT_rig(SidebarPanel):
         if face is None or rig_data is None:
             layout.operator("mien.add_head", text="Add Mien Head", icon="USER")
         else:
+            self._alerts(context, face, rig_data)
             if rig_data.mouth_lacks:
                 box = layout.box()
                 paragraph(
@@ -80,6 +81,20 @@ class MIEN_PT_rig(SidebarPanel):
             self._sizes(context, face)
         if column := section(layout, "parts", "Parts"):
             column.operator("mien.attach_part", icon="LINKED")
+
+    def _alerts(self, context: Context, face: Object, rig_data: "RigData") -> None:
+        from ...animation.stale_bakes import playing_rate_warning
+        from ...character.character import Character
+        from ...character.rig_tracking import STALE
+
+        scene = scene_of(context)
+        message = (
+            STALE
+            if rig_data.is_stale
+            else playing_rate_warning(scene, Character.from_object(face, scene))
+        )
+        if message:
+            paragraph(self.layout.box(), context, capitalised(message), "ERROR")
 
     def _landmarks(self, context: Context, face: Object, rig_data: "RigData | None") -> None:
         from ....rigging.detection import MIN_CONFIDENCE

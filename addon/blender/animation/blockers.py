@@ -1,0 +1,268 @@
+"""Names whatever keeps a character's keys and bones from moving its evaluated meshes."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import ArmatureModifier, Object, PoseBone, ShapeKey
+from mathutils import Matrix, Quaternion
+
+from ...errors import first_few
+from ...maths import Floats, lengths, transformed
+from ..character import posing
+from ..character.character import Character
+from ..character.rig_tracking import STALE
+from ..common import compat, meshes
+from ..common.access import (
+    Animated,
+    armature_data,
+    armature_object,
+    mesh_of,
+    pose_bones,
+    required,
+    view_layer,
+)
+from . import baked_actions
+
+_MIN_TRAVEL = 0.02  # This is in millimetres on a life-size head.
+_MIN_SHARE = 0.25  # A motion of which less than this comes through counts as blocked.
+_TRIAL_ANGLE = math.radians(10)
+_HARMLESS_MODIFIERS = {"ARMATURE", "SUBSURF", "MIRROR", "TRIANGULATE", "WEIGHTED_NORMAL"}
+Holder = ShapeKey | PoseBone
+
+
+def find(character: Character, holders: Sequence[Holder]) -> list[str]:
+    """Try these keys and bones on the evaluated character, and leave it as it was."""
+    view_layer().update()
+    free = list(dict.fromkeys(holders))
+    found = [*_hidden(character), *_overridden_curves(free)]
+    if character.rig_data and character.rig_data.is_stale:
+        found.append(f"'{character.face.name}': {STALE}")
+    if driven := [holder for holder in free if _is_driven(holder)]:
+        verb = (
+            "has a driver, which overrides its"
+            if len(driven) == 1
+            else "have drivers, which override their"
+        )
+        found.append(f"{_names(driven)} {verb} animation")
+    free = [holder for holder in free if holder not in driven]
+    found += _blocked_keys(character, [key for key in free if isinstance(key, ShapeKey)])
+    found += _blocked_bones(character, [bone for bone in free if isinstance(bone, PoseBone)])
+    view_layer().update()
+    return list(dict.fromkeys(found))
+
+
+def _names(things: Sequence[Any]) -> str:
+    return first_few(dict.fromkeys(f"'{thing.name}'" for thing in things))
+
+
+def _hidden(character: Character) -> Iterator[str]:
+    face = character.face
+    if face.hide_render or all(own.hide_render for own in face.users_collection):
+        yield f"'{face.name}' is disabled in renders"
+    if not _is_evaluated(face):
+        yield f"'{face.name}' is disabled in the viewport, so its motion could not be checked"
+
+
+def _is_evaluated(obj: Object) -> bool:
+    graph = bpy.context.evaluated_depsgraph_get()
+    return not obj.hide_viewport and obj.evaluated_get(graph).is_evaluated
+
+
+def _is_driven(holder: Holder) -> bool:
+    owner: Any = holder.id_data
+    start = holder.path_from_id() + (".value" if isinstance(holder, ShapeKey) else ".rotation")
+    drivers = owner.animation_data.drivers if owner.animation_data else ()
+    return any(driver.data_path.startswith(start) and not driver.mute for driver in drivers)
+
+
+def _overridden_curves(holders: Sequence[Holder]) -> Iterator[str]:
+    owners: list[Any] = [holder.id_data for holder in holders]
+    for owner in dict.fromkeys(owners):
+        if baked_actions.assigned_bake(owner) and (cause := _why_bake_is_silent(owner)):
+            yield f"the bake does not play on '{compat.label_of(owner)}': {cause}"
+
+
+def _why_bake_is_silent(owner: Animated) -> str | None:
+    animation, bake = required(owner.animation_data), baked_actions.assigned_bake(owner)
+    tracks = list(animation.nla_tracks)
+    own = next(
+        (track for track in tracks if bake in (strip.action for strip in track.strips)), None
+    )
+    solo = next((track for track in tracks if track.is_solo), None)
+    if solo and animation.use_nla and (solo != own or animation.action == bake):
+        return f"the NLA track '{solo.name}' is solo"
+    if animation.action == bake or own is None:
+        return "its action's Influence is 0" if animation.action_influence == 0 else None
+    if own.mute or not animation.use_nla:
+        return f"the NLA track '{own.name}' is muted" if own.mute else "its NLA is switched off"
+    above = [
+        strip
+        for track in tracks[tracks.index(own) + 1 :]
+        if not track.mute
+        for strip in track.strips
+    ]
+    layers: list[Any] = [
+        strip for strip in above if not strip.mute and strip.blend_type == "REPLACE"
+    ]
+    layers += [animation] * (animation.action_blend_type == "REPLACE")
+    paths = {curve.data_path for curve in baked_actions.assigned_bake_curves(owner)}
+    for layer in layers:
+        if covered := paths.intersection(curve.data_path for curve in compat.played_curves(layer)):
+            names = first_few(sorted({path.split('"')[1] for path in covered}))
+            return f"the action '{layer.action.name}' above it replaces {names}"
+    return None
+
+
+def _blocked_keys(character: Character, keys: list[ShapeKey]) -> Iterator[str]:
+    least = _MIN_TRAVEL * character.world_per_mm
+    causes: dict[str, list[ShapeKey]] = {}
+    moving: set[str] = set()
+    for mesh in character.meshes:
+        if not (own := [key for key in keys if key.id_data == mesh_of(mesh).shape_keys]):
+            continue
+        if mesh.show_only_shape_key:
+            yield f"'{mesh.name}' has a shape key pinned, which hides all the others"
+        if not (is_relative := required(mesh_of(mesh).shape_keys).use_relative):
+            yield f"'{mesh.name}' has its shape keys set to absolute; tick Relative"
+        offsets: dict[ShapeKey, Floats] = {}
+        for key in own:
+            moves = meshes.key_offsets(key) * meshes.key_weights(mesh, key)
+            if key.mute:
+                yield f"the key '{key.name}' is muted"
+            elif np.abs(moves).max(initial=0) * mesh.matrix_world.median_scale > least:
+                offsets[key] = moves
+                moving.add(key.name)
+            else:
+                causes.setdefault(_why_key_is_flat(key), []).append(key)
+        if offsets and is_relative and not mesh.show_only_shape_key and _is_evaluated(mesh):
+            yield from _keys_undone_by_modifiers(mesh, offsets)
+    # Exporters give the teeth all of the face's keys, so a key may well be empty on one mesh.
+    for cause, flat in causes.items():
+        if still := [key for key in flat if key.name not in moving]:
+            yield f"nothing moves with {_names(still)}: {cause}"
+
+
+def _why_key_is_flat(key: ShapeKey) -> str:
+    if key.vertex_group and meshes.key_offsets(key).any():
+        return f"the vertex group '{key.vertex_group}' has no weight where it moves"
+    return "its shape is that of the key that it is relative to"
+
+
+def _keys_undone_by_modifiers(mesh: Object, offsets: dict[ShapeKey, Floats]) -> Iterator[str]:
+    suspects = [
+        mod for mod in mesh.modifiers if mod.show_viewport and mod.type not in _HARMLESS_MODIFIERS
+    ]
+    # One trial of all keys is quick, and is enough unless a modifier may undo only some of them.
+    trials = [{key: moves} for key, moves in offsets.items()] if suspects else [offsets]
+    rest = _points(mesh)
+    if not (failed := [trial for trial in trials if not _shows(mesh, trial, rest)]):
+        return
+    names = _names([key for trial in failed for key in trial])
+    for modifier in suspects:
+        with _set(modifier, "show_viewport", False):
+            is_culprit = _shows(mesh, failed[0], _points(mesh))
+        if is_culprit:
+            yield f"the modifier '{modifier.name}' on '{mesh.name}' undoes {names}"
+            return
+    yield f"'{mesh.name}' does not move with {names}; look at its modifiers, {_names(suspects)}"
+
+
+def _shows(mesh: Object, offsets: dict[ShapeKey, Floats], rest: Floats) -> bool:
+    """Push each key to the far end of its slider, and say whether the mesh follows."""
+    with ExitStack() as pushed:
+        expected = np.zeros(3, np.float32)
+        for key, moves in offsets.items():
+            value = max(key.slider_min, key.slider_max, key=lambda end: abs(end - key.value))
+            expected = expected + (value - key.value) * moves
+            pushed.enter_context(_set(key, "value", value))
+        travel = _travel(rest, _points(mesh))
+    return bool(
+        travel >= _MIN_SHARE * lengths(expected @ np.array(mesh.matrix_world)[:3, :3].T).max()
+    )
+
+
+def _blocked_bones(character: Character, bones: list[PoseBone]) -> Iterator[str]:
+    if not bones:
+        return
+    armature = armature_object(bones[0])
+    if armature_data(armature).pose_position == "REST":
+        yield f"'{armature.name}' is in Rest Position, so the head and eyes stay still"
+        return
+    for mesh in character.keyed:
+        for modifier in _skinning(mesh):
+            if modifier.show_viewport and not modifier.show_render:
+                yield f"the modifier '{modifier.name}' on '{mesh.name}' is off in renders"
+    if not _is_evaluated(character.face):
+        return
+    shown = list(filter(_is_evaluated, character.meshes))
+    rest = {mesh: _points(mesh) for mesh in shown}
+    causes: dict[str, list[PoseBone]] = {}
+    for bone in bones:
+        watched = [character.face] if bone == character.bones.get("head") else shown
+        axis = (posing.bone_axes(character, bone) @ [1, 0, 1]).tolist()  # This both nods and turns.
+        before = _evaluated_rotation(bone)
+        with _turned(bone, axis):
+            travel = max(_travel(rest[mesh], _points(mesh)) for mesh in watched)
+            turn = before.rotation_difference(_evaluated_rotation(bone)).angle
+        constraints = [own for own in bone.constraints if own.enabled and own.influence]
+        if constraints and min(turn, 2 * math.pi - turn) < 2 * _MIN_SHARE * _TRIAL_ANGLE:
+            yield f"the constraint {_names(constraints)} overrides the bone '{bone.name}'"
+        elif travel < _MIN_TRAVEL * character.world_per_mm:
+            causes.setdefault(_why_bone_is_loose(character.face, bone), []).append(bone)
+    for cause, loose in causes.items():
+        yield f"nothing moves with the bone {_names(loose)}: {cause}"
+
+
+def _skinning(mesh: Object) -> list[ArmatureModifier]:
+    return [modifier for modifier in mesh.modifiers if isinstance(modifier, ArmatureModifier)]
+
+
+def _why_bone_is_loose(face: Object, bone: PoseBone) -> str:
+    if not (skinning := [own for own in _skinning(face) if own.object == bone.id_data]):
+        return f"'{face.name}' has no Armature modifier for it"
+    modifier = f"the modifier '{skinning[0].name}' on '{face.name}'"
+    if not skinning[0].show_viewport:
+        return f"{modifier} is off"
+    if not skinning[0].use_vertex_groups or skinning[0].vertex_group:
+        return f"{modifier} is not bound to vertex groups, or is masked by one"
+    if not bone.bone.use_deform:
+        return "its Deform box is unticked"
+    if bone.name in face.vertex_groups and meshes.get_weights(face, [bone.name]).any():
+        return f"a modifier after the armature on '{face.name}' undoes it"
+    return "no vertex has weight in a vertex group of that name"
+
+
+def _evaluated_rotation(bone: PoseBone) -> Quaternion:
+    armature = armature_object(bone).evaluated_get(bpy.context.evaluated_depsgraph_get())
+    return pose_bones(armature)[bone.name].matrix.to_quaternion()
+
+
+def _points(mesh: Object) -> Floats:
+    """Return a mesh's evaluated vertices in world space."""
+    shown = mesh.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    return transformed(np.array(shown.matrix_world), meshes.coordinates(mesh_of(shown).vertices))
+
+
+def _travel(before: Floats, after: Floats) -> float:
+    return float(lengths(after - before).max(initial=0)) if len(before) == len(after) else math.inf
+
+
+@contextmanager
+def _set(holder: Any, name: str, value: Any) -> Iterator[None]:
+    before = getattr(holder, name)
+    before = before[:] if hasattr(before, "__len__") else before
+    setattr(holder, name, value)
+    try:
+        yield
+    finally:
+        setattr(holder, name, before)
+
+
+def _turned(bone: PoseBone, axis: list[float]) -> AbstractContextManager[None]:
+    turned = bone.matrix_basis.to_3x3().normalized() @ Matrix.Rotation(_TRIAL_ANGLE, 3, axis)
+    name, values = posing.rotation_property(bone, np.array(turned)[None])
+    return _set(bone, name, values[0].tolist())

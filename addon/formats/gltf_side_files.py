@@ -1,0 +1,57 @@
+"""Names the buffer, pictures and sounds beside a glTF file, so that they replace nobody's files.
+
+The file lists their checksums in its `asset.extras`, by which the next export knows its own.
+"""
+
+import json
+import struct
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, unquote
+
+from ..errors import Warn, located
+from .output_files import checksum, free_name
+
+_ENTRY = "mien_files"
+
+
+def settle(
+    document: dict[str, Any], scratch: Path, final: Path, inputs: Collection[Path], warn: Warn
+) -> None:
+    """Rename the files beside `scratch` for their move to `final`, and note them in `document`."""
+    own, checksums = _own_files(final), {}
+    links = [
+        item for kind in ("buffers", "images") for item in document.get(kind, ()) if "uri" in item
+    ]
+    for file in sorted(file for file in scratch.parent.iterdir() if file != scratch):
+        name = free_name(file, final.parent, own, inputs)
+        # A file of the user's that happens to be alike stays theirs.
+        if own.get(name) or not (final.parent / name).exists():
+            checksums[name] = checksum(file)
+        if name != file.name:
+            cause = f"this file is in use or is not Mien's to replace, so {name} is written instead"
+            warn(located(cause, final.parent / file.name))
+            file.rename(file.with_name(name))
+            for link in (link for link in links if unquote(link["uri"]) == file.name):
+                link["uri"] = quote(name)
+    if checksums:
+        document["asset"].setdefault("extras", {})[_ENTRY] = checksums
+
+
+def _own_files(path: Path) -> dict[str, str]:
+    """Return the side files of the glTF file that is about to be replaced, with their checksums."""
+    try:
+        with path.open("rb") as file:
+            header = file.read(20)
+            is_binary = header[:4] == b"glTF"
+            size = struct.unpack_from("<I", header, 12)[0] if is_binary else -1
+            document = json.loads(file.read(size) if is_binary else header + file.read())
+        own = dict(document["asset"].get("extras", {}).get(_ENTRY, {}))
+        # Its buffer is a part of it, whoever wrote that.
+        buffer = path.with_suffix(".bin")
+        if any(unquote(item.get("uri", "")) == buffer.name for item in document.get("buffers", ())):
+            own[buffer.name] = checksum(buffer)
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, struct.error):
+        return {}
+    return own
