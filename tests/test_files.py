@@ -108,10 +108,12 @@ def test_a_wav_is_not_misled_by_the_word_data_in_its_tags(tmp_path):
     wav.write(Audio(np.zeros(8000), 8000), path := tmp_path / "a.wav")
     whole = path.read_bytes()
     path.write_bytes(whole[:36] + b"LIST\x0b\0\0\0data of Jo.\0" + whole[36:])
-    wav.require_whole(path)
+    messages = []
+    with wav.with_true_length(path, messages.append) as playable:
+        assert playable == path and not messages
     path.write_bytes(path.read_bytes()[:8000])
-    with pytest.raises(MienError, match="cut off: 50%"):
-        wav.require_whole(path)
+    with wav.with_true_length(path, messages.append) as playable:
+        assert len(wav.read(playable, 8000)) == 3968 and "cut off: 50%" in messages[0]
 
 
 @pytest.mark.parametrize(

@@ -130,7 +130,7 @@ def test_a_performance_comes_back_from_fap_the_same(tmp_path, fps):
     )
     fap.write(again, tmp_path / "b.fap")
     written = [(tmp_path / name).read_text().splitlines()[1:] for name in ("a.fap", "b.fap")]
-    assert {mask[:3] for mask in written[0][::2]} >= {"0 1", "1 0"}
+    assert {mask[:3] for mask in written[0][::2]} == {"1 1"}
     for first, second in zip(*(lines[1::2] for lines in written), strict=True):
         assert first.endswith(second.partition(" ")[2])
 
@@ -152,7 +152,7 @@ def test_fap_1_and_2_in_both_dialects(read):
     )
     greta = played(read("a.fap", stream({1: 1, 31: 50}, {19: 9}, spare=" 0")), 1)
     assert (
-        greta.pose(0) == {"viseme_PP": 1, "FAP19": 0, "FAP31": 50} and greta.pose(1)["FAP31"] == 0
+        greta.pose(0) == {"viseme_PP": 1, "FAP19": 0, "FAP31": 50} and greta.pose(1)["FAP31"] == 50
     )
 
 

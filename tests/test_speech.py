@@ -1,5 +1,6 @@
 import contextlib
 import json
+import tempfile
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from addon.audio import acoustics, music
-from addon.audio.speech import espeak, matching, sphinx
+from addon.audio.speech import espeak, matching, narrow_paths, sphinx
 from addon.behaviour.lip_sync import prosody
 from addon.errors import MienError
 from addon.formats import speech_files, textgrid, wav
@@ -33,7 +34,7 @@ def recording(tmp_path_factory):
     """Speech whose true phones are known."""
     audio, phones = espeak.speak(SENTENCE, Voice(variant="m3", rate=140))
     wav.write(audio, path := tmp_path_factory.mktemp("sound") / "a.wav")
-    return wav.read(path, RATE), phones
+    return Audio(wav.read(path, RATE)[:, 0], RATE), phones
 
 
 def heard(audio, **how):
@@ -245,3 +246,15 @@ def test_a_repeated_text_is_matched_to_its_own_repeat(repeats, unheard):
     runs = matching.anchors(words, caught)
     assert all(run.a == run.b for run in runs)
     assert sum(run.size for run in runs) >= len(words) - 2 * len(unheard) - 1
+
+
+def test_c_libraries_get_ascii_paths_where_they_need_them(tmp_path, monkeypatch):
+    (home := tmp_path / "Zoë").mkdir()
+    (public := tmp_path / "Public").mkdir()
+    (models := home / "models").symlink_to(sphinx._library().get_model_path())
+    monkeypatch.setattr(narrow_paths, "NEEDS_ASCII", True)
+    monkeypatch.setattr(tempfile, "tempdir", str(home))
+    monkeypatch.setenv("PUBLIC", str(public))
+    monkeypatch.setenv("POCKETSPHINX_PATH", str(models))
+    decoder = sphinx.Recogniser.expecting(["map"], {"map": ["M AE P"]})._decoder
+    assert all(decoder.config[name].startswith(str(public)) for name in ("hmm", "lm", "dict"))

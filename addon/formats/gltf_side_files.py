@@ -4,6 +4,7 @@ The file lists their checksums in its `asset.extras`, by which the next export k
 """
 
 import json
+import os
 import struct
 from collections.abc import Collection
 from pathlib import Path
@@ -20,14 +21,15 @@ def settle(
     document: dict[str, Any], scratch: Path, final: Path, inputs: Collection[Path], warn: Warn
 ) -> None:
     """Rename the files beside `scratch` for their move to `final`, and note them in `document`."""
-    own, checksums = _own_files(final), {}
+    own = _own_files(final)
+    checksums = {name: own[name] for name in own if os.path.isfile(final.parent / name)}
     links = [
         item for kind in ("buffers", "images") for item in document.get(kind, ()) if "uri" in item
     ]
     for file in sorted(file for file in scratch.parent.iterdir() if file != scratch):
         name = free_name(file, final.parent, own, inputs)
         # A file of the user's that happens to be alike stays theirs.
-        if own.get(name) or not (final.parent / name).exists():
+        if name in own or not (final.parent / name).exists():
             checksums[name] = checksum(file)
         if name != file.name:
             cause = f"this file is in use or is not Mien's to replace, so {name} is written instead"

@@ -17,6 +17,7 @@ _SPELLINGS = {"val": "value", "ev_val": "ev_value", "dur": "duration", "lang": "
 _NUMBER = r"[-+]?(?:\d{1,12}(?:\.\d*)?|\.\d+)(?:e[-+]?\d{1,2})?"
 _SECONDS_PER = {"": 0.001, "ms": 0.001, "s": 1.0, "sec": 1.0, "min": 60.0, "h": 3600.0}
 _PERCENT = 100
+_PERCENT_RANGES = {(0, 100), (-100, 100), (0, 200)}
 _MIN_BARE_MILLISECONDS = 20  # A shorter time is less than a frame, so seconds must be meant.
 _CURLY_QUOTES = "\u201c\u201d\u201e\u2018\u2019\u00ab\u00bb"
 _PROLOGUE = re.compile(r"<\?xml\s[^<>]*\?>|<!DOCTYPE[^<>\[]*>", re.IGNORECASE)
@@ -69,7 +70,7 @@ class Element:
             self.fail(f"{name} must be a number such as 12.5, not {quoted(written)}")
         if not limits[0] <= float(found[1]) <= limits[1]:
             self.fail(f"{name} must be between {limits[0]:g} and {limits[1]:g}, not {written}")
-        if limits[1] >= _PERCENT and limits[0] in (0, -_PERCENT) and not found[2]:
+        if limits in _PERCENT_RANGES and not found[2]:
             self._warn_of_fraction(name, float(found[1]))
         return float(found[1])
 

@@ -1,11 +1,14 @@
 """Ways of looking at what Blender has actually evaluated."""
 
+import warnings
+
 import bpy
 import numpy as np
 from mathutils.bvhtree import BVHTree
 
 from addon import api
 from addon.blender.character.character import Character
+from addon.errors import MienWarning
 from addon.maths import transformed
 from addon.resources import PRESETS
 from addon.rigging.template import template
@@ -74,3 +77,18 @@ def inventory():
     scene = bpy.context.scene
     shapes = [vertices(obj).round(6).tobytes() for obj in scene.objects if obj.type == "MESH"]
     return names, shapes, scene.frame_start, scene.frame_end, scene.frame_current
+
+
+def said(function, *arguments, **options):
+    """Call it, and return its warnings as one text."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        function(*arguments, **options)
+    return "\n".join(str(own.message) for own in caught if own.category is MienWarning)
+
+
+def select(*objects):
+    """Select just these, and make the last one active."""
+    for obj in bpy.context.view_layer.objects:
+        obj.select_set(obj in objects)
+    bpy.context.view_layer.objects.active = objects[-1]

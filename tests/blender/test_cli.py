@@ -9,7 +9,7 @@ from PIL import Image
 
 from addon import api
 from addon.maths import lengths
-from addon.resources import ROOT
+from addon.resources import ROOT, VERSION
 
 from .probes import WINK, at_frame
 from .test_gltf import targets
@@ -129,3 +129,64 @@ def test_an_fbx_whose_body_moves_comes_out_with_its_whole_rig(mien, bare_face, t
     bpy.ops.export_scene.fbx(filepath=str(tmp_path / "a.fbx"))
     assert mien("rig", "a.fbx", "--sets", "visemes", "-o", "a.glb").returncode == 0
     assert len(targets(tmp_path / "a.glb")) == 14
+
+
+def test_version(mien):
+    assert mien("--version").stdout == f"mien {VERSION}\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ((WINK, "--language", "englsh", "-o", "a.csv"), "unknown language 'englsh'"),
+        ((WINK, "-o", "n" * 300 + ".csv"), "too long"),
+        ((WINK, "-o", "n" * 300 + "/a.csv"), "too long"),
+        (("n" * 300 + ".fml", "-o", "a.csv"), "too long"),
+        ((WINK, "--character", "n" * 300, "-o", "a.csv"), "nnn"),
+    ],
+)
+def test_a_bad_name_gives_one_message(mien, tmp_path, arguments, words):
+    done = mien("bake", *arguments)
+    assert done.returncode == 2 and done.stderr.count("\n") == 1 and words in done.stderr
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.glb", "a.blend", "a.png", "a.mp4"])
+def test_a_write_that_fails_midway_gives_one_message_and_keeps_the_old_file(face, tmp_path, name):
+    resource = pytest.importorskip("resource")
+    api.save_blend(head := tmp_path / "head.blend")
+    (tmp_path / "out").mkdir()
+    (old := tmp_path / "out" / name).write_text("old")
+    (script := tmp_path / "a.fml").write_text("<expr type='joy' duration='0.1s'/>")
+    done = subprocess.run(
+        [sys.executable, "-B", "-m", "addon", "bake", script, "--head", head, "--size", "48", "-o", old],
+        cwd=ROOT, capture_output=True, text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200)),
+    )  # fmt: skip
+    assert done.returncode == 2 and "Traceback" not in done.stderr, done.stderr
+    assert done.stderr.count("mien: error") == 1
+    assert list(old.parent.iterdir()) == [old] and old.read_text() == "old"
+
+
+def test_being_terminated_leaves_nothing_behind(face, tmp_path):
+    api.save_blend(head := tmp_path / "head.blend")
+    (out := tmp_path / "out").mkdir()
+    command = [
+        sys.executable,
+        "-m",
+        "addon",
+        "bake",
+        WINK,
+        "--head",
+        head,
+        "--size",
+        "48",
+        "-o",
+        out / "a.mp4",
+    ]
+    with subprocess.Popen(command, cwd=ROOT, stderr=subprocess.PIPE, text=True) as running:
+        next(line for line in running.stderr if "writing" in line)
+        assert list(out.glob(".mien-*"))
+        running.terminate()
+        assert running.stderr.read().endswith("interrupted\n")
+    assert running.returncode == 143 and not list(out.iterdir())

@@ -14,7 +14,7 @@ import pytest
 from addon.audio.speech import espeak
 from addon.formats import wav
 from addon.model.sound import Voice
-from addon.resources import ROOT
+from addon.resources import ROOT, VERSION
 from tools import extension
 
 from .test_gltf import gltf_json
@@ -113,10 +113,15 @@ def test_the_zip_and_the_wheel_have_one_version():
         tomllib.loads((ROOT / name).read_text())
         for name in ("blender_manifest.toml", "pyproject.toml")
     )
-    assert manifest["version"] == project["project"]["version"]
+    assert manifest["version"] == project["project"]["version"] == VERSION
 
 
 def test_the_wheel_has_every_package():
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
     folders = (path.parent.relative_to(ROOT) for path in (ROOT / "addon").rglob("__init__.py"))
     assert {".".join(("mien", *folder.parts[1:])) for folder in folders} <= set(listed)
+
+
+def test_a_mac_wheel_for_both_processors_is_named_for_one():
+    name = extension.name_for_blender("sdl-2.0-py3-none-macosx_10_11_universal2.whl", "macos-arm64")
+    assert name == "sdl-2.0-py3-none-macosx_10_11_arm64.whl"

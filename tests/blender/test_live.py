@@ -295,3 +295,21 @@ def test_a_port_in_use_is_a_clear_error(stage):
     stage.settings.port = stage.start(network=True).listener.address[1]
     with pytest.raises(api.MienError, match=f"port {stage.settings.port} is in use"):
         stage.start(network=True)
+
+
+@pytest.mark.parametrize("count", [120, 1500])
+def test_after_a_burst_the_face_has_the_newest_values(stage, count):
+    stage.start(network=True).send(
+        "AU01 0.5", *(f"AU12 {step / count}" for step in range(count + 1))
+    )
+    time.sleep(0.05)
+    assert (stage.run().session.pose["AU12_L"], stage.session.pose["AU01_L"]) == (1.0, 0.5)
+
+
+def test_listening_beyond_this_computer_needs_online_access(stage):
+    assert not bpy.app.online_access
+    bpy.context.window_manager.mien_network.host = "0.0.0.0"
+    with pytest.raises(api.MienError, match="Allow Online Access"):
+        stage.start(network=True)
+    bpy.context.window_manager.mien_network.host = "127.0.0.1"
+    assert stage.start(network=True).send("AU12 1").session.pose["AU12_L"] == 1

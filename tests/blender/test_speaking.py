@@ -77,7 +77,7 @@ def test_the_figures_for_real_recordings(shared):
 @with_sound
 def test_the_sequencer_decodes_as_aud_does(face, recording, tmp_path):
     before = inventory()
-    ours, theirs = (way(recording, 16000).samples for way in (mixdown.decode, decoding.decode))
+    ours, theirs = mixdown.decode(recording, 16000)[:, 0], decoding.decode(recording).samples
     size = min(len(ours), len(theirs))
     assert (
         abs(len(ours) - len(theirs)) < 320 and np.corrcoef(ours[:size], theirs[:size])[0, 1] > 0.9
@@ -134,7 +134,7 @@ def test_music_is_told_from_speech(shared):
     ("damage", "cause"),
     [
         (lambda path: path.write_bytes(b""), "is empty"),
-        (lambda path: path.write_bytes(path.read_bytes()[:9000]), "cut off"),
+        (lambda path: path.write_bytes(path.read_bytes()[:90]), "no sound"),
         (lambda path: path.write_text("not audio at all " * 9), "not audio|only PCM"),
         (lambda path: wav.write(Audio(np.zeros(9000), 8000), path), "is silent"),
     ],

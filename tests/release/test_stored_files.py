@@ -11,6 +11,7 @@ from addon.cli import main
 from addon.formats.library import Library
 
 from ..blender.conftest import registered  # noqa: F401
+from ..blender.test_editing import apply_all, in_edit_mode, sculpted
 from .store_files import all_settings, motion
 
 pytestmark = [
@@ -112,3 +113,21 @@ def test_the_command_takes_every_stored_file(stored):
         stored / "landmarks.json",
     ]
     assert len(files) == 5 and [main(["check", str(path)]) for path in files] == [0] * 5
+
+
+def test_a_released_rig_survives_edit_mode_and_an_applied_transform(stored):
+    face = opened(stored / "shot.blend")
+    in_edit_mode(face, lambda editable: None)
+    assert sculpted(face) == ["AU12_L"]
+    units = api.fapus(face)
+    apply_all(face)
+    assert api.fapus(face)["ES"] == pytest.approx(10 * units["ES"], rel=1e-3)
+
+
+def test_a_released_bake_that_was_renamed_and_weights_that_were_painted_are_kept(stored):
+    face = opened(stored / "shot.blend")
+    face.data.shape_keys.animation_data.action.name = "Keeper"
+    api.bake(character=face)
+    face.vertex_groups["head"].add([5], 0.5, "REPLACE")
+    api.remove_rig(face)
+    assert "Keeper" in bpy.data.actions and "head" in face.vertex_groups

@@ -29,6 +29,11 @@ def leaves(tree, path=""):
     }
 
 
+def offers(now, then):
+    """A file browser may show more kinds of file than it did."""
+    return set(then.split(";")) <= set(now.split(";"))
+
+
 def test_all_that_was_public_still_is(release, tmp_path):
     run_script("describe_surface.py", release, tmp_path / "then.json")
     run_script("describe_surface.py", ROOT, tmp_path / "now.json")
@@ -41,6 +46,7 @@ def test_all_that_was_public_still_is(release, tmp_path):
         path: (was, now.get(path))
         for path, was in (then | CORRECTED).items()
         if now.get(path) != was
+        and not (path.endswith("filter_glob default") and offers(now[path], was))
     }
     lost = [
         path for path in then if not any(own == path or own.startswith(f"{path} ") for own in now)

@@ -29,6 +29,7 @@ from . import baked_actions
 
 _MIN_TRAVEL = 0.02  # This is in millimetres on a life-size head.
 _MIN_SHARE = 0.25  # A motion of which less than this comes through counts as blocked.
+_FACE_MIDDLE, _FACE_RADIUS = np.array([0.0, -20.0, -60.0]), 50.0  # These are in face space.
 _TRIAL_ANGLE = math.radians(10)
 _HARMLESS_MODIFIERS = {"ARMATURE", "SUBSURF", "MIRROR", "TRIANGULATE", "WEIGHTED_NORMAL"}
 Holder = ShapeKey | PoseBone
@@ -202,11 +203,13 @@ def _blocked_bones(character: Character, bones: list[PoseBone]) -> Iterator[str]
     rest = {mesh: _points(mesh) for mesh in shown}
     causes: dict[str, list[PoseBone]] = {}
     for bone in bones:
-        watched = [character.face] if bone == character.bones.get("head") else shown
         axis = (posing.bone_axes(character, bone) @ [1, 0, 1]).tolist()  # This both nods and turns.
         before = _evaluated_rotation(bone)
         with _turned(bone, axis):
-            travel = max(_travel(rest[mesh], _points(mesh)) for mesh in watched)
+            if bone == character.bones.get("head"):
+                travel = _face_travel(character, rest[character.face])
+            else:
+                travel = max(_travel(rest[mesh], _points(mesh)) for mesh in shown)
             turn = before.rotation_difference(_evaluated_rotation(bone)).angle
         constraints = [own for own in bone.constraints if own.enabled and own.influence]
         if constraints and min(turn, 2 * math.pi - turn) < 2 * _MIN_SHARE * _TRIAL_ANGLE:
@@ -215,6 +218,15 @@ def _blocked_bones(character: Character, bones: list[PoseBone]) -> Iterator[str]
             causes.setdefault(_why_bone_is_loose(character.face, bone), []).append(bone)
     for cause, loose in causes.items():
         yield f"nothing moves with the bone {_names(loose)}: {cause}"
+
+
+def _face_travel(character: Character, before: Floats) -> float:
+    """Return how far the middle of the face has moved, since eyeballs may move without the skin."""
+    after, middle = _points(character.face), transformed(character.to_world, _FACE_MIDDLE)
+    is_near = lengths(before - middle) < _FACE_RADIUS * character.world_per_mm
+    if len(before) != len(after) or not is_near.any():
+        return _travel(before, after)
+    return float(np.median(lengths(after - before)[is_near]))
 
 
 def _skinning(mesh: Object) -> list[ArmatureModifier]:

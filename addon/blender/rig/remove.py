@@ -5,18 +5,20 @@ from functools import cache, partial
 from bpy.types import Object
 
 from ...errors import MienError, Warn
+from ...formats.landmarks import LandmarkFile, parse
 from ...maths import Floats
 from ..animation import bake_records
 from ..character import generated_keys
 from ..character.character import Character
 from ..character.rig_data import RigData
+from ..character.rig_tracking import current_rig
 from ..character.skeleton import role_bones
 from ..common import meshes, stored
-from ..common.access import shape_keys_of, view_layer
+from ..common.access import required, shape_keys_of, view_layer
 from ..common.usage import actions_of
 from . import armature as bones
 from . import landmark_empties, mirror, region_groups
-from .head_finding import find_head
+from .head_finding import HeadSelection, find_head
 
 
 def remove_rig(character: Character, sculpted_too: bool, warn: Warn) -> None:
@@ -59,7 +61,11 @@ def _is_changed_by_rig(mesh: Object) -> bool:
 
 
 def _repainted(face: Object, parts: list[Object]) -> list[Object]:
-    found = cache(lambda: find_head(face, None, parts))
+    @cache
+    def found() -> HeadSelection:
+        """The weights were made from the stored landmarks, without any that were dragged since."""
+        points = parse(required(current_rig(face)).landmarks).points
+        return find_head(face, LandmarkFile(points, face.name), parts)
 
     def as_made(mesh: Object) -> dict[str, Floats]:
         try:
