@@ -67,3 +67,9 @@ def first_few(names: Iterable[str], limit: int = 12) -> str:
     """List names in a message, without letting hundreds of them swamp it."""
     listed = list(names)
     return ", ".join(listed[:limit]) + f" and {len(listed) - limit} more" * (len(listed) > limit)
+
+
+def operator_cause(error: Exception) -> str:
+    """Return why one of Blender's operators failed, without the traceback that it may include."""
+    lines = str(error).strip().removeprefix("Error: ").splitlines()
+    return next((line for line in reversed(lines) if not line.startswith("Location")), "")

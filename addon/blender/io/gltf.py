@@ -10,7 +10,7 @@ from typing import NamedTuple
 import bpy
 from bpy.types import Action, Scene
 
-from ...errors import MienError, Warn
+from ...errors import MienError, Warn, operator_cause
 from ...formats import gltf_clips
 from ...formats.gltf_document import Document
 from ...formats.gltf_side_files import settle
@@ -167,5 +167,5 @@ def _export_meshes(character: Character, path: Path) -> None:
                 export_try_sparse_sk=True,
             )
         except RuntimeError as error:
-            raise MienError(f"the glTF exporter failed: {str(error).strip()}") from error
+            raise MienError(f"the glTF exporter failed: {operator_cause(error)}") from error
     lower_case.replace(path)

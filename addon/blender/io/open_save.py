@@ -6,7 +6,7 @@ from pathlib import Path
 import bpy
 from bpy.types import SpaceView3D
 
-from ...errors import MienError, Warn, unknown
+from ...errors import MienError, Warn, operator_cause, unknown
 from ...formats import mtl
 from ...formats.files import require_file
 from ...formats.output_files import atomic_output
@@ -51,9 +51,7 @@ def open_head(path: Path) -> None:
     try:
         _READERS[suffix](path)
     except (RuntimeError, OSError) as error:
-        cause = str(error).strip().removeprefix("Error: ").splitlines()
-        last = next((line for line in reversed(cause) if not line.startswith("Location")), "")
-        raise MienError(f"cannot be read as {suffix}: {last}", path) from error
+        raise MienError(f"cannot be read as {suffix}: {operator_cause(error)}", path) from error
     if not any(obj.type == "MESH" and mesh_of(obj).polygons for obj in current_scene().objects):
         raise MienError("there is no mesh in this file", path)
 
@@ -88,7 +86,7 @@ def save_blend(path: Path) -> None:
         try:
             bpy.ops.wm.save_as_mainfile(filepath=str(path.absolute()), copy=True, compress=True)
         except RuntimeError as error:
-            raise MienError(f"cannot be written: {str(error).strip()}", path) from error
+            raise MienError(f"cannot be written: {operator_cause(error)}", path) from error
         finally:
             paths.save_version = backups
 

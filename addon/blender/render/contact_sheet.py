@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from ...behaviour.mixer import mix_poses
 from ...errors import MienError, Warn
+from ...formats import png
 from ...formats.output_files import atomic_output
 from ...jobs import Job
 from ...model.channels import Pose
@@ -140,6 +141,8 @@ def _save(pixels: NDArray, path: Path) -> None:
     try:
         image.pixels.foreach_set(pixels.ravel())  # type: ignore[arg-type]
         image.file_format = "PNG"
-        image.save(filepath=str(path))
+        with suppress(RuntimeError):  # The file itself is checked next.
+            image.save(filepath=str(path))
+        png.require_whole(path)
     finally:
         bpy.data.images.remove(image)

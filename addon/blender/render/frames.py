@@ -8,13 +8,12 @@ import bpy
 from bpy.types import Scene
 
 from ...errors import MienError, Warn
+from ...formats import png
 from ...formats.output_files import atomic_output, require_writable
 from ...jobs import Job
 from ..character.character import Character
 from ..common.access import required
 from . import background_blender, camera_lights, temp_scene
-
-_PNG_START, _PNG_END = b"\x89PNG", b"IEND\xaeB`\x82"
 
 
 def numbered(pattern: Path, frame: int) -> Path:
@@ -22,23 +21,6 @@ def numbered(pattern: Path, frame: int) -> Path:
     if not (found := re.fullmatch(r"(.*?)(#+)([^#]*\.png)", pattern.name, re.IGNORECASE)):
         raise MienError("a sequence is named like shot_####.png", pattern)
     return pattern.with_name(f"{found[1]}{frame:0{len(found[2])}}{found[3]}")
-
-
-def is_whole(picture: Path) -> bool:
-    try:
-        with picture.open("rb") as file:
-            file.seek(-len(_PNG_END), 2)
-            return file.read() == _PNG_END
-    except OSError:
-        return False
-
-
-def _is_foreign(picture: Path) -> bool:
-    """Say whether something is there that no render that was cut off could have left."""
-    if not picture.exists():
-        return False
-    stored = picture.read_bytes()
-    return _PNG_END in stored or not _PNG_START.startswith(stored[: len(_PNG_START)])
 
 
 def render(
@@ -57,9 +39,10 @@ def render(
     frames = range(scene.frame_start, scene.frame_end + 1) if frames is None else frames
     pictures = {frame: numbered(pattern, frame) for frame in frames}
     require_writable(pattern)
-    lacking = {frame: path for frame, path in pictures.items() if not is_whole(path)}
-    for path in filter(_is_foreign, lacking.values()):
-        raise MienError("a file of this name is there already, and is no unfinished frame", path)
+    lacking = {frame: path for frame, path in pictures.items() if not png.is_whole(path)}
+    for path in lacking.values():
+        if path.exists() and not png.is_unfinished(path):
+            raise MienError("a file of this name is there already, and is no frame", path)
     if skipped := len(pictures) - len(lacking):
         warn(f"{skipped} frames were there already; delete them to have them rendered afresh")
     added = camera_lights.add_missing(scene, character)
@@ -89,9 +72,11 @@ def _render_in_subprocess(
     waiting = list(pictures.values())[::-1]
 
     def progress() -> float:
-        while waiting and is_whole(waiting[-1]):
+        while waiting and png.is_whole(waiting[-1]):
             waiting.pop()
         return 1 - len(waiting) / len(pictures)
 
     copy = temp_scene.temporary_render_scene(scene, settings, warn)
     yield from background_blender.render(copy, pictures, progress)
+    for picture in pictures.values():
+        png.require_whole(picture)

@@ -8,7 +8,8 @@ from pathlib import Path
 import bpy
 from bpy.types import Scene
 
-from ...errors import MienError, Warn, unknown
+from ...errors import MienError, Warn, operator_cause, unknown
+from ...formats import png
 from ..common import compat
 from ..common.access import cycles_settings, required, set_engine
 from .gl_probe import has_gl
@@ -71,7 +72,8 @@ def render_still(scene: Scene, path: Path) -> None:
         result = next(image for image in bpy.data.images if image.type == "RENDER_RESULT")
         result.save_render(str(path), scene=scene)
     except RuntimeError as error:
-        raise MienError(f"rendering failed: {str(error).strip()}") from error
+        raise MienError(f"rendering failed: {operator_cause(error)}") from error
+    png.require_whole(path)
 
 
 def use_plain_colours(scene: Scene) -> None:

@@ -3,13 +3,13 @@
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import bpy
 from bpy.types import Scene
 
-from ...errors import MienError, Warn
+from ...errors import MienError, Warn, operator_cause
 from ...formats.output_files import atomic_output
 from ...jobs import Job, scale_progress
 from ..animation import stale_bakes
@@ -48,9 +48,20 @@ def render(
         else:
             with encoder as own:
                 bpy.ops.render.render(animation=True, scene=own.name)
+        _require_playable(encoded)
         # A file that was moved would keep the temporary folder's private permissions on Windows.
         shutil.copyfile(encoded, video)
     yield 1.0
+
+
+def _require_playable(path: Path) -> None:
+    """Blender reports success even when the disk fills up under a video."""
+    width = 0
+    with suppress(RuntimeError):
+        width = image_size(video := bpy.data.images.load(str(path)))[0]
+        bpy.data.images.remove(video)
+    if not width:
+        raise MienError("the video could not be written whole; is the disk full?")
 
 
 def _picture_size(path: Path) -> tuple[int, int]:
@@ -86,7 +97,7 @@ def _encoder(
         render.filepath, render.use_file_extension = str(path), False
         yield scene
     except RuntimeError as error:
-        raise MienError(f"encoding the video failed: {str(error).strip()}") from error
+        raise MienError(f"encoding the video failed: {operator_cause(error)}") from error
     finally:
         bpy.data.scenes.remove(scene)
         if heard:
