@@ -13,7 +13,7 @@ from ...errors import Warn
 from ...maths import Floats, transformed
 from ...rigging.choices import SIZE_KEYS
 from ...rigging.placement import Geometry
-from .access import mesh_of
+from .access import mesh_of, shape_keys_of
 
 
 def is_surface(obj: Object) -> bool:
@@ -21,7 +21,7 @@ def is_surface(obj: Object) -> bool:
 
 
 def key_blocks(obj: Object) -> dict[str, ShapeKey]:
-    keys = mesh_of(obj).shape_keys
+    keys = shape_keys_of(obj)
     return dict(keys.key_blocks.items()) if keys else {}
 
 
