@@ -72,6 +72,7 @@ MAPPING = Format("mien-mapping")
 
 # These are custom properties in a .blend file. Each name is the property's.
 ARMATURE = Format("mien_armature")
+BONES = Format("mien_bones")
 BAKE = Format("mien_bake", (_add_bake_identity,))
 CHARACTER_NUMBER = Format("mien_number", (_fields_from(number="mien_number"),))
 DIALOGUE = Format(
@@ -83,6 +84,7 @@ KEY_MAPPING = Format("mien_mapping")
 LANDMARK_EMPTY = Format("mien_point", (_fields_from(name="mien_point", placed_at="mien_point_at"),))
 LINE_ANALYSIS = Format("mien_line")
 MIRROR = Format("mien_mirroring")
+ORIGINAL = Format("mien_original")
 MOOD_CURVES = Format("mien_mood")
 REGIONS = Format("mien_regions")
 RIG = Format("mien_rig", (_add_anchors,))

@@ -26,6 +26,7 @@ from addon.model.feature_points import IBUG
 from addon.resources import RIGS, ROOT, table
 from addon.rigging.bvh import SurfaceBVH
 from addon.rigging.detection import NoFaceError, detect
+from addon.rigging.detection.clues import Clues
 from addon.rigging.generate import SETS
 from addon.rigging.placement import Geometry
 from addon.rigging.surface import triangulated
@@ -55,7 +56,8 @@ def open_ict() -> Object:
 
 def landmark_error(points: Floats, triangles: np.ndarray, truth: list[int]) -> float:
     """Return the error on the eyes and lips, as a part of the distance between the eyes."""
-    found = detect(Geometry(points, triangles, np.zeros(len(points), int))).vertices
+    geometry = Geometry(points, triangles, np.zeros(len(points), int))
+    found = detect(Clues(geometry, geometry.owners == 0)).vertices
     true = points[truth]
     errors = lengths(points[[found[name] for name in IBUG]] - true)[36:]
     return float(
@@ -102,7 +104,7 @@ def template_landmarks() -> None:
 
 
 def agreement() -> None:
-    """Return the cosine between our shapes and ICT's own, on a grid over the front of the face."""
+    """Print the cosine between our shapes and ICT's own, on a grid over the front of the face."""
     face, stored = open_ict(), np.load(_ICT / "ict_facekit.npz")
     api.rig(face, sets=["arkit"])
     geometry, keys = meshes.geometry([face]), meshes.key_blocks(face)
@@ -126,9 +128,42 @@ def agreement() -> None:
                 for one in (np.sum(parts, axis=0), meshes.key_offsets(keys[name]))
             )
             cosines[name] = float(np.dot(*map(normalised, pair)))
+    _print_agreement("ICT", cosines)
+
+
+def anime_agreement() -> None:
+    """Do the same for a VRoid head, whose ARKit keys an artist has made. Some are left empty."""
+    api.open_head(_ICT.parent / "vroid" / "vroid.glb")
+    face = bpy.data.objects["Face"]
+    keys = meshes.key_blocks(face)
+    names = (name for name in SETS["arkit"] if not name.startswith(("eyeLook", "mouthClose")))
+    theirs = {name: meshes.key_offsets(keys[name]) for name in names if name in keys}
+    meshes.clear_keys(face)
+    api.rig(face, sets=["arkit"])
+    geometry, keys = meshes.geometry([face]), meshes.key_blocks(face)
+    bvh = SurfaceBVH(geometry.points, geometry.triangles)
+    corners = geometry.points.min(axis=0), geometry.points.max(axis=0)
+    hits = bvh.from_the_front(*np.linspace(*corners, 80).T[::2]).reshape(-1, 3)
+    grid = bvh.anchors(hits[~np.isnan(hits[:, 0])])
+    cosines = {
+        name: float(
+            np.dot(
+                *(
+                    normalised(grid.sample(one).ravel())
+                    for one in (own, meshes.key_offsets(keys[name]))
+                )
+            )
+        )
+        for name, own in theirs.items()
+        if grid.sample(own).any() and name in keys
+    }
+    _print_agreement("VRoid", cosines)
+
+
+def _print_agreement(head: str, cosines: dict[str, float]) -> None:
     least = min(cosines, key=lambda name: cosines[name])
     summary = f"mean {np.mean([*cosines.values()]):.3f}, least {cosines[least]:.2f} ({least})"
-    print(f"agreement on {len(cosines)} shapes: {summary}")
+    print(f"{head}'s agreement on {len(cosines)} shapes: {summary}")
 
 
 _OURS = """
@@ -194,5 +229,5 @@ def growth() -> None:
 if __name__ == "__main__":
     warnings.simplefilter("ignore", api.MienWarning)
     print(f"Blender {bpy.app.version_string}")
-    for measure in (speed, agreement, ict_landmarks, template_landmarks, growth):
+    for measure in (speed, agreement, anime_agreement, ict_landmarks, template_landmarks, growth):
         measure()

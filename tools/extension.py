@@ -26,6 +26,7 @@ PLATFORMS = {
 }
 PLAIN = "plain"  # This zip has no compiled wheels, and so suits any platform.
 _LIBRARIES = (
+    "opencv-python-headless==4.11.0.86",  # This one suits both NumPy 1 and 2.
     "pocketsphinx==5.1.1",
     "espeakng-loader==0.2.4",
     "pysdl2==0.9.17",

@@ -38,6 +38,8 @@ from ._heads import (
     remove_rig,
     rig,
     save_landmarks,
+    set_bones,
+    set_part,
 )
 from ._output import (
     contact_sheet,
@@ -98,4 +100,6 @@ __all__ = [
     "save_landmarks",
     "save_persona",
     "say",
+    "set_bones",
+    "set_part",
 ]

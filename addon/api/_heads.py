@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ..blender.character.skeleton import head_parent_transform
+from ..blender.character.skeleton import armature_of, choose_bones, head_parent_transform
 from ..blender.common.access import current_scene, view_layer
 from ..blender.io import open_save
 from ..blender.rig import build as _rig
-from ..blender.rig import check, landmark_empties, mouth_repair, parts, remove
+from ..blender.rig import check, landmark_empties, mouth_repair, part_groups, parts, remove
 from ..blender.rig import mapping as _mapping
+from ..errors import MienError
 from ..formats import key_mapping
 from ..formats import landmarks as _landmarks
 from ..formats.json_documents import write_document
@@ -52,20 +53,21 @@ def rig(
     sets: Iterable[str] = DEFAULT_SETS,
     regions: Mapping[str, Mapping[str, float]] | None = None,
     overwrite: bool = False,
+    add_geometry: bool = False,
     progress: Progress | None = None,
 ) -> Object:
     """Rig a head, and the other meshes on it. Returns the face.
 
     `landmarks` is a file, or what such a file holds; without it they are found, or `NoFaceError`
     is raised. `regions` has `half_distance`, `slope` or `strength` by the name of a feature point,
-    a feature, a component or `all`.
+    a feature, a component or `all`. `add_geometry` subdivides a face that is too coarse to bend.
     """
     given = None
     if isinstance(landmarks, str | PathLike):
         given = _landmarks.read(Path(landmarks))
     elif landmarks is not None:
         given = _landmarks.parse(landmarks)
-    options = _rig.RigOptions(tuple(sets), regions or {}, overwrite)
+    options = _rig.RigOptions(tuple(sets), regions or {}, overwrite, add_geometry)
     return finish(_rig.rig_head(face, given, options, warn), progress)
 
 
@@ -108,6 +110,44 @@ def attach_part(
 ) -> None:
     """Make a mesh follow the `face` or only the `head`, perhaps in place of another part."""
     finish(parts.attach(found_character(character), part, follows, replaces, warn))
+
+
+def set_part(
+    part: Object,
+    role: str,
+    character: Object | None = None,
+    *,
+    material: str | None = None,
+    vertices: Iterable[int] | None = None,
+) -> None:
+    """Say what a mesh is, or those of its vertices that have a material, or these; and rig again.
+
+    A role is `skin`, `head`, `eye`, `lashes`, `upper_teeth`, `lower_teeth`, `tongue` or `auto`.
+    """
+    if part.type != "MESH":
+        raise MienError(f"'{part.name}' is not a mesh")
+    chosen = (
+        part_groups.vertices_with(part, material)
+        if vertices is None
+        else np.array([*vertices], int)
+    )
+    finish(parts.set_role(found_character(character or part), part, role, chosen, warn))
+
+
+def set_bones(
+    character: Object | None = None,
+    *,
+    head: str | None = None,
+    neck: str | None = None,
+    jaw: str | None = None,
+    left_eye: str | None = None,
+    right_eye: str | None = None,
+) -> None:
+    """Choose bones by name. None leaves one as it is, and "" lets Mien choose it again."""
+    given = {"head": head, "neck": neck, "jaw": jaw, "eye.L": left_eye, "eye.R": right_eye}
+    if (armature := armature_of(character or found_character(None).face)) is None:
+        raise MienError("this character has no armature")
+    choose_bones(armature, {role: name for role, name in given.items() if name is not None})
 
 
 def save_landmarks(path: FilePath, character: Object | None = None) -> None:

@@ -77,6 +77,11 @@ def parser() -> ArgumentParser:
             help="cut sealed lips, and add a cavity, teeth and tongue where they are lacking",
         )  # fmt: skip
         command.add_argument(
+            "--add-geometry",
+            action="store_true",
+            help="subdivide a face that is too coarse to bend",
+        )
+        command.add_argument(
             "--profile",
             choices=("used", "all", "arkit", "facs", "fap"),
             default="used",

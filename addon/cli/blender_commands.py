@@ -30,7 +30,13 @@ def rig(options: Namespace, sets: list[str], planned: outputs.Outputs, console: 
         api.open_head(options.head)
         outputs.refuse_inputs(planned, open_save.files_in_use())
         with _errors_in(options.head):
-            face = api.rig(None, options.landmarks, sets=sets, progress=console.progress("rigging"))
+            face = api.rig(
+                None,
+                options.landmarks,
+                sets=sets,
+                add_geometry=options.add_geometry,
+                progress=console.progress("rigging"),
+            )
             _fix_mouth(options, Character.from_object(face, current_scene()))
     else:
         open_save.new_scene()
@@ -85,7 +91,7 @@ def _prepare_character(options: Namespace, console: Console) -> Character:
         if options.mapping:
             api.adopt(None, options.mapping)
         elif not Character.all_in(scene):
-            api.rig(progress=console.progress("rigging"))
+            api.rig(add_geometry=options.add_geometry, progress=console.progress("rigging"))
         _fix_mouth(options, Character.require(scene, view_layer().objects.active))
         character = Character.require(scene, view_layer().objects.active)
         if options.fps:

@@ -150,7 +150,7 @@ _RECORDING_READER = Reader(None, suffixes.AUDIO, _read_recording)
 _SCRIPT_READER = Reader("<", suffixes.SCRIPTS, _read_script)
 # The first reader that knows a file's opening reads it, or else the first that has its suffix.
 READERS = (
-    Reader(speech_files.TIMINGS_OPENING, (".textgrid", ".json"), _read_timings),
+    Reader(speech_files.TIMINGS_OPENING, (".textgrid", ".json", ".tsv", ".dat"), _read_timings),
     _SCRIPT_READER,
     Reader(_FAP_HEADER, (".fap",), _read_fap),
     Reader(_CAPTURE_HEADER, (".csv",), _read_capture),

@@ -1,13 +1,18 @@
 """Loose parts that ride on the skin: lashes on the lids' margins, the rest where they lie."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from ..maths import Floats, Ints, lengths, pitched_down, smoothstep
-from .bvh import SurfaceBVH
+from ..maths import Floats, Ints, Mask, lengths, pitched_down, smoothstep
 from .eyeballs import Eyeball
 from .openings import Opening
+from .part_roles import AUTO, HEAD, LASHES, SKIN, commonest
+from .surface import Surface
 
-_MAX_SIZE = 170.0  # A part of more millimetres is hair or clothing, and goes with the head alone.
+_FLAT_LASHES = (
+    0.5  # Lashes that stick out by less than this share of their height are a drawn line.
+)
 
 
 def _joined(islands: list[Ints]) -> Ints:
@@ -26,13 +31,14 @@ class _Lashes:
         self._islands: list[Ints] = []
         self._root_x: list[Floats] = []
         self._upperness: list[Floats] = []
+        self._swings: list[Mask] = []
 
-    def claim(self, island: Ints) -> bool:
+    def claim(self, island: Ints, is_chosen: bool) -> bool:
         points = self._all[island]
-        if lengths(points - self._lids.middle).max() > 1.2 * self._lids.width:
+        if not is_chosen and lengths(points - self._lids.middle).max() > 1.2 * self._lids.width:
             return False
         apart = lengths(points[:, None] - self._margins)
-        if apart.min() > 3.5:
+        if not is_chosen and apart.min() > 3.5:
             return False
         # Lashes fan out, so a tip's own X is not its root's.
         closeness = np.exp(apart.min(axis=1, keepdims=True) - apart)
@@ -47,6 +53,8 @@ class _Lashes:
         upperness = np.clip((points[:, 2] - bottom + 0.01) / (np.abs(top - bottom) + 0.02), 0, 1)
         on_one_lid = abs(upperness.mean() - 0.5) > 0.25
         self._islands.append(island)
+        from_roots = np.abs(points - self._margins[apart.argmin(axis=1)]).mean(axis=0)
+        self._swings.append(np.full(len(island), from_roots[1] > _FLAT_LASHES * from_roots[2]))
         self._upperness.append(
             upperness * 0 + upperness.mean().round() if on_one_lid else upperness
         )
@@ -60,7 +68,7 @@ class _Lashes:
         for margin, share in ((self._lids.upper, upperness), (self._lids.lower, 1 - upperness)):
             roots = margin.sample(self._skin, root_x)
             moves = margin.sample(skin_offsets, root_x)
-            swing = self._pitch(roots) - self._pitch(roots + moves)
+            swing = (self._pitch(roots) - self._pitch(roots + moves)) * np.concatenate(self._swings)
             swung = pitched_down(points - roots, swing) - (points - roots)
             offsets[vertices] += (moves + swung) * share[:, None]
 
@@ -74,19 +82,25 @@ class Attachments:
         self,
         points: Floats,
         islands: list[Ints],
-        skin: Floats,
-        bvh: SurfaceBVH,
+        roles: Ints,
+        skin: Surface,
+        is_rigid: Callable[[Floats], bool],
         eyes: list[tuple[Opening, Eyeball]],
     ) -> None:
-        self._lashes = [_Lashes(points, skin, lids, eyeball) for lids, eyeball in eyes]
-        self._riders = _joined(
-            [
-                island
-                for island in islands
-                if np.ptp(points[island], axis=0).max() < _MAX_SIZE
-                and not any(lashes.claim(island) for lashes in self._lashes)
-            ]
-        )
+        """Sort the islands, and note in `roles` what each was taken for."""
+        self._lashes = [_Lashes(points, skin.points, lids, eyeball) for lids, eyeball in eyes]
+        bvh, riders = skin.bvh, []
+        for island in islands:
+            role = commonest(roles[island])
+            nearer = self._lashes[int(points[island, 0].mean() < 0)]
+            if role in (AUTO, LASHES) and nearer.claim(island, is_chosen=role == LASHES):
+                role = LASHES
+            elif role == AUTO:
+                role = HEAD if is_rigid(points[island]) else SKIN
+            roles[island] = role
+            if role == SKIN:
+                riders.append(island)
+        self._riders = _joined(riders)
         self._anchors = bvh.anchors(points[self._riders])
         self._grip = smoothstep(35, 15, self._anchors.gaps)[:, None]
 

@@ -35,11 +35,23 @@ class SurfaceBVH:
     def anchors(self, queries: Floats) -> Anchors:
         hits: list[Any] = [self._tree.find_nearest(query) for query in queries.tolist()]
         places = np.array([hit[0][:] for hit in hits]).reshape(-1, 3)
-        vertices = self._triangles[np.array([hit[2] for hit in hits], dtype=int)]
+        found = self.anchors_on(np.array([hit[2] for hit in hits], dtype=int), places)
+        return Anchors(found.vertices, found.shares, lengths(places - queries))
+
+    def anchors_on(self, triangles: Ints, places: Floats) -> Anchors:
+        """Return anchors for places that lie on these triangles."""
+        vertices = self._triangles[triangles]
         # A corner's share is the area of the triangle that the place makes with the other two.
         spokes = self._points[vertices] - places[:, None]
         areas = lengths(np.cross(np.roll(spokes, 1, axis=1), np.roll(spokes, 2, axis=1))) + 1e-12
-        return Anchors(vertices, areas / areas.sum(axis=1)[:, None], lengths(places - queries))
+        return Anchors(vertices, areas / areas.sum(axis=1)[:, None], np.zeros(len(places)))
+
+    def cast_back(self, origins: Floats) -> tuple[Ints, Floats]:
+        """Return the triangle that each ray along +Y meets, or -1, and the place."""
+        cast = self._tree.ray_cast
+        hits: list[Any] = [cast(origin, (0, 1, 0)) for origin in origins.tolist()]
+        triangles = np.array([-1 if hit[2] is None else hit[2] for hit in hits], int)
+        return triangles, origins + np.outer([hit[3] or 0.0 for hit in hits], [0, 1, 0])
 
     def place(self, origin: ArrayLike, direction: ArrayLike) -> Floats | None:
         """Return where the ray first meets the surface."""

@@ -18,3 +18,16 @@ def label(name: str) -> str:
     left = next((left for left, right in RIGHT_OF.items() if right == name), name)
     side = "" if left not in RIGHT_OF else "Left " if left == name else "Right "
     return side + table(RIGS / "regions.json")["labels"][left]
+
+
+# These are what a piece of a head can be, each with the words that the interface has for it.
+PART_ROLES = {
+    "auto": "Let Mien Decide",
+    "skin": "Moves with the Skin",
+    "head": "Rigid on the Head",
+    "eye": "Eyeball",
+    "lashes": "Lashes",
+    "upper_teeth": "Upper Teeth",
+    "lower_teeth": "Lower Teeth",
+    "tongue": "Tongue",
+}

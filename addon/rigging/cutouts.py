@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..maths import Floats, Ints
+from ..maths import Floats, Ints, lengths
 from ..model import point_names as fp
 from ..model.feature_points import OPENINGS
+from .bvh import SurfaceBVH
 from .placement import Placement
 from .template import template
 
@@ -18,7 +19,7 @@ _LINES = {
     "brow.L": ([fp.LEFT_BROW_INNER, fp.LEFT_BROW_MIDDLE, fp.LEFT_BROW_OUTER],) * 2,
     "brow.R": ([fp.RIGHT_BROW_OUTER, fp.RIGHT_BROW_MIDDLE, fp.RIGHT_BROW_INNER],) * 2,
 }
-_EXAGGERATION = 1.3
+_EXAGGERATION, _GAZE_TRAVEL = 1.3, 0.3
 _MIN_THICKNESS = 0.1  # A closed eye keeps this part of its height, so that it is still a line.
 
 
@@ -27,12 +28,31 @@ class Cutout:
     name: str
     vertices: Ints
     points: Floats
+    islands: Ints
+    head: SurfaceBVH  # This is the surface that it is stuck on.
 
     def offsets(self, motion: Floats) -> Floats:
-        """Return the piece's offsets, given those of the template's skin.
+        """Return the piece's offsets, given those of the template's skin."""
+        offsets = self._seen_from_the_front(motion)
+        if offsets.any():  # The piece slides over the head, and neither sinks in nor lifts off.
+            change = self._depths(self.points + offsets) - self._depths(self.points)
+            slope = np.median(np.nan_to_num(change) / (lengths(offsets) + 1e-6))
+            offsets[:, 1] = np.clip(slope, -1, 1) * lengths(offsets)
+        return offsets
 
-        It stays at its own depth.
-        """
+    def looking(self, across: float, up: float) -> Floats:
+        """Return the offsets that slide an eye's pupil by these angles, or else the whole eye."""
+        labels = np.unique(self.islands)
+        widest = max(labels, key=lambda label: np.ptp(self.points[self.islands == label, 0]))
+        width, _, height = np.ptp(self.points, axis=0)
+        shift = _GAZE_TRAVEL * np.array([width * np.sin(across), 0, height * np.sin(up)])
+        return np.outer((self.islands != widest) | (len(labels) == 1), shift)
+
+    def _depths(self, points: Floats) -> Floats:
+        triangles, places = self.head.cast_back(points * [1, 0, 1] - [0, 300, 0])
+        return np.where(triangles >= 0, places[:, 1], np.nan)
+
+    def _seen_from_the_front(self, motion: Floats) -> Floats:
         x, _, z = self.points.T
         across = np.interp(x, [x.min(), x.max()], [0, 1])
         lines = [[template().landmarks[name] for name in line] for line in _LINES[self.name]]
@@ -79,5 +99,13 @@ def find_cutouts(placed: Placement, landmarks: dict[str, int]) -> list[Cutout]:
             np.ptp(points[vertices], axis=0).max() < 110
             and np.ptp(points[vertices, ::2], axis=0).all()
         ):
-            cutouts.append(Cutout(name, vertices, points[vertices]))
+            cutouts.append(
+                Cutout(
+                    name,
+                    vertices,
+                    points[vertices],
+                    island[vertices],
+                    placed.surface.subset(island == head).bvh,
+                )
+            )
     return cutouts

@@ -66,6 +66,14 @@ def find_eyeball(points: Floats, islands: list[Ints], middle: Floats, lid_width:
     return Eyeball(centre, radius, max(float(bulge), 0.0), vertices)
 
 
+def chosen_eyeball(points: Floats, islands: list[Ints], lid_width: float) -> Eyeball:
+    vertices = np.concatenate(islands)
+    centre, radius = _sphere(points[max(islands, key=len)], _RADIUS_PER_LID_WIDTH * lid_width)
+    return Eyeball(
+        centre, radius, max(float(centre[1] - points[vertices, 1].min() - radius), 0.0), vertices
+    )
+
+
 def _sphere(points: Floats, fallback_radius: float) -> tuple[Floats, float]:
     """Return the best sphere, refitted without the vertices that stand off it, as a cornea's do."""
     middle = (points.min(axis=0) + points.max(axis=0)) / 2

@@ -11,6 +11,7 @@ from .fap_shapes import fap_shapes
 from .head import Head
 from .influence import Influence
 from .muscle_shapes import muscle_shapes
+from .part_roles import HEAD
 from .proportions import proportion_shapes
 
 _MUSCLE_SETS = {"facs": ACTION_UNITS, "visemes": VISEMES, "arkit": ARKIT}
@@ -35,6 +36,12 @@ def chosen_sets(names: Iterable[str]) -> list[str]:
 
 def generate(head: Head, sets: list[str], influence: Influence) -> Iterator[tuple[str, Floats]]:
     """Yield each key's name, and its offsets of `head.points` in face space."""
+    for name, offsets in _shapes(head, sets, influence):
+        offsets[head.roles == HEAD] = 0.0
+        yield name, offsets
+
+
+def _shapes(head: Head, sets: list[str], influence: Influence) -> Iterator[tuple[str, Floats]]:
     shapes = [shape for name in sets for shape in _MUSCLE_SETS.get(name, {}).values()]
     if shapes:
         yield from muscle_shapes(head, shapes, influence.emphasis())

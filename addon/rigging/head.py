@@ -1,6 +1,6 @@
 """Analyses a head into its parts, feature points and units, all in face space."""
 
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -9,9 +9,20 @@ from ..model import point_names as fp
 from ..model.feature_points import FEATURE_POINTS, Landmarks
 from .attachments import Attachments
 from .cutouts import find_cutouts
-from .eyeballs import Eyeball, find_eyeball
+from .eyeballs import Eyeball, chosen_eyeball, find_eyeball
 from .fit import Fit
-from .mouth import Mouth, is_in_mouth
+from .mouth import Mouth, is_in_mouth, joined_teeth
+from .part_roles import (
+    AUTO,
+    EYE,
+    IN_MOUTH,
+    LOWER_TEETH,
+    SKIN,
+    TONGUE,
+    UPPER_TEETH,
+    commonest,
+    is_rigid,
+)
 from .placement import Geometry, place
 from .surface import Surface, open_edges
 from .template import template
@@ -34,6 +45,9 @@ _MOUTH_CENTRE_DEPTH, _MOUTH_RADIUS = 20, 58
 # A mouth with this many open edges within so many millimetres of the lips has no cavity.
 _MIN_RIM_EDGES, _RIM_REACH = 6, 35
 _CROWN_RADIUS = 20
+_FACE_RADIUS, _FINE_FACE = 110.0, 2500  # A fine face has this many vertices within that radius.
+_MIN_STUCK_ON_JAW, _MIN_JAW = 0.35, 0.8
+_TALL_EYE, _CAVITY_DEPTH = 15.0, 100.0
 
 
 @cache
@@ -55,25 +69,95 @@ class Head:
         self.lids = {side: self.fit.openings[f"eye.{side}"] for side in "LR"}
         self.jaw_shares = self.fit.carry_jaw_shares(template_jaw_shares())
 
+        # Each of `points` has one of `part_roles`: the user's choice, or else what is found here.
+        self.roles = np.zeros(len(self.points), int)
+        self.roles[placed.welded_as] = AUTO if geometry.roles is None else geometry.roles
         self.eyeballs: dict[str, Eyeball] = {}
-        parts = placed.loose_parts
-        for side, lids in self.lids.items():
-            self.eyeballs[side] = find_eyeball(self.points, parts, lids.middle, lids.width)
-            taken = set(self.eyeballs[side].vertices.tolist())
-            parts = [part for part in parts if part[0] not in taken]
-        bvh = self.skin.bvh
-        inner: list[Ints] = []
-        outer: list[Ints] = []
-        for part in parts:
-            (inner if is_in_mouth(self.points[part], self.lips, bvh) else outer).append(part)
-        self.mouth = Mouth(placed.surface, inner, self.lips)
-        eyes = [(self.lids[side], self.eyeballs[side]) for side in "LR"]
-        self._attachments = Attachments(self.points, outer, self.skin.points, bvh, eyes)
-
         self.cutouts = find_cutouts(placed, self.fit.landmarks)
+        stuck_on = {vertex for cutout in self.cutouts for vertex in cutout.vertices.tolist()}
+        parts = self._find_eyeballs(
+            [part for part in placed.loose_parts if part[0] not in stuck_on]
+        )
+        parts = self._find_mouth(parts, geometry.jaw_weights)
+        eyes = [(self.lids[side], self.eyeballs[side]) for side in "LR"]
+        chin = self.skin.points[self.fit.landmarks[fp.CHIN]]
+        stays = partial(is_rigid, skin=self.skin.bvh, lips=self.lips, chin=chin)
+        self._attachments = Attachments(self.points, parts, self.roles, self.skin, stays, eyes)
+
+        for cutout in self.cutouts:
+            self.roles[cutout.vertices] = SKIN
+        self.roles[placed.is_skin & (self.roles == AUTO)] = SKIN
         self.feature_vertices = self._feature_vertices()
         self.feature_points = self._feature_points()
         self.fapus = self._fapus()
+
+    def _find_eyeballs(self, parts: list[Ints]) -> list[Ints]:
+        """Find the eyeballs, and return the other parts."""
+        for side, lids in self.lids.items():
+            on_side = [part for part in parts if self.points[part, 0].mean() * lids.middle[0] > 0]
+            chosen = [part for part in on_side if commonest(self.roles[part]) == EYE]
+            free = [part for part in parts if commonest(self.roles[part]) == AUTO]
+            self.eyeballs[side] = ball = (
+                chosen_eyeball(self.points, chosen, lids.width)
+                if chosen
+                else find_eyeball(self.points, free, lids.middle, lids.width)
+            )
+            self.roles[ball.vertices] = EYE
+            taken = set(ball.vertices.tolist())
+            parts = [part for part in parts if part[0] not in taken]
+        return parts
+
+    def _find_mouth(self, parts: list[Ints], jaw_weights: Floats | None) -> list[Ints]:
+        """Find the teeth and the tongue, and return the other parts."""
+        bvh, is_skin = self.skin.bvh, self.placement.is_skin
+        has_inside = all(cutout.name != "mouth" for cutout in self.cutouts)
+        inner, outer = list[Ints](), list[Ints]()
+        for part in parts:
+            role = commonest(self.roles[part])
+            is_inner = role in IN_MOUTH or (
+                role == AUTO and has_inside and is_in_mouth(self.points[part], self.lips, bvh)
+            )
+            (inner if is_inner else outer).append(part)
+        in_skin = np.flatnonzero(is_skin & np.isin(self.roles, IN_MOUTH))
+        if has_inside and not inner:
+            in_skin = np.union1d(
+                in_skin, np.flatnonzero(is_skin)[joined_teeth(self.skin, bvh, self.lips)]
+            )
+        self.mouth = mouth = Mouth(
+            self.placement.surface, [*inner, *[in_skin] * bool(in_skin.size)], self.lips, self.roles
+        )
+        if jaw_weights is not None:
+            mouth.jaw = jaw_weights[
+                np.unique(self.placement.welded_as, return_index=True)[1][mouth.vertices]
+            ]
+        self.roles[mouth.vertices] = np.select(
+            [mouth.tongue > 0.5, mouth.jaw > 0.5], [TONGUE, LOWER_TEETH], UPPER_TEETH
+        )
+        return outer
+
+    @cached_property
+    def is_stylised(self) -> bool:
+        """Whether it is drawn, not lifelike, so that wrinkles would look out of place on it."""
+        return bool(self.cutouts) or self.lids["L"].height > _TALL_EYE
+
+    @cached_property
+    def is_coarse(self) -> bool:
+        return bool(
+            np.count_nonzero(lengths(self.skin.points - self.lips.middle) < _FACE_RADIUS)
+            < _FINE_FACE
+        )
+
+    @cached_property
+    def jaw_scale(self) -> float:
+        """A drawn face with a short chin opens its jaw less, or its mouth would leave its face."""
+        if not self.is_stylised:
+            return 1.0
+        own, theirs = (
+            at(fp.LOWER_LIP_INNER)[2] - at(fp.CHIN)[2]
+            for at in (self.feature_points.__getitem__, template().position)
+        )
+        is_stuck_on = any(cutout.name == "mouth" for cutout in self.cutouts)
+        return float(np.clip(own / theirs, _MIN_STUCK_ON_JAW if is_stuck_on else _MIN_JAW, 1.0))
 
     @cached_property
     def spacing(self) -> int:
@@ -119,11 +203,13 @@ class Head:
         rim = (
             self.lips.distance[open_edges(self.skin.triangles)].max(axis=1, initial=0) < _RIM_REACH
         )
+        back = self.skin.bvh.place(self.lips.middle + [0, _RIM_REACH / 3, 0], (0, 1, 0))
+        has_back = back is not None and back[1] < self.lips.middle[1] + _CAVITY_DEPTH
         # A bag with nothing in it was not made to hold teeth, and counts as none.
         lacks = {
             "opening": self.lips.is_sealed,
             "cavity": self.lips.is_sealed
-            or rim.sum() >= _MIN_RIM_EDGES
+            or (rim.sum() >= _MIN_RIM_EDGES and not has_back)
             or not self.mouth.vertices.size,
             "teeth": not self.mouth.vertices.size,
         }

@@ -7,6 +7,7 @@ import numpy as np
 from ..maths import Floats, Ints, lengths, normalised, smoothstep
 from .bvh import SurfaceBVH
 from .openings import Opening
+from .part_roles import AUTO, LOWER_TEETH, TONGUE, UPPER_TEETH
 from .surface import Surface
 
 _LIP_THICKNESS = 4.0
@@ -15,6 +16,7 @@ _BEARINGS = np.radians(np.linspace(-80, 80, 17))
 _HALF_WIDTH, _DEPTH, _HALF_HEIGHT, _MAX_PART_SIZE = 40, 80, 34, 130
 _ARCH_AXIS_DEPTH, _CROWN_HEIGHT = 45, 9
 _TONGUE_PROBE_DEPTHS, _MAX_TONGUE_DROP, _MAX_TONGUE_WIDTH = (32, 40, 25), 25, 56
+_LIP_LINING = 11.0  # The inside of a lip runs this far before the gums begin.
 _BITE_DROP, _BITE_SLOPE, _FRONT_TEETH_DEPTH = 1.0, 0.06, 30
 
 
@@ -23,13 +25,35 @@ def is_in_mouth(points: Floats, lips: Opening, skin: SurfaceBVH) -> bool:
     x, y, z = centre - lips.middle
     in_reach = abs(x) < _HALF_WIDTH and 0 < y < _DEPTH and abs(z) < _HALF_HEIGHT
     is_small = np.ptp(points, axis=0).max() < _MAX_PART_SIZE
-    return bool(in_reach and is_small) and skin.hit(centre, (0.1, -1, 0.1)) is not None
+    is_behind_lips = points[:, 1].min() > lips.middle[1] - _LIP_THICKNESS
+    return (
+        bool(in_reach and is_small and is_behind_lips)
+        and skin.hit(centre, (0.1, -1, 0.1)) is not None
+    )
+
+
+def joined_teeth(skin: Surface, bvh: SurfaceBVH, lips: Opening) -> Ints:
+    """Return the skin's vertices that are teeth and a tongue, where those are folds of it."""
+    # A line down through a mouth meets its roof and its floor, and a tongue's two sides.
+    start, crossings = lips.middle + [0.3, _TONGUE_PROBE_DEPTHS[0], _HALF_HEIGHT * 0.7], 0
+    while (hit := bvh.place(start, (0, 0, -1))) is not None and hit[2] > lips.middle[
+        2
+    ] - _MAX_TONGUE_DROP:
+        start, crossings = hit - [0, 0, 0.05], crossings + 1
+    if crossings < 4 or lips.is_sealed:
+        return np.zeros(0, int)
+    beyond = np.flatnonzero(lips.distance > _LIP_LINING)
+    island = skin.subset(lips.distance > _LIP_LINING).islands()
+    is_near = (
+        np.abs(skin.points[beyond] - lips.middle) < [_HALF_WIDTH + 10, _DEPTH + 10, _HALF_HEIGHT]
+    ).all(axis=1)
+    return beyond[~np.isin(island, island[~is_near])]
 
 
 class Mouth:
-    """Return every array has one row for each of `vertices`."""
+    """Every array has one row for each of `vertices`."""
 
-    def __init__(self, whole: Surface, islands: list[Ints], lips: Opening) -> None:
+    def __init__(self, whole: Surface, islands: list[Ints], lips: Opening, roles: Ints) -> None:
         inside = np.zeros(len(whole), dtype=bool)
         for island in islands:
             inside[island] = True
@@ -40,10 +64,20 @@ class Mouth:
         self._islands = [np.searchsorted(self.vertices, island) for island in islands]
         self.tongue = np.zeros(len(self.points))
         self.tongue_tip: int | None = None
-        self._find_tongue()
+        roles = roles[self.vertices]
+        if (is_tongue := roles == TONGUE).any():
+            self.tongue[is_tongue] = 1.0
+            x, y, _ = (self.points - self._lips).T
+            self.tongue_tip = int(np.where(is_tongue, y + np.abs(x), np.inf).argmin())
+        else:
+            self._find_tongue()
+            self.tongue[roles != AUTO] = 0.0
+            if self.tongue_tip is not None and not self.tongue[self.tongue_tip]:
+                self.tongue_tip = None
         self.jaw = np.zeros(len(self.points))
         for island in self._islands:
             self.jaw[island] = self._jaw_share(island)
+        self.jaw[roles == UPPER_TEETH], self.jaw[roles == LOWER_TEETH] = 0.0, 1.0
         self.jaw = np.maximum(self.jaw, self.tongue)
 
     def lips_pushed_out(self, skin: Surface, offsets: Floats, jaw_shares: Floats) -> Floats | float:
@@ -100,8 +134,10 @@ class Mouth:
             int(midline[(y + np.abs(x))[midline].argmin()]) if midline.size else top
         )
         self.tongue[island] = 1.0
-        if y[island].min() < y[tip] - 4 or np.ptp(x[island]) > _MAX_TONGUE_WIDTH:
-            self.tongue *= smoothstep(30, 20, self._surface.distance(midline, 30))
+        if y[island].min() < y[tip] - 1 or np.ptp(x[island]) > _MAX_TONGUE_WIDTH:
+            # Teeth that all but touch the tip are still far from it over the surface.
+            on_top = np.append(midline[z[midline] >= z[tip]], tip)
+            self.tongue *= smoothstep(30, 20, self._surface.distance(on_top, 30))
             self.tongue *= smoothstep(z[tip] - 13, z[tip] - 4, z) * smoothstep(-3, -1, y - y[tip])
 
     def _jaw_share(self, island: Ints) -> Floats | float:

@@ -1,22 +1,30 @@
 """AU, viseme and ARKit keys: the template's motion, carried to a head and fitted to its anatomy."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 import numpy as np
 
 from ..maths import Floats, lengths, smoothstep
 from ..model.units import SHAPES, Shape
 from ..rotations import about_axis
+from . import sealed_lids
 from .fit import template_openings
 from .head import Head, template_jaw_shares
-from .muscles import sculpt
+from .muscles import NO_FOLDS, sculpt
+from .openings import Opening
+from .part_roles import LASHES
+from .retraction import Retraction, keep_in_front
 from .template import TemplateShape, template
+from .tidying import Mirror, unflipped
 
 # Lengths are millimetres in face space.
 _TONGUE_LENGTH, _TONGUE_ARCH_DEPTH, _TONGUE_ARCH_WIDTH = 55.0, 28.0, 16.0
 # Closed lids and lips pass each other by this much, so that no gap shows between their vertices.
 _LID_OVERLAP, _LIP_OVERLAP = 0.7, 0.8
 _LIP_CLOSING_REACH, _CORRECTIVE_REACH, _CORRECTIVE_UPPER_SHARE = 18.0, 25.0, 0.3
+_OPEN_AT_REST = 3.0
+_DRAWN_REACH = 0.8  # This is a share of the feature's own width.
 _MOUTH_SCALE_REACH, _EYE_SCALE_REACH = 50.0, 18.0
 
 
@@ -28,13 +36,64 @@ def muscle_shapes(
     `emphasis` scales each skin vertex's motion.
     """
     scale = _local_scale(head) * emphasis[:, None]
+    eyes = {
+        side: Retraction(head.skin, head.points, ball.vertices, head.lids[side].middle)
+        for side, ball in head.eyeballs.items()
+    }
+    reaches = _drawn_reaches(head) if head.is_stylised else {}
+    teeth, mirror, on_the_left = None, _mirror(head, emphasis), np.zeros_like(head.points)
+    if head.is_stylised:
+        teeth = Retraction(
+            head.skin, head.points, head.mouth.vertices[head.mouth.tongue == 0], head.lips.middle
+        )
     for shape in shapes:
         if shape.component == "Tongue" and head.mouth.tongue_tip is None:
             continue
-        left = sculpt(shape.name, head.spacing)
+        left = _sculpted(head, shape.name)
+        is_of_eye = "close lids" in shape.recipe or (head.is_stylised and "gaze" in shape.recipe)
         for channel, side in zip(shape.channels, "LR", strict=False):
             motion = left if side == "L" else template().mirrored(left)
-            yield channel, _fitted(head, shape, motion, side, scale)
+            offsets = _fitted(head, shape, motion, side, scale * reaches.get(shape.component, 1.0))
+            for part in filter(None, (eyes[side] if is_of_eye else None, teeth)):
+                offsets[part.vertices, 1] += part.needed(offsets[head.placement.is_skin], offsets)
+            if mirror and not shape.sided:
+                offsets = (offsets + mirror.image(offsets, offsets)) / 2
+            elif mirror and side == "R":
+                offsets = mirror.image(on_the_left, offsets)
+            on_the_left = offsets
+            yield channel, offsets.copy()
+
+
+def _mirror(head: Head, emphasis: Floats) -> Mirror | None:
+    """Return the mirror of a drawn or coarse head, unless the user has made its sides differ."""
+    if not (head.is_stylised or head.is_coarse):
+        return None
+    corners = np.array([head.lids[side].corners for side in "LR"])
+    mirror, everywhere = (
+        Mirror.of(head.points, head.placement.is_skin, corners),
+        np.ones(len(head.points)),
+    )
+    everywhere[head.placement.is_skin] = emphasis
+    return mirror if mirror and mirror.is_even(everywhere) else None
+
+
+def _drawn_reaches(head: Head) -> dict[str, Floats]:
+    """A cartoonist moves the feature and leaves the flesh round it, so motion fades sooner."""
+    points = head.skin.points
+
+    def around(opening: Opening) -> Floats:
+        margins = points[np.concatenate([opening.upper.vertices, opening.lower.vertices])]
+        gaps = np.min([lengths(points - place) for place in margins], axis=0)
+        return smoothstep(_DRAWN_REACH * opening.width, 0, gaps)[:, None]
+
+    reaches = {"Lips": around(head.lips), "Eyes": np.maximum(*map(around, head.lids.values()))}
+    if any(cutout.name.startswith("brow") for cutout in head.cutouts):
+        reaches["Brows"] = np.zeros((len(points), 1))
+    return reaches
+
+
+def _sculpted(head: Head, name: str) -> TemplateShape:
+    return sculpt(name, NO_FOLDS if head.is_stylised else head.spacing)
 
 
 def _local_scale(head: Head) -> Floats:
@@ -55,17 +114,31 @@ def _fitted(head: Head, shape: Shape, motion: TemplateShape, side: str, scale: F
     # The jaw's part is rigid, and is applied afresh, so that chin and teeth stay together.
     of_jaw = template_jaw_shares()[:, None] * motion.of_jaw(template().surface.points)
     skin = head.fit.carry_motion(motion.skin - of_jaw) * scale
-    skin += head.jaw_shares[:, None] * motion.of_jaw(head.skin.points)
-    mouth = head.mouth.jaw[:, None] * motion.of_jaw(head.mouth.points)
+    skin += head.jaw_scale * head.jaw_shares[:, None] * motion.of_jaw(head.skin.points)
+    mouth = head.jaw_scale * head.mouth.jaw[:, None] * motion.of_jaw(head.mouth.points)
 
     if closure := shape.recipe.get("close lids"):
         lids = head.lids[side]
-        skin += lids.closing(skin, closure["upper"], 0.5 * lids.width, _LID_OVERLAP)
+        if any(cutout.name == f"eye.{side}" for cutout in head.cutouts):
+            skin *= 0.0
+        elif head.eyeballs[side].vertices.size:
+            skin += lids.closing(skin, closure["upper"], 0.5 * lids.width, _LID_OVERLAP)
+        else:
+            skin = sealed_lids.closed(head.skin.points, lids, closure["upper"])
     if closure := shape.recipe.get("close lips"):
-        skin += head.lips.closing(skin, closure["upper"], _LIP_CLOSING_REACH, _LIP_OVERLAP)
+        closing = partial(
+            head.lips.closing,
+            upper_share=closure["upper"],
+            reach=_LIP_CLOSING_REACH,
+            overlap=_LIP_OVERLAP,
+        )
+        # A smile keeps shut lips shut, but must not shut a mouth that is modelled open.
+        skin += closing(skin) - (
+            closing(0 * skin) if shape.sided and head.lips.height > _OPEN_AT_REST else 0
+        )
     if base := shape.recipe.get("over"):
         # A corrective: together with its base, the lips must meet.
-        under = _fitted(head, SHAPES[base], sculpt(base, head.spacing), side, scale)[
+        under = _fitted(head, SHAPES[base], _sculpted(head, base), side, scale)[
             head.placement.is_skin
         ]
         return head.whole(
@@ -87,16 +160,26 @@ def _fitted(head: Head, shape: Shape, motion: TemplateShape, side: str, scale: F
         )
         mouth += head.mouth.tongue[:, None] * (along * way + arch[:, None] * [0, 0, 1])
 
+    if (head.is_coarse or head.is_stylised) and not shape.recipe.keys() & {
+        "close lids",
+        "close lips",
+    }:
+        skin = unflipped(head.skin, skin)
     near, lips = head.round_the_mouth
     skin[near] += head.mouth.lips_pushed_out(lips, skin[near], head.jaw_shares[near])
-    for eyeball in head.eyeballs.values():
+    for eyeball in (ball for ball in head.eyeballs.values() if ball.vertices.size):
         eyeball.keep_out(head.skin.points, skin)
     skin[lengths(skin) < 0.01] = 0.0
     offsets = head.whole(skin, mouth)
     for cutout in head.cutouts:
-        offsets[cutout.vertices] = cutout.offsets(motion.skin)
+        room = head.jaw_scale if cutout.name == "mouth" else 1.0
+        offsets[cutout.vertices] = cutout.offsets(motion.skin * [1, 1, room])
+    if head.is_stylised:
+        keep_in_front(head.skin, skin, head.points, offsets, np.flatnonzero(head.roles == LASHES))
     if gaze := shape.recipe.get("gaze"):
         ball, (outward, up) = head.eyeballs[side], np.radians(gaze)[:, None]
         turn = (about_axis(2, outward if side == "L" else -outward) @ about_axis(0, -up))[0]
+        for piece in (own for own in head.cutouts if own.name == f"eye.{side}"):
+            offsets[piece.vertices] = piece.looking(*(outward if side == "L" else -outward), *up)
         offsets[ball.vertices] = (head.points[ball.vertices] - ball.centre) @ (turn - np.eye(3)).T
     return offsets

@@ -14,6 +14,7 @@ from .regions import Region
 from .template import TemplateShape, template
 
 Term = dict[str, Any]
+NO_FOLDS = 0  # As the finest crease, this asks for none at all.
 
 
 @cache
@@ -79,6 +80,8 @@ def _swell(term: Term) -> TemplateShape:
 def _fold(term: Term) -> TemplateShape:
     """Crease the skin along a curve, given as X and Z, with the flesh bunched up on its left."""
     surface = template().surface
+    if term["finest"] == NO_FOLDS:
+        return _on_skin(np.zeros_like(surface.points))
     curve = np.array(term["fold"], dtype=float)
     along = np.linspace(0, 1, 40)
     knots = np.linspace(0, 1, len(curve))

@@ -13,8 +13,16 @@ from .alignment import similarity
 from .surface import Surface, welded
 from .template import template
 
-_MAX_MISFIT = 22.0  # This is a root mean square, in millimetres.
+_MAX_MISFIT = 26.0  # This is a root mean square, in millimetres.
 _STRAYED = 6.0
+# A piece that has all the landmarks of one of these sets is that feature, and no stray.
+_WHOLE_FEATURES = (
+    {fp.LEFT_MOUTH_CORNER, fp.RIGHT_MOUTH_CORNER},
+    {fp.LEFT_EYE_INNER, fp.LEFT_EYE_OUTER, fp.LEFT_UPPER_LID},
+    {fp.RIGHT_EYE_INNER, fp.RIGHT_EYE_OUTER, fp.RIGHT_UPPER_LID},
+    {fp.LEFT_BROW_INNER, fp.LEFT_BROW_MIDDLE, fp.LEFT_BROW_OUTER},
+    {fp.RIGHT_BROW_INNER, fp.RIGHT_BROW_MIDDLE, fp.RIGHT_BROW_OUTER},
+)
 _HEAD_CENTRE, _HEAD_REACH = np.array([0, 60, -20]), np.array([190, 230, 220])
 
 
@@ -25,6 +33,8 @@ class Geometry:
     points: Floats
     triangles: Ints
     owners: Ints  # Each vertex has the index of the mesh that it came from.
+    roles: Ints | None = None  # The user has given some vertices one of `part_roles`.
+    jaw_weights: Floats | None = None  # These come from a jaw bone that the user has chosen.
 
 
 @dataclass(frozen=True)
@@ -130,7 +140,7 @@ def _skin_islands(
         label
         for label, names in marked.items()
         if label == main
-        or {fp.LEFT_MOUTH_CORNER, fp.RIGHT_MOUTH_CORNER} <= set(names)
+        or any(points <= set(names) for points in _WHOLE_FEATURES)
         or np.median([lengths(own - places[name]).min() for name in names]) > _STRAYED
     ]
 

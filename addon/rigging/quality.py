@@ -10,10 +10,13 @@ from ..model import point_names as fp
 from ..model.channels import Pose
 from ..model.units import SHAPES
 from .bvh import SurfaceBVH
+from .cutouts import Cutout
 from .head import Head
 from .openings import Opening
 
 _MAX_GAP, _MAX_ASYMMETRY = 0.5, 0.25
+_TWIN_GAP = 0.2
+_DRAWN_LINE = 0.2  # A drawn eye is shut when it is no taller than this share of its open height.
 # These lie clear of the openings, where a mirrored place might land on the other lip or lid.
 _SYMMETRY_POINTS = (
     fp.LEFT_CHIN_CORNER,
@@ -56,8 +59,16 @@ def inspect(
         _Hidden(head, head.lids[side], ball.vertices) for side, ball in head.eyeballs.items()
     ]
     left = [head.fit.landmarks[name] for name in _SYMMETRY_POINTS]
-    mirrored = head.skin.points[left] * [-1, 1, 1] + [2 * head.lips.middle[0], 0, 0]
+    mirrored = head.skin.points[left] * [-1, 1, 1] + [
+        sum(lids.corners[:, 0].mean() for lids in head.lids.values()),
+        0,
+        0,
+    ]
     right = head.skin.bvh.anchors(mirrored)
+    # Where a piece lies on the skin, the nearest surface may be either, but a twin vertex is sure.
+    for row, place in enumerate(mirrored):
+        if (gaps := lengths(head.skin.points - place)).min() < _TWIN_GAP:
+            right.vertices[row] = gaps.argmin()
     for channel in channels:
         if (offsets := offsets_of({channel: 1.0})) is not None:
             skin = offsets[head.placement.is_skin]
@@ -84,8 +95,22 @@ def _gap(
 ) -> Finding:
     if offsets is None:
         return Finding(check, False, None, f"the character cannot show {pose}")
+    kind = "eye" if check == "lid gap" else "mouth"
+    if pieces := [cutout for cutout in head.cutouts if cutout.name.startswith(kind)]:
+        gap = max(
+            _excess_height(piece, offsets, _DRAWN_LINE if kind == "eye" else 1.0)
+            for piece in pieces
+        )
+        return Finding(check, gap <= _MAX_GAP, gap, f"{gap:.1f} mm open on {pose}")
     gap = max(_seen_height(head, opening, behind, offsets) for opening, behind in openings)
     return Finding(check, gap <= _MAX_GAP, gap, f"{gap:.1f} mm open on {pose}")
+
+
+def _excess_height(piece: Cutout, offsets: Floats, allowed_share: float) -> float:
+    heights = piece.points[:, 2]
+    return max(
+        float(np.ptp(heights + offsets[piece.vertices, 2]) - allowed_share * np.ptp(heights)), 0.0
+    )
 
 
 def _seen_height(head: Head, opening: Opening, behind: Ints, offsets: Floats) -> float:
@@ -97,7 +122,8 @@ def _seen_height(head: Head, opening: Opening, behind: Ints, offsets: Floats) ->
     hidden = surface.triangles[np.isin(surface.triangles[:, 0], behind)]
     if not len(hidden):
         gaps = opening.gap(skin - head.skin.points)[opening.upper.vertices, 2]
-        return max(0.0, float(-gaps.min()))
+        # Margins that are one surface keep a thin line between them, and zigzag about it.
+        return max(0.0, float(-np.median(gaps)) - _DRAWN_LINE * abs(opening.height))
     step = 0.1
     x, z = (
         np.linspace(opening.corners[0, 0], opening.corners[1, 0], 31)[1:-1],

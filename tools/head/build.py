@@ -1,10 +1,11 @@
-"""Puts the head together and writes it to `rigs/built`: `python -m tools.head.build`."""
+"""Writes the head and the face models to `rigs/built`: `python -m tools.head.build`."""
 
 import hashlib
 import json
 import shutil
 import tempfile
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,10 @@ from .source import MakeHuman, download
 
 _RECIPE = RIGS / "head.json"
 _STAMP = "stamp.txt"
+_FACE_MODELS = (
+    "face_detection/face_detection_short_range.tflite",
+    "face_landmark/face_landmark.tflite",
+)
 
 
 def ensure_built() -> None:
@@ -32,6 +37,9 @@ def ensure_built() -> None:
         shutil.rmtree(BUILT, ignore_errors=True)
         BUILT.mkdir()
         build(MakeHuman(wheel, table(_RECIPE)["identity"]), BUILT)
+        with ZipFile(download(**table(_RECIPE)["face_models"], folder=Path(scratch))) as models:
+            for name in _FACE_MODELS:
+                (BUILT / Path(name).name).write_bytes(models.read(f"mediapipe/modules/{name}"))
     (BUILT / _STAMP).write_text(stamp)
 
 

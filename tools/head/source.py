@@ -4,6 +4,7 @@ import gzip
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -16,12 +17,12 @@ _ARKIT = "anny/data/faceunits01/targets/faceunits/"
 _UNITS = _MAKEHUMAN + "targets/expression/units/caucasian/"
 
 
-def download(requirement: str, sha256: str, folder: Path) -> Path:
-    """Fetch the wheel without installing it: its dependencies include PyTorch."""
+def download(requirement: str, sha256: str, folder: Path, tags: Sequence[str] = ()) -> Path:
+    """Fetch a wheel for its data, without installing it or its large dependencies."""
     with tempfile.TemporaryDirectory() as scratch:
         pinned = Path(scratch, "requirements.txt")
         pinned.write_text(f"{requirement} --hash=sha256:{sha256}\n")
-        options = ["--quiet", "--no-deps", "--only-binary=:all:", "--require-hashes"]
+        options = ["--quiet", "--no-deps", "--only-binary=:all:", "--require-hashes", *tags]
         pip = [sys.executable, "-m", "pip", "download", "--disable-pip-version-check"]
         subprocess.run([*pip, *options, "-r", str(pinned), "-d", str(folder)], check=True)
     return next(folder.glob(requirement.replace("==", "-") + "-*.whl"))

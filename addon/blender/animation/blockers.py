@@ -119,7 +119,6 @@ def _why_bake_is_silent(owner: Animated) -> str | None:
 
 
 def _blocked_keys(character: Character, keys: list[ShapeKey]) -> Iterator[str]:
-    least = _MIN_TRAVEL * character.world_per_mm
     causes: dict[str, list[ShapeKey]] = {}
     moving: set[str] = set()
     for mesh in character.meshes:
@@ -129,13 +128,16 @@ def _blocked_keys(character: Character, keys: list[ShapeKey]) -> Iterator[str]:
             yield f"'{mesh.name}' has a shape key pinned, which hides all the others"
         if not (is_relative := required(mesh_of(mesh).shape_keys).use_relative):
             yield f"'{mesh.name}' has its shape keys set to absolute; tick Relative"
+        # The pose may scale the mesh, as in many glTF files, so sizes go by way of face space.
+        to_face = (character.to_face @ np.array(mesh.matrix_world))[:3, :3].T.astype(np.float32)
+        world_per_mm = character.world_per_mm
         offsets: dict[ShapeKey, Floats] = {}
         for key in own:
-            moves = meshes.key_offsets(key) * meshes.key_weights(mesh, key)
+            moves = meshes.key_offsets(key) @ to_face * meshes.key_weights(mesh, key)
             if key.mute:
                 yield f"the key '{key.name}' is muted"
-            elif np.abs(moves).max(initial=0) * mesh.matrix_world.median_scale > least:
-                offsets[key] = moves
+            elif np.abs(moves).max(initial=0) > _MIN_TRAVEL:
+                offsets[key] = moves * world_per_mm
                 moving.add(key.name)
             else:
                 causes.setdefault(_why_key_is_flat(key), []).append(key)
@@ -175,15 +177,13 @@ def _keys_undone_by_modifiers(mesh: Object, offsets: dict[ShapeKey, Floats]) -> 
 def _shows(mesh: Object, offsets: dict[ShapeKey, Floats], rest: Floats) -> bool:
     """Push each key to the far end of its slider, and say whether the mesh follows."""
     with ExitStack() as pushed:
-        expected = np.zeros(3, np.float32)
+        expected = np.zeros(3)
         for key, moves in offsets.items():
             value = max(key.slider_min, key.slider_max, key=lambda end: abs(end - key.value))
             expected = expected + (value - key.value) * moves
             pushed.enter_context(_set(key, "value", value))
         travel = _travel(rest, _points(mesh))
-    return bool(
-        travel >= _MIN_SHARE * lengths(expected @ np.array(mesh.matrix_world)[:3, :3].T).max()
-    )
+    return bool(travel >= _MIN_SHARE * lengths(expected).max())
 
 
 def _blocked_bones(character: Character, bones: list[PoseBone]) -> Iterator[str]:

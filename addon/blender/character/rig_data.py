@@ -28,6 +28,9 @@ class RigData:
     bones: dict[str, str] = field(default_factory=dict)
     mouth_lacks: list[str] = field(default_factory=list)  # It may lack an opening, cavity or teeth.
     anchors: dict[str, list[float]] = field(default_factory=dict)
+    parts: list[list[str]] = field(
+        default_factory=list
+    )  # Each is an object, a material and a role.
     is_stale: bool = False  # The mesh has changed so much that its places mean nothing any more.
 
     def store(self, face: Object) -> None:

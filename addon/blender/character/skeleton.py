@@ -1,13 +1,16 @@
 """Finding a character's armature, and its head and eye bones."""
 
 import re
+from collections.abc import Mapping
 
 import numpy as np
 from bpy.types import ArmatureModifier, Object
 
+from ...errors import MienError, unknown
 from ...maths import Floats, lengths, transformed
 from ...model import point_names as fp
 from ...resources import RIGS, table
+from ..common import stored
 from ..common.access import armature_data, mesh_of, pose_bones
 from .rig_data import RigData
 from .rig_tracking import current_rig
@@ -57,7 +60,28 @@ def role_bones(face: Object) -> dict[str, str]:
         names |= {
             role: name for role, name in _bones_by_place(face, armature).items() if role in lost
         }
-    return names | {role: name for role, name in recorded.items() if role not in lost}
+    names |= {role: name for role, name in recorded.items() if role not in lost}
+    return names | chosen_bones(face)
+
+
+def chosen_bones(obj: Object) -> dict[str, str]:
+    """Return the bones that the user has chosen, by their roles."""
+    if (armature := armature_of(obj)) is None:
+        return {}
+    chosen = stored.BONES.load(armature).get("bones", {})
+    return {role: name for role, name in chosen.items() if name in armature_data(armature).bones}
+
+
+def choose_bones(armature: Object, names: Mapping[str, str]) -> None:
+    """Give these roles their bones. An empty name leaves the choice to Mien again."""
+    known = armature_data(armature).bones.keys()
+    for name in filter(None, names.values()):
+        if name not in known:
+            raise MienError(unknown(f"bone of '{armature.name}'", name, known))
+    chosen = {role: name for role, name in (chosen_bones(armature) | dict(names)).items() if name}
+    if len(set(chosen.values())) < len(chosen):
+        raise MienError("one bone cannot have two jobs")
+    stored.BONES.save(armature, {"bones": chosen})
 
 
 def _bones_by_place(face: Object, armature: Object) -> dict[str, str]:

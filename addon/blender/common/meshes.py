@@ -57,16 +57,18 @@ def world_points(obj: Object) -> Floats:
     return transformed(np.array(obj.matrix_world, dtype=float), modelled_points(obj))
 
 
+def triangles(obj: Object) -> NDArray:
+    flat = np.empty(3 * len(mesh_of(obj).loop_triangles), dtype=np.int32)
+    mesh_of(obj).loop_triangles.foreach_get("vertices", flat)
+    return flat.reshape(-1, 3)
+
+
 def geometry(objects: Sequence[Object]) -> Geometry:
     sizes = [len(mesh_of(obj).vertices) for obj in objects]
-    triangles = []
-    for obj, start in zip(objects, np.cumsum([0, *sizes]), strict=False):
-        flat = np.empty(3 * len(mesh_of(obj).loop_triangles), dtype=np.int32)
-        mesh_of(obj).loop_triangles.foreach_get("vertices", flat)
-        triangles.append(flat.reshape(-1, 3) + start)
+    starts = zip(objects, np.cumsum([0, *sizes]), strict=False)
     return Geometry(
         np.concatenate([world_points(obj) for obj in objects]),
-        np.concatenate(triangles),
+        np.concatenate([triangles(obj) + start for obj, start in starts]),
         np.repeat(np.arange(len(objects)), sizes),
     )
 

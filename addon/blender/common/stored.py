@@ -69,6 +69,7 @@ _ALL: list[StoredProperty] = []
 
 ARMATURE = StoredProperty(migrations.ARMATURE)
 BAKE = StoredProperty(migrations.BAKE)
+BONES = StoredProperty(migrations.BONES)
 CHARACTER_NUMBER = StoredProperty(migrations.CHARACTER_NUMBER, "mien_number")
 DIALOGUE = StoredProperty(migrations.DIALOGUE, "mien_number", "mien_added", "mien_music")
 GENERATED_KEYS = StoredProperty(migrations.GENERATED_KEYS)
@@ -77,10 +78,11 @@ LANDMARK_EMPTY = StoredProperty(migrations.LANDMARK_EMPTY, "mien_point", "mien_p
 LINE_ANALYSIS = StoredProperty(migrations.LINE_ANALYSIS)
 MIRROR = StoredProperty(migrations.MIRROR)
 MOOD_CURVES = StoredProperty(migrations.MOOD_CURVES)
+ORIGINAL = StoredProperty(migrations.ORIGINAL)
 REGIONS = StoredProperty(migrations.REGIONS)
 RIG = StoredProperty(migrations.RIG)
 SCRIPT_SOUND = StoredProperty(migrations.SCRIPT_SOUND, "mien_script")
 SET_ASIDE = StoredProperty(migrations.SET_ASIDE, "mien_set_aside")
 SKINNING = StoredProperty(migrations.SKINNING)
-# JSON cannot point to a data-block, so this pointer stands beside MIRROR and shares its version.
-HALF_MESH = "mien_half_mesh"
+# JSON cannot point to a data-block, so these pointers stand beside MIRROR and ORIGINAL.
+HALF_MESH, ORIGINAL_MESH = "mien_half_mesh", "mien_original_mesh"

@@ -1,5 +1,6 @@
 """Opening a head from any supported file, and saving the scene as a .blend."""
 
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import bpy
 from bpy.types import SpaceView3D
 
 from ...errors import MienError, Warn, operator_cause, unknown
-from ...formats import mtl
+from ...formats import meshopt, mtl
 from ...formats.files import require_file
 from ...formats.output_files import atomic_output
 from ..common.access import (
@@ -98,11 +99,15 @@ def _open_blend(path: Path) -> None:
 
 
 def _import_gltf(path: Path) -> None:
-    bpy.ops.import_scene.gltf(filepath=str(path), disable_bone_shape=True)
+    with tempfile.TemporaryDirectory() as folder:
+        plain = meshopt.unpacked(path, Path(folder))
+        bpy.ops.import_scene.gltf(filepath=str(plain), disable_bone_shape=True)
 
 
 def _import_fbx(path: Path) -> None:
-    bpy.ops.import_scene.fbx(filepath=str(path))
+    # Blender 5.0's older importer fails on any file that has a light in it.
+    importer = bpy.ops.wm.fbx_import if bpy.app.version[:2] == (5, 0) else bpy.ops.import_scene.fbx
+    importer(filepath=str(path))
 
 
 def _import_obj(path: Path) -> None:

@@ -24,13 +24,22 @@ from ..character.skeleton import armature_of, role_bones
 from ..common import meshes, selection
 from ..common.access import mesh_of, required, shape_keys_of, view_layer
 from . import armature as bones
-from . import builtin_head, landmark_empties, mirror, region_groups
+from . import (
+    builtin_head,
+    landmark_empties,
+    mirror,
+    original_mesh,
+    part_groups,
+    region_groups,
+    subdivision,
+)
 from .head_finding import HeadSelection, LandmarkSource, find_head, visible_surfaces
 
 # A vertex that moves fewer millimetres than this stays exactly where it is.
 _MIN_VERTEX_TRAVEL = 0.02
 _MIN_KEY_TRAVEL = 0.2  # A mesh that moves fewer millimetres than this gets no key.
 _TWO_WAY = {fap.key for fap in KEYED_FAPS if not fap.one_way}.union(SIZE_KEYS)
+_SUBDIVIDE = "tick Add Geometry (--add-geometry) to have the face subdivided"
 _Shapes = dict[str, tuple[Ints, Floats]]
 
 
@@ -39,6 +48,7 @@ class RigOptions:
     sets: Iterable[str] = DEFAULT_SETS
     regions: Changes = field(default_factory=dict)
     overwrite: bool = False  # This also replaces keys that the user has made or sculpted.
+    add_geometry: bool = False  # This subdivides a face that is too coarse to bend.
 
 
 def add_head(options: RigOptions, warn: Warn, location: Sequence[float] = (0, 0, 0)) -> Object:
@@ -66,8 +76,16 @@ def rig_head(
     unmirrored: list[Object] = []
     try:
         unmirrored.extend(obj for obj in visible_surfaces() if mirror.apply_mirror(obj))
-        found = find_head(chosen, landmarks, others)
-        yield from build_rig(found, options, warn)
+        found = find_head(chosen, landmarks, others, afresh=options.add_geometry)
+        if found.coarseness is None:
+            yield from build_rig(found, options, warn)
+        elif options.add_geometry:
+            yield from _build_subdivided(found, found.coarseness.from_face, options, warn)
+        elif found.coarseness.is_unusable:
+            raise MienError(f"a face was found, but its mesh is too coarse to move; {_SUBDIVIDE}")
+        else:
+            yield from build_rig(found, options, warn)
+            warn(f"the eyes or the mouth have few edges, and will move stiffly; {_SUBDIVIDE}")
         for obj in set(unmirrored).intersection(found.objects):
             unmirrored.remove(obj)
             warn(f"'{obj.name}' was made whole, so that it can wink; Remove Rig undoes that")
@@ -75,6 +93,23 @@ def rig_head(
         for obj in unmirrored:
             mirror.restore_mirror(obj)
     return found.face
+
+
+def _build_subdivided(
+    found: HeadSelection, from_face: Floats, options: RigOptions, warn: Warn
+) -> Job[None]:
+    face, original = found.face, mesh_of(found.face)
+    require_editable(face)
+    original_mesh.forget_if_edited(face)
+    try:
+        subdivision.subdivide_face(face, from_face)
+        yield 0.15
+        yield from build_rig(find_head(face, None, found.objects, afresh=True), options, warn)
+    except BaseException:
+        changed, face.data = face.data, original
+        bpy.data.batch_remove({changed} - {original})
+        raise
+    original_mesh.keep(face, original)
 
 
 def build_rig(found: HeadSelection, options: RigOptions, warn: Warn) -> Job[None]:
@@ -166,5 +201,10 @@ def _record(found: HeadSelection, bone_names: dict[str, str], sets: list[str]) -
         fapus=head.fapus,
         bones=bone_names,
         sets=sets,
+        parts=[
+            row
+            for obj, rows in found.rows.items()
+            for row in part_groups.listed(obj, head.roles[rows])
+        ],
         mouth_lacks=head.mouth_lacks(),
     )

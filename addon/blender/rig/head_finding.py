@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from bpy.types import Object
@@ -12,16 +12,19 @@ from ...formats.landmarks import LandmarkFile, parse
 from ...maths import Floats, Ints, transformed
 from ...model import point_names as fp
 from ...model.feature_points import Landmarks
-from ...rigging.detection import detect
+from ...rigging.detection import NoFaceError, detect
+from ...rigging.detection.clues import Clues, Coarseness
 from ...rigging.detection.guided import from_clicks
 from ...rigging.head import Head
 from ...rigging.placement import is_on_head, locate
+from ..character import key_discovery
 from ..character.rig_data import RigData
 from ..character.rig_tracking import current_rig
 from ..character.skeleton import armature_of, head_parent_transform
-from ..common import meshes
+from ..common import materials, meshes
 from ..common.access import mesh_of, required, view_layer
-from . import landmark_empties
+from . import landmark_empties, part_groups
+from .rig_clues import rig_clues
 
 # Landmarks come from a file or from clicks in the viewport. With None they are found.
 LandmarkSource = LandmarkFile | dict[str, Floats] | None
@@ -32,6 +35,7 @@ class HeadSelection:
     objects: list[Object]  # The face comes first.
     landmarks: Landmarks  # These use the face's own vertices and coordinates.
     confidence: dict[str, float] = field(default_factory=dict)
+    coarseness: Coarseness | None = None
 
     @property
     def face(self) -> Object:
@@ -39,7 +43,7 @@ class HeadSelection:
 
     @cached_property
     def head(self) -> Head:
-        return Head(meshes.geometry(self.objects), _in_world(self.face, self.landmarks))
+        return Head(part_groups.geometry(self.objects), _in_world(self.face, self.landmarks))
 
     @cached_property
     def rows(self) -> dict[Object, Ints]:
@@ -76,9 +80,15 @@ def candidates(chosen: Object | None) -> list[Object]:
 
 
 def find_head(
-    chosen: Object | None, given: LandmarkSource, others: Iterable[Object] = ()
+    chosen: Object | None,
+    given: LandmarkSource,
+    others: Iterable[Object] = (),
+    afresh: bool = False,
 ) -> HeadSelection:
-    """Use the given landmarks, or else the rig's own with the user's edits, or else detect them."""
+    """Use the given landmarks, or else the rig's own with the user's edits, or else detect them.
+
+    With `afresh`, the rig's own are passed over.
+    """
     possible = candidates(chosen)
     if isinstance(given, dict):
         at_rest = np.linalg.inv(head_parent_transform(possible[0]))
@@ -86,18 +96,22 @@ def find_head(
         found = HeadSelection(possible[:1], from_clicks(meshes.geometry(possible[:1]), clicks))
     elif given is not None:
         found = _from_file(possible, given)
-    elif face := next(filter(RigData.is_on, possible), None):
+    elif not afresh and (face := next(filter(RigData.is_on, possible), None)):
         found = _from_rig(face)
     else:
         found = _detected(possible)
     face, selected = found.face, set(others)
-    to_face = locate(_in_world(face, found.landmarks), meshes.world_points(face)).to_face
+    if found.coarseness is None:
+        to_face = locate(_in_world(face, found.landmarks), meshes.world_points(face)).to_face
+    else:  # Its landmarks may have fallen far from their places.
+        to_face = np.linalg.inv(found.coarseness.from_face)
     for obj in visible_surfaces():
         armature = armature_of(obj)
         if obj == face or armature not in (None, armature_of(face)) or RigData.is_on(obj):
             continue
         on_head = is_on_head(transformed(to_face, meshes.world_points(obj)))
-        if obj in selected or (on_head.any() if armature else on_head.all()):
+        is_tied = armature or part_groups.has_roles(obj)
+        if obj in selected or (on_head.any() if is_tied else on_head.all()):
             found.objects.append(obj)
     return found
 
@@ -127,12 +141,30 @@ def _from_rig(face: Object) -> HeadSelection:
 def _detected(possible: list[Object]) -> HeadSelection:
     # Eyeballs help to find the lids, and may be separate objects that nothing ties to the face.
     near = [obj for obj in visible_surfaces() if obj not in possible and armature_of(obj) is None]
-    geometry = meshes.geometry([*possible, *near])
-    detection = detect(geometry, geometry.owners < len(possible))
-    owner = geometry.owners[detection.vertices[fp.NOSE_TIP]]
-    start = int(np.searchsorted(geometry.owners, owner))
-    landmarks: Landmarks = {name: vertex - start for name, vertex in detection.vertices.items()}
-    return HeadSelection([possible[owner]], landmarks, detection.confidence)
+    geometry = meshes.geometry(objects := [*possible, *near])
+    readers = partial(materials.appearance, objects), partial(rig_clues, objects)
+    try:
+        detection = detect(Clues(geometry, geometry.owners < len(possible), *readers))
+    except NoFaceError as error:
+        if count := len(key_discovery.key_map([*filter(key_discovery.key_names, possible)])):
+            works = (
+                f"but {count} of its own shape keys already work, so it can be animated as it is"
+            )
+            raise NoFaceError(f"{error.cause}, {works}") from error
+        raise
+    face = possible[owner := geometry.owners[detection.vertices[fp.CHIN]]]
+    start, to_local = (
+        int(np.searchsorted(geometry.owners, owner)),
+        np.linalg.inv(np.array(face.matrix_world)),
+    )
+    landmarks: Landmarks = {
+        # A stuck-on eye may be an object of its own, so its landmarks are given as places.
+        name: vertex - start
+        if geometry.owners[vertex] == owner
+        else tuple(transformed(to_local, geometry.points[vertex]).tolist())
+        for name, vertex in detection.vertices.items()
+    }
+    return HeadSelection([face], landmarks, detection.confidence, detection.coarseness)
 
 
 def _in_world(face: Object, landmarks: Landmarks) -> Landmarks:

@@ -17,8 +17,9 @@ from ...rigging.fit import template_openings
 from ...rigging.head import Head
 from ..character import generated_keys
 from ..character.character import Character
+from ..common import stored
 from ..common.access import mesh_of, required, view_layer
-from . import build, builtin_head
+from . import build, builtin_head, original_mesh
 from .head_finding import HeadSelection, find_head
 
 _NEAR_LIPS, _LIP_DEPTH, _SKIN_DEPTH = 35.0, 5.0, 2.5
@@ -42,6 +43,7 @@ def fix_mouth(character: Character, warn: Warn) -> Job[list[str]]:
     lacks = found.head.mouth_lacks()
     if not lacks:
         raise MienError("this mouth already opens, and has a cavity and teeth")
+    original_mesh.forget_if_edited(face)
     original, added = mesh_of(face), []
     unsculpted = [
         name for name, is_unchanged in generated_keys.generated_keys(face).items() if is_unchanged
@@ -56,7 +58,9 @@ def fix_mouth(character: Character, warn: Warn) -> Job[list[str]]:
         landmarks = found.landmarks
         if "cavity" in lacks:
             face.data = original.copy()
-            landmarks = _add_cavity(found, cut="opening" in lacks)
+            yield 0.1
+            landmarks = _add_cavity(found, "opening" in lacks, warn)
+            yield 0.2
             generated_keys.mark_as_generated(face, unsculpted)
         view_layer().update()
         mended = HeadSelection(found.objects + added, landmarks, found.confidence)
@@ -65,10 +69,10 @@ def fix_mouth(character: Character, warn: Warn) -> Job[list[str]]:
         changed, face.data = face.data, original
         bpy.data.batch_remove({changed, *added, *(obj.data for obj in added)} - {original})
         raise
-    if not original.users:
-        name = original.name
-        bpy.data.meshes.remove(original)
-        mesh_of(face).name = name
+    if face.data != original:
+        original_mesh.keep(face, original)
+    for teeth in added:
+        stored.ORIGINAL.save(teeth, {"name": None, "checksum": original_mesh.checksum(teeth)})
     return lacks
 
 
@@ -90,7 +94,7 @@ def _placed(found: HeadSelection, points: Floats, as_one: bool = False) -> Float
     return transformed(found.to_local(found.face), points)
 
 
-def _add_cavity(found: HeadSelection, cut: bool) -> Landmarks:
+def _add_cavity(found: HeadSelection, cut: bool, warn: Warn) -> Landmarks:
     """Edit the face's mesh. Returns all its landmarks afresh, since vertices are renumbered."""
     head, face = found.head, found.face
     editable = bmesh.new()
@@ -115,6 +119,8 @@ def _add_cavity(found: HeadSelection, cut: bool) -> Landmarks:
             )
         else:
             lining = {skin[index] for index in _old_cavity_vertices(head)} - set(landmarks.values())
+            if lining:
+                warn("the mouth's empty lining was replaced to make room; Remove brings it back")
             bmesh.ops.delete(
                 editable, geom=list({f for v in lining for f in v.link_faces}), context="FACES"
             )

@@ -6,7 +6,8 @@ from mathutils.kdtree import KDTree
 
 from ...errors import MienError, Warn, unknown
 from ...jobs import Job
-from ...maths import lengths
+from ...maths import Ints, lengths
+from ...rigging.choices import PART_ROLES
 from ..animation import bake_records, baked_actions
 from ..character.character import Character, require_editable
 from ..character.key_discovery import key_names
@@ -14,7 +15,8 @@ from ..character.posing import animation_owners
 from ..character.skeleton import armature_of
 from ..common import compat, meshes, stored
 from ..common.access import mesh_of, required, shape_keys_of
-from . import armature, build
+from . import armature, build, part_groups
+from .head_finding import find_head
 
 FOLLOWS = ("face", "head")
 _NEIGHBOURS = 3
@@ -62,6 +64,35 @@ def attach(
         )
     if replaces:
         _set_aside(replaces, warn)
+
+
+def set_role(
+    character: Character, part: Object, role: str, vertices: Ints, warn: Warn
+) -> Job[None]:
+    """Say what these vertices are, and rig the character again."""
+    if role not in PART_ROLES:
+        raise MienError(unknown("role", role, PART_ROLES))
+    if not len(vertices) or vertices.min() < 0 or vertices.max() >= len(mesh_of(part).vertices):
+        raise MienError(
+            f"choose some of the {len(mesh_of(part).vertices)} vertices of '{part.name}'"
+        )
+    require_editable(part)
+    options = build.RigOptions(character.required_rig_data().sets)
+    meshes.make_single_user([part], warn)
+    before = part_groups.roles_of(part)
+    part_groups.assign(part, role, vertices)
+    try:
+        yield from build.rig_head(character.face, None, options, warn, [part])
+    except BaseException:
+        part_groups.store_roles(part, before)
+        raise
+
+
+def vertices_taken_for(character: Character, part: Object, material: str, role: str) -> Ints:
+    """Return the vertices of one row of the Parts list."""
+    found = find_head(character.face, None, [part])
+    vertices = part_groups.vertices_with(part, material or None)
+    return vertices[found.head.roles[found.rows[part][vertices]] == list(PART_ROLES).index(role)]
 
 
 def _copy_keys(sources: list[Object], part: Object, character: Character) -> None:

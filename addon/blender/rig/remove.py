@@ -2,6 +2,7 @@
 
 from functools import cache, partial
 
+import bpy
 from bpy.types import Object
 
 from ...errors import MienError, Warn
@@ -14,10 +15,10 @@ from ..character.rig_data import RigData
 from ..character.rig_tracking import current_rig
 from ..character.skeleton import role_bones
 from ..common import meshes, stored
-from ..common.access import required, shape_keys_of, view_layer
+from ..common.access import mesh_of, required, shape_keys_of, view_layer
 from ..common.usage import actions_of
 from . import armature as bones
-from . import landmark_empties, mirror, region_groups
+from . import landmark_empties, mirror, original_mesh, region_groups
 from .head_finding import HeadSelection, find_head
 
 
@@ -39,6 +40,17 @@ def remove_rig(character: Character, sculpted_too: bool, warn: Warn) -> None:
             bake_records.keep_in_file(action)
     meshes.make_single_user([mesh for mesh in parts if _is_changed_by_rig(mesh)], warn)
     landmark_empties.hide(face)
+    added = [
+        mesh
+        for mesh in parts
+        if mesh not in repainted and original_mesh.is_untouched_addition(mesh)
+    ]
+    has_original = face.get(stored.ORIGINAL_MESH) is not None
+    if original_mesh.restore(face, not (stays or repainted), warn) or not (has_original or stays):
+        parts = [mesh for mesh in parts if mesh not in added]
+        bpy.data.batch_remove(
+            [*added, *(mesh_of(mesh) for mesh in added if mesh_of(mesh).users == 1)]
+        )
     region_groups.forget(face, warn)
     stored.RIG.erase(face)
     for mesh in parts:

@@ -32,6 +32,14 @@ _REGION_ITEMS = [
 ]
 
 
+def add_geometry_property(*options: Any) -> Any:
+    return BoolProperty(
+        name="Add Geometry",
+        description="Find the face afresh, and subdivide it if it is too coarse to bend",
+        options=set(options),
+    )
+
+
 def sets_property(*options: Literal["SKIP_SAVE"]) -> Any:
     return EnumProperty(
         name="Keys",
@@ -55,6 +63,7 @@ class MienKeyMeaning(PropertyGroup):
 
 
 class MienRigSettings(Settings):
+    add_geometry: Annotated[bool, add_geometry_property()]
     landmarks: Annotated[
         str,
         StringProperty(

@@ -26,7 +26,9 @@ def symmetry_planes(surface: Surface, bvh: SurfaceBVH) -> list[Plane]:
     centre = points.mean(axis=0)
     size = float(lengths(points - centre).mean())
     found = [
-        _refined(Plane(axis, float(axis @ centre)), points[:: len(points) // 120], surface, bvh)
+        refined_plane(
+            Plane(axis, float(axis @ centre)), points[:: len(points) // 120], surface, bvh
+        )
         for axis in (*np.linalg.eigh(np.cov(points.T))[1].T, *np.eye(3))
     ]
     found.sort(key=lambda fit: fit[0])
@@ -38,7 +40,7 @@ def symmetry_planes(surface: Surface, bvh: SurfaceBVH) -> list[Plane]:
     return planes[:3]
 
 
-def _refined(
+def refined_plane(
     plane: Plane, points: Floats, surface: Surface, bvh: SurfaceBVH
 ) -> tuple[float, Plane]:
     """Refine a plane by Gauss-Newton on the gaps to the mirror image, distrusting large gaps."""

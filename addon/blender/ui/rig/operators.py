@@ -10,7 +10,7 @@ from ....errors import MienError
 from ....jobs import Job
 from ...common.access import scene_of
 from ...settings import rig_settings
-from ...settings.rig import sets_property
+from ...settings.rig import add_geometry_property, sets_property
 from ..base import (
     CharacterOperator,
     ExportHelper,
@@ -87,6 +87,7 @@ class MIEN_OT_rig(JobOperator):
         ),
     ]
     sets: Annotated[set[str], sets_property("SKIP_SAVE")]
+    add_geometry: Annotated[bool, add_geometry_property("SKIP_SAVE")]
     overwrite: Annotated[
         bool,
         BoolProperty(
@@ -113,7 +114,9 @@ class MIEN_OT_rig(JobOperator):
         from ...rig import build
 
         given = landmarks.read(path_from(self.landmarks, "landmarks")) if self.landmarks else None
-        options = build.RigOptions(self.sets, overwrite=self.overwrite)
+        options = build.RigOptions(
+            self.sets, overwrite=self.overwrite, add_geometry=self.add_geometry
+        )
         chosen, selected = face_to_rig(context), context.selected_objects
         # Whatever happens to be active may be a belt, or the default cube.
         try:
@@ -129,6 +132,8 @@ class MIEN_OT_rig(JobOperator):
 
         if context.mode == "OBJECT" and face_to_rig(context) != face:
             selection.select([face])
+        # It has done its work, and a later rebuild must keep any landmarks that are dragged.
+        rig_settings(face).add_geometry = False
         count = len(Character.from_object(face, scene_of(context)).keys)
         self.report({"INFO"}, f"Rigged '{face.name}' with {count} keys")
 

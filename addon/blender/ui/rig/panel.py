@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from bpy.types import Context, Object, UILayout, UIList
 
 from ....errors import MienError, capitalised
-from ....rigging.choices import SIZE_KEYS
+from ....rigging.choices import PART_ROLES, SIZE_KEYS
 from ...common.access import scene_of
 from ...settings import rig_settings
 from ..base import sentence
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from ...character.rig_data import RigData
     from ..widgets import Icon
 
+_MAX_PARTS = 40
+
 
 def _rig_button(
     layout: UILayout, face: Object | None, text: str, icon: "Icon", overwrite: bool = False
@@ -25,6 +27,7 @@ def _rig_button(
     properties = button(layout, "mien.rig", text=text, icon=icon)
     properties.overwrite = overwrite
     if face:
+        properties.add_geometry = rig_settings(face).add_geometry
         properties.landmarks, properties.sets = (
             rig_settings(face).landmarks,
             rig_settings(face).sets,
@@ -54,6 +57,7 @@ class MIEN_PT_rig(SidebarPanel):
             row = layout.row(align=True)
             for name in ("FACS", "FAP", "VISEMES", "ARKIT"):
                 row.prop_enum(rig_settings(face), "sets", name)
+            layout.prop(rig_settings(face), "add_geometry")
         row = layout.row(align=True)
         row.scale_y = 1.4
         _rig_button(row, face, "Rebuild Rig" if rig_data else "Rig Head", "OUTLINER_OB_ARMATURE")
@@ -80,7 +84,18 @@ class MIEN_PT_rig(SidebarPanel):
             self._regions(face)
             self._sizes(context, face)
         if column := section(layout, "parts", "Parts"):
+            self._parts(column, rig_data.parts if rig_data else [])
             column.operator("mien.attach_part", icon="LINKED")
+            column.operator("mien.set_bones", icon="BONE_DATA")
+
+    def _parts(self, layout: UILayout, parts: list[list[str]]) -> None:
+        for name, material, role in parts[:_MAX_PARTS]:
+            row = layout.split(factor=0.5, align=True)
+            is_whole = len({own for other, own, _ in parts if other == name}) == 1
+            row.label(text=name if is_whole else material or name, translate=False)
+            picker: Any = row.operator_menu_enum("mien.set_part", "role", text=PART_ROLES[role])
+            picker.part, picker.material, picker.taken_for = name, material, role
+        layout.separator()
 
     def _alerts(self, context: Context, face: Object, rig_data: "RigData") -> None:
         from ...animation.stale_bakes import playing_rate_warning

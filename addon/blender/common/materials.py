@@ -1,0 +1,81 @@
+"""Reads what meshes look like: their UVs, and each material's colour or base texture."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from bpy.types import Image, Material, Node, Object, ShaderNodeTexImage
+from numpy.typing import NDArray
+
+from ...maths import Ints
+from ...rigging.views import Appearance
+from .access import image_size, mesh_of, required
+
+_MAX_PICTURE_SIZE = 1024
+_PLAIN = np.array([[[0.8, 0.8, 0.8, 1.0]]], np.float32)
+
+
+def triangle_slots(obj: Object) -> Ints:
+    """Return each triangle's material slot."""
+    triangles = mesh_of(obj).loop_triangles
+    slots = np.empty(len(triangles), np.int32)
+    triangles.foreach_get("material_index", slots)
+    return np.clip(slots, 0, max(len(obj.material_slots) - 1, 0))
+
+
+def uvs(obj: Object) -> NDArray:
+    """Return each face corner's UV in the map that renders use, or zeros."""
+    mesh = mesh_of(obj)
+    flat = np.zeros(2 * len(mesh.loops), np.float32)
+    if layer := next((layer for layer in mesh.uv_layers if layer.active_render), None):
+        layer.uv.foreach_get("vector", flat)
+    return flat.reshape(-1, 2)
+
+
+def appearance(objects: Sequence[Object]) -> Appearance:
+    """Return the looks of the triangles that `meshes.geometry` gives for the same objects."""
+    known: dict[Material | None, int] = {}
+    mapped, materials = [], []
+    for obj in objects:
+        mesh = mesh_of(obj)
+        corners = np.empty(3 * len(mesh.loop_triangles), np.int32)
+        mesh.loop_triangles.foreach_get("loops", corners)
+        mapped.append(uvs(obj)[corners].reshape(-1, 3, 2))
+        own = [slot.material for slot in obj.material_slots] or [None]
+        numbers = np.array([known.setdefault(material, len(known)) for material in own])
+        materials.append(numbers[triangle_slots(obj)])
+    return Appearance(np.concatenate(mapped), np.concatenate(materials), [*map(_picture, known)])
+
+
+def _picture(material: Material | None) -> NDArray:
+    if material is None:
+        return _PLAIN
+    nodes = material.node_tree.nodes if material.node_tree else ()
+    shader: Any = next((node for node in nodes if node.type == "BSDF_PRINCIPLED"), None)
+    # A toon material has no Principled shader, and its first picture is taken for its colour.
+    sources = _upstream(shader, "Base Color") if shader else iter(nodes)
+    images = (node.image for node in sources if isinstance(node, ShaderNodeTexImage) and node.image)
+    alpha = shader.inputs["Alpha"] if shader else None
+    if image := next((image for image in images if all(image_size(image))), None):
+        pixels = _pixels(image)
+    else:
+        linear = shader.inputs["Base Color"].default_value if shader else material.diffuse_color[:]
+        pixels = np.array([[[*np.array(linear[:3]) ** (1 / 2.2), 1.0]]], np.float32)
+    if alpha and not alpha.is_linked:
+        pixels[..., 3] = alpha.default_value
+    return pixels
+
+
+def _upstream(node: Node, socket: str | None = None) -> Iterator[Node]:
+    for own in [node.inputs[socket]] if socket else node.inputs:
+        for link in own.links or ():
+            yield (source := required(link.from_node))
+            yield from _upstream(source)
+
+
+def _pixels(image: Image) -> NDArray:
+    width, height = image_size(image)
+    pixels = np.empty((height, width, 4), np.float32)
+    image.pixels.foreach_get(pixels.ravel())
+    step = -(-max(width, height) // _MAX_PICTURE_SIZE)
+    return pixels[::step, ::step].copy()

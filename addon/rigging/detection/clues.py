@@ -1,0 +1,81 @@
+"""What a detector is given, and what it returns."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from ...maths import Floats, Ints, Mask
+from ..placement import Geometry
+from ..surface import Surface, welded
+from ..views import Appearance
+
+
+class Coarseness(NamedTuple):
+    """The mesh has too few edges round the eyes or the mouth of the face that lies here."""
+
+    from_face: Floats
+    is_unusable: bool
+
+
+@dataclass(frozen=True)
+class Detection:
+    vertices: dict[str, int]  # These index the geometry. The chin is on the face's own mesh.
+    confidence: dict[str, float]
+    coarseness: Coarseness | None = None
+
+
+@dataclass(frozen=True)
+class RigClues:
+    """What a character's own bones and keys tell of its face, in world space."""
+
+    on_head: Mask | None = None  # These vertices of the geometry move with a head bone.
+    places: Mapping[str, Floats] = field(default_factory=dict)  # `eye.L`, `eye.R` and `mouth`.
+
+
+@dataclass(frozen=True)
+class Clues:
+    """Textures and keys are slow to read, and most heads are found without them."""
+
+    geometry: Geometry
+    may_be_skin: Mask
+    read_looks: Callable[[], Appearance] | None = None
+    read_rig: Callable[[], RigClues] = RigClues
+
+    @cached_property
+    def looks(self) -> Appearance:
+        return (
+            self.read_looks() if self.read_looks else Appearance.plain(len(self.geometry.triangles))
+        )
+
+    @cached_property
+    def rig(self) -> RigClues:
+        return self.read_rig()
+
+    @cached_property
+    def _welded(self) -> tuple[Surface, Ints]:
+        return welded(self.geometry.points, self.geometry.triangles, self.geometry.owners)
+
+    @property
+    def surface(self) -> Surface:
+        return self._welded[0]
+
+    @property
+    def welded_as(self) -> Ints:
+        return self._welded[1]
+
+    @cached_property
+    def sources(self) -> Ints:
+        """For each vertex of the surface, one of the geometry's that it stands for."""
+        return np.unique(self.welded_as, return_index=True)[1]
+
+    @cached_property
+    def island(self) -> Ints:
+        return self.surface.islands()
+
+
+class Detector(Protocol):
+    def __call__(self, clues: Clues) -> Detection | None:
+        """Return the face's landmarks, or None if this way finds none that can be trusted."""

@@ -1,0 +1,68 @@
+"""Evens out what a coarse mesh does to a shape: lopsidedness, and faces that turn over."""
+
+import numpy as np
+
+from ..maths import Floats, Ints, Mask, lengths
+from .surface import Surface
+
+_TWIN_GAP, _FACE_REACH = 0.3, 130.0  # These are millimetres.
+_FACE_MIDDLE, _FACE_SIZE = np.array([0, -20, -40]), np.array([45, 40, 55])
+_MIN_TWIN_SHARE, _PASSES = 0.8, 12
+_FLIP = np.array([-1.0, 1.0, 1.0])
+
+
+class Mirror:
+    """The twin of each vertex, on a head whose two halves are alike."""
+
+    def __init__(self, twins: Ints, has_twin: Mask) -> None:
+        self._twins, self._has_twin = twins, has_twin[:, None]
+
+    @classmethod
+    def of(cls, points: Floats, is_skin: Mask, eye_corners: Floats) -> "Mirror | None":
+        """`eye_corners` are the left eye's and then the right's, which give the plane."""
+        # The bpy wheel has mathutils only once bpy itself is imported.
+        from mathutils.kdtree import KDTree
+
+        left, right = eye_corners.reshape(2, -1, 3).mean(axis=1)
+        normal = (left - right) / lengths(left - right)
+        near = np.flatnonzero(lengths(points) < _FACE_REACH)
+        tree = KDTree(len(near))
+        for vertex, point in zip(near.tolist(), points[near].tolist(), strict=True):
+            tree.insert(point, vertex)
+        tree.balance()
+        images = points[near] - 2 * np.outer((points[near] - (left + right) / 2) @ normal, normal)
+        found = np.array([tree.find(image)[1:] for image in images.tolist()])
+        twins, has_twin = np.arange(len(points)), np.zeros(len(points), bool)
+        twins[near] = found[:, 0]
+        # Where two vertices lie together, as on shut lips, there is no telling which is the twin.
+        has_twin[near] = (found[:, 1] < _TWIN_GAP) & (twins[twins[near]] == near)
+        # Hair that is one piece with the skin is often parted on one side, so only the face counts.
+        is_face = is_skin & (np.abs(points - _FACE_MIDDLE) < _FACE_SIZE).all(axis=1)
+        is_alike = has_twin[is_face].sum() > _MIN_TWIN_SHARE * is_face.sum()
+        return cls(twins, has_twin) if is_alike else None
+
+    def image(self, offsets: Floats, otherwise: Floats) -> Floats:
+        return np.where(self._has_twin, offsets[self._twins] * _FLIP, otherwise)
+
+    def is_even(self, values: Floats) -> bool:
+        return bool(np.abs(values[self._twins] - values)[self._has_twin[:, 0]].max() < 0.05)
+
+
+def unflipped(skin: Surface, offsets: Floats) -> Floats:
+    """Smooth the offsets round each face that showed its front, and would show its back."""
+    before = _facing(skin.points[skin.triangles])
+    outward = np.sign(before[skin.points[skin.triangles[:, 0], 1] < 0].sum())
+    was_seen = outward * before > 0.2
+    for _ in range(_PASSES):
+        triangles = skin.triangles[was_seen]
+        if not (is_over := outward * _facing((skin.points + offsets)[triangles]) < -0.1).any():
+            break
+        amount = np.zeros(len(offsets))
+        amount[triangles[is_over]] = 0.5
+        offsets = skin.smoothed(offsets, 1, amount)
+    return offsets
+
+
+def _facing(corners: Floats) -> Floats:
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    return normals[:, 1] / (lengths(normals) + 1e-12)

@@ -1,0 +1,137 @@
+"""Rigs every shared head in one click, and draws its shapes: `python -m tools.benchmark_heads`."""
+
+import argparse
+import time
+import warnings
+from pathlib import Path
+
+import bpy
+import numpy as np
+from bpy.types import Object
+from PIL import Image, ImageDraw
+
+from addon import api
+from addon.blender.character.character import Character
+from addon.blender.common import materials, meshes, shutdown
+from addon.blender.common.access import current_scene
+from addon.blender.io import open_save
+from addon.maths import Floats, transformed
+from addon.model.clip import Clip
+from addon.resources import ROOT
+from addon.rigging.surface import Surface
+from addon.rigging.views import front_view
+
+HEADS = {
+    "ict_facekit": "generic_neutral_mesh.obj",
+    "valid_black_f1": "Black_F_1_Casual.glb",
+    "sintel": "human-sintel.glb",
+    "smplx_neutral": "human_neutral.obj",
+    "rocketbox": "rocketbox_f02.fbx",
+    "coarse_head": "hp_head2.blend",
+    "lee_perry_smith": "LeePerrySmith.glb",
+    "nefertiti": "nefertiti.obj",
+    "wreath_bust": "wreath_bust.fbx",
+    "vroid": "vroid.glb",
+    "godette": "godette.vrm",
+    "crimsom": "Crimsom.vrm",
+    "kaykit_rogue": "kaykit_rogue.glb",
+    "kenney_zombie": "kenney_zombie.glb",
+    "bunny": "bbb_bunny.glb",
+    "suzanne": "",
+    "goat": "goathead.obj",
+    "faceless": "quat_female.glb",
+}
+POSES = {
+    "neutral": {},
+    "blink": {"AU45_L": 1.0, "AU45_R": 1.0},
+    "jaw open": {"AU27": 0.8},
+    "smile": {"AU12_L": 1.0, "AU12_R": 1.0},
+    "brows": {"AU01_L": 1.0, "AU01_R": 1.0, "AU02_L": 1.0, "AU02_R": 1.0},
+    "pucker": {"AU18": 1.0},
+    "th": {"viseme_TH": 1.0},
+}
+_CENTRE, _WIDTH = np.array([0.0, 0.0, -35.0]), 190.0
+
+
+def open_head(name: str) -> None:
+    if HEADS[name]:
+        api.open_head(ROOT.parent / "shared" / "heads" / name / HEADS[name])
+    else:
+        open_save.new_scene()
+        bpy.ops.mesh.primitive_monkey_add()
+
+
+def sheet(face: Object, size: int, with_points: bool = False) -> Image.Image:
+    """Draw the poses side by side. Rays are cast in Python, which needs no GL."""
+    character = Character.require(current_scene(), face)
+    objects = [obj for obj in character.meshes if meshes.is_surface(obj) and obj.visible_get()]
+    geometry, looks = meshes.geometry(objects), materials.appearance(objects)
+    rest = transformed(character.to_face, geometry.points)
+    is_near = (
+        (np.abs(rest - _CENTRE)[:, ::2] < 0.8 * _WIDTH).all(axis=1)[geometry.triangles].any(axis=1)
+    )
+    tiles = []
+    for label, pose in POSES.items():
+        weights = character.binding.weights(Clip.of_pose(pose))
+        moves = np.vstack([_offsets(obj, weights) for obj in objects])
+        posed = Surface(rest + moves @ character.to_face[:3, :3].T, geometry.triangles[is_near])
+        view = front_view(posed, looks.subset(is_near), _CENTRE, _WIDTH, size)
+        colours = view.colours if view.colours[view.triangles >= 0].any() else view.colours + 0.6
+        tiles.append((255 * np.clip(colours * view.light[..., None], 0, 1)).astype(np.uint8))
+        ImageDraw.Draw(tile := Image.fromarray(tiles[-1])).text((3, 2), label)
+        tiles[-1] = np.array(tile)
+    picture = Image.fromarray(np.hstack(tiles))
+    landmarks = character.required_rig_data().landmarks["points"] if with_points else {}
+    for place in landmarks.values():
+        local = meshes.rest_points(face)[place] if isinstance(place, int) else np.array(place)
+        x, _, z = (
+            (transformed(character.to_face @ np.array(face.matrix_world), local) - _CENTRE)
+            / _WIDTH
+            * size
+        )
+        ImageDraw.Draw(picture).circle((size / 2 + x, size / 2 - z), 1, "lime")
+    return picture
+
+
+def _offsets(obj: Object, weights: dict[str, Floats]) -> Floats:
+    moves = np.zeros_like(meshes.rest_points(obj), float)
+    for name, key in meshes.key_blocks(obj).items():
+        moves += weights[name][0] * meshes.key_offsets(key) if name in weights else 0
+    return moves @ np.array(obj.matrix_world)[:3, :3].T
+
+
+def measure(name: str, options: argparse.Namespace) -> tuple[float, str]:
+    """Return how long rigging took, and what came of it."""
+    open_head(name)
+    began = time.perf_counter()
+    try:
+        face = api.rig(
+            sets=options.sets.split(","), overwrite=True, add_geometry=options.add_geometry
+        )
+    except api.MienError as error:
+        return time.perf_counter() - began, f"refused: {error}"
+    took = time.perf_counter() - began
+    sheet(face, options.size, options.points).save(options.output / f"{name}.png")
+    failed = [f"{own.check} ({own.summary[:160]})" for own in api.check_rig(face) if not own.passed]
+    return took, f"fails {'; '.join(failed)}" if failed else "passes every check"
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=list(HEADS), help="default: all")
+    parser.add_argument("-o", "--output", type=Path, default=ROOT / "dist" / "heads", metavar="DIR")
+    parser.add_argument("--sets", default="facs,fap,visemes,arkit")
+    parser.add_argument("--size", type=int, default=200, help="of each picture, in pixels")
+    parser.add_argument("--add-geometry", action="store_true")
+    parser.add_argument("--points", action="store_true", help="mark the landmarks")
+    chosen, first = parser.parse_args(), 0.0
+    chosen.output.mkdir(parents=True, exist_ok=True)
+    warnings.simplefilter("ignore", api.MienWarning)
+    for head in chosen.names:
+        seconds, result = measure(head, chosen)
+        first = first or seconds
+        print(
+            f"| {head} | {seconds:.1f} s, {seconds / first:.1f} times the first | {result} |",
+            flush=True,
+        )
+    shutdown.leave(0)
