@@ -50,6 +50,8 @@ POSES = {
     "pucker": {"AU18": 1.0},
     "th": {"viseme_TH": 1.0},
 }
+# These heads' licences allow the README to show them.
+_GALLERY = ("valid_black_f1", "godette", "crimsom", "bunny", "kaykit_rogue", "suzanne")
 _CENTRE, _WIDTH = np.array([0.0, 0.0, -35.0]), 190.0
 
 
@@ -75,7 +77,9 @@ def sheet(face: Object, size: int, with_points: bool = False) -> Image.Image:
         weights = character.binding.weights(Clip.of_pose(pose))
         moves = np.vstack([_offsets(obj, weights) for obj in objects])
         posed = Surface(rest + moves @ character.to_face[:3, :3].T, geometry.triangles[is_near])
-        view = front_view(posed, looks.subset(is_near), _CENTRE, _WIDTH, size)
+        view = front_view(posed, looks.subset(is_near), # These heads' licences allow the README to show them.
+_GALLERY = ("valid_black_f1", "godette", "crimsom", "bunny", "kaykit_rogue", "suzanne")
+_CENTRE, _WIDTH, size)
         colours = view.colours if view.colours[view.triangles >= 0].any() else view.colours + 0.6
         tiles.append((255 * np.clip(colours * view.light[..., None], 0, 1)).astype(np.uint8))
         ImageDraw.Draw(tile := Image.fromarray(tiles[-1])).text((3, 2), label)
@@ -116,6 +120,13 @@ def measure(name: str, options: argparse.Namespace) -> tuple[float, str]:
     return took, f"fails {'; '.join(failed)}" if failed else "passes every check"
 
 
+def _gallery(folder: Path, path: Path) -> None:
+    """Put the first four pictures of some heads' sheets side by side, in two columns."""
+    sheets = [np.array(Image.open(folder / f"{name}.png")) for name in _GALLERY]
+    rows = [own[:, : 4 * len(own)] for own in sheets]
+    Image.fromarray(np.hstack([np.vstack(rows[::2]), np.vstack(rows[1::2])])).save(path, quality=85)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=list(HEADS), help="default: all")
@@ -124,6 +135,7 @@ if __name__ == "__main__":
     parser.add_argument("--size", type=int, default=200, help="of each picture, in pixels")
     parser.add_argument("--add-geometry", action="store_true")
     parser.add_argument("--points", action="store_true", help="mark the landmarks")
+    parser.add_argument("--gallery", type=Path, metavar="FILE", help="write the README's picture")
     chosen, first = parser.parse_args(), 0.0
     chosen.output.mkdir(parents=True, exist_ok=True)
     warnings.simplefilter("ignore", api.MienWarning)
@@ -134,4 +146,6 @@ if __name__ == "__main__":
             f"| {head} | {seconds:.1f} s, {seconds / first:.1f} times the first | {result} |",
             flush=True,
         )
+    if chosen.gallery:
+        _gallery(chosen.output, chosen.gallery)
     shutdown.leave(0)

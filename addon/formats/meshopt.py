@@ -27,7 +27,7 @@ def unpacked(path: Path, folder: Path) -> Path:
         decoder = importlib.import_module("meshopt")
     except ImportError as error:
         raise MienError(
-            "it is compressed with meshopt, which this zip cannot unpack", path
+            "it is compressed with meshopt, which only the mien command unpacks", path
         ) from error
     try:
         plain = _plain_buffer(

@@ -125,6 +125,7 @@ def _state():
     ]
     about = (
         sorted(face.keys()),
+        [(sorted(obj.keys()), obj.vertex_groups.keys()) for obj in bpy.data.objects],
         face.vertex_groups.keys(),
         face.data.shape_keys and face.data.shape_keys.key_blocks.keys(),
     )
@@ -145,6 +146,8 @@ def test_every_operator_that_changes_the_file_is_one_undo_step(bare_face, tmp_pa
         "rig": {"landmarks": str(points), "sets": {"FACS"}},
         "check_rig": {},
         "attach_part": {"part": "Cube", "follows": "HEAD"},
+        "set_part": {"part": "Cube", "role": "HEAD"},
+        "set_bones": {"neck": "neck"},
         "show_points": {},
         "apply_expression": {"name": "joy"},
         "key_pose": {},

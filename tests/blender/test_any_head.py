@@ -1,0 +1,199 @@
+"""Stylised, coarse and scanned heads, their parts, and the files that they come in."""
+
+import bpy
+import numpy as np
+import pytest
+
+from addon import api
+from addon.blender.character.character import Character
+from addon.blender.common import meshes
+from addon.blender.io import open_save
+from addon.blender.rig.head_finding import find_head
+from addon.maths import lengths, transformed
+from addon.rigging import detection
+from addon.rigging.detection import face_models
+from tools.benchmark_heads import open_head
+
+from .probes import Probe, said, vertices, with_material
+
+pytestmark = pytest.mark.filterwarnings("ignore::addon.errors.MienWarning")
+SETS = ["facs", "visemes"]
+
+
+def rigged(name, **options):
+    open_head(name)
+    return api.rig(sets=SETS, **options)
+
+
+def failed_checks(face):
+    return {own.check for own in api.check_rig(face) if not own.passed} - {"channels"}
+
+
+def parts_of(face):
+    return Character.require(bpy.context.scene, face).rig_data.parts
+
+
+def in_face_space(face, obj):
+    to_face = np.linalg.inv(Character.require(bpy.context.scene, face).to_world)
+    return transformed(to_face, vertices(obj))
+
+
+@pytest.mark.parametrize("has_models", [True, False])
+def test_an_anime_face_is_found_where_its_artists_keys_move(shared, monkeypatch, has_models):
+    if not has_models:
+        monkeypatch.setattr(face_models, "is_available", lambda: False)
+    face = rigged("vroid")
+    blocks = meshes.key_blocks(face)
+    for ours, theirs in (("AU45_L", "Fcl_EYE_Close_L"), ("viseme_U", "Fcl_MTH_U")):
+        travels = (lengths(meshes.key_offsets(blocks[name])) ** 2 for name in (ours, theirs))
+        one, other = (np.average(meshes.rest_points(face), 0, travel) for travel in travels)
+        assert lengths(one - other) < 0.015
+    probe = Probe(face)
+    assert probe.rest[probe.vertex["3.1"], 2] - probe.rest[probe.vertex["3.3"], 2] > 15
+    assert not failed_checks(face) & {"lid gap", "lip seal", "showing through", "symmetry"}
+
+
+@pytest.mark.parametrize("name", ["crimsom", "kaykit_rogue"])
+def test_stuck_on_eyes_blink_to_a_line_and_a_stuck_on_nose_stays(shared, name):
+    face = rigged(name)
+    head, probe = (found := find_head(face, None)).head, Probe(face)
+    (eye,) = (piece for piece in head.cutouts if piece.name == "eye.L")
+    own = np.isin(found.rows[face], eye.vertices)
+    assert np.ptp(probe.posed({"AU45_L": 1})[own, 2]) < 0.2 * np.ptp(probe.rest[own, 2])
+    assert not probe.moves({"AU45_L": 1})[probe.rest[:, 0] < 0].any()
+    nose = np.argmin(np.where(probe.rest[:, 2] < 0, probe.rest[:, 1], np.inf))
+    assert lengths(probe.moves({"AU27": 1})[nose]) < 0.01 and not failed_checks(face)
+
+
+def test_suzanne_is_found_by_her_eyeballs_however_she_is_turned():
+    open_head("suzanne")
+    face = bpy.context.object
+    face.rotation_euler.z, face.scale = 2.0, (0.1, 0.1, 0.1)
+    api.rig(sets=SETS)
+    points, rest = api.feature_points(), meshes.rest_points(face)
+    assert rest[points["2.2"].vertex] == pytest.approx([0, -0.74, -0.7], abs=0.1)
+    assert rest[points["3.1"].vertex] == pytest.approx([0.35, -0.77, 0.38], abs=0.08)
+    assert not failed_checks(face)
+
+
+def test_a_head_that_is_turned_on_its_plinth_is_found(shared):
+    probe = Probe(rigged("wreath_bust"))
+    near = np.abs(probe.rest - [0, 0, -40]).max(axis=1) < 70
+    assert probe.rest[probe.vertex["9.3"], 1] < probe.rest[near, 1].min() + 3
+
+
+def test_a_mannequin_is_refused(shared):
+    with pytest.raises(api.NoFaceError):
+        rigged("faceless")
+
+
+def test_a_refusal_says_so_if_the_characters_own_keys_work(shared, monkeypatch):
+    monkeypatch.setattr(detection, "DETECTORS", ())
+    with pytest.raises(api.NoFaceError, match="own shape keys already work"):
+        rigged("crimsom")
+
+
+def test_a_painted_face_is_offered_geometry_which_remove_takes_back(shared):
+    with pytest.raises(api.MienError, match="Add Geometry"):
+        rigged("kenney_zombie")
+    (face,) = (obj for obj in bpy.data.objects if obj.type == "MESH")
+    before, name, groups = meshes.rest_points(face), face.data.name, face.vertex_groups.keys()
+    api.rig(sets=SETS, add_geometry=True)
+    assert len(face.data.vertices) > 2 * len(before) and "lid gap" not in failed_checks(face)
+    assert meshes.get_weights(face, groups).sum(axis=0) == pytest.approx(1, abs=0.01)
+    assert not said(api.remove_rig)
+    assert (meshes.rest_points(face) == before).all() and face.data.name == name
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_remove_takes_back_a_fixed_mouth_unless_it_was_worked_on(shared, is_edited):
+    face = rigged("smplx_neutral")
+    count = len(face.data.vertices)
+    api.fix_mouth()
+    if is_edited:
+        face.vertex_groups.new(name="Mine").add([0], 1, "REPLACE")
+    assert ("keeps its added geometry" in said(api.remove_rig)) == is_edited
+    assert (len(face.data.vertices) > count) == ("Mien Teeth" in bpy.data.objects) == is_edited
+    assert not face.data.shape_keys
+
+
+def test_lower_teeth_that_are_one_piece_with_the_tongue_stay_with_the_jaw(shared):
+    face, teeth = rigged("valid_black_f1"), bpy.data.objects["h_TeethDown"]
+    rest = in_face_space(face, teeth)
+    api.pose({"viseme_TH": 1})
+    forward = rest[:, 1] - in_face_space(face, teeth)[:, 1]
+    assert forward[rest[:, 1] < rest[:, 1].min() + 1].max() < 1 and forward.max() > 8
+    assert not failed_checks(face)  # Its pose scales it a hundredfold, which once misled the check.
+
+
+def test_teeth_and_a_tongue_in_the_skins_own_mesh_are_seen(shared):
+    roles = {role for *_, role in parts_of(rigged("rocketbox"))}
+    assert {"upper_teeth", "lower_teeth", "tongue"} <= roles
+    with pytest.raises(api.MienError, match="already opens"):
+        api.fix_mouth()
+
+
+def _box(name, face, centre, size):
+    to_world = Character.require(bpy.context.scene, face).to_world
+    bpy.ops.mesh.primitive_cube_add(size=1)
+    bpy.ops.object.modifier_add(type="SUBSURF")
+    box = bpy.context.object
+    box.modifiers[0].subdivision_type, box.modifiers[0].levels = "SIMPLE", 3
+    bpy.ops.object.modifier_apply(modifier=box.modifiers[0].name)
+    box.name, points = name, transformed(to_world, meshes.rest_points(box) * size + centre)
+    box.data.vertices.foreach_set("co", points.ravel())
+    box.data.update()
+    return box
+
+
+def test_glasses_and_a_fringe_stay_still_until_the_user_says_otherwise(face, registered):
+    glasses = _box("Glasses", face, [0, -27, 2], [120, 3, 34])
+    fringe = _box("Fringe", face, [25, -24, 40], [10, 3, 70])
+    api.rig(face, sets=SETS)
+    assert not glasses.data.shape_keys and not fringe.data.shape_keys
+    assert ["Fringe", "", "head"] in parts_of(face)
+    bpy.ops.mien.set_part(part="Fringe", taken_for="head", role="SKIN")
+    assert ["Fringe", "", "skin"] in parts_of(face) and "AU01_L" in meshes.key_blocks(fringe)
+    api.set_part(fringe, "auto")
+    assert not meshes.key_offsets(meshes.key_blocks(fringe)["AU01_L"]).any()
+
+
+def test_a_part_can_be_chosen_by_its_material(face):
+    tongue = with_material(face, "Tongue")
+    assert lengths(Probe(face).moves({"AU19": 1})[tongue]).max() > 10
+    api.set_part(face, "head", material="Mien Tongue")
+    assert not Probe(face).moves({"AU19": 1, "AU27": 1})[tongue].any()
+    with pytest.raises(api.MienError, match="did you mean 'tongue'"):
+        api.set_part(face, "tonge")
+
+
+def test_the_bones_can_be_chosen(face):
+    api.set_bones(face, head="neck", left_eye="eye.R", right_eye="eye.L")
+    api.pose({"head_yaw": 30})
+    bones = face.parent.pose.bones
+    assert any(bones["neck"].rotation_euler) and not any(bones["head"].rotation_euler)
+    api.set_bones(face, head="")
+    assert Character.require(bpy.context.scene, face).bones["head"] == bones["head"]
+    with pytest.raises(api.MienError, match="did you mean 'head'"):
+        api.set_bones(face, head="haed")
+
+
+def test_meshopt_opens_as_its_unpacked_twin_does(shared):
+    pytest.importorskip("meshopt")
+    sizes = []
+    for name in ("vroid.glb", "vroid_meshopt.glb"):
+        api.open_head(shared / "heads" / "vroid" / name)
+        face = Character.require(bpy.context.scene).face
+        sizes.append(
+            [len(face.data.polygons), len(meshes.key_blocks(face)), *np.ptp(vertices(face), axis=0)]
+        )
+    assert sizes[0] == pytest.approx(sizes[1], abs=1e-3)
+
+
+def test_an_fbx_with_a_light_opens(tmp_path):
+    open_save.new_scene()
+    bpy.ops.mesh.primitive_monkey_add()
+    bpy.ops.object.light_add()
+    bpy.ops.export_scene.fbx(filepath=str(tmp_path / "a.fbx"))
+    api.open_head(tmp_path / "a.fbx")
+    assert sorted(obj.type for obj in bpy.data.objects) == ["LIGHT", "MESH"]
