@@ -77,9 +77,7 @@ def sheet(face: Object, size: int, with_points: bool = False) -> Image.Image:
         weights = character.binding.weights(Clip.of_pose(pose))
         moves = np.vstack([_offsets(obj, weights) for obj in objects])
         posed = Surface(rest + moves @ character.to_face[:3, :3].T, geometry.triangles[is_near])
-        view = front_view(posed, looks.subset(is_near), # These heads' licences allow the README to show them.
-_GALLERY = ("valid_black_f1", "godette", "crimsom", "bunny", "kaykit_rogue", "suzanne")
-_CENTRE, _WIDTH, size)
+        view = front_view(posed, looks.subset(is_near), _CENTRE, _WIDTH, size)
         colours = view.colours if view.colours[view.triangles >= 0].any() else view.colours + 0.6
         tiles.append((255 * np.clip(colours * view.light[..., None], 0, 1)).astype(np.uint8))
         ImageDraw.Draw(tile := Image.fromarray(tiles[-1])).text((3, 2), label)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..maths import Floats, lengths
+from ..maths import Floats, lengths, normalised
 
 _CHUNK = 1024  # Warping this many points at a time bounds the memory used.
 
@@ -10,8 +10,8 @@ _CHUNK = 1024  # Warping this many points at a time bounds the memory used.
 def similarity(source: Floats, target: Floats, snap: bool = True) -> Floats:
     """Return the 4 x 4 rotation, scale and shift that takes `source` nearest to `target`.
 
-    With `snap`, a head that is nearly square to the axes is taken to be exactly so: the
-    difference is in its features, and must not tilt every shape.
+    With `snap`, a head that is nearly square to the axes, or upright, is taken to be exactly so:
+    the difference is in its features, and must not tilt every shape.
     """
     a, b = source - source.mean(axis=0), target - target.mean(axis=0)
     left, _, right = np.linalg.svd(b.T @ a)
@@ -25,6 +25,13 @@ def similarity(source: Floats, target: Floats, snap: bool = True) -> Floats:
         and agreement.min() > np.cos(np.radians(14))
     ):
         rotation = square
+    elif (
+        snap
+        and abs(rotation[0, 2]) < np.sin(np.radians(2))
+        and rotation[2, 2] > np.cos(np.radians(14))
+    ):
+        across = normalised(rotation[0] * [1, 1, 0])
+        rotation = np.array([across, np.cross([0, 0, 1], across), [0, 0, 1]])
     matrix = np.eye(4)
     matrix[:3, :3] = rotation * np.sqrt((b**2).sum() / (a**2).sum())
     matrix[:3, 3] = target.mean(axis=0) - matrix[:3, :3] @ source.mean(axis=0)

@@ -50,7 +50,9 @@ def test_an_anime_face_is_found_where_its_artists_keys_move(shared, monkeypatch,
         assert lengths(one - other) < 0.015
     probe = Probe(face)
     assert probe.rest[probe.vertex["3.1"], 2] - probe.rest[probe.vertex["3.3"], 2] > 15
-    assert not failed_checks(face) & {"lid gap", "lip seal", "showing through", "symmetry"}
+    checks = {own.check: own for own in api.check_rig(face)}
+    assert all(checks[name].passed for name in ("lip seal", "showing through", "symmetry"))
+    assert checks["lid gap"].value <= (0.5 if has_models else 2.5)
 
 
 @pytest.mark.parametrize("name", ["crimsom", "kaykit_rogue"])

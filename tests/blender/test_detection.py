@@ -17,7 +17,8 @@ from addon.formats.landmarks import LandmarkFile
 from addon.jobs import finish
 from addon.maths import lengths, smoothstep
 from addon.model.feature_points import IBUG
-from addon.rigging.detection import detect
+from addon.rigging import detection
+from addon.rigging.detection.clues import Clues
 from addon.rigging.detection.guided import PROMPTS
 from addon.rigging.template import template
 from addon.rotations import about_axis
@@ -28,11 +29,15 @@ AT = template().landmarks
 pytestmark = pytest.mark.filterwarnings("ignore::addon.errors.MienWarning")
 
 
+def detected(geometry):
+    return detection.detect(Clues(geometry, geometry.owners >= 0))
+
+
 def error_on_eyes_and_lips(face, truth):
     """As a part of the distance between the eyes. `truth` has the 68 points in world space."""
     bpy.context.view_layer.update()
     geometry = meshes.geometry([face])
-    found = detect(geometry).vertices
+    found = detected(geometry).vertices
     errors = lengths(geometry.points[[found[name] for name in IBUG]] - truth)[36:]
     return errors.mean() / np.linalg.norm(truth[36:42].mean(axis=0) - truth[42:48].mean(axis=0))
 
@@ -171,5 +176,5 @@ def test_a_head_that_is_turned_on_its_body(shared):
     body = meshes.geometry(list(bpy.context.scene.objects))
     turns = about_axis(2, np.radians(15) * smoothstep(1.42, 1.5, body.points[:, 2]))
     turned = replace(body, points=np.einsum("nij,nj->ni", turns, body.points))
-    straight, found = (list(detect(one).vertices.values())[36:68] for one in (body, turned))
+    straight, found = (list(detected(one).vertices.values())[36:68] for one in (body, turned))
     assert lengths(body.points[straight] - body.points[found]).mean() < 0.002

@@ -59,7 +59,9 @@ def _picture(material: Material | None) -> NDArray:
     if image := next((image for image in images if all(image_size(image))), None):
         pixels = _pixels(image)
     else:
-        linear = shader.inputs["Base Color"].default_value if shader else material.diffuse_color[:]
+        linear: Any = (
+            shader.inputs["Base Color"].default_value if shader else material.diffuse_color
+        )
         pixels = np.array([[[*np.array(linear[:3]) ** (1 / 2.2), 1.0]]], np.float32)
     if alpha and not alpha.is_linked:
         pixels[..., 3] = alpha.default_value

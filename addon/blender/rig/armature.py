@@ -101,6 +101,18 @@ def _add_modifier(mesh: Object, armature: Object) -> ArmatureModifier:
     return modifier
 
 
+def is_unpainted(mesh: Object) -> bool:
+    """Say whether the mesh is known to have just the weights that Mien gave it."""
+    return "checksums" in stored.SKINNING.load(mesh) and not has_own_weights(mesh, dict)
+
+
+def mark_as_unpainted(mesh: Object) -> None:
+    """Take the weights for Mien's own again, after Mien itself has added vertices."""
+    binding = stored.SKINNING.load(mesh)
+    checksums = [*map(weights_checksum, get_weights(mesh, binding["groups"]))]
+    stored.SKINNING.save(mesh, binding | {"checksums": checksums})
+
+
 def has_own_weights(mesh: Object, as_made: Callable[[], Mapping[str, Floats]]) -> bool:
     """Say whether the user has painted, renamed or used the weights that Mien gave a mesh.
 

@@ -101,6 +101,7 @@ def _build_subdivided(
     face, original = found.face, mesh_of(found.face)
     require_editable(face)
     original_mesh.forget_if_edited(face)
+    was_unpainted = bones.is_unpainted(face)
     try:
         subdivision.subdivide_face(face, from_face)
         yield 0.15
@@ -110,6 +111,8 @@ def _build_subdivided(
         bpy.data.batch_remove({changed} - {original})
         raise
     original_mesh.keep(face, original)
+    if was_unpainted:
+        bones.mark_as_unpainted(face)
 
 
 def build_rig(found: HeadSelection, options: RigOptions, warn: Warn) -> Job[None]:
@@ -132,6 +135,12 @@ def build_rig(found: HeadSelection, options: RigOptions, warn: Warn) -> Job[None
                 (travel[own] > _MIN_VERTEX_TRAVEL) & (travel[own].max() > _MIN_KEY_TRAVEL)
             )
             shapes[obj][name] = moved, offsets[own[moved]] @ to_local[obj]
+
+    # A key that this head can no longer show, such as a tongue's, must not keep its old shape.
+    wanted = {name for kind in fresh for name in SETS[kind]}
+    for obj, made in shapes.items():
+        for name in generated_keys.generated_names(obj).intersection(wanted):
+            made.setdefault(name, (np.zeros(0, int), np.zeros((0, 3))))
 
     yield 1.0
     for message in found.head.warnings():

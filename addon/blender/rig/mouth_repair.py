@@ -19,7 +19,7 @@ from ..character import generated_keys
 from ..character.character import Character
 from ..common import stored
 from ..common.access import mesh_of, required, view_layer
-from . import build, builtin_head, original_mesh
+from . import armature, build, builtin_head, original_mesh
 from .head_finding import HeadSelection, find_head
 
 _NEAR_LIPS, _LIP_DEPTH, _SKIN_DEPTH = 35.0, 5.0, 2.5
@@ -44,7 +44,7 @@ def fix_mouth(character: Character, warn: Warn) -> Job[list[str]]:
     if not lacks:
         raise MienError("this mouth already opens, and has a cavity and teeth")
     original_mesh.forget_if_edited(face)
-    original, added = mesh_of(face), []
+    original, added, was_unpainted = mesh_of(face), [], armature.is_unpainted(face)
     unsculpted = [
         name for name, is_unchanged in generated_keys.generated_keys(face).items() if is_unchanged
     ]
@@ -71,6 +71,8 @@ def fix_mouth(character: Character, warn: Warn) -> Job[list[str]]:
         raise
     if face.data != original:
         original_mesh.keep(face, original)
+    if was_unpainted:
+        armature.mark_as_unpainted(face)
     for teeth in added:
         stored.ORIGINAL.save(teeth, {"name": None, "checksum": original_mesh.checksum(teeth)})
     return lacks

@@ -31,7 +31,7 @@ def subdivide_face(face: Object, from_face: Floats) -> None:
     normals = np.empty(3 * len(mesh.loops), np.float32)
     _vectors(mesh.attributes[_NORMALS]).foreach_get("vector", normals)
     mesh.attributes.remove(mesh.attributes[_NORMALS])
-    mesh.normals_split_custom_set(normalised(normals.reshape(-1, 3)).tolist())
+    mesh.normals_split_custom_set(normalised(normals.reshape(-1, 3).astype(float)).tolist())
     generated_keys.mark_as_generated(face, unsculpted)
 
 

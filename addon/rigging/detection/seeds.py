@@ -64,11 +64,7 @@ def by_eyeballs(clues: Clues) -> Detection | None:
         on_head = clues.rig.on_head[clues.sources]
     labels, counts = np.unique(island[on_head], return_counts=True)
     pieces = [points[island == label] for label in labels[np.argsort(-counts)[:_MAX_PIECES]]]
-    boxes = [
-        ((own.min(axis=0) + own.max(axis=0)) / 2, np.ptp(own, axis=0))
-        for own in pieces
-        if len(own) >= 8
-    ]
+    boxes = [(own.mean(axis=0), np.ptp(own, axis=0)) for own in pieces if len(own) >= 8]
     round_ones = [
         (centre, size[2])
         for centre, size in boxes
