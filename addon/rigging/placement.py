@@ -15,6 +15,7 @@ from .template import template
 
 _MAX_MISFIT = 26.0  # This is a root mean square, in millimetres.
 _STRAYED = 6.0
+_AMBIGUOUS = 0.6  # Two misfits in at least this ratio do not say which way a face looks.
 # A piece that has all the landmarks of one of these sets is that feature, and no stray.
 _WHOLE_FEATURES = (
     {fp.LEFT_MOUTH_CORNER, fp.RIGHT_MOUTH_CORNER},
@@ -69,9 +70,18 @@ def locate(landmarks: Landmarks, points: Floats) -> Location:
     swapped_misfit, swapped_to_face = _aligned(_positions(swapped, points))
     if min(misfit, swapped_misfit) > _MAX_MISFIT:
         raise MienError("the landmarks do not form a face on this mesh; are they for another one?")
-    if swapped_misfit < misfit:
+    is_swapped = swapped_misfit < misfit
+    # Flat landmarks fit as well from behind, but the bulk of a head lies behind its face.
+    if min(misfit, swapped_misfit) > _AMBIGUOUS * max(misfit, swapped_misfit):
+        is_swapped = _bulk_depth(swapped_to_face, points) > _bulk_depth(to_face, points)
+    if is_swapped:
         return Location(swapped_to_face, swapped, True)
     return Location(to_face, known, False)
+
+
+def _bulk_depth(to_face: Floats, points: Floats) -> float:
+    local = transformed(to_face, points)
+    return float(local[lengths(local) < _HEAD_REACH[0], 1].sum())
 
 
 def is_on_head(points: Floats) -> Mask:

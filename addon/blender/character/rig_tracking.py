@@ -6,7 +6,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...formats.landmarks import LandmarkFile, as_document, parse
-from ...maths import Floats, transformed
+from ...maths import transformed
 from ...model.feature_points import Landmarks
 from ...rigging.relocation import Anchors, find_transform, find_vertices
 from ..common.meshes import rest_points
@@ -15,19 +15,16 @@ from .rig_data import RigData
 STALE = "its mesh has changed too much since it was rigged; press Rebuild Rig"
 
 
-def applied_transform(face: Object, rig_data: RigData) -> Floats | None:
-    """Return what has been applied to the mesh since `rig_data` was stored, if that can be told."""
-    return find_transform(rest_points(face), _anchors(rig_data))
-
-
 def current_rig(face: Object) -> RigData | None:
     """Return the face's rig data as it would be stored if the mesh had always been as it is now."""
     if (rig_data := RigData.load(face)) is None:
         return None
     points, anchors = rest_points(face), _anchors(rig_data)
+    count_changed = len(points) != rig_data.vertex_count
+    if not count_changed and np.array_equal(points[anchors.vertices], anchors.places):
+        return rig_data  # This is the usual case, and is met on every drag of a slider.
     if (matrix := find_transform(points, anchors)) is None:
         return replace(rig_data, is_stale=True)
-    count_changed = len(points) != rig_data.vertex_count
     anchors = anchors._replace(places=transformed(matrix, anchors.places))
     vertices = find_vertices(points, anchors, count_changed)
     renumbered = dict(zip(anchors.vertices.tolist(), vertices.tolist(), strict=True))
