@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -24,7 +25,7 @@ PLATFORMS = {
     "macos-arm64": ("macosx_13_0_arm64",),
     "macos-x64": ("macosx_13_0_x86_64",),
 }
-PLAIN = "plain"  # This zip has no compiled wheels, and so suits any platform.
+PLAIN = "plain"  # This zip has no wheels, and so suits any platform.
 _LIBRARIES = (
     "opencv-python-headless==4.11.0.86",  # This one suits both NumPy 1 and 2.
     "pocketsphinx==5.1.1",
@@ -32,8 +33,7 @@ _LIBRARIES = (
     "pysdl2==0.9.17",
     "pysdl2-dll==2.32.10",
 )
-# Every zip needs this one to read text. It is taken as pure Python, which runs anywhere.
-_PURE_LIBRARY = "chardet==7.8.0"
+_CHARDET = "chardet==7.8.0"
 _PYTHONS = ("3.11", "3.13")
 
 
@@ -45,9 +45,10 @@ def build(folder: Path, platforms: Sequence[str] = (PLAIN, *PLATFORMS)) -> list[
     archives = []
     with tempfile.TemporaryDirectory() as scratch:
         _gather(package := Path(scratch, "mien"))
+        _vendor_chardet(package, Path(scratch, "chardet"))
         for platform in platforms:
             shutil.rmtree(package / "wheels", ignore_errors=True)
-            extra = _add_wheels(package, platform)
+            extra = "" if platform == PLAIN else _add_wheels(package, platform)
             # Keys of the manifest's own must come before its first table.
             whole = manifest.replace("[permissions]", f"{extra}[permissions]")
             (package / "blender_manifest.toml").write_text(whole, encoding="utf-8")
@@ -76,17 +77,32 @@ def _gather(package: Path) -> None:
     subprocess.run(drawing, cwd=ROOT, check=True, capture_output=True)
 
 
+def _vendor_chardet(package: Path, scratch: Path) -> None:
+    """Put chardet inside the package, and make its imports relative.
+
+    As a wheel it would lose to the older chardet that a Linux distribution's Blender has loaded.
+    """
+    _download(scratch, "--platform=any", _CHARDET)
+    shutil.unpack_archive(next(scratch.glob("*.whl")), scratch, "zip")
+    left_out = shutil.ignore_patterns("cli.py", "__main__.py")
+    vendored = shutil.copytree(scratch / "chardet", package / "chardet", ignore=left_out)
+    shutil.copy(next(scratch.glob("*.dist-info/**/LICENSE")), vendored)
+    for module in package.rglob("*.py"):
+        dots = "." * len(module.relative_to(package).parts)
+        source = re.sub(r"(?m)^(\s*from )(chardet\b)", rf"\1{dots}\2", module.read_text("utf-8"))
+        own_models = 'files(__package__.rpartition(".chardet")[0] + ".chardet.models")'
+        module.write_text(source.replace('files("chardet.models")', own_models), "utf-8")
+
+
 def _add_wheels(package: Path, platform: str) -> str:
     """Download a platform's wheels into the package, and return the manifest's lines for them."""
-    _download(package / "wheels", "--platform=any", _PURE_LIBRARY)
-    for python in _PYTHONS if platform != PLAIN else ():
+    for python in _PYTHONS:
         tags = [f"--platform={tag}" for tag in PLATFORMS[platform]]
         _download(package / "wheels", f"--python-version={python}", *tags, *_LIBRARIES)
     for wheel in list((package / "wheels").iterdir()):
         wheel.rename(wheel.with_name(name_for_blender(wheel.name, platform)))
     wheels = sorted(f"./wheels/{wheel.name}" for wheel in (package / "wheels").iterdir())
-    platforms = "" if platform == PLAIN else f'platforms = ["{platform}"]\n'
-    return f"{platforms}wheels = {json.dumps(wheels, indent=2)}\n\n"
+    return f'platforms = ["{platform}"]\nwheels = {json.dumps(wheels, indent=2)}\n\n'
 
 
 def name_for_blender(name: str, platform: str) -> str:

@@ -5,7 +5,7 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
-import chardet
+from chardet import detect
 from chardet.registry import lookup_encoding
 
 from ..errors import MienError, Warn, located, quoted
@@ -97,7 +97,7 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
 
 def _encoding(stored: bytes, path: Path) -> str:
     candidates = [*_ENCODINGS, *_declared_encoding(stored)]
-    found = chardet.detect(
+    found = detect(
         stored,
         max_bytes=len(stored) or 1,
         include_encodings=candidates,

@@ -22,9 +22,9 @@ def label(name: str) -> str:
 
 # These are what a piece of a head can be, each with the words that the interface has for it.
 PART_ROLES = {
-    "auto": "Let Mien Decide",
-    "skin": "Moves with the Skin",
-    "head": "Rigid on the Head",
+    "auto": "Automatic",
+    "skin": "Skin",
+    "head": "Rigid",
     "eye": "Eyeball",
     "lashes": "Lashes",
     "upper_teeth": "Upper Teeth",

@@ -16,6 +16,7 @@ _BEARINGS = np.radians(np.linspace(-80, 80, 17))
 _HALF_WIDTH, _DEPTH, _HALF_HEIGHT, _MAX_PART_SIZE = 40, 80, 34, 130
 _ARCH_AXIS_DEPTH, _CROWN_HEIGHT = 45, 9
 _TONGUE_PROBE_DEPTHS, _MAX_TONGUE_DROP, _MAX_TONGUE_WIDTH = (32, 40, 25), 25, 56
+_MIN_ROW_WIDTH = 15.0
 _LIP_LINING = 11.0  # The inside of a lip runs this far before the gums begin.
 _BITE_DROP, _BITE_SLOPE, _FRONT_TEETH_DEPTH = 1.0, 0.06, 30
 
@@ -25,7 +26,11 @@ def is_in_mouth(points: Floats, lips: Opening, skin: SurfaceBVH) -> bool:
     x, y, z = centre - lips.middle
     in_reach = abs(x) < _HALF_WIDTH and 0 < y < _DEPTH and abs(z) < _HALF_HEIGHT
     is_small = np.ptp(points, axis=0).max() < _MAX_PART_SIZE
-    is_behind_lips = points[:, 1].min() > lips.middle[1] - _LIP_THICKNESS
+    # A stuck-on nose may be rooted deep in the head, but its tip stands out in front of the skin.
+    tip = points[points[:, 1].argmin()]
+    is_behind_lips = (
+        tip[1] > lips.middle[1] - _LIP_THICKNESS or skin.hit(tip, (0, -1, 0)) is not None
+    )
     return (
         bool(in_reach and is_small and is_behind_lips)
         and skin.hit(centre, (0.1, -1, 0.1)) is not None
@@ -77,6 +82,7 @@ class Mouth:
         self.jaw = np.zeros(len(self.points))
         for island in self._islands:
             self.jaw[island] = self._jaw_share(island)
+        self._part_the_rows()
         self.jaw[roles == UPPER_TEETH], self.jaw[roles == LOWER_TEETH] = 0.0, 1.0
         self.jaw = np.maximum(self.jaw, self.tongue)
 
@@ -139,6 +145,15 @@ class Mouth:
             on_top = np.append(midline[z[midline] >= z[tip]], tip)
             self.tongue *= smoothstep(30, 20, self._surface.distance(on_top, 30))
             self.tongue *= smoothstep(z[tip] - 13, z[tip] - 4, z) * smoothstep(-3, -1, y - y[tip])
+
+    def _part_the_rows(self) -> None:
+        """Give a row of teeth to each jaw, even if both lie above the lips or both below."""
+        teeth = [island for island in self._islands if not self.tongue[island].any()]
+        rows = [island for island in teeth if np.ptp(self.points[island, 0]) > _MIN_ROW_WIDTH]
+        if len(rows) == 2 and np.ptp(self.jaw[np.concatenate(rows)]) == 0:
+            lower, upper = sorted(rows, key=lambda island: self.points[island, 2].mean())
+            if self.points[upper, 2].mean() - self.points[lower, 2].mean() > _BITE_DROP:
+                self.jaw[lower], self.jaw[upper] = 1.0, 0.0
 
     def _jaw_share(self, island: Ints) -> Floats | float:
         _, back, height = (self.points[island] - self._lips).T

@@ -23,6 +23,7 @@ _TONGUE_LENGTH, _TONGUE_ARCH_DEPTH, _TONGUE_ARCH_WIDTH = 55.0, 28.0, 16.0
 # Closed lids and lips pass each other by this much, so that no gap shows between their vertices.
 _LID_OVERLAP, _LIP_OVERLAP = 0.7, 0.8
 _LIP_CLOSING_REACH, _CORRECTIVE_REACH, _CORRECTIVE_UPPER_SHARE = 18.0, 25.0, 0.3
+_DRAWN_LID_OVERLAP = 0.12  # A large eye has long edges, so this is a share of its height.
 _OPEN_AT_REST = 3.0
 _DRAWN_REACH = 0.8  # This is a share of the feature's own width.
 _MOUTH_SCALE_REACH, _EYE_SCALE_REACH = 50.0, 18.0
@@ -122,7 +123,8 @@ def _fitted(head: Head, shape: Shape, motion: TemplateShape, side: str, scale: F
         if any(cutout.name == f"eye.{side}" for cutout in head.cutouts):
             skin *= 0.0
         elif head.eyeballs[side].vertices.size:
-            skin += lids.closing(skin, closure["upper"], 0.5 * lids.width, _LID_OVERLAP)
+            overlap = _DRAWN_LID_OVERLAP * lids.height if head.is_stylised else _LID_OVERLAP
+            skin += lids.closing(skin, closure["upper"], 0.5 * lids.width, overlap)
         else:
             skin = sealed_lids.closed(head.skin.points, lids, closure["upper"])
     if closure := shape.recipe.get("close lips"):

@@ -50,9 +50,8 @@ def test_an_anime_face_is_found_where_its_artists_keys_move(shared, monkeypatch,
         assert lengths(one - other) < 0.015
     probe = Probe(face)
     assert probe.rest[probe.vertex["3.1"], 2] - probe.rest[probe.vertex["3.3"], 2] > 15
-    checks = {own.check: own for own in api.check_rig(face)}
-    assert all(checks[name].passed for name in ("lip seal", "showing through", "symmetry"))
-    assert checks["lid gap"].value <= (0.5 if has_models else 2.5)
+    assert not failed_checks(face) & {"lid gap", "lip seal", "showing through", "symmetry"}
+    assert {"upper_teeth", "lower_teeth", "tongue"} <= {role for *_, role in parts_of(face)}
 
 
 @pytest.mark.parametrize("name", ["crimsom", "kaykit_rogue"])

@@ -47,6 +47,8 @@ keys, scene = bpy.context.object.data.shape_keys.key_blocks, bpy.context.scene
 frames = range(1, scene.frame_end)
 most = lambda name: max(scene.frame_set(frame) or keys[name].value for frame in frames)
 print("opens", most("AU26") > 0.1, "closes", most("viseme_PP") > 0.9)
+pathlib.Path(out + ".fml").write_bytes("<!-- Zoë's café --><wait duration='1s'/>".encode("cp1252"))
+bpy.ops.mien.import_fml(filepath=out + ".fml")
 bpy.ops.mien.save_character(name="Jo")
 print("own folder unchanged", files() == installed)
 bpy.ops.preferences.addon_disable(module="bl_ext.user_default.mien")
@@ -79,6 +81,7 @@ def bare_python(tmp_path):
     )
     for path in (blender, numpy, *numpy.parent.glob("numpy.libs")):
         (packages / path.name).symlink_to(path)
+    (packages / "chardet.py").write_text('__version__ = "5.1.0"')  # Debian's Blender has this one.
     return tmp_path / "bare" / "bin" / "python"
 
 

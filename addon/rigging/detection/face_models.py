@@ -28,11 +28,11 @@ _GRIDS = ((16, 2), (8, 6))  # The finder guesses so many times in each cell of t
 def _network(name: str) -> Any:
     """Return a model, or None in the zip that has no OpenCV."""
     try:
-        cv2 = importlib.import_module("cv2")
-    except ImportError:
+        read = importlib.import_module("cv2").dnn.readNetFromTFLite
+    except (ImportError, AttributeError):  # A Linux distribution's own OpenCV may be too old.
         return None
     # OpenCV cannot open a path that is not ASCII on Windows, so it is given the bytes.
-    return cv2.dnn.readNetFromTFLite(np.fromfile(BUILT / f"{name}.tflite", np.uint8))
+    return read(np.fromfile(BUILT / f"{name}.tflite", np.uint8))
 
 
 def is_available() -> bool:

@@ -92,7 +92,9 @@ class MIEN_PT_rig(SidebarPanel):
         for name, material, role in parts[:_MAX_PARTS]:
             row = layout.split(factor=0.5, align=True)
             is_whole = len({own for other, own, _ in parts if other == name}) == 1
-            row.label(text=name if is_whole else material or name, translate=False)
+            # Exporters begin a material's name with codes, which would fill the narrow column.
+            label = re.sub(r"^([A-Za-z]?\d+_)+(?=.)", "", name if is_whole else material or name)
+            row.label(text=label, translate=False)
             picker: Any = row.operator_menu_enum("mien.set_part", "role", text=PART_ROLES[role])
             picker.part, picker.material, picker.taken_for = name, material, role
         layout.separator()
