@@ -170,9 +170,9 @@ def test_every_operator_that_changes_the_file_is_one_undo_step(bare_face, tmp_pa
         "remove_line": {"strip": "Ma"},
         "frame_face": {},
         "load_mapping": {"filepath": str(mapping)},
-        "paint_region": {},
         "remove_rig": {},
         "add_head": {"sets": {"VISEMES"}},
+        "paint_region": {},
     }
     with_undo = {cls.bl_idname[5:] for cls in _operators() if "UNDO" in cls.bl_options}
     # These need a window, a head that lacks something, or a render, and are tried elsewhere.
@@ -184,8 +184,6 @@ def test_every_operator_that_changes_the_file_is_one_undo_step(bare_face, tmp_pa
     for name, properties in presses.items():
         if name.endswith("_line") and not decoding.HAS_SOUND:
             continue
-        if name == "remove_rig":
-            bpy.ops.object.mode_set("EXEC_DEFAULT", True, mode="OBJECT")
         before = _state()
         getattr(bpy.ops.mien, name)("EXEC_DEFAULT", True, **properties)
         after = _state()

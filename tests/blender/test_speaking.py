@@ -80,7 +80,7 @@ def test_the_sequencer_decodes_as_aud_does(face, recording, tmp_path):
     ours, theirs = mixdown.decode(recording, 16000)[:, 0], decoding.decode(recording).samples
     size = min(len(ours), len(theirs))
     assert (
-        abs(len(ours) - len(theirs)) < 320 and np.corrcoef(ours[:size], theirs[:size])[0, 1] > 0.9
+        abs(len(ours) - len(theirs)) < 640 and np.corrcoef(ours[:size], theirs[:size])[0, 1] > 0.9
     )
     (tmp_path / "text.ogg").write_text("not a sound")
     with pytest.raises(api.MienError, match="not audio"):

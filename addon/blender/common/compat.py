@@ -185,6 +185,11 @@ def strips_beside(scene: Scene, strip: Any) -> Any:
     return getattr(meta, "strips" if _HAS_SLOTS else "sequences") if meta else strips_of(scene)
 
 
+def is_retimed(strip: Any) -> bool:
+    """Before 4.4 Python cannot see a sound strip's retiming keys."""
+    return bool(getattr(strip, "retiming_keys", ()))
+
+
 def is_end_trimmed(strip: Any) -> bool:
     """Say whether a frame or more is cut from the end. Blender itself trims a part of one."""
     if STRIP_START == "content_start":

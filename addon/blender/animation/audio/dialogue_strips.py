@@ -56,7 +56,7 @@ def audible(scene: Scene, face: Object, start: int) -> Iterator[tuple[Any, Place
 
 def retiming_warnings(scene: Scene, face: Object) -> Iterator[str]:
     for strip, _ in audible(scene, face, scene.frame_start):
-        if strip.retiming_keys:
+        if compat.is_retimed(strip):
             yield f"the strip '{strip.name}' is retimed, but the lips keep its original speed"
 
 

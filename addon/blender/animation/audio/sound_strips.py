@@ -117,7 +117,7 @@ def _is_edited(strip: Any, frame: int | None) -> bool:
         or compat.is_end_trimmed(strip)
         or getattr(strip, "sound_offset", 0)
         or strip.modifiers
-        or strip.retiming_keys
+        or compat.is_retimed(strip)
         or strip.parent_meta()
         or any(curve.data_path.startswith(strip.path_from_id()) for curve in curves)
     )
