@@ -21,15 +21,19 @@ def target_names(mesh: dict[str, Any]) -> list[str]:
     return mesh.get("extras", {}).get("targetNames", [])
 
 
+def read_gltf(path: Path) -> tuple[dict[str, Any], bytes | None]:
+    """Return a file's JSON, and the buffer that follows it if the file is binary."""
+    if (stored := path.read_bytes())[:4] != b"glTF":
+        return json.loads(stored), None
+    (size,) = struct.unpack_from("<I", stored, 12)
+    return json.loads(stored[20 : 20 + size]), stored[28 + size :]
+
+
 class Document:
     def __init__(self, path: Path) -> None:
-        self._path, stored = path, path.read_bytes()
-        self._is_binary = stored[:4] == b"glTF"
-        if self._is_binary:
-            (size,) = struct.unpack_from("<I", stored, 12)
-            self.json, buffer = json.loads(stored[20 : 20 + size]), stored[28 + size :]
-        else:
-            self.json = json.loads(stored)
+        self._path, (self.json, buffer) = path, read_gltf(path)
+        self._is_binary = buffer is not None
+        if buffer is None:
             buffer = self._buffer_file().read_bytes()
         views = self.json["bufferViews"]
         self._views = [

@@ -3,7 +3,6 @@
 The file lists their checksums in its `asset.extras`, by which the next export knows its own.
 """
 
-import json
 import os
 import struct
 from collections.abc import Collection
@@ -12,6 +11,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from ..errors import Warn, located
+from .gltf_document import read_gltf
 from .output_files import checksum, free_name
 
 _ENTRY = "mien_files"
@@ -44,11 +44,7 @@ def settle(
 def _own_files(path: Path) -> dict[str, str]:
     """Return the side files of the glTF file that is about to be replaced, with their checksums."""
     try:
-        with path.open("rb") as file:
-            header = file.read(20)
-            is_binary = header[:4] == b"glTF"
-            size = struct.unpack_from("<I", header, 12)[0] if is_binary else -1
-            document = json.loads(file.read(size) if is_binary else header + file.read())
+        document, _ = read_gltf(path)
         own = dict(document["asset"].get("extras", {}).get(_ENTRY, {}))
         # Its buffer is a part of it, whoever wrote that.
         buffer = path.with_suffix(".bin")

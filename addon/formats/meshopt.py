@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from ..errors import MienError
+from .gltf_document import read_gltf
 
 _EXTENSIONS = ("EXT_meshopt_compression", "KHR_meshopt_compression")
 _MAX_BYTES = 2**31
@@ -17,7 +18,7 @@ _MAX_BYTES = 2**31
 def unpacked(path: Path, folder: Path) -> Path:
     """Return the file itself, or if it is compressed, a plain copy that is written in `folder`."""
     try:
-        document, own_buffer = _read(path)
+        document, own_buffer = read_gltf(path)
         is_packed = set(_EXTENSIONS) & set(document.get("extensionsUsed", ()))
     except (ValueError, TypeError, AttributeError, struct.error):
         return path  # Blender's importer says what is wrong with it.
@@ -31,7 +32,9 @@ def unpacked(path: Path, folder: Path) -> Path:
         ) from error
     try:
         plain = _plain_buffer(
-            document, [_buffer(own, own_buffer, path) for own in document["buffers"]], decoder
+            document,
+            [_buffer(own, own_buffer or b"", path) for own in document["buffers"]],
+            decoder,
         )
     except (ValueError, LookupError, TypeError, RuntimeError) as error:
         raise MienError(f"its meshopt data is damaged: {error}", path) from error
@@ -44,13 +47,6 @@ def unpacked(path: Path, folder: Path) -> Path:
             image["uri"] = quote(str(path.absolute().parent / unquote(image["uri"])))
     (copy := folder / f"{path.stem}.gltf").write_text(json.dumps(document), encoding="utf-8")
     return copy
-
-
-def _read(path: Path) -> tuple[dict[str, Any], bytes]:
-    if (stored := path.read_bytes())[:4] != b"glTF":
-        return json.loads(stored), b""
-    (size,) = struct.unpack_from("<I", stored, 12)
-    return json.loads(stored[20 : 20 + size]), stored[28 + size :]
 
 
 def _buffer(entry: dict[str, Any], own: bytes, path: Path) -> bytes:
