@@ -170,6 +170,7 @@ def test_every_operator_that_changes_the_file_is_one_undo_step(bare_face, tmp_pa
         "remove_line": {"strip": "Ma"},
         "frame_face": {},
         "load_mapping": {"filepath": str(mapping)},
+        "remove_rig": {},
         "add_head": {"sets": {"VISEMES"}},
         "paint_region": {},
     }
@@ -178,7 +179,6 @@ def test_every_operator_that_changes_the_file_is_one_undo_step(bare_face, tmp_pa
     assert with_undo - presses.keys() == {
         "adopt", "fix_mouth", "place_points", "gamepad", "drag_board",
         "contact_sheet", "render_frames", "render_video",
-        "remove_rig",  # Undoing it sometimes leaves a mesh unparented, for a cause not yet known.
     }  # fmt: skip
     bpy.ops.ed.undo_push()
     for name, properties in presses.items():
@@ -268,3 +268,12 @@ def test_every_operator_and_property_has_a_tooltip():
         )
         bare += [f"{cls.__name__}.{prop.identifier}" for prop in shown if not prop.description]
     assert not bare, " ".join(bare)
+
+
+def test_undoing_remove_rig_mends_a_mesh_that_blender_ties_to_itself(face):
+    bpy.ops.ed.undo_push()
+    for _ in range(4):  # Whether Blender slips depends on where it finds free memory.
+        bpy.ops.mien.remove_rig("EXEC_DEFAULT", True)
+        bpy.ops.ed.undo()
+        for mesh in (obj for obj in bpy.data.objects if obj.type == "MESH"):
+            assert mesh.parent == mesh.modifiers[0].object == bpy.data.objects["Mien Face Rig"]

@@ -18,7 +18,7 @@ from ..common import meshes, stored
 from ..common.access import mesh_of, required, shape_keys_of, view_layer
 from ..common.usage import actions_of
 from . import armature as bones
-from . import landmark_empties, mirror, original_mesh, region_groups
+from . import landmark_empties, mirror, original_mesh, region_groups, undo_repair
 from .head_finding import HeadSelection, find_head
 
 
@@ -51,6 +51,8 @@ def remove_rig(character: Character, sculpted_too: bool, warn: Warn) -> None:
         bpy.data.batch_remove(
             [*added, *(mesh_of(mesh) for mesh in added if mesh_of(mesh).users == 1)]
         )
+    if armature and is_made and not stays:
+        undo_repair.watch(armature, parts)
     region_groups.forget(face, warn)
     stored.RIG.erase(face)
     for mesh in parts:
