@@ -140,11 +140,11 @@ def set_bones(
     head: str | None = None,
     neck: str | None = None,
     jaw: str | None = None,
-    left_eye: str | None = None,
-    right_eye: str | None = None,
+    eye_left: str | None = None,
+    eye_right: str | None = None,
 ) -> None:
     """Choose bones by name. None leaves one as it is, and "" lets Mien choose it again."""
-    given = {"head": head, "neck": neck, "jaw": jaw, "eye.L": left_eye, "eye.R": right_eye}
+    given = {"head": head, "neck": neck, "jaw": jaw, "eye.L": eye_left, "eye.R": eye_right}
     if (armature := armature_of(character or found_character(None).face)) is None:
         raise MienError("this character has no armature")
     choose_bones(armature, {role: name for role, name in given.items() if name is not None})

@@ -70,6 +70,8 @@ class Cutout:
         above = z - np.polyval(np.polyfit(across, z, 2), across)
         part = np.interp(above, [above.min(), above.max()], [0, 1])[:, None]
         size = _EXAGGERATION * max(np.ptp(x) / np.ptp(top[:, 0]), 1.0)
+        # Lips that press together must leave the piece some thickness, or it would turn over.
+        upper[:, 2] = np.maximum(upper[:, 2], lower[:, 2] - 0.5 * np.ptp(above) / size)
         return (lower + (upper - lower) * part) * [0.5 * size, 0, size]
 
 

@@ -1,6 +1,6 @@
 """Finds the eyeballs among a head's loose parts, and keeps the lids outside them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from ..maths import Floats, Ints, lengths, smoothstep
 
 _LID_THICKNESS = 1.8
 _RADIUS_PER_LID_WIDTH = 0.55
+_CARD_MARGIN = np.array([1.0, 5.0, 1.0])
 _CORNEA_EDGE, _CORNEA_PEAK = 0.75, 0.15  # These are fractions of the radius, off the eye's axis.
 
 
@@ -72,6 +73,19 @@ def chosen_eyeball(points: Floats, islands: list[Ints], lid_width: float) -> Eye
     return Eyeball(
         centre, radius, max(float(centre[1] - points[vertices, 1].min() - radius), 0.0), vertices
     )
+
+
+def with_highlights(ball: Eyeball, points: Floats, islands: list[Ints]) -> Eyeball:
+    """Add the cards that lie wholly over a drawn iris, which would else be taken for lashes."""
+    if not ball.vertices.size:
+        return ball
+    low, high = (end(points[ball.vertices], axis=0) for end in (np.min, np.max))
+    own = [
+        island
+        for island in islands
+        if ((points[island] > low - _CARD_MARGIN) & (points[island] < high + _CARD_MARGIN)).all()
+    ]
+    return replace(ball, vertices=np.unique(np.concatenate([ball.vertices, *own])))
 
 
 def _sphere(points: Floats, fallback_radius: float) -> tuple[Floats, float]:

@@ -8,9 +8,11 @@ from ..maths import Floats, Ints, Mask, lengths, smoothstep
 from ..model import point_names as fp
 from ..model.feature_points import FEATURE_POINTS, Landmarks
 from .attachments import Attachments
+from .bvh import SurfaceBVH
 from .cutouts import find_cutouts
-from .eyeballs import Eyeball, chosen_eyeball, find_eyeball
+from .eyeballs import Eyeball, chosen_eyeball, find_eyeball, with_highlights
 from .fit import Fit
+from .lids import Lids
 from .mouth import Mouth, is_in_mouth, joined_teeth
 from .part_roles import (
     AUTO,
@@ -102,6 +104,8 @@ class Head:
                 if chosen
                 else find_eyeball(self.points, free, lids.middle, lids.width)
             )
+            if lids.height > _TALL_EYE:
+                self.eyeballs[side] = ball = with_highlights(ball, self.points, free)
             self.roles[ball.vertices] = EYE
             taken = set(ball.vertices.tolist())
             parts = [part for part in parts if part[0] not in taken]
@@ -139,6 +143,15 @@ class Head:
     def is_stylised(self) -> bool:
         """Whether it is drawn, not lifelike, so that wrinkles would look out of place on it."""
         return bool(self.cutouts) or self.lids["L"].height > _TALL_EYE
+
+    @cached_property
+    def lid_motions(self) -> dict[str, Lids]:
+        triangles, found = self.placement.surface.triangles, {}
+        for side, ball in self.eyeballs.items():
+            own = triangles[np.isin(triangles[:, 0], ball.vertices)]
+            seen = SurfaceBVH(self.points, own) if len(own) else None
+            found[side] = Lids(self.skin, self.lids[side], ball, seen)
+        return found
 
     @cached_property
     def is_coarse(self) -> bool:
@@ -226,7 +239,7 @@ class Head:
                 "opening" in mouth_lacks
             ),
             "the mouth is empty, with no teeth or tongue (Fix Mouth adds them)": is_empty,
-            "no eyeballs were found, so gaze will not show": not any(
+            "no eyeballs were found, so gaze will hardly show": not any(
                 eyeball.vertices.size for eyeball in self.eyeballs.values()
             ),
             "no tongue was found, so its keys were left out": (

@@ -6,9 +6,10 @@ from functools import partial
 import numpy as np
 
 from ..maths import Floats, lengths, smoothstep
+from ..model import point_names as fp
 from ..model.units import SHAPES, Shape
 from ..rotations import about_axis
-from . import sealed_lids
+from .appearance_checks import roughness
 from .fit import template_openings
 from .head import Head, template_jaw_shares
 from .muscles import NO_FOLDS, sculpt
@@ -23,7 +24,9 @@ _TONGUE_LENGTH, _TONGUE_ARCH_DEPTH, _TONGUE_ARCH_WIDTH = 55.0, 28.0, 16.0
 # Closed lids and lips pass each other by this much, so that no gap shows between their vertices.
 _LID_OVERLAP, _LIP_OVERLAP = 0.7, 0.8
 _LIP_CLOSING_REACH, _CORRECTIVE_REACH, _CORRECTIVE_UPPER_SHARE = 18.0, 25.0, 0.3
-_DRAWN_LID_OVERLAP = 0.12  # A large eye has long edges, so this is a share of its height.
+_BROW_MIDDLES = {"L": fp.LEFT_BROW_MIDDLE, "R": fp.RIGHT_BROW_MIDDLE}
+_CLEAN_LID = 3.2  # This is in degrees of roughness.
+_CORNER_LIFT = 0.9
 _OPEN_AT_REST = 3.0
 _DRAWN_REACH = 0.8  # This is a share of the feature's own width.
 _MOUTH_SCALE_REACH, _EYE_SCALE_REACH = 50.0, 18.0
@@ -94,7 +97,7 @@ def _drawn_reaches(head: Head) -> dict[str, Floats]:
 
 
 def _sculpted(head: Head, name: str) -> TemplateShape:
-    return sculpt(name, NO_FOLDS if head.is_stylised else head.spacing)
+    return sculpt(name, NO_FOLDS if head.is_stylised or head.is_coarse else head.spacing)
 
 
 def _local_scale(head: Head) -> Floats:
@@ -111,6 +114,31 @@ def _local_scale(head: Head) -> Floats:
     return scale
 
 
+def _with_closed_lids(head: Head, skin: Floats, side: str, upper_share: float) -> Floats:
+    if any(cutout.name == f"eye.{side}" for cutout in head.cutouts):
+        return 0 * skin
+    opening, lids, points = head.lids[side], head.lid_motions[side], head.skin.points
+    # The template's own blink unfolds the lid's crease, and is best wherever it comes out clean.
+    if head.eyeballs[side].vertices.size and not head.is_stylised:
+        carried = skin + opening.closing(skin, upper_share, 0.5 * opening.width, _LID_OVERLAP)
+        if opening.height < _OPEN_AT_REST or roughness(head.skin, carried, opening) < _CLEAN_LID:
+            return carried
+    brow = points[head.fit.landmarks[_BROW_MIDDLES[side]]]
+    return lids.closing(upper_share, brow) + skin * (1 - lids.share(points))[:, None]
+
+
+def _lifted_in_an_arc(head: Head, skin: Floats, side: str, reach: float) -> Floats:
+    """Return Z offsets by which the lips curve evenly once both sides are used, and make no V."""
+    corner = head.fit.landmarks[fp.LEFT_MOUTH_CORNER if side == "L" else fp.RIGHT_MOUTH_CORNER]
+    centre, lips = head.lips.middle[0], head.lips
+    along = (head.skin.points[:, 0] - centre) / (head.skin.points[corner, 0] - centre)
+    middle = 2 * lips.upper.sample(skin, lips.middle[:1])[0, 2]
+    arc = middle + (_CORNER_LIFT * skin[corner, 2] - middle) * np.minimum(along**2, 1)
+    near = smoothstep(reach * lips.width, 0.06 * lips.width, lips.distance)
+    near *= smoothstep(1.7, 1.0, np.abs(along))
+    return skin[:, 2] + near * (arc * smoothstep(-0.7, 0.7, along) - skin[:, 2])
+
+
 def _fitted(head: Head, shape: Shape, motion: TemplateShape, side: str, scale: Floats) -> Floats:
     # The jaw's part is rigid, and is applied afresh, so that chin and teeth stay together.
     of_jaw = template_jaw_shares()[:, None] * motion.of_jaw(template().surface.points)
@@ -119,14 +147,9 @@ def _fitted(head: Head, shape: Shape, motion: TemplateShape, side: str, scale: F
     mouth = head.jaw_scale * head.mouth.jaw[:, None] * motion.of_jaw(head.mouth.points)
 
     if closure := shape.recipe.get("close lids"):
-        lids = head.lids[side]
-        if any(cutout.name == f"eye.{side}" for cutout in head.cutouts):
-            skin *= 0.0
-        elif head.eyeballs[side].vertices.size:
-            overlap = _DRAWN_LID_OVERLAP * lids.height if head.is_stylised else _LID_OVERLAP
-            skin += lids.closing(skin, closure["upper"], 0.5 * lids.width, overlap)
-        else:
-            skin = sealed_lids.closed(head.skin.points, lids, closure["upper"])
+        skin = _with_closed_lids(head, skin, side, closure["upper"])
+    if reach := shape.recipe.get("arc"):
+        skin[:, 2] = _lifted_in_an_arc(head, skin, side, reach)
     if closure := shape.recipe.get("close lips"):
         closing = partial(
             head.lips.closing,
@@ -162,15 +185,13 @@ def _fitted(head: Head, shape: Shape, motion: TemplateShape, side: str, scale: F
         )
         mouth += head.mouth.tongue[:, None] * (along * way + arch[:, None] * [0, 0, 1])
 
-    if (head.is_coarse or head.is_stylised) and not shape.recipe.keys() & {
-        "close lids",
-        "close lips",
-    }:
-        skin = unflipped(head.skin, skin)
     near, lips = head.round_the_mouth
     skin[near] += head.mouth.lips_pushed_out(lips, skin[near], head.jaw_shares[near])
     for eyeball in (ball for ball in head.eyeballs.values() if ball.vertices.size):
         eyeball.keep_out(head.skin.points, skin)
+    is_rough = head.is_coarse or head.is_stylised or head.lips.is_sealed
+    if is_rough and "close lids" not in shape.recipe:
+        skin = unflipped(head.skin, skin, may_smooth="close lips" not in shape.recipe)
     skin[lengths(skin) < 0.01] = 0.0
     offsets = head.whole(skin, mouth)
     for cutout in head.cutouts:

@@ -8,13 +8,16 @@ import numpy as np
 from ..maths import Floats, Ints, lengths, normalised
 from ..model import point_names as fp
 from ..model.channels import Pose
+from ..model.feature_points import RIGHT_OF
 from ..model.units import SHAPES
+from .appearance_checks import lid_roughness, upper_lip_share
 from .bvh import SurfaceBVH
 from .cutouts import Cutout
 from .head import Head
 from .openings import Opening
 
 _MAX_GAP, _MAX_ASYMMETRY = 0.5, 0.25
+_MAX_ROUGHNESS, _MIN_UPPER_LIP = 4.5, 0.5
 _TWIN_GAP = 0.2
 _DRAWN_LINE = 0.2  # A drawn eye is shut when it is no taller than this share of its open height.
 # These lie clear of the openings, where a mirrored place might land on the other lip or lid.
@@ -69,6 +72,8 @@ def inspect(
     for row, place in enumerate(mirrored):
         if (gaps := lengths(head.skin.points - place)).min() < _TWIN_GAP:
             right.vertices[row] = gaps.argmin()
+        elif head.cutouts:
+            right.vertices[row] = head.fit.landmarks[RIGHT_OF[_SYMMETRY_POINTS[row]]]
     for channel in channels:
         if (offsets := offsets_of({channel: 1.0})) is not None:
             skin = offsets[head.placement.is_skin]
@@ -80,6 +85,8 @@ def inspect(
     return [
         _gap("lid gap", head, eyes, offsets_of({"AU45_L": 1.0, "AU45_R": 1.0}), "a blink"),
         _gap("lip seal", head, mouth, offsets_of({"viseme_PP": 1.0}), "viseme_PP"),
+        _lid_shape(head, offsets_of({"AU45_L": 1.0, "AU45_R": 1.0})),
+        _smile(head, offsets_of({"AU12_L": 1.0, "AU12_R": 1.0})),
         _count("showing through", showing, "eyeball or tooth vertices outside the skin"),
         _count("flipped faces", flipped, "faces turned over"),
         _symmetry(at_landmarks),
@@ -104,6 +111,20 @@ def _gap(
         return Finding(check, gap <= _MAX_GAP, gap, f"{gap:.1f} mm open on {pose}")
     gap = max(_seen_height(head, opening, behind, offsets) for opening, behind in openings)
     return Finding(check, gap <= _MAX_GAP, gap, f"{gap:.1f} mm open on {pose}")
+
+
+def _lid_shape(head: Head, offsets: Floats | None) -> Finding:
+    if offsets is None or (degrees := lid_roughness(head, offsets)) is None:
+        return Finding("lid shape", True, None, "no lids to measure")
+    summary = f"shut lids are uneven by {degrees:.0f} degrees"
+    return Finding("lid shape", degrees <= _MAX_ROUGHNESS, degrees, summary)
+
+
+def _smile(head: Head, offsets: Floats | None) -> Finding:
+    if offsets is None or (share := upper_lip_share(head, offsets)) is None:
+        return Finding("smile", True, None, "no upper lip to measure")
+    summary = f"a full smile shows {share:.0%} of the upper lip"
+    return Finding("smile", share >= _MIN_UPPER_LIP, share, summary)
 
 
 def _excess_height(piece: Cutout, offsets: Floats, allowed_share: float) -> float:

@@ -48,18 +48,26 @@ class Mirror:
         return bool(np.abs(values[self._twins] - values)[self._has_twin[:, 0]].max() < 0.05)
 
 
-def unflipped(skin: Surface, offsets: Floats) -> Floats:
-    """Smooth the offsets round each face that showed its front, and would show its back."""
+def unflipped(skin: Surface, offsets: Floats, may_smooth: bool) -> Floats:
+    """Even out the offsets of each face that showed its front, and would show its back.
+
+    Smoothing looks better, but would part lips that have to meet.
+    """
     before = _facing(skin.points[skin.triangles])
-    outward = np.sign(before[skin.points[skin.triangles[:, 0], 1] < 0].sum())
-    was_seen = outward * before > 0.2
-    for _ in range(_PASSES):
-        triangles = skin.triangles[was_seen]
-        if not (is_over := outward * _facing((skin.points + offsets)[triangles]) < -0.1).any():
+    outward = np.sign((before * skin.areas)[skin.points[skin.triangles[:, 0], 1] < 0].sum())
+    triangles = skin.triangles[
+        (outward * before > 0.2) & offsets.any(axis=1)[skin.triangles].any(axis=1)
+    ]
+    for number in range(2 * _PASSES):
+        if not len(over := triangles[outward * _facing((skin.points + offsets)[triangles]) < -0.1]):
             break
-        amount = np.zeros(len(offsets))
-        amount[triangles[is_over]] = 0.5
-        offsets = skin.smoothed(offsets, 1, amount)
+        if may_smooth and number < _PASSES:
+            amount = np.zeros(len(offsets))
+            amount[over] = 0.5
+            offsets = skin.smoothed(offsets, 1, amount)
+        else:
+            offsets = offsets.copy()
+            offsets[over] += 0.25 * (offsets[over].mean(axis=1, keepdims=True) - offsets[over])
     return offsets
 
 

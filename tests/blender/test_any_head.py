@@ -10,8 +10,11 @@ from addon.blender.common import meshes
 from addon.blender.io import open_save
 from addon.blender.rig.head_finding import find_head
 from addon.maths import lengths, transformed
+from addon.model.feature_points import IBUG
 from addon.rigging import detection
 from addon.rigging.detection import face_models
+from addon.rigging.detection.guided import PROMPTS, preview
+from addon.rigging.template import template
 from tools.benchmark_heads import open_head
 
 from .probes import Probe, said, vertices, with_material
@@ -169,7 +172,7 @@ def test_a_part_can_be_chosen_by_its_material(face):
 
 
 def test_the_bones_can_be_chosen(face):
-    api.set_bones(face, head="neck", left_eye="eye.R", right_eye="eye.L")
+    api.set_bones(face, head="neck", eye_left="eye.R", eye_right="eye.L")
     api.pose({"head_yaw": 30})
     bones = face.parent.pose.bones
     assert any(bones["neck"].rotation_euler) and not any(bones["head"].rotation_euler)
@@ -198,3 +201,28 @@ def test_an_fbx_with_a_light_opens(tmp_path):
     bpy.ops.export_scene.fbx(filepath=str(tmp_path / "a.fbx"))
     api.open_head(tmp_path / "a.fbx")
     assert sorted(obj.type for obj in bpy.data.objects) == ["LIGHT", "MESH"]
+
+
+def test_a_coarse_real_lid_shuts_evenly_and_the_check_sees_saw_teeth(shared):
+    face = rigged("rocketbox")
+    assert not failed_checks(face) & {"lid gap", "lid shape", "smile"}
+    key = meshes.key_blocks(face)["AU45_L"]
+    points, travel = meshes.coordinates(key.points), lengths(meshes.key_offsets(key))
+    every_other = np.flatnonzero(travel > 0.3 * travel.max())[::2]
+    points[every_other] -= 0.5 * meshes.key_offsets(key)[every_other]
+    key.points.foreach_set("co", points.ravel())
+    assert "lid shape" in failed_checks(face)
+
+
+def test_real_carved_eyes_move_a_little_with_the_gaze(shared):
+    face = rigged("nefertiti")
+    moves = Probe(face).moves({"gaze_yaw": 25})
+    assert 0.7 < moves[:, 0].max() < 4 and "movement" not in failed_checks(face)
+
+
+def test_the_outline_of_seven_clicks_lies_on_the_face():
+    matrix = np.array([[0, -2, 0, 5], [2, 0, 0, 1], [0, 0, 2, 0], [0, 0, 0, 1.0]])
+    places = {name: transformed(matrix, template().position(name)) for name in PROMPTS}
+    assert preview(dict([*places.items()][:6])) is None
+    wanted = transformed(matrix, np.array([template().position(name) for name in IBUG]))
+    assert preview(dict([*places.items()][:7])) == pytest.approx(wanted, abs=0.1)

@@ -11,6 +11,7 @@ from mathutils import Matrix, Vector
 from ...maths import Floats, lengths, transformed
 from ...model import point_names as fp
 from ...rigging.head import Head
+from ...rigging.part_roles import HEAD
 from ..common import compat, stored
 from ..common.access import armature_data, of_class, pose_bones, view_layer
 from ..common.meshes import get_weights, set_weights, weights_checksum
@@ -65,7 +66,11 @@ def bone_weights(head: Head, names: dict[str, str]) -> dict[str, Floats]:
         if name := names.get(f"eye.{side}"):
             weights[name] = np.zeros(len(head.points))
             weights[name][ball.vertices] = 1.0
-            weights[names["head"]][ball.vertices] = 0.0
+            if not ball.vertices.size:
+                weights[name] = head.lid_motions[side].gaze_shares(head.points) * (
+                    head.roles != HEAD
+                )
+            weights[names["head"]] *= 1 - weights[name]
     return weights
 
 

@@ -24,7 +24,7 @@ from .overlays import gizmos
 from .pose import gallery, library_operators, preview
 from .pose import operators as pose_operators
 from .pose import panel as pose_panel
-from .rig import adoption_operators, guided_placement, part_operators, rig_fields
+from .rig import adoption_operators, face_outline, guided_placement, part_operators, rig_fields
 from .rig import operators as rig_operators
 from .rig import panel as rig_panel
 from .script import import_operators
@@ -35,7 +35,7 @@ from .speech import panel as speech_panel
 
 # Panels appear in the order in which they are registered. A live session is stopped first.
 _MODULES = (
-    preview, rig_fields, marker_fields, gallery, menus, gizmos,
+    preview, rig_fields, marker_fields, gallery, menus, gizmos, face_outline,
     rig_operators, guided_placement, part_operators, adoption_operators, pose_operators,
     library_operators, affect_operators, speech_operators, script_operators, import_operators,
     output_operators,

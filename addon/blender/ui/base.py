@@ -134,23 +134,27 @@ class JobOperator(MienOperator, Interactive):
 
     def execute(self, context: Context) -> Status:
         try:
-            self._job = self.job(context)
+            job = self.job(context)
             if not self.interactive:
-                self.done(context, finish(self._job))
+                self.done(context, finish(job))
                 return {"FINISHED"}
         except MienError as error:
             return self.refuse(error)
+        self.start(context, job)
+        window_manager(context).modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def start(self, context: Context, job: Job[Any]) -> None:
+        self._job = job
         self._timer = window_manager(context).event_timer_add(
             0.25 if self.waits else 0.02, window=context.window
         )
-        window_manager(context).modal_handler_add(self)
-        return {"RUNNING_MODAL"}
 
     def modal(self, context: Context, event: Event) -> Status:
         status: Status = {"CANCELLED"}
         failure = None
         try:
-            status = self._step(context, event)
+            status = self.step(context, event)
         except MienError as error:
             failure = error
         except OSError as error:
@@ -166,7 +170,7 @@ class JobOperator(MienOperator, Interactive):
         if context.workspace:
             context.workspace.status_text_set(None)
 
-    def _step(self, context: Context, event: Event) -> Status:
+    def step(self, context: Context, event: Event) -> Status:
         if event.type == "ESC":
             self.report({"WARNING"}, "Stopped")
             return {"CANCELLED"}

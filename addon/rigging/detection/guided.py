@@ -5,12 +5,15 @@ import numpy as np
 from ...errors import MienError
 from ...maths import Floats, lengths, transformed
 from ...model import point_names as fp
-from ...model.feature_points import RIGHT_OF, Landmarks
+from ...model.feature_points import IBUG, RIGHT_OF, Landmarks
+from ..alignment import Warp, similarity
 from ..placement import Geometry, place
 from ..surface import welded
+from ..template import template
 from .apertures import MOUTH_REACH, margin_vertices, slit_contour
 from .symmetry import Plane, symmetry_planes
 
+_MIN_PREVIEW = 7
 PROMPTS = {
     fp.NOSE_TIP: "the tip of the nose",
     fp.NOSE_BRIDGE: "the top of the nose, between the eyes",
@@ -47,6 +50,20 @@ def from_clicks(face: Geometry, clicks: dict[str, Floats]) -> Landmarks:
     ):
         landmarks = landmarks | margin_vertices(bvh, lips, "mouth")
     return {name: int(placed.skin_sources[vertex]) for name, vertex in landmarks.items()}
+
+
+def preview(places: dict[str, Floats]) -> Floats | None:
+    """Return where the 68 iBUG points would lie, once the places so far say which way is left."""
+    if not places.keys() & RIGHT_OF or len(places) < _MIN_PREVIEW:
+        return None
+    source = np.array([template().position(name) for name in places])
+    to_face = similarity(np.array([*places.values()]), source)
+    target = transformed(to_face, np.array([*places.values()]))
+    lone = [name in RIGHT_OF and RIGHT_OF[name] not in places for name in places]
+    source, target = (np.vstack([own, own[lone] * [-1, 1, 1]]) for own in (source, target))
+    warp = Warp(source, target, np.full(len(source), 0.3))
+    outline = warp(np.array([template().position(name) for name in IBUG]))
+    return transformed(np.linalg.inv(to_face), outline)
 
 
 def _middle_plane(face: Geometry, midline: Floats) -> Plane:

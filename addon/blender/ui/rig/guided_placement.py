@@ -6,27 +6,24 @@ import bpy
 from bpy.types import Context, Event, Object, SpaceView3D
 
 from ....errors import MienError
-from ....jobs import finish
+from ....jobs import Job
 from ....model import point_names as fp
 from ....model.feature_points import IBUG
 from ...common.access import required, scene_of
 from ...settings.rig import sets_property
-from ..base import MienOperator, Status
+from ..base import JobOperator, Status
 from ..context import ui_scale, window_manager
+from . import face_outline
 
 if TYPE_CHECKING:
     from ....maths import Floats
 
-# The diagram's lines are runs of iBUG points: jaw, brows, nose, eyes and lips.
-_STROKES = (
-    range(17), range(17, 22), range(22, 27), range(27, 31), range(31, 36),
-    [*range(36, 42), 36], [*range(42, 48), 42], [*range(48, 60), 48], range(60, 65),
-)  # fmt: skip
 _NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "NUMPAD", "TRACKPAD", "NDOF", "MOUSE")
+_HINT = "Click: place    Backspace: back    Esc: cancel"
 _DONE = (0.3, 0.85, 0.4, 1)
 
 
-class MIEN_OT_place_points(MienOperator):
+class MIEN_OT_place_points(JobOperator):
     """Click twelve points on the face, as prompted, and rig it from those"""
 
     bl_idname = "mien.place_points"
@@ -42,26 +39,29 @@ class MIEN_OT_place_points(MienOperator):
             context.mode == "OBJECT" and context.area is not None and context.area.type == "VIEW_3D"
         )
 
-    def run(self, context: Context) -> None:
+    def job(self, context: Context) -> Job[Object]:
         from ....rigging.detection.guided import PROMPTS
-        from ...common import selection
         from ...rig import build
 
         places = {name: place for name, (_, place) in zip(PROMPTS, self._clicks, strict=True)}
         # The chin is skin even where the nose and lips are pieces stuck on it.
         face = self._clicks[list(PROMPTS).index(fp.CHIN)][0]
-        face = finish(build.rig_head(face, places, build.RigOptions(self.sets), self.warn))
+        return build.rig_head(face, places, build.RigOptions(self.sets), self.warn)
+
+    def done(self, context: Context, face: Object) -> None:
+        from ...common import selection
+
         selection.select([face])
         self.report({"INFO"}, f"Rigged '{face.name}'")
 
     def invoke(self, context: Context, event: Event) -> Status:
         self._clicks: list[tuple[Object, Floats]] = []
+        self._hovered: tuple[Object, Floats] | None = None
+        self._is_rigging = False
         self._area = required(context.area)
         self._region = next(part for part in self._area.regions if part.type == "WINDOW")
         self._drawing = SpaceView3D.draw_handler_add(self._draw, (), "WINDOW", "POST_PIXEL")
-        required(context.workspace).status_text_set(
-            "Click: place    Backspace: back    Esc: cancel"
-        )
+        required(context.workspace).status_text_set(_HINT)
         required(context.window).cursor_modal_set("CROSSHAIR")
         window_manager(context).modal_handler_add(self)
         self._area.tag_redraw()
@@ -70,6 +70,11 @@ class MIEN_OT_place_points(MienOperator):
     def modal(self, context: Context, event: Event) -> Status:
         from ....rigging.detection.guided import PROMPTS
 
+        if self._is_rigging:
+            return self._rig(context, event)
+        if event.type == "MOUSEMOVE":
+            self._hovered = self._under_mouse(context, event)
+            self._area.tag_redraw()
         if event.type.startswith(_NAVIGATION) or event.alt:
             return {"PASS_THROUGH"}
         if event.value != "PRESS":
@@ -81,20 +86,28 @@ class MIEN_OT_place_points(MienOperator):
         if event.type == "BACK_SPACE":
             del self._clicks[-1:]
         elif event.type == "LEFTMOUSE":
-            self._click(context, event)
-        if len(self._clicks) < len(PROMPTS):
-            return {"RUNNING_MODAL"}
+            self._clicks += filter(None, [self._under_mouse(context, event)])
+        if len(self._clicks) == len(PROMPTS):
+            self._is_rigging = True
+            self.start(context, self.job(context))
+        return {"RUNNING_MODAL"}
+
+    def _rig(self, context: Context, event: Event) -> Status:
         try:
-            self.run(context)
+            status = self.step(context, event)
         except MienError as error:  # The clicks are kept, so that the wrong ones can be redone.
             self.warn(f"{error.cause}; go back with Backspace")
             del self._clicks[-1]
+            self._is_rigging = False
+            super().cancel(context)
+            required(context.workspace).status_text_set(_HINT)
             return {"RUNNING_MODAL"}
         except BaseException:
             self.cancel(context)
             raise
-        self.cancel(context)
-        return {"FINISHED"}
+        if "RUNNING_MODAL" not in status:
+            self.cancel(context)
+        return status
 
     def execute(self, context: Context) -> Status:
         return self.refuse(
@@ -102,12 +115,14 @@ class MIEN_OT_place_points(MienOperator):
         )
 
     def cancel(self, context: Context) -> None:
+        if self._is_rigging:
+            super().cancel(context)
         SpaceView3D.draw_handler_remove(self._drawing, "WINDOW")
         if context.window:
             context.window.cursor_modal_restore()
             required(context.workspace).status_text_set(None)
 
-    def _click(self, context: Context, event: Event) -> None:
+    def _under_mouse(self, context: Context, event: Event) -> "tuple[Object, Floats] | None":
         import numpy as np
         from bpy_extras import view3d_utils
 
@@ -117,8 +132,8 @@ class MIEN_OT_place_points(MienOperator):
         is_hit, place, _, _, obj, _ = scene_of(context).ray_cast(
             context.evaluated_depsgraph_get(), *ray
         )
-        if is_hit and obj and obj.type == "MESH":
-            self._clicks.append((required(obj.original), np.array(place)))
+        is_mesh = is_hit and obj and obj.type == "MESH"
+        return (required(obj.original), np.array(place)) if obj and is_mesh else None
 
     def _draw(self) -> None:
         import numpy as np
@@ -130,6 +145,8 @@ class MIEN_OT_place_points(MienOperator):
         region, count = self._region, len(self._clicks)
         if bpy.context.region != region or count == len(PROMPTS):
             return
+        so_far = zip(PROMPTS, filter(None, [*self._clicks, self._hovered]), strict=False)
+        face_outline.draw(region, {name: place for name, (_, place) in so_far})
         with drawing.canvas((0, 0), 1.0) as canvas:
             for _, place in self._clicks:
                 if spot := view3d_utils.location_3d_to_region_2d(
@@ -138,7 +155,7 @@ class MIEN_OT_place_points(MienOperator):
                     canvas.dot(spot[:], 3 * ui_scale(), _DONE)
         with drawing.canvas(np.array([70, 30]) * ui_scale()) as canvas:
             canvas.box((0, 0), (300, 290), drawing.BACKGROUND)
-            for stroke in _STROKES:
+            for stroke in face_outline.STROKES:
                 canvas.line([_on_diagram(IBUG[index]) for index in stroke], drawing.TEXT)
             for name in list(PROMPTS)[:count]:
                 canvas.dot(_on_diagram(name), 3, _DONE)

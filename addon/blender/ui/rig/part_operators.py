@@ -129,8 +129,8 @@ _BONE_ROLES = {
     "head": "head",
     "neck": "neck",
     "jaw": "jaw",
-    "left_eye": "eye.L",
-    "right_eye": "eye.R",
+    "eye_left": "eye.L",
+    "eye_right": "eye.R",
 }
 
 
@@ -143,8 +143,8 @@ class MIEN_OT_set_bones(CharacterOperator):
     head: Annotated[str, _bone_property("Head")]
     neck: Annotated[str, _bone_property("Neck")]
     jaw: Annotated[str, _bone_property("Jaw")]
-    left_eye: Annotated[str, _bone_property("Left Eye")]
-    right_eye: Annotated[str, _bone_property("Right Eye")]
+    eye_left: Annotated[str, _bone_property("Left Eye")]
+    eye_right: Annotated[str, _bone_property("Right Eye")]
 
     def invoke(self, context: Context, event: Event) -> Status:
         from ...character.skeleton import role_bones

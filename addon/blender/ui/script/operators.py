@@ -1,6 +1,6 @@
 """Operators that bake the shot or a text, and that start and check scripts."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import bpy
 from bpy.props import EnumProperty, StringProperty
@@ -13,9 +13,6 @@ from ...common.access import scene_of
 from ...settings import scene_settings
 from ..baking import BakeOperator, ScriptBakeOperator
 from ..base import CharacterOperator, MienOperator, character_in, path_from
-
-if TYPE_CHECKING:
-    pass
 
 _EXAMPLES = {path.stem: path for path in sorted((PRESETS / "scripts").iterdir())}
 
