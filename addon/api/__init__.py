@@ -17,7 +17,9 @@ from ._faces import (
     emotions,
     expression,
     faps_to_aus,
+    key,
     load_persona,
+    look_at,
     mood_in_words,
     persona,
     pose,
@@ -27,6 +29,8 @@ from ._faces import (
 )
 from ._heads import (
     FeaturePoint,
+    add_controls,
+    add_corrective,
     add_head,
     adopt,
     attach_part,
@@ -40,6 +44,7 @@ from ._heads import (
     save_landmarks,
     set_bones,
     set_part,
+    share_shape,
 )
 from ._output import (
     contact_sheet,
@@ -61,6 +66,8 @@ __all__ = [
     "NoFaceError",
     "Persona",
     "Player",
+    "add_controls",
+    "add_corrective",
     "add_emotion",
     "add_head",
     "adopt",
@@ -79,7 +86,9 @@ __all__ = [
     "fapus",
     "feature_points",
     "fix_mouth",
+    "key",
     "load_persona",
+    "look_at",
     "mood_in_words",
     "open_head",
     "parse_fml",
@@ -102,4 +111,5 @@ __all__ = [
     "say",
     "set_bones",
     "set_part",
+    "share_shape",
 ]

@@ -8,18 +8,23 @@ from bpy.types import Object
 
 from ..behaviour import affect, mixer
 from ..behaviour.mood_face import blend_emotions
-from ..blender.animation import emotion_markers
-from ..blender.character import posing
+from ..blender.animation import emotion_markers, look_markers
+from ..blender.character import hand_layer, posing
+from ..blender.character.controls import Controls
 from ..blender.common.access import current_scene, view_layer
 from ..blender.common.user_library import library
+from ..blender.rig import control_rig
 from ..errors import MienError
 from ..model import conversion, expressions
-from ..model.channels import SHAPE_CHANNELS, Pose, as_pose, scaled
+from ..model.channels import MOOD, SHAPE_CHANNELS, Pose, as_pose, scaled
 from ..model.clip import Clip
 from ..model.emotions import EMOTIONS, canonical_name
 from ..model.faps import KEYED_FAPS
 from ..model.persona import OPTIONS, Persona, as_persona
-from ._shared import FilePath, found_character
+from ..model.presets import EXPRESSIONS
+from ._shared import FilePath, found_character, warn
+
+_MAX_FRAME = 1_048_574  # This is Blender's own limit.
 
 
 def expression(
@@ -81,10 +86,29 @@ def save_persona(name: str, persona: Persona, *, overwrite: bool = False) -> Non
 
 
 def add_emotion(
-    emotion: str, frame: int, intensity: float = 1.0, character: Object | None = None
+    emotion: str,
+    frame: int,
+    intensity: float = 1.0,
+    character: Object | None = None,
+    *,
+    hold: int | None = None,
+    onset: int | None = None,
+    release: int | None = None,
 ) -> None:
-    """Add to the character's emotion list, which every bake plays."""
-    emotion_markers.add(current_scene(), found_character(character).face, emotion, intensity, frame)
+    """Add to the character's emotion list, which every bake plays.
+
+    It comes on over `onset` frames, stays for `hold`, and goes over `release`. A phase that is left
+    out is as long as the emotion and the personality have it.
+    """
+    phases = {"onset": onset, "hold": hold, "release": release}
+    emotion_markers.add(
+        current_scene(), found_character(character).face, emotion, intensity, frame, **phases
+    )
+
+
+def look_at(target: Object | None, frame: int, character: Object | None = None) -> None:
+    """From this frame, look at an object, into another character's eyes, or with None, ahead."""
+    look_markers.add(current_scene(), found_character(character).face, target, frame)
 
 
 def mood_in_words(pleasure: float, arousal: float, dominance: float) -> str:
@@ -108,8 +132,31 @@ def pose(
     channels: Mapping[str, float], character: Object | None = None, *, constraints: bool = True
 ) -> None:
     """Show these channels now, with all others at rest."""
-    posing.apply_pose(found_character(character), mixer.mix_poses([as_pose(channels)], constraints))
+    posing.apply_alone(
+        found_character(character), mixer.mix_poses([as_pose(channels)], constraints)
+    )
     view_layer().update()
+
+
+def key(channels: Mapping[str, float], frame: float, character: Object | None = None) -> None:
+    """Set hand keys on just these channels or basic emotions, which add to any bake.
+
+    A value below 0 takes from the bake. A character without controls is given them first.
+    """
+    felt = {name: float(channels[name]) for name in EXPRESSIONS if name in channels}
+    pose = as_pose({name: by for name, by in channels.items() if name not in felt}, signed=True)
+    if wrong := [name for name, strength in felt.items() if not 0 <= strength <= 1]:
+        raise MienError(f"{wrong[0]} must be between 0 and 1, not {felt[wrong[0]]:g}")
+    if not abs(frame) <= _MAX_FRAME:
+        raise MienError(f"the frame must be within {_MAX_FRAME:,} of 0, not {frame}")
+    scene, found = current_scene(), found_character(character)
+    found.require_animatable()
+    if missing := [*found.binding.unsupported(pose), *pose.keys() & MOOD]:
+        warn(f"this character has nothing to key {', '.join(missing)} with")
+    controls = found.controls or Controls(control_rig.add_controls(scene, found, warn))
+    shown = {name: value for name, value in pose.items() if name not in missing}
+    hand_layer.set_and_key(controls, hand_layer.values_for(found, controls, shown | felt), frame)
+    scene.frame_set(scene.frame_current)
 
 
 def _among(values: Mapping[str, float], channels: list[str]) -> Clip:

@@ -7,13 +7,24 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Object, ShapeKey
 
+from ..blender import settings
 from ..blender.character.skeleton import armature_of, choose_bones, head_parent_transform
 from ..blender.common.access import current_scene, view_layer
 from ..blender.io import open_save
 from ..blender.rig import build as _rig
-from ..blender.rig import check, landmark_empties, mouth_repair, part_groups, parts, remove
+from ..blender.rig import (
+    check,
+    control_rig,
+    correctives,
+    landmark_empties,
+    mouth_repair,
+    part_groups,
+    parts,
+    remove,
+    sculpting,
+)
 from ..blender.rig import mapping as _mapping
 from ..errors import MienError
 from ..formats import key_mapping
@@ -36,6 +47,7 @@ class FeaturePoint:
     confidence: float  # This runs from 0 to 1. A derived point has the mean of the detected ones.
 
 
+@settings.registered()  # An override keeps its settings only if they are known as it is read.
 def open_head(path: FilePath) -> None:
     """Replace the open scene with a .blend, .glb, .gltf, .vrm, .fbx or .obj file."""
     open_save.open_head(Path(path))
@@ -148,6 +160,26 @@ def set_bones(
     if (armature := armature_of(character or found_character(None).face)) is None:
         raise MienError("this character has no armature")
     choose_bones(armature, {role: name for role, name in given.items() if name is not None})
+    control_rig.refresh(current_scene(), armature)
+
+
+def add_controls(character: Object | None = None) -> Object:
+    """Add controls to pose and key the face with, keeping its animation. Returns their object."""
+    return control_rig.add_controls(current_scene(), found_character(character), warn)
+
+
+def share_shape(name: str, character: Object | None = None, *, mirror: bool = False) -> list[str]:
+    """Copy a sculpted key to the keys that are the same shape, and with `mirror` to the other side.
+
+    Returns the names of the keys that were changed.
+    """
+    return sculpting.share_shape(found_character(character), name, mirror)
+
+
+def add_corrective(character: Object | None = None) -> ShapeKey:
+    """Tie the active key, if it is a sculpt of yours, or else a new key, to the present pose."""
+    found = found_character(character)
+    return correctives.add_for_pose(found, character if character in found.keyed else found.face)
 
 
 def save_landmarks(path: FilePath, character: Object | None = None) -> None:

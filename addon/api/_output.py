@@ -127,6 +127,7 @@ def save_fap(path: FilePath, clip: Clip | None = None, character: Object | None 
         )
 
 
+@settings.registered()
 def save_blend(path: FilePath) -> None:
     """Save a copy of the open file."""
     open_save.save_blend(Path(path))

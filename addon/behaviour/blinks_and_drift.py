@@ -12,7 +12,10 @@ from ..model.moves import Gesture, Move
 from . import random_timing
 from .gaze import HeadTurn
 
-_BLINKS_A_SECOND, _SACCADES_A_SECOND = 0.25, 0.7
+_BLINKS_A_SECOND = 0.25
+# Eyes that look at a face move two or three times a second, and about half of those jumps are
+# large enough for an onlooker to see (Rayner, 1998).
+_SACCADES_A_SECOND = 1.5
 # A blink shuts in 75 ms, stays long enough to fall on a frame at 24 fps, and opens in 180 ms.
 _BLINK_SECONDS, _BLINK_ENVELOPE = 0.3, ((0.25, 1.0), (0.4, 1.0))
 # Blinking reads as warm and a little submissive, so the cold and the assured stare.
@@ -71,10 +74,11 @@ def saccades(arousal: Floats, seed: int) -> Floats:
         seed, "saccades", _SACCADES_A_SECOND * (1 + _SACCADE_AROUSAL_WEIGHT * arousal)
     )
     starts, across, down, whether = np.array([[-1.0, 0.5, 0.0, 0.0], *rows]).T
+    # Each jump goes to the other eye, so that none is too small to see.
+    sides = (0.3 + 0.5 * across) * (-1.0) ** np.arange(len(starts)) * (starts >= 0)
     # The eyes only ever go down, where the lids follow without widening the eye.
-    return np.column_stack(
-        [starts, (2 * across - 1) * _SACCADE_DEGREES, -down * (whether > 0.6) * _SACCADE_DEGREES]
-    )
+    drops = -(0.5 + 0.5 * down) * (whether > 0.65)
+    return np.column_stack([starts, sides * _SACCADE_DEGREES, drops * _SACCADE_DEGREES])
 
 
 def sample_saccades(jumps: Floats, times: Floats) -> Tracks:

@@ -18,6 +18,7 @@ from .traits import Traits, columns
 _FACES = {name: emotion.face for name, emotion in EMOTIONS.items()}
 _PADS = np.array([emotion.pad for emotion in EMOTIONS.values()])
 _END_OF_APEX = 0.82  # An emotion has this much of its peak left at the end of its apex.
+_SHORTEST_PHASE = 0.001
 _COVER = 1.5  # An emotion hides the mood before it is at full strength itself.
 # These weights take traits to the logarithms of an emotion's strength and of its length.
 # Extraverts make the most of pleasant events, and neurotics of unpleasant ones.
@@ -81,14 +82,19 @@ def _emotion_gesture(strengths: Pose, events: list[EmotionEvent], persistence: f
     # A longer duration than is natural goes to the apex. A shorter one hurries all three phases.
     if asked := max(event.duration for event in events):
         phases = phases * min(asked / phases.sum(), 1) + [0, max(asked - phases.sum(), 0), 0]
-    onset, apex, offset = np.cumsum(phases * [1, persistence, persistence]).tolist()
+    phases = phases * [1, persistence, persistence]
+    for event in events:
+        given = event.onset, event.hold, event.release
+        phases = [own if exact is None else exact for own, exact in zip(phases, given, strict=True)]
+    onset, apex, offset = np.cumsum(np.maximum(phases, _SHORTEST_PHASE)).tolist()
+    end_of_apex = _END_OF_APEX if all(event.hold is None for event in events) else 1.0
     share = max(weights) / sum(weights)
     bearing = summed(
         *(scaled(EMOTIONS[name].bearing, by * share) for name, by in strengths.items())
     )
     return Gesture(
         pose=blend_emotions(strengths, _FACES) | bearing,
-        envelope=((onset / offset, 1.0), (apex / offset, _END_OF_APEX)),
+        envelope=((onset / offset, 1.0), (apex / offset, end_of_apex)),
         start=events[0].start,
         duration=offset,
         decided_at=events[0].decided_at,

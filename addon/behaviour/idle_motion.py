@@ -1,12 +1,15 @@
 """Plans a character's cues, blinks and glances, fitted around what the script asks for."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..maths import Floats, smoothstep
 from ..model.clip import Tracks, add_to
 from ..model.moves import Gesture, Mark, Move, Recording, Setting, of_type
 from ..model.timeline import Ending
-from . import blinks_and_drift, gaze, personality, random_timing
+from . import blinks_and_drift, conversation, gaze, personality, random_timing
+from .conversation import Span
 from .emotion_state import EmotionState
 from .move_sampling import CoveringGesture, sample_gestures
 from .region_schedule import RegionSchedule
@@ -27,7 +30,9 @@ class IdleMotion:
         ending: Ending,
         until: float,
         seed: int,
+        dialogue: tuple[Sequence[Span], Sequence[Span]] | None = None,
     ) -> None:
+        """`dialogue` has the character's own phrases, and those that it hears."""
         grid, self._seed = random_timing.grid(until), seed
         # A recording has life of its own, unless a script asks for Mien's as well.
         is_asked = any("idle" in change.traits for change in traits.changes)
@@ -45,6 +50,11 @@ class IdleMotion:
         blinks = blinks_and_drift.blinks(coarse, arousal, turns, pauses, seed)
         random += [("lids", blink) for blink in blinks]
         self._booked: dict[str, list[Gesture]] = {"face": [], "eyes": [], "other": []}
+        if dialogue:
+            # In a dialogue the looks away follow the talk, in place of those that come at random.
+            self._booked["eyes"] = conversation.looks_away(*dialogue, coarse, seed)
+            timed = [("head", nod) for nod in conversation.nods(dialogue[1], coarse, seed)] + timed
+            random = [(part, move) for part, move in random if part != "eyes"]
         for part, move in (*timed, *sorted(random, key=lambda cue: cue[1].start)):
             if schedule.book(part, move):
                 self._booked[part if part in self._booked else "other"].append(move)

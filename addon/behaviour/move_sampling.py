@@ -1,5 +1,6 @@
 """Samples a timeline's moves into eased tracks. Moves are given in the order of play."""
 
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -8,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..maths import Floats
+from ..maths import Floats, smoothstep
 from ..model.channels import Pose, scaled, summed
 from ..model.clip import Tracks
 from ..model.expressions import REGIONS
-from ..model.moves import Expression, Gesture, Hold, Look, Setting, sort_key
+from ..model.moves import Expression, Gesture, Hold, Look, Move, Setting, sort_key
 from .mood_face import blend_emotions
 
-_INSTANT = 1e-9
+_INSTANT, _QUICKEST_FADE = 1e-9, 0.1
 _EASINGS = {
     "inout": lambda part: part * part * (3 - 2 * part),
     "in": lambda part: part * part * (3 - part) / 2,
@@ -37,6 +38,7 @@ class CoveringGesture(NamedTuple):
 
     gesture: Gesture
     cover: float
+    ended_by: Move | None = None  # It fades out while this move comes in.
 
 
 class _Ramp(NamedTuple):
@@ -143,12 +145,29 @@ def sample_gestures(gestures: Sequence[Gesture], times: Floats) -> Tracks:
     return dict(tracks)
 
 
+def giving_way(
+    faces: Sequence[CoveringGesture], expressions: Sequence[Expression]
+) -> list[CoveringGesture]:
+    """Have each face end where a later expression of the whole face begins."""
+    whole = [move for move in expressions if move.region == "face"]
+    starts = [move.start for move in whole]
+    return [
+        face._replace(
+            ended_by=next(iter(whole[bisect(starts, face.gesture.start + 1e-6) :][:1]), None)
+        )
+        for face in faces
+    ]
+
+
 def layer_gestures(under: Tracks, faces: Sequence[CoveringGesture], times: Floats) -> Tracks:
     """Lay faces over `under`. Each hides a part of all that is below it while it shows."""
     tracks: Tracks = defaultdict(lambda: np.zeros(len(times)))
     uncovered = np.ones(len(times))
-    for move, cover in reversed(faces):
+    for move, cover, ended_by in reversed(faces):
         span, strength = _envelope(move, times)
+        if ended_by:
+            gone = max(ended_by.end, ended_by.start + _QUICKEST_FADE)
+            strength *= smoothstep(gone, ended_by.start, times[span])
         for channel, value in move.pose.items():
             tracks[channel][span] += value * strength * uncovered[span]
         uncovered[span] *= 1 - np.minimum(cover * strength, 1.0)

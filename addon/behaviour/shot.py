@@ -24,7 +24,7 @@ from ..model.moves import (
 )
 from ..model.persona import PAD, Persona
 from ..model.timeline import Ending, Timeline
-from . import gaze, move_sampling, personality, recordings
+from . import asymmetry, gaze, move_sampling, personality, recordings
 from .actor import Actor
 from .emotion_state import EmotionState
 from .idle_motion import IdleMotion
@@ -104,9 +104,11 @@ class Shot:
         head_and_gaze = {name: resting.pop(name) for name in (*HEAD, *GAZE) if name in resting}
         face = move_sampling.layer_gestures(resting, self._idle_motion.faces, times) | head_and_gaze
         face = layer_over_mood(face, expressions)
-        add_to(posed, move_sampling.layer_gestures(face, self.emotion_state.faces, times))
+        felt = move_sampling.giving_way(self.emotion_state.faces, of_type(self._moves, Expression))
+        face = move_sampling.layer_gestures(face, felt, times)
         motion, glances = self._idle_motion.sample(times, traits["idle"])
-        add_to(posed, motion)
+        add_to(face, motion)
+        add_to(posed, asymmetry.uneven(face, traits["idle"], times, self._actor.seed))
         add_to(posed, self._sample_recordings(times, is_mixed=False))
         posed = self._track_targets(posed, times)
         add_to(posed, glances)
@@ -122,6 +124,7 @@ class Shot:
     @cached_property
     def _idle_motion(self) -> IdleMotion:
         pauses = [pause for utterance in self._utterances for pause in utterance.pauses()]
+        spoken = [phrase for utterance in self._utterances for phrase in utterance.phrases]
         return IdleMotion(
             self._traits,
             self.emotion_state,
@@ -130,6 +133,7 @@ class Shot:
             self._ending,
             self._until,
             self._actor.seed,
+            None if self._actor.heard is None else (spoken, self._actor.heard),
         )
 
     def _track_targets(self, tracks: Tracks, times: Floats) -> Tracks:

@@ -77,6 +77,9 @@ def parser() -> ArgumentParser:
             help="cut sealed lips, and add a cavity, teeth and tongue where they are lacking",
         )  # fmt: skip
         command.add_argument(
+            "--controls", action="store_true", help="add controls for posing the face in Blender"
+        )
+        command.add_argument(
             "--add-geometry",
             action="store_true",
             help="subdivide a face that is too coarse to bend",

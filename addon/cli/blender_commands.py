@@ -41,6 +41,8 @@ def rig(options: Namespace, sets: list[str], planned: outputs.Outputs, console: 
     else:
         open_save.new_scene()
         face = api.add_head(sets)
+    if options.controls:
+        api.add_controls(face)
     character = Character.require(current_scene(), face)
     # A rig is wanted whole, even if its body has an animation that uses none of its keys.
     profile = "all" if options.profile == "used" else options.profile
@@ -93,6 +95,8 @@ def _prepare_character(options: Namespace, console: Console) -> Character:
         elif not Character.all_in(scene):
             api.rig(add_geometry=options.add_geometry, progress=console.progress("rigging"))
         _fix_mouth(options, Character.require(scene, view_layer().objects.active))
+        if options.controls:
+            api.add_controls()
         character = Character.require(scene, view_layer().objects.active)
         if options.fps:
             scene.render.fps = round(options.fps)

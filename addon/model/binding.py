@@ -26,6 +26,14 @@ _BONE_CHANNELS: dict[str, tuple[Pose, ...]] = {
     "eye.L": ({"gaze_yaw": _DEGREE, "FAP23": _UNIT}, {"gaze_pitch": _DEGREE, "FAP25": -_UNIT}, {}),
     "eye.R": ({"gaze_yaw": _DEGREE, "FAP24": _UNIT}, {"gaze_pitch": _DEGREE, "FAP26": -_UNIT}, {}),
 }
+JAW = "jaw"
+_JAW_OPEN = 25 * _DEGREE  # A jaw bone turns this far for the template's `jawOpen`.
+_JAW_PITCH = {
+    shape.name: -_JAW_OPEN * term["by"]
+    for shape in SHAPES.values()
+    for term in shape.recipe.get("terms", ())
+    if term.get("shape") == "jawOpen"
+} | {"FAP03": -_JAW_OPEN / FAPS["FAP03"].full_scale}
 # Each ARKit key that turns an eye stands in for a bone, about an axis and by an angle.
 _EYE_LOOKS = {
     channel: (bone, axis, np.radians(degrees) * (outward if axis == 0 else 1))
@@ -109,12 +117,15 @@ class Binding:
 
     def rotations(self, clip: Clip) -> dict[str, Floats]:
         """Return for each bone in use a 3 x 3 rotation in face space at each time."""
-        rotations = {}
-        for bone in self._bones:
-            axes = self._axes(bone)
-            if any(channel in clip.channels for axis in axes for channel in axis):
-                rotations[bone] = from_yaw_pitch_roll(*(_axis_angle(clip, axis) for axis in axes))
-        return rotations
+        return {bone: from_yaw_pitch_roll(*angles) for bone, angles in self.angles(clip).items()}
+
+    def angles(self, clip: Clip) -> dict[str, list[Floats]]:
+        """Return for each bone in use its yaw, pitch and roll in radians."""
+        return {
+            bone: [_axis_angle(clip, axis) for axis in self._axes(bone)]
+            for bone in self._bones
+            if any(channel in clip.channels for axis in self._axes(bone) for channel in axis)
+        }
 
     def unsupported(self, channels: Iterable[str]) -> list[str]:
         """Return those of these channels that nothing on this character can show."""
@@ -133,6 +144,8 @@ class Binding:
         ]
 
     def _axes(self, bone: str) -> list[Pose]:
+        if bone == JAW:
+            return [{}, _JAW_PITCH, {}]
         axes = [dict(axis) for axis in _BONE_CHANNELS[bone]]
         for channel, (own, axis, angle) in _EYE_LOOKS.items():
             if own == bone and channel not in self._direct:
@@ -180,8 +193,8 @@ def bone_faps(clip: Clip) -> Tracks:
 def rotations_as_faps(rotations: dict[str, Floats]) -> Tracks:
     """Reverse `Binding.rotations`. The result is FAPs, since those tell the two eyes apart."""
     tracks: Tracks = {}
-    for bone, matrices in rotations.items():
-        pitch, roll, yaw = as_eulers(matrices, "YXZ").T
+    for bone in (bone for bone in _BONE_CHANNELS if bone in rotations):
+        pitch, roll, yaw = as_eulers(rotations[bone], "YXZ").T
         for axis, angle in zip(_BONE_CHANNELS[bone], (yaw, -pitch, roll), strict=True):
             tracks |= {name: angle / by for name, by in axis.items() if name in FAPS}
     return tracks

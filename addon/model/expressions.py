@@ -10,7 +10,7 @@ from .feature_points import FEATURE_POINTS
 from .presets import ALIASES
 from .units import SHAPES
 
-_COMPONENT_OF = {
+COMPONENT_OF = {
     **{channel: shape.component for shape in SHAPES.values() for channel in shape.channels},
     **{channel: FEATURE_POINTS[fap.point].component for channel, fap in FAPS.items()},
     # The cheek raiser belongs to the look of the eyes.
@@ -20,7 +20,7 @@ _COMPONENT_OF = {
 
 
 def _channels_of(*components: str) -> frozenset[str]:
-    return frozenset(name for name, owner in _COMPONENT_OF.items() if owner in components)
+    return frozenset(name for name, owner in COMPONENT_OF.items() if owner in components)
 
 
 REGIONS = {

@@ -92,10 +92,16 @@ class Gesture(Move):
 
 @dataclass(frozen=True, kw_only=True)
 class EmotionEvent(Move):
-    """Raises an emotion in the affect model. With no duration it lasts its natural length."""
+    """Raises an emotion in the affect model. With no duration it lasts its natural length.
+
+    Each of `onset`, `hold` and `release` that is given sets the seconds of that phase exactly.
+    """
 
     emotion: str
     intensity: float
+    onset: float | None = None
+    hold: float | None = None
+    release: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

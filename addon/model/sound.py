@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..errors import Source
 
@@ -38,6 +38,12 @@ class Audio:
         return zlib.crc32(self.samples.tobytes())
 
 
+class Word(NamedTuple):
+    text: str
+    start: float
+    end: float
+
+
 @dataclass(frozen=True)
 class AudioAnalysis:
     """What was heard in a sound. Times are seconds from its start.
@@ -48,6 +54,7 @@ class AudioAnalysis:
     phones: list["Phone"] = field(default_factory=list)
     moods: list[tuple[float, float, float]] = field(default_factory=list)
     beats: list[tuple[float, float]] = field(default_factory=list)
+    words: list[Word] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

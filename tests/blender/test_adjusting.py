@@ -212,6 +212,11 @@ def test_check_finds_each_kind_of_fault(face):
         + near("5.1", 0.012) * [0, -0.01, 0],
     )
     found = findings()
-    assert [check for check in found if found[check].passed] == ["channels", "movement"]
+    assert [check for check in found if found[check].passed] == [
+        "channels",
+        "lid shape",
+        "smile",
+        "movement",
+    ]
     assert found["lid gap"].value == pytest.approx(3.5, abs=1)
     assert "AU24" in found["showing through"].summary and "AU34" in found["flipped faces"].summary

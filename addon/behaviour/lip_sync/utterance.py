@@ -35,7 +35,7 @@ _TO_ROUNDING = _shares(
     mouthSmile=0.55,
     mouthStretch=0.8,
 )
-_TO_CLOSING = dict.fromkeys(REGIONS["mouth"], 1.0) | _shares(
+TO_CLOSING = dict.fromkeys(REGIONS["mouth"], 1.0) | _shares(
     AU12=0.3, mouthSmile=0.3, AU15=0.3, mouthFrown=0.3, AU20=0.6, AU14=0, AU09=0.6, AU38=0, AU11=0.5
 )
 
@@ -49,7 +49,7 @@ class Utterance:
             phone._replace(start=phone.start + move.start, end=phone.end + move.start)
             for phone in move.line.analysis.phones
         ]
-        self._phrases = prosody.phrases(self._phones)
+        self.phrases = prosody.phrases(self._phones)
 
     def marks(self, persona: Persona) -> list[Mark]:
         thresholds = (persona.option(f"{mark}_threshold") for mark in MARK_KINDS)
@@ -59,12 +59,12 @@ class Utterance:
         ]
 
     def pauses(self) -> list[Move]:
-        return [Move(start=end, decided_at=self._decided_at) for _, end in self._phrases]
+        return [Move(start=end, decided_at=self._decided_at) for _, end in self.phrases]
 
     def lay_over(self, face: Tracks, times: Floats, articulation: Floats, fps: float) -> None:
-        if not self._phrases:
+        if not self.phrases:
             return
-        reach = self._phrases[0][0] - _MARGIN_SECONDS, self._phrases[-1][1] + _MARGIN_SECONDS
+        reach = self.phrases[0][0] - _MARGIN_SECONDS, self.phrases[-1][1] + _MARGIN_SECONDS
         span = slice(*times.searchsorted(reach))
         if not len(own := times[span]):
             return
@@ -80,7 +80,7 @@ class Utterance:
         for shares, amount in (
             (_TO_TALKING, self._talking(own)),
             (_TO_ROUNDING, rounding),
-            (_TO_CLOSING, closing),
+            (TO_CLOSING, closing),
         ):
             for name in shares.keys() & face.keys():
                 face[name][span] *= 1 - shares[name] * amount * ready
@@ -91,7 +91,7 @@ class Utterance:
 
     def _talking(self, times: Floats) -> Floats:
         talking = np.zeros(len(times))
-        for start, end in self._phrases:
+        for start, end in self.phrases:
             span = slice(*times.searchsorted((start - _EASING_SECONDS, end + 2 * _EASING_SECONDS)))
             begun = smoothstep(start - _EASING_SECONDS, start, times[span])
             going = smoothstep(end + 2 * _EASING_SECONDS, end, times[span])

@@ -4,7 +4,7 @@ import itertools
 import math
 import uuid
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import bpy
@@ -20,16 +20,18 @@ from ...model.clip import Clip
 from ...model.events import Inputs
 from ...model.thinning import Keys, thin
 from ...model.timeline import Script, clip_timeline
+from ..character import numbering, overrides
 from ..character.character import Character
+from ..character.controls import AXES
 from ..character.custom_channels import CustomChannels
-from ..character.posing import Target, animation_owners, targets
+from ..character.posing import Target, animation_owners, direct_targets, targets
 from ..common import compat, fcurves, meshes, stored, timing
 from ..common.access import Animated, mesh_of, required
 from ..settings import character_settings, slider_settings
-from . import bake_records, baked_actions, blockers, mood_curves
+from . import bake_records, baked_actions, blockers, line_markers, mood_curves, script_takes
 from .audio import sound_strips
 from .bake_records import BakeRecord
-from .scene_performance import PerformOptions, perform_in_scene
+from .scene_performance import PerformOptions, frame_range, perform_in_scene
 
 WEIGHT_TOLERANCE, ROTATION_TOLERANCE = 0.008, 0.001
 _EASE_FRAMES = 4
@@ -42,6 +44,7 @@ class BakeOptions:
     set_range: bool = True
     use_nla: bool | None = None  # None stands for the character's NLA Strip setting.
     performance: PerformOptions = field(default_factory=PerformOptions)
+    keep_script: bool = False  # Without scripts, this plays the present bake's script again.
 
 
 class Baked(NamedTuple):
@@ -54,15 +57,32 @@ def bake_scripts(
 ) -> Job[Baked]:
     """Bake the scripts with all that the scene adds to them, or else the frame range."""
     _require_bakeable(scene, character)
-    job = perform_in_scene(scene, character, scripts, options.performance, warn)
+    line_markers.apply_edits(scene)
+    earlier = script_takes.playing(character) if options.keep_script and not scripts else None
+    if earlier:
+        take = stored.SCRIPT_TAKE.load(earlier)
+        start = min(take["start"], scene.frame_start)
+        options = replace(options, performance=replace(options.performance, start=start))
+        kept = map(Script.fixed, script_takes.timelines(scene, character, start))
+        played = [*kept, frame_range(scene, start)]
+    job = perform_in_scene(
+        scene, character, played if earlier else scripts, options.performance, warn
+    )
     timelines, clip = yield from scale_progress(job, 0.0, 0.99)
     yield 1.0
     face, start = character.face, options.performance.start_in(scene)
     use_nla = _uses_nla(character) if options.use_nla is None else options.use_nla
     action = _bake(scene, character, clip, start, options.name, use_nla, warn)
-    sound_strips.replace_script_sounds(scene, face, timelines, start, warn)
+    numbering.claim_number(scene, face)
+    if earlier:
+        stored.SCRIPT_TAKE.save(action, take)
+    else:
+        sound_strips.replace_script_sounds(scene, face, timelines, start, warn)
+    if scripts:
+        script_takes.remember(action, timelines, start)
     mood_curves.remember(action, timelines, clip, start)
-    character_settings(face).use_nla = use_nla
+    if not character.controls:
+        character_settings(face).use_nla = use_nla
     slider_settings(face).reset()  # The face no longer shows the sliders' pose.
     if options.set_range and scripts:
         scene.frame_start = min(scene.frame_start, start)
@@ -84,7 +104,7 @@ def bake_take(
 
 
 def _require_bakeable(scene: Scene, character: Character) -> None:
-    character.require_editable()
+    character.require_animatable()
     bakes = filter(None, map(baked_actions.assigned_bake, animation_owners(character)))
     stored.require_supported([*bakes, *sound_strips.all_in(scene)])
 
@@ -108,13 +128,24 @@ def _bake(
     overdub: bool = False,
 ) -> Action:
     """Bake a clip with a value on every frame, from frame `start`. Returns the face's action."""
-    meshes.make_single_user(character.keyed, warn)
+    if controls := character.controls:
+        overrides.make_editable([controls.object, character.face])
+        # On a strip, the bake leaves the active action to the hand layer.
+        use_nla, title = True, f"{controls.character_name} {name}"
+    else:
+        overrides.make_keys_editable(character.keyed, character.objects)
+        meshes.make_single_user(character.keyed, warn)
+        title = name
     everything = list(targets(character, clip))
     in_use = [target for target in everything if target.in_use]
     for message in missing_channel_warnings(character, clip):
         warn(message)
     others = [character.armature, *(mesh_of(mesh).shape_keys for mesh in character.meshes)]
-    baked = (owner for owner in others if owner and baked_actions.assigned_bake(owner))
+    baked = (
+        owner
+        for owner in others
+        if owner and not owner.library and baked_actions.assigned_bake(owner)
+    )
     owners = list(
         dict.fromkeys([*animation_owners(character), *(target.owner for target in in_use), *baked])
     )
@@ -139,30 +170,34 @@ def _bake(
     tolerances = np.array([tolerance for _, tolerance in columns.values()])
     contents = earlier | dict(zip(columns, thin(tracks, tolerances), strict=True))
 
+    groups = {target.path: target.group for target in everything}
     actions: list[Action] = []
     parts: dict[Action, str | None] = {}
     for owner in owners:
         own = {place[1:]: content for place, content in contents.items() if place[0] == owner}
         if actions and not own:
             continue
-        actions.append(compat.action_for(owner, name, actions[0] if actions else None))
+        actions.append(compat.action_for(owner, title, actions[0] if actions else None))
         parts.setdefault(actions[-1], compat.label_of(owner) if parts else None)
         hand_keys = compat.assigned(required(owner.animation_data_create()))
         collection = compat.assign_new_curves(actions[-1], owner)
         for (path, index), content in own.items():
-            curve = collection.new(path, index=index)
+            curve = fcurves.new(collection, path, index, groups.get(path, "Face"))
             if isinstance(content, Keys):
                 fcurves.fill(curve, content, start)
             else:
                 fcurves.copy(content, curve)
         if use_nla:
             baked_actions.push_bake_to_nla(owner, hand_keys)
+        elif owner == character.armature:
+            baked_actions.add_to_body_action(owner)
     record = BakeRecord(
         name, uuid.uuid4().hex, character.face.name, timing.scene_fps(scene), use_nla
     )
     for action, part in parts.items():
         bake_records.mark(action, record, part)
-    for message in blockers.find(character, [target.holder for target in in_use]):
+    moved = direct_targets(character, clip) if controls else in_use
+    for message in blockers.find(character, [target.holder for target in moved if target.in_use]):
         warn(message)
     return actions[0]
 
@@ -200,4 +235,6 @@ def _spliced(
 
 
 def _tolerance(target: Target) -> float:
-    return WEIGHT_TOLERANCE if target.name == "value" else ROTATION_TOLERANCE
+    if target.custom and target.name.rpartition(" ")[2] in AXES:
+        return math.degrees(2 * ROTATION_TOLERANCE)
+    return WEIGHT_TOLERANCE if target.custom or target.name == "value" else ROTATION_TOLERANCE

@@ -10,6 +10,7 @@ import numpy as np
 from bpy.types import Action, FCurve, Object
 
 from ...errors import MienError, Warn
+from ...model.control_layout import GROUPS
 from ..common import compat, stored
 from ..common.fcurves import PLACES, has_plain_keys
 
@@ -119,7 +120,8 @@ def _is_edited(action: Action, record: BakeRecord) -> bool:
 
 def _has_settings(curve: FCurve) -> bool:
     is_plain = curve.extrapolation == "CONSTANT" and has_plain_keys(curve)
-    return curve.mute or curve.lock or curve.group is not None or not is_plain
+    is_regrouped = curve.group is not None and curve.group.name not in GROUPS
+    return curve.mute or curve.lock or is_regrouped or not is_plain
 
 
 def _checksum(action: Action) -> str:

@@ -8,8 +8,9 @@ from bpy.types import Action, AnimData, FCurve, NlaStrip, NlaTrack, Object, Pose
 from mathutils import Matrix
 
 from ...errors import Warn
+from ..character.character import Character
 from ..common import compat, stored
-from ..common.access import Animated, required
+from ..common.access import Animated, required, shape_keys_of
 from . import bake_records
 
 TRACK = "Mien"
@@ -44,7 +45,7 @@ def _is_strip_edited(strip: NlaStrip) -> bool:
     numbers += [strip.scale, strip.repeat, strip.blend_in, strip.blend_out]
     return bool(
         not np.allclose(numbers, (first, first, max(last, first + 1), 1, 1, 0, 0), atol=1e-3)
-        or strip.blend_type != "REPLACE"
+        or strip.blend_type not in ("REPLACE", "COMBINE")
         or strip.use_reverse
         or strip.use_animated_influence
         or strip.use_animated_time
@@ -133,10 +134,26 @@ def push_bake_to_nla(owner: Animated, hand_keys: tuple[Action | None, Any]) -> N
     """Move the new bake to Mien's NLA track, and put back the user's action on top."""
     animation = required(owner.animation_data)
     empty = next((track for track in _tracks(animation) if not track.strips), None)
-    compat.push_to_nla(animation, empty, TRACK).blend_type = "REPLACE"
+    is_body = isinstance(owner, Object) and not stored.CONTROLS.is_on(owner)
+    has_action = any(track.strips for track in animation.nla_tracks if track.name != TRACK)
+    blend: Any = "COMBINE" if is_body and has_action else "REPLACE"
+    compat.push_to_nla(animation, empty, TRACK).blend_type = blend
     compat.assign(animation, *hand_keys)
-    if animation.action is None:
+    if animation.action is None and not stored.CONTROLS.is_on(owner):
         animation.action_blend_type = "ADD" if owner.id_type == "KEY" else "COMBINE"
+
+
+def add_to_body_action(armature: Animated) -> None:
+    """Have a bake's turns add to those of the actions under it, and not replace them."""
+    animation = required(armature.animation_data)
+    if any(track.strips for track in animation.nla_tracks):
+        animation.action_blend_type = "COMBINE"
+
+
+def playing_bake(character: Character) -> Action | None:
+    """Return the bake that the face plays."""
+    owner = character.controls.object if character.controls else shape_keys_of(character.face)
+    return assigned_bake(owner) if owner else None
 
 
 def _is_bake(holder: Any) -> bool:

@@ -12,10 +12,11 @@ from mathutils import Matrix, Quaternion
 
 from ...errors import first_few
 from ...maths import Floats, lengths, transformed
-from ..character import posing
+from ..character import control_drivers, posing
 from ..character.character import Character
+from ..character.controls import CONSTRAINT
 from ..character.rig_tracking import STALE
-from ..common import compat, meshes
+from ..common import compat, drivers, meshes
 from ..common.access import (
     Animated,
     armature_data,
@@ -39,7 +40,7 @@ def find(character: Character, holders: Sequence[Holder]) -> list[str]:
     """Try these keys and bones on the evaluated character, and leave it as it was."""
     view_layer().update()
     free = list(dict.fromkeys(holders))
-    found = [*_hidden(character), *_overridden_curves(free)]
+    found = [*_hidden(character), *_overridden_curves(character, free)]
     if character.rig_data and character.rig_data.is_stale:
         found.append(f"'{character.face.name}': {STALE}")
     if driven := [holder for holder in free if _is_driven(holder)]:
@@ -50,7 +51,8 @@ def find(character: Character, holders: Sequence[Holder]) -> list[str]:
         )
         found.append(f"{_names(driven)} {verb} animation")
     free = [holder for holder in free if holder not in driven]
-    found += _blocked_keys(character, [key for key in free if isinstance(key, ShapeKey)])
+    with control_drivers.muted(character):
+        found += _blocked_keys(character, [key for key in free if isinstance(key, ShapeKey)])
     found += _blocked_bones(character, [bone for bone in free if isinstance(bone, PoseBone)])
     view_layer().update()
     return list(dict.fromkeys(found))
@@ -76,13 +78,13 @@ def _is_evaluated(obj: Object) -> bool:
 def _is_driven(holder: Holder) -> bool:
     owner: Any = holder.id_data
     start = holder.path_from_id() + (".value" if isinstance(holder, ShapeKey) else ".rotation")
-    drivers = owner.animation_data.drivers if owner.animation_data else ()
-    return any(driver.data_path.startswith(start) and not driver.mute for driver in drivers)
+    own = (curve for curve in drivers.all_on(owner) if curve.data_path.startswith(start))
+    return any(not curve.mute and not drivers.is_ours(curve) for curve in own)
 
 
-def _overridden_curves(holders: Sequence[Holder]) -> Iterator[str]:
+def _overridden_curves(character: Character, holders: Sequence[Holder]) -> Iterator[str]:
     owners: list[Any] = [holder.id_data for holder in holders]
-    for owner in dict.fromkeys(owners):
+    for owner in [character.controls.object] if character.controls else dict.fromkeys(owners):
         if baked_actions.assigned_bake(owner) and (cause := _why_bake_is_silent(owner)):
             yield f"the bake does not play on '{compat.label_of(owner)}': {cause}"
 
@@ -212,6 +214,8 @@ def _blocked_bones(character: Character, bones: list[PoseBone]) -> Iterator[str]
                 travel = max(_travel(rest[mesh], _points(mesh)) for mesh in shown)
             turn = before.rotation_difference(_evaluated_rotation(bone)).angle
         constraints = [own for own in bone.constraints if own.enabled and own.influence]
+        if constraints and constraints[-1].name.startswith(CONSTRAINT) and turn < _TRIAL_ANGLE / 2:
+            continue  # The controls turn it after the constraints that hold it.
         if constraints and min(turn, 2 * math.pi - turn) < 2 * _MIN_SHARE * _TRIAL_ANGLE:
             yield f"the constraint {_names(constraints)} overrides the bone '{bone.name}'"
         elif travel < _MIN_TRAVEL * character.world_per_mm:

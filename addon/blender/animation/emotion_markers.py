@@ -10,26 +10,39 @@ from bpy.types import Object, Scene, TimelineMarker
 
 from ...errors import MienError
 from ...model.emotions import EMOTIONS, canonical_name, emotion_name
-from ..character.numbering import claim_number, number_of
+from ..character.numbering import OWNER, claim_number, number_of, owner_name, owner_tag
 
-_NAME = re.compile(r"\s*([A-Za-z]+) *(\d{1,3}) *%(?: *#(\d{1,3}))?\s*")
+PHASES = {"onset": "in", "hold": "hold", "release": "out"}
+MAX_FRAMES = 999_999
+_PHASES = "".join(rf"(?: +{word} +(\d{{1,6}}))?" for word in PHASES.values())
+_NAME = re.compile(rf"\s*([A-Za-z]+) *(\d{{1,3}}) *%{_PHASES}{OWNER}\s*")
 
 
 class Entry(NamedTuple):
     emotion: str
     intensity: float
     number: int = 1  # This says which of the scene's characters has it.
+    owner: str = ""  # This name is only for the reader.
+    # These are frames. None leaves a phase as long as the emotion and the personality have it.
+    onset: int | None = None
+    hold: int | None = None
+    release: int | None = None
 
     @property
     def label(self) -> str:
-        return f"{self.emotion} {self.intensity:.0%}" + f" #{self.number}" * (self.number != 1)
+        lengths = ((word, getattr(self, name)) for name, word in PHASES.items())
+        phases = "".join(f" {word} {frames}" for word, frames in lengths if frames is not None)
+        return f"{self.emotion} {self.intensity:.0%}{phases}{owner_tag(self.number, self.owner)}"
 
 
 def entry_of(marker: TimelineMarker) -> Entry | None:
     found = _NAME.fullmatch(marker.name)
     if not found or canonical_name(found[1]) not in EMOTIONS or int(found[2]) > 100:
         return None
-    return Entry(canonical_name(found[1]), int(found[2]) / 100, int(found[3] or 1))
+    phases = (None if frames is None else int(frames) for frames in found.groups()[2:5])
+    return Entry(
+        canonical_name(found[1]), int(found[2]) / 100, int(found[6] or 1), found[7] or "", *phases
+    )
 
 
 def listed(scene: Scene, face: Object) -> list[tuple[TimelineMarker, Entry]]:
@@ -39,8 +52,22 @@ def listed(scene: Scene, face: Object) -> list[tuple[TimelineMarker, Entry]]:
     return sorted(own, key=lambda row: row[0].frame)
 
 
-def add(scene: Scene, face: Object, emotion: str, intensity: float, frame: int) -> TimelineMarker:
+def add(
+    scene: Scene, face: Object, emotion: str, intensity: float, frame: int, **phases: int | None
+) -> TimelineMarker:
     if not 0 <= intensity <= 1:
         raise MienError(f"an emotion's intensity must be between 0 and 1, not {intensity:g}")
-    entry = Entry(emotion_name(emotion), intensity, claim_number(scene, face))
+    for name, frames in phases.items():
+        if frames is not None and not 0 <= frames <= MAX_FRAMES:
+            raise MienError(
+                f"an emotion's {name} must be between 0 and {MAX_FRAMES:,} frames, not {frames}"
+            )
+    whole = {name: None if frames is None else round(frames) for name, frames in phases.items()}
+    entry = Entry(
+        emotion_name(emotion),
+        intensity,
+        claim_number(scene, face),
+        owner_name(scene, face),
+        **whole,
+    )
     return scene.timeline_markers.new(entry.label, frame=frame)

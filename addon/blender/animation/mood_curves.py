@@ -14,7 +14,6 @@ from ...model.persona import Persona
 from ...model.timeline import Timeline
 from ..character.character import Character
 from ..common import stored, timing
-from ..common.access import mesh_of
 from . import baked_actions, scene_inputs
 
 _SAMPLES = 240
@@ -38,14 +37,8 @@ def _changes_mood(move: Move) -> bool:
 
 
 def baked_from_script(character: Character) -> Action | None:
-    keys = mesh_of(character.face).shape_keys
-    return (
-        action
-        if keys
-        and (action := baked_actions.assigned_bake(keys))
-        and stored.MOOD_CURVES.is_on(action)
-        else None
-    )
+    action = baked_actions.playing_bake(character)
+    return action if action and stored.MOOD_CURVES.is_on(action) else None
 
 
 def baked_moods(action: Action, frames: Floats) -> Floats:

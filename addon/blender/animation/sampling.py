@@ -23,7 +23,7 @@ from ..common import compat
 from ..common.access import Animated, of_class, pose_bones, required, shape_keys_of
 from ..common.meshes import key_blocks
 from ..common.timing import kept_frame, scene_fps
-from . import baked_actions, stale_bakes
+from . import bake_records, baked_actions, stale_bakes
 
 _Sample = TypeVar("_Sample")
 _STILL = 1e-5  # A matrix whose entries differ by less than this has not moved.
@@ -46,6 +46,23 @@ def sample_frames(
     return samples
 
 
+@contextmanager
+def meshes_at_rest(objects: Sequence[Object]) -> Iterator[None]:
+    """Spare Blender deforming these meshes, while only their keys' values and bones are read."""
+    switches: list[tuple[Any, str, bool]] = []
+    for obj in objects:
+        switches += [(obj, "show_only_shape_key", True)] * bool(shape_keys_of(obj))
+        switches += [(modifier, "show_viewport", False) for modifier in obj.modifiers]
+    changed = [(own, name, value) for own, name, value in switches if getattr(own, name) != value]
+    try:
+        for holder, name, value in changed:
+            setattr(holder, name, value)
+        yield
+    finally:
+        for holder, name, value in changed:
+            setattr(holder, name, not value)
+
+
 def scene_motion(
     scene: Scene,
     character: Character,
@@ -65,7 +82,8 @@ def scene_motion(
         bases = np.array([_evaluated_basis(bone) for bone in bones]).reshape(-1, 4, 4)
         return weights, bases, np.array([obj.matrix_basis for obj in objects])
 
-    samples = yield from sample_frames(scene, frames, read, prepare)
+    with meshes_at_rest(character.meshes):
+        samples = yield from sample_frames(scene, frames, read, prepare)
     weights, bases, places = zip(*samples, strict=True)
     return Motion(
         np.arange(len(frames)) / scene_fps(scene),
@@ -112,10 +130,11 @@ def action_motion(scene: Scene, character: Character, action: Action) -> Job[Mot
 
 def clip_motion(scene: Scene, character: Character, clip: Clip, start: int) -> Job[Motion]:
     """Return what a clip would do by itself if it were baked from frame `start`."""
-    targets = list(posing.targets(character, clip))
-    motion = _unevaluated(character, clip, targets)
+    motion = _unevaluated(character, clip, list(posing.direct_targets(character, clip)))
     if not _has_drivers_or_constraints(character):
         return motion  # Evaluating would change nothing, and for many clips it takes far longer.
+
+    targets = list(posing.targets(character, clip))
 
     def pose(index: int) -> None:
         for target in targets:
@@ -141,13 +160,16 @@ def playing_name(character: Character) -> str | None:
             strips = [strip for track in animation.nla_tracks for strip in track.strips]
             actions = [baked_actions.assigned_bake(owner), animation.action]
             if action := next(filter(None, actions + [strip.action for strip in strips]), None):
-                return action.name
+                record = bake_records.record_of(action)
+                return record.name if record and character.controls else action.name
     return None
 
 
 def _owners(character: Character) -> list[Animated]:
     keys = map(shape_keys_of, (character.face, *character.meshes))
-    return [owner for owner in dict.fromkeys([*keys, character.armature]) if owner]
+    controls = character.controls and character.controls.object
+    every = dict.fromkeys([controls, *keys, character.armature])
+    return [owner for owner in every if owner and not owner.library]
 
 
 def _has_drivers_or_constraints(character: Character) -> bool:
@@ -188,7 +210,7 @@ def _playing_only(
                 animation = required(owner.animation_data_create())
                 compat.assign(animation, *part)
                 animation.use_nla, animation.action_blend_type = False, "REPLACE"
-            posing.apply_pose(character, Clip.of_pose({}))
+            posing.apply_alone(character, Clip.of_pose({}))
             yield
         finally:
             for owner, state in zip(cast, before, strict=False):

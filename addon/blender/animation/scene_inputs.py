@@ -10,22 +10,24 @@ from bpy.types import Object, Scene
 
 from ...behaviour.actor import Actor
 from ...behaviour.gaze import GazeTargets
-from ...jobs import finish
-from ...maths import Floats, transformed
+from ...behaviour.lip_sync.utterance import Utterance
+from ...maths import Floats
 from ...model.clip import Clip
 from ...model.events import MAX_SECONDS, Event
-from ...model.moves import EmotionEvent
-from ...model.persona import DEFAULT_TRAITS, TRAITS
+from ...model.moves import EmotionEvent, Look
+from ...model.persona import DEFAULT_TRAITS, MAX_SEED, TRAITS
 from ...model.timeline import Timeline
 from ..character.character import Character
+from ..character.numbering import number_of
 from ..common import compat
-from ..common.access import required
+from ..common.access import current_scene
 from ..common.timing import scene_fps
 from ..settings import character_settings, slider_settings, speech_settings
-from . import emotion_markers, sampling
+from . import emotion_markers, gaze_sampling, look_markers, script_takes
 from .audio import dialogue_strips
 
-_DEFAULT_PIVOT = np.array([0.0, 75.0, -70.0])  # A head with no bone turns about this in face space.
+_LOOK_SECONDS = 0.12  # The eyes take this long from one keyed target to the next.
+_SEED_STEP = 7919
 
 
 def own_actor(face: Object) -> Actor:
@@ -39,7 +41,7 @@ def still_actor(character: Character) -> Actor:
     """Return the character as it is on the current frame, looking at its target."""
     gaze = None
     if target := character_settings(character.face).gaze_target:
-        gaze = _gaze_targets(character, [target], [_positions(character, [target])])
+        gaze = gaze_sampling.still_targets(current_scene(), character, target)
     return replace(own_actor(character.face), sample_gaze=lambda names, times: gaze)
 
 
@@ -50,9 +52,13 @@ def scene_actor(scene: Scene, character: Character, start: int, music_only: bool
     """
     face = character.face
     lines = dialogue_strips.timeline(scene, face, start, music_only)
+    actor = own_actor(face)
     return replace(
-        own_actor(face),
-        timelines=(_marker_emotions(scene, face, start), lines),
+        actor,
+        # Two characters with the same seed would blink together.
+        seed=(actor.seed + _SEED_STEP * (number_of(scene, face) - 1)) % (MAX_SEED + 1),
+        timelines=(_marker_emotions(scene, face, start), lines, _marker_looks(scene, face, start)),
+        heard=None if music_only else _heard_phrases(scene, character, start),
         sample_traits=partial(_sample_traits, scene, face, start),
         sample_gaze=partial(_sample_gaze, scene, character, start),
     )
@@ -70,11 +76,21 @@ def marker_events(scene: Scene, start: int) -> list[Event]:
 def _marker_emotions(scene: Scene, face: Object, start: int) -> Timeline:
     return Timeline(
         [
-            EmotionEvent(emotion=entry.emotion, intensity=entry.intensity, start=seconds)
+            EmotionEvent(
+                emotion=entry.emotion,
+                intensity=entry.intensity,
+                start=seconds,
+                **_phases(entry, scene_fps(scene)),
+            )
             for marker, entry in emotion_markers.listed(scene, face)
             if (seconds := (marker.frame - start) / scene_fps(scene)) >= -MAX_SECONDS
         ]
     )
+
+
+def _phases(entry: emotion_markers.Entry, fps: float) -> dict[str, float]:
+    lengths = {name: getattr(entry, name) for name in emotion_markers.PHASES}
+    return {name: frames / fps for name, frames in lengths.items() if frames is not None}
 
 
 def _frames_at(scene: Scene, start: int, times: Floats) -> list[float]:
@@ -95,45 +111,49 @@ def _sample_traits(scene: Scene, face: Object, start: int, times: Floats) -> Cli
 def _sample_gaze(
     scene: Scene, character: Character, start: int, names: Collection[str], times: Floats
 ) -> GazeTargets | None:
-    default = character_settings(character.face).gaze_target
+    default = _first_target(scene, character.face)
     targets = list(dict.fromkeys(filter(None, (default, *map(scene.objects.get, names)))))
-    if not targets:
+    frames = _frames_at(scene, start, times)
+    return (
+        gaze_sampling.sample_targets(scene, character, targets, default, frames)
+        if targets
+        else None
+    )
+
+
+def _first_target(scene: Scene, face: Object) -> Object | None:
+    """As with any keyframes, the first key of the look holds before it."""
+    if keys := look_markers.listed(scene, face):
+        return scene.objects.get(keys[0][1] or "")
+    return character_settings(face).gaze_target
+
+
+def _marker_looks(scene: Scene, face: Object, start: int) -> Timeline:
+    keys, fps = look_markers.listed(scene, face), scene_fps(scene)
+    moves = [
+        Look(target=name, start=max((own.frame - start) / fps, -1.0), duration=_LOOK_SECONDS)
+        for own, name in keys
+    ]
+    return Timeline(
+        moves, targets={name: (f"the marker '{own.name}'", 0) for own, name in keys if name}
+    )
+
+
+def _heard_phrases(
+    scene: Scene, character: Character, start: int
+) -> list[tuple[float, float]] | None:
+    """Return the phrases of the characters that this one looks at, or None if it looks at none."""
+    keyed = (
+        scene.objects.get(name or "") for _, name in look_markers.listed(scene, character.face)
+    )
+    targets = filter(None, {_first_target(scene, character.face), *keyed})
+    found = filter(None, (gaze_sampling.character_of(scene, target) for target in targets))
+    if not (others := {own.face: own for own in found if own.face != character.face}):
         return None
-    if not any(map(_may_move, [*targets, character.armature or character.face])):
-        return _gaze_targets(character, targets, [_positions(character, targets)] * len(times))
-    # A character remembers where its face is, so each frame needs a fresh one.
-    job = sampling.sample_frames(
-        scene,
-        _frames_at(scene, start, times),
-        lambda: _positions(Character(character.face, scene, character.keyed), targets),
+    timelines = [dialogue_strips.timeline(scene, face, start) for face in others]
+    timelines += [
+        own for other in others.values() for own in script_takes.timelines(scene, other, start)
+    ]
+    return sorted(
+        span for own in timelines for sound in own.sounds for span in Utterance(sound).phrases
     )
-    return _gaze_targets(character, targets, finish(job))
-
-
-def _gaze_targets(character: Character, targets: list[Object], frames: list[Floats]) -> GazeTargets:
-    paths = zip(targets, np.array(frames).swapaxes(0, 1), strict=True)
-    default = character_settings(character.face).gaze_target
-    return GazeTargets(
-        {target.name: path for target, path in paths},
-        _head_pivot(character),
-        default.name if default else None,
-    )
-
-
-def _positions(character: Character, targets: list[Object]) -> Floats:
-    """Return where the objects are in face space."""
-    places = np.array([target.matrix_world.translation for target in targets])
-    return transformed(np.linalg.inv(character.to_world), places)
-
-
-def _head_pivot(character: Character) -> Floats:
-    if (head := character.bones.get("head")) is None:
-        return _DEFAULT_PIVOT
-    joint = required(character.armature).matrix_world @ head.bone.head_local
-    return transformed(character.to_face, np.array(joint))
-
-
-def _may_move(obj: Object | None) -> bool:
-    if obj is None:
-        return False
-    return bool(obj.animation_data or obj.constraints or obj.rigid_body) or _may_move(obj.parent)

@@ -57,7 +57,7 @@ def perform_in_scene(
     marked = Inputs(tuple(scene_inputs.marker_events(scene, options.start_in(scene))))
     events = (*marked.only_named(listened_to).events, *options.inputs.events)
     return perform(
-        scripts or [_frame_range(scene)],
+        scripts or [frame_range(scene, scene.frame_start)],
         actor_for(scene, character, options),
         options.fps_in(scene),
         replace(options.inputs, events=events),
@@ -65,7 +65,7 @@ def perform_in_scene(
     )
 
 
-def _frame_range(scene: Scene) -> Script:
-    if (seconds := (scene.frame_end - scene.frame_start) / scene_fps(scene)) > MAX_SECONDS:
+def frame_range(scene: Scene, start: int) -> Script:
+    if (seconds := (scene.frame_end - start) / scene_fps(scene)) > MAX_SECONDS:
         raise MienError("the frame range is longer than the limit of one hour")
     return Script.fixed(Timeline(duration=seconds))

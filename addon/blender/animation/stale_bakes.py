@@ -7,7 +7,6 @@ from bpy.types import Action, Scene
 
 from ..character.character import Character
 from ..common import compat, stored
-from ..common.access import shape_keys_of
 from ..common.timing import scene_fps
 from . import bake_records, baked_actions
 from .audio import sound_strips
@@ -26,8 +25,7 @@ def rate_warning(scene: Scene, action: Action | None) -> str | None:
 
 
 def playing_rate_warning(scene: Scene, character: Character) -> str | None:
-    keys = shape_keys_of(character.face)
-    return rate_warning(scene, baked_actions.assigned_bake(keys) if keys else None)
+    return rate_warning(scene, baked_actions.playing_bake(character))
 
 
 def output_warnings(scene: Scene, character: Character) -> Iterator[str]:

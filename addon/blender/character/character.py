@@ -8,16 +8,23 @@ from bpy.types import Object, PoseBone, Scene
 
 from ...errors import MienError
 from ...maths import Floats, transformed
-from ...model.binding import Binding
+from ...model.binding import JAW, Binding
 from ...model.key_names import KeyMap
 from .. import settings
 from ..common import stored
-from ..common.access import armature_data, mesh_of, pose_bones, required, shape_keys_of
+from ..common.access import armature_data, mesh_of, pose_bones, shape_keys_of
+from ..common.meshes import key_blocks, key_offsets
 from . import key_discovery
+from .controls import Controls
 from .keyed_objects import keyed_objects
+from .overrides import is_linked
 from .rig_data import RigData
 from .rig_tracking import STALE, current_rig
 from .skeleton import BONE_PATTERNS, armature_of, bones_by_name, head_parent_transform, role_bones
+
+_TURNED = ("head", "eye.L", "eye.R")
+_JAW_OPENERS = {"AU26", "AU27", "jawOpen", "viseme_aa", "FAP03"}
+_MIN_JAW_DROP = 6.0  # A key that lowers nothing by this many millimetres does not open the jaw.
 
 
 def _root(obj: Object) -> Object:
@@ -53,6 +60,8 @@ class Character:
 
     def __init__(self, anchor: Object, scene: Scene, candidates: list[Object]) -> None:
         """Find the character that `anchor` is part of, among `candidates` that have shape keys."""
+        if stored.CONTROLS.is_on(anchor):
+            anchor = anchor.parent or anchor
         self._anchor, self._scene = anchor, scene
         self.armature = armature = armature_of(anchor)
         head = None
@@ -96,6 +105,10 @@ class Character:
             raise MienError("the scene has several characters; select one")
         if characters:
             return characters[0]
+        if any(keys.library for keys in bpy.data.shape_keys):
+            raise MienError(
+                "select the linked character, and choose Object > Library Override > Make"
+            )
         if len(bpy.data.meshes):
             raise MienError("no mesh in the scene has a face rig; rig one, or add the Mien Head")
         raise MienError("the scene has no mesh; add the Mien Head, or import and rig your own")
@@ -115,6 +128,11 @@ class Character:
         return max(self.keyed or self.meshes, key=rank)
 
     @property
+    def name(self) -> str:
+        """The face's name, unless the user has renamed the controls."""
+        return self.controls.character_name if self.controls else self.face.name
+
+    @property
     def objects(self) -> list[Object]:
         return [*self.meshes, *([self.armature] if self.armature else [])]
 
@@ -124,7 +142,25 @@ class Character:
 
     @cached_property
     def bones(self) -> dict[str, PoseBone]:
-        """The head and eye bones that it has, by their roles."""
+        """The bones that Mien turns, by their roles: the head, the eyes, and perhaps the jaw."""
+        turned = {role: bone for role, bone in self._named_bones.items() if role in _TURNED}
+        jaw = self._named_bones.get(JAW)
+        return turned | {JAW: jaw} if jaw and not self._has_jaw_keys() else turned
+
+    def _has_jaw_keys(self) -> bool:
+        """Say whether keys open the jaw. On some rigs they only shape the lips over a jaw bone."""
+        if RigData.is_on(self.face):
+            return True
+        blocks = key_blocks(self.face)
+        openers = (name for name, pose in self.keys.items() if pose.keys() <= _JAW_OPENERS)
+        to_face = (self.to_face @ np.array(self.face.matrix_world))[:3, :3]
+        drops = (
+            -(key_offsets(blocks[name]) @ to_face[2]).min() for name in openers if name in blocks
+        )
+        return any(drop > _MIN_JAW_DROP for drop in drops)
+
+    @cached_property
+    def _named_bones(self) -> dict[str, PoseBone]:
         if not self.armature:
             return {}
         posed = pose_bones(self.armature)
@@ -133,7 +169,23 @@ class Character:
 
     @cached_property
     def binding(self) -> Binding:
+        if self.controls and not self.can_add_drivers:
+            driven = self.controls.document["performed"]
+            return Binding(
+                {name: self.keys[name] for name in self.keys if name in driven}, self.bones
+            )
         return Binding(self.keys, self.bones)
+
+    @cached_property
+    def controls(self) -> Controls | None:
+        if controls := Controls.of(self.keyed):
+            stored.require_supported([controls.object])
+        return controls
+
+    @property
+    def can_add_drivers(self) -> bool:
+        """A driver that is added to those of a linked mesh is gone when the file is reopened."""
+        return not (self.controls and is_linked(self.controls.object))
 
     @cached_property
     def to_face(self) -> Floats:
@@ -141,8 +193,10 @@ class Character:
         if self.rig_data and not self.rig_data.is_stale:
             return np.array(self.rig_data.to_face) @ np.linalg.inv(np.array(self.face.matrix_world))
         eyes = None
-        if self.armature and {"eye.L", "eye.R"} <= self.bones.keys():
-            joints = np.array([self.bones[name].bone.head_local for name in ("eye.L", "eye.R")])
+        if self.armature and {"eye.L", "eye.R"} <= self._named_bones.keys():
+            joints = np.array(
+                [self._named_bones[name].bone.head_local for name in ("eye.L", "eye.R")]
+            )
             eyes = transformed(np.array(self.armature.matrix_world), joints)
         return key_discovery.estimated_face_space(self.face, self.keys, eyes)
 
@@ -162,16 +216,29 @@ class Character:
             raise MienError(f"'{self.face.name}': {STALE}")
         return self.rig_data
 
-    def require_editable(self, face_only: bool = False) -> None:
-        """Refuse if the character cannot be changed. A poll asks for `face_only`, to be quick."""
+    def require_editable(self) -> None:
+        """Refuse if the character's meshes and bones cannot be changed."""
+        for obj in self.objects:
+            require_editable(obj)
+
+    def require_animatable(self, face_only: bool = False) -> None:
+        """Refuse if the character cannot be animated. A poll asks for `face_only`, to be quick."""
         quick = [*self.keyed, *([self.armature] if self.armature else [])]
         for obj in quick if face_only else self.objects:
-            require_editable(obj)
+            if obj.library and obj in quick:
+                advice = "choose Object > Library Override > Make"
+                raise MienError(f"'{obj.name}' is linked from another file; {advice}")
+            _require_out_of_edit_mode(obj)
 
 
 def require_editable(obj: Object) -> None:
-    if obj.library or required(obj.data).library:
-        raise MienError(f"'{obj.name}' is linked from another file; make it local first")
+    if is_linked(obj):
+        advice = "change its rig in that file, or make it local first"
+        raise MienError(f"'{obj.name}' is linked from another file; {advice}")
+    _require_out_of_edit_mode(obj)
+
+
+def _require_out_of_edit_mode(obj: Object) -> None:
     if obj.mode == "EDIT":
         raise MienError(f"'{obj.name}' is in Edit Mode; leave it first")
     require_supported(obj)

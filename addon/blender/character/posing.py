@@ -1,15 +1,17 @@
 """Turns a clip into values for a character's keys and bones, and sets them for one instant."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
 from bpy.types import PoseBone
 
+from ...behaviour.mixer import without_following_lids
 from ...maths import Floats, normalised
-from ...model.channels import RANGES, Pose, scaled, summed
+from ...model.channels import RANGES, Pose, is_custom_channel, scaled, summed
 from ...model.clip import Clip, add_to
+from ...model.control_layout import INFLUENCES, group_of
 from ...model.faps import FAPS
 from ...rotations import as_axis_angles, as_eulers, as_quaternions
 from ..common.access import (
@@ -19,9 +21,11 @@ from ..common.access import (
     required,
     shape_keys_of,
 )
-from ..common.compat import curves_of
+from ..common.compat import curves_of, played_curves
 from ..common.meshes import key_blocks, widen_slider_range
+from . import control_drivers, hand_layer
 from .character import Character
+from .controls import LIDS_SHUT, Property
 from .custom_channels import CustomChannels
 
 
@@ -32,7 +36,9 @@ class Target(NamedTuple):
     name: str
     values: Floats  # There is a row for each time, and a column for each component.
     in_use: bool  # This is False if the values are only its rest position.
+    group: str  # A baked curve goes into the group of this name.
     turns: Floats | None = None  # A bone's rotation is also kept as matrices.
+    custom: Property | None = None  # On a control rig, each target is a custom property.
 
     @property
     def owner(self) -> Animated:
@@ -40,15 +46,40 @@ class Target(NamedTuple):
 
     @property
     def path(self) -> str:
-        return self.holder.path_from_id(self.name)
+        return self.custom.curve_path if self.custom else self.holder.path_from_id(self.name)
 
     def set(self, index: int) -> None:
         value = self.values[index].tolist()
-        setattr(self.holder, self.name, value if len(value) > 1 else value[0])
+        if self.custom:
+            self.custom.set(value[0])
+        else:
+            setattr(self.holder, self.name, value if len(value) > 1 else value[0])
 
 
 def targets(character: Character, clip: Clip) -> Iterator[Target]:
-    """Yield every key and bone that Mien drives, whether or not this clip moves it."""
+    """Yield every property that Mien sets, whether or not this clip moves it."""
+    if (controls := character.controls) is None:
+        yield from direct_targets(character, clip)
+        return
+    tracks = control_drivers.outputs(character, clip)
+    control_drivers.ensure_driven(character, controls, tracks)
+    for name in controls.document["performed"]:
+        own, values = controls.performed(name), tracks.get(name, np.zeros(1))
+        group = group_of(character.keys[name]) if name in character.keys else _group_of_angle(name)
+        yield Target(own.bone, own.name, values[:, None], name in tracks, group, custom=own)
+    if custom := {name: row for name, row in clip.channels.items() if is_custom_channel(name)}:
+        yield from (
+            own for own in direct_targets(character, Clip(clip.times, custom)) if own.in_use
+        )
+
+
+def _group_of_angle(name: str) -> str:
+    groups = {"Head": "Head", "Jaw": "Jaw", "Lips": "Speech"}
+    return groups.get(name.split()[0], "Eyes" if name in LIDS_SHUT.values() else "Gaze")
+
+
+def direct_targets(character: Character, clip: Clip) -> Iterator[Target]:
+    """Yield the keys and bones themselves, as they are set on a character without controls."""
     binding, own = character.binding, CustomChannels(character, clip)
     weights, rest = binding.weights(clip), np.zeros(1)
     add_to(weights, own.weights)
@@ -59,16 +90,18 @@ def targets(character: Character, clip: Clip) -> Iterator[Target]:
                 values = weights.get(name, rest)
                 if in_use := values is not rest and bool(values.any()):
                     widen_slider_range(blocks[name], values)
-                yield Target(blocks[name], "value", values[:, None], in_use)
+                group = group_of(binding.keys.get(name, {}))
+                yield Target(blocks[name], "value", values[:, None], in_use, group)
     turns = {character.bones[role]: turn for role, turn in binding.rotations(clip).items()}
     turns |= {bone: turns.get(bone, np.eye(3)) @ turn for bone, turn in own.turns.items()}
     for bone in dict.fromkeys([*character.bones.values(), *turns]):
         axes = bone_axes(character, bone)
         local = axes @ turns.get(bone, np.eye(3)[None]) @ axes.T
-        yield Target(bone, *rotation_property(bone, local), bone in turns, local)
+        group = "Gaze" if bone in map(character.bones.get, ("eye.L", "eye.R")) else "Head"
+        yield Target(bone, *rotation_property(bone, local), bone in turns, group, local)
     for bone, shift in own.shifts.items():
         scale = armature_object(bone).matrix_world.median_scale
-        yield Target(bone, "location", shift @ bone_axes(character, bone).T / scale, True)
+        yield Target(bone, "location", shift @ bone_axes(character, bone).T / scale, True, "Head")
 
 
 def bone_axes(character: Character, bone: PoseBone) -> Floats:
@@ -92,6 +125,15 @@ def apply_pose(character: Character, clip: Clip) -> None:
             target.set(0)
 
 
+def apply_alone(character: Character, clip: Clip) -> None:
+    """Put the face in the clip's first pose, with nothing added to it or taken from it by hand."""
+    if controls := character.controls:
+        hand_layer.replace(character, controls, {})
+        for region in INFLUENCES:
+            controls.influence(region).set(1.0)
+    apply_pose(character, clip)
+
+
 @contextmanager
 def kept_pose(character: Character) -> Iterator[None]:
     """Put the character's keys and bones back as they were when the block ends."""
@@ -100,7 +142,8 @@ def kept_pose(character: Character) -> Iterator[None]:
     names = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
     values = [(bone, name, getattr(bone, name)[:]) for bone in bones for name in names]
     try:
-        yield
+        with hand_layer.kept(character.controls) if character.controls else nullcontext():
+            yield
     finally:
         for holder, name, value in (*((key, "value", value) for key, value in keys), *values):
             setattr(holder, name, value)
@@ -111,8 +154,8 @@ def apply_touched(character: Character, clip: Clip, touched: set[str]) -> None:
     to.
     """
     for target in targets(character, clip):
-        if target.in_use or target.holder.name in touched:
-            touched.add(target.holder.name)
+        if target.in_use or target.path in touched:
+            touched.add(target.path)
             target.set(0)
 
 
@@ -130,6 +173,11 @@ def read_pose(character: Character, least: float = 0.004) -> Pose:
 
 def insert_keyframes(character: Character, clip: Clip, frame: int) -> int:
     """Key the clip's first pose: what it moves, and what is animated already. Returns how many."""
+    if controls := character.controls:
+        values = hand_layer.values_for(character, controls, without_following_lids(clip.pose(0)))
+        keyed = {curve.data_path for curve in played_curves(controls.object.animation_data)}
+        zeros = {own: 0.0 for own in hand_layer.properties(controls) if own.curve_path in keyed}
+        return hand_layer.set_and_key(controls, zeros | values, frame)
     curves = {
         (owner, curve.data_path): curve
         for owner in animation_owners(character)
@@ -156,7 +204,9 @@ def insert_keyframes(character: Character, clip: Clip, frame: int) -> int:
 
 
 def animation_owners(character: Character) -> list[Animated]:
-    """Return the data-blocks that Mien drives: the face's keys first, the armature last."""
+    """Return what Mien animates: the controls, or else the face's keys first, the armature last."""
+    if character.controls:
+        return [character.controls.object]
     driven = set(character.binding.keys)
     meshes = sorted(character.keyed, key=lambda mesh: mesh != character.face)
     owners = [

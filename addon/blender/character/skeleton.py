@@ -4,23 +4,26 @@ import re
 from collections.abc import Mapping
 
 import numpy as np
-from bpy.types import ArmatureModifier, Object
+from bpy.types import ArmatureModifier, Object, PoseBone
 
 from ...errors import MienError, unknown
 from ...maths import Floats, lengths, transformed
 from ...model import point_names as fp
 from ...resources import RIGS, table
 from ..common import stored
-from ..common.access import armature_data, mesh_of, pose_bones
+from ..common.access import armature_data, armature_object, mesh_of, pose_bones
 from .rig_data import RigData
 from .rig_tracking import current_rig
 
 BONE_PATTERNS: dict[str, str] = table(RIGS / "bone_names.json")["patterns"]
+_RIGIFY_PREFIXES = ("MCH-", "ORG-")
 _PUPILS = {"eye.L": fp.LEFT_PUPIL, "eye.R": fp.RIGHT_PUPIL}
 _MAX_PUPIL_DISTANCE = 0.45  # An eye's joint lies within this share of the pupils' separation.
 
 
 def armature_of(obj: Object) -> Object | None:
+    if stored.CONTROLS.is_on(obj):  # The controls hang from the body that they move.
+        return armature_of(obj.parent) if obj.parent else None
     if obj.type == "ARMATURE":
         return obj
     for modifier in obj.modifiers:
@@ -33,15 +36,22 @@ def head_parent_transform(obj: Object) -> Floats:
     """Return the world-space matrix from a head's rest position to where its body holds it."""
     armature = armature_of(obj)
     head = pose_bones(armature).get(role_bones(obj).get("head", "")) if armature else None
-    if armature is None or head is None or head.parent is None:
-        return np.eye(4)
-    posed = head.parent.matrix @ head.parent.bone.matrix_local.inverted()
+    return bone_transform(head.parent) if head and head.parent else np.eye(4)
+
+
+def bone_transform(bone: PoseBone) -> Floats:
+    """Return the world-space matrix from a bone's rest position to its pose."""
+    armature, posed = armature_object(bone), bone.matrix @ bone.bone.matrix_local.inverted()
     return np.array(armature.matrix_world @ posed @ armature.matrix_world.inverted_safe())
 
 
 def bones_by_name(armature: Object) -> dict[str, str]:
     """Return the armature's head and eye bones, as far as their names give them away."""
-    bones = sorted(armature_data(armature).bones, key=lambda bone: not bone.use_deform)
+    # Rigify's own bones are constrained to the control of the same name, which is the one to turn.
+    bones = sorted(
+        armature_data(armature).bones,
+        key=lambda bone: (not bone.use_deform, bone.name.startswith(_RIGIFY_PREFIXES)),
+    )
     found = {
         role: next((bone.name for bone in bones if re.fullmatch(pattern, bone.name.lower())), "")
         for role, pattern in BONE_PATTERNS.items()

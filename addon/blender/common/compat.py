@@ -1,5 +1,6 @@
 """Hides the differences between Blender 4.2 and 5.x. The type stubs describe only the newest."""
 
+from collections.abc import Callable
 from typing import Any, Literal
 
 import bpy
@@ -49,15 +50,15 @@ def action_for(owner: Animated, name: str, first: Action | None) -> Action:
 
 
 def assign_new_curves(action: Action, owner: Animated) -> Any:
-    """Make `action` animate `owner`, and return the collection for its curves."""
+    """Make `action` animate `owner`, and return what holds its `fcurves` and `groups`."""
     animation = required(owner.animation_data_create())
     animation.action = action
     if not _HAS_SLOTS:
-        return _legacy(action).fcurves
+        return action
     animation.action_slot = action.slots.new(owner.id_type, label_of(owner))
     if not action.layers:
         action.layers.new("Layer").strips.new(type="KEYFRAME")
-    return _keyframe_strips(action)[0].channelbag(animation.action_slot, ensure=True).fcurves
+    return _keyframe_strips(action)[0].channelbag(animation.action_slot, ensure=True)
 
 
 def curves_of(action: Action) -> list[FCurve]:
@@ -213,6 +214,33 @@ def show_in_sequencer(scene: Scene) -> None:
     for workspace in bpy.data.workspaces:
         if getattr(workspace, "sequencer_scene", scene) is None:
             workspace.sequencer_scene = scene
+
+
+def layered_property(read: Callable[..., Any], write: Callable[..., Any], name: str) -> Any:
+    """Return the callbacks for a number that is stored unless `read` or `write` say otherwise.
+
+    `read` returns None to use the stored value, and `write` returns False to have it stored.
+    """
+
+    def shown(group: Any, kept: float, is_set: bool = True) -> float:
+        return kept if (value := read(group, name)) is None else value
+
+    def changed(group: Any, value: float, kept: float, is_set: bool) -> float:
+        return kept if write(group, name, value) else value
+
+    def store(group: Any, value: float) -> None:
+        if not write(group, name, value):
+            group[name] = value
+
+    if bpy.app.version >= (5, 0):
+        return {"get_transform": shown, "set_transform": changed}
+    return {"get": lambda group: shown(group, group.get(name, 0.0)), "set": store}
+
+
+def unset(group: Any, name: str) -> None:
+    """Before 5.0 `property_unset` passes over a property that has its own getter."""
+    group.property_unset(name)
+    group.pop(name, None)
 
 
 def stereo_mixdown(scene: Scene, rate: int) -> dict[str, Any]:

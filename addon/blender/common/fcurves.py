@@ -15,6 +15,13 @@ _PLAIN_KEY = {"handle_left_type": _ALIGNED, "handle_right_type": _ALIGNED, "easi
 PLACES = ("co", "handle_left", "handle_right")
 
 
+def new(holder: Any, path: str, index: int, group: str) -> FCurve:
+    """Add a curve to an action, or to its part for one slot, in a named group."""
+    curve = holder.fcurves.new(path, index=index)
+    curve.group = holder.groups.get(group) or holder.groups.new(group)
+    return curve
+
+
 def fill(curve: FCurve, keys: Keys, start: int) -> None:
     """Add the keys.
 

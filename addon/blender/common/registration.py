@@ -20,16 +20,22 @@ def register_class(cls: type[Any], callbacks: Callbacks | None = None) -> None:
         if any(hasattr(annotation, "__metadata__") for annotation in declared.values()):
             setattr(base, _DECLARED, declared)
             base.__annotations__ = {
-                name: _with_callbacks(found, (callbacks or {}).get(name, {}))
+                name: _with_callbacks(cls, found, (callbacks or {}).get(name, {}))
                 for name, annotation in declared.items()
                 if (found := _property_in(annotation))
             }
     bpy.utils.register_class(cls)
 
 
-def _with_callbacks(declaration: Any, callbacks: Mapping[str, Callable[..., Any]]) -> Any:
+def _with_callbacks(
+    cls: type, declaration: Any, callbacks: Mapping[str, Callable[..., Any]]
+) -> Any:
     # Blender writes the property's name into a declaration's keywords as it registers it.
     keywords = {name: value for name, value in declaration.keywords.items() if name != "attr"}
+    # A stored setting can be changed on a linked character's override.
+    if issubclass(cls, bpy.types.PropertyGroup) and not {"set", "set_transform"} & callbacks.keys():
+        is_list = declaration.function is bpy.props.CollectionProperty
+        keywords["override"] = {"LIBRARY_OVERRIDABLE", *["USE_INSERTION"] * is_list}
     return declaration.function(**keywords, **callbacks)
 
 

@@ -35,6 +35,11 @@ class StoredProperty:
         except (ValueError, TypeError, KeyError, AttributeError) as error:
             raise self.damaged(owner) from error
 
+    def parse(self, text: str, owner_name: str) -> Document:
+        """Read a document that `require_supported` has already passed."""
+        document = json.loads(text)
+        return self._format.upgrade(document, document.pop("version"), f"'{owner_name}'")
+
     def save(self, owner: Owner, document: Document) -> None:
         self.erase(owner)
         owner[self.name] = json.dumps({**document, "version": self._format.version})
@@ -71,17 +76,22 @@ ARMATURE = StoredProperty(migrations.ARMATURE)
 BAKE = StoredProperty(migrations.BAKE)
 BONES = StoredProperty(migrations.BONES)
 CHARACTER_NUMBER = StoredProperty(migrations.CHARACTER_NUMBER, "mien_number")
+CONTROLS = StoredProperty(migrations.CONTROLS)
+CORRECTIVES = StoredProperty(migrations.CORRECTIVES)
 DIALOGUE = StoredProperty(migrations.DIALOGUE, "mien_number", "mien_added", "mien_music")
 GENERATED_KEYS = StoredProperty(migrations.GENERATED_KEYS)
 KEY_MAPPING = StoredProperty(migrations.KEY_MAPPING)
 LANDMARK_EMPTY = StoredProperty(migrations.LANDMARK_EMPTY, "mien_point", "mien_point_at")
 LINE_ANALYSIS = StoredProperty(migrations.LINE_ANALYSIS)
+LINE_MARKERS = StoredProperty(migrations.LINE_MARKERS)
 MIRROR = StoredProperty(migrations.MIRROR)
 MOOD_CURVES = StoredProperty(migrations.MOOD_CURVES)
 ORIGINAL = StoredProperty(migrations.ORIGINAL)
+OVERRIDE_NUMBERS = StoredProperty(migrations.OVERRIDE_NUMBERS)
 REGIONS = StoredProperty(migrations.REGIONS)
 RIG = StoredProperty(migrations.RIG)
 SCRIPT_SOUND = StoredProperty(migrations.SCRIPT_SOUND, "mien_script")
+SCRIPT_TAKE = StoredProperty(migrations.SCRIPT_TAKE)
 SET_ASIDE = StoredProperty(migrations.SET_ASIDE, "mien_set_aside")
 SKINNING = StoredProperty(migrations.SKINNING)
 # JSON cannot point to a data-block, so these pointers stand beside MIRROR and ORIGINAL.

@@ -56,7 +56,7 @@ def export(
         raise MienError("Blender's glTF add-on is switched off; enable it in the Preferences")
     if path.suffix.lower() not in (".glb", ".gltf"):
         raise MienError("a glTF file must end in .glb or .gltf", path)
-    character.require_editable()
+    character.require_animatable()
     morph_targets.in_profile(character, [], options.profile)
     with atomic_output(path) as file:
         inputs, stem = open_save.files_in_use(), file.with_name(path.stem)

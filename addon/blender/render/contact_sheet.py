@@ -88,7 +88,7 @@ def render(
                 with _animation_off(character):
                     for label, pose in poses.items():
                         yield len(tiles) / len(poses)
-                        posing.apply_pose(character, mix_poses([pose]))
+                        posing.apply_alone(character, mix_poses([pose]))
                         tiles.append(_tile(copy, label, sheet))
             _save(_tiled(tiles), sheet)
         finally:

@@ -22,10 +22,11 @@ from ..character.character import require_editable
 from ..character.rig_data import RigData
 from ..character.skeleton import armature_of, role_bones
 from ..common import meshes, selection
-from ..common.access import mesh_of, required, shape_keys_of, view_layer
+from ..common.access import current_scene, mesh_of, required, shape_keys_of, view_layer
 from . import armature as bones
 from . import (
     builtin_head,
+    control_rig,
     landmark_empties,
     mirror,
     original_mesh,
@@ -154,6 +155,7 @@ def build_rig(found: HeadSelection, options: RigOptions, warn: Warn) -> Job[None
     region_groups.remember(found, influence)
     _record(found, bone_names, chosen_sets([*sets, *(earlier.sets if earlier else ())])).store(face)
     landmark_empties.refresh(face)
+    control_rig.refresh(current_scene(), face)
     view_layer().update()
 
 

@@ -7,6 +7,8 @@ from ...model.key_names import KeyMap, recognised
 from ..character import generated_keys, key_discovery
 from ..character.character import Character
 from ..common import meshes
+from ..common.access import current_scene
+from . import control_rig
 
 
 def with_keys(scene: Scene, obj: Object | None) -> Character:
@@ -31,6 +33,7 @@ def change(character: Character, mapping: KeyMap) -> None:
             name: mapping[name] for name in key_discovery.key_names(mesh) if name in mapping
         }:
             key_discovery.store_mapping(mesh, key_discovery.stored_mapping(mesh) | own)
+    control_rig.refresh(current_scene(), character.face)
 
 
 def adopt(scene: Scene, obj: Object | None, mapping: KeyMap, warn: Warn) -> Character:

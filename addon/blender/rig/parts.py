@@ -14,8 +14,8 @@ from ..character.key_discovery import key_names
 from ..character.posing import animation_owners
 from ..character.skeleton import armature_of
 from ..common import compat, meshes, stored
-from ..common.access import mesh_of, required, shape_keys_of
-from . import armature, build, part_groups
+from ..common.access import current_scene, mesh_of, required, shape_keys_of
+from . import armature, build, control_rig, part_groups
 from .head_finding import find_head
 
 FOLLOWS = ("face", "head")
@@ -64,6 +64,7 @@ def attach(
         )
     if replaces:
         _set_aside(replaces, warn)
+    control_rig.refresh(current_scene(), character.face)
 
 
 def set_role(

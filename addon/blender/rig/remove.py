@@ -18,7 +18,7 @@ from ..common import meshes, stored
 from ..common.access import mesh_of, required, shape_keys_of, view_layer
 from ..common.usage import actions_of
 from . import armature as bones
-from . import landmark_empties, mirror, original_mesh, region_groups, undo_repair
+from . import control_rig, landmark_empties, mirror, original_mesh, region_groups, undo_repair
 from .head_finding import HeadSelection, find_head
 
 
@@ -28,6 +28,7 @@ def remove_rig(character: Character, sculpted_too: bool, warn: Warn) -> None:
     face, armature = character.face, character.armature
     if not RigData.is_on(face):
         character.required_rig_data()
+    control_rig.remove_controls(character)
     # A copy of the face may share the armature, which then keeps the other parts too.
     is_shared = any(RigData.is_on(mesh) for mesh in character.meshes if mesh != face)
     parts = [face] if is_shared else character.meshes

@@ -33,6 +33,9 @@ class Accessor(Generic[_Owner, _Group]):
         self.owner_type, self.name, self.group = owner_type, name, group
 
     def __call__(self, owner: _Owner) -> _Group:
+        if owner.override_library and owner.override_library.reference:
+            # Blender keeps an override's changes only to a group that the linked object has too.
+            getattr(owner.override_library.reference, self.name)
         group: _Group = getattr(owner, self.name)
         migrations.SETTINGS.require_supported(group.version, f"'{owner.name}'")
         return group
@@ -55,7 +58,8 @@ def register(callbacks: Mapping[type, Callbacks]) -> None:
     for cls in CLASSES:
         register_class(cls, callbacks.get(cls))
     for accessor in _ACCESSORS:
-        setattr(accessor.owner_type, accessor.name, PointerProperty(type=accessor.group))
+        pointer = PointerProperty(type=accessor.group, override={"LIBRARY_OVERRIDABLE"})
+        setattr(accessor.owner_type, accessor.name, pointer)
 
 
 def unregister() -> None:

@@ -209,7 +209,7 @@ class MienCharacter(Settings):
         Object | None,
         PointerProperty(
             name="Look At",
-            description="An object for the eyes and head to follow",
+            description="An object to follow, or another character to look in the eyes",
             type=Object,
         ),
     ]

@@ -10,6 +10,7 @@ from ...model.channels import GAZE, HEAD, RANGES
 from ...model.faps import FAPS
 from ...model.presets import EXPRESSIONS
 from ...model.units import SHAPES
+from ..common import compat
 from .base import Settings, number_property
 
 SLIDER_NAMES = [*EXPRESSIONS, *RANGES]
@@ -65,7 +66,7 @@ class MienSliders(Settings):
     def reset(self) -> None:
         """Put every slider back to zero, without posing the face."""
         for name in SLIDER_NAMES:
-            self.property_unset(name)
+            compat.unset(self, name)
 
 
 MienSliders.__annotations__ |= _all_sliders()

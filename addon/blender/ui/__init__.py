@@ -21,6 +21,8 @@ from .live import panel as live_panel
 from .output import operators as output_operators
 from .output import panel as output_panel
 from .overlays import gizmos
+from .polish import operators as polish_operators
+from .polish import panel as polish_panel
 from .pose import gallery, library_operators, preview
 from .pose import operators as pose_operators
 from .pose import panel as pose_panel
@@ -30,6 +32,7 @@ from .rig import panel as rig_panel
 from .script import import_operators
 from .script import operators as script_operators
 from .script import panel as script_panel
+from .speech import line_operators
 from .speech import operators as speech_operators
 from .speech import panel as speech_panel
 
@@ -38,8 +41,9 @@ _MODULES = (
     preview, rig_fields, marker_fields, gallery, menus, gizmos, face_outline,
     rig_operators, guided_placement, part_operators, adoption_operators, pose_operators,
     library_operators, affect_operators, speech_operators, script_operators, import_operators,
-    output_operators,
-    rig_panel, pose_panel, affect_panel, speech_panel, script_panel, live_panel, output_panel,
+    line_operators, polish_operators, output_operators,
+    rig_panel, pose_panel, affect_panel, speech_panel, script_panel, live_panel, polish_panel,
+    output_panel,
     live_operators,
 )  # fmt: skip
 CLASSES = [cls for module in _MODULES for cls in getattr(module, "CLASSES", ())]

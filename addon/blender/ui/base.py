@@ -69,7 +69,7 @@ class CharacterOperator(MienOperator):
     @classmethod
     def poll(cls, context: Context) -> bool:
         try:
-            character_in(context).require_editable(face_only=True)
+            character_in(context).require_animatable(face_only=True)
         except MienError as error:
             cls.poll_message_set(sentence(error))
             return False

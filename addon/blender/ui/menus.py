@@ -34,7 +34,7 @@ class MIEN_FH_speech(DropHandler):
 
 def _add_entry(menu: Menu, _: Context) -> None:
     layout = required(menu.layout)
-    layout.operator("mien.add_head", icon="USER")
+    button(layout, "mien.add_head", icon="USER").controls = True
 
 
 def _import_entry(menu: Menu, _: Context) -> None:

@@ -6,7 +6,7 @@ Every bake plays them from wherever they have been moved to.
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,9 +15,9 @@ from bpy.types import Object, Scene
 
 from ....errors import MienError, Warn
 from ....formats import speech_files
+from ....formats.line_analysis import analysis_document, parse_analysis
 from ....formats.read_context import ReadContext
 from ....model.moves import Sound
-from ....model.phones import Phone
 from ....model.sound import AudioAnalysis, Line
 from ....model.timeline import Timeline
 from ...character import numbering
@@ -65,9 +65,9 @@ def add(scene: Scene, face: Object, line: Line, frame: int, strip: Any = None) -
     is_added = strip is None or stored.DIALOGUE.load(strip).get("is_added", False)
     strip = strip or sound_strips.add(scene, line, frame)
     analysis = line.analysis or AudioAnalysis()
-    phones = [(phone.name, *(round(value, 4) for value in phone[1:])) for phone in analysis.phones]
-    stored.LINE_ANALYSIS.save(strip, asdict(analysis) | {"phones": phones})
-    about = {"is_added": is_added, "is_music": bool(analysis.moods)}
+    stored.LINE_ANALYSIS.save(strip, analysis_document(analysis))
+    about = {"is_added": is_added, "is_music": bool(analysis.moods), "text": line.transcript}
+    about["is_spoken"] = line.file is None
     stored.DIALOGUE.save(strip, {"number": numbering.claim_number(scene, face), **about})
     return strip
 
@@ -120,14 +120,18 @@ def timeline(scene: Scene, face: Object, start: int, music_only: bool = False) -
     return Timeline(moves)
 
 
-def _trimmed_analysis(strip: Any, placed: Placement) -> AudioAnalysis:
-    kept, (_, first, last) = stored.LINE_ANALYSIS.load(strip), placed
+def analysis_of(strip: Any) -> AudioAnalysis:
     try:
-        phones = (Phone(*row) for row in kept["phones"])
-        return AudioAnalysis(
-            [phone for phone in phones if phone.end > first and phone.start < last],
-            [tuple(row) for row in kept["moods"] if first <= row[0] < last],
-            [tuple(row) for row in kept["beats"] if first <= row[0] < last],
-        )
+        return parse_analysis(stored.LINE_ANALYSIS.load(strip))
     except (KeyError, TypeError) as error:
         raise stored.LINE_ANALYSIS.damaged(strip) from error
+
+
+def _trimmed_analysis(strip: Any, placed: Placement) -> AudioAnalysis:
+    whole, (_, first, last) = analysis_of(strip), placed
+    return AudioAnalysis(
+        [phone for phone in whole.phones if phone.end > first and phone.start < last],
+        [row for row in whole.moods if first <= row[0] < last],
+        [row for row in whole.beats if first <= row[0] < last],
+        [word for word in whole.words if word.end > first and word.start < last],
+    )

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import bpy
-from bpy.props import EnumProperty, FloatProperty
+from bpy.props import EnumProperty, FloatProperty, IntProperty
 from bpy.types import TimelineMarker
 
 from ...animation import emotion_markers
@@ -43,6 +43,16 @@ def _properties() -> dict[str, Any]:
             max=1,
             **_field("intensity", float, float),
         ),
+        **{
+            f"mien_{phase}": IntProperty(
+                name=phase.title(),
+                description="Frames; 0 leaves it to the emotion and the personality",
+                min=0,
+                max=emotion_markers.MAX_FRAMES,
+                **_field(phase, lambda frames: frames or 0, lambda frames: frames or None),
+            )
+            for phase in emotion_markers.PHASES
+        },
     }
 
 

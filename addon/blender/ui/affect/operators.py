@@ -8,7 +8,7 @@ from bpy.types import Context
 from ....errors import MienError
 from ....model.cues import CUES
 from ....model.persona import OCEAN, PAD, WIGGINS, Persona
-from ...animation import emotion_markers
+from ...animation import emotion_markers, look_markers
 from ...common.access import scene_of
 from ...settings import character_settings
 from ...settings.character import EMOTION_ITEMS
@@ -38,9 +38,21 @@ class MIEN_OT_add_emotion(CharacterOperator):
         ),
     ]
 
+    hold: Annotated[
+        int,
+        IntProperty(
+            name="Hold",
+            description="Frames at full strength; 0 leaves it to the personality",
+            min=0,
+            max=emotion_markers.MAX_FRAMES,
+        ),
+    ]
+
     def run(self, context: Context) -> None:
         scene, face = scene_of(context), character_in(context).face
-        emotion_markers.add(scene, face, self.emotion, self.intensity, scene.frame_current)
+        emotion_markers.add(
+            scene, face, self.emotion, self.intensity, scene.frame_current, hold=self.hold or None
+        )
         character_settings(face).marker_index = len(scene.timeline_markers) - 1
 
 
@@ -60,6 +72,32 @@ class MIEN_OT_remove_emotion(CharacterOperator):
         markers.remove(chosen[0])
         own = [marker for marker, _ in emotion_markers.listed(scene_of(context), face)]
         settings.marker_index = list(markers).index(own[-1]) if own else 0
+
+
+class MIEN_OT_select_markers(CharacterOperator):
+    """Select this character's emotions and looks on the timeline, and no other markers"""
+
+    bl_idname = "mien.select_markers"
+    bl_label = "Select Its Markers"
+
+    def run(self, context: Context) -> None:
+        scene, face = scene_of(context), character_in(context).face
+        own = [
+            row[0] for kind in (emotion_markers, look_markers) for row in kind.listed(scene, face)
+        ]
+        for marker in scene.timeline_markers:
+            marker.select = marker in own
+
+
+class MIEN_OT_key_look(CharacterOperator):
+    """Key Look At on the current frame, as a marker that you can move. Bake to see it play"""
+
+    bl_idname = "mien.key_look"
+    bl_label = "Key Look At"
+
+    def run(self, context: Context) -> None:
+        scene, face = scene_of(context), character_in(context).face
+        look_markers.add(scene, face, character_settings(face).gaze_target, scene.frame_current)
 
 
 class MIEN_OT_key_traits(CharacterOperator):
@@ -143,6 +181,8 @@ class MIEN_OT_remove_profile_row(CharacterOperator):
 CLASSES = (
     MIEN_OT_add_emotion,
     MIEN_OT_remove_emotion,
+    MIEN_OT_select_markers,
+    MIEN_OT_key_look,
     MIEN_OT_key_traits,
     MIEN_OT_add_cue,
     MIEN_OT_add_mood,

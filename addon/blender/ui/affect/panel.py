@@ -70,7 +70,9 @@ class MIEN_PT_personality(CharacterPanel):
         )
         layout.prop(settings, "use_link")
         layout.prop(settings, "idle", slider=True)
-        layout.prop(settings, "gaze_target")
+        row = layout.row(align=True)
+        row.prop(settings, "gaze_target")
+        row.operator("mien.key_look", text="", icon="KEY_HLT")
         if column := section(layout, "cues", "Cues"):
             column.operator_menu_enum("mien.add_cue", "cue", icon="ADD")
             for index, cue in enumerate(settings.cues):
@@ -131,15 +133,23 @@ class MIEN_PT_emotions(CharacterPanel):
         layout.template_list(
             "MIEN_UL_emotions", "", scene, "timeline_markers", settings, "marker_index", rows=3
         )
+        chosen = scene.timeline_markers[settings.marker_index : settings.marker_index + 1]
+        if any(marker in chosen for marker, _ in emotion_markers.listed(scene, character.face)):
+            row = layout.row(align=True)
+            for phase, word in emotion_markers.PHASES.items():
+                row.prop(chosen[0], f"mien_{phase}", text=word.title())
         row = layout.row(align=True)
         row.operator_menu_enum("mien.add_emotion", "emotion", icon="ADD")
         row.operator("mien.remove_emotion", text="", icon="REMOVE")
+        row.operator("mien.select_markers", text="", icon="RESTRICT_SELECT_OFF")
         row.prop(scene_settings(scene), "show_plot", text="", icon="GRAPH")
-        row = layout.row()
+        row = layout.row(align=True)
         row.scale_y = 1.3
         row.operator("mien.bake_shot", text="Bake", icon="KEYINGSET")
+        button(row, "mien.bake_shot", text="", icon="COMMUNITY").everyone = True
         row = layout.row()
-        row.prop(settings, "use_nla")
+        if not character.controls:
+            row.prop(settings, "use_nla")
         row.prop(settings, "seed")
         if column := section(layout, "mood_changes", "Mood Changes"):
             column.row().prop(settings, "mood_changes", expand=True)

@@ -11,7 +11,7 @@ from ....model.channels import scaled
 from ....model.emotions import FACES
 from ....model.expressions import REGIONS, expression, limit_to_region, mirrored
 from ...common.access import required, scene_of
-from ...settings import character_settings, slider_settings
+from ...settings import character_settings
 from ..base import CharacterOperator, MienOperator, Status, character_in
 from ..context import window_manager
 from . import gallery, preview
@@ -81,10 +81,9 @@ class MIEN_OT_apply_expression(CharacterOperator, NameProperty):
         pose = limit_to_region(
             scaled(mirrored(pose) if self.mirror else pose, self.strength), region
         )
-        sliders = slider_settings(character.face)
         rest = {
             name: by
-            for name, by in preview.slider_pose(sliders).items()
+            for name, by in preview.slider_pose(character).items()
             if name not in REGIONS[region]
         }
         preview.set_sliders(character, rest | pose)

@@ -18,17 +18,21 @@ class MIEN_OT_reset_pose(CharacterOperator):
 
 
 class MIEN_OT_key_pose(CharacterOperator):
-    """Keyframe the sliders' pose on the shape keys and bones"""
+    """Keyframe what you have posed. With controls, that is only what you have changed"""
 
     bl_idname = "mien.key_pose"
     bl_label = "Key Pose"
 
     def run(self, context: Context) -> None:
-        from ...character import posing
+        from ...character import hand_layer, posing
 
         character, frame = character_in(context), scene_of(context).frame_current
-        clip = preview.face_clip(character)
-        count = posing.insert_keyframes(character, clip, frame)
+        if controls := character.controls:
+            count = hand_layer.insert_keyframes(
+                controls, hand_layer.changed(controls, frame), frame
+            )
+        else:
+            count = posing.insert_keyframes(character, preview.face_clip(character), frame)
         self.report({"INFO"}, f"Keyed {count} properties on frame {frame}")
 
 

@@ -12,6 +12,7 @@ from ....model.persona import DEFAULT_TRAITS
 from ....model.presets import EXPRESSIONS
 from ....model.units import SHAPES
 from ...common.access import current_scene, of_class
+from ...common.compat import layered_property
 from ...settings import slider_settings
 from ...settings.character import MienCharacter, MienCue
 from ...settings.sliders import SLIDER_NAMES, MienSliders
@@ -19,15 +20,22 @@ from ...settings.sliders import SLIDER_NAMES, MienSliders
 if TYPE_CHECKING:
     from ....model.clip import Clip
     from ...character.character import Character
+    from ...character.controls import Controls
 
 _PAUSED = ContextVar("paused", default=False)
 
 
-def slider_pose(sliders: MienSliders) -> Pose:
+def slider_pose(character: "Character") -> Pose:
+    """Return what has been posed by hand, as channels."""
     from ....behaviour.mood_face import blend_emotions
+    from ...character import hand_layer
 
-    strengths = {name: value for name in EXPRESSIONS if (value := getattr(sliders, name))}
-    channels = {name: value for name in RANGES if (value := getattr(sliders, name))}
+    if character.controls:
+        values = hand_layer.read_pose(character, character.controls)
+    else:
+        values = {name: getattr(slider_settings(character.face), name) for name in SLIDER_NAMES}
+    strengths = {name: value for name in EXPRESSIONS if (value := values.get(name))}
+    channels = {name: value for name in RANGES if (value := values.get(name))}
     pose = summed(blend_emotions(strengths, EXPRESSIONS), channels)
     return {name: value for name, value in pose.items() if value}
 
@@ -36,13 +44,16 @@ def face_clip(character: "Character") -> "Clip":
     from ....behaviour.shot import mix_still_pose
     from ...animation import scene_inputs
 
-    pose = slider_pose(slider_settings(character.face))
+    # On a control rig the sliders are the hand layer, which the drivers add.
+    pose = {} if character.controls else slider_pose(character)
     return mix_still_pose(scene_inputs.still_actor(character), pose)
 
 
 def show(character: "Character") -> None:
-    from ...character import posing
+    from ...character import overrides, posing
 
+    if not character.controls:
+        overrides.make_keys_editable(character.keyed, character.objects)
     posing.apply_pose(character, face_clip(character))
 
 
@@ -58,6 +69,11 @@ def batch_update(character: "Character") -> Iterator[None]:
 
 
 def set_sliders(character: "Character", pose: Pose) -> None:
+    from ...character import hand_layer
+
+    if character.controls:
+        hand_layer.replace(character, character.controls, pose)
+        return
     sliders = slider_settings(character.face)
     with batch_update(character):
         sliders.reset()
@@ -73,13 +89,45 @@ def _on_change(group: PropertyGroup, context: Context) -> None:
         show(character)
 
 
+def _controls_of(sliders: MienSliders) -> "Controls | None":
+    from ...character.controls import Controls
+
+    return Controls.of([of_class(sliders.id_data, Object)])
+
+
+def _read_layers(sliders: MienSliders, name: str) -> float | None:
+    from ...character import hand_layer
+
+    return sum(hand_layer.layers(controls, name)) if (controls := _controls_of(sliders)) else None
+
+
+def _write_hand_layer(sliders: MienSliders, name: str, value: float) -> bool:
+    from ...character import hand_layer
+    from ...character.character import Character
+
+    if controls := _controls_of(sliders):
+        scene = current_scene()
+        character = Character.from_object(of_class(sliders.id_data, Object), scene)
+        changed = hand_layer.nudge(character, controls, name, value)
+        if scene.tool_settings.use_keyframe_insert_auto:
+            hand_layer.insert_keyframes(controls, changed, scene.frame_current)
+    return controls is not None
+
+
+def _on_slider(sliders: MienSliders, context: Context) -> None:
+    if not _controls_of(sliders):
+        _on_change(sliders, context)
+
+
 def _on_sided_change(channel: str, twin: str) -> Any:
     def update(sliders: MienSliders, context: Context) -> None:
-        value = getattr(sliders, channel)
-        if sliders.use_symmetry and not _PAUSED.get() and getattr(sliders, twin) != value:
-            setattr(sliders, twin, value)  # The twin's own update then poses the face.
-        else:
-            _on_change(sliders, context)
+        if sliders.use_symmetry and not _PAUSED.get():
+            token = _PAUSED.set(True)
+            try:
+                setattr(sliders, twin, getattr(sliders, channel))
+            finally:
+                _PAUSED.reset(token)
+        _on_slider(sliders, context)
 
     return update
 
@@ -88,14 +136,18 @@ def _posing(*names: str) -> dict[str, dict[str, Any]]:
     return {name: {"update": _on_change} for name in names}
 
 
+_UPDATES = dict.fromkeys(SLIDER_NAMES, _on_slider) | {
+    channel: _on_sided_change(channel, twin)
+    for shape in SHAPES.values()
+    if shape.sided and not shape.recipe.get("opposed")
+    for channel, twin in zip(shape.channels, shape.channels[::-1], strict=True)
+}
 CALLBACKS = {
     MienCue: _posing("strength"),
     MienCharacter: _posing(*DEFAULT_TRAITS, "use_link", "affect_model", "gaze_target"),
-    MienSliders: _posing(*SLIDER_NAMES, "use_constraints")
+    MienSliders: {"use_constraints": {"update": _on_slider}}
     | {
-        channel: {"update": _on_sided_change(channel, twin)}
-        for shape in SHAPES.values()
-        if shape.sided and not shape.recipe.get("opposed")
-        for channel, twin in zip(shape.channels, shape.channels[::-1], strict=True)
+        name: {"update": update, **layered_property(_read_layers, _write_hand_layer, name)}
+        for name, update in _UPDATES.items()
     },
 }

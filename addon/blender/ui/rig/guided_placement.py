@@ -14,6 +14,7 @@ from ...settings.rig import sets_property
 from ..base import JobOperator, Status
 from ..context import ui_scale, window_manager
 from . import face_outline
+from .operators import add_controls, controls_property
 
 if TYPE_CHECKING:
     from ....maths import Floats
@@ -31,6 +32,7 @@ class MIEN_OT_place_points(JobOperator):
     bl_options = {"UNDO"}
 
     sets: Annotated[set[str], sets_property()]
+    controls: Annotated[bool, controls_property()]
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -52,6 +54,8 @@ class MIEN_OT_place_points(JobOperator):
         from ...common import selection
 
         selection.select([face])
+        if self.controls:
+            add_controls(self, context, face)
         self.report({"INFO"}, f"Rigged '{face.name}'")
 
     def invoke(self, context: Context, event: Event) -> Status:

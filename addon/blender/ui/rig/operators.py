@@ -36,6 +36,19 @@ def face_to_rig(context: Context) -> Object | None:
     return active if active and active.type in ("MESH", "ARMATURE") else None
 
 
+def controls_property() -> Any:
+    description = "Also add controls to pose and key the face with"
+    return BoolProperty(name="Controls", description=description, options={"SKIP_SAVE"})
+
+
+def add_controls(operator: MienOperator, context: Context, face: Object) -> None:
+    from ...character.character import Character
+    from ...rig import control_rig
+
+    scene = scene_of(context)
+    control_rig.add_controls(scene, Character.from_object(face, scene), operator.warn)
+
+
 class RigOperator(MienOperator):
     """This operator works only on a rig that Mien generated."""
 
@@ -59,6 +72,7 @@ class MIEN_OT_add_head(MienOperator):
     bl_label = "Mien Head"
 
     sets: Annotated[set[str], sets_property()]
+    controls: Annotated[bool, controls_property()]
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -68,7 +82,11 @@ class MIEN_OT_add_head(MienOperator):
     def run(self, context: Context) -> None:
         from ...rig import build
 
-        build.add_head(build.RigOptions(self.sets), self.warn, scene_of(context).cursor.location[:])
+        face = build.add_head(
+            build.RigOptions(self.sets), self.warn, scene_of(context).cursor.location[:]
+        )
+        if self.controls:
+            add_controls(self, context, face)
 
 
 class MIEN_OT_rig(JobOperator):
@@ -88,6 +106,7 @@ class MIEN_OT_rig(JobOperator):
     ]
     sets: Annotated[set[str], sets_property("SKIP_SAVE")]
     add_geometry: Annotated[bool, add_geometry_property("SKIP_SAVE")]
+    controls: Annotated[bool, controls_property()]
     overwrite: Annotated[
         bool,
         BoolProperty(
@@ -132,6 +151,8 @@ class MIEN_OT_rig(JobOperator):
 
         if context.mode == "OBJECT" and face_to_rig(context) != face:
             selection.select([face])
+        if self.controls:
+            add_controls(self, context, face)
         # It has done its work, and a later rebuild must keep any landmarks that are dragged.
         rig_settings(face).add_geometry = False
         count = len(Character.from_object(face, scene_of(context)).keys)
@@ -145,7 +166,7 @@ class MIEN_OT_rig(JobOperator):
         place_points = bpy.ops.mien.place_points  # type: ignore[attr-defined]
         if self.interactive and place_points.poll():
             self.warn(f"{error}; click its points, or press Esc")
-            place_points("INVOKE_DEFAULT", sets=self.sets)
+            place_points("INVOKE_DEFAULT", sets=self.sets, controls=self.controls)
             return {"CANCELLED"}
         return super().refuse(MienError(f"{error}; use Place by Hand"))
 
@@ -171,6 +192,8 @@ class MIEN_OT_remove_rig(RigOperator):
 
         character = character_in(context)
         face = character.face
+        if context.mode == "POSE":
+            bpy.ops.object.mode_set(mode="OBJECT")
         remove.remove_rig(character, self.sculpted_too, self.warn)
         selection.select([face])
 

@@ -22,10 +22,16 @@ _MAX_PARTS = 40
 
 
 def _rig_button(
-    layout: UILayout, face: Object | None, text: str, icon: "Icon", overwrite: bool = False
+    layout: UILayout,
+    face: Object | None,
+    text: str,
+    icon: "Icon",
+    overwrite: bool = False,
+    is_new: bool = False,
 ) -> None:
     properties = button(layout, "mien.rig", text=text, icon=icon)
-    properties.overwrite = overwrite
+    # A rebuild brings controls up to date, and does not force them on a rig that has none.
+    properties.overwrite, properties.controls = overwrite, is_new
     if face:
         properties.add_geometry = rig_settings(face).add_geometry
         properties.landmarks, properties.sets = (
@@ -60,11 +66,17 @@ class MIEN_PT_rig(SidebarPanel):
             layout.prop(rig_settings(face), "add_geometry")
         row = layout.row(align=True)
         row.scale_y = 1.4
-        _rig_button(row, face, "Rebuild Rig" if rig_data else "Rig Head", "OUTLINER_OB_ARMATURE")
+        _rig_button(
+            row,
+            face,
+            "Rebuild Rig" if rig_data else "Rig Head",
+            "OUTLINER_OB_ARMATURE",
+            is_new=not rig_data,
+        )
         if rig_data:
             _rig_button(row, face, "", "FILE_REFRESH", overwrite=True)
         if face is None or rig_data is None:
-            layout.operator("mien.add_head", text="Add Mien Head", icon="USER")
+            button(layout, "mien.add_head", text="Add Mien Head", icon="USER").controls = True
         else:
             self._alerts(context, face, rig_data)
             if rig_data.mouth_lacks:
@@ -128,7 +140,8 @@ class MIEN_PT_rig(SidebarPanel):
                 rig_settings(face), "landmarks", text="", placeholder="From a file (optional)"
             )
             column.separator()
-            button(column, "mien.place_points", icon="EYEDROPPER").sets = rig_settings(face).sets
+            properties = button(column, "mien.place_points", icon="EYEDROPPER")
+            properties.sets, properties.controls = rig_settings(face).sets, not rig_data
             if rig_data:
                 is_shown = bool(landmark_empties.shown(face))
                 column.operator("mien.show_points", icon="SNAP_VERTEX", depress=is_shown)

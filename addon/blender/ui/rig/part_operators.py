@@ -156,11 +156,13 @@ class MIEN_OT_set_bones(CharacterOperator):
 
     def run(self, context: Context) -> None:
         from ...character.skeleton import choose_bones
+        from ...rig import control_rig
 
         if (armature := character_in(context).armature) is None:
             raise MienError("this character has no armature")
         given = filter(self.properties.is_property_set, _BONE_ROLES)
         choose_bones(armature, {_BONE_ROLES[name]: getattr(self, name) for name in given})
+        control_rig.refresh(scene_of(context), armature)
 
 
 CLASSES = (MIEN_OT_attach_part, MIEN_OT_set_part, MIEN_OT_set_bones)

@@ -3,11 +3,11 @@
 from typing import Annotated
 
 import bpy
-from bpy.props import EnumProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Context, Text
 
 from ....errors import MienError
-from ....jobs import Job
+from ....jobs import Job, finish
 from ....resources import PRESETS
 from ...common.access import scene_of
 from ...settings import scene_settings
@@ -27,12 +27,39 @@ class MIEN_OT_bake_shot(BakeOperator, CharacterOperator):
         str, StringProperty(name="Action", description="The action's name", default="Shot")
     ]
 
+    keep_script: Annotated[
+        bool,
+        BoolProperty(
+            name="Keep Script",
+            description="Play the last baked script too",
+            default=True,
+            options={"SKIP_SAVE"},
+        ),
+    ]
+    everyone: Annotated[
+        bool,
+        BoolProperty(
+            name="All Characters",
+            description="Bake every character in the scene",
+            options={"SKIP_SAVE"},
+        ),
+    ]
+
     def job(self, context: Context) -> Job[str]:
         from ...animation import bake
+        from ...character.character import Character
 
-        return self.bake_job(
-            scene_of(context), character_in(context), [], bake.BakeOptions(self.action or "Shot")
-        )
+        scene, own = scene_of(context), character_in(context)
+        others = [
+            other for other in Character.all_in(scene) if self.everyone and other.face != own.face
+        ]
+        for other in others:
+            other.require_animatable()
+        options = bake.BakeOptions(self.action or "Shot", keep_script=self.keep_script)
+        name = yield from self.bake_job(scene, own, [], options)
+        for other in others:
+            finish(self.bake_job(scene, other, [], options))
+        return name
 
 
 def _text(context: Context, name: str) -> Text:

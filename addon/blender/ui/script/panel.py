@@ -4,6 +4,7 @@ from bpy.types import Context
 
 from ...common.access import scene_of
 from ...settings import scene_settings
+from ..base import character_in
 from ..widgets import CharacterPanel, button, report
 
 
@@ -11,6 +12,8 @@ class MIEN_PT_script(CharacterPanel):
     bl_label = "Script and Capture"
 
     def draw(self, context: Context) -> None:
+        from ...animation import script_takes
+
         layout, settings = self.layout, scene_settings(scene_of(context))
         layout.row().prop(settings, "source", expand=True)
         row = layout.row(align=True)
@@ -31,6 +34,10 @@ class MIEN_PT_script(CharacterPanel):
         row = layout.row(align=True)
         row.operator("mien.import_motion", text="Capture...", icon="IMPORT")
         row.operator("mien.import_speech", text="Timings...", icon="IMPORT")
+        if action := script_takes.playing(character_in(context)):
+            row = layout.box().row()
+            row.label(text=f"In the bake: {action.name}", translate=False)
+            button(row, "mien.bake_shot", text="", icon="X", emboss=False).keep_script = False
         report(layout, context, settings.report)
 
 

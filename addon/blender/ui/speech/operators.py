@@ -14,6 +14,7 @@ from ...settings import speech_settings
 from ...settings.speech import HEARD_AS_ITEMS
 from ..baking import BakeOperator
 from ..base import CharacterOperator, character_in, path_from
+from .line_operators import LineOperator
 
 
 def _given(name: str, description: str, **more: Any) -> object:
@@ -54,7 +55,9 @@ class MIEN_OT_add_line(BakeOperator, CharacterOperator):
         line = analysed.get(line, line)
         strip = dialogue_strips.add(scene, character.face, line, scene.frame_current, strip)
         scene.frame_end = max(scene.frame_end, math.ceil(compat.strip_frames(strip)[2]))
-        return finish(self.bake_job(scene, character, [], bake.BakeOptions("Shot")))
+        return finish(
+            self.bake_job(scene, character, [], bake.BakeOptions("Shot", keep_script=True))
+        )
 
     def _line(self, strip: object, voice: Voice) -> Line:
         from ....formats import speech_files
@@ -76,20 +79,19 @@ class MIEN_OT_add_line(BakeOperator, CharacterOperator):
         return context.speak(self.text, voice)
 
 
-class MIEN_OT_remove_line(CharacterOperator):
+class MIEN_OT_remove_line(LineOperator):
     """Take this line from the character. Bake to bring the face up to date"""
 
     bl_idname = "mien.remove_line"
     bl_label = "Remove Line"
 
-    strip: Annotated[str, _given("Strip", "The name of its sound strip")]
-
     def run(self, context: Context) -> None:
+        from ...animation import line_markers
         from ...animation.audio import dialogue_strips
 
-        strip = dialogue_strips.strip_named(scene_of(context), self.strip)
-        if strip not in dialogue_strips.listed(scene_of(context), character_in(context).face):
-            raise MienError(f"'{self.strip}' is not one of this character's lines")
+        strip = self.line(context)
+        if (shown := line_markers.showing(scene_of(context))) and shown[0] == strip.name:
+            line_markers.hide(scene_of(context))
         dialogue_strips.remove(scene_of(context), strip)
 
 

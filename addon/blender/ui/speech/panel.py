@@ -39,6 +39,7 @@ class MIEN_PT_speech(CharacterPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
+        from ...animation import line_markers
         from ...animation.audio import dialogue_strips
         from ...common import compat
 
@@ -65,12 +66,17 @@ class MIEN_PT_speech(CharacterPanel):
             )
             properties.words_file, properties.heard_as = speech.words_file, speech.heard_as
         if strips := dialogue_strips.listed(scene_of(context), face):
-            column = layout.box().column(align=True)
+            column, shown = layout.box().column(align=True), line_markers.showing(scene_of(context))
             for strip in strips:
                 row = column.row(align=True)
-                split = row.split(factor=0.3, align=True)
+                split = row.split(factor=0.35, align=True)
                 split.prop(strip, compat.STRIP_START, text="")
                 split.label(text=" " + strip.name, translate=False)
+                for kind, icon in (("WORDS", "SYNTAX_OFF"), ("PHONES", "MARKER")):
+                    is_shown = shown == (strip.name, kind.lower())
+                    properties = button(row, "mien.show_line", text="", icon=icon, depress=is_shown)
+                    properties.strip, properties.kind = strip.name, kind
+                button(row, "mien.retype_line", text="", icon="GREASEPENCIL").strip = strip.name
                 button(row, "mien.remove_line", text="", icon="X", emboss=False).strip = strip.name
         layout.prop(traits, "articulation", slider=True)
         if body := section(layout, "voice", "Voice and Delivery"):

@@ -1,0 +1,187 @@
+"""Sets and keys what an animator adds to the performance. No bake touches it."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+
+import bpy
+import numpy as np
+
+from ...model import control_layout as layout
+from ...model.channels import GAZE, HEAD, Pose
+from ...model.clip import Clip
+from ...model.faps import FAPS, RADIANS_PER_UNIT
+from ...model.presets import EXPRESSIONS
+from ..common import compat
+from ..common.access import required
+from . import control_drivers
+from .character import Character
+from .control_drivers import EULER
+from .controls import Controls, Property, angle_name
+from .overrides import make_editable
+
+# Each of these FAPs is the same turn as a channel that counts in degrees, or the opposite one.
+_TURNS_OF_FAPS = {
+    "FAP49": ("head_yaw", 1), "FAP48": ("head_pitch", -1), "FAP50": ("head_roll", -1),
+    "FAP23": ("gaze_yaw", 1), "FAP24": ("gaze_yaw", 1),
+    "FAP25": ("gaze_pitch", -1), "FAP26": ("gaze_pitch", -1),
+}  # fmt: skip
+_UNCHANGED = 1e-5
+
+
+def values_for(character: Character, controls: Controls, pose: Pose) -> dict[Property, float]:
+    """Return the properties that add a pose, which may name basic emotions, and their values."""
+    values: dict[Property, float] = {}
+    shapes = {name: value for name, value in pose.items() if not _is_turn(name)}
+    shapes = {name: value for name, value in shapes.items() if name not in EXPRESSIONS}
+    units = [{name: FAPS[name].full_scale if name in FAPS else 1.0} for name in shapes]
+    rows = [control_drivers.gains(character, [unit])[0] for unit in units]
+    control_drivers.ensure_driven(character, controls, (name for row in rows for name in row))
+    for (name, value), unit, row in zip(shapes.items(), units, rows, strict=True):
+        for output, gain in row.items():
+            own = controls.hand(output)
+            values[own] = values.get(own, 0.0) + gain * value / unit[name]
+    values |= {controls.emotion(name): pose[name] for name in EXPRESSIONS if name in pose}
+    return values | dict(_turned(controls, name, pose[name]) for name in filter(_is_turn, pose))
+
+
+def _is_turn(channel: str) -> bool:
+    return channel in (*HEAD, *GAZE, *_TURNS_OF_FAPS)
+
+
+def _in_degrees(channel: str) -> tuple[str, float]:
+    """Return the channel in degrees for a turn, and how many of them are one of its units."""
+    name, sign = _TURNS_OF_FAPS.get(channel, (channel, 0))
+    return name, sign * math.degrees(RADIANS_PER_UNIT) or 1.0
+
+
+def _turned(controls: Controls, channel: str, value: float) -> tuple[Property, float]:
+    name, per_unit = _in_degrees(channel)
+    angle = math.radians(value * per_unit)
+    if name in GAZE:
+        place = Property(controls.bones[layout.EYE_TARGET], "location", GAZE.index(name))
+        return place, layout.EYE_TARGET_DISTANCE * math.tan(angle)
+    index, sign = next((i, s) for i, (axis, s) in enumerate(EULER) if axis == HEAD.index(name))
+    return Property(controls.bones[layout.HEAD], "rotation_euler", index), sign * angle
+
+
+def layers(controls: Controls, channel: str) -> tuple[float, float]:
+    """Return how much of a channel or a basic emotion is performed now, and how much is by hand."""
+    document = controls.document
+    if channel in EXPRESSIONS:
+        return 0.0, controls.emotion(channel).get()
+    if _is_turn(channel):
+        name, per_unit = _in_degrees(channel)
+        own, one_degree = _turned(controls, name, 1.0)
+        if name in GAZE:
+            output, region = angle_name("eye.L", GAZE.index(name)), "Gaze"
+            hand = math.degrees(math.atan2(own.get(), layout.EYE_TARGET_DISTANCE))
+        else:
+            output, region, hand = (
+                angle_name("head", HEAD.index(name)),
+                "Head",
+                own.get() / one_degree,
+            )
+    elif row := document["gains"].get(channel):
+        output = max(row, key=lambda name: row[name])
+        region, per_unit = document["regions"].get(output, "Mouth"), row[output]
+        hand = controls.hand(output).get()
+    else:
+        return 0.0, 0.0
+    performed = controls.performed(output).get() if output in document["performed"] else 0.0
+    return performed * controls.influence(region).get() / per_unit, hand / per_unit
+
+
+def nudge(character: Character, controls: Controls, channel: str, wanted: float) -> list[Property]:
+    """Change the hand layer so that the two layers add up to `wanted`. Returns what changed."""
+    performed, hand = layers(controls, channel)
+    if _is_turn(channel) or channel in EXPRESSIONS:
+        values = values_for(character, controls, {channel: wanted - performed})
+    else:
+        changes = values_for(character, controls, {channel: wanted - performed - hand})
+        values = {own: own.get() + change for own, change in changes.items()}
+    for own, value in values.items():
+        own.set(value)
+    return [*values]
+
+
+def properties(controls: Controls) -> list[Property]:
+    """Return everything in the hand layer that rests at 0."""
+    moved = [*(own.name for own in layout.CONTROLS), layout.EYE_TARGET]
+    return [
+        *map(controls.hand, controls.document["hand"]),
+        *map(controls.emotion, EXPRESSIONS),
+        *(Property(controls.bones[name], "location", axis) for name in moved for axis in range(3)),
+        *(Property(controls.bones[layout.HEAD], "rotation_euler", axis) for axis in range(3)),
+    ]
+
+
+def read_pose(character: Character, controls: Controls) -> Pose:
+    """Return the hand layer as channels and emotions, apart from the controls on the face."""
+    weights = {key: np.array([controls.hand(key).get()]) for key in controls.document["hand"]}
+    pose = Clip(np.zeros(1), character.binding.channels(weights)).pose(0)
+    pose |= {name: layers(controls, name)[1] for name in (*EXPRESSIONS, *HEAD, *GAZE)}
+    return {name: value for name, value in pose.items() if value}
+
+
+def replace(character: Character, controls: Controls, pose: Pose) -> None:
+    values = values_for(character, controls, pose)
+    for own, value in (dict.fromkeys(properties(controls), 0.0) | values).items():
+        own.set(value)
+
+
+@contextmanager
+def kept(controls: Controls) -> Iterator[None]:
+    performed = map(controls.performed, controls.document["performed"])
+    every = (*properties(controls), *performed, *map(controls.influence, layout.INFLUENCES))
+    before = {own: own.get() for own in every}
+    try:
+        yield
+    finally:
+        for own, value in before.items():
+            own.set(value)
+
+
+def changed(controls: Controls, frame: float) -> list[Property]:
+    """Return the properties that differ from what their keyframes, or their rest, would give."""
+    played = compat.played_curves(controls.object.animation_data)
+    curves = {(curve.data_path, curve.array_index): curve for curve in played}
+    rests = dict.fromkeys(properties(controls), 0.0)
+    rests |= dict.fromkeys(map(controls.influence, layout.INFLUENCES), 1.0)
+    found = []
+    for own, rest in rests.items():
+        curve = curves.get((own.curve_path, max(own.index, 0)))
+        if abs(own.get() - (curve.evaluate(frame) if curve else rest)) > _UNCHANGED:
+            found.append(own)
+    return found
+
+
+def insert_keyframes(controls: Controls, chosen: Iterable[Property], frame: float) -> int:
+    """Key these properties at their present values. Returns how many."""
+    if not (values := {own: own.get() for own in chosen}):
+        return 0
+    ensure_action(controls)
+    return sum(
+        own.bone.keyframe_insert(
+            own.relative_path, index=own.index, frame=frame, group=own.bone.name
+        )
+        for own in values
+    )
+
+
+def set_and_key(controls: Controls, values: Mapping[Property, float], frame: float) -> int:
+    for own, value in values.items():
+        own.set(value)
+    return insert_keyframes(controls, values, frame)
+
+
+def ensure_action(controls: Controls) -> None:
+    make_editable([controls.object])
+    animation = required(controls.object.animation_data_create())
+    if animation.use_tweak_mode:  # The active action would be the bake.
+        animation.use_tweak_mode = False
+    if animation.action is None:
+        action = bpy.data.actions.new(f"{controls.character_name} Polish")
+        compat.assign_new_curves(action, controls.object)
+    elif animation.action.library:
+        compat.assign(animation, animation.action.copy(), None)

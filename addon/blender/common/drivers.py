@@ -1,0 +1,74 @@
+"""Writes drivers as Blender's simple expressions, which run without Python or Auto Run Scripts."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from bpy.types import ID, FCurve, ShapeKey
+
+_MARK = "mien"  # The first variable of each of Mien's drivers has this name.
+MAX_LENGTH = 255
+_LETTERS = "abcdfghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"  # Blender reads `e` as a number.
+
+
+class Source(NamedTuple):
+    """A property that a driver reads."""
+
+    owner: ID
+    path: str
+
+    @classmethod
+    def of(cls, key: ShapeKey) -> "Source":
+        owner: Any = key.id_data
+        return cls(owner, key.path_from_id("value"))
+
+
+class Variables:
+    """Gives each property that an expression reads a short name."""
+
+    def __init__(self) -> None:
+        self.names: dict[Source, str] = {}
+
+    def __call__(self, source: Source) -> str:
+        return self.names.setdefault(source, _LETTERS[len(self.names)] if self.names else _MARK)
+
+    def weighted_sum(self, terms: Iterable[tuple[float, Source]]) -> str:
+        return weighted_sum((gain, self(source)) for gain, source in terms)
+
+
+def weighted_sum(terms: Iterable[tuple[float, str]]) -> str:
+    parts = (
+        f"{'+-'[gain < 0]}{'' if abs(gain) == 1 else f'{abs(gain):.3g}*'.removeprefix('0')}{text}"
+        for gain, text in terms
+    )
+    return "".join(parts).removeprefix("+") or "0"
+
+
+def write(owner: ID, path: str, expression: str, variables: Variables, index: int = -1) -> None:
+    owner.driver_remove(path, index)
+    curve: Any = owner.driver_add(path, index)
+    # Left in, the default keyframes or modifier would be worked out on every frame.
+    curve.keyframe_points.clear()
+    for modifier in list(curve.modifiers):
+        curve.modifiers.remove(modifier)
+    for source, name in variables.names.items():
+        (variable := curve.driver.variables.new()).name = name
+        target = variable.targets[0]
+        target.id_type, target.id, target.data_path = (
+            source.owner.id_type,
+            source.owner,
+            source.path,
+        )
+    curve.driver.type, curve.driver.expression = "SCRIPTED", expression
+
+
+def is_ours(curve: FCurve) -> bool:
+    variables: Any = curve.driver.variables if curve.driver else ()
+    return len(variables) > 0 and variables[0].name == _MARK
+
+
+def all_on(owner: Any) -> list[FCurve]:
+    return list(owner.animation_data.drivers) if owner and owner.animation_data else []
+
+
+def first_target(curve: FCurve) -> ID | None:
+    return curve.driver.variables[0].targets[0].id if curve.driver and is_ours(curve) else None

@@ -1,0 +1,1 @@
+"""The interface for the control rig, hand keys and sculpting."""

@@ -1,0 +1,152 @@
+"""Adding and picking the controls, and sculpting shapes and correctives."""
+
+from typing import Annotated, Any
+
+import bpy
+from bpy.props import BoolProperty, StringProperty
+from bpy.types import Context, Object
+
+from ....errors import MienError, first_few, unknown
+from ...common.access import scene_of
+from ..base import CharacterOperator, character_in
+from ..context import viewport
+
+
+def _enter(obj: Object, mode: Any) -> None:
+    from ...common import selection
+
+    if bpy.context.mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+    obj.hide_set(False)
+    selection.select([obj])
+    bpy.ops.object.mode_set(mode=mode)
+
+
+class MIEN_OT_add_controls(CharacterOperator):
+    """Put controls on the face, whose keys add to any bake. Its animation plays on"""
+
+    bl_idname = "mien.add_controls"
+    bl_label = "Add Controls"
+
+    def run(self, context: Context) -> None:
+        from ...rig import control_rig
+
+        control_rig.add_controls(scene_of(context), character_in(context), self.warn)
+
+
+class MIEN_OT_remove_controls(CharacterOperator):
+    """Take the controls off. Their actions stay in the file; bake again to animate the keys"""
+
+    bl_idname = "mien.remove_controls"
+    bl_label = "Remove Controls"
+
+    def run(self, context: Context) -> None:
+        from ...rig import control_rig
+
+        if (character := character_in(context)).controls is None:
+            raise MienError("this character has no controls")
+        character.require_editable()
+        _enter(character.face, "OBJECT")
+        control_rig.remove_controls(character)
+
+
+class MIEN_OT_pose_controls(CharacterOperator):
+    """Go into Pose Mode on the controls, to drag and key them"""
+
+    bl_idname = "mien.pose_controls"
+    bl_label = "Pose Controls"
+
+    def run(self, context: Context) -> None:
+        from ...character import hand_layer
+
+        if (controls := character_in(context).controls) is None:
+            raise MienError("this character has no controls; add them first")
+        hand_layer.ensure_action(controls)
+        _enter(controls.object, "POSE")
+        if view := viewport(context):
+            view.overlay.show_overlays, view.overlay.show_relationship_lines = True, False
+
+
+def _key_names(operator: object, context: Context, typed: str) -> list[str]:
+    from ...character.key_discovery import key_names
+
+    return key_names(character_in(context).face)
+
+
+class MIEN_OT_edit_shape(CharacterOperator):
+    """Show one shape key by itself, and go into Sculpt Mode on it"""
+
+    bl_idname = "mien.edit_shape"
+    bl_label = "Edit Shape"
+
+    name: Annotated[
+        str,
+        StringProperty(
+            name="Shape", description="The key; the active one if empty", search=_key_names
+        ),
+    ]
+
+    def run(self, context: Context) -> None:
+        from ....model.clip import Clip
+        from ....model.faps import FAPS
+        from ...character import posing
+        from ...character.character import require_editable
+        from ...character.key_discovery import key_names
+
+        character = character_in(context)
+        require_editable(face := character.face)
+        name = self.name or getattr(face.active_shape_key, "name", "")
+        if name not in key_names(face):
+            raise MienError(unknown("shape key", name, key_names(face)))
+        face.active_shape_key_index = key_names(face).index(name) + 1
+        if pose := character.keys.get(name):  # A corrective is edited on the pose that shows it.
+            full = {own: FAPS[own].full_scale if own in FAPS else by for own, by in pose.items()}
+            posing.apply_alone(character, Clip.of_pose(full))
+        _enter(face, "SCULPT")
+
+
+class MIEN_OT_share_shape(CharacterOperator):
+    """Copy the active shape key to the keys that are the same shape, such as AU12 and mouthSmile"""
+
+    bl_idname = "mien.share_shape"
+    bl_label = "Share Shape"
+
+    mirror: Annotated[
+        bool,
+        BoolProperty(
+            name="Mirror", description="Replace the other side's shape too", options={"SKIP_SAVE"}
+        ),
+    ]
+
+    def run(self, context: Context) -> None:
+        from ...rig import sculpting
+
+        character = character_in(context)
+        _enter(character.face, "OBJECT")  # Leaving Sculpt Mode writes the sculpt into the key.
+        changed = sculpting.share_shape(
+            character, getattr(character.face.active_shape_key, "name", ""), self.mirror
+        )
+        self.report({"INFO"}, f"Changed {first_few(changed)}" if changed else "No key shares it")
+
+
+class MIEN_OT_add_corrective(CharacterOperator):
+    """Make a key that comes in with the present pose: from your active sculpt, or a new one"""
+
+    bl_idname = "mien.add_corrective"
+    bl_label = "Add Corrective"
+
+    def run(self, context: Context) -> None:
+        from ...rig import correctives
+
+        character = character_in(context)
+        context.evaluated_depsgraph_get()
+        key = correctives.add_for_pose(character, character.face)
+        self.report({"INFO"}, f"'{key.name}' now comes in with this pose")
+        if viewport(context):
+            _enter(character.face, "SCULPT")
+
+
+CLASSES = (
+    MIEN_OT_add_controls, MIEN_OT_remove_controls, MIEN_OT_pose_controls, MIEN_OT_edit_shape,
+    MIEN_OT_share_shape, MIEN_OT_add_corrective,
+)  # fmt: skip

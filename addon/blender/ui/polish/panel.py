@@ -1,0 +1,47 @@
+"""The sidebar's panel for polishing a bake by hand."""
+
+from bpy.types import Context
+
+from ...common.access import shape_keys_of
+from ..base import character_in
+from ..widgets import CharacterPanel, button, paragraph, section
+
+
+class MIEN_PT_polish(CharacterPanel):
+    bl_label = "Polish"
+
+    def draw(self, context: Context) -> None:
+        from ....model.control_layout import INFLUENCES
+
+        layout, character = self.layout, character_in(context)
+        row = layout.row(align=True)
+        row.scale_y = 1.3
+        if (controls := character.controls) is None:
+            row.operator("mien.add_controls", icon="ARMATURE_DATA")
+            paragraph(layout, context, "With controls, your keys outlive every bake", "INFO")
+        else:
+            row.operator("mien.pose_controls", icon="POSE_HLT")
+            row.operator("mien.remove_controls", text="", icon="X")
+            if column := section(layout, "influence", "Influence of the Bake"):
+                for own in map(controls.influence, INFLUENCES):
+                    column.prop(own.bone, own.relative_path, text=own.name, slider=True)
+        if (column := section(layout, "sculpt", "Sculpt")) and (
+            keys := shape_keys_of(character.face)
+        ):
+            column.template_list(
+                "MESH_UL_shape_keys",
+                "mien",
+                keys,
+                "key_blocks",
+                character.face,
+                "active_shape_key_index",
+                rows=4,
+            )
+            button(column, "mien.edit_shape", icon="SCULPTMODE_HLT").name = ""
+            row = column.row(align=True)
+            row.operator("mien.share_shape", text="Share", icon="LINKED")
+            button(row, "mien.share_shape", text="Mirror", icon="MOD_MIRROR").mirror = True
+            column.operator("mien.add_corrective", icon="ADD")
+
+
+CLASSES = (MIEN_PT_polish,)
