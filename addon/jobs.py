@@ -4,7 +4,9 @@ A job yields 1 just before it changes the scene for good, and must then be run t
 closed earlier, it undoes whatever it has done.
 """
 
+import threading
 from collections.abc import Callable, Generator
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import closing
 from typing import TypeVar
 
@@ -13,6 +15,8 @@ from .errors import from_system
 _Result = TypeVar("_Result")
 Job = Generator[float, None, _Result]
 Progress = Callable[[float], None]
+_POLL_SECONDS = 0.05
+_local = threading.local()
 
 
 def finish(job: Job[_Result], progress: Progress | None = None) -> _Result:
@@ -36,3 +40,33 @@ def scale_progress(job: Job[_Result], start: float, share: float) -> Job[_Result
                 yield start + share * next(job)
             except StopIteration as end:
                 return end.value
+
+
+def in_thread(work: Callable[[], _Result]) -> Job[_Result]:
+    """Run work that cannot yield, and that uses no Blender data, so that it can still be stopped.
+
+    The work must call `check_stopped` now and then.
+    """
+    stop = threading.Event()
+
+    def run() -> _Result:
+        _local.stop = stop
+        return work()
+
+    with ThreadPoolExecutor(1) as pool:
+        future = pool.submit(run)
+        try:
+            while not wait([future], _POLL_SECONDS).done:
+                yield 0.0
+        finally:
+            stop.set()
+    return future.result()
+
+
+def is_stopped() -> bool:
+    return hasattr(_local, "stop") and _local.stop.is_set()
+
+
+def check_stopped() -> None:
+    if is_stopped():
+        raise CancelledError

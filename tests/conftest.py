@@ -1,9 +1,13 @@
+import os
 import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from addon.audio import models
+from addon.errors import MienError
+from addon.jobs import finish
 from addon.resources import ROOT
 from tools.head.build import ensure_built
 
@@ -28,6 +32,7 @@ def library(tmp_path_factory, monkeypatch):
     """An empty one, in place of the user's."""
     folder = tmp_path_factory.mktemp("library")
     monkeypatch.setenv("MIEN_LIBRARY", str(folder))
+    monkeypatch.setenv("MIEN_MODELS", str(folder / "models"))
     return folder
 
 
@@ -38,3 +43,25 @@ def shared() -> Path:
     if not folder.is_dir():
         pytest.skip("the sample folder ../shared is not beside the checkout")
     return folder
+
+
+@pytest.fixture(scope="session")
+def _fetched_models(tmp_path_factory):
+    """MIEN_TEST_MODELS names a folder that keeps them from one run to the next."""
+    folder = os.environ.get("MIEN_TEST_MODELS") or str(tmp_path_factory.mktemp("models"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MIEN_MODELS", folder)
+        try:
+            for model in map(models.named, ("whisper-tiny", "en_US-ljspeech-medium")):
+                if not model.paths():
+                    finish(models.fetch(model))
+        except MienError as error:
+            if os.environ.get("MIEN_TEST_MODELS"):
+                raise
+            pytest.skip(f"the models cannot be had: {error}")
+    return folder
+
+
+@pytest.fixture
+def with_models(_fetched_models, library, monkeypatch):
+    monkeypatch.setenv("MIEN_MODELS", _fetched_models)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from addon.audio.speech import espeak, synthesis
+from addon.audio.speech import synthesis
 from addon.behaviour.actor import Actor
 from addon.behaviour.performance import perform
 from addon.formats import readers
@@ -18,7 +18,7 @@ STILL = "<param name='idle' value='0'/>"
 
 
 def speaking_context(**more):
-    return ReadContext(speak=synthesis.synthesize_line, check_speech=espeak.check, **more)
+    return ReadContext(speak=synthesis.synthesize_line, check_speech=synthesis.check, **more)
 
 
 def parsed(script, source="script"):

@@ -2,13 +2,14 @@
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from addon.audio import acoustics, analysis
+from addon.audio.speech import whisper
 from addon.behaviour.actor import Actor
 from addon.behaviour.performance import perform
 from addon.blender.animation.audio.decoding import decode
@@ -29,6 +30,7 @@ class Sample(NamedTuple):
     path: Path
     transcript: str
     closures: list[tuple[float, float]]
+    language: str = "en-us"
 
 
 def samples() -> Iterator[Sample]:
@@ -49,9 +51,18 @@ def samples() -> Iterator[Sample]:
             )
 
 
-def acted(audio: Audio, transcript: str, warnings: list[str]) -> Clip:
+def french_samples() -> Iterator[Sample]:
+    for path in sorted((SPEECH.parent / "speech_other_languages").glob("fr_*.wav")):
+        rows = [row.split("\t") for row in path.with_suffix(".phones.tsv").read_text().splitlines()]
+        spans = [(float(start), float(end)) for start, end, name in rows if name in ("p", "b", "m")]
+        yield Sample(path, path.with_suffix(".txt").read_text(encoding="utf-8"), spans, "fr")
+
+
+def acted(audio: Audio, transcript: str, warnings: list[str], language: str = "en-us") -> Clip:
     analysis.clear_cache()
-    line = Line(audio.seconds, audio=audio, transcript=transcript)
+    line = Line(
+        audio.seconds, audio=audio, transcript=transcript, language=language if transcript else None
+    )
     script = Script.fixed(line_timeline(line))
     return finish(perform([script], Actor(), 30, Inputs(), warnings.append)).clip
 
@@ -66,11 +77,11 @@ def tally(clip: Clip, closures: list[tuple[float, float]]) -> list[int]:
     return [(is_near & is_closed).any(axis=1).sum(), len(closures), correct, len(ours)]
 
 
-def closures(with_transcript: bool) -> None:
+def closures(chosen: Iterable[Sample], with_transcript: bool) -> None:
     totals, took, length = np.zeros(4, int), 0.0, 0.0
-    for sample in samples():
+    for sample in chosen:
         began, audio, warnings = time.perf_counter(), decode(sample.path), list[str]()
-        clip = acted(audio, sample.transcript * with_transcript, warnings)
+        clip = acted(audio, sample.transcript * with_transcript, warnings, sample.language)
         seconds, counts = time.perf_counter() - began, tally(clip, sample.closures)
         print(
             f"  {sample.path.name}: {counts}, {seconds / audio.seconds:.2f} times",
@@ -97,6 +108,8 @@ def growth() -> None:
 
 
 if __name__ == "__main__":
-    closures(with_transcript=True)
-    closures(with_transcript=False)
+    print("Whisper is", "fetched" if whisper.fetched_model() else "not fetched")
+    for found in (samples, french_samples):
+        closures(found(), with_transcript=True)
+        closures(found(), with_transcript=False)
     growth()

@@ -30,6 +30,11 @@ _LIBRARIES = (
     "opencv-python-headless==4.11.0.86",  # This one suits both NumPy 1 and 2.
     "pocketsphinx==5.1.1",
     "espeakng-loader==0.2.4",
+    "onnxruntime==1.23.2",  # This is the last for Intel Macs.
+    "pykakasi==2.3.0",
+    "jaconv==0.5.0",
+    "deprecated==1.2.18",
+    "wrapt==1.17.3",
     "pysdl2==0.9.17",
     "pysdl2-dll==2.32.10",
 )

@@ -63,15 +63,18 @@ def say(
     text: str,
     *,
     language: str | None = None,
-    voice: str | None = None,
+    voice: FilePath | None = None,
+    speaker: str | int | None = None,
     rate: float | None = None,
     pitch: float | None = None,
 ) -> Script:
     """Make a script that speaks the text. `rate` is in words a minute, and `pitch` is 0 to 100.
 
+    `voice` is one of eSpeak NG's, a fetched voice's name, or a Piper voice's .onnx file.
     Whatever is left as None is as the character who performs it has it.
     """
-    given = {"language": language, "variant": voice, "rate": rate, "pitch": pitch}
+    given = {"language": language, "variant": voice and str(voice), "rate": rate, "pitch": pitch}
+    given["speaker"] = None if speaker is None else str(speaker)
     changes = {name: value for name, value in given.items() if value is not None}
     return synthesis.text_script(text, changes)
 

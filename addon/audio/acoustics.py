@@ -62,6 +62,17 @@ def runs(is_on: Mask) -> Ints:
     return np.flatnonzero(np.diff(is_on, prepend=False, append=False)).reshape(-1, 2)
 
 
+def cut_at_pauses(level: Floats, shortest: int, longest: int) -> Iterator[tuple[int, int]]:
+    """Cut a recording at its quietest moments, into pieces of about so many steps."""
+    quietness, first = smoothed(level, 0.4), 0
+    while first < len(level):
+        last = len(level)
+        if last - first > longest + STEPS:
+            last = first + shortest + int(quietness[first + shortest : first + longest].argmin())
+        yield first, last
+        first = last
+
+
 def above_noise(level: Floats) -> Mask:
     """Mark the steps that are louder than the room's own noise."""
     floor, peak = np.percentile(level, [3, 98])

@@ -13,9 +13,10 @@ from ..model.phones import Phone
 from ..model.sound import Audio, AudioAnalysis, Line
 from . import acoustics, music
 from .acoustics import STEPS
-from .speech import espeak, loudness, recognition, spectrum, sphinx
+from .speech import espeak, loudness, pronunciation, recognition, singing, spectrum, sphinx, whisper
 
 _CACHE_SIZE, _LOUD_DECIBELS = 32, 8.0
+_WHISPER_SHARE = 0.7
 # Each analysis is kept with its warnings, so that baking again does not repeat the work.
 _cache: OrderedDict[tuple, tuple[AudioAnalysis, list[str]]] = OrderedDict()
 
@@ -25,13 +26,16 @@ def analyse_lines(lines: Iterable[Line], language: str, warn: Warn) -> Job[dict[
 
     A line that names no language of its own is heard in `language`.
     """
+    lines = list(dict.fromkeys(lines))
+    for message in dict.fromkeys(message for line in lines for message in line.warnings):
+        warn(message)
     waiting = {line: line.audio for line in lines if line.analysis is None and line.audio}
     total, done = sum(audio.seconds for audio in waiting.values()), 0.0
     analysed = {}
     for line, audio in waiting.items():
         own_language = line.language or language
         settings = line.transcript, own_language, line.heard_as, line.timed_phones
-        key = audio.checksum, audio.seconds, *settings
+        key = audio.checksum, audio.seconds, *settings, line.language, whisper.fetched_model()
         if key not in _cache:
             messages: list[str] = []
             job = _analyse(line, audio, own_language, messages.append)
@@ -66,21 +70,45 @@ def _analyse(line: Line, audio: Audio, language: str, warn: Warn) -> Job[AudioAn
     if line.heard_as == "auto" and not line.transcript and music.is_music(audio, level):
         warn("this sounds like music, so the face follows its mood; it can be heard as speech")
         return music.analyse(audio, level)
-    phones, level = [], acoustics.voice_levels(audio)
-    if language.lower().replace("_", "-").partition("-")[0] != "en":
+    voice = acoustics.voice_levels(audio)
+    heard = yield from _speech(line, audio, voice, language, warn)
+    phones = heard.phones
+    if not phones or not line.transcript:
+        phones = _fill_gaps(phones, spectrum.guess_phones(audio, voice), voice)
+    under = music.analyse(audio, level) if line.heard_as == "song" else AudioAnalysis()
+    phones = loudness.with_loudness(singing.sustained(phones, voice), voice)
+    return replace(under, phones=phones, words=heard.words)
+
+
+def _speech(
+    line: Line, audio: Audio, level: Floats, language: str, warn: Warn
+) -> Job[AudioAnalysis]:
+    """Return what the aligner finds, with Whisper's words if there is no transcript."""
+    transcript, start, alone = line.transcript, 0.0, "the mouth follows the sound alone"
+    if not sphinx.is_installed():
+        warn(f"this zip of Mien has no PocketSphinx, so {alone}")
+        return AudioAnalysis()
+    if not transcript and (model := whisper.fetched_model()):
+        start = _WHISPER_SHARE
+        transcript, language = yield from scale_progress(
+            whisper.hear(model, audio, level, line.language), 0, start
+        )
+    if not (is_english := pronunciation.family(language) == "en"):
         try:
             espeak.require_language(language)
         except MienError as error:
-            warn(f"the mouth follows the sound alone: {error.cause}")
-        if line.transcript:
-            warn("only English is aligned to a transcript, so the mouth follows the sound alone")
-    elif not sphinx.is_installed():
-        warn("this zip of Mien has no PocketSphinx, so the mouth follows the sound alone")
-    elif not (phones := (yield from recognition.recognise(audio, level, line.transcript, warn))):
-        warn("no words were recognised, so the mouth follows the sound alone")
-    if not phones or not line.transcript:
-        phones = _fill_gaps(phones, spectrum.guess_phones(audio, level), level)
-    return AudioAnalysis(loudness.with_loudness(phones, level))
+            warn(f"{alone}: {error.cause}")
+            return AudioAnalysis()
+    for message in pronunciation.script_warnings(line.transcript, language):
+        warn(message)
+    # Whisper's slips are not the user's to hear about.
+    job = recognition.recognise(
+        audio, level, transcript, language, warn if line.transcript else lambda _: None
+    )
+    heard = yield from scale_progress(job, start, 1 - start)
+    if not heard.phones and (transcript or is_english):
+        warn(f"no words were recognised, so {alone}")
+    return heard
 
 
 def _fill_gaps(phones: list[Phone], guesses: list[Phone], level: Floats) -> list[Phone]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..maths import Floats
+from ..maths import Floats, smoothstep
 from ..model.clip import Tracks
 from ..model.units import SHAPES
 from . import random_timing
@@ -13,11 +13,13 @@ _GROUPS = {
 }
 # The weaker side loses these shares: one that is the character's own, and one that wanders.
 _LEANING, _WANDERING = (0.04, 0.08), 0.06
+_WAKING_SECONDS = 0.5
 _PERIODS = np.array([7.3, 2.9])
 
 
 def uneven(tracks: Tracks, liveliness: Floats, times: Floats, seed: int) -> Tracks:
-    tracks = dict(tracks)
+    # It grows from nothing, so that a shot opens on the pose that the sliders showed.
+    tracks, liveliness = dict(tracks), liveliness * smoothstep(0, _WAKING_SECONDS, times)
     for group, names in _GROUPS.items():
         side, size, *phases = random_timing.random_rows(seed, f"asymmetry {group}", 1, 4)[0]
         wandering = np.sin(2 * np.pi * (times[:, None] / _PERIODS + phases)).mean(axis=1)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..audio.analysis import analyse_lines
 from ..errors import MienError, Warn, quoted
-from ..jobs import Job
+from ..jobs import Job, in_thread
 from ..maths import Floats
 from ..model.clip import Clip, frame_times
 from ..model.events import Inputs
@@ -46,7 +46,7 @@ def perform(
     check_rate(fps)
     if not scripts:
         raise MienError("there is no script to perform")
-    timelines = [script.schedule(inputs, actor.voice) for script in scripts]
+    timelines = yield from in_thread(lambda: [own.schedule(inputs, actor.voice) for own in scripts])
     _warn_of_unused(inputs, scripts, warn)
     for message in (message for timeline in timelines for message in timeline.warnings):
         warn(message)

@@ -106,6 +106,9 @@ def parser() -> ArgumentParser:
             help="the longer side of a video or a sheet's tile",
         )
 
+    models = commands.add_parser("models", help="list, fetch or remove voices and Whisper")
+    models.add_argument("action", nargs="?", choices=("list", "fetch", "remove"), default="list")
+    models.add_argument("names", nargs="*", metavar="NAME")
     check = commands.add_parser("check", help="check a rig, or any file that Mien reads")
     check.add_argument("file", type=Path, metavar="FILE")
     check.add_argument(
@@ -126,6 +129,7 @@ def _add_reading(bake: ArgumentParser) -> None:
         metavar="NAME=TEXT",
         help="for <talk name=...>; may be repeated",
     )
+    script.add_argument("--voice", metavar="NAME|FILE", help="for text (default: the character's)")
     sound.add_argument(
         "--transcript",
         type=Path,
@@ -138,7 +142,10 @@ def _add_reading(bake: ArgumentParser) -> None:
         help="also of spoken text (default: the character's, or en-us)",
     )
     sound.add_argument(
-        "--hear-as", choices=("auto", "speech", "music"), default="auto", help="(default: auto)"
+        "--hear-as",
+        choices=("auto", "speech", "music", "song"),
+        default="auto",
+        help="(default: auto)",
     )
     capture.add_argument(
         "--neutral",

@@ -4,6 +4,7 @@ from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
 
+from ..audio import models as _models
 from ..behaviour.actor import Actor
 from ..behaviour.performance import check_rate, perform
 from ..errors import MienError
@@ -27,6 +28,7 @@ def demo(options: Namespace, console: Console) -> None:
     paths = [f"--output={options.output / 'demo'}{suffix}" for suffix in (".blend", ".glb", ".mp4")]
     baking = parser().parse_args(["bake", str(script), *paths])
     baking.quality, baking.size = options.quality, options.size
+    baking.voice = next((voice.name for voice in _models.fetched(_models.VOICE)), None)
     bake(baking, console)
 
 
@@ -87,9 +89,27 @@ def check(options: Namespace, console: Console) -> None:
     console.say(f"{path}: {summaries.of_script(script, script.schedule(Inputs(), Voice()))}")
 
 
+def models(options: Namespace, console: Console) -> None:
+    chosen = [_models.named(name) for name in options.names]
+    if options.action == "list":
+        for model in chosen or _models.listed():
+            state = "fetched" if model.paths() else "not fetched"
+            about = f"{model.about}; {model.licence}"
+            console.say(f"{model.name:24}{model.megabytes:4.0f} MB  {state:13}{about}")
+        console.say(f"They are kept in {_models.folder()}")
+    elif not chosen:
+        raise MienError(f"name the model to {options.action}; `mien models` lists them")
+    for model in chosen if options.action == "fetch" else ():
+        finish(_models.fetch(model), console.progress(f"fetching {model.name}"))
+        console.say(f"fetched {model.name} to {_models.folder()}")
+    for model in chosen if options.action == "remove" else ():
+        _models.remove(model)
+
+
 COMMANDS: dict[str, Callable[[Namespace, Console], None]] = {
     "demo": demo,
     "rig": rig,
     "bake": bake,
     "check": check,
+    "models": models,
 }

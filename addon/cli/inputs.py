@@ -36,7 +36,7 @@ def read_context(recordings: list[Path] | None = None) -> ReadContext:
             recordings.append(path)
         return decoding.decode_voice(path, warn)
 
-    return ReadContext(speak=synthesis.synthesize_line, check_speech=espeak.check, decode=decode)
+    return ReadContext(speak=synthesis.synthesize_line, check_speech=synthesis.check, decode=decode)
 
 
 def read_scripts(options: Namespace, console: Console, recordings: list[Path]) -> list[Script]:
@@ -45,6 +45,10 @@ def read_scripts(options: Namespace, console: Console, recordings: list[Path]) -
     if options.language is not None:
         espeak.require_language(options.language)
         context = replace(context, voice_changes={"language": options.language})
+    if options.voice:
+        context = replace(
+            context, voice_changes={**context.voice_changes, "variant": options.voice}
+        )
     given = RecordingOptions(language=options.language, heard_as=options.hear_as)
     if options.transcript:
         if sum(map(readers.is_recording, options.inputs)) != 1:

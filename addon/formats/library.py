@@ -2,7 +2,6 @@
 
 import os
 import re
-import sys
 import unicodedata
 from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
@@ -12,7 +11,7 @@ from ..errors import MienError, quoted, unknown
 from ..model.emotions import FACES
 from ..model.persona import OCTANTS, Persona, octant_place
 from ..model.presets import ALIASES
-from ..resources import PRESETS
+from ..resources import PRESETS, settings_folder
 from . import layouts, personas, saved_expressions
 from .json_documents import read_document, write_document
 
@@ -119,7 +118,7 @@ class PresetFolder(Mapping[str, _Entry]):
 
 class Library:
     def __init__(self, folder: Path | None = None) -> None:
-        self.folder = Path(os.environ.get("MIEN_LIBRARY") or folder or _settings_folder() / "mien")
+        self.folder = Path(os.environ.get("MIEN_LIBRARY") or folder or settings_folder() / "mien")
         character_files = personas.parse, personas.as_document
         self._shipped = PresetFolder("character", PRESETS / "characters", *character_files)
         self.characters = PresetFolder(
@@ -173,9 +172,3 @@ class ClosedLibrary(Library):
         super().__init__()
         for presets in (self.expressions, self.characters, self._shipped):
             presets.close()
-
-
-def _settings_folder() -> Path:
-    default = {"win32": "AppData/Roaming", "darwin": "Library/Application Support"}
-    chosen = os.environ.get("APPDATA" if sys.platform == "win32" else "XDG_CONFIG_HOME")
-    return Path(chosen) if chosen else Path.home() / default.get(sys.platform, ".config")

@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Hashable
 
-from ..audio.speech import espeak, synthesis
+from ..audio.speech import piper, synthesis
 from ..behaviour.actor import Actor
 from ..behaviour.player import Playback
 from ..errors import MienError, quoted
@@ -42,9 +42,7 @@ class NetworkInput:
         self._values: Pose = {}
         self._waiting: deque[str] = deque()
         self._rested_at, self._letters, self._remembered = 0.0, 0, 0
-        self._context = ReadContext(
-            ClosedLibrary(), self._speak, espeak.check, max_moves=_MAX_MOVES
-        )
+        self._context = ReadContext(ClosedLibrary(), self._speak, self._check, max_moves=_MAX_MOVES)
         self._player = self._new_player() if script else None
 
     def tick(self, seconds: float) -> tuple[Pose, Pose, list[Line]]:
@@ -124,7 +122,13 @@ class NetworkInput:
         self._letters += len(text) + _LETTERS_PER_LINE
         if self._letters > _MAX_LETTERS + _LETTERS_PER_LINE:
             raise MienError(f"a packet may have {_MAX_LETTERS} characters spoken at most")
+        self._check(text, voice)
         return synthesis.synthesize_line(text, voice)
+
+    def _check(self, text: str, voice: Voice) -> None:
+        if piper.is_file(voice) and voice.variant != self._voice.variant:
+            raise MienError("a packet cannot name a voice's file")
+        synthesis.check(text, voice)
 
 
 def _words(packet: str) -> list[str]:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from .phones import Phone
 
 RATE = 16_000  # All analysis is done at this many samples a second.
-HEARD_AS = ("auto", "speech", "music")
+HEARD_AS = ("auto", "speech", "music", "song")
 VOICE_LIMITS = {"rate": (80.0, 450.0), "pitch": (0.0, 100.0)}
 # A script changes some of the character's voice settings, by the names of `Voice`'s fields.
 VoiceChanges = Mapping[str, Any]
@@ -60,9 +60,10 @@ class AudioAnalysis:
 @dataclass(frozen=True)
 class Voice:
     language: str = "en-us"
-    variant: str = "f3"
+    variant: str = "f3"  # This is one of eSpeak NG's, or the name or file of a neural voice.
     rate: float = 160.0  # This is in words a minute.
     pitch: float = 50.0
+    speaker: str = ""  # A neural voice may have several, each with a name and a number.
 
     def changed(self, changes: VoiceChanges) -> "Voice":
         return replace(self, **changes)
@@ -81,3 +82,4 @@ class Line:
     language: str | None = None  # None stands for the character's own.
     heard_as: str = "auto"
     timed_phones: tuple["Phone", ...] = ()  # Another program has timed these.
+    warnings: tuple[str, ...] = ()  # These came from speaking it.

@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 
 from ...errors import MienError, quoted, unknown
+from ...jobs import check_stopped, is_stopped
 from ...model.events import MAX_SECONDS
-from ...model.phones import Phone, from_ipa, ipa_names
+from ...model.phones import TABLE, Phone, from_ipa
 from ...model.sound import VOICE_LIMITS, Audio, Voice
 from . import narrow_paths
 
@@ -23,6 +24,7 @@ _MAX_DATA_PATH_LENGTH = 130  # eSpeak's path buffer holds 160 bytes, and file na
 _MAX_TEXT_LENGTH = 60_000
 # It reports a stop at its burst, but the mouth has been shut since the silence before that.
 _STOPS, _CLOSURE_SECONDS = {"P", "T", "K", "CH"}, 0.045
+_WITHOUT_DICTIONARY = ("fo", "kaa", "xex")
 _VARIANTS = {"female": "f3", "male": "m3", "default": "", "none": ""}
 
 
@@ -66,7 +68,12 @@ class _Engine:
         self.variants = {
             path.name.lower(): path.name for path in sorted((data / "voices/!v").iterdir())
         }
-        self.languages = self._languages()
+        # These few are listed, but their dictionaries are not in the library's data.
+        self.languages = {
+            code: file
+            for code, file in self._languages().items()
+            if code not in _WITHOUT_DICTIONARY or (data / f"{code}_dict").exists()
+        }
 
     def _languages(self) -> dict[str, str]:
         """Return each language's code, and the file of the voice that ranks first for it."""
@@ -149,8 +156,9 @@ def speak(text: str, voice: Voice) -> tuple[Audio, list[Phone]]:
             if not event.type:
                 break
             if event.type == _PHONEME_EVENT:
-                events.append((event.ms / 1000, event.phoneme.decode(errors="ignore")))
-        return count > MAX_SECONDS * engine.rate  # Returning true stops the synthesis.
+                label = corrected(event.phoneme.decode(errors="ignore"), voice.language)
+                events.append((event.ms / 1000, label))
+        return count > MAX_SECONDS * engine.rate or is_stopped()  # True stops the synthesis.
 
     engine.choose(voice)
     callback, written = _Callback(receive), _plain(text)
@@ -158,6 +166,7 @@ def speak(text: str, voice: Voice) -> tuple[Audio, list[Phone]]:
     engine.library.espeak_ng_SetRandSeed(ctypes.c_long(1))
     size = ctypes.c_size_t(len(written) + 1)
     engine.library.espeak_Synth(written, size, 0, 1, 0, _UTF8, None, None)
+    check_stopped()
     if count > MAX_SECONDS * engine.rate:
         raise MienError("this takes longer to say than the limit of one hour")
     if not (phones := _phones([*events, (count / engine.rate, "")])):
@@ -178,12 +187,28 @@ def _phones(events: list[tuple[float, str]]) -> list[Phone]:
     return phones
 
 
-def pronunciation(text: str, language: str = "en-us") -> list[str]:
-    """Return ARPAbet for a word, a name or a number that no dictionary has."""
-    engine, said = _engine(), []
+def transcribe(texts: list[str], language: str) -> list[str]:
+    """Return the IPA for each text, as eSpeak NG writes it."""
+    engine, found = _engine(), []
     engine.choose(Voice(language, "none"))
-    written = ctypes.create_string_buffer(_plain(text))
-    cursor = ctypes.c_void_p(ctypes.addressof(written))
-    while cursor.value:  # Each call translates one clause.
-        said.append(engine.library.espeak_TextToPhonemes(ctypes.byref(cursor), _UTF8, _IPA) or b"")
-    return ipa_names(re.sub(r"\(.*?\)", "", b" ".join(said).decode(errors="ignore")))
+    for text in texts:
+        written, said = ctypes.create_string_buffer(_plain(text)), []
+        cursor = ctypes.c_void_p(ctypes.addressof(written))
+        while cursor.value:  # Each call translates one clause.
+            said.append(
+                engine.library.espeak_TextToPhonemes(ctypes.byref(cursor), _UTF8, _IPA) or b""
+            )
+        found.append(re.sub(r"\(.*?\)", "", b" ".join(said).decode(errors="ignore")).strip())
+    return found
+
+
+def corrected(ipa: str, language: str) -> str:
+    """Mend the letters that eSpeak NG uses for another sound than IPA does, one for one."""
+    rows = (
+        own for codes, own in TABLE["misspelt"].items() if language[:2].lower() in codes.split()
+    )
+    return ipa.translate(str.maketrans(next(rows, {})))
+
+
+def language_of(voice: Voice) -> str:
+    return voice.language

@@ -20,7 +20,7 @@ def anchors(words: list[str], heard: list[str]) -> list[Run]:
     A single word is too little to count.
     """
     runs: list[Run] = []
-    for a, b in _pairs(words, heard):
+    for a, b in pairs(words, heard):
         if runs and (runs[-1].a + runs[-1].size, runs[-1].b + runs[-1].size) == (a, b):
             runs[-1] = runs[-1]._replace(size=runs[-1].size + 1)
         else:
@@ -29,7 +29,7 @@ def anchors(words: list[str], heard: list[str]) -> list[Run]:
     return [Run(0, 0, 0), *sure, Run(len(words), len(heard), 0)]
 
 
-def _pairs(words: list[str], heard: list[str]) -> Iterator[tuple[int, int]]:
+def pairs(words: list[str], heard: list[str]) -> Iterator[tuple[int, int]]:
     """Yield the pairs of a longest common subsequence.
 
     Taking the longest match first would go astray in a chorus.

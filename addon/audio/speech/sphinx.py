@@ -105,17 +105,21 @@ class Recogniser:
         return cls(maxhmmpf=3000, maxwpf=10, pl_window=0, lw=4.5, wip=5.0, fillprob=1e-20)
 
     @classmethod
-    def expecting(cls, words: Sequence[str], spoken: Mapping[str, list[str]]) -> "Recogniser":
+    def expecting(
+        cls, words: Sequence[str], spoken: Mapping[str, list[str]], may_stray: bool = True
+    ) -> "Recogniser":
         """Make a recogniser that expects these words in order, but can start anywhere, skip and
         stray.
         """
-        return cls._knowing(spoken, _language_model(words), maxhmmpf=3000)
+        return cls._knowing(spoken, _language_model(words, may_stray), maxhmmpf=3000)
 
     @classmethod
-    def for_forcing(cls, spoken: Mapping[str, list[str]]) -> "Recogniser":
-        """Make a recogniser that scores every sound on every step, so that misfits compare."""
+    def for_forcing(cls, spoken: Mapping[str, list[str]], is_scored: bool) -> "Recogniser":
+        """One that `is_scored` works out every sound on every step, so that misfits compare."""
         beams = dict.fromkeys(("beam", "wbeam", "pbeam"), 1e-100)
-        return cls._knowing(spoken, _language_model([*spoken][:1]), compallsen=True, **beams)
+        return cls._knowing(
+            spoken, _language_model([*spoken][:1], True), compallsen=is_scored, **beams
+        )
 
     @classmethod
     def _knowing(cls, spoken: Mapping[str, list[str]], grams: str, **settings: Any) -> "Recogniser":
@@ -184,7 +188,7 @@ def _phone(entry: Any, start: float) -> Phone:
     return Phone(entry.name, begins, begins + entry.duration * _STEP)
 
 
-def _language_model(words: Sequence[str]) -> str:
+def _language_model(words: Sequence[str], may_stray: bool) -> str:
     """Return trigrams in the ARPA format, with a fixed price for leaving them."""
     text = [_START, *words, _END]
     grams = [
@@ -194,7 +198,7 @@ def _language_model(words: Sequence[str]) -> str:
         f"{math.log10(count / len(text)):.3f} {word} {_SKIP_LOG_ODDS}"
         for (word,), count in grams[0].items()
     ]
-    first += [f"{_STRAY_LOG_ODDS} {STRAY}{name} 0" for name in _STRAYS]
+    first += [f"{_STRAY_LOG_ODDS} {STRAY}{name} 0" for name in _STRAYS if may_stray]
     sections = [first]
     for size in (1, 2):
         price = f" {_SKIP_LOG_ODDS / 2}" * (size == 1)

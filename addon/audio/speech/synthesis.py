@@ -1,21 +1,67 @@
-"""Speaks text, giving a line with its sound and its phones."""
+"""Speaks text, giving a line with its sound, its phones and its words."""
 
 from functools import cache
+from typing import Protocol
 
-from ...model.sound import AudioAnalysis, Line, Voice, VoiceChanges
+import numpy as np
+
+from ...model.phones import Phone
+from ...model.sound import Audio, AudioAnalysis, Line, Voice, VoiceChanges, Word
 from ...model.timeline import Script, line_timeline
 from .. import acoustics
-from . import espeak, loudness
+from . import espeak, loudness, matching, piper, pronunciation
+
+
+class Synthesizer(Protocol):
+    def language_of(self, voice: Voice) -> str: ...
+
+    def check(self, text: str, voice: Voice) -> None:
+        """Refuse what `speak` is certain to refuse, without taking the time to speak."""
+
+    def speak(self, text: str, voice: Voice) -> tuple[Audio, list[Phone]]: ...
+
+
+def _synthesizer(voice: Voice) -> Synthesizer:
+    return piper if piper.is_own(voice) else espeak
+
+
+def check(text: str, voice: Voice) -> None:
+    _synthesizer(voice).check(text, voice)
 
 
 def synthesize_line(text: str, voice: Voice) -> Line:
-    audio, phones = espeak.speak(text, voice)
-    analysis = AudioAnalysis(loudness.with_loudness(phones, acoustics.voice_levels(audio)))
-    return Line(audio.seconds, analysis=analysis, audio=audio, transcript=" ".join(text.split()))
+    (engine := _synthesizer(voice)).check(text, voice)
+    language = engine.language_of(voice)
+    audio, phones = engine.speak(pronunciation.readable(text, language), voice)
+    loud = loudness.with_loudness(phones, acoustics.voice_levels(audio))
+    return Line(
+        audio.seconds,
+        analysis=AudioAnalysis(loud, words=_words(text, language, phones)),
+        audio=audio,
+        transcript=" ".join(text.split()),
+        warnings=tuple(pronunciation.script_warnings(text, language)),
+    )
+
+
+def _words(text: str, language: str, phones: list[Phone]) -> list[Word]:
+    """Find each word among the phones, which differ a little from those of the word alone."""
+    words, ways = pronunciation.pronounced(text, language)
+    expected = [name for word in words for name in ways[word][0].phones]
+    pairs = matching.pairs(expected, [phone.name for phone in phones])
+    ours, theirs = np.array([(-1, -1), *pairs, (len(expected), len(phones))]).T
+    ends = np.cumsum([0, *(len(ways[word][0].phones) for word in words)])
+    firsts, lasts = (
+        np.interp(own, ours, theirs).round().clip(0, len(phones) - 1).astype(int)
+        for own in (ends[:-1], ends[1:] - 1)
+    )
+    return [
+        Word(word, phones[first].start, phones[last].end)
+        for word, first, last in zip(words, firsts, lasts, strict=True)
+    ]
 
 
 def text_script(text: str, changes: VoiceChanges) -> Script:
     """Make a script that says the text in the voice of whoever performs it, with `changes`."""
-    espeak.check(text, Voice().changed(changes))
+    check(text, Voice().changed(changes))
     spoken = cache(lambda voice: line_timeline(synthesize_line(text, voice)))
     return Script(lambda inputs, voice: spoken(voice.changed(changes)))

@@ -80,7 +80,7 @@ def mouth(phones: list[Phone], times: Floats, articulation: Floats, fps: float) 
     tracks = {f"viseme_{name}": values for name, values in tracks.items()}
     # Shut lips still pout for a rounded vowel to come.
     tracks |= {
-        "viseme_PP": shut,
+        "viseme_PP": shut + tracks["viseme_PP"],
         "viseme_FF": bitten,
         "AU26": jaw * free,
         "AU18": _CLOSED_POUT * rounded * shut,

@@ -3,7 +3,6 @@
 from bpy.types import Object, Scene
 
 from ..common import stored
-from .character import Character
 
 OWNER = r"(?: *#(\d{1,3})(?: +(.*?))?)?"  # A marker's name ends with what `owner_tag` gives.
 
@@ -38,9 +37,11 @@ def claim_number(scene: Scene, face: Object) -> int:
 
 
 def owner_name(scene: Scene, face: Object) -> str:
-    """Return the name for a character's markers, which need none while it is alone."""
+    """Return the name for a character's markers. One that is alone or has no controls has none."""
+    from .character import Character  # This is too slow to load as Blender starts.
+
     characters = Character.all_in(scene)
-    own = next((own for own in characters if own.face == face), None)
+    own = next((own for own in characters if own.face == face and own.controls), None)
     return own.name if own and len(characters) > 1 else ""
 
 

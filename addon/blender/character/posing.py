@@ -14,13 +14,7 @@ from ...model.clip import Clip, add_to
 from ...model.control_layout import INFLUENCES, group_of
 from ...model.faps import FAPS
 from ...rotations import as_axis_angles, as_eulers, as_quaternions
-from ..common.access import (
-    Animated,
-    armature_object,
-    pose_bones,
-    required,
-    shape_keys_of,
-)
+from ..common.access import Animated, armature_object, pose_bones, required, shape_keys_of
 from ..common.compat import curves_of, played_curves
 from ..common.meshes import key_blocks, widen_slider_range
 from . import control_drivers, hand_layer

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any
 
+import bpy
 from bpy.props import EnumProperty, IntProperty, StringProperty
 
 from ...model.sound import VOICE_LIMITS, Voice
@@ -11,6 +12,7 @@ HEARD_AS_ITEMS = (
     ("AUTO", "Speech or Music", "Tell which by listening"),
     ("SPEECH", "Speech", "The mouth follows the words"),
     ("MUSIC", "Music", "The mood follows the piece, and the head its beat"),
+    ("SONG", "Song", "Both: the mouth follows the words, and the mood the piece"),
 )
 
 
@@ -33,7 +35,7 @@ class MienSpeech(Settings):
             name="Source",
             description="Where the line comes from",
             items=(
-                ("TEXT", "Text", "Typed, and spoken by eSpeak NG"),
+                ("TEXT", "Text", "Typed, and spoken in the character's voice"),
                 ("FILE", "File", "A recording of speech or music"),
                 ("STRIP", "Strip", "A sound that is in the sequencer already"),
             ),
@@ -80,12 +82,19 @@ class MienSpeech(Settings):
         str,
         StringProperty(
             name="Voice",
-            description="One of eSpeak NG's, such as f3 or m3",
+            description="A neural voice's name or .onnx file, or one of eSpeak NG's, such as f3",
             default=Voice.variant,
+        ),
+    ]
+    speaker: Annotated[
+        str,
+        StringProperty(
+            name="Speaker", description="Which of a neural voice's speakers, if it has several"
         ),
     ]
     rate: Annotated[int, _voice_setting("rate", "Words a minute")]
     pitch: Annotated[int, _voice_setting("pitch", "From low to high")]
 
     def as_voice(self) -> Voice:
-        return Voice(self.language, self.voice, self.rate, self.pitch)
+        own = bpy.path.abspath(self.voice)  # A name that is no relative path stays as it is.
+        return Voice(self.language, own, self.rate, self.pitch, self.speaker)

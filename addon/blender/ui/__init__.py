@@ -11,7 +11,7 @@ import bpy
 
 from .. import settings
 from ..common.registration import register_class
-from . import menus
+from . import menus, preferences
 from .affect import marker_fields
 from .affect import operators as affect_operators
 from .affect import panel as affect_panel
@@ -38,7 +38,7 @@ from .speech import panel as speech_panel
 
 # Panels appear in the order in which they are registered. A live session is stopped first.
 _MODULES = (
-    preview, rig_fields, marker_fields, gallery, menus, gizmos, face_outline,
+    preview, rig_fields, marker_fields, gallery, menus, preferences, gizmos, face_outline,
     rig_operators, guided_placement, part_operators, adoption_operators, pose_operators,
     library_operators, affect_operators, speech_operators, script_operators, import_operators,
     line_operators, polish_operators, output_operators,

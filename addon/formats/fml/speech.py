@@ -10,7 +10,13 @@ from ..read_context import ReadContext
 from ..xml_tree import COMMON, Element
 
 # Each of FML's voice settings is one of `Voice`'s fields.
-VOICE_FIELDS = {"voice": "variant", "language": "language", "rate": "rate", "pitch": "pitch"}
+VOICE_FIELDS = {
+    "voice": "variant",
+    "language": "language",
+    "rate": "rate",
+    "pitch": "pitch",
+    "speaker": "speaker",
+}
 
 
 class Speech(NamedTuple):
@@ -37,6 +43,8 @@ def read_sound(element: Element, context: ReadContext, warn: Warn) -> Line | Spe
     changes, text = dict(context.voice_changes), element.text.strip()
     for setting in (setting for setting in VOICE_FIELDS if setting in given):
         changes |= voice_change(element, setting, setting)
+    if given.get("voice", "").lower().endswith(".onnx"):
+        changes["variant"] = str(context.file(given["voice"]))
     timings = context.file(given["timings"]) if given.get("timings") else None
     if is_talk and not given.get("file"):
         if timings:

@@ -1,9 +1,10 @@
 """Decodes any audio that Blender can, to mono samples."""
 
 import importlib
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import bpy
 import numpy as np
@@ -13,6 +14,7 @@ from ....errors import MienError, Warn
 from ....formats import wav
 from ....formats.files import require_file
 from ....formats.suffixes import AUDIO
+from ....jobs import Job, check_stopped, in_thread
 from ....model.events import MAX_SECONDS
 from ....model.sound import RATE, Audio
 from . import mixdown
@@ -24,7 +26,8 @@ except ImportError:  # A Linux distribution's own build may have sound, but not 
 
 # The bpy 4.2 wheel was built without sound.
 HAS_SOUND: bool = bpy.app.build_options.audaspace  # type: ignore[attr-defined]
-_MIN_SECONDS = 0.05
+_Result = TypeVar("_Result")
+_MIN_SECONDS, _PIECE_SECONDS = 0.05, 60
 # Compressed formats only estimate their length, so a recording may fall short by this much.
 _LENGTH_SLACK_SECONDS, _ESTIMATED_SHARE = 0.25, 0.97
 _NEITHER = "this is not a text file, nor audio that Blender can decode"
@@ -76,13 +79,37 @@ def _decoded(path: Path, rate: int, warn: Warn) -> channels.Samples:
         # A header may be wrong, so a long recording is refused only if sound is really there.
         if stated > MAX_SECONDS and _has_sound_at(sound, MAX_SECONDS):
             wav.require_within_limit(stated, path)
-        samples = sound.limit(0, MAX_SECONDS + 1).resample(rate, True).data()
+        samples = (
+            _in_pieces(sound, rate)
+            if stated > 2 * _PIECE_SECONDS
+            else sound.limit(0, MAX_SECONDS + 1).resample(rate, True).data()
+        )
     except (aud.error, ZeroDivisionError) as error:
         raise MienError(mixdown.UNDECODABLE, path) from error
     wav.require_within_limit(seconds := len(samples) / rate, path)
     if seconds < stated - _LENGTH_SLACK_SECONDS and seconds < stated * _ESTIMATED_SHARE:
         warn(wav.cut_off_warning(seconds / stated, path))
     return np.nan_to_num(samples, posinf=0, neginf=0)
+
+
+def _in_pieces(sound: Any, rate: int) -> channels.Samples:
+    """Decode a long recording so that the work can be stopped. The pieces' edges are cut off."""
+    pieces: list[channels.Samples] = []
+    for start in range(0, int(MAX_SECONDS) + 1, _PIECE_SECONDS):
+        check_stopped()
+        if pieces and (len(pieces[-1]) < _PIECE_SECONDS * rate or not _has_sound_at(sound, start)):
+            break
+        lead = min(start, 1)
+        piece = sound.limit(start - lead, start + _PIECE_SECONDS + 1).resample(rate, True).data()
+        pieces.append(piece[lead * rate :][: _PIECE_SECONDS * rate])
+    return np.concatenate(pieces)
+
+
+def stoppable(read: Callable[[], _Result]) -> Job[_Result]:
+    """Run something that may decode a recording. Without `aud`, that needs Blender's own thread."""
+    if aud:
+        return (yield from in_thread(read))
+    return read()
 
 
 def _has_sound_at(sound: Any, seconds: float) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from textwrap import shorten
 from typing import Any, NamedTuple
 
 import bpy
@@ -67,7 +68,10 @@ def add(scene: Scene, face: Object, line: Line, frame: int, strip: Any = None) -
     analysis = line.analysis or AudioAnalysis()
     stored.LINE_ANALYSIS.save(strip, analysis_document(analysis))
     about = {"is_added": is_added, "is_music": bool(analysis.moods), "text": line.transcript}
-    about["is_spoken"] = line.file is None
+    about |= {
+        "is_spoken": line.file is None,
+        "words": shorten(" ".join(word.text for word in analysis.words), 120),
+    }
     stored.DIALOGUE.save(strip, {"number": numbering.claim_number(scene, face), **about})
     return strip
 

@@ -1,5 +1,6 @@
 """Baking a file onto the character: a script, a FAP stream, a capture, timings or a sound."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
@@ -41,14 +42,16 @@ class ImportOperator(ScriptBakeOperator, ImportHelper):
     def job(self, context: Context) -> Job[str]:
         from ....formats import readers
         from ....model.timeline import IDLE_LIFE
+        from ...animation.audio.decoding import stoppable
         from ...animation.script_context import read_context
 
         path, character = path_from(self.filepath, "a file"), character_in(context)
-        scripts = [readers.read(path, read_context(), self.read_options())]
+        scripts = [
+            (yield from stoppable(partial(readers.read, path, read_context(), self.read_options())))
+        ]
         scripts += [IDLE_LIFE] * getattr(self.properties, "use_idle", False)
-        return self.bake_job(
-            scene_of(context), character, scripts, self.bake_options(scene_of(context), path.name)
-        )
+        options = self.bake_options(scene_of(context), path.name)
+        return (yield from self.bake_job(scene_of(context), character, scripts, options))
 
 
 class MIEN_OT_import_fml(ImportOperator):

@@ -1,13 +1,14 @@
 """Editing a line that a character already has: its timing, its mouth shapes and its words."""
 
 import math
+from functools import partial
 from typing import Annotated, Any
 
 from bpy.props import EnumProperty, StringProperty
 from bpy.types import Context, Event
 
 from ....errors import MienError
-from ....jobs import Job, finish, scale_progress
+from ....jobs import Job, finish, in_thread, scale_progress
 from ...common import stored
 from ...common.access import scene_of
 from ...settings import speech_settings
@@ -96,9 +97,10 @@ class MIEN_OT_retype_line(BakeOperator, LineOperator):
             stored.DIALOGUE.load(strip).get("is_spoken"),
         )
         if is_spoken:
-            line = read_context().speak(self.text, voice)
+            line = yield from in_thread(partial(read_context().speak, self.text, voice))
         else:
-            options = RecordingOptions(self.text, heard_as="speech")
+            is_song = stored.DIALOGUE.load(strip).get("is_music")
+            options = RecordingOptions(self.text, heard_as="song" if is_song else "speech")
             line = dialogue_strips.line_of(strip, options, read_context(), self.warn)
         analysed = yield from scale_progress(
             analyse_lines([line], voice.language, self.warn), 0, 0.99

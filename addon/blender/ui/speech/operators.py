@@ -1,20 +1,23 @@
 """Giving the character a line, and taking one away."""
 
 import math
+from functools import partial
 from typing import Annotated, Any
 
 from bpy.props import EnumProperty, StringProperty
 from bpy.types import Context
 
 from ....errors import MienError
-from ....jobs import Job, finish, scale_progress
+from ....jobs import Job, finish, in_thread, scale_progress
 from ....model.sound import Line, Voice
-from ...common.access import scene_of
+from ...common.access import required, scene_of
 from ...settings import speech_settings
 from ...settings.speech import HEARD_AS_ITEMS
 from ..baking import BakeOperator
-from ..base import CharacterOperator, character_in, path_from
+from ..base import CharacterOperator, JobOperator, character_in, path_from
 from .line_operators import LineOperator
+
+_PREVIEW_LETTERS = 300
 
 
 def _given(name: str, description: str, **more: Any) -> object:
@@ -47,7 +50,7 @@ class MIEN_OT_add_line(BakeOperator, CharacterOperator):
         scene, character = scene_of(context), character_in(context)
         voice = speech_settings(character.face).as_voice()
         strip = dialogue_strips.strip_named(scene, self.strip) if self.strip else None
-        line = self._line(strip, voice)
+        line = yield from self._line(strip, voice)
         analysed = yield from scale_progress(
             analyse_lines([line], voice.language, self.warn), 0.0, 0.99
         )
@@ -59,9 +62,9 @@ class MIEN_OT_add_line(BakeOperator, CharacterOperator):
             self.bake_job(scene, character, [], bake.BakeOptions("Shot", keep_script=True))
         )
 
-    def _line(self, strip: object, voice: Voice) -> Line:
+    def _line(self, strip: object, voice: Voice) -> Job[Line]:
         from ....formats import speech_files
-        from ...animation.audio import dialogue_strips
+        from ...animation.audio import decoding, dialogue_strips
         from ...animation.script_context import read_context
 
         context = read_context()
@@ -73,10 +76,15 @@ class MIEN_OT_add_line(BakeOperator, CharacterOperator):
             return dialogue_strips.line_of(strip, options, context, self.warn)
         if self.filepath:
             path = path_from(self.filepath, "a file")
-            return speech_files.read_recording(path, options, context, self.warn)
+            warnings: list[str] = []
+            read = partial(speech_files.read_recording, path, options, context, warnings.append)
+            line = yield from decoding.stoppable(read)
+            for message in warnings:
+                self.warn(message)
+            return line
         if not self.text.strip():
             raise MienError("type what to say, or choose a recording or a strip")
-        return context.speak(self.text, voice)
+        return (yield from in_thread(partial(context.speak, self.text, voice)))
 
 
 class MIEN_OT_remove_line(LineOperator):
@@ -95,4 +103,28 @@ class MIEN_OT_remove_line(LineOperator):
         dialogue_strips.remove(scene_of(context), strip)
 
 
-CLASSES = (MIEN_OT_add_line, MIEN_OT_remove_line)
+class MIEN_OT_preview_voice(JobOperator, CharacterOperator):
+    """Hear the character's voice say the typed text"""
+
+    bl_idname = "mien.preview_voice"
+    bl_label = "Preview Voice"
+    bl_options = set()
+
+    def job(self, context: Context) -> Job[Line]:
+        from ....audio.speech import synthesis
+
+        speech = speech_settings(character_in(context).face)
+        text = speech.text.strip()[:_PREVIEW_LETTERS] or "1, 2, 3, 4, 5."
+        return in_thread(partial(synthesis.synthesize_line, text, speech.as_voice()))
+
+    def done(self, context: Context, line: Line) -> None:
+        from ...animation.audio import decoding
+
+        if decoding.aud is None:
+            raise MienError("this build of Blender cannot play a sound for an add-on; add the line")
+        decoding.play(required(line.audio))
+        for message in line.warnings:
+            self.warn(message)
+
+
+CLASSES = (MIEN_OT_preview_voice, MIEN_OT_add_line, MIEN_OT_remove_line)

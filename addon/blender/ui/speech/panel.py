@@ -2,14 +2,16 @@
 
 from typing import Any
 
-from bpy.types import Context
+from bpy.types import Context, UILayout
 
 from ....errors import MienError
+from ...common import stored
 from ...common.access import scene_of
 from ...settings import character_settings, speech_settings
 from ...settings.speech import MienSpeech
 from ..base import character_in
-from ..widgets import CharacterPanel, button, section
+from ..preferences import PACKAGE
+from ..widgets import CharacterPanel, button, paragraph, section
 
 
 def _choices(listing: str) -> Any:
@@ -22,6 +24,37 @@ def _choices(listing: str) -> Any:
             return []
 
     return search
+
+
+def _voices(settings: Any, context: Context, typed: str) -> list[str]:
+    from ....audio import models
+
+    neural = [model.name for model in models.fetched(models.VOICE)]
+    return neural + _choices("variants")(settings, context, typed)
+
+
+def _speakers(settings: Any, context: Context, typed: str) -> list[str]:
+    from ....audio.speech import piper
+
+    try:
+        return piper.speakers(settings.as_voice())
+    except MienError:
+        return []
+
+
+def _advice(layout: UILayout, context: Context, speech: MienSpeech) -> None:
+    """Say what would do better, where a model would."""
+    from ....audio import models
+
+    if speech.source == "TEXT":
+        kind, text = models.VOICE, "A neural voice would sound like a person"
+    elif speech.heard_as != "MUSIC" and not speech.transcript and not speech.words_file:
+        kind, text = models.RECOGNISER, "The lips are far more exact with a transcript, or Whisper"
+    else:
+        return
+    if not models.fetched(kind):
+        paragraph(box := layout.box(), context, text, "INFO")
+        button(box, "preferences.addon_show", text="Get Models...").module = PACKAGE
 
 
 def _strips(settings: Any, context: Context, typed: str) -> list[str]:
@@ -39,6 +72,7 @@ class MIEN_PT_speech(CharacterPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
+        from ....audio.speech import piper
         from ...animation import line_markers
         from ...animation.audio import dialogue_strips
         from ...common import compat
@@ -65,6 +99,7 @@ class MIEN_PT_speech(CharacterPanel):
                 (speech.filepath, "") if speech.source == "FILE" else ("", speech.strip)
             )
             properties.words_file, properties.heard_as = speech.words_file, speech.heard_as
+        _advice(layout, context, speech)
         if strips := dialogue_strips.listed(scene_of(context), face):
             column, shown = layout.box().column(align=True), line_markers.showing(scene_of(context))
             for strip in strips:
@@ -78,10 +113,16 @@ class MIEN_PT_speech(CharacterPanel):
                     properties.strip, properties.kind = strip.name, kind
                 button(row, "mien.retype_line", text="", icon="GREASEPENCIL").strip = strip.name
                 button(row, "mien.remove_line", text="", icon="X", emboss=False).strip = strip.name
+                if not (about := stored.DIALOGUE.load(strip)).get("is_spoken") and about.get(
+                    "words"
+                ):
+                    paragraph(column, context, about["words"], "BLANK1")
         layout.prop(traits, "articulation", slider=True)
         if body := section(layout, "voice", "Voice and Delivery"):
-            for name in ("language", "voice", "rate", "pitch"):
+            is_neural = piper.is_own(speech.as_voice())
+            for name in ("language", "voice", "rate", "speaker" if is_neural else "pitch"):
                 body.prop(speech, name)
+            body.operator("mien.preview_voice", icon="PLAY")
             body.separator()
             body.prop(traits, "impulse_threshold")
             body.prop(traits, "emphasis_threshold")
@@ -95,6 +136,7 @@ CALLBACKS = {
     MienSpeech: {
         "strip": {"search": _strips},
         "language": {"search": _choices("languages")},
-        "voice": {"search": _choices("variants")},
+        "voice": {"search": _voices},
+        "speaker": {"search": _speakers},
     }
 }

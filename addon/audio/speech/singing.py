@@ -1,0 +1,34 @@
+"""Keeps a held vowel open for its length. An aligner that was trained on talk gives it up early."""
+
+import numpy as np
+
+from ...maths import Floats
+from ...model.phones import Phone, is_vowel
+from .. import acoustics
+from ..acoustics import STEPS
+
+_MIN_HELD_SECONDS, _CONSONANT_SECONDS = 0.3, 0.12
+_DROP_DECIBELS = 9.0  # A note is over once it has fallen this far below its vowel.
+
+
+def sustained(phones: list[Phone], level: Floats) -> list[Phone]:
+    """Run each vowel on while its note sounds, and put the consonants that end it after that."""
+    level, phones = acoustics.smoothed(level, 0.05), list(phones)
+    vowels = [index for index, phone in enumerate(phones) if is_vowel(phone.name)]
+    for index, following in zip(vowels, [*vowels[1:], len(phones)], strict=True):
+        vowel, between = phones[index], range(index + 1, following)
+        limit = phones[following].start if following < len(phones) else len(level) / STEPS
+        first, own, last = (round(time * STEPS) for time in (vowel.start, vowel.end, limit))
+        floor = np.median(level[first : own + 1] if first < len(level) else 0) - _DROP_DECIBELS
+        ends = (own + np.append(level[own:last] < floor, True).argmax()) / STEPS
+        # The consonants that lie within the note keep a short time each, at its end.
+        within = [other for other in between if phones[other].start < ends]
+        ends = max([ends, *(phones[other].end for other in within)])
+        lengths = [
+            min(phones[other].end - phones[other].start, _CONSONANT_SECONDS) for other in within
+        ]
+        if (time := ends - sum(lengths)) - vowel.end > _MIN_HELD_SECONDS:
+            phones[index] = vowel._replace(end=time)
+            for other, length in zip(within, lengths, strict=True):
+                phones[other] = phones[other]._replace(start=time, end=(time := time + length))
+    return phones

@@ -1,0 +1,223 @@
+"""Other languages, Whisper, neural voices, and fetching their models."""
+
+import hashlib
+import http.server
+import threading
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from addon.audio import acoustics, analysis, models
+from addon.audio.speech import espeak, singing, synthesis
+from addon.errors import MienError
+from addon.formats import textgrid, wav
+from addon.jobs import finish, in_thread
+from addon.model import line_editing
+from addon.model.phones import Phone, ipa_names, is_vowel
+from addon.model.sound import RATE, Audio, AudioAnalysis, Line, Voice
+
+NEURAL = Voice(variant="en_US-ljspeech-medium")
+CLOSURES = {"P", "B", "M"}
+
+
+def recording(path):
+    return Audio(wav.read(path, RATE)[:, 0], RATE)
+
+
+def heard(audio, transcript="", language=None, heard_as="speech"):
+    line = Line(
+        audio.seconds, audio=audio, transcript=transcript, language=language, heard_as=heard_as
+    )
+    return finish(analysis.analyse_lines([line], "en-us", print))[line].analysis
+
+
+def found_share(phones, spans):
+    ours = [phone for phone in phones if phone.name in CLOSURES]
+    return np.mean(
+        [
+            any(own.start < end + 0.04 and own.end > start - 0.04 for own in ours)
+            for start, end in spans
+        ]
+    )
+
+
+def french(shared):
+    path = shared / "samples" / "speech_other_languages" / "fr_F_F_B003-P8.wav"
+    rows = [row.split("\t") for row in path.with_suffix(".phones.tsv").read_text().splitlines()]
+    spans = [(float(start), float(end)) for start, end, name in rows if name in ("p", "b", "m")]
+    return recording(path), path.with_suffix(".txt").read_text(encoding="utf-8"), spans
+
+
+def test_french_lips_close_and_round_with_a_transcript(shared):
+    audio, words, spans = french(shared)
+    found = heard(audio, words, "fr")
+    assert found_share(found.phones, spans) > 0.85
+    rue = next(word for word in found.words if word.text == "rue")
+    assert [own.name for own in found.phones if rue.start <= own.start < rue.end][-1] == "UW"
+
+
+def test_whisper_hears_the_language_and_the_words(shared, with_models):
+    audio, _, spans = french(shared)
+    found = heard(audio)
+    assert (
+        "porte" in [word.text for word in found.words] and found_share(found.phones, spans) > 0.75
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "has", "lacks"),
+    [("sabe", "es", "BH", "B"), ("ты", "ru", "IH", "UW"), ("今日は", "ja", "W", "L")],
+)
+def test_a_language_keeps_its_own_sounds(text, language, has, lacks):
+    names = [
+        phone.name for phone in synthesis.synthesize_line(text, Voice(language)).analysis.phones
+    ]
+    assert has in names and lacks not in names
+
+
+def test_kanji_are_read_and_an_unreadable_script_is_named():
+    line = synthesis.synthesize_line("水位が高すぎます", Voice("ja"))
+    assert line.seconds < 2.5 and not line.warnings
+    assert "cannot read" in synthesis.synthesize_line("привет", Voice()).warnings[0]
+
+
+def test_every_listed_language_can_speak():
+    assert all(espeak.transcribe(["12 a"], language)[0] for language in espeak.languages())
+
+
+def test_a_spoken_line_knows_when_its_words_are():
+    found = synthesis.synthesize_line("My 2 big maps.", Voice()).analysis
+    assert [word.text for word in found.words] == ["my", "2", "big", "maps"]
+    firsts = [
+        next(own.name for own in found.phones if own.start == word.start) for word in found.words
+    ]
+    assert firsts == ["M", "T", "B", "M"]
+
+
+def grid(*rows):
+    head = f'"ooTextFile" "TextGrid" -0.01 1 1 "IntervalTier" "MAU" -0.01 1 {len(rows)} '
+    return textgrid.parse(head + " ".join(f'{a} {b} "{name}"' for a, b, name in rows), "a", print)[
+        0
+    ]
+
+
+def test_sampa_and_a_negative_start_are_read():
+    phones = grid(
+        (-0.01, 0.2, "S"), (0.2, 0.4, "@"), (0.4, 0.6, "<p:>"), (0.6, 0.8, "y:"), (0.8, 1, "N")
+    )
+    assert [own.name for own in phones] == ["SH", "AH", "UW", "NG"] and phones[0].start == 0
+    assert ipa_names("cʷ") == ["K", "W"]
+
+
+def test_a_held_vowel_lasts_as_long_as_its_note():
+    level = np.r_[np.full(200, -20.0), np.full(50, -70.0)]
+    phones = singing.sustained(
+        [Phone("L", 0, 0.1), Phone("AA", 0.1, 0.3), Phone("M", 0.3, 0.4)], level
+    )
+    assert phones[1].end == pytest.approx(1.9, abs=0.05) and phones[2].start == phones[1].end
+
+
+def test_a_song_has_both_lips_and_a_mood(shared):
+    audio, words, _ = french(shared)
+    found = heard(
+        replace(audio, samples=audio.samples[: 5 * RATE]), " ".join(words.split()[:6]), "fr", "song"
+    )
+    assert found.moods and found.words
+
+
+def test_a_neural_voice_times_its_own_phones_and_says_a_line_the_same_again(with_models):
+    from addon.audio.speech import piper
+
+    text = "Bob paid my bill. Maybe people object."
+    line = synthesis.synthesize_line(text, NEURAL)
+    level = acoustics.voice_levels(line.audio)
+
+    def loudness(chosen):
+        return np.mean(
+            [
+                level[round(50 * (own.start + own.end))]
+                for own in line.analysis.phones
+                if chosen(own.name)
+            ]
+        )
+
+    assert loudness(is_vowel) > loudness(lambda name: name in ("P", "B")) + 8
+    piper.speak.cache_clear()
+    by_file = replace(NEURAL, variant=str(models.named(NEURAL.variant).required_paths()[0]))
+    assert synthesis.synthesize_line(text, by_file).audio.checksum == line.audio.checksum
+    assert synthesis.synthesize_line(text, replace(NEURAL, rate=240)).seconds < 0.85 * line.seconds
+    with pytest.raises(MienError, match="unknown speaker"):
+        synthesis.check(text, replace(NEURAL, speaker="3"))
+
+
+def test_a_missing_or_damaged_voice_says_so():
+    with pytest.raises(MienError, match="mien models fetch en_US-ljspeech-medium"):
+        synthesis.synthesize_line("a", NEURAL)
+    models.folder().mkdir()
+    for suffix in (".onnx", ".onnx.json"):
+        (models.folder() / f"{NEURAL.variant}{suffix}").write_text("{}")
+    with pytest.raises(MienError, match="damaged"):
+        synthesis.synthesize_line("a", NEURAL)
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    """A server on loopback that sends only as many bytes as its list says."""
+    sent = [600_000]
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Length", "600000")
+            self.end_headers()
+            self.wfile.write(bytes(sent[0]))
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        yield sent
+        server.shutdown()
+
+
+def test_a_download_that_fails_or_is_stopped_leaves_nothing(hub):
+    model = models.named("fr_FR-siwis-low")
+    job = models.fetch(model)
+    while not next(job):
+        pass
+    job.close()
+    wrong = replace(model, files=(models.File("a", 600_000, hashlib.sha256().hexdigest()),))
+    with pytest.raises(MienError, match="cut off or changed"):
+        finish(models.fetch(wrong))
+    hub[0] = 1000
+    with pytest.raises(MienError, match="cut off|could not be fetched"):  # noqa: RUF043
+        finish(models.fetch(model))
+    assert not models.folder().exists()
+    hub[0] = 600_000
+    finish(models.fetch(model))
+    assert models.fetched(models.VOICE) == [model]
+    models.remove(model)
+    assert not any(models.folder().iterdir())
+
+
+def test_speaking_stops_when_its_job_is_closed():
+    misses, threads = espeak.speak.cache_info().currsize, threading.active_count()
+    job = in_thread(lambda: (time.sleep(0.1), espeak.speak("A long story. " * 2000, Voice())))
+    next(job)
+    job.close()
+    assert espeak.speak.cache_info().currsize == misses and threading.active_count() == threads
+
+
+@given(st.integers(0, 7), st.floats(-1, 1))
+def test_a_dragged_phone_keeps_the_order_and_moves_only_its_neighbours(index, shift):
+    phones = [Phone("AA", 0.1 * count, 0.1 * count + 0.1) for count in range(8)]
+    moved = line_editing.retimed(AudioAnalysis(phones), "phones", {index: shift}).phones
+    assert (
+        all(own.end > own.start for own in moved)
+        and np.diff([own.start for own in moved]).min() > 0
+    )
+    assert all(moved[own] == pytest.approx(phones[own]) for own in range(8) if abs(own - index) > 1)
