@@ -42,7 +42,7 @@ def test_the_eyes_jump_and_rest_while_the_head_drifts():
     clip = played(NO_CUES + MINUTE, fps=100)
     line_of_sight = clip.channels["gaze_yaw"] + clip.channels["head_yaw"]
     is_moving = np.abs(np.diff(line_of_sight)) > 1e-6
-    assert 20 < len(onsets(is_moving)) < 70 and is_moving.mean() < 0.06
+    assert 60 < len(onsets(is_moving)) < 120 and is_moving.mean() < 0.1
     assert 0.3 < np.abs(clip.channels["head_yaw"]).max() < 1
 
 

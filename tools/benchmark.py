@@ -136,6 +136,21 @@ def growth() -> None:
     print(f"a 10-minute shot: {took[1] / took[0]:.1f} times a 1-minute one ({took[0]:.2f} s)")
 
 
+def playback() -> None:
+    took = []
+    for has_controls in (False, True):
+        open_save.new_scene()
+        face = api.add_head()
+        if has_controls:
+            api.add_controls(face)
+        api.bake(api.read(PRESETS / "scripts" / "demo.fml"))
+        took.append(best_time(lambda: [current_scene().frame_set(own) for own in range(1, 101)], 5))
+    print(
+        f"playback through the controls: {took[1] * 10:.1f} ms a frame, "
+        f"{took[1] / took[0]:.2f} times that of the bare keys"
+    )
+
+
 def polling() -> None:
     """Time every panel's poll in a scene with one head, and again with 5,000 more meshes."""
     open_save.new_scene()
@@ -162,6 +177,7 @@ if __name__ == "__main__":
     baking(24)
     baking(30)
     growth()
+    playback()
     addon.register()
     dragging()
     ticking()

@@ -73,8 +73,8 @@ def tally(clip: Clip, closures: list[tuple[float, float]]) -> list[int]:
     spans = np.reshape(closures, (-1, 2, 1))
     is_near = (clip.times >= spans[:, 0] - _SLACK) & (clip.times <= spans[:, 1] + _SLACK)
     ours = acoustics.runs(is_closed)
-    correct = sum(is_near[:, first:last].any() for first, last in ours)
-    return [(is_near & is_closed).any(axis=1).sum(), len(closures), correct, len(ours)]
+    correct = sum(bool(is_near[:, first:last].any()) for first, last in ours)
+    return [int((is_near & is_closed).any(axis=1).sum()), len(closures), correct, len(ours)]
 
 
 def closures(chosen: Iterable[Sample], with_transcript: bool) -> None:

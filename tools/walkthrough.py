@@ -125,11 +125,6 @@ def install() -> Steps:
     next(
         region for region in view()["area"].regions if region.type == "UI"
     ).active_panel_category = "Mien"
-    press(OPS.mien.add_head)
-    press(OPS.mien.frame_face)
-    context().view_layer.objects.active.mien_sliders.joy = 0.8
-    yield from screenshot("sidebar")
-    press(OPS.mien.reset_pose)
 
 
 def feel() -> Steps:
@@ -252,6 +247,92 @@ def leave() -> Steps:
     yield 2.0
 
 
+def link_character(folder: str, name: str) -> Any:
+    press(bpy.ops.wm.link, directory=f"{folder}/{name}.blend/Collection", filename=name)
+    press(bpy.ops.object.make_override_library)
+    return next(obj for obj in context().scene.objects if obj.name.startswith(name))
+
+
+def choose(face: Any) -> None:
+    press(bpy.ops.object.select_all, action="DESELECT")
+    face.select_set(True)
+    context().view_layer.objects.active = face
+
+
+def drag(start: Any, by: tuple[int, int]) -> Steps:
+    """Click on what lies at this place in the scene, and move it by so many pixels."""
+    projection = importlib.import_module("bpy_extras.view3d_utils").location_3d_to_region_2d
+    x, y = projection(view()["region"], view()["region"].data, start)
+    moved = x + by[0], y + by[1]
+    for kind, value, pixel in (
+        ("MOUSEMOVE", "NOTHING", (x, y)), ("LEFTMOUSE", "PRESS", (x, y)),
+        ("LEFTMOUSE", "RELEASE", (x, y)), ("G", "PRESS", (x, y)), ("G", "RELEASE", (x, y)),
+        ("MOUSEMOVE", "NOTHING", moved), ("LEFTMOUSE", "PRESS", moved),
+        ("LEFTMOUSE", "RELEASE", moved),
+    ):  # fmt: skip
+        send(kind, value, pixel)
+        yield 0.4
+
+
+def dialogue() -> Steps:
+    api, scene = module("api"), context().scene
+    with tempfile.TemporaryDirectory() as folder:
+        for name in ("Anna", "Ben"):
+            bpy.data.batch_remove([*bpy.data.objects, *bpy.data.actions])
+            press(OPS.mien.add_head, sets={"FACS", "VISEMES"}, controls=True)
+            context().object.name, collection = name, bpy.data.collections.new(name)
+            for obj in scene.objects:
+                collection.objects.link(obj)
+            bpy.data.libraries.write(f"{folder}/{name}.blend", {collection})
+            bpy.data.batch_remove([collection, *bpy.data.objects])
+        scene = view()["window"].scene = bpy.data.scenes.new("Dialogue")
+        yield 0.5
+        scene.frame_end = 96
+        anna, ben = (link_character(folder, name) for name in ("Anna", "Ben"))
+    ben.parent.location, ben.parent.rotation_euler.z = (-0.3, -0.1, 0), 0.9
+    for face, other, frame, line in ((ben, anna, 1, "Did you pay?"), (anna, ben, 40, "Maybe.")):
+        choose(face)
+        face.mien_character.gaze_target, scene.frame_current = other, frame
+        press(OPS.mien.add_line, "INVOKE_DEFAULT", True, text=line)
+        yield from until(is_idle, "each character's line is baked")
+
+    show_panels("speech", "polish")
+    press(OPS.mien.show_line, strip="Maybe.", kind="PHONES")
+    press(OPS.mien.pose_controls)
+    controls, keys = context().object, anna.data.shape_keys.key_blocks
+    space = view()["region"].data
+    space.view_rotation, space.view_perspective = (0.707, 0.707, 0, 0), "PERSP"
+    space.view_location, space.view_distance = (-0.04, -0.1, 0.14), 0.62
+    scene.tool_settings.use_keyframe_insert_auto = True
+    scene.frame_set(60)
+    yield 1.0
+    baked = keys["AU02_L"].value
+    yield from drag(controls.matrix_world @ controls.pose.bones["brow_outer.L"].head, (0, 30))
+    yield from screenshot("polish")
+    scene.frame_set(61)
+    assert keys["AU02_L"].value > baked + 0.3, "dragging a control raises the brow, and keys it"
+    press(OPS.mien.retype_line, "INVOKE_DEFAULT", True, strip="Maybe.", text="Why would I?")
+    yield from until(is_idle, "the retyped line is baked")
+    scene.frame_set(60)
+    assert keys["AU02_L"].value > 0.3, "the polish outlives the next bake"
+    assert not scene.timeline_markers and api.perform(character=anna).track("viseme_U").any()
+    press(bpy.ops.object.mode_set, mode="OBJECT")
+    view()["window"].scene = bpy.data.scenes["Scene"]
+    bpy.data.batch_remove([scene, *bpy.data.objects, *bpy.data.actions, *bpy.data.sounds])
+    bpy.data.batch_remove([*bpy.data.libraries])
+    view()["area"].spaces[0].overlay.show_overlays = False
+    show_panels()
+    yield 0.5
+
+
+def start() -> Steps:
+    press(OPS.mien.add_head)
+    press(OPS.mien.frame_face)
+    context().view_layer.objects.active.mien_sliders.joy = 0.8
+    yield from screenshot("sidebar")
+    press(OPS.mien.reset_pose)
+
+
 def disable_and_enable() -> Steps:
     bpy.ops.preferences.addon_disable(module=_PACKAGE)
     send("MOUSEMOVE", "NOTHING")  # Blender drops a dead operator on the next event.
@@ -277,7 +358,7 @@ def interrupt() -> Steps:
 
 def walk() -> Steps:
     try:
-        for part in (install, feel, speak, perform, leave, interrupt):
+        for part in (install, start, feel, speak, perform, leave, interrupt):
             yield from part()
         print("walked", flush=True)
     except Exception:

@@ -38,7 +38,7 @@ class Lids:
         )
         # Distance along edges is slightly rough, which shading would show.
         self._over_skin = skin.smoothed(opening.distance, 3, 0.5 * (opening.distance < 60))
-        self._x = np.linspace(*opening.corners[:, 0], _COLUMNS)
+        self._x = _columns(opening.corners[:, 0])
         edges = np.array([own.sample(points, self._x) for own in (opening.upper, opening.lower)])
         traced = _traced(skin.bvh, seen, opening) if seen else None
         if traced is not None:
@@ -130,7 +130,7 @@ def _arch(values: Floats) -> Floats:
 
 def _traced(skin: SurfaceBVH, ball: SurfaceBVH, opening: Opening) -> Floats | None:
     """Return the edges of the two lids as they show against the eyeball, from corner to corner."""
-    x = np.linspace(*(opening.corners[:, 0] + [-2, 2]), _COLUMNS)
+    x = _columns(opening.corners[:, 0] + [-2, 2])
     reach = 0.8 * abs(opening.height) + 4
     z = opening.middle[2] + np.arange(reach, -reach, -_STEP)
     front = skin.from_the_front(x, z)
@@ -145,8 +145,12 @@ def _traced(skin: SurfaceBVH, ball: SurfaceBVH, opening: Opening) -> Floats | No
     # The lids meet a little past where the ball stops showing.
     ends = edges[:, [0, -1]].mean(axis=0)
     ends[:, 0] += np.array([-1, 1]) * np.clip(edges[0, [0, -1], 2] - edges[1, [0, -1], 2], 0.7, 3)
-    even = np.linspace(*ends[:, 0], _COLUMNS)
+    even = _columns(ends[:, 0])
     lines = (np.vstack([ends[0], edge, ends[1]]) for edge in edges)
     return np.array(
         [np.transpose([np.interp(even, own[:, 0], axis) for axis in own.T]) for own in lines]
     )
+
+
+def _columns(ends: Floats) -> Floats:
+    return np.linspace(ends[0], ends[1], _COLUMNS)

@@ -130,6 +130,7 @@ def _state():
         face.data.shape_keys and face.data.shape_keys.key_blocks.keys(),
     )
     names.append(sorted(obj.name for obj in bpy.data.objects if obj.parent))
+    names.append([bpy.context.mode, face.data.shape_keys and float(vertices(face).sum())])
     return inventory(), names, animated, about, all_settings(face)
 
 
@@ -167,7 +168,15 @@ def test_every_operator_that_changes_the_file_is_one_undo_step(bare_face, tmp_pa
         "import_motion": {"filepath": str(capture)},
         "import_speech": {"filepath": str(cues)},
         "add_line": {"text": "Ma"},
-        "remove_line": {"strip": "Ma"},
+        "retype_line": {"strip": "Ma", "text": "Mo"},
+        "show_line": {"strip": "Mo"},
+        "remove_line": {"strip": "Mo"},
+        "key_look": {},
+        "add_controls": {},
+        "pose_controls": {},
+        "remove_controls": {},
+        "edit_shape": {"name": "AU12_L"},
+        "share_shape": {"mirror": True},
         "frame_face": {},
         "load_mapping": {"filepath": str(mapping)},
         "remove_rig": {},
@@ -178,7 +187,7 @@ def test_every_operator_that_changes_the_file_is_one_undo_step(bare_face, tmp_pa
     # These need a window, a head that lacks something, or a render, and are tried elsewhere.
     assert with_undo - presses.keys() == {
         "adopt", "fix_mouth", "place_points", "gamepad", "drag_board",
-        "contact_sheet", "render_frames", "render_video",
+        "contact_sheet", "render_frames", "render_video", "add_corrective", "select_markers",
     }  # fmt: skip
     bpy.ops.ed.undo_push()
     for name, properties in presses.items():
@@ -207,7 +216,9 @@ def test_operators_without_undo_leave_the_scene_as_it_was(face, tmp_path):
         },
     }
     without = {cls.bl_idname[5:] for cls in _operators() if "UNDO" not in cls.bl_options}
-    assert without - presses.keys() == {"open_library", "live_order", "save_layout"}
+    assert without - presses.keys() == {
+        "open_library", "live_order", "save_layout", "fetch_model", "remove_model", "preview_voice",
+    }  # fmt: skip
     before = _state()
     for name, properties in presses.items():
         getattr(bpy.ops.mien, name)(**properties)

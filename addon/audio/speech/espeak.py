@@ -4,6 +4,7 @@ import ctypes
 import importlib.util
 import os
 import re
+from collections.abc import Callable
 from functools import cache, lru_cache
 from itertools import pairwise
 from pathlib import Path
@@ -161,17 +162,20 @@ def speak(text: str, voice: Voice) -> tuple[Audio, list[Phone]]:
         return count > MAX_SECONDS * engine.rate or is_stopped()  # True stops the synthesis.
 
     engine.choose(voice)
-    callback, written = _Callback(receive), _plain(text)
-    engine.library.espeak_SetSynthCallback(callback)
-    engine.library.espeak_ng_SetRandSeed(ctypes.c_long(1))
-    size = ctypes.c_size_t(len(written) + 1)
-    engine.library.espeak_Synth(written, size, 0, 1, 0, _UTF8, None, None)
+    _synthesize(text, receive)
     check_stopped()
     if count > MAX_SECONDS * engine.rate:
         raise MienError("this takes longer to say than the limit of one hour")
     if not (phones := _phones([*events, (count / engine.rate, "")])):
         raise MienError(f"there is nothing to pronounce in {quoted(text)}")
     return Audio(np.concatenate(blocks).astype(np.float32) / 32768, engine.rate), phones
+
+
+def _synthesize(text: str, receive: Callable[..., bool]) -> None:
+    library, callback, written = _engine().library, _Callback(receive), _plain(text)
+    library.espeak_SetSynthCallback(callback)
+    library.espeak_ng_SetRandSeed(ctypes.c_long(1))
+    library.espeak_Synth(written, ctypes.c_size_t(len(written) + 1), 0, 1, 0, _UTF8, None, None)
 
 
 def _phones(events: list[tuple[float, str]]) -> list[Phone]:
@@ -191,6 +195,8 @@ def transcribe(texts: list[str], language: str) -> list[str]:
     """Return the IPA for each text, as eSpeak NG writes it."""
     engine, found = _engine(), []
     engine.choose(Voice(language, "none"))
+    # Each choice waits in a queue that only speaking empties, and a full queue loses phonemes.
+    _synthesize("", lambda *_: False)
     for text in texts:
         written, said = ctypes.create_string_buffer(_plain(text)), []
         cursor = ctypes.c_void_p(ctypes.addressof(written))

@@ -22,6 +22,7 @@ _STRESS = "\u02c8"
 _SENTENCE = re.compile(r"(?<=[.!?\u3002])\s+")
 _CLAUSE = re.compile(r"(.+?)(?:([,;:.!?])[,;:.!?\"')]*(?:\s+|$)|$)")
 _PAUSE_SECONDS, _MAX_PHONEMES = 0.15, 400
+_LAG_SECONDS = 0.025  # The voices' own times run this far behind those that the aligner hears.
 # A node of an ONNX graph has its output, its name and its kind, as the protobuf fields 2, 3 and 4.
 _CEIL_OUTPUT = re.compile(rb'\x12[\x01-\x7f]([\w/.:]+)(?:\x1a[\x01-\x7f][\w/.:]+)?"\x04Ceil')
 
@@ -127,8 +128,8 @@ def _sentences(text: str, language: str) -> Iterator[str]:
 
 
 def _phones(spelt: str, edges: np.ndarray, language: str) -> Iterator[Phone]:
-    """Each letter is followed by a pad, in whose middle the next sound begins."""
-    starts = (edges[1:-2:2] + edges[2:-1:2]) / 2
+    """Each letter is followed by a pad, with which the next sound begins."""
+    starts = np.maximum(edges[1:-2:2] - _LAG_SECONDS, edges[0])
     spelt, place = espeak.corrected(spelt, language), 0
     for symbol in ipa_symbols(spelt):
         if (first := spelt.find(symbol, place)) < 0:

@@ -20,6 +20,7 @@ from ...model.sound import Audio, AudioAnalysis
 from .. import acoustics
 from ..acoustics import STEPS
 from . import matching, pronunciation, sphinx
+from .matching import Run
 from .pronunciation import Way
 from .sphinx import Recogniser, Word
 
@@ -31,6 +32,7 @@ _MAX_FORCED_SECONDS, _MAX_PHONES_A_SECOND = 25.0, 28.0
 _FAIR_MISFIT, _MAX_EXCESS = 80, 900
 _HISS = 30.0  # This much hiss, of 32,768, is added because the model is lost in digital silence.
 _NOTICED_SECONDS = 0.15
+_MAX_WORDS_A_SECOND, _SURE_WORDS = 8, 5
 _MAX_WARNINGS = 5
 
 
@@ -69,7 +71,7 @@ def _true_phones(word: Word, ways: list[Way]) -> list[Phone]:
 def _reconciled(
     recording: "_Recording", words: list[str], heard: list[Word], warn: Warn
 ) -> Job[list[Word]]:
-    anchors = matching.anchors(words, [word.text for word in heard])
+    anchors = _believed(matching.anchors(words, [word.text for word in heard]), heard, recording)
     runs = [heard[run.b : run.b + run.size] for run in anchors]
     found, misfits = [], []
     for count, (before, after) in enumerate(pairwise(anchors)):
@@ -101,6 +103,21 @@ def _reconciled(
     if len(misfits) > _MAX_WARNINGS:
         warn(f"the transcript differs in {len(misfits) - _MAX_WARNINGS} more places")
     return found + [word for run in runs for word in run]
+
+
+def _believed(anchors: list[Run], heard: list[Word], recording: "_Recording") -> list[Run]:
+    """Drop each short anchor that leaves too little time for the words before or after it."""
+
+    def is_crowded(before: Run, after: Run) -> bool:
+        start = heard[before.b + before.size - 1].end if before.size else 0.0
+        end = heard[after.b].start if after.size else recording.seconds
+        return after.a - before.a - before.size > 1 + _MAX_WORDS_A_SECOND * (end - start)
+
+    kept = anchors[:1]
+    for own, after in pairwise(anchors[1:]):
+        if own.size >= _SURE_WORDS or not (is_crowded(kept[-1], own) or is_crowded(own, after)):
+            kept.append(own)
+    return [*kept, anchors[-1]]
 
 
 class _Recording:

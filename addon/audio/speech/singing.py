@@ -20,7 +20,7 @@ def sustained(phones: list[Phone], level: Floats) -> list[Phone]:
         limit = phones[following].start if following < len(phones) else len(level) / STEPS
         first, own, last = (round(time * STEPS) for time in (vowel.start, vowel.end, limit))
         floor = np.median(level[first : own + 1] if first < len(level) else 0) - _DROP_DECIBELS
-        ends = (own + np.append(level[own:last] < floor, True).argmax()) / STEPS
+        ends = (own + int(np.append(level[own:last] < floor, True).argmax())) / STEPS
         # The consonants that lie within the note keep a short time each, at its end.
         within = [other for other in between if phones[other].start < ends]
         ends = max([ends, *(phones[other].end for other in within)])

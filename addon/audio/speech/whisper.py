@@ -17,8 +17,8 @@ from ..acoustics import STEPS
 from . import onnx_models
 
 _WINDOW, _HOP, _BANDS, _FRAMES = 400, 160, 80, 3000  # The model takes 30 seconds at a time.
-_MIN_PIECE_STEPS, _MAX_PIECE_STEPS = 15 * STEPS, 28 * STEPS
-_TOKENS_A_SECOND, _MAX_TOKENS, _MAX_REPEATS = 10, 224, 4
+_MAX_PIECE_STEPS, _RETRY_STEPS = 28 * STEPS, 9 * STEPS
+_TOKENS_A_SECOND, _MAX_TOKENS = 10, 224
 _ESPEAK_CODES = {"zh": "cmn", "no": "nb", "nn": "nb", "en": "en-us"}
 
 
@@ -38,19 +38,26 @@ def hear(model: models.Model, audio: Audio, level: Floats, language: str | None)
         *paths, changed=tuple(own.exists() and own.stat().st_mtime_ns for own in paths)
     )
     texts, code = [], listener.code_of(language)
-    for first, last in _pieces(level):
+    pieces = [*_pieces(level, _MAX_PIECE_STEPS)]
+    while pieces:
+        first, last = pieces.pop(0)
         yield first / len(level)
         samples = audio.samples[first * RATE // STEPS : last * RATE // STEPS]
-        text, code = listener.hear(samples, code)
-        texts.append(text)
+        text, code, is_stuck = listener.hear(samples, code)
+        if is_stuck and last - first > _RETRY_STEPS:
+            # A model that repeats itself has lost its place, which is rarer in shorter pieces.
+            shorter = _pieces(level[first:last], _RETRY_STEPS)
+            pieces[:0] = [(first + start, first + end) for start, end in shorter]
+        else:
+            texts.append(text)
     found = code or "en"
     return Heard(" ".join(texts).strip(), language or _ESPEAK_CODES.get(found, found))
 
 
-def _pieces(level: Floats) -> Iterator[tuple[int, int]]:
+def _pieces(level: Floats, longest: int) -> Iterator[tuple[int, int]]:
     """Skip what is silent, in which the model would make words up."""
     is_sounding = acoustics.above_noise(level)
-    pieces = acoustics.cut_at_pauses(level, _MIN_PIECE_STEPS, _MAX_PIECE_STEPS)
+    pieces = acoustics.cut_at_pauses(level, longest // 2, longest)
     return ((first, last) for first, last in pieces if is_sounding[first:last].sum() > 4)
 
 
@@ -70,7 +77,8 @@ class _Listener:
         own = next((code for code, theirs in _ESPEAK_CODES.items() if theirs == own), own)
         return own if own in self._languages else None
 
-    def hear(self, samples: NDArray, code: str | None) -> tuple[str, str]:
+    def hear(self, samples: NDArray, code: str | None) -> tuple[str, str, bool]:
+        """Return the words, their language, and whether the model failed to reach an end."""
         config = self._config
         (states,) = self._encoder.run(
             ["last_hidden_state"], {"input_features": _log_mel(samples)[None]}
@@ -92,7 +100,7 @@ class _Listener:
             said.append(token)
             odds, memory = self._step(states, [token], memory)
         spelt = bytes(_bytes_of()[letter] for token in said for letter in self._texts[token])
-        return spelt.decode(errors="ignore").strip(), code
+        return spelt.decode(errors="ignore").strip(), code, token != end
 
     def _step(
         self, states: NDArray, tokens: list[int], memory: dict | None
@@ -119,9 +127,9 @@ def _listener(*paths: Path, changed: tuple[int, ...]) -> _Listener:
 
 
 def _is_looping(tokens: list[int]) -> bool:
-    return any(
-        tokens[-size * _MAX_REPEATS :] == tokens[-size:] * _MAX_REPEATS for size in range(2, 12)
-    )
+    """People repeat a word several times, but seldom a whole phrase."""
+    repeats = {size: 4 if size < 8 else 2 for size in range(2, 30)}
+    return any(tokens[-size * count :] == tokens[-size:] * count for size, count in repeats.items())
 
 
 @cache

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -68,7 +69,7 @@ def sample_targets(
     return GazeTargets(
         {target.name: path for target, path in paths},
         _head_pivot(character),
-        default and default.name,
+        default.name if default else None,
     )
 
 
@@ -86,11 +87,8 @@ def _without_acting(character: Character) -> Iterator[None]:
     """Leave the head to the body's own animation, or the last bake would steer the next."""
     armature = character.armature
     curves = baked_actions.assigned_bake_curves(armature) if armature else []
-    playing = [
-        own
-        for own in (*curves, *(own for _, own in control_drivers.constraints(character)))
-        if not own.mute
-    ]
+    every: list[Any] = [*curves, *(own for _, own in control_drivers.constraints(character))]
+    playing = [own for own in every if not own.mute]
     head = character.bones.get("head")
     # Without controls the bake will replace the pose that the head has now.
     before = head.matrix_basis.copy() if head and (curves or not character.controls) else None
@@ -98,7 +96,7 @@ def _without_acting(character: Character) -> Iterator[None]:
         for own in playing:
             own.mute = True
         if head and before:
-            head.matrix_basis = Matrix.LocRotScale(head.location, None, head.scale)
+            head.matrix_basis = Matrix.LocRotScale(head.location[:], None, head.scale[:])
         yield
     finally:
         for own in playing:

@@ -167,7 +167,7 @@ def playing_name(character: Character) -> str | None:
 
 def _owners(character: Character) -> list[Animated]:
     keys = map(shape_keys_of, (character.face, *character.meshes))
-    controls = character.controls and character.controls.object
+    controls = character.controls.object if character.controls else None
     every = dict.fromkeys([controls, *keys, character.armature])
     return [owner for owner in every if owner and not owner.library]
 

@@ -106,8 +106,8 @@ def has_own_driver(key: ShapeKey) -> bool:
 def _free_blocks(character: Character, name: str) -> list[ShapeKey]:
     meshes = sorted(character.keyed, key=lambda mesh: mesh != character.face)
     every = dict.fromkeys(filter(None, map(shape_keys_of, meshes)))
-    blocks = (keys.key_blocks.get(name) for keys in every)
-    return [block for block in blocks if block and not has_own_driver(block)]
+    blocks = (keys.key_blocks[name] for keys in every if name in keys.key_blocks)
+    return [block for block in blocks if not has_own_driver(block)]
 
 
 def _add_properties(character: Character, controls: Controls, keys: list[str]) -> None:
@@ -167,7 +167,7 @@ def _sum(controls: Controls, name: str) -> Property:
 
 
 def _drive(target: Property, expression: str, variables: Variables) -> None:
-    drivers.write(target.source.owner, target.curve_path, expression, variables, target.index)
+    drivers.write(target.source.owner, target.curve_path, expression, variables, target.axis)
 
 
 def _own_hands(character: Character, controls: Controls, channels: Iterable[str]) -> list[Source]:
@@ -252,12 +252,12 @@ def _drive_bones(
     character: Character, controls: Controls, jaw_terms: list[_Term], gates: dict[str, _Gate]
 ) -> None:
     head, target = (controls.bones[name] for name in (layout.HEAD, layout.EYE_TARGET))
-    for name, index, sign in (("gaze_yaw", 0, "-"), ("gaze_pitch", 1, "+")):
+    for name, index, plus in (("gaze_yaw", 0, "-"), ("gaze_pitch", 1, "+")):
         variables = Variables()
         aside, ahead = (variables(Property(target, "location", own).source) for own in (index, 2))
         turn = variables(Property(head, "rotation_euler", 1 - index).source)
         hold = variables(Property(target, layout.HOLD_GAZE).source)
-        angle = f"atan2({aside},{ahead}+{layout.EYE_TARGET_DISTANCE:g}){sign}{turn}*{hold}"
+        angle = f"atan2({aside},{ahead}+{layout.EYE_TARGET_DISTANCE:g}){plus}{turn}*{hold}"
         _drive(_sum(controls, name), f"clamp(degrees({angle}),-{_MAX_GAZE},{_MAX_GAZE})", variables)
     for index in range(3):
         variables = Variables()

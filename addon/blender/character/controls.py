@@ -35,36 +35,37 @@ class Property(NamedTuple):
 
     bone: PoseBone
     name: str
-    index: int = -1  # This is -1 for a custom property.
+    axis: int = -1  # This is -1 for a custom property.
 
     @property
     def relative_path(self) -> str:
-        return self.name if self.index >= 0 else f'["{bpy.utils.escape_identifier(self.name)}"]'
+        return self.name if self.axis >= 0 else f'["{bpy.utils.escape_identifier(self.name)}"]'
 
     @property
     def curve_path(self) -> str:
-        return f"{self.bone.path_from_id()}{'.' * (self.index >= 0)}{self.relative_path}"
+        return f"{self.bone.path_from_id()}{'.' * (self.axis >= 0)}{self.relative_path}"
 
     @property
     def source(self) -> drivers.Source:
         owner: Any = self.bone.id_data
-        return drivers.Source(owner, self.curve_path + f"[{self.index}]" * (self.index >= 0))
+        return drivers.Source(owner, self.curve_path + f"[{self.axis}]" * (self.axis >= 0))
 
     def get(self) -> float:
-        return self.bone[self.name] if self.index < 0 else getattr(self.bone, self.name)[self.index]
+        return self.bone[self.name] if self.axis < 0 else getattr(self.bone, self.name)[self.axis]
 
     def set(self, value: float) -> None:
-        if self.index >= 0:
-            getattr(self.bone, self.name)[self.index] = value
+        if self.axis >= 0:
+            getattr(self.bone, self.name)[self.axis] = value
         elif self.get() != value:
             self.bone[self.name] = float(value)
             self.source.owner.update_tag()  # Blender does not notice a custom property change.
 
     def create(self, default: float = 0.0, **look: Any) -> "Property":
-        if self.name not in self.bone:
+        if self.name not in self.bone.keys():  # noqa: SIM118
             self.bone[self.name] = default
             limits = {"min": -1e4, "max": 1e4, "soft_min": -1.0, "soft_max": 1.0}
-            self.bone.id_properties_ui(self.name).update(default=default, **(limits | look))
+            settings: Any = self.bone.id_properties_ui(self.name)
+            settings.update(default=default, **(limits | look))
             self.bone.property_overridable_library_set(self.relative_path, True)
         return self
 

@@ -150,7 +150,7 @@ def changed(controls: Controls, frame: float) -> list[Property]:
     rests |= dict.fromkeys(map(controls.influence, layout.INFLUENCES), 1.0)
     found = []
     for own, rest in rests.items():
-        curve = curves.get((own.curve_path, max(own.index, 0)))
+        curve = curves.get((own.curve_path, max(own.axis, 0)))
         if abs(own.get() - (curve.evaluate(frame) if curve else rest)) > _UNCHANGED:
             found.append(own)
     return found
@@ -163,7 +163,7 @@ def insert_keyframes(controls: Controls, chosen: Iterable[Property], frame: floa
     ensure_action(controls)
     return sum(
         own.bone.keyframe_insert(
-            own.relative_path, index=own.index, frame=frame, group=own.bone.name
+            own.relative_path, index=own.axis, frame=frame, group=own.bone.name
         )
         for own in values
     )

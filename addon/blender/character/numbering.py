@@ -23,7 +23,7 @@ def number_of(scene: Scene, face: Object) -> int:
 
 def _override_numbers(scene: Scene) -> dict[Object, int]:
     named = stored.OVERRIDE_NUMBERS.load(scene).get("numbers", {})
-    return {obj: number for name, number in named.items() if (obj := scene.objects.get(name))}
+    return {scene.objects[name]: number for name, number in named.items() if name in scene.objects}
 
 
 def claim_number(scene: Scene, face: Object) -> int:

@@ -23,6 +23,6 @@ def make_keys_editable(keyed: Iterable[Object], objects: Iterable[Object]) -> No
     make_editable(objects)
     for obj in keyed:
         if mesh_of(obj).library:
-            obj.data = mesh_of(obj).override_create(remap_local_usages=False)  # type: ignore[assignment]
+            obj.data = mesh_of(obj).override_create(remap_local_usages=False)
         if override := mesh_of(obj).override_library:
             override.is_system_override = False

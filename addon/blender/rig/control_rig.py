@@ -35,8 +35,9 @@ _BOARD = {
     layout.EMOTION: "smiley", layout.SPEECH: "balloon", layout.INFLUENCE: "dial",
     layout.OTHERS: "dots",
 }  # fmt: skip
-_COLOURS = {".L": "THEME04", ".R": "THEME01"}  # Left is blue and right is red, as in Rigify.
-_MIDDLE_COLOUR, _BOARD_COLOUR = "THEME09", "THEME03"
+# The theme's own bone colours are too dark to see against skin.
+_COLOURS = {".L": (0.1, 0.55, 1.0), ".R": (1.0, 0.15, 0.2)}
+_MIDDLE_COLOUR, _BOARD_COLOUR = (1.0, 0.8, 0.0), (0.2, 0.85, 0.3)
 _TURNED = ("neck", "head", "eye.L", "eye.R", "jaw")
 
 
@@ -157,7 +158,7 @@ def _add_armature(character: Character) -> Object:
     placed = np.linalg.inv(character.to_face @ np.array(parent.matrix_world))
     obj.matrix_parent_inverse = Matrix((placed @ np.diag([*[_MM_PER_UNIT] * 3, 1])).tolist())
     obj.show_in_front, obj.hide_render = True, True
-    obj.lock_location = obj.lock_rotation = obj.lock_scale = (True,) * 3
+    obj.lock_location = obj.lock_rotation = obj.lock_scale = (True,) * 3  # type: ignore[assignment]
     with only_selected([obj]):
         bpy.ops.object.mode_set(mode="EDIT")
         for bone_name, planned in bones.items():
@@ -179,14 +180,16 @@ def _add_armature(character: Character) -> Object:
 def _dress(bone: PoseBone, planned: _Bone) -> None:
     # The inverse of a turn has its axes in the opposite order.
     bone.rotation_mode = "YXZ" if bone.name == "unturned" else "ZXY"
-    bone.lock_location = bone.lock_rotation = bone.lock_scale = (True,) * 3
+    bone.lock_location = bone.lock_rotation = bone.lock_scale = (True,) * 3  # type: ignore[assignment]
     if planned.widget:
         bone.custom_shape, bone.use_custom_shape_bone_size = widget(planned.widget), False
         bone.custom_shape_scale_xyz = (planned.size / _MM_PER_UNIT,) * 3
         bone.custom_shape_wire_width = 2.0
         middle = _BOARD_COLOUR if bone.name in _BOARD else _MIDDLE_COLOUR
         colour: Any = bone.bone.color
-        colour.palette = _COLOURS.get(bone.name[-2:], middle)
+        colour.palette, own = "CUSTOM", _COLOURS.get(bone.name[-2:], middle)
+        colour.custom.normal, colour.custom.active = own, (1.0, 1.0, 1.0)
+        colour.custom.select = [(part + 1) / 2 for part in own]
 
 
 def _set_up(controls: Controls) -> None:
@@ -195,12 +198,12 @@ def _set_up(controls: Controls) -> None:
         limit: Any = bone.constraints.new("LIMIT_LOCATION")
         limit.owner_space, limit.use_transform_limit = "LOCAL", True
         for index, axis in enumerate("xyz"):
-            bone.lock_location[index] = all(own != index for own, _ in control.moves)
+            bone.lock_location[index] = all(own != index for own, _ in control.moves)  # type: ignore[index]
             for end, sign in (("min", -1), ("max", 1)):
                 setattr(limit, f"use_{end}_{axis}", True)
                 setattr(limit, f"{end}_{axis}", sign * control.travel)
     head, target = controls.bones[layout.HEAD], controls.bones[layout.EYE_TARGET]
-    head.lock_rotation = target.lock_location = (False,) * 3
+    head.lock_rotation = target.lock_location = (False,) * 3  # type: ignore[assignment]
     above = template().position(fp.SKULL_TOP)[2] / _MM_PER_UNIT - head.bone.head_local.z
     head.custom_shape_translation = (0.0, above + 1.0, 1.5)
     share = {"min": 0.0, "soft_min": 0.0, "max": 1.0}

@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Object, ShapeKey
 
 from ...errors import MienError
-from ...maths import Floats, lengths, smoothstep
+from ...maths import Floats, Ints, lengths, smoothstep
 from ...model.channels import Pose, channels_of
 from ...resources import RIGS, table
 from ..character import control_drivers, generated_keys
@@ -98,7 +98,8 @@ def add_usual(character: Character) -> None:
             continue
         blocks, made = meshes.key_blocks(mesh), generated_keys.generated_keys(mesh)
         per_mm = 1 / np.linalg.norm((character.to_face @ np.array(mesh.matrix_world))[:3, 0])
-        shapes, factors = {}, {}
+        shapes: dict[str, tuple[Ints, Floats]] = {}
+        factors = {}
         for name, row, eased, others in usual:
             if {eased, first := next(iter(others))} <= blocks.keys() and made.get(
                 name, name not in blocks

@@ -23,8 +23,10 @@ def watch(armature: Object, meshes: Iterable[Object]) -> None:
 def _repair(*_: object) -> None:
     for name, (armature_name, was_parent) in _bound.items():
         mesh, armature = bpy.data.objects.get(name), bpy.data.objects.get(armature_name)
-        for modifier in mesh.modifiers if mesh and armature else ():
-            if mesh and isinstance(modifier, ArmatureModifier) and modifier.object == mesh:
+        if mesh is None or armature is None:
+            continue
+        for modifier in mesh.modifiers:
+            if isinstance(modifier, ArmatureModifier) and modifier.object == mesh:
                 modifier.object = armature
                 if was_parent:
                     inverse, mesh.parent = mesh.matrix_parent_inverse.copy(), armature
