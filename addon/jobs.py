@@ -45,19 +45,19 @@ def scale_progress(job: Job[_Result], start: float, share: float) -> Job[_Result
 def in_thread(work: Callable[[], _Result]) -> Job[_Result]:
     """Run work that cannot yield, and that uses no Blender data, so that it can still be stopped.
 
-    The work must call `check_stopped` now and then.
+    The work must call `check_stopped` now and then, and may tell it what share is done.
     """
-    stop = threading.Event()
+    stop, done = threading.Event(), [0.0]
 
     def run() -> _Result:
-        _local.stop = stop
+        _local.stop, _local.done = stop, done
         return work()
 
     with ThreadPoolExecutor(1) as pool:
         future = pool.submit(run)
         try:
             while not wait([future], _POLL_SECONDS).done:
-                yield 0.0
+                yield done[0]
         finally:
             stop.set()
     return future.result()
@@ -67,6 +67,8 @@ def is_stopped() -> bool:
     return hasattr(_local, "stop") and _local.stop.is_set()
 
 
-def check_stopped() -> None:
+def check_stopped(done: float | None = None) -> None:
+    if done is not None and hasattr(_local, "done"):
+        _local.done[0] = min(done, 0.99)
     if is_stopped():
         raise CancelledError

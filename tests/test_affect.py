@@ -149,7 +149,7 @@ def test_the_three_range_rules():
 def test_surprise_with_anger_is_not_their_average():
     face = blend_emotions({"surprise": 1, "anger": 1}, FACES)
     assert 0 < face["AU26"] < 0.5 and face["AU05_L"] > 0.4 and face["AU04_L"] > 0.2
-    assert face["AU23"] < FACES["anger"]["AU23"] / 2
+    assert face["AU09"] < FACES["anger"]["AU09"] / 2
 
 
 @given(
@@ -172,12 +172,8 @@ def test_the_eyes_can_be_sad_while_the_mouth_smiles():
     sad_eyes = "<expr type='sadness' region='eyes'/>"
     for script in (f"<par>{sad_eyes}<expr type='joy'/></par>", f"<expr type='joy'/>{sad_eyes}"):
         pose = played(STILL + script).pose(-1)
-        assert (pose["AU01_L"], pose["AU12_L"], pose.get("AU06_L", 0), pose.get("AU15_L", 0)) == (
-            1,
-            1,
-            0,
-            0,
-        )
+        assert pose["AU01_L"] > 0.9 and pose["AU06_L"] == FACES["sadness"]["AU06_L"]
+        assert (pose["AU12_L"], pose.get("AU15_L", 0)) == (1, 0)
 
 
 def test_an_expression_hides_the_mood_only_in_its_region():

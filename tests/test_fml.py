@@ -80,7 +80,7 @@ def test_timing_rules(script, expected):
 
 def test_one_expression_becomes_the_next_without_passing_through_neutral():
     script = "<expr type='fear' duration='1s'/><expr type='2' duration='1s'/><wait duration='1s'/>"
-    brow, lips = track(script, "AU01_L"), track(script, "AU20_L")
+    brow, lips = track(script, "AU01_L"), track(script, "AU16_L")
     fear, sadness = EXPRESSIONS["fear"]["AU01_L"], EXPRESSIONS["sadness"]["AU01_L"]
     assert [brow(1), brow(1.5), brow(3)] == [fear, (fear + sadness) / 2, sadness]
     assert lips(2) == 0

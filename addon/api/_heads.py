@@ -22,6 +22,7 @@ from ..blender.rig import (
     mouth_repair,
     part_groups,
     parts,
+    portrait_rig,
     remove,
     sculpting,
 )
@@ -49,7 +50,7 @@ class FeaturePoint:
 
 @settings.registered()  # An override keeps its settings only if they are known as it is read.
 def open_head(path: FilePath) -> None:
-    """Replace the open scene with a .blend, .glb, .gltf, .vrm, .fbx or .obj file."""
+    """Replace the open scene with a .blend, .glb, .gltf, .vrm, .fbx or .obj, or a picture."""
     open_save.open_head(Path(path))
 
 
@@ -66,6 +67,7 @@ def rig(
     regions: Mapping[str, Mapping[str, float]] | None = None,
     overwrite: bool = False,
     add_geometry: bool = False,
+    face_number: int | None = None,
     progress: Progress | None = None,
 ) -> Object:
     """Rig a head, and the other meshes on it. Returns the face.
@@ -73,14 +75,15 @@ def rig(
     `landmarks` is a file, or what such a file holds; without it they are found, or `NoFaceError`
     is raised. `regions` has `half_distance`, `slope` or `strength` by the name of a feature point,
     a feature, a component or `all`. `add_geometry` subdivides a face that is too coarse to bend.
+    `face_number` picks one of a picture's faces, counted from 1 on the left.
     """
     given = None
     if isinstance(landmarks, str | PathLike):
         given = _landmarks.read(Path(landmarks))
     elif landmarks is not None:
         given = _landmarks.parse(landmarks)
-    options = _rig.RigOptions(tuple(sets), regions or {}, overwrite, add_geometry)
-    return finish(_rig.rig_head(face, given, options, warn), progress)
+    options = _rig.RigOptions(tuple(sets), regions or {}, overwrite, add_geometry, face_number)
+    return finish(portrait_rig.rig(face, given, options, warn), progress)
 
 
 def remove_rig(character: Object | None = None, *, sculpted_too: bool = False) -> None:

@@ -16,7 +16,7 @@ from ..blender.animation.script_context import read_context
 from ..blender.character import posing
 from ..blender.common.access import current_scene, view_layer
 from ..errors import MienError
-from ..formats import readers
+from ..formats import readers, video_files
 from ..formats.speech_files import RecordingOptions
 from ..jobs import Progress, finish
 from ..model.channels import Pose
@@ -38,14 +38,18 @@ def read(
     neutral: float | str | None = None,
     gain: float = 1.0,
     smoothing: float = 0.0,
+    capture: bool = False,
+    regions: Iterable[str] = tuple(video_files.CAPTURED),
 ) -> Script:
     """Read a script, a FAP stream, a capture, timings or a recording, for `perform` or `bake`.
 
-    The first four options are for a recording, and the last three for a capture or a stream.
+    The first four options are for a recording, and the next three for a capture or a stream.
+    With `capture`, these `regions` of a video's face are taken; otherwise the video is only heard.
     Without a `language`, a recording is heard in that of the character who performs it.
     """
     recording = RecordingOptions(transcript, Path(timings) if timings else None, language, heard_as)
-    options = readers.ReadOptions(recording, Cleanup(neutral, gain, smoothing))
+    captured = tuple(regions) if capture else None
+    options = readers.ReadOptions(recording, Cleanup(neutral, gain, smoothing), captured)
     return _reported(readers.read(Path(path), read_context(), options))
 
 

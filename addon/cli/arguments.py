@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..resources import VERSION
 
-_HEADS = ".blend, .glb, .gltf, .vrm, .fbx or .obj"
+_HEADS = ".blend, .glb, .gltf, .vrm, .fbx, .obj, or a picture"
 
 
 def parser() -> ArgumentParser:
@@ -85,6 +85,10 @@ def parser() -> ArgumentParser:
             help="subdivide a face that is too coarse to bend",
         )
         command.add_argument(
+            "--face", type=int, metavar="N",
+            help="which face in a picture, from 1 on the left (default: the largest)",
+        )  # fmt: skip
+        command.add_argument(
             "--profile",
             choices=("used", "all", "arkit", "facs", "fap"),
             default="used",
@@ -147,6 +151,13 @@ def _add_reading(bake: ArgumentParser) -> None:
         default="auto",
         help="(default: auto)",
     )
+    capture.add_argument(
+        "--capture", action="store_true", help="take the face's motion from a video"
+    )
+    capture.add_argument(
+        "--regions", default="brows,lids,mouth,head,gaze",
+        help="of the video; without mouth, its sound moves the lips (default: %(default)s)",
+    )  # fmt: skip
     capture.add_argument(
         "--neutral",
         type=_neutral,

@@ -17,6 +17,7 @@ from ..blender.io.exporters import Export
 from ..blender.render import camera_lights, contact_sheet
 from ..blender.render.temp_scene import RenderSettings
 from ..errors import MienError
+from ..formats import suffixes
 from ..jobs import finish
 from ..model.events import Inputs
 from ..model.timeline import Script
@@ -35,6 +36,7 @@ def rig(options: Namespace, sets: list[str], planned: outputs.Outputs, console: 
                 options.landmarks,
                 sets=sets,
                 add_geometry=options.add_geometry,
+                face_number=options.face,
                 progress=console.progress("rigging"),
             )
             _fix_mouth(options, Character.from_object(face, current_scene()))
@@ -74,7 +76,7 @@ def bake(
             job = bake_scripts(scene, character, scripts, baking, console.warn)
             clip = finish(job, console.progress("baking")).clip
     scene.frame_set(scene.frame_start)
-    if not options.head:
+    if not options.head or options.head.suffix.lower() in suffixes.PICTURES:
         open_save.look_through_camera()
     exporting = gltf.GltfOptions(options.profile, options.clamp, clips, acting)
     export = Export(scene, character, exporting, render, frames=options.frames)
@@ -93,7 +95,11 @@ def _prepare_character(options: Namespace, console: Console) -> Character:
         if options.mapping:
             api.adopt(None, options.mapping)
         elif not Character.all_in(scene):
-            api.rig(add_geometry=options.add_geometry, progress=console.progress("rigging"))
+            api.rig(
+                add_geometry=options.add_geometry,
+                face_number=options.face,
+                progress=console.progress("rigging"),
+            )
         _fix_mouth(options, Character.require(scene, view_layer().objects.active))
         if options.controls:
             api.add_controls()

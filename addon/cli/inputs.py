@@ -3,6 +3,7 @@
 import os
 from argparse import Namespace
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ..audio.speech import espeak, synthesis
@@ -10,7 +11,9 @@ from ..errors import MienError, Warn, quoted
 from ..formats import readers, speech_files
 from ..formats.read_context import DEFAULT_FPS, ReadContext
 from ..formats.speech_files import RecordingOptions
+from ..jobs import Progress, finish, in_thread
 from ..model.cleanup import Cleanup
+from ..model.clip import Clip
 from ..model.events import Inputs, make_event, parse_event
 from ..model.sound import Audio
 from ..model.timeline import Script
@@ -25,7 +28,9 @@ def require_blender() -> None:
         raise MienError(cause) from error
 
 
-def read_context(recordings: list[Path] | None = None) -> ReadContext:
+def read_context(
+    recordings: list[Path] | None = None, progress: Progress | None = None
+) -> ReadContext:
     """Return the context. It adds each recording that it reads to `recordings`."""
 
     def decode(path: Path, warn: Warn) -> Audio:
@@ -36,12 +41,26 @@ def read_context(recordings: list[Path] | None = None) -> ReadContext:
             recordings.append(path)
         return decoding.decode_voice(path, warn)
 
-    return ReadContext(speak=synthesis.synthesize_line, check_speech=synthesis.check, decode=decode)
+    def capture(path: Path, neutral_time: float | None, warn: Warn) -> Clip:
+        require_blender()
+        from ..capture import video
+
+        watching = in_thread(partial(video.capture, path, neutral_time, warn))
+        return finish(watching, progress)
+
+    return ReadContext(
+        speak=synthesis.synthesize_line,
+        check_speech=synthesis.check,
+        decode=decode,
+        capture=capture,
+    )
 
 
 def read_scripts(options: Namespace, console: Console, recordings: list[Path]) -> list[Script]:
     """Read the inputs, and add the recordings that they play to `recordings`."""
-    context = replace(read_context(recordings), fps=options.fps or DEFAULT_FPS)
+    context = replace(
+        read_context(recordings, console.progress("watching")), fps=options.fps or DEFAULT_FPS
+    )
     if options.language is not None:
         espeak.require_language(options.language)
         context = replace(context, voice_changes={"language": options.language})
@@ -55,10 +74,12 @@ def read_scripts(options: Namespace, console: Console, recordings: list[Path]) -
             raise MienError("a transcript goes with exactly one recording", options.transcript)
         given = speech_files.with_words_file(given, options.transcript, console.warn)
     cleanup = Cleanup(options.neutral, options.gain, options.smoothing)
-    scripts = []
+    scripts, captured = [], tuple(options.regions.split(",")) if options.capture else None
     for path in options.inputs:
         recording = _with_own_words(path, given, console.warn)
-        scripts.append(readers.read(path, context, readers.ReadOptions(recording, cleanup)))
+        scripts.append(
+            readers.read(path, context, readers.ReadOptions(recording, cleanup, captured))
+        )
     for message in (message for script in scripts for message in script.warnings):
         console.warn(message)
     return scripts

@@ -1,13 +1,16 @@
-"""Live Link Face's CSV: ARKit's 52 shapes, the head and the eyes, by timecode."""
+"""Live Link Face's CSV and its packets: ARKit's 52 shapes, the head and the eyes."""
 
 import re
+import struct
 from collections.abc import Iterator
 
 import numpy as np
 
+from .. import resources
 from ..errors import MienError, quoted
 from ..maths import Floats
-from ..model.clip import Clip
+from ..model.channels import Pose
+from ..model.clip import Clip, Tracks
 from ..model.units import ARKIT
 from .capture_units import as_radians, as_weights
 from .csv_table import Row, Table, fill_gaps
@@ -29,6 +32,8 @@ _PASSED_OVER = {"timecode", "blendshapecount", "lefteyeroll", "righteyeroll"}
 _TIMECODE = re.compile(r"(\d\d?):([0-5]\d):([0-5]\d)[:;](\d{1,3}(?:\.\d{0,9})?)")
 _RATES = np.array([24, 25, 30, 48, 50, 60, 120, 240])
 _DAY = 86_400
+_PACKET_VERSION, _PACKET_CLOCK = b"\x06", 16  # So many bytes hold the frame and its rate.
+_PACKET_VALUES = resources.table(resources.RIGS / "live_link.json")["values"]
 
 
 def read(table: Table) -> Clip:
@@ -44,13 +49,38 @@ def read(table: Table) -> Clip:
     tracks = {name: fill_gaps(times, column) for name, column in zip(names, values.T, strict=True)}
     shapes = as_weights(table, {name: tracks[name] for name in names if name in _SHAPES}, 1.0)
     tracks = as_radians(table, {name: tracks[name] for name in names if name not in _SHAPES})
+    return Clip(times, _channels(shapes, tracks))
+
+
+def packet_pose(packet: bytes) -> Pose | None:
+    """Return every channel that the app sends, or None if this is no packet of its."""
+    if not packet.startswith(_PACKET_VERSION):
+        return None
+    try:
+        end = 1
+        for _ in ("device", "subject"):
+            end += 4 + struct.unpack_from(">I", packet, end)[0]
+        (count,) = struct.unpack_from("B", packet, end := end + _PACKET_CLOCK)
+        values = np.array(struct.unpack_from(f">{count}f", packet, end + 1))
+    except struct.error:
+        return None
+    if count not in (0, len(_PACKET_VALUES)):
+        return None
+    # A packet without values says that the face is lost, so it comes to rest.
+    tracks = dict(zip(_PACKET_VALUES, np.resize(values, (len(_PACKET_VALUES), 1)), strict=True))
+    shapes = {name: np.clip(tracks[name], 0, 1) for name in _SHAPES if "eyelook" not in name}
+    sent = {name: float(track[0]) for name, track in _channels(shapes, tracks).items()}
+    return dict.fromkeys(_TURNS, 0.0) | sent
+
+
+def _channels(shapes: Tracks, turns: Tracks) -> Tracks:
     channels = {_SHAPES[name]: track for name, track in shapes.items()}
     for channel, (sign, sources) in _TURNS.items():
-        if present := [tracks[name] for name in sources if name in tracks and tracks[name].any()]:
+        if present := [turns[name] for name in sources if name in turns and turns[name].any()]:
             channels[channel] = sign * np.degrees(np.mean(present, axis=0))
     if channels.keys() & {"gaze_yaw", "gaze_pitch"}:  # Both would turn the eyes twice as far.
         channels = {name: track for name, track in channels.items() if "eyeLook" not in name}
-    return Clip(times, channels)
+    return channels
 
 
 def _stamped(table: Table, stamps: list[tuple[int, float]]) -> Iterator[Row]:

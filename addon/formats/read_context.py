@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from ..errors import MienError, Warn, quoted
+from ..model.clip import Clip
 from ..model.sound import Audio, Line, Voice, VoiceChanges
 from .library import Library
 from .xml_tree import MAX_ELEMENTS
@@ -29,6 +30,7 @@ class ReadContext:
     voice_changes: VoiceChanges = field(default_factory=dict)
     max_moves: int = MAX_ELEMENTS
     fps: float = DEFAULT_FPS  # A file that counts frames and states no rate is read at this one.
+    capture: Callable[[Path, float | None, Warn], Clip] | None = None
 
     def file(self, written: str) -> Path:
         if self.decode is None:

@@ -11,7 +11,7 @@ from ..errors import MienError, Warn
 from ..model.cleanup import Cleanup
 from ..model.clip import Clip
 from ..model.timeline import Script, clip_timeline, line_timeline
-from . import channel_table, eva, fap, fml, live_link, openface, speech_files, suffixes
+from . import channel_table, eva, fap, fml, live_link, openface, speech_files, suffixes, video_files
 from .csv_table import Table
 from .files import opening_text, read_text
 from .read_context import ReadContext
@@ -25,6 +25,8 @@ _OPENING_LENGTH = 16_000
 class ReadOptions:
     recording: RecordingOptions = field(default_factory=RecordingOptions)
     cleanup: Cleanup = field(default_factory=Cleanup)
+    captured: tuple[str, ...] | None = None  # Without these regions a video is only heard.
+    is_muted: bool = False  # A captured video's sound is left out, unless it moves the lips.
 
 
 class Reader(NamedTuple):
@@ -113,6 +115,10 @@ def _read_script(path: Path, context: ReadContext, options: ReadOptions, warn: W
 
 
 def _read_recording(path: Path, context: ReadContext, options: ReadOptions, warn: Warn) -> Script:
+    if (regions := options.captured) is not None:
+        is_heard = not options.is_muted or "mouth" not in regions
+        given = options.recording if is_heard else None, options.cleanup
+        return Script.fixed(video_files.read(path, regions, *given, context, warn))
     line = speech_files.read_recording(path, options.recording, context, warn)
     return Script.fixed(line_timeline(line))
 

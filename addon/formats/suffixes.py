@@ -9,4 +9,6 @@ AUDIO = (
 )  # fmt: skip
 
 
-HEADS = (".blend", ".glb", ".gltf", ".vrm", ".fbx", ".obj")
+VIDEO = (".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi")
+PICTURES = (".png", ".jpg", ".jpeg", ".webp")
+HEADS = (".blend", ".glb", ".gltf", ".vrm", ".fbx", ".obj", *PICTURES)

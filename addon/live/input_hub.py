@@ -1,6 +1,7 @@
 """All the live inputs together: each tick they give one pose, and any buttons that were pressed."""
 
 from ..behaviour.mixer import with_mood, without_following_lids
+from ..capture.camera import Camera
 from ..errors import MienError
 from ..formats.layouts import DIRECTIONS, Layout
 from ..model.channels import RANGES, Pose, summed
@@ -22,6 +23,7 @@ class InputHub:
             Keyboard(),
         )
         self.network, self.pad = network, Pad()
+        self.camera: Camera | None = None
         self.lines: list[Line] = []  # These lines began on this tick.
         self._sent: tuple[Pose, Pose] = {}, {}
         self._has_glove_device = False
@@ -83,10 +85,13 @@ class InputHub:
         """Return the pose, before the character's own mood and the constraints are applied."""
         values, scripted = self._sent
         own = with_mood(summed(self.mapper.pose(), self.glove.mapper.pose(), values))
-        pose = summed(own, without_following_lids(scripted))
+        seen = self.camera.pose if self.camera else {}
+        pose = summed(own, without_following_lids(scripted), seen)
         return {name: value for name, value in pose.items() if value and name in RANGES}
 
     def close(self) -> None:
+        if self.camera:
+            self.camera.close()
         if self.devices:
             self.devices.close()
             self.devices = None

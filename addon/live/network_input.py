@@ -9,7 +9,7 @@ from ..audio.speech import piper, synthesis
 from ..behaviour.actor import Actor
 from ..behaviour.player import Playback
 from ..errors import MienError, quoted
-from ..formats import readers
+from ..formats import live_link, readers
 from ..formats.layouts import FINGERS
 from ..formats.library import ClosedLibrary
 from ..formats.read_context import ReadContext
@@ -47,7 +47,7 @@ class NetworkInput:
 
     def tick(self, seconds: float) -> tuple[Pose, Pose, list[Line]]:
         """Return the values that were sent, the scripts' mixed pose, and lines that begin now."""
-        for packet in self.listener.poll(_subject):
+        for packet in self.listener.poll(_as_text, _subject):
             self._attempt(self._receive, packet.strip(" \t\r\n\0"))
         if self._waiting and (began := time.monotonic()) >= self._rested_at:
             self._attempt(self._run_command, self._waiting.popleft())
@@ -129,6 +129,12 @@ class NetworkInput:
         if piper.is_file(voice) and voice.variant != self._voice.variant:
             raise MienError("a packet cannot name a voice's file")
         synthesis.check(text, voice)
+
+
+def _as_text(packet: bytes) -> str:
+    if (pose := live_link.packet_pose(packet)) is None:
+        return packet.decode("utf-8-sig", errors="replace")
+    return " ".join(f"{name} {value:.4f}" for name, value in pose.items())
 
 
 def _words(packet: str) -> list[str]:

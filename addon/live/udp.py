@@ -54,14 +54,16 @@ class UdpListener:
         self._thread = threading.Thread(target=self._listen, name="Mien UDP", daemon=True)
         self._thread.start()
 
-    def poll(self, subject: Callable[[str], Hashable] = lambda packet: packet) -> list[str]:
+    def poll(
+        self, as_text: Callable[[bytes], str], subject: Callable[[str], Hashable]
+    ) -> list[str]:
         """Return the packets that have come. Of too many, the newest on each subject are kept."""
         now = time.monotonic()
         gained = (now - self._polled_at) * _MAX_A_SECOND
         self._allowance, self._polled_at = min(self._allowance + gained, _MAX_AT_ONCE), now
         with self._lock:
             self._read()
-            packets = [packet.decode("utf-8-sig", errors="replace") for packet in self._waiting]
+            packets = [*map(as_text, self._waiting)]
             self._waiting.clear()
             if len(packets) > self._allowance:
                 newest: dict[Hashable, str] = {}

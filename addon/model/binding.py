@@ -26,6 +26,7 @@ _BONE_CHANNELS: dict[str, tuple[Pose, ...]] = {
     "eye.L": ({"gaze_yaw": _DEGREE, "FAP23": _UNIT}, {"gaze_pitch": _DEGREE, "FAP25": -_UNIT}, {}),
     "eye.R": ({"gaze_yaw": _DEGREE, "FAP24": _UNIT}, {"gaze_pitch": _DEGREE, "FAP26": -_UNIT}, {}),
 }
+_FREE_TURN, _EASED_TURN = 12 * _DEGREE, 8 * _DEGREE
 JAW = "jaw"
 _JAW_OPEN = 25 * _DEGREE  # A jaw bone turns this far for the template's `jawOpen`.
 _JAW_PITCH = {
@@ -66,8 +67,9 @@ class Binding:
     """A channel with a key of its own drives that key. Any other is converted: to its known
     equivalents, else to FAP keys, else to the mix of the keys that comes nearest."""
 
-    def __init__(self, keys: KeyMap, bones: Iterable[str]) -> None:
-        self.keys, self._bones = keys, list(bones)
+    def __init__(self, keys: KeyMap, bones: Iterable[str], is_flat: bool = False) -> None:
+        """A face that `is_flat` has no sides to show, so its head's large turns are eased down."""
+        self.keys, self._bones, self._is_flat = keys, list(bones), is_flat
         self._direct: dict[str, Pose] = {}  # Each channel has its keys, each with a gain.
         for key, pose in keys.items():
             for channel, amount in pose.items() if len(pose) == 1 else ():
@@ -121,11 +123,14 @@ class Binding:
 
     def angles(self, clip: Clip) -> dict[str, list[Floats]]:
         """Return for each bone in use its yaw, pitch and roll in radians."""
-        return {
+        angles = {
             bone: [_axis_angle(clip, axis) for axis in self._axes(bone)]
             for bone in self._bones
             if any(channel in clip.channels for axis in self._axes(bone) for channel in axis)
         }
+        if self._is_flat and "head" in angles:
+            angles["head"] = [*map(_eased_down, angles["head"])]
+        return angles
 
     def unsupported(self, channels: Iterable[str]) -> list[str]:
         """Return those of these channels that nothing on this character can show."""
@@ -198,6 +203,11 @@ def rotations_as_faps(rotations: dict[str, Floats]) -> Tracks:
         for axis, angle in zip(_BONE_CHANNELS[bone], (yaw, -pitch, roll), strict=True):
             tracks |= {name: angle / by for name, by in axis.items() if name in FAPS}
     return tracks
+
+
+def _eased_down(angles: Floats) -> Floats:
+    free = np.clip(angles, -_FREE_TURN, _FREE_TURN)
+    return free + _EASED_TURN * np.tanh((angles - free) / _EASED_TURN)
 
 
 def _axis_angle(clip: Clip, axis: Pose) -> Floats:

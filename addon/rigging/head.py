@@ -64,10 +64,11 @@ def template_jaw_shares() -> Floats:
 class Head:
     def __init__(self, geometry: Geometry, landmarks: Landmarks) -> None:
         self.placement = placed = place(geometry, landmarks)
-        self.points = placed.surface.points
+        self.points, self.is_portrait = placed.surface.points, geometry.is_portrait
         self.skin = placed.surface.subset(placed.is_skin)
         self.fit = Fit(self.skin, placed.landmarks)
         self.lips = self.fit.openings["mouth"]
+        self.lips.is_sealed &= not self.is_portrait  # A small, round mouth may seem so.
         self.lids = {side: self.fit.openings[f"eye.{side}"] for side in "LR"}
         self.jaw_shares = self.fit.carry_jaw_shares(template_jaw_shares())
 
@@ -142,7 +143,7 @@ class Head:
     @cached_property
     def is_stylised(self) -> bool:
         """Whether it is drawn, not lifelike, so that wrinkles would look out of place on it."""
-        return bool(self.cutouts) or self.lids["L"].height > _TALL_EYE
+        return not self.is_portrait and (bool(self.cutouts) or self.lids["L"].height > _TALL_EYE)
 
     @cached_property
     def lid_motions(self) -> dict[str, Lids]:
@@ -155,7 +156,7 @@ class Head:
 
     @cached_property
     def is_coarse(self) -> bool:
-        return bool(
+        return not self.is_portrait and bool(
             np.count_nonzero(lengths(self.skin.points - self.lips.middle) < _FACE_RADIUS)
             < _FINE_FACE
         )

@@ -28,6 +28,7 @@ _BROW_MIDDLES = {"L": fp.LEFT_BROW_MIDDLE, "R": fp.RIGHT_BROW_MIDDLE}
 _CLEAN_LID = 3.2  # This is in degrees of roughness.
 _CORNER_LIFT = 0.9
 _OPEN_AT_REST = 3.0
+_MAX_PORTRAIT_SCALE = 1.3
 _DRAWN_REACH = 0.8  # This is a share of the feature's own width.
 _MOUTH_SCALE_REACH, _EYE_SCALE_REACH = 50.0, 18.0
 
@@ -97,7 +98,9 @@ def _drawn_reaches(head: Head) -> dict[str, Floats]:
 
 
 def _sculpted(head: Head, name: str) -> TemplateShape:
-    return sculpt(name, NO_FOLDS if head.is_stylised or head.is_coarse else head.spacing)
+    return sculpt(
+        name, NO_FOLDS if head.is_stylised or head.is_coarse or head.is_portrait else head.spacing
+    )
 
 
 def _local_scale(head: Head) -> Floats:
@@ -110,13 +113,16 @@ def _local_scale(head: Head) -> Floats:
         near = smoothstep(
             _MOUTH_SCALE_REACH if name == "mouth" else _EYE_SCALE_REACH, 4, ours.distance
         )
-        scale += near[:, None] * (np.clip([wider, wider, taller], 0.3, 3.0) - 1)
+        most = _MAX_PORTRAIT_SCALE if head.is_portrait else 3.0
+        scale += near[:, None] * (np.clip([wider, wider, taller], 0.3, most) - 1)
     return scale
 
 
 def _with_closed_lids(head: Head, skin: Floats, side: str, upper_share: float) -> Floats:
     if any(cutout.name == f"eye.{side}" for cutout in head.cutouts):
         return 0 * skin
+    if head.is_portrait:
+        return _lowered_lashes(head, head.lids[side], upper_share)
     opening, lids, points = head.lids[side], head.lid_motions[side], head.skin.points
     # The template's own blink unfolds the lid's crease, and is best wherever it comes out clean.
     if head.eyeballs[side].vertices.size and not head.is_stylised:
@@ -125,6 +131,17 @@ def _with_closed_lids(head: Head, skin: Floats, side: str, upper_share: float) -
             return carried
     brow = points[head.fit.landmarks[_BROW_MIDDLES[side]]]
     return lids.closing(upper_share, brow) + skin * (1 - lids.share(points))[:, None]
+
+
+def _lowered_lashes(head: Head, lids: Opening, upper_share: float) -> Floats:
+    """A portrait's lashes come down alone and unfold a lid, so brows and glasses stay as drawn."""
+    offsets = lids.closing(0 * head.skin.points, upper_share, 0.3 * lids.width, _LID_OVERLAP)
+    is_lashes = (head.roles[head.placement.is_skin] == LASHES) & (lids.distance < lids.width)
+    offsets[lids.upperness > 0.5] = 0.0
+    offsets[is_lashes] = lids.upper.sample(
+        lids.closing(offsets, 1.0, lids.width, _LID_OVERLAP), head.skin.points[is_lashes, 0]
+    )
+    return offsets
 
 
 def _lifted_in_an_arc(head: Head, skin: Floats, side: str, reach: float) -> Floats:
@@ -192,6 +209,8 @@ def _fitted(head: Head, shape: Shape, motion: TemplateShape, side: str, scale: F
     is_rough = head.is_coarse or head.is_stylised or head.lips.is_sealed
     if is_rough and "close lids" not in shape.recipe:
         skin = unflipped(head.skin, skin, may_smooth="close lips" not in shape.recipe)
+    if head.is_portrait:  # Moving back would not show, but for the teeth that it lets through.
+        skin[:, 1] = np.minimum(skin[:, 1], 0.0)
     skin[lengths(skin) < 0.01] = 0.0
     offsets = head.whole(skin, mouth)
     for cutout in head.cutouts:

@@ -36,6 +36,7 @@ class Geometry:
     owners: Ints  # Each vertex has the index of the mesh that it came from.
     roles: Ints | None = None  # The user has given some vertices one of `part_roles`.
     jaw_weights: Floats | None = None  # These come from a jaw bone that the user has chosen.
+    is_portrait: bool = False
 
 
 @dataclass(frozen=True)

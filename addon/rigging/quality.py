@@ -89,7 +89,9 @@ def inspect(
         _smile(head, offsets_of({"AU12_L": 1.0, "AU12_R": 1.0})),
         _count("showing through", showing, "eyeball or tooth vertices outside the skin"),
         _count("flipped faces", flipped, "faces turned over"),
-        _symmetry(at_landmarks),
+        Finding("symmetry", True, None, "a picture's sides may differ")
+        if head.is_portrait
+        else _symmetry(at_landmarks),
     ]
 
 
@@ -114,7 +116,7 @@ def _gap(
 
 
 def _lid_shape(head: Head, offsets: Floats | None) -> Finding:
-    if offsets is None or (degrees := lid_roughness(head, offsets)) is None:
+    if offsets is None or head.is_portrait or (degrees := lid_roughness(head, offsets)) is None:
         return Finding("lid shape", True, None, "no lids to measure")
     summary = f"shut lids are uneven by {degrees:.0f} degrees"
     return Finding("lid shape", degrees <= _MAX_ROUGHNESS, degrees, summary)

@@ -237,12 +237,14 @@ def test_head_motion_adds_to_the_bodys_action_and_the_eyes_hold_their_target(fac
 
 @pytest.mark.parametrize("has_controls", [False, True])
 def test_the_head_turns_on_rigify(bare_face, has_controls):
+    handlers = bpy.app.handlers.load_post[:]
     bpy.ops.preferences.addon_enable(module="rigify")
     try:
         bpy.ops.object.armature_basic_human_metarig_add()
         bpy.ops.pose.rigify_generate()
     finally:
         bpy.ops.preferences.addon_disable(module="rigify")
+        bpy.app.handlers.load_post[:] = handlers  # Rigify leaves one behind.
     body = bpy.data.objects["rig"]
     bpy.data.batch_remove([bpy.data.objects["Mien Hair"]])
     bare_face.location.z = 1.68

@@ -1,4 +1,5 @@
 import contextlib
+import gzip
 import random
 import socket
 import threading
@@ -313,3 +314,35 @@ def test_listening_beyond_this_computer_needs_online_access(stage):
         stage.start(network=True)
     bpy.context.window_manager.mien_network.host = "127.0.0.1"
     assert stage.start(network=True).send("AU12 1").session.pose["AU12_L"] == 1
+
+
+def test_live_link_faces_own_packets_move_the_face(stage, shared):
+    stored = gzip.decompress((shared / "samples/livelink_udp/dao.gesichter").read_bytes())
+    packet = stored[9 : 9 + int.from_bytes(stored[5:9], "big")]
+    values = np.frombuffer(packet[-244:], ">f4").copy()
+    values[[0, 17, 52]] = 0.9, 0.6, 0.2  # These are the left blink, the jaw and the head's yaw.
+    stage.start(network=True).send(packet, packet[:-244] + values.tobytes())
+    pose = stage.session.inputs.pose()
+    assert [pose[name] for name in ("eyeBlinkLeft", "jawOpen", "head_yaw")] == pytest.approx(
+        [0.9, 0.6, np.degrees(0.2)], abs=1e-3
+    )
+    assert stage.key("jawOpen") == pytest.approx(0.6, abs=0.01) and not stage.listener.dropped
+    stage.send(*(packet[:length] for length in range(1, len(packet), 9)))
+    assert stage.listener.dropped > 30
+    stage.send(packet[:-245] + b"\0")
+    assert not stage.session.inputs.pose(), "a lost face comes to rest"
+
+
+def test_a_video_stands_in_for_a_webcam(stage, shared):
+    network = bpy.context.window_manager.mien_network
+    network.use_camera, network.camera = True, str(shared / "samples/video/face_noface.mov")
+    try:
+        stage.start()
+    finally:
+        network.use_camera = False
+    rest, until = vertices(stage.face), time.monotonic() + 30
+    while lengths(vertices(stage.run().face) - rest).max() < 0.001:
+        assert time.monotonic() < until
+        time.sleep(0.02)
+    stage.session.close()
+    assert "Mien camera" not in [thread.name for thread in threading.enumerate()]

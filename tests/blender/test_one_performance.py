@@ -145,12 +145,14 @@ def test_text_is_spoken_when_it_is_performed_and_its_own_settings_win(face):
 
 
 def test_a_recording_is_heard_in_the_characters_language_unless_told(face, tmp_path):
-    wav.write(espeak.speak("Bob", Voice())[0], path := tmp_path / "a.wav")
+    wav.write(espeak.speak("Wob", Voice())[0], path := tmp_path / "a.wav")
     face.mien_speech.language = "de"
-    with pytest.warns(api.MienWarning, match="only English"):
-        api.perform(api.read(path, transcript="Bob"), character=face)
-    told = api.perform(api.read(path, transcript="Bob", language="en"), character=face)
-    assert told.channels["viseme_PP"].max() > 0.9
+    own, german, english = (
+        api.perform(api.read(path, transcript="Wob", language=language), character=face).channels
+        for language in (None, "de", "en")
+    )
+    # A German w is said with the teeth on the lip.
+    assert own["viseme_FF"] == pytest.approx(german["viseme_FF"]) and "viseme_FF" not in english
 
 
 def test_a_fap_export_has_the_turn_that_a_constraint_gives(face, tmp_path):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from addon.resources import BUILT, ROOT
+from addon.resources import BUILT, PRESETS, ROOT
 
 RELEASES = ["808693b"]
 
@@ -38,6 +38,8 @@ def release(request, tmp_path_factory, built_head):
     tree = tmp_path_factory.mktemp(request.param)
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as tar:
         tar.extractall(tree, filter="data")
+    # Recipes may improve. With today's, any difference comes from how stored data is read.
+    shutil.copy(PRESETS / "expressions.json", tree / "presets")
     # The release builds its own head unless this one came from the very same sources.
     shutil.copytree(BUILT, tree / BUILT.relative_to(ROOT))
     build = "from tools.head.build import ensure_built; ensure_built()"

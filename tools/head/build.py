@@ -23,6 +23,7 @@ _STAMP = "stamp.txt"
 _FACE_MODELS = (
     "face_detection/face_detection_short_range.tflite",
     "face_landmark/face_landmark.tflite",
+    "iris_landmark/iris_landmark.tflite",
 )
 
 

@@ -171,10 +171,11 @@ class Character:
     def binding(self) -> Binding:
         if self.controls and not self.can_add_drivers:
             driven = self.controls.document["performed"]
-            return Binding(
-                {name: self.keys[name] for name in self.keys if name in driven}, self.bones
-            )
-        return Binding(self.keys, self.bones)
+            return self.binding_to({name: self.keys[name] for name in self.keys if name in driven})
+        return self.binding_to(self.keys)
+
+    def binding_to(self, keys: KeyMap) -> Binding:
+        return Binding(keys, self.bones, stored.PORTRAIT.is_on(self.face))
 
     @cached_property
     def controls(self) -> Controls | None:

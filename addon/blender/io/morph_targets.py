@@ -57,7 +57,7 @@ def in_profile(
     }
     if all(pose.keys() <= VISEMES.keys() for pose in kept.values()):
         raise MienError(f"this character has no {profile.upper()} keys; rig it with those first")
-    binding = Binding(kept, character.bones)
+    binding = character.binding_to(kept)
     converted = [_converted(character, motion, binding) for motion in motions]
     return converted, (unused | character.keys.keys()) - kept.keys()
 

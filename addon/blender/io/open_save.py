@@ -8,9 +8,10 @@ import bpy
 from bpy.types import SpaceView3D
 
 from ...errors import MienError, Warn, operator_cause, unknown
-from ...formats import meshopt, mtl
+from ...formats import meshopt, mtl, suffixes
 from ...formats.files import require_file
 from ...formats.output_files import atomic_output
+from ..common import selection, stored
 from ..common.access import (
     current_scene,
     cycles_settings,
@@ -20,6 +21,7 @@ from ..common.access import (
     set_engine,
 )
 from ..render import temp_scene
+from ..rig import portrait_mesh
 
 
 def new_scene() -> None:
@@ -37,6 +39,7 @@ def look_through_camera() -> None:
     for area in (area for screen in bpy.data.screens for area in screen.areas):
         if isinstance(view := area.spaces[0], SpaceView3D):
             view.shading.color_type = "TEXTURE"
+            view.shading.light = temp_scene.solid_lighting(current_scene())
             required(view.region_3d).view_perspective = "CAMERA"
             view.overlay.show_bones = view.overlay.show_relationship_lines = False
 
@@ -124,6 +127,13 @@ def _import_obj(path: Path) -> None:
             shader.inputs["Alpha"].default_value = material.diffuse_color[3] = opacity
 
 
+def _open_picture(path: Path) -> None:
+    selection.select([picture := portrait_mesh.add_picture(path)])
+    render = current_scene().render
+    render.resolution_x, render.resolution_y = stored.PORTRAIT.load(picture)["size"]
+    render.film_transparent, render.dither_intensity = True, 0.0
+
+
 _READERS: dict[str, Callable[[Path], None]] = {
     ".blend": _open_blend,
     ".glb": _import_gltf,
@@ -131,4 +141,5 @@ _READERS: dict[str, Callable[[Path], None]] = {
     ".vrm": _import_gltf,
     ".fbx": _import_fbx,
     ".obj": _import_obj,
+    **dict.fromkeys(suffixes.PICTURES, _open_picture),
 }

@@ -4,12 +4,14 @@ import itertools
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import bpy
 from bpy.types import Object, Scene
 
 from ...behaviour.shot import mix_still_pose
+from ...capture.camera import Camera
 from ...errors import MienError, capitalised
 from ...formats import channel_table
 from ...formats.output_files import atomic_output
@@ -57,6 +59,15 @@ class LiveSession:
             listener = UdpListener(settings.port, network.host)
             packets = NetworkInput(listener, script, voice, self.notify)
         self.inputs = InputHub(*layouts, packets)
+        if network.use_camera:
+            named = network.camera.strip() or "0"
+            try:
+                self.inputs.camera = Camera(
+                    int(named) if named.isdecimal() else Path(bpy.path.abspath(named))
+                )
+            except MienError:
+                self.inputs.close()
+                raise
         self.inputs.glove.ends[:] = settings.glove_open, settings.glove_closed
         self.take: Take | None = None
         self.practice: Practice | None = None
@@ -111,7 +122,7 @@ class LiveSession:
     def dispatch(self, command: Command, now: float) -> None:
         handlers: dict[Command, Callable[[], None]] = {
             Command.HOLD: self.inputs.hold,
-            Command.RESET: self.inputs.reset,
+            Command.RESET: self._reset,
             Command.NEXT_SIDE: self.inputs.next_side,
             Command.KEY_POSE: self._key_pose,
             Command.SAVE_POSE: self._save_pose,
@@ -204,6 +215,11 @@ class LiveSession:
         self._shown = None
         _undo_step("Record Take")
         self.notify("; ".join([f"recorded '{action.name}'", *warnings]))
+
+    def _reset(self) -> None:
+        self.inputs.reset()
+        if self.inputs.camera:
+            self.inputs.camera.reset()
 
     def _end_take(self) -> None:
         if self.take:

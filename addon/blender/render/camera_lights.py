@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import bpy
 import numpy as np
-from bpy.types import ID, AreaLight, Object, Scene
+from bpy.types import ID, AreaLight, Camera, Object, Scene
 from bpy_extras.object_utils import world_to_camera_view
-from mathutils import Matrix, Vector
+from mathutils import Matrix, Quaternion, Vector
 
 from ...maths import Floats, normalised, transformed
 from ..character.character import Character
-from ..common import compat
+from ..common import compat, meshes, stored
 from ..common.access import of_class, required, set_inputs
 
 _FACE = np.array([0.0, 10.0, -4.0])
@@ -32,7 +32,8 @@ def add_missing(scene: Scene, character: Character) -> list[ID]:
         scene.camera = next((obj for obj in scene.objects if obj.type == "CAMERA"), None)
     if scene.camera is None:
         added += [camera := add_camera(scene, character), required(camera.data)]
-    if not any(obj.type == "LIGHT" for obj in scene.objects) and not _has_sky(scene):
+    is_lit = _has_sky(scene) or any(obj.type == "LIGHT" for obj in scene.objects)
+    if not is_lit and not stored.PORTRAIT.is_on(character.face):
         added += [
             part
             for light in _add_lights(scene, character)
@@ -48,8 +49,9 @@ def add_missing(scene: Scene, character: Character) -> list[ID]:
     return added
 
 
-def add_camera(scene: Scene, character: Character, height: float = PORTRAIT) -> Object:
-    """Add a camera that takes in `height` millimetres of face space, as the scene's camera."""
+def add_camera(scene: Scene, character: Character, height: float | None = None) -> Object:
+    """Add the scene's camera, to take in `height` millimetres of face space or all a portrait."""
+    is_whole, height = height is None, height or PORTRAIT
     camera = bpy.data.cameras.new("Mien Camera")
     camera.lens = _LENS
     camera.sensor_width = camera.sensor_height = _SENSOR
@@ -60,7 +62,25 @@ def add_camera(scene: Scene, character: Character, height: float = PORTRAIT) -> 
     camera.display_size = 150 * character.world_per_mm
     scene.camera = _aimed(scene, character, camera, _FACE + [0, -distance, 0])
     camera.shift_y = 0.4 * (height - PORTRAIT) / height  # A close-up gives up hair, not chin.
+    if stored.PORTRAIT.is_on(character.face):
+        _face_the_picture(scene, character, is_whole, height)
     return scene.camera
+
+
+def _face_the_picture(scene: Scene, character: Character, is_whole: bool, height: float) -> None:
+    """Only a view without perspective, square to a portrait, shows it as the picture was."""
+    obj, face = required(scene.camera), character.face
+    camera, size = of_class(obj.data, Camera), np.ptp(meshes.rest_points(face), axis=0)
+    size, facing = size * face.matrix_world.to_scale(), face.matrix_world.to_quaternion()
+    camera.type, camera.ortho_scale = "ORTHO", height * character.world_per_mm
+    middle = Vector(transformed(character.to_world, _FACE))
+    if is_whole:
+        render, middle = scene.render, face.matrix_world.translation
+        camera.sensor_fit, camera.shift_y = "HORIZONTAL", 0.0
+        camera.ortho_scale = max(size[0], size[2] * render.resolution_x / render.resolution_y)
+    place = middle + facing @ Vector((0, -2 * size.max(), 0))
+    camera.clip_start, camera.clip_end = size.max() * np.array([0.1, 10])
+    obj.matrix_world = Matrix.LocRotScale(place, facing @ Quaternion((1, 0, 0), np.pi / 2), None)
 
 
 def shows_face(scene: Scene, character: Character) -> bool:

@@ -8,7 +8,7 @@ import bpy
 
 _PROBE = """
 import bpy
-scene = current_scene()
+scene = bpy.context.scene
 scene.render.engine = 'BLENDER_WORKBENCH'
 scene.display.render_aa = 'OFF'
 scene.render.resolution_x = scene.render.resolution_y = 8

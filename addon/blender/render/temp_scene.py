@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import bpy
 from bpy.types import Scene
 
 from ...errors import MienError, Warn, operator_cause, unknown
 from ...formats import png
-from ..common import compat
+from ..common import compat, stored
 from ..common.access import cycles_settings, required, set_engine
 from .gl_probe import has_gl
 
@@ -49,9 +50,10 @@ def temporary_render_scene(scene: Scene, settings: RenderSettings, warn: Warn) -
         render.use_sequencer = render.use_border = render.use_multiview = False
         render.use_persistent_data = True
         compat.set_file_format(render.image_settings, "PNG")
-        render.image_settings.color_mode, render.image_settings.color_depth = "RGB", "8"
         if quality == "preview":
             _use_workbench(copy)
+        render.image_settings.color_mode = "RGBA" if render.film_transparent else "RGB"
+        render.image_settings.color_depth = "8"
         if render.engine != "CYCLES" and not has_gl():
             warn("there is no OpenGL here, so Cycles is rendering instead, which is slower")
             _use_cycles(copy, samples=6 if quality == "preview" else 32)
@@ -84,14 +86,19 @@ def use_plain_colours(scene: Scene) -> None:
     view.use_curve_mapping = False
 
 
+def solid_lighting(scene: Scene) -> Literal["FLAT", "STUDIO"]:
+    """A portrait has its light painted in."""
+    return "FLAT" if any(map(stored.PORTRAIT.is_on, scene.objects)) else "STUDIO"
+
+
 def _use_workbench(scene: Scene) -> None:
     set_engine(scene, "BLENDER_WORKBENCH")
     scene.render.use_compositing = scene.render.film_transparent = False
     required(scene.display).render_aa = "5"
     shading = required(required(scene.display).shading)
-    shading.light, shading.color_type = "STUDIO", "TEXTURE"
+    shading.light, shading.color_type = solid_lighting(scene), "TEXTURE"
     use_plain_colours(scene)
-    required(scene.view_settings).exposure = 0.7
+    required(scene.view_settings).exposure = 0.7 * (shading.light == "STUDIO")
 
 
 def _use_cycles(scene: Scene, samples: int) -> None:

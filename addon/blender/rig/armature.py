@@ -36,6 +36,14 @@ def add_armature(head: Head, meshes: Sequence[Object]) -> tuple[Object, dict[str
     armature.parent = face.parent
     armature.matrix_world = Matrix.Translation(face.matrix_world.translation[:])
 
+    place_bones(armature, head, names)
+    for posed in pose_bones(armature):
+        posed.rotation_mode = "ZXY"
+    return armature, names
+
+
+def place_bones(armature: Object, head: Head, names: dict[str, str]) -> None:
+    """Put the bones of Mien's own armature at this head's joints, adding any that it lacks."""
     spine = head.feature_points[fp.SPINE_TOP]
     joints = {"neck": (spine + _NECK_FROM_SPINE, _NECK_LENGTH), "head": (spine, _HEAD_LENGTH)}
     joints |= {f"eye.{side}": (ball.centre, _EYE_LENGTH) for side, ball in head.eyeballs.items()}
@@ -45,16 +53,13 @@ def add_armature(head: Head, meshes: Sequence[Object]) -> tuple[Object, dict[str
         bones = armature_data(armature).edit_bones
         for role, (joint, length) in joints.items():
             # Upright and facing forward, so that the Euler curves read as pitch, yaw and roll.
-            bone = bones.new(names[role])
+            bone = bones.get(names[role]) or bones.new(names[role])
             bone.head, bone.tail = transformed(to_local, joint + [[0, 0, 0], [0, 0, length]])
             bone.align_roll(Vector(-to_local[:3, 1]).normalized())
             if role != "neck":
                 bone.parent = bones[names["neck" if role == "head" else "head"]]
         bpy.ops.object.mode_set(mode="OBJECT")
-    for posed in pose_bones(armature):
-        posed.rotation_mode = "ZXY"
     stored.ARMATURE.save(armature, {"proportions": _proportions(armature).tolist()})
-    return armature, names
 
 
 def bone_weights(head: Head, names: dict[str, str]) -> dict[str, Floats]:

@@ -50,6 +50,7 @@ class RigOptions:
     regions: Changes = field(default_factory=dict)
     overwrite: bool = False  # This also replaces keys that the user has made or sculpted.
     add_geometry: bool = False  # This subdivides a face that is too coarse to bend.
+    face: int | None = None  # This picks one of a picture's faces, counted from the left.
 
 
 def add_head(options: RigOptions, warn: Warn, location: Sequence[float] = (0, 0, 0)) -> Object:

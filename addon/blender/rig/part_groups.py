@@ -14,7 +14,7 @@ from ...maths import Floats, Ints
 from ...rigging.choices import PART_ROLES
 from ...rigging.placement import Geometry
 from ..character.skeleton import chosen_bones
-from ..common import materials, meshes
+from ..common import materials, meshes, stored
 from ..common.access import mesh_of
 
 _GROUPS = {role: f"part: {role}" for role in PART_ROLES if role != "auto"}
@@ -29,7 +29,12 @@ def geometry(objects: Sequence[Object]) -> Geometry:
     jaw = chosen_bones(objects[0]).get("jaw")
     jaw_weights = np.concatenate([_weights(obj, jaw) for obj in objects]) if jaw else None
     roles = np.concatenate([roles_of(obj) for obj in objects])
-    return replace(meshes.geometry(objects), roles=roles, jaw_weights=jaw_weights)
+    return replace(
+        meshes.geometry(objects),
+        roles=roles,
+        jaw_weights=jaw_weights,
+        is_portrait=stored.PORTRAIT.is_on(objects[0]),
+    )
 
 
 def _weights(obj: Object, name: str) -> Floats:

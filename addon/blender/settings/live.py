@@ -104,10 +104,22 @@ class MienLive(Settings):
 
 
 class MienNetwork(Settings):
-    """These are not saved in the file, so that someone else's file cannot open a port."""
+    """These are not saved, so that someone else's file cannot open a port or a camera."""
 
     use_network: Annotated[
         bool, BoolProperty(name="Listen", description="Take packets while the live session runs")
+    ]
+    use_camera: Annotated[
+        bool,
+        BoolProperty(name="Use Camera", description="Follow your face while the live session runs"),
+    ]
+    camera: Annotated[
+        str,
+        StringProperty(
+            name="Camera",
+            description="Its number, from 0; or the path of a video to play in its place",
+            default="0",
+        ),
     ]
     host: Annotated[
         str,

@@ -26,7 +26,14 @@ from .polish import panel as polish_panel
 from .pose import gallery, library_operators, preview
 from .pose import operators as pose_operators
 from .pose import panel as pose_panel
-from .rig import adoption_operators, face_outline, guided_placement, part_operators, rig_fields
+from .rig import (
+    adoption_operators,
+    face_outline,
+    guided_placement,
+    part_operators,
+    portrait_operator,
+    rig_fields,
+)
 from .rig import operators as rig_operators
 from .rig import panel as rig_panel
 from .script import import_operators
@@ -41,7 +48,7 @@ _MODULES = (
     preview, rig_fields, marker_fields, gallery, menus, preferences, gizmos, face_outline,
     rig_operators, guided_placement, part_operators, adoption_operators, pose_operators,
     library_operators, affect_operators, speech_operators, script_operators, import_operators,
-    line_operators, polish_operators, output_operators,
+    portrait_operator, line_operators, polish_operators, output_operators,
     rig_panel, pose_panel, affect_panel, speech_panel, script_panel, live_panel, polish_panel,
     output_panel,
     live_operators,

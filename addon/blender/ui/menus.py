@@ -3,7 +3,8 @@
 import bpy
 from bpy.types import Context, FileHandler, Menu, SpaceTextEditor
 
-from ..common.access import of_class, required
+from ...formats import suffixes
+from ..common.access import of_class, required, scene_of
 from .widgets import button
 
 
@@ -26,6 +27,18 @@ class MIEN_FH_motion(DropHandler):
     bl_file_extensions = ".fap;.csv"
 
 
+class MIEN_FH_video(DropHandler):
+    bl_label = "Mien Video Capture"
+    bl_import_operator = "mien.import_video"
+    bl_file_extensions = ";".join(suffixes.VIDEO)
+
+
+class MIEN_FH_portrait(DropHandler):
+    bl_label = "Mien Portrait"
+    bl_import_operator = "mien.add_portrait"
+    bl_file_extensions = ";".join(suffixes.PICTURES)
+
+
 class MIEN_FH_speech(DropHandler):
     bl_label = "Mien Speech"
     bl_import_operator = "mien.import_speech"
@@ -43,6 +56,8 @@ def _import_entry(menu: Menu, _: Context) -> None:
     layout.operator(
         "mien.import_motion", text="Mien Motion: MPEG-4, Live Link Face, OpenFace (.fap/.csv)"
     )
+    layout.operator("mien.add_portrait", text="Mien Portrait (.jpg/.png/.webp)")
+    layout.operator("mien.import_video", text="Mien Video Capture (.mp4/.mov)")
     layout.operator("mien.import_speech", text="Mien Speech: Sound, TextGrid, Rhubarb")
 
 
@@ -59,11 +74,21 @@ def _text_entry(menu: Menu, context: Context) -> None:
         button(layout, "mien.bake", text="Bake as FML").text = text.name
 
 
+def _strip_entry(menu: Menu, context: Context) -> None:
+    editor = scene_of(context).sequence_editor
+    if editor and (strip := editor.active_strip) and strip.type == "MOVIE":
+        layout = required(menu.layout)
+        layout.separator()
+        layout.operator_context = "INVOKE_DEFAULT"
+        button(layout, "mien.import_video", text="Capture Face with Mien").strip = strip.name
+
+
 _ENTRIES = {
     "VIEW3D_MT_add": _add_entry,
     "TOPBAR_MT_file_import": _import_entry,
     "TOPBAR_MT_file_export": _export_entry,
     "TEXT_MT_text": _text_entry,
+    "SEQUENCER_MT_strip": _strip_entry,
 }
 
 
@@ -77,4 +102,4 @@ def detach() -> None:
         getattr(bpy.types, menu).remove(entry)
 
 
-CLASSES = (MIEN_FH_fml, MIEN_FH_motion, MIEN_FH_speech)
+CLASSES = (MIEN_FH_fml, MIEN_FH_motion, MIEN_FH_video, MIEN_FH_portrait, MIEN_FH_speech)

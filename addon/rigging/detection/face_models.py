@@ -1,16 +1,18 @@
-"""MediaPipe's two face models, run by OpenCV: one finds a face in a picture, one its points."""
+"""MediaPipe's models, run by OpenCV. They find a face in a picture, its points, and an eye's."""
 
 import importlib
+import threading
 from functools import cache
 from typing import Any
 
 import numpy as np
 
+from ...errors import MienError
 from ...maths import Floats
 from ...model import point_names as fp
 from ...resources import BUILT
 
-FINDER_SIZE, MARKER_SIZE = 128, 192  # These are the sides of the pictures that they take.
+FINDER_SIZE, MARKER_SIZE, EYE_SIZE = 128, 192, 64  # They take pictures with these sides.
 # Each of these landmarks is one of the 468 points of MediaPipe's face mesh.
 POINTS = {
     fp.NOSE_TIP: 4, fp.NOSE_BRIDGE: 168, fp.CHIN: 152,
@@ -22,6 +24,7 @@ POINTS = {
     fp.LEFT_BROW_MIDDLE: 334, fp.RIGHT_BROW_MIDDLE: 105,
 }  # fmt: skip
 _GRIDS = ((16, 2), (8, 6))  # The finder guesses so many times in each cell of these two grids.
+_lock = threading.Lock()  # A camera's thread shares the networks with rigging.
 
 
 @cache
@@ -35,6 +38,15 @@ def _network(name: str) -> Any:
     return read(np.fromfile(BUILT / f"{name}.tflite", np.uint8))
 
 
+def opencv() -> Any:
+    """Return OpenCV, for work that cannot do without it."""
+    if not is_available():
+        raise MienError(
+            "pictures and video need OpenCV, which comes in Mien's zip for your platform"
+        )
+    return importlib.import_module("cv2")
+
+
 def is_available() -> bool:
     return _network("face_landmark") is not None
 
@@ -42,10 +54,10 @@ def is_available() -> bool:
 def _run(name: str, picture: Floats) -> list[Floats]:
     """Return a model's outputs, the largest first."""
     network = _network(name)
-    network.setInput(np.ascontiguousarray(picture.transpose(2, 0, 1)[None], np.float32))
-    return sorted(
-        network.forward(network.getUnconnectedOutLayersNames()), key=lambda own: -own.size
-    )
+    with _lock:
+        network.setInput(np.ascontiguousarray(picture.transpose(2, 0, 1)[None], np.float32))
+        outputs = [own.copy() for own in network.forward(network.getUnconnectedOutLayersNames())]
+    return sorted(outputs, key=lambda own: -own.size)
 
 
 def find_face(picture: Floats) -> tuple[float, Floats, float]:
@@ -59,8 +71,18 @@ def find_face(picture: Floats) -> tuple[float, Floats, float]:
     return float(scores.max()), anchors[best] + box[:2], float(box[2])
 
 
-def mark_face(picture: Floats) -> tuple[float, dict[str, Floats]]:
+def face_mesh(picture: Floats) -> tuple[float, Floats]:
     """Return the log odds of a face, and its points: right, down and back, in picture widths."""
     points, presence = _run("face_landmark", picture)
-    points = points.reshape(-1, 3).astype(float) / MARKER_SIZE
-    return presence.item(), {name: points[index] for name, index in POINTS.items()}
+    return presence.item(), points.reshape(-1, 3).astype(float) / MARKER_SIZE
+
+
+def mark_face(picture: Floats) -> tuple[float, dict[str, Floats]]:
+    presence, points = face_mesh(picture)
+    return presence, {name: points[index] for name, index in POINTS.items()}
+
+
+def mark_eye(picture: Floats) -> tuple[Floats, Floats]:
+    """Return a right eye's outline of 16 points, and its iris's centre and four edges."""
+    outline, iris = (own.reshape(-1, 3)[:, :2] / EYE_SIZE for own in _run("iris_landmark", picture))
+    return outline[:16], iris

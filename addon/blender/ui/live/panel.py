@@ -82,6 +82,13 @@ class MIEN_PT_live(CharacterPanel):
                 "Calibrate",
                 is_on=session and session.inputs.glove.is_calibrating,
             )
+        if column := section(layout, "camera", "Webcam"):
+            (fixed := column.column(align=True)).active = session is None
+            for name in ("use_camera", "camera"):
+                fixed.prop(network_settings(window_manager(context)), name)
+            _command_button(column, Command.RESET, "Take the Neutral Face")
+            if session and session.inputs.camera and session.inputs.camera.fault:
+                paragraph(column, context, session.inputs.camera.fault, "ERROR")
         if column := section(layout, "network", "Network"):
             fixed = column.column(align=True)
             fixed.active = session is None

@@ -43,12 +43,12 @@ class MIEN_OT_place_points(JobOperator):
 
     def job(self, context: Context) -> Job[Object]:
         from ....rigging.detection.guided import PROMPTS
-        from ...rig import build
+        from ...rig import build, portrait_rig
 
         places = {name: place for name, (_, place) in zip(PROMPTS, self._clicks, strict=True)}
         # The chin is skin even where the nose and lips are pieces stuck on it.
         face = self._clicks[list(PROMPTS).index(fp.CHIN)][0]
-        return build.rig_head(face, places, build.RigOptions(self.sets), self.warn)
+        return portrait_rig.rig(face, places, build.RigOptions(self.sets), self.warn)
 
     def done(self, context: Context, face: Object) -> None:
         from ...common import selection

@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 import bpy
-from bpy.props import BoolProperty, StringProperty
+from bpy.props import BoolProperty, IntProperty, StringProperty
 from bpy.types import Context, Object
 
 from ....errors import MienError
@@ -39,6 +39,11 @@ def face_to_rig(context: Context) -> Object | None:
 def controls_property() -> Any:
     description = "Also add controls to pose and key the face with"
     return BoolProperty(name="Controls", description=description, options={"SKIP_SAVE"})
+
+
+def face_property() -> Any:
+    description = "Which face in a picture, counted from the left; 0 is the largest"
+    return IntProperty(name="Face", description=description, min=0, options={"SKIP_SAVE"})
 
 
 def add_controls(operator: MienOperator, context: Context, face: Object) -> None:
@@ -107,6 +112,7 @@ class MIEN_OT_rig(JobOperator):
     sets: Annotated[set[str], sets_property("SKIP_SAVE")]
     add_geometry: Annotated[bool, add_geometry_property("SKIP_SAVE")]
     controls: Annotated[bool, controls_property()]
+    face: Annotated[int, face_property()]
     overwrite: Annotated[
         bool,
         BoolProperty(
@@ -130,20 +136,23 @@ class MIEN_OT_rig(JobOperator):
     def job(self, context: Context) -> Job[Object]:
         from ....formats import landmarks
         from ....rigging.detection import NoFaceError
-        from ...rig import build
+        from ...rig import build, portrait_rig
 
         given = landmarks.read(path_from(self.landmarks, "landmarks")) if self.landmarks else None
         options = build.RigOptions(
-            self.sets, overwrite=self.overwrite, add_geometry=self.add_geometry
+            self.sets,
+            overwrite=self.overwrite,
+            add_geometry=self.add_geometry,
+            face=self.face or None,
         )
         chosen, selected = face_to_rig(context), context.selected_objects
         # Whatever happens to be active may be a belt, or the default cube.
         try:
-            return (yield from build.rig_head(chosen, given, options, self.warn, selected))
+            return (yield from portrait_rig.rig(chosen, given, options, self.warn, selected))
         except NoFaceError:
             if chosen is None or chosen in selected:
                 raise
-            return (yield from build.rig_head(None, given, options, self.warn, selected))
+            return (yield from portrait_rig.rig(None, given, options, self.warn, selected))
 
     def done(self, context: Context, face: Object) -> None:
         from ...character.character import Character

@@ -77,6 +77,7 @@ class MIEN_PT_rig(SidebarPanel):
             _rig_button(row, face, "", "FILE_REFRESH", overwrite=True)
         if face is None or rig_data is None:
             button(layout, "mien.add_head", text="Add Mien Head", icon="USER").controls = True
+            layout.operator("mien.add_portrait", icon="IMAGE_DATA")
         else:
             self._alerts(context, face, rig_data)
             if rig_data.mouth_lacks:

@@ -1,11 +1,13 @@
 """Baking a file onto the character: a script, a FAP stream, a capture, timings or a sound."""
 
+from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
-from bpy.types import Context, Event
+from bpy.types import Context, Event, Scene
 
+from ....errors import MienError, quoted
 from ....formats import suffixes
 from ....jobs import Job
 from ...common.access import scene_of
@@ -17,6 +19,10 @@ from ..widgets import character_or_none
 
 if TYPE_CHECKING:
     from ....formats import readers
+    from ...animation.bake import BakeOptions
+
+
+_REGIONS = ("BROWS", "LIDS", "MOUTH", "HEAD", "GAZE")
 
 
 def _filter(*kinds: str) -> object:
@@ -63,13 +69,7 @@ class MIEN_OT_import_fml(ImportOperator):
     filter_glob: Annotated[str, _filter(*suffixes.SCRIPTS)]
 
 
-class MIEN_OT_import_motion(ImportOperator):
-    """Bake an MPEG-4 .fap stream, or a CSV from Live Link Face, OpenFace or Mien"""
-
-    bl_idname = "mien.import_motion"
-    bl_label = "Import Motion"
-
-    filter_glob: Annotated[str, _filter(*suffixes.MOTION)]
+class MotionOperator(ImportOperator):
     neutral: Annotated[
         str,
         EnumProperty(
@@ -109,6 +109,77 @@ class MIEN_OT_import_motion(ImportOperator):
         return readers.ReadOptions(cleanup=Cleanup(neutral, self.gain, self.smoothing))
 
 
+class MIEN_OT_import_motion(MotionOperator):
+    """Bake an MPEG-4 .fap stream, or a CSV from Live Link Face, OpenFace or Mien"""
+
+    bl_idname = "mien.import_motion"
+    bl_label = "Import Motion"
+
+    filter_glob: Annotated[str, _filter(*suffixes.MOTION)]
+
+
+class MIEN_OT_import_video(MotionOperator):
+    """Bake the performance of the face in a video, with its sound"""
+
+    bl_idname = "mien.import_video"
+    bl_label = "Import Video"
+
+    filter_glob: Annotated[str, _filter(*suffixes.VIDEO)]
+    regions: Annotated[
+        set[str],
+        EnumProperty(
+            name="Take",
+            description="What the video moves. Without the mouth, its sound moves the lips",
+            items=[(name, name.title(), "") for name in _REGIONS],
+            default=set(_REGIONS),
+            options={"ENUM_FLAG"},
+        ),
+    ]
+
+    strip: Annotated[
+        str,
+        StringProperty(
+            name="Strip",
+            description="A movie strip to take in place of a file, from where it starts",
+            options={"SKIP_SAVE", "HIDDEN"},
+        ),
+    ]
+
+    def invoke(self, context: Context, event: Event) -> Status:
+        if self.strip:
+            self.filepath = self._movie(scene_of(context)).filepath
+        return super().invoke(context, event)
+
+    def job(self, context: Context) -> Job[str]:
+        if self.strip:
+            self.filepath = self._movie(scene_of(context)).filepath
+        return super().job(context)
+
+    def bake_options(self, scene: Scene, script_name: str) -> "BakeOptions":
+        from ...common import compat
+
+        options = super().bake_options(scene, script_name)
+        if not self.strip:
+            return options
+        start = round(compat.strip_frames(self._movie(scene))[0])
+        return replace(options, performance=replace(options.performance, start=start))
+
+    def _movie(self, scene: Scene) -> Any:
+        from ...common import compat
+
+        strip = compat.all_strips_of(scene).get(self.strip) if scene.sequence_editor else None
+        if strip is None or strip.type != "MOVIE":
+            raise MienError(f"there is no movie strip named {quoted(self.strip)}")
+        return strip
+
+    def read_options(self) -> "readers.ReadOptions":
+        options = super().read_options()
+        # A movie in the sequencer has its sound there already.
+        return replace(
+            options, is_muted=bool(self.strip), captured=tuple(map(str.lower, self.regions))
+        )
+
+
 class MIEN_OT_import_speech(ImportOperator):
     """Bake a recording of speech or music, or timings from Praat or Rhubarb"""
 
@@ -135,4 +206,4 @@ class MIEN_OT_import_speech(ImportOperator):
         )
 
 
-CLASSES = (MIEN_OT_import_fml, MIEN_OT_import_motion, MIEN_OT_import_speech)
+CLASSES = (MIEN_OT_import_fml, MIEN_OT_import_motion, MIEN_OT_import_video, MIEN_OT_import_speech)

@@ -1,0 +1,1 @@
+"""Follows a face in a video or a camera, and turns its motion into channels."""

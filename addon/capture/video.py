@@ -1,0 +1,95 @@
+"""Reads a video a frame at a time, and returns the performance in it."""
+
+from collections.abc import Generator
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..audio.acoustics import runs
+from ..errors import MienError, Warn, first_few, located
+from ..formats.files import require_file
+from ..jobs import check_stopped
+from ..maths import Floats, smoothstep
+from ..model.channels import BLINKS
+from ..model.clip import Clip, Tracks
+from ..model.events import MAX_SECONDS
+from ..model.expressions import REGIONS
+from ..rigging.detection import face_models
+from . import solving
+from .tracking import Tracker
+
+_BRIDGED_SECONDS, _EASE_SECONDS, _NEUTRAL_SECONDS = 0.5, 0.25, 0.25
+_JITTER_SECONDS = 0.03  # The tracker's own jitter is smoothed over this long, but not in the lips.
+
+
+def frames_of(source: Path | int) -> Generator[tuple[float, float, NDArray], None, None]:
+    """Yield each frame's own time, the share of the file that is done, and its RGB, upright."""
+    cv2 = face_models.opencv()
+    if isinstance(source, Path):
+        require_file(source)
+    is_camera = isinstance(source, int)
+    video = cv2.VideoCapture(source) if is_camera else cv2.VideoCapture(str(source), cv2.CAP_FFMPEG)
+    try:
+        video.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
+        count, done = video.get(cv2.CAP_PROP_FRAME_COUNT), 0
+        while (read := video.read())[0]:
+            done += 1
+            time = video.get(cv2.CAP_PROP_POS_MSEC) / 1000
+            yield time, done / max(count, done + 1), cv2.cvtColor(read[1], cv2.COLOR_BGR2RGB)
+    finally:
+        video.release()
+    if isinstance(source, int):
+        raise MienError(f"camera {source} gives no picture; is another program using it?")
+    if not done:
+        raise MienError("there is no video in this file that can be decoded", source)
+
+
+def capture(path: Path, neutral_time: float | None, warn: Warn) -> Clip:
+    """Without a `neutral_time`, the calmest frames are taken for the performer's neutral face."""
+    tracker, stamps, found = Tracker(), list[float](), dict[int, solving.Measure]()
+    with closing(frames_of(path.absolute())) as frames:
+        for time, done, picture in frames:
+            check_stopped(done)
+            if time > MAX_SECONDS:
+                raise MienError("this video is longer than the limit of one hour", path)
+            if stamps and time <= stamps[-1]:
+                continue
+            if (points := tracker.track(picture)) is not None:
+                found[len(stamps)] = solving.measure(points)
+            stamps.append(time)
+    if not found:
+        raise MienError("no face was found in this video", path)
+    times, measures = np.array(stamps) - stamps[0], solving.stacked([*found.values()])
+    is_seen, chosen = np.isin(np.arange(len(times)), [*found]), None
+    if neutral_time is not None and 0 <= neutral_time <= times[-1]:
+        chosen = np.abs(times[is_seen] - neutral_time) <= _NEUTRAL_SECONDS
+        if not chosen.any():
+            raise MienError(f"there is no face at {neutral_time:g} s to take for the neutral", path)
+    tracks = solving.solve(measures, solving.neutral_of(measures, chosen))
+    if gaps := [f"{times[a]:.1f} to {times[b - 1]:.1f} s" for a, b in runs(~is_seen)]:
+        warn(located(f"no face was found from {first_few(gaps)}", path))
+    return Clip(times, _steadied(times, _bridged(times, is_seen, tracks)))
+
+
+def _bridged(times: Floats, is_seen: NDArray, tracks: Tracks) -> Tracks:
+    """Go straight across a short gap, and ease to rest in a long one."""
+    strength = np.ones(len(times))
+    for first, last in runs(~is_seen):
+        before = times[first - 1] if first else -np.inf
+        after = times[last] if last < len(times) else np.inf
+        if after - before > _BRIDGED_SECONDS:
+            away = np.minimum(times[first:last] - before, after - times[first:last])
+            strength[first:last] = 1 - smoothstep(0, _EASE_SECONDS, away)
+    return {name: np.interp(times, times[is_seen], own) * strength for name, own in tracks.items()}
+
+
+def _steadied(times: Floats, tracks: Tracks) -> Tracks:
+    offsets = np.array([-1, 0, 1]) * _JITTER_SECONDS
+    return {
+        name: own
+        if name in BLINKS or name in REGIONS["mouth"]
+        else np.interp(times[:, None] + offsets, times, own).mean(axis=1)
+        for name, own in tracks.items()
+    }
