@@ -149,7 +149,7 @@ def test_the_three_range_rules():
 def test_surprise_with_anger_is_not_their_average():
     face = blend_emotions({"surprise": 1, "anger": 1}, FACES)
     assert 0 < face["AU26"] < 0.5 and face["AU05_L"] > 0.4 and face["AU04_L"] > 0.2
-    assert face["AU09"] < FACES["anger"]["AU09"] / 2
+    assert face["AU38"] < FACES["anger"]["AU38"] / 2
 
 
 @given(

@@ -144,7 +144,7 @@ def playback() -> None:
         if has_controls:
             api.add_controls(face)
         api.bake(api.read(PRESETS / "scripts" / "demo.fml"))
-        took.append(best_time(lambda: [current_scene().frame_set(own) for own in range(1, 101)], 5))
+        took.append(best_time(lambda: [*map(current_scene().frame_set, range(1, 101))], 5))
     print(
         f"playback through the controls: {took[1] * 10:.1f} ms a frame, "
         f"{took[1] / took[0]:.2f} times that of the bare keys"

@@ -20,7 +20,7 @@ from .benchmark_emotions import rigged
 
 _HEADS = ("built-in", "valid_black_f1", "sintel")
 _FPS, _SECONDS, _ONE_SIDED_FROM = 12, 13, 10
-_SIDED = (("AU12_L", "AU12_R"), ("AU45_L", "AU45_R"), ("AU02_L", "AU02_R"))
+_SIDED = (("AU12_L", "AU12_R"), ("AU45_L", "AU45_R"))
 _JUDGED = {
     "jaw": ["AU27"], "blink": ["AU45_L", "AU45_R"], "smile": ["AU12_L", "AU12_R"],
     "brows": ["AU01_L", "AU01_R", "AU02_L", "AU02_R"],

@@ -33,7 +33,7 @@ LABELS = {
 
 
 def classify(pictures: list[Path]) -> list[dict[str, float]]:
-    command = ["node", ROOT / "tools" / "classify_emotions.cjs", *pictures]
+    command = ["node", *map(str, [ROOT / "tools" / "classify_emotions.cjs", *pictures])]
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     return [json.loads(line) for line in printed.splitlines()]
 

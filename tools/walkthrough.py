@@ -358,7 +358,7 @@ def interrupt() -> Steps:
 
 def walk() -> Steps:
     try:
-        for part in (install, start, feel, speak, perform, leave, interrupt):
+        for part in (install, dialogue, start, feel, speak, perform, leave, interrupt):
             yield from part()
         print("walked", flush=True)
     except Exception:

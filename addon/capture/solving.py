@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..maths import Floats, lengths, smoothstep, transformed
+from ..model.channels import as_pose
 from ..model.clip import Tracks
 from ..model.faps import FAPS, STEPS_PER_FAPU
 from ..resources import RIGS, table
@@ -18,7 +19,10 @@ _PLACE = {name: place for place, name in enumerate(_TABLE["points"])}
 _FAPS = [FAPS[name] for name in _TABLE["faps"]]
 _STEADY = len(_TABLE["steady"])
 _TO_FACE_AXES = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])
-_SPARSENESS, _RIDGE, _SWEEPS = 1.0, 1.0, 40
+_SPARSENESS, _RIDGE, _OPPOSITION, _SWEEPS = 1.0, 1.0, 0.5, 40
+# These are held back until the lips are so many millimetres apart, which keeps closures crisp.
+_OPENERS, _PARTING = ("AU10_L", "AU10_R", "AU25", "AU27"), (0.8, 3.5)
+_LOWER_LIP = ("2.3", "2.8", "2.9", "8.2", "8.7", "8.8")
 _GAP_WEIGHT = 2.5  # Whether the lips meet matters more than where they are.
 # A lid starts to blink, and is shut, when this share of its neutral opening is gone.
 _BLINK, _WIDE, _SMILE_SQUINT = (0.12, 0.68), (0.08, 0.4), 0.3
@@ -68,7 +72,13 @@ def neutral_of(frames: Measure, chosen: np.ndarray | None = None) -> Measure:
         unrest += np.abs(lids - np.percentile(lids, 70))
         unrest += lengths(frames.angles - np.median(frames.angles, axis=0)) / 10
         chosen = unrest <= np.quantile(unrest, _NEUTRAL_SHARE)
-    return Measure(*(np.median(own[chosen], axis=0) for own in frames))
+    neutral = Measure(*(np.median(own[chosen], axis=0) for own in frames))
+    # Lips that are parted at rest would otherwise be pressed together whenever they meet.
+    upper, lower = (neutral.points[_STEADY + _PLACE[name], 2] for name in ("2.2", "2.3"))
+    neutral.points[[_STEADY + _PLACE[name] for name in _LOWER_LIP], 2] += max(
+        upper - lower - 0.5, 0
+    )
+    return neutral
 
 
 def solve(frames: Measure, neutral: Measure) -> Tracks:
@@ -78,6 +88,8 @@ def solve(frames: Measure, neutral: Measure) -> Tracks:
     )
     points = frames.points @ fits[:, :3, :3].swapaxes(1, 2) + fits[:, None, :3, 3]
     tracks = _shapes((points - neutral.points)[:, _STEADY:], neutral.points[_STEADY:])
+    gap = points[:, _STEADY + _PLACE["2.2"], 2] - points[:, _STEADY + _PLACE["2.3"], 2]
+    tracks |= {name: tracks[name] * smoothstep(*_PARTING, gap) for name in _OPENERS}
     angles = frames.angles + _angles(fits[:, :3, :3].swapaxes(1, 2))
     tracks |= dict(zip(("head_yaw", "head_pitch", "head_roll"), angles.T, strict=True))
     return tracks | _eyes(frames.eyes, neutral.eyes, tracks)
@@ -90,24 +102,27 @@ def _shapes(moves: Floats, rest: Floats) -> Tracks:
         for name, (a, b, axis) in _TABLE["units"].items()
     }
     signatures, names = table(RIGS / "signatures.json")["signatures"], _TABLE["channels"]
+    sides = [[*as_pose({name: 1.0})] for name in names]
     basis = np.array(
         [
-            [signatures[name].get(fap.channel, 0) * units[fap.unit] for fap in _FAPS]
-            for name in names
+            [sum(signatures[name].get(fap.channel, 0) for name in own) for fap in _FAPS]
+            for own in sides
         ]
-    )
+    ) * [units[fap.unit] for fap in _FAPS]
     seen = np.column_stack(
         [moves[:, _PLACE[fap.point]] @ fap.axis * _TABLE["faps"][fap.channel] for fap in _FAPS]
     )
     gap = _GAP_WEIGHT * np.array([-(fap.channel in ("FAP04", "FAP05")) for fap in _FAPS])
     basis, seen = (np.column_stack([own, own @ gap]) for own in (basis, seen))
     overlaps, pulls = basis @ basis.T + _RIDGE * np.eye(len(names)), seen @ basis.T - _SPARSENESS
+    for pair in ([*map(names.index, own)] for own in _TABLE["opposed"]):
+        overlaps[pair, pair[::-1]] = _OPPOSITION * np.sqrt(overlaps[pair, pair].prod())
     weights = np.zeros_like(pulls)
     for _ in range(_SWEEPS):
         for index, row in enumerate(overlaps):
             step = (pulls[:, index] - weights @ row) / row[index]
             weights[:, index] = np.clip(weights[:, index] + step, 0, 1)
-    return dict(zip(names, weights.T, strict=True))
+    return {name: track for own, track in zip(sides, weights.T, strict=True) for name in own}
 
 
 def _eyes(eyes: Floats, neutral: Floats, shapes: Tracks) -> Tracks:

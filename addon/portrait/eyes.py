@@ -78,7 +78,7 @@ def eyeball(plane: FacePlane, name: str, ball: Ball) -> Piece:
 
 
 def _square(ball: Ball, size: int) -> Floats:
-    steps = (np.arange(size) + 0.5) * 2 / size - 1
+    steps = np.linspace(-1, 1, size) * (1 - 1 / size)
     return ball.centre + ball.radius * grid(steps, steps)
 
 

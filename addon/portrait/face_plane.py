@@ -72,7 +72,7 @@ class FacePlane:
             found.append(np.vander(steps, 5) @ np.linalg.solve(np.vander(along), points))
         upper, lower = found
         for margin in found:  # Rigging reads a margin by X, so it must not curl back.
-            even = np.linspace(*margin[[0, -1], 0], len(margin))
+            even = np.linspace(margin[0, 0], margin[-1, 0], len(margin))
             margin[:, 0] = 0.9 * np.sort(np.clip(margin[:, 0], even[0], even[-1])) + 0.1 * even
         lower[:, 1] = np.minimum(lower[:, 1], np.interp(lower[:, 0], *upper.T))
         return np.array(found)

@@ -43,7 +43,9 @@ class _Mouth:
         self._white = np.full(3, 250.0) if plane.is_drawn else 0.62 * light + 0.45 * skin
         self._dark = self._red * (0.4 if plane.is_drawn else 0.17)
         if self.gap > _SHOWS_TEETH:
-            inside = plane.colours(np.linspace(*self.margins[:, 4:-4], 12)[2:-2]).reshape(-1, 3)
+            inside = plane.colours(
+                np.linspace(self.margins[0], self.margins[1], 12)[2:-2, 4:-4]
+            ).reshape(-1, 3)
             self._dark = inside[np.argsort(inside @ _LUMINANCE)[len(inside) // 12]]
             self._red = np.maximum(self._red, self._dark)
 

@@ -44,17 +44,20 @@ def test_a_rendered_performance_comes_back_with_its_sides(videos, tmp_path):
     tiles = cv2.imread(str(tmp_path / "sheet.png")).reshape(2, 256, 3, 256, 3).swapaxes(1, 2)
     take = written(tmp_path / "take.mp4", np.repeat(tiles.reshape(6, 256, 256, 3)[:5], 5, axis=0))
     clip = video.capture(take, 0.1, print)
-    _, smile, jaw, blink, turn = (clip.pose(index) for index in range(3, 25, 5))
+    rest, smile, jaw, blink, turn = (clip.pose(index) for index in range(3, 25, 5))
     assert smile["AU12_L"] > smile["AU12_R"] + 0.15 and jaw["AU27"] > 0.3
-    assert min(blink["AU45_L"], blink["AU45_R"]) > 0.5 > jaw["AU45_L"]
-    assert turn["head_yaw"] > 5 and turn["head_roll"] == pytest.approx(8, abs=3)
+    assert blink["AU45_L"] > jaw["AU45_L"] + 0.15 and smile["AU27"] == 0
+    assert turn["head_yaw"] > rest["head_yaw"] + 5
+    assert turn["head_roll"] - rest["head_roll"] == pytest.approx(8, abs=3)
 
 
 def test_a_real_laugh_is_a_smile_and_regions_can_be_chosen(videos, tmp_path):
     frames = [own[..., ::-1] for _, _, own in video.frames_of(videos / "sad_then_happy.mp4")]
     take = written(tmp_path / "take.mp4", frames[::8], fps=3)
     clip = api.perform(api.read(take, capture=True), fps=3)
-    assert clip.track("AU12_L")[42:48].mean() > clip.track("AU12_L")[:15].mean() + 0.3
+    weeping, calm, laughing = (clip.pose(index) for index in (5, 23, 52))
+    assert laughing["AU12_L"] > calm["AU12_L"] + 0.4 and laughing["AU25"] > 0.5 > weeping["AU25"]
+    assert weeping["AU45_L"] > 0.7 > laughing["AU45_L"]
     assert (
         main(["bake", str(take), "--capture", "--regions", "head", "-o", f"{tmp_path}/a.csv"]) == 0
     )

@@ -73,14 +73,14 @@ def _face_the_picture(scene: Scene, character: Character, is_whole: bool, height
     camera, size = of_class(obj.data, Camera), np.ptp(meshes.rest_points(face), axis=0)
     size, facing = size * face.matrix_world.to_scale(), face.matrix_world.to_quaternion()
     camera.type, camera.ortho_scale = "ORTHO", height * character.world_per_mm
-    middle = Vector(transformed(character.to_world, _FACE))
+    middle = Vector(transformed(character.to_world, _FACE).tolist())
     if is_whole:
         render, middle = scene.render, face.matrix_world.translation
         camera.sensor_fit, camera.shift_y = "HORIZONTAL", 0.0
         camera.ortho_scale = max(size[0], size[2] * render.resolution_x / render.resolution_y)
     place = middle + facing @ Vector((0, -2 * size.max(), 0))
     camera.clip_start, camera.clip_end = size.max() * np.array([0.1, 10])
-    obj.matrix_world = Matrix.LocRotScale(place, facing @ Quaternion((1, 0, 0), np.pi / 2), None)
+    obj.matrix_world = Matrix.LocRotScale(place[:], facing @ Quaternion((1, 0, 0), np.pi / 2), None)
 
 
 def shows_face(scene: Scene, character: Character) -> bool:

@@ -1,6 +1,7 @@
 """A portrait's object: a flat picture at first, and a face with depth once it has landmarks."""
 
 from pathlib import Path
+from typing import Any
 
 import bpy
 import numpy as np
@@ -36,9 +37,9 @@ def picture_of(obj: Object) -> NDArray:
     material = next(iter(mesh_of(obj).materials), None)
     image = next(iter(_images(material)), None) if material else None
     if image and image.packed_file:
-        picture = pictures.decoded(bytes(image.packed_file.data))  # type: ignore[arg-type]
+        picture = pictures.decoded(bytes(image.packed_file.data))
     else:
-        picture = image and pictures.read(Path(bpy.path.abspath(image.filepath)))
+        picture = pictures.read(Path(bpy.path.abspath(image.filepath))) if image else None
     if picture is None:
         raise MienError(f"the first material of '{obj.name}' has lost its picture")
     return picture
@@ -99,14 +100,15 @@ def _images(material: Material) -> list[Image]:
 def _material(name: str, picture: NDArray) -> Material:
     """Make a material in the form that Blender's glTF exporter knows as unlit."""
     data, image = pictures.as_png(picture), bpy.data.images.new(name, 1, 1, alpha=True)
-    image.pack(data=data, data_len=len(data))  # type: ignore[arg-type]
+    image.pack(data=data, data_len=len(data))
     image.source, image.filepath_raw = "FILE", f"//textures/{bpy.path.clean_name(name)}.png"
     material = bpy.data.materials.new(name)
     tree = compat.node_tree(material)
     tree.nodes.clear()
     texture = of_class(tree.nodes.new("ShaderNodeTexImage"), ShaderNodeTexImage)
     texture.image, texture.extension, texture.location = image, "EXTEND", (-600, 0)
-    colour, alpha = required(texture.outputs)[:2]
+    outputs: Any = texture.outputs
+    colour, alpha = outputs["Color"], outputs["Alpha"]
     if pictures.has_alpha(picture):
         clear, mix = (
             tree.nodes.new(f"ShaderNode{own}") for own in ("BsdfTransparent", "MixShader")

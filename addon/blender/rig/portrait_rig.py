@@ -78,7 +78,9 @@ def _pixels(
         return placed(given.points)
     if given is not None:
         to_local = np.linalg.inv(np.array(face.matrix_world))
-        own = {name: tuple(transformed(to_local, place)) for name, place in given.items()}
+        own: Landmarks = {
+            name: tuple(transformed(to_local, place)) for name, place in given.items()
+        }
         return landmarks.from_clicks(picture, placed(own))
     if number is None and (rig_data := RigData.load(face)):
         return placed(parse(rig_data.landmarks).points | landmark_empties.dragged(face))
