@@ -96,6 +96,7 @@ RIG = Format("mien_rig", (_add_anchors,))
 SCRIPT_SOUND = Format("mien_script", (_fields_from(number="mien_script"),))
 SCRIPT_TAKE = Format("mien_take")
 SET_ASIDE = Format("mien_set_aside", (_fields_from(),))
+SOURCE = Format("mien_source")
 SKINNING = Format("mien_binding")
 
 # This covers the sidebar's property groups, to which Blender itself adds a new setting's default.

@@ -142,3 +142,17 @@ def test_a_bad_mapping_names_its_line(tmp_path):
     (tmp_path / "a.json").write_text('{"keys": {\n"Grin": "AU12",\n"Wink": "eyeBlinkLef"}}')
     with pytest.raises(MienError, match=r"a\.json:3: key 'Wink': .*did you mean 'eyeBlinkLeft'"):
         key_mapping.read(tmp_path / "a.json")
+
+
+@pytest.mark.parametrize(
+    ("name", "channel"),
+    [
+        ("あ", "viseme_aa"), ("まばたき", "AU45_R"), ("ｳｨﾝｸ２右", "AU45_R"), ("AA_VI_14_U", "viseme_U"),
+        ("blendShape1.AK_25_JawOpen", "jawOpen"), ("Genesis8Male__eCTRLvM", "viseme_PP"),
+        ("facs_ctrl_vOW", "viseme_O"), ("head.eCTRLEyesClosedL", "AU45_L"), ("f_v_18", "viseme_FF"),
+        ("MBP", "viseme_PP"), ("V_Open", "viseme_aa"), ("V_Tight", "AU18"), ("relaxed", "AU12_L"),
+        ("lookUp", "eyeLookUpLeft"),
+    ],
+)  # fmt: skip
+def test_each_family_of_names_is_known(name, channel):
+    assert channel in recognised([name, "眼鏡"]).get(name, {}) and not recognised(["眼鏡"])

@@ -63,6 +63,8 @@ def gltf() -> None:
         our_time = best_time(lambda: api.export_gltf(ours), 2)
         stock_time = best_time(lambda: bpy.ops.export_scene.gltf(filepath=str(stock)), 2)
         sizes = ours.stat().st_size, stock.stat().st_size
+        small = api.export(ours, small=True).size
+        print(f"with --small: {small / sizes[1]:.3f} times that size ({small / 1e6:.1f} MB)")
         lines = {
             f"line {number}": api.say(f"This is line number {number} of the game.")
             for number in range(200)
@@ -75,7 +77,22 @@ def gltf() -> None:
         )
 
 
+def baked_minute() -> None:
+    open_save.new_scene()
+    api.add_head()
+    script = api.parse_fml(
+        "<seq repeat='40'><expr type='joy'/><hdmv yaw='9'/><expr type='fear'/></seq>"
+    )
+    api.bake(script)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "minute.glb")
+        scene = best_time(lambda: api.export(path), 2)
+        clip = best_time(lambda: api.export(path, clips={"minute": script}), 2)
+    print(f"a baked minute from the scene: {scene / clip:.1f} times its script as a clip")
+
+
 if __name__ == "__main__":
     gltf()
+    baked_minute()
     captures()
     shutdown.leave(0)

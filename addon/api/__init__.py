@@ -38,6 +38,7 @@ from ._heads import (
     fapus,
     feature_points,
     fix_mouth,
+    match_keys,
     open_head,
     remove_rig,
     rig,
@@ -48,6 +49,7 @@ from ._heads import (
 )
 from ._output import (
     contact_sheet,
+    export,
     export_gltf,
     render_frames,
     render_video,
@@ -80,6 +82,7 @@ __all__ = [
     "contact_sheet",
     "delete_expression",
     "emotions",
+    "export",
     "export_gltf",
     "expression",
     "faps_to_aus",
@@ -89,6 +92,7 @@ __all__ = [
     "key",
     "load_persona",
     "look_at",
+    "match_keys",
     "mood_in_words",
     "open_head",
     "parse_fml",

@@ -18,6 +18,7 @@ from ..blender.rig import (
     check,
     control_rig,
     correctives,
+    key_matching,
     landmark_empties,
     mouth_repair,
     part_groups,
@@ -68,6 +69,7 @@ def rig(
     overwrite: bool = False,
     add_geometry: bool = False,
     face_number: int | None = None,
+    only_missing: bool = False,
     progress: Progress | None = None,
 ) -> Object:
     """Rig a head, and the other meshes on it. Returns the face.
@@ -76,13 +78,16 @@ def rig(
     is raised. `regions` has `half_distance`, `slope` or `strength` by the name of a feature point,
     a feature, a component or `all`. `add_geometry` subdivides a face that is too coarse to bend.
     `face_number` picks one of a picture's faces, counted from 1 on the left.
+    With `only_missing`, the head's own keys are adopted, and only what they lack is generated.
     """
     given = None
     if isinstance(landmarks, str | PathLike):
         given = _landmarks.read(Path(landmarks))
     elif landmarks is not None:
         given = _landmarks.parse(landmarks)
-    options = _rig.RigOptions(tuple(sets), regions or {}, overwrite, add_geometry, face_number)
+    options = _rig.RigOptions(
+        tuple(sets), regions or {}, overwrite, add_geometry, face_number, only_missing
+    )
     return finish(portrait_rig.rig(face, given, options, warn), progress)
 
 
@@ -114,6 +119,21 @@ def adopt(
         meanings = key_mapping.parse({"keys": dict(mapping or {})})
     view_layer().update()
     return check.unsupported_shapes(_mapping.adopt(current_scene(), character, meanings, warn))
+
+
+class KeyMatches(dict[str, str]):
+    """What each key seems to show. `confidence` has a number from 0 to 1 for each."""
+
+    confidence: dict[str, float]
+
+
+def match_keys(character: Object | None = None) -> KeyMatches:
+    """Recognise a character's own keys by their shapes. Returns a mapping that `adopt` takes."""
+    view_layer().update()
+    found = key_matching.match_keys(_mapping.with_keys(current_scene(), character))
+    matches = KeyMatches({name: own.meaning for name, own in found.items()})
+    matches.confidence = {name: own.confidence for name, own in found.items()}
+    return matches
 
 
 def attach_part(

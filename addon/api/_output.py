@@ -9,11 +9,13 @@ from bpy.types import Action, Object
 from ..blender import settings
 from ..blender.animation import sampling
 from ..blender.common.access import current_scene
-from ..blender.io import gltf, open_save
+from ..blender.io import game_files, open_save
+from ..blender.io.clips import GameOptions
 from ..blender.render import contact_sheet as _contact_sheet
 from ..blender.render import frames as _frames
 from ..blender.render import video
 from ..blender.render.temp_scene import RenderSettings
+from ..errors import MienError
 from ..formats import channel_table, fap
 from ..formats.output_files import atomic_output
 from ..jobs import Progress, finish
@@ -84,6 +86,44 @@ def contact_sheet(
 
 
 @settings.registered()
+def export(
+    path: FilePath,
+    character: Object | None = None,
+    *,
+    clips: Mapping[str, Action | Script] | Iterable[Action] | None = None,
+    own_clips: bool | None = None,
+    profile: str = "used",
+    clamp: bool = False,
+    regions: Iterable[str] | None = None,
+    additive: bool = False,
+    animation_only: bool = False,
+    small: bool = False,
+    engine: str = "any",
+    progress: Progress | None = None,
+) -> game_files.Exported:
+    """Write a .glb, .gltf, .vrm or .fbx with these clips, or else the scene's animation.
+
+    docs/export.md explains the options. The character's `own_clips` go along unless `clips` are
+    given. Returns the number of morph `targets`, and the `size` in bytes.
+    """
+    given: Any = clips
+    if clips is not None and not isinstance(clips, Mapping):
+        given = {action.name: action for action in clips}
+    options = GameOptions(
+        profile,
+        clamp,
+        given,
+        own_clips=clips is None if own_clips is None else own_clips,
+        regions=None if regions is None else tuple(regions),
+        additive=additive,
+        animation_only=animation_only,
+        small=small,
+        engine=engine,
+    )
+    job = game_files.export(current_scene(), found_character(character), Path(path), options, warn)
+    return finish(job, progress)
+
+
 def export_gltf(
     path: FilePath,
     character: Object | None = None,
@@ -93,22 +133,14 @@ def export_gltf(
     clamp: bool = False,
     all_keys: bool = False,
     progress: Progress | None = None,
-) -> gltf.Exported:
-    """Write a .glb or .gltf with these clips, or else the scene's animation, and their sounds.
-
-    `profile` is `used`, `all`, `arkit`, `facs` or `fap`. `clamp` keeps weights within 0 and 1.
-    Returns the number of morph `targets`, and the `size` in bytes.
-    """
-    given: Any = clips
-    named = (
-        given
-        if clips is None or isinstance(clips, Mapping)
-        else {action.name: action for action in given}
-    )
-    options = gltf.GltfOptions("all" if all_keys else profile, clamp, named)
-    return finish(
-        gltf.export(current_scene(), found_character(character), Path(path), options, warn),
-        progress,
+    **options: Any,
+) -> game_files.Exported:
+    """Write a .glb or .gltf, as `export` does."""
+    if Path(path).suffix.lower() not in (".glb", ".gltf"):
+        raise MienError("a glTF file must end in .glb or .gltf", Path(path))
+    profile = "all" if all_keys else profile
+    return export(
+        path, character, clips=clips, profile=profile, clamp=clamp, progress=progress, **options
     )
 
 

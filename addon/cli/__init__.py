@@ -56,4 +56,5 @@ def main(argv: Sequence[str] | None = None) -> int:
                 return _BY_SIGNAL + (_received[0] if _received else signal.SIGINT)
             console.error(str(from_system(error) if isinstance(error, OSError) else error))
             return _BAD_INPUT
-    return _FAILED_CHECK if getattr(options, "strict", False) and console.has_warned else 0
+    is_faulty = console.has_failed or (getattr(options, "strict", False) and console.has_warned)
+    return _FAILED_CHECK if is_faulty else 0

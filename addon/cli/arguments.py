@@ -23,7 +23,9 @@ def parser() -> ArgumentParser:
     rig.add_argument(
         "head", type=Path, nargs="?", metavar="HEAD", help=f"{_HEADS} (default: the built-in head)"
     )
-    _add_outputs(rig, ".blend, .glb, .gltf, .png (a contact sheet) or .json (the landmarks)")
+    _add_outputs(
+        rig, ".blend, .glb, .gltf, .vrm, .fbx, .png (a contact sheet) or .json (the landmarks)"
+    )
     rig.add_argument(
         "--sets",
         default="facs,fap,visemes,arkit",
@@ -45,7 +47,9 @@ def parser() -> ArgumentParser:
         help="scripts, .fap, capture .csv, timings or recordings; in glTF each is a clip",
     )
     _add_outputs(
-        bake, ".blend, .glb, .gltf, .mp4, .png (a contact sheet), ####.png (frames), .fap or .csv"
+        bake,
+        ".blend, .glb, .gltf, .vrm, .fbx, .mp4, .png (a contact sheet), ####.png (frames), .fap or "
+        ".csv, and with {name} in it, a file for each input",
     )
     bake.add_argument(
         "--head",
@@ -70,6 +74,7 @@ def parser() -> ArgumentParser:
     bake.add_argument("--together", action="store_true", help="make one glTF clip of all inputs")
     bake.add_argument("--frames", type=_frames, metavar="FIRST-LAST", help="of a ####.png sequence")
     _add_reading(bake)
+    _add_clips(bake)
 
     for command in (rig, bake):
         command.add_argument(
@@ -95,6 +100,17 @@ def parser() -> ArgumentParser:
             help="the morph targets of a glTF file (default: used)",
         )
         command.add_argument(
+            "--only-missing", action="store_true",
+            help="use the head's own keys, and generate only the shapes that it lacks",
+        )  # fmt: skip
+        command.add_argument(
+            "--small", action="store_true", help="quantise a glTF's targets, to within 0.1 mm"
+        )
+        command.add_argument(
+            "--engine", choices=("any", "godot", "unity", "unreal"), default="any",
+            help="follow this engine's rules in a game file (default: any)",
+        )  # fmt: skip
+        command.add_argument(
             "--clamp", action="store_true", help="keep glTF weights within 0 and 1"
         )
 
@@ -119,6 +135,27 @@ def parser() -> ArgumentParser:
         "--strict", action="store_true", help="exit with 1 if a check fails, or there is a warning"
     )
     return main
+
+
+def _add_clips(bake: ArgumentParser) -> None:
+    clips = bake.add_argument_group("clips for games")
+    clips.add_argument(
+        "--only", type=lambda written: written.split(","), metavar="REGIONS",
+        help="limit the clips to some of mouth,upper,head,eyes",
+    )  # fmt: skip
+    clips.add_argument(
+        "--additive", action="store_true", help="add a clip named rest, to layer the others against"
+    )
+    clips.add_argument(
+        "--animation-only", action="store_true",
+        help="leave out the meshes; the clips fit a character that mien rig wrote",
+    )  # fmt: skip
+    clips.add_argument(
+        "--manifest", type=Path, metavar="FILE", help="list each clip's length, sound and words"
+    )
+    clips.add_argument(
+        "--keep-going", action="store_true", help="report a bad input, skip it, and exit with 1"
+    )
 
 
 def _add_reading(bake: ArgumentParser) -> None:

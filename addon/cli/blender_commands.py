@@ -1,105 +1,147 @@
 """The part of `mien rig`, `mien bake` and `mien check` that runs in Blender."""
 
-import itertools
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
+from bpy.types import Object
+
 from .. import api
+from ..behaviour.performance import Performance
 from ..blender import settings
 from ..blender.animation.bake import BakeOptions, bake_scripts
 from ..blender.animation.scene_performance import PerformOptions
 from ..blender.character.character import Character
 from ..blender.common.access import current_scene, view_layer
-from ..blender.io import gltf, open_save
+from ..blender.io import open_save
+from ..blender.io.clips import GameOptions, perform_clip
 from ..blender.io.exporters import Export
 from ..blender.render import camera_lights, contact_sheet
 from ..blender.render.temp_scene import RenderSettings
 from ..errors import MienError
 from ..formats import suffixes
-from ..jobs import finish
+from ..jobs import Job, finish
 from ..model.events import Inputs
 from ..model.timeline import Script
-from . import outputs
+from ..rigging.choices import DEFAULT_SETS
+from . import batch, outputs
 from .console import Console
 
 
 def rig(options: Namespace, sets: list[str], planned: outputs.Outputs, console: Console) -> None:
-    render = RenderSettings(options.quality, options.size)
-    if options.head:
-        api.open_head(options.head)
-        outputs.refuse_inputs(planned, open_save.files_in_use())
-        with _errors_in(options.head):
-            face = api.rig(
-                None,
-                options.landmarks,
-                sets=sets,
-                add_geometry=options.add_geometry,
-                face_number=options.face,
-                progress=console.progress("rigging"),
-            )
-            _fix_mouth(options, Character.from_object(face, current_scene()))
-    else:
-        open_save.new_scene()
-        face = api.add_head(sets)
+    render, others = RenderSettings(options.quality, options.size), _open(options.head)
+    outputs.refuse_inputs(planned, open_save.files_in_use())
+    with _errors_in(options.head):
+        face = (
+            _rig(options, console, options.landmarks, sets) if options.head else api.add_head(sets)
+        )
+        _fix_mouth(options, Character.from_object(face, current_scene()))
     if options.controls:
         api.add_controls(face)
     character = Character.require(current_scene(), face)
     # A rig is wanted whole, even if its body has an animation that uses none of its keys.
     profile = "all" if options.profile == "used" else options.profile
-    exporting, poses = gltf.GltfOptions(profile, options.clamp), contact_sheet.rig_poses(character)
-    outputs.write(
-        planned, Export(current_scene(), character, exporting, render, poses), None, console
-    )
+    game = replace(_game_options(options, others), profile=profile)
+    if others:  # Of an imported file's clips, none is more than the others.
+        game = replace(game, clips={})
+    export = Export(current_scene(), character, game, render, contact_sheet.rig_poses(character))
+    outputs.write(planned, export, None, options, console)
 
 
 @settings.registered()
 def bake(
     options: Namespace,
-    scripts: list[Script],
+    scripts: dict[str, Script],
     inputs: Inputs,
     persona: api.Persona | None,
     planned: outputs.Outputs,
     console: Console,
 ) -> None:
-    render = RenderSettings(options.quality, options.size)
-    character, scene = _prepare_character(options, console), current_scene()
+    render, others = RenderSettings(options.quality, options.size), _open(options.head)
+    character, scene = prepare_character(options, console), current_scene()
     outputs.refuse_inputs(planned, open_save.files_in_use())
     acting = PerformOptions(None, None, options.constraints, persona, options.seed, inputs)
-    clip, clips = None, None
-    if len(scripts) > 1 and not options.together:
-        clips = dict(zip(_clip_names(options.inputs), scripts, strict=True))
-    if clips is None or not all(exporter.has_clips for exporter in planned.values()):
+    # A lone clip is what the scene plays, with its hand keys, but not with an imported walk.
+    is_lone = len(options.inputs) == 1 or options.together
+    from_scene = is_lone and not (others or options.animation_only or options.additive)
+    whole = [own for path, own in planned.items() if not outputs.is_per_clip(path)]
+    performed, clip = {}, None
+    if not from_scene or options.manifest or len(whole) < len(planned):
+
+        def perform(own: list[Script], count: int) -> Job[Performance]:
+            return perform_clip(scene, character, own, acting, count, console.warn)
+
+        names = batch.clip_names(options.inputs)
+        performed = batch.performed(scripts, names, perform, options, console)
+    if any(from_scene or not exporter.has_clips for exporter in whole):
         baking = BakeOptions(options.inputs[0].stem, performance=acting)
         with _errors_in(options.head):
-            job = bake_scripts(scene, character, scripts, baking, console.warn)
+            job = bake_scripts(scene, character, [*scripts.values()], baking, console.warn)
             clip = finish(job, console.progress("baking")).clip
     scene.frame_set(scene.frame_start)
     if not options.head or options.head.suffix.lower() in suffixes.PICTURES:
         open_save.look_through_camera()
-    exporting = gltf.GltfOptions(options.profile, options.clamp, clips, acting)
-    export = Export(scene, character, exporting, render, frames=options.frames)
-    outputs.write(planned, export, clip, console)
+    game = replace(
+        _game_options(options, others),
+        clips=None if from_scene else performed,
+        performance=acting,
+        regions=options.only,
+        additive=options.additive,
+        animation_only=options.animation_only,
+    )
+    export = Export(scene, character, game, render, frames=options.frames)
+    outputs.write(planned, export, outputs.Played(clip, performed), options, console)
 
 
-def _prepare_character(options: Namespace, console: Console) -> Character:
-    """Open the head, rig it if it has no known keys, and give it a camera and lights."""
-    if options.head:
-        api.open_head(options.head)
-    else:
+def _open(head: Path | None) -> list[Object]:
+    """Open the head's file, and return its objects if it is one that had to be imported."""
+    if head is None:
         open_save.new_scene()
-        api.add_head()
+        return []
+    api.open_head(head)
+    return [] if head.suffix.lower() == ".blend" else [*current_scene().objects]
+
+
+def _game_options(options: Namespace, others: list[Object]) -> GameOptions:
+    return GameOptions(
+        options.profile,
+        options.clamp,
+        own_clips=True,
+        small=options.small,
+        engine=options.engine,
+        others=others,
+    )
+
+
+def _rig(
+    options: Namespace,
+    console: Console,
+    landmarks: Path | None = None,
+    sets: Sequence[str] = DEFAULT_SETS,
+) -> Object:
+    return api.rig(
+        None,
+        landmarks,
+        sets=sets,
+        add_geometry=options.add_geometry,
+        face_number=options.face,
+        only_missing=options.only_missing,
+        progress=console.progress("rigging"),
+    )
+
+
+def prepare_character(options: Namespace, console: Console) -> Character:
+    """Rig the open file's head if it has no known keys, and give it a camera and lights."""
     scene = current_scene()
     with _errors_in(options.head):
+        if not options.head:
+            api.add_head()
         if options.mapping:
             api.adopt(None, options.mapping)
-        elif not Character.all_in(scene):
-            api.rig(
-                add_geometry=options.add_geometry,
-                face_number=options.face,
-                progress=console.progress("rigging"),
-            )
+        if options.only_missing or not Character.all_in(scene):
+            _rig(options, console)
         _fix_mouth(options, Character.require(scene, view_layer().objects.active))
         if options.controls:
             api.add_controls()
@@ -115,16 +157,6 @@ def _prepare_character(options: Namespace, console: Console) -> Character:
 def _fix_mouth(options: Namespace, character: Character) -> None:
     if options.fix_mouth and character.required_rig_data().mouth_lacks:
         api.fix_mouth(character.face)
-
-
-def _clip_names(paths: list[Path]) -> list[str]:
-    """Name each clip after its file, numbering those whose sounds would get the same file name."""
-    names: dict[str, str] = {}
-    for path in paths:
-        tries = (f"{path.stem}_{count}" if count > 1 else path.stem for count in itertools.count(1))
-        name = next(name for name in tries if gltf.file_safe(name).lower() not in names)
-        names[gltf.file_safe(name).lower()] = name
-    return list(names.values())
 
 
 def check(path: Path, console: Console) -> None:

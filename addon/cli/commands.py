@@ -2,23 +2,28 @@
 
 from argparse import Namespace
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from ..audio import models as _models
 from ..behaviour.actor import Actor
-from ..behaviour.performance import check_rate, perform
+from ..behaviour.performance import Performance, check_rate, perform
 from ..errors import MienError
 from ..formats import key_mapping, landmarks, readers, suffixes
 from ..formats.files import require_file
 from ..formats.json_documents import read_document
 from ..formats.library import Library
+from ..formats.output_files import require_writable
 from ..formats.read_context import DEFAULT_FPS
-from ..jobs import finish
+from ..jobs import Job, finish
 from ..model.events import Inputs
+from ..model.expressions import require_clip_regions
+from ..model.persona import nth_seed
 from ..model.sound import Voice
+from ..model.timeline import Script
 from ..resources import PRESETS
 from ..rigging.generate import chosen_sets
-from . import inputs, outputs, summaries
+from . import batch, inputs, outputs, summaries
 from .arguments import parser
 from .console import Console
 
@@ -46,15 +51,21 @@ def rig(options: Namespace, console: Console) -> None:
 
 
 def bake(options: Namespace, console: Console) -> None:
-    given = [*options.inputs, options.head, options.mapping, options.transcript]
-    planned = outputs.plan("bake", options.outputs, given)
+    names = batch.clip_names(options.inputs)
+    present = [path for path in options.inputs if path.exists() or not options.keep_going]
+    given = [*present, options.head, options.mapping, options.transcript]
+    planned = outputs.plan("bake", options.outputs, given, names)
+    if options.manifest:
+        require_writable(options.manifest)
+        outputs.refuse_inputs([options.manifest], [path for path in given if path])
     fps = DEFAULT_FPS if options.fps is None else options.fps
     check_rate(fps)
+    require_clip_regions(options.only or ())
     if options.mapping:
         key_mapping.read(options.mapping)
     events, recordings = inputs.events_and_data(options), list[Path]()
-    scripts = inputs.read_scripts(options, console, recordings)
-    outputs.refuse_inputs(planned, recordings)
+    scripts = inputs.read_scripts(options, names, console, recordings)
+    outputs.refuse_inputs(planned, recordings, names)
     persona = Library().character_or_file(options.character) if options.character else None
     if options.head or any(exporter.write_scene for exporter in planned.values()):
         inputs.require_blender()
@@ -63,8 +74,20 @@ def bake(options: Namespace, console: Console) -> None:
         blender_commands.bake(options, scripts, events, persona, planned, console)
         return
     actor = Actor().overridden(persona, options.seed, options.constraints)
-    job = perform(scripts, actor, fps, events, console.warn)
-    outputs.write(planned, None, finish(job, console.progress("listening")).clip, console)
+
+    def perform_one(own: list[Script], count: int) -> Job[Performance]:
+        heard = events.only_named({name for script in own for name in script.listens_to})
+        return perform(
+            own, replace(actor, seed=nth_seed(actor.seed, count)), fps, heard, console.warn
+        )
+
+    clips, whole = {}, None
+    if options.manifest or options.keep_going or any(map(outputs.is_per_clip, planned)):
+        clips = batch.performed(scripts, names, perform_one, options, console)
+    if not all(map(outputs.is_per_clip, planned)):
+        job = perform([*scripts.values()], actor, fps, events, console.warn)
+        whole = finish(job, console.progress("listening")).clip
+    outputs.write(planned, None, outputs.Played(whole, clips), options, console)
 
 
 def check(options: Namespace, console: Console) -> None:

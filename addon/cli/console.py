@@ -27,7 +27,8 @@ class Console:
             os.fdopen(os.dup(stream), "w", buffering=1, errors="backslashreplace")
             for stream in (_STDOUT, _STDERR)
         )
-        self._bar_is_showing = self.has_warned = False
+        self._bar_is_showing = self.has_warned = self.has_failed = False
+        self._warnings: set[str] = set()
         if not os.environ.get("MIEN_VERBOSE"):
             with open(os.devnull, "w") as nowhere:
                 os.dup2(nowhere.fileno(), _STDOUT)
@@ -53,10 +54,13 @@ class Console:
     def warn(self, message: str) -> None:
         self._end_bar()
         self.has_warned = True
-        print(f"mien: warning: {message}", file=self._err)
+        if message not in self._warnings:
+            self._warnings.add(message)
+            print(f"mien: warning: {message}", file=self._err)
 
     def error(self, message: str) -> None:
         self._end_bar()
+        self.has_failed = True
         print(f"mien: error: {message}", file=self._err)
 
     def progress(self, label: str) -> Callable[[float], None]:

@@ -17,6 +17,7 @@ from ..model.clip import Clip
 from ..model.events import Inputs, make_event, parse_event
 from ..model.sound import Audio
 from ..model.timeline import Script
+from . import batch
 from .console import Console
 
 
@@ -56,8 +57,10 @@ def read_context(
     )
 
 
-def read_scripts(options: Namespace, console: Console, recordings: list[Path]) -> list[Script]:
-    """Read the inputs, and add the recordings that they play to `recordings`."""
+def read_scripts(
+    options: Namespace, names: list[str], console: Console, recordings: list[Path]
+) -> dict[str, Script]:
+    """Read the inputs under these names, and add the recordings that they play to `recordings`."""
     context = replace(
         read_context(recordings, console.progress("watching")), fps=options.fps or DEFAULT_FPS
     )
@@ -74,13 +77,14 @@ def read_scripts(options: Namespace, console: Console, recordings: list[Path]) -
             raise MienError("a transcript goes with exactly one recording", options.transcript)
         given = speech_files.with_words_file(given, options.transcript, console.warn)
     cleanup = Cleanup(options.neutral, options.gain, options.smoothing)
-    scripts, captured = [], tuple(options.regions.split(",")) if options.capture else None
-    for path in options.inputs:
-        recording = _with_own_words(path, given, console.warn)
-        scripts.append(
-            readers.read(path, context, readers.ReadOptions(recording, cleanup, captured))
-        )
-    for message in (message for script in scripts for message in script.warnings):
+    scripts, captured = {}, tuple(options.regions.split(",")) if options.capture else None
+    for name, path in zip(names, options.inputs, strict=True):
+        with batch.skipping(options.keep_going, console):
+            recording = _with_own_words(path, given, console.warn)
+            reading = readers.ReadOptions(recording, cleanup, captured)
+            scripts[name] = readers.read(path, context, reading)
+    batch.require_any(scripts)
+    for message in (message for script in scripts.values() for message in script.warnings):
         console.warn(message)
     return scripts
 

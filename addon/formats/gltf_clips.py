@@ -1,6 +1,6 @@
 """Adds named clips to a glTF file, each with its morph weights and nodes together, and few keys."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ _Y_UP = np.array([[1, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1.0]])
 
 
 def add(document: Document, motions: Sequence[Motion]) -> None:
-    """Add the clips.
+    """Add clips that go together.
 
     Each gets every channel that any has, so that none inherits the last one's pose.
     """
@@ -27,33 +27,36 @@ def add(document: Document, motions: Sequence[Motion]) -> None:
         for node, path, values, tolerance in _channels(document, motion, moved):
             kept = polyline_corners(values, tolerance)
             channels.append({"sampler": len(samplers), "target": {"node": node, "path": path}})
-            width = 1 if path == "weights" else values.shape[1]
-            samplers.append(
-                {
-                    "input": document.accessor(motion.times[kept], 1),
-                    "output": document.accessor(values[kept], width),
-                }
-            )
+            rows = values[kept].reshape(-1, 1 if path == "weights" else values.shape[1])
+            times = document.add(motion.times[kept, None].astype("<f4"), has_range=True)
+            samplers.append({"input": times, "output": document.add(rows.astype("<f4"))})
         if channels:
             clip = {"name": motion.name, "channels": channels, "samplers": samplers}
             document.json.setdefault("animations", []).append(clip)
 
 
+def pose_joints(document: Document, bases: Mapping[str, Floats]) -> None:
+    """Give joints the pose that they keep when no clip moves them. Clips must be added first."""
+    for index in _joints(document):
+        if (node := document.json["nodes"][index]).get("name") in bases:
+            posed = _parts((_matrix(node) @ bases[node["name"]])[None])
+            node |= {path: values[0].tolist() for path, values in posed.items()}
+
+
+def _joints(document: Document) -> set[int]:
+    return {joint for skin in document.json.get("skins", ()) for joint in skin["joints"]}
+
+
 def _channels(
     document: Document, motion: Motion, moved: set[str]
 ) -> Iterator[tuple[int, str, Floats, float]]:
-    joints = {joint for skin in document.json.get("skins", ()) for joint in skin["joints"]}
-    still = np.broadcast_to(np.eye(4), (len(motion.times), 4, 4))
+    joints, still = _joints(document), np.broadcast_to(np.eye(4), (len(motion.times), 4, 4))
     for index, node in enumerate(document.json["nodes"]):
         name = node.get("name", "")
-        if "mesh" in node and (keys := target_names(document.json["meshes"][node["mesh"]])):
-            own = motion.weights.get(name, {})
-            yield (
-                index,
-                "weights",
-                np.column_stack([own.get(key, 0 * motion.times) for key in keys]),
-                _WEIGHT_TOLERANCE,
-            )
+        keys = target_names(document.meshes[node["mesh"]]) if "mesh" in node else []
+        if keys and (own := motion.weights.get(name)):
+            weights = np.column_stack([own.get(key, 0 * motion.times) for key in keys])
+            yield index, "weights", weights, _WEIGHT_TOLERANCE
         if name in moved and "skin" not in node:
             change = (
                 motion.bones.get(name, still)

@@ -1,8 +1,8 @@
-"""A .glb or .gltf file that Blender's exporter wrote, opened to be added to and made smaller."""
+"""A .glb, .gltf or .vrm file, opened to be added to and made smaller."""
 
 import json
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -10,18 +10,22 @@ from urllib.parse import unquote
 import numpy as np
 from numpy.typing import NDArray
 
+Json = dict[str, Any]
+
 # These are glTF's numbers for its component types.
-_UNSIGNED_BYTE, _UNSIGNED_SHORT, _UNSIGNED_INT, _FLOAT = 5121, 5123, 5125, 5126
-_INDICES = {_UNSIGNED_BYTE: "u1", _UNSIGNED_SHORT: "<u2", _UNSIGNED_INT: "<u4"}
-_KINDS = {1: "SCALAR", 3: "VEC3", 4: "VEC4"}
-_MIN_NORMAL_CHANGE = 0.012  # A normal that turns by fewer radians than this shades the same.
+_TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
+_CODES = {np.dtype(kind): code for code, kind in _TYPES.items()}
+_KINDS = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
+_WIDTHS = {kind: width for width, kind in _KINDS.items()}
 
 
-def target_names(mesh: dict[str, Any]) -> list[str]:
-    return mesh.get("extras", {}).get("targetNames", [])
+def target_names(mesh: Json) -> list[str]:
+    """Return the names of a mesh's morph targets. VRM 0.x keeps them on its primitives."""
+    holders = (own.get("extras") or {} for own in (mesh, *mesh["primitives"]))
+    return next(filter(None, (own.get("targetNames") for own in holders)), [])
 
 
-def read_gltf(path: Path) -> tuple[dict[str, Any], bytes | None]:
+def read_gltf(path: Path) -> tuple[Json, bytes | None]:
     """Return a file's JSON, and the buffer that follows it if the file is binary."""
     if (stored := path.read_bytes())[:4] != b"glTF":
         return json.loads(stored), None
@@ -29,98 +33,118 @@ def read_gltf(path: Path) -> tuple[dict[str, Any], bytes | None]:
     return json.loads(stored[20 : 20 + size]), stored[28 + size :]
 
 
+def as_glb(document: Json, buffer: bytes) -> bytes:
+    text = json.dumps(document, separators=(",", ":")).encode()
+    text += b" " * (-len(text) % 4)
+    chunks = struct.pack("<I4s", len(text), b"JSON") + text
+    chunks += struct.pack("<I4s", len(buffer), b"BIN") + buffer
+    return struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks
+
+
 class Document:
     def __init__(self, path: Path) -> None:
-        self._path, (self.json, buffer) = path, read_gltf(path)
+        self.path, (self.json, buffer) = path, read_gltf(path)
         self._is_binary = buffer is not None
         if buffer is None:
             buffer = self._buffer_file().read_bytes()
-        views = self.json["bufferViews"]
         self._views = [
             buffer[(offset := view.get("byteOffset", 0)) : offset + view["byteLength"]]
-            for view in views
+            for view in self.json["bufferViews"]
         ]
 
     @property
+    def meshes(self) -> list[Json]:
+        return self.json.get("meshes", [])
+
+    @property
     def targets(self) -> set[str]:
-        return {name for mesh in self.json.get("meshes", ()) for name in target_names(mesh)}
+        return {name for mesh in self.meshes for name in target_names(mesh)}
 
-    def accessor(self, values: NDArray, width: int) -> int:
-        flat = values.astype("<f4").ravel()
-        accessor = {
-            "bufferView": self._view(flat),
-            "componentType": _FLOAT,
-            "count": len(flat) // width,
-            "type": _KINDS[width],
+    def use_extension(self, name: str) -> None:
+        for kind in ("extensionsUsed", "extensionsRequired"):
+            self.json[kind] = [*dict.fromkeys([*self.json.get(kind, ()), name])]
+
+    def read(self, index: int) -> NDArray:
+        """Return an accessor's rows, with any that are normalised as floats."""
+        accessor = self.json["accessors"][index]
+        kind, width = np.dtype(_TYPES[accessor["componentType"]]), _WIDTHS[accessor["type"]]
+        rows = np.zeros((accessor["count"], width), kind)
+        if "bufferView" in accessor:
+            rows[:] = self._rows(accessor, kind, rows.shape)
+        if sparse := accessor.get("sparse"):
+            places, count = sparse["indices"], sparse["count"]
+            changed = self._rows(places, np.dtype(_TYPES[places["componentType"]]), (count, 1))
+            rows[changed[:, 0]] = self._rows(sparse["values"], kind, (count, width))
+        return rows / np.iinfo(kind).max if accessor.get("normalized") else rows
+
+    def add(self, rows: NDArray, has_range: bool = False) -> int:
+        """Add an accessor that has these rows, and return its index."""
+        return self._accessor(rows, has_range, {"bufferView": self._view(rows)})
+
+    def add_sparse(self, rows: NDArray, has_range: bool = False) -> int:
+        """Add an accessor that stores only the rows that are not zero. Integers are normalised."""
+        kept = np.flatnonzero(rows.any(axis=1)).astype("<u2" if len(rows) < 2**16 else "<u4")
+        kept = kept if len(kept) else np.zeros(1, kept.dtype)  # Some engines trip on an empty one.
+        sparse = {
+            "count": len(kept),
+            "indices": {"bufferView": self._view(kept), "componentType": _CODES[kept.dtype]},
+            "values": {"bufferView": self._view(rows[kept])},
         }
-        if values.ndim == 1:  # An accessor of times must state its range.
-            accessor |= {"min": [float(flat[0])], "max": [float(flat[-1])]}
-        self.json["accessors"].append(accessor)
-        return len(self.json["accessors"]) - 1
+        normalised = {"normalized": True} if rows.dtype.kind == "i" else {}
+        return self._accessor(rows, has_range, {"sparse": sparse, **normalised})
 
-    def thin_normals(self) -> None:
-        """Drop the tiny changes of normals that rounding leaves in the sparse targets."""
-        primitives = (
-            primitive for mesh in self.json.get("meshes", ()) for primitive in mesh["primitives"]
-        )
-        targets = (target for primitive in primitives for target in primitive.get("targets", ()))
-        for index in {target["NORMAL"] for target in targets if "NORMAL" in target}:
-            changes = self._vectors(accessor := self.json["accessors"][index])
-            rows = np.flatnonzero(np.linalg.norm(changes, axis=1) > _MIN_NORMAL_CHANGE)
-            rows = rows if len(rows) else np.zeros(1, int)  # Some engines trip on an empty target.
-            kind = _UNSIGNED_SHORT if len(changes) < 2**16 else _UNSIGNED_INT
-            for name in ("bufferView", "byteOffset", "min", "max"):
-                accessor.pop(name, None)
-            accessor["sparse"] = {
-                "count": len(rows),
-                "indices": {
-                    "bufferView": self._view(rows.astype(_INDICES[kind])),
-                    "componentType": kind,
-                },
-                "values": {"bufferView": self._view(changes[rows])},
-            }
-
-    def save(self, name_side_files: Callable[[dict[str, Any]], None]) -> None:
+    def save(self, name_side_files: Callable[[Json], None] = lambda document: None) -> None:
         """Write the file. `name_side_files` is called once all that goes beside it is written."""
-        for node in (node for node in self.json["nodes"] if "mesh" in node):
-            # The exporter has named the mesh after its temporary copy.
-            self.json["meshes"][node["mesh"]]["name"] = node["name"]
+        self._drop_unused_accessors()
         buffer = self._packed()
         if not self._is_binary:
             self._buffer_file().write_bytes(buffer)
         name_side_files(self.json)
-        text = json.dumps(self.json, separators=(",", ":")).encode()
-        if not self._is_binary:
-            self._path.write_bytes(text)
-            return
-        text += b" " * (-len(text) % 4)
-        chunks = struct.pack("<I4s", len(text), b"JSON") + text
-        chunks += struct.pack("<I4s", len(buffer), b"BIN") + buffer
-        self._path.write_bytes(struct.pack("<4sII", b"glTF", 2, 12 + len(chunks)) + chunks)
+        if self._is_binary:
+            self.path.write_bytes(as_glb(self.json, buffer))
+        else:
+            self.path.write_text(json.dumps(self.json, separators=(",", ":")), encoding="ascii")
 
     def _buffer_file(self) -> Path:
-        return self._path.with_name(unquote(self.json["buffers"][0]["uri"]))
+        return self.path.with_name(unquote(self.json["buffers"][0]["uri"]))
+
+    def _rows(self, holder: Json, kind: np.dtype, shape: tuple[int, ...]) -> NDArray:
+        view = self.json["bufferViews"][holder["bufferView"]]
+        strides = view.get("byteStride", kind.itemsize * shape[1]), kind.itemsize
+        content = self._views[holder["bufferView"]]
+        return np.ndarray(shape, kind, content, holder.get("byteOffset", 0), strides)
 
     def _view(self, values: NDArray) -> int:
         self._views.append(values.tobytes())
         self.json["bufferViews"].append({"buffer": 0, "byteLength": values.nbytes})
         return len(self._views) - 1
 
-    def _vectors(self, accessor: dict[str, Any]) -> NDArray:
-        def read(holder: dict[str, Any], kind: str, count: int) -> NDArray:
-            return np.frombuffer(
-                self._views[holder["bufferView"]], kind, count, holder.get("byteOffset", 0)
-            )
+    def _accessor(self, rows: NDArray, has_range: bool, storage: Json) -> int:
+        accessor = {"componentType": _CODES[rows.dtype], "count": len(rows), **storage}
+        if has_range:
+            accessor |= {"min": rows.min(axis=0).tolist(), "max": rows.max(axis=0).tolist()}
+        self.json["accessors"].append(accessor | {"type": _KINDS[rows.shape[1]]})
+        return len(self.json["accessors"]) - 1
 
-        vectors = np.zeros((accessor["count"], 3), "<f4")
-        if "bufferView" in accessor:
-            vectors[:] = read(accessor, "<f4", vectors.size).reshape(-1, 3)
-        if sparse := accessor.get("sparse"):
-            rows = read(
-                sparse["indices"], _INDICES[sparse["indices"]["componentType"]], sparse["count"]
-            )
-            vectors[rows] = read(sparse["values"], "<f4", 3 * len(rows)).reshape(-1, 3)
-        return vectors
+    def _accessor_uses(self) -> Iterator[tuple[Json, str]]:
+        for primitive in (own for mesh in self.meshes for own in mesh["primitives"]):
+            for holder in (primitive["attributes"], *primitive.get("targets", ())):
+                yield from ((holder, name) for name in holder)
+            yield primitive, "indices"
+        yield from ((skin, "inverseBindMatrices") for skin in self.json.get("skins", ()))
+        for sampler in (
+            own for clip in self.json.get("animations", ()) for own in clip["samplers"]
+        ):
+            yield from ((sampler, "input"), (sampler, "output"))
+
+    def _drop_unused_accessors(self) -> None:
+        # Two primitives may hold the very same dictionary, which must be renumbered only once.
+        uses = {(id(own), name): own for own, name in self._accessor_uses() if name in own}
+        used = sorted({own[name] for (_, name), own in uses.items()})
+        numbers = {old: new for new, old in enumerate(used)}
+        for (_, name), own in uses.items():
+            own[name] = numbers[own[name]]
+        self.json["accessors"] = [self.json["accessors"][old] for old in used]
 
     def _packed(self) -> bytes:
         """Return one buffer of the views that are still in use, sharing those that are alike."""
@@ -131,13 +155,15 @@ class Document:
             if "sparse" in accessor
             for part in ("indices", "values")
         )
-        views: list[dict[str, Any]] = []
+        views: list[Json] = []
         buffer, placed = bytearray(), dict[tuple[bytes, Any], int]()
+        vertices = {own[name] for own, name in self._accessor_uses() if name.isupper()}
+        of_vertices = {accessors[index].get("bufferView") for index in vertices}
         for holder in (*accessors, *sparse, *self.json.get("images", ())):
             if (index := holder.get("bufferView")) is not None:
                 view, content = self.json["bufferViews"][index], self._views[index]
-                # A view of vertices serves one accessor, unless it states a stride.
-                key = content, view.get("target") and id(holder)
+                # Vertices and indices may not share a view with any other kind of data.
+                key = content, (view.get("target") or index in of_vertices) and index + 1
                 if key not in placed:
                     placed[key] = len(views)
                     views.append(view | {"byteOffset": len(buffer)})

@@ -18,7 +18,12 @@ _ENTRY = "mien_files"
 
 
 def settle(
-    document: dict[str, Any], scratch: Path, final: Path, inputs: Collection[Path], warn: Warn
+    document: dict[str, Any],
+    scratch: Path,
+    final: Path,
+    inputs: Collection[Path],
+    warn: Warn,
+    renamed: dict[str, str],
 ) -> None:
     """Rename the files beside `scratch` for their move to `final`, and note them in `document`."""
     own = _own_files(final)
@@ -34,6 +39,7 @@ def settle(
         if name != file.name:
             cause = f"this file is in use or is not Mien's to replace, so {name} is written instead"
             warn(located(cause, final.parent / file.name))
+            renamed[file.name] = name
             file.rename(file.with_name(name))
             for link in (link for link in links if unquote(link["uri"]) == file.name):
                 link["uri"] = quote(name)

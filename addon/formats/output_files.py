@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -50,6 +51,10 @@ def _scratch_folder(path: Path) -> Iterator[Path]:
             shutil.rmtree(scratch, ignore_errors=True)
     except OSError as error:
         raise MienError(f"cannot be written: {error.strerror or error}", path) from error
+
+
+def file_safe(name: str) -> str:
+    return re.sub(r"[^\w-]+", "_", name)
 
 
 def is_among(path: Path, others: Iterable[Path]) -> bool:

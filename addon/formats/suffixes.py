@@ -10,5 +10,6 @@ AUDIO = (
 
 
 VIDEO = (".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi")
+GAME_FILES = (".glb", ".gltf", ".vrm", ".fbx")
 PICTURES = (".png", ".jpg", ".jpeg", ".webp")
-HEADS = (".blend", ".glb", ".gltf", ".vrm", ".fbx", ".obj", *PICTURES)
+HEADS = (".blend", *GAME_FILES, ".obj", *PICTURES)

@@ -132,6 +132,10 @@ class Binding:
             angles["head"] = [*map(_eased_down, angles["head"])]
         return angles
 
+    def has_key(self, channel: str) -> bool:
+        """Say whether a key shows this channel or a known equivalent, and not a mere imitation."""
+        return self._route(channel) is not None
+
     def unsupported(self, channels: Iterable[str]) -> list[str]:
         """Return those of these channels that nothing on this character can show."""
         axes = [axis for bone in self._bones for axis in self._axes(bone)]

@@ -1,6 +1,6 @@
 """Expressions by name, for part of the face, and mirrored."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from ..errors import MienError, unknown
 from .channels import GAZE, HEAD, RANGES, Pose
@@ -30,6 +30,8 @@ REGIONS = {
     "brows": _channels_of("Brows"),
     "lids": _channels_of("Eyes"),
 }
+_EYE_FAPS = ("FAP23", "FAP24", "FAP25", "FAP26")
+CLIP_REGIONS = ("mouth", "upper", "head", "eyes")  # A game's clip can be limited to these.
 _REGION_ALIASES = {"all": "face", "upper": "eyes", "lower": "mouth", "lips": "mouth"}
 
 
@@ -49,6 +51,25 @@ def region_name(written: str) -> str:
     if (name := _REGION_ALIASES.get(written.lower(), written.lower())) not in REGIONS:
         raise MienError(unknown("region", written, REGIONS))
     return name
+
+
+def require_clip_regions(names: Iterable[str]) -> None:
+    for name in (name for name in names if name not in CLIP_REGIONS):
+        raise MienError(unknown("region", name, CLIP_REGIONS))
+
+
+def clip_region(pose: Pose) -> str:
+    """Return which of `CLIP_REGIONS` a pose is mostly in."""
+    channel = max(pose, key=lambda name: abs(pose[name]))
+    if channel in GAZE or channel.startswith("eyeLook") or channel in _EYE_FAPS:
+        return "eyes"
+    return (
+        "mouth"
+        if channel in REGIONS["mouth"]
+        else "upper"
+        if channel in REGIONS["eyes"]
+        else "head"
+    )
 
 
 def limit_to_region(pose: Pose, region: str) -> Pose:

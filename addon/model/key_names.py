@@ -1,6 +1,7 @@
-"""What a key does, going by its name: ARKit, Oculus, VRoid, VRM, Character Creator or FACS."""
+"""What a key does, going by its name in one of the well-known families."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 
@@ -33,7 +34,7 @@ def recognised(names: Iterable[str]) -> KeyMap:
 
 
 def _letters(name: str) -> str:
-    return re.sub("[^a-z0-9]", "", name.lower())
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).lower())
 
 
 @lru_cache(maxsize=4096)
@@ -43,7 +44,7 @@ def _meaning(name: str) -> tuple[Pose, str] | None:
     """
     if name in OWN_KEYS:
         return OWN_KEYS[name], ""
-    starts = [0, *(found.end() for found in re.finditer("[^A-Za-z0-9]+", name))]
+    starts = [0, *(found.end() for found in re.finditer(r"[\W_]+", name))]
     for start in starts:
         tail = _letters(name[start:])
         follows_namespace = not start or name[start - 1] in ".:|"
@@ -85,9 +86,12 @@ def _spellings() -> dict[str, tuple[Pose, str]]:
                 known[_letters(stem)] = as_pose({shape.name: 1.0}), ""
             for side, channel in enumerate(shape.channels if shape.sided else []):
                 known |= dict.fromkeys(_with_side(stem, side), ({channel: 1.0}, ""))
-    for viseme in VISEMES:
+    for number, viseme in enumerate(VISEMES, 1):
         sound = viseme.removeprefix("viseme_").lower()
-        known |= dict.fromkeys((sound, f"v{sound}"), ({viseme: 1.0}, ""))
+        known |= dict.fromkeys((sound, f"v{sound}", f"aavi{number:02}{sound}"), ({viseme: 1.0}, ""))
+    for channel, sounds in names["daz"].items():
+        spellings = (prefix + sound for prefix in ("ectrlv", "facsctrlv") for sound in sounds)
+        known |= dict.fromkeys(map(_letters, spellings), ({channel: 1.0}, ""))
     for channel, spellings in names["plain"].items():
         known |= dict.fromkeys(map(_letters, spellings), ({channel: 1.0}, ""))
     for name, pose in names["poses"].items():

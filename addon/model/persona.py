@@ -140,3 +140,8 @@ def _validated(given: Any, kind: str, known: Mapping[str, Allowed]) -> dict[str,
             limits = f"between {allowed[0]:g} and {allowed[1]:g}"
             raise BadEntry(f"{written} must be a number {limits}, not {quoted(value)}", token)
     return checked
+
+
+def nth_seed(seed: int, count: int) -> int:
+    """Give each clip of a batch a seed of its own, or every line would blink at the same moment."""
+    return (seed + count) % (MAX_SEED + 1) if count else seed

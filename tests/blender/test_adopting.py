@@ -104,3 +104,27 @@ def test_loose_meshes_belong_to_the_face_that_they_lie_in(avatar):
     tooth = bpy.context.object
     groups = [set(character.meshes) for character in Character.all_in(bpy.context.scene)]
     assert groups == [{avatar, tooth}, {twin}]
+
+
+def test_scrambled_keys_are_recognised_by_their_shapes(shared, registered):
+    api.open_head(shared / "heads/valid_black_f1/Black_F_1_Casual.glb")
+    face = bpy.context.view_layer.objects.active = bpy.data.objects["H_DDS_HighRes"]
+    matches = api.match_keys(face)
+    assert matches["h_expressions.LeyeClose_h"] == "eyeBlinkLeft"
+    assert matches["h_teeth.t_MouthOpen_h"] == matches["h_expressions.MouthOpen_h"]
+    assert matches.confidence["h_expressions.ReyeClose_h"] > 0.6
+    bpy.ops.mien.match_keys()
+    rest = vertices(face)
+    bpy.ops.mien.preview_key(name="h_expressions.LeyeClose_h")
+    shown = vertices(face)
+    bpy.ops.mien.preview_key(name="h_expressions.LeyeClose_h")
+    api.pose({"AU45_L": 1})
+    assert lengths(shown - rest).max() > 0.005 and vertices(face) == pytest.approx(shown, abs=1e-5)
+
+
+def test_only_the_shapes_that_a_character_lacks_are_generated(shared):
+    api.open_head(shared / "heads/godette/godette.vrm")
+    blocks = meshes.key_blocks(api.rig(sets=["facs", "visemes"], only_missing=True))
+    assert {"viseme_PP", "AU12_L"} <= blocks.keys() and not {"viseme_U", "AU45_L"} & blocks.keys()
+    api.pose({"viseme_U": 1, "AU45_L": 1, "AU12_L": 1}, constraints=False)
+    assert [blocks[name].value for name in ("uu", "blink_left", "AU12_L")] == [1, 1, 1]

@@ -41,15 +41,20 @@ def all_points(frame):
     return np.vstack([vertices(obj) for obj in bpy.context.scene.objects if obj.type == "MESH"])
 
 
-def strayed(path, expected):
-    """The farthest that three.js puts a vertex from Blender's, given by clip and frame."""
-    if not shutil.which("node") or not (ROOT / "node_modules" / "three").is_dir():
+def in_three(path, moments, *clip_file):
+    if not shutil.which("node") or not (ROOT / "node_modules" / "@pixiv").is_dir():
         assert not os.environ.get("MIEN_REQUIRE_VALIDATOR")
-        pytest.skip("needs node and `npm install --no-save gltf-validator three`")
-    moments = json.dumps([(clip, (frame - 1) / 24) for clip, frame in expected])
-    report = json.loads(
-        subprocess.check_output(["node", Path(__file__).with_name("play_gltf.mjs"), path, moments])
+        pytest.skip("needs node and `npm install --no-save gltf-validator three @pixiv/three-vrm`")
+    times = json.dumps([(clip, (frame - 1) / 24) for clip, frame in moments])
+    script = Path(__file__).with_name("play_gltf.mjs")
+    return json.loads(
+        subprocess.check_output(["node", script, path, times, *clip_file]).splitlines()[-1]
     )
+
+
+def strayed(path, expected, *clip_file, scale=1):
+    """The farthest that three.js puts a vertex from Blender's, given by clip and frame."""
+    report = in_three(path, expected, *clip_file)
     assert report["issues"]["numErrors"] == 0, report["issues"]["messages"][:5]
     farthest = 0
     for points, played in zip(expected.values(), report["poses"], strict=True):
@@ -57,7 +62,7 @@ def strayed(path, expected):
         for index, point in enumerate(points.tolist()):
             tree.insert(point, index)
         tree.balance()
-        farthest = max(farthest, *(tree.find(point)[2] for point in played))
+        farthest = max(farthest, *(tree.find(point)[2] for point in np.array(played) * scale))
     return farthest
 
 

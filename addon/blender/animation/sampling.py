@@ -120,11 +120,11 @@ def scene_clip(scene: Scene, character: Character, warn: Warn) -> Job[Clip]:
 
 def action_motion(scene: Scene, character: Character, action: Action) -> Job[Motion]:
     """Return what one action does by itself, over its own frames."""
-    cast = {owner: baked_actions.action_and_slot_for(owner, action) for owner in _owners(character)}
+    cast = {owner: baked_actions.action_and_slot_for(owner, action) for owner in owners(character)}
     if not any(own for own, _ in cast.values()):
         raise MienError(f"the action '{action.name}' does not animate this character")
     first, last = (round(end) for end in action.frame_range[:])
-    with _playing_only(character, cast):
+    with playing_only(character, cast):
         return (yield from scene_motion(scene, character, range(first, last + 1)))
 
 
@@ -141,7 +141,7 @@ def clip_motion(scene: Scene, character: Character, clip: Clip, start: int) -> J
             if target.in_use:
                 target.set(index)
 
-    with _playing_only(character, dict.fromkeys(_owners(character), (None, None))):
+    with playing_only(character, dict.fromkeys(owners(character), (None, None))):
         frames = range(start, start + len(clip.times))
         evaluated = yield from scene_motion(scene, character, frames, pose)
     # The body's standing pose is no part of the clip, or the clip could not play over a walk.
@@ -155,7 +155,7 @@ def clip_motion(scene: Scene, character: Character, clip: Clip, start: int) -> J
 
 def playing_name(character: Character) -> str | None:
     """Return a name for the animation that the character has in the scene, if it has any."""
-    for owner in _owners(character):
+    for owner in owners(character):
         if animation := owner.animation_data:
             strips = [strip for track in animation.nla_tracks for strip in track.strips]
             actions = [baked_actions.assigned_bake(owner), animation.action]
@@ -165,7 +165,7 @@ def playing_name(character: Character) -> str | None:
     return None
 
 
-def _owners(character: Character) -> list[Animated]:
+def owners(character: Character) -> list[Animated]:
     keys = map(shape_keys_of, (character.face, *character.meshes))
     controls = character.controls.object if character.controls else None
     every = dict.fromkeys([controls, *keys, character.armature])
@@ -173,7 +173,7 @@ def _owners(character: Character) -> list[Animated]:
 
 
 def _has_drivers_or_constraints(character: Character) -> bool:
-    animations = (owner.animation_data for owner in _owners(character))
+    animations = (owner.animation_data for owner in owners(character))
     bones = pose_bones(character.armature) if character.armature else ()
     has_drivers = any(len(animation.drivers) for animation in animations if animation)
     return has_drivers or any(len(bone.constraints) for bone in bones)
@@ -195,7 +195,7 @@ def _posed(things: Sequence[Object | PoseBone], matrices: Floats) -> dict[str, F
 
 
 @contextmanager
-def _playing_only(
+def playing_only(
     character: Character, cast: dict[Animated, tuple[Action | None, Any]]
 ) -> Iterator[None]:
     """Have each owner play just this action and slot from a neutral face, and then put all back."""

@@ -29,6 +29,16 @@ def key_names(obj: Object) -> list[str]:
     return keys.key_blocks.keys()[1:] if keys and not stored.SET_ASIDE.is_on(obj) else []
 
 
+def known_keys(obj: Object, names: list[str]) -> KeyMap:
+    """Return what these keys show, by their names or else by the tables of their VRM file."""
+    found = recognised(names)
+    if stored.SOURCE.is_on(obj.data):
+        listed = key_mapping.parse({"keys": stored.SOURCE.load(obj.data)["keys"]})
+        free = (name for name in names if name in listed and listed[name] not in found.values())
+        return {name: listed[name] for name in free} | found
+    return found
+
+
 def reaches_head(mesh: Object, armature: Object | None, head: Bone | None) -> bool:
     """Say whether a mesh is near the head.
 
@@ -56,8 +66,9 @@ def key_map(objects: list[Object]) -> KeyMap:
     # Beside a generated rig, a key called "Blink" is the user's to animate.
     if not any(map(RigData.is_on, objects)):
         covered = list(found.values())
-        for own in names:
-            found |= {name: pose for name, pose in recognised(own).items() if pose not in covered}
+        for obj, own in zip(objects, names, strict=True):
+            known = known_keys(obj, own)
+            found |= {name: pose for name, pose in known.items() if pose not in covered}
     chosen = {name: pose for obj in objects for name, pose in stored_mapping(obj).items()}
     # A key that the user has adopted takes over from a generated one with the same job.
     found = {name: pose for name, pose in found.items() if pose not in chosen.values()} | chosen

@@ -250,3 +250,10 @@ def stereo_mixdown(scene: Scene, rate: int) -> dict[str, Any]:
     operator: Any = bpy.ops.sound.mixdown
     takes_them = "mixrate" in operator.get_rna_type().properties
     return {"mixrate": rate, "channels": "STEREO"} if takes_them else {}
+
+
+def png_beside_webp(is_wanted: bool) -> dict[str, Any]:
+    """Return the glTF exporter's setting for that, under the name that it has here."""
+    operator: Any = bpy.ops.export_scene.gltf
+    names = ("export_image_webp_fallback", "export_compressed_images_fallback")
+    return {name: is_wanted for name in names if name in operator.get_rna_type().properties}

@@ -94,6 +94,7 @@ RIG = StoredProperty(migrations.RIG)
 SCRIPT_SOUND = StoredProperty(migrations.SCRIPT_SOUND, "mien_script")
 SCRIPT_TAKE = StoredProperty(migrations.SCRIPT_TAKE)
 SET_ASIDE = StoredProperty(migrations.SET_ASIDE, "mien_set_aside")
+SOURCE = StoredProperty(migrations.SOURCE)
 SKINNING = StoredProperty(migrations.SKINNING)
 # JSON cannot point to a data-block, so these pointers stand beside MIRROR and ORIGINAL.
 HALF_MESH, ORIGINAL_MESH = "mien_half_mesh", "mien_original_mesh"

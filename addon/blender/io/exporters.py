@@ -4,12 +4,12 @@ The command checks its outputs before it loads Blender, so each exporter imports
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...errors import Warn
-from ...formats import channel_table, fap
+from ...formats import channel_table, fap, suffixes
 from ...formats.json_documents import write_document
 from ...jobs import Job
 from ...model.channels import Pose
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from ..character.character import Character
     from ..render.temp_scene import RenderSettings
-    from .gltf import GltfOptions
+    from .clips import GameOptions
 
 
 @dataclass(frozen=True)
@@ -29,11 +29,12 @@ class Export:
 
     scene: "Scene"
     character: "Character"
-    gltf: "GltfOptions"
+    game: "GameOptions"
     render: "RenderSettings"
     poses: Mapping[str, Pose] | None = None
     frames: Sequence[int] | None = None
     final_path: Path | None = None  # The file goes here once every output has been made.
+    sounds: dict[str, Path] = field(default_factory=dict)  # Game files note their clips' here.
 
 
 class Exporter(NamedTuple):
@@ -62,11 +63,13 @@ def _blend(export: Export, path: Path, warn: Warn) -> Job[None]:
     yield from ()
 
 
-def _gltf(export: Export, path: Path, warn: Warn) -> Job[str]:
-    from . import gltf
+def _game_file(export: Export, path: Path, warn: Warn) -> Job[str]:
+    from . import game_files
 
     scene, character = export.scene, export.character
-    made = yield from gltf.export(scene, character, path, export.gltf, warn, export.final_path)
+    made = yield from game_files.export(
+        scene, character, path, export.game, warn, export.final_path, export.sounds
+    )
     return f"{made.targets} morph targets, {made.size / 1e6:.1f} MB"
 
 
@@ -103,8 +106,7 @@ _FRAMES = Exporter(_BOTH, _frames, in_place=True)
 EXPORTERS = {
     # A .blend file that was moved after saving would have wrong relative paths.
     ".blend": Exporter(_BOTH, _blend, in_place=True),
-    ".glb": Exporter(_BOTH, _gltf, has_clips=True),
-    ".gltf": Exporter(_BOTH, _gltf, has_clips=True),
+    **dict.fromkeys(suffixes.GAME_FILES, Exporter(_BOTH, _game_file, has_clips=True)),
     ".png": Exporter(_BOTH, _contact_sheet),
     ".json": Exporter(("rig",), _landmarks),
     ".mp4": Exporter(("bake",), _video),

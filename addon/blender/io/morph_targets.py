@@ -1,6 +1,6 @@
 """Chooses the shape keys that become glTF morph targets, and converts motion to them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
@@ -18,6 +18,7 @@ from ...model.units import ACTION_UNITS, ARKIT, VISEMES
 from ..character.character import Character
 from ..common import meshes, modifiers
 from ..common.access import mesh_of
+from .clips import Clips, GameOptions, resting_weights
 
 _CHANNELS = {
     "arkit": {name for shape in (ARKIT | VISEMES).values() for name in shape.channels},
@@ -48,7 +49,7 @@ def in_profile(
     unused = (
         {name for name, _ in blocks}
         - used
-        - {name for name, key in blocks if key.value and not motions}
+        - {name for name, key in blocks if key.value and not (motions and name in character.keys)}
     )
     if profile == "used":
         return list(motions), unused
@@ -92,12 +93,11 @@ def chosen(
     With `clamp`, a key that passes 1 is enlarged, and one that goes below 0 gets an opposite.
     """
     targets = {}
+    tracks = [motion.weights[mesh.name] for motion in motions if mesh.name in motion.weights]
     for name, key in list(meshes.key_blocks(mesh).items())[1:]:
         if name not in left_out and not key.mute:
             values = np.concatenate(
-                [[0.0], *(motion.weights[mesh.name][name] for motion in motions)]
-                if motions
-                else [[0.0, key.value]]
+                [[0.0], *(own[name] for own in tracks)] if motions else [[0.0, key.value]]
             )
             targets[name] = MorphTarget(name, max(float(values.max()), 1.0) if clamp else 1.0)
             if clamp and values.min() < -1e-4:
@@ -109,25 +109,28 @@ def retargeted(
     motion: Motion, chosen_for: dict[Object, dict[str, MorphTarget]], clamp: bool
 ) -> Motion:
     weights = {
-        mesh.name: _weights(targets, motion.weights.get(mesh.name, {}), clamp)
+        mesh.name: _weights(targets, motion.weights[mesh.name], clamp)
         for mesh, targets in chosen_for.items()
+        if mesh.name in motion.weights
     }
     return replace(motion, weights=weights)
 
 
 def _weights(targets: dict[str, MorphTarget], keys: Tracks, clamp: bool) -> Tracks:
     weights = {name: keys[target.key] / target.scale for name, target in targets.items()}
-    return {name: np.maximum(values, 0.0) for name, values in weights.items()} if clamp else weights
+    return {name: np.clip(values, 0, 1) for name, values in weights.items()} if clamp else weights
 
 
 @contextmanager
 def swapped_in(
-    chosen_for: dict[Object, dict[str, MorphTarget]], at_rest: bool, clamp: bool
+    chosen_for: dict[Object, dict[str, MorphTarget]],
+    resting: Mapping[Object, Mapping[str, float]] | None,
+    clamp: bool,
 ) -> Iterator[None]:
     """Swap in meshes that have just the chosen keys.
 
     What glTF would ignore is worked into them: modifiers, each key's vertex group, and the key that
-    it is relative to.
+    it is relative to. Keys have their `resting` values, or without those, their present ones.
     """
     originals: dict[Object, Mesh] = {}
     try:
@@ -137,7 +140,10 @@ def swapped_in(
                 name: rest + target.scale * _offsets(obj, blocks[target.key])
                 for name, target in targets.items()
             }
-            values = {name: np.array([key.value * (not at_rest)]) for name, key in blocks.items()}
+            values = {
+                name: np.array([key.value if resting is None else resting[obj].get(name, 0.0)])
+                for name, key in blocks.items()
+            }
             names = [
                 mod.name for mod in obj.modifiers if mod.show_render and mod.type != "ARMATURE"
             ]
@@ -150,6 +156,31 @@ def swapped_in(
         for obj, original in originals.items():
             stand_in, obj.data = mesh_of(obj), original
             bpy.data.meshes.remove(stand_in)
+
+
+class Prepared(NamedTuple):
+    """The targets of each mesh, and the clips as weights of those."""
+
+    targets: dict[Object, dict[str, MorphTarget]]
+    face: list[Motion]
+    own: list[Motion]
+
+
+@contextmanager
+def prepared(character: Character, clips: Clips, options: GameOptions) -> Iterator[Prepared]:
+    """Swap in the meshes that a game file is to have."""
+    # Clips without meshes must fit those of a character that was exported with no clips.
+    profile = "all" if options.animation_only and options.profile == "used" else options.profile
+    clamp, count = options.clamp or options.engine == "unity", len(clips.face)
+    motions, left_out = in_profile(character, [*clips.face, *clips.own], profile)
+    if not clips.face or options.animation_only:
+        left_out = in_profile(character, [], profile)[1]
+    seen = [] if options.animation_only else motions
+    targets = {mesh: chosen(mesh, seen, left_out, clamp) for mesh in character.meshes}
+    resting = {mesh: resting_weights(character, mesh) for mesh in targets} if motions else None
+    motions = [retargeted(motion, targets, clamp) for motion in motions]
+    with swapped_in(targets, resting, clamp):
+        yield Prepared(targets, motions[:count], motions[count:])
 
 
 def _offsets(obj: Object, key: bpy.types.ShapeKey) -> np.ndarray:

@@ -1,6 +1,5 @@
 """Opening a head from any supported file, and saving the scene as a .blend."""
 
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -8,7 +7,7 @@ import bpy
 from bpy.types import SpaceView3D
 
 from ...errors import MienError, Warn, operator_cause, unknown
-from ...formats import meshopt, mtl, suffixes
+from ...formats import mtl, suffixes
 from ...formats.files import require_file
 from ...formats.output_files import atomic_output
 from ..common import selection, stored
@@ -22,6 +21,7 @@ from ..common.access import (
 )
 from ..render import temp_scene
 from ..rig import portrait_mesh
+from . import gltf_import
 
 
 def new_scene() -> None:
@@ -52,12 +52,17 @@ def open_head(path: Path) -> None:
     require_file(path)
     if suffix != ".blend":
         new_scene()
+    add_file(path, suffix)
+    if not any(obj.type == "MESH" and mesh_of(obj).polygons for obj in current_scene().objects):
+        raise MienError("there is no mesh in this file", path)
+
+
+def add_file(path: Path, suffix: str) -> None:
+    require_file(path)
     try:
         _READERS[suffix](path)
     except (RuntimeError, OSError) as error:
         raise MienError(f"cannot be read as {suffix}: {operator_cause(error)}", path) from error
-    if not any(obj.type == "MESH" and mesh_of(obj).polygons for obj in current_scene().objects):
-        raise MienError("there is no mesh in this file", path)
 
 
 def files_in_use() -> list[Path]:
@@ -101,12 +106,6 @@ def _open_blend(path: Path) -> None:
         bpy.ops.object.mode_set(mode="OBJECT")
 
 
-def _import_gltf(path: Path) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        plain = meshopt.unpacked(path, Path(folder))
-        bpy.ops.import_scene.gltf(filepath=str(plain), disable_bone_shape=True)
-
-
 def _import_fbx(path: Path) -> None:
     # Blender 5.0's older importer fails on any file that has a light in it.
     importer = bpy.ops.wm.fbx_import if bpy.app.version[:2] == (5, 0) else bpy.ops.import_scene.fbx
@@ -134,11 +133,9 @@ def _open_picture(path: Path) -> None:
     render.film_transparent, render.dither_intensity = True, 0.0
 
 
-_READERS: dict[str, Callable[[Path], None]] = {
+_READERS: dict[str, Callable[[Path], object]] = {
     ".blend": _open_blend,
-    ".glb": _import_gltf,
-    ".gltf": _import_gltf,
-    ".vrm": _import_gltf,
+    **dict.fromkeys((".glb", ".gltf", ".vrm"), gltf_import.import_file),
     ".fbx": _import_fbx,
     ".obj": _import_obj,
     **dict.fromkeys(suffixes.PICTURES, _open_picture),

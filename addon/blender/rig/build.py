@@ -11,6 +11,7 @@ from ...errors import MienError, Warn, first_few
 from ...formats.landmarks import LandmarkFile, as_document
 from ...jobs import Job, finish
 from ...maths import Floats, Ints, lengths, transformed
+from ...model.binding import Binding
 from ...model.faps import KEYED_FAPS
 from ...rigging.choices import DEFAULT_SETS, SIZE_KEYS
 from ...rigging.detection import MIN_CONFIDENCE
@@ -18,7 +19,7 @@ from ...rigging.generate import SETS, chosen_sets, generate
 from ...rigging.regions import Changes
 from ...rigging.template import template
 from ..character import generated_keys
-from ..character.character import require_editable
+from ..character.character import Character, require_editable
 from ..character.rig_data import RigData
 from ..character.skeleton import armature_of, role_bones
 from ..common import meshes, selection
@@ -28,6 +29,7 @@ from . import (
     builtin_head,
     control_rig,
     landmark_empties,
+    mapping,
     mirror,
     original_mesh,
     part_groups,
@@ -51,6 +53,7 @@ class RigOptions:
     overwrite: bool = False  # This also replaces keys that the user has made or sculpted.
     add_geometry: bool = False  # This subdivides a face that is too coarse to bend.
     face: int | None = None  # This picks one of a picture's faces, counted from the left.
+    only_missing: bool = False  # This adopts the head's own keys, and adds what they lack.
 
 
 def add_head(options: RigOptions, warn: Warn, location: Sequence[float] = (0, 0, 0)) -> Object:
@@ -129,7 +132,11 @@ def build_rig(found: HeadSelection, options: RigOptions, warn: Warn) -> Job[None
     influence = region_groups.influence(found, options.regions)
     to_local = {obj: found.to_local(obj)[:3, :3].T for obj in found.objects}
     shapes: dict[Object, _Shapes] = {obj: {} for obj in found.objects}
+    adopted = mapping.own_meanings(found.objects) if options.only_missing else {}
+    has_key = Binding({name: pose for name, pose in adopted.items() if pose}, ()).has_key
     for name, offsets in generate(found.head, fresh, influence):
+        if has_key(name):
+            continue
         yield 0.45 + 0.5 * len(shapes[face]) / sum(len(SETS[kind]) for kind in fresh)
         travel = lengths(offsets)
         for obj, own in found.rows.items():
@@ -155,6 +162,8 @@ def build_rig(found: HeadSelection, options: RigOptions, warn: Warn) -> Job[None
     bone_names = _add_bones(found, known_bones, warn)
     region_groups.remember(found, influence)
     _record(found, bone_names, chosen_sets([*sets, *(earlier.sets if earlier else ())])).store(face)
+    if adopted:
+        mapping.change(Character.from_object(face, current_scene()), adopted)
     landmark_empties.refresh(face)
     control_rig.refresh(current_scene(), face)
     view_layer().update()

@@ -3,7 +3,7 @@
 from bpy.types import Object, Scene
 
 from ...errors import MienError, Warn
-from ...model.key_names import KeyMap, recognised
+from ...model.key_names import KeyMap
 from ..character import generated_keys, key_discovery
 from ..character.character import Character
 from ..common import meshes
@@ -25,6 +25,15 @@ def users_key_names(mesh: Object) -> list[str]:
     return [name for name in key_discovery.key_names(mesh) if name not in made]
 
 
+def own_meanings(objects: list[Object]) -> KeyMap:
+    """Return what the user's keys on these meshes are known to show, or have been said to."""
+    known: KeyMap = {}
+    for mesh in objects:
+        known |= key_discovery.known_keys(mesh, users_key_names(mesh))
+        known |= key_discovery.stored_mapping(mesh)
+    return known
+
+
 def change(character: Character, mapping: KeyMap) -> None:
     """Add to the stored mapping. A key mapped to nothing is one that Mien leaves alone."""
     character.require_editable()
@@ -39,9 +48,7 @@ def change(character: Character, mapping: KeyMap) -> None:
 def adopt(scene: Scene, obj: Object | None, mapping: KeyMap, warn: Warn) -> Character:
     character = with_keys(scene, obj)
     names = {name for mesh in character.keyed for name in key_discovery.key_names(mesh)}
-    known: KeyMap = {}
-    for mesh in character.keyed:
-        known |= recognised(users_key_names(mesh)) | key_discovery.stored_mapping(mesh)
+    known = own_meanings(character.keyed)
     meanings = {name: pose for name, pose in (known | mapping).items() if name in names}
     moving = {
         name

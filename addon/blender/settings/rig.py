@@ -6,6 +6,7 @@ from bpy.props import (
     BoolProperty,
     CollectionProperty,
     EnumProperty,
+    FloatProperty,
     IntProperty,
     StringProperty,
 )
@@ -50,6 +51,14 @@ def sets_property(*options: Literal["SKIP_SAVE"]) -> Any:
     )
 
 
+def _meanings(row: Any, context: Any, text: str) -> list[tuple[str, str]]:
+    from ...model.presets import EXPRESSIONS
+    from ...model.units import SHAPES
+
+    named = ((name, own.label) for own in SHAPES.values() for name in (own.name, *own.channels))
+    return [*dict(named).items(), *((name, "expression") for name in EXPRESSIONS)]
+
+
 class MienKeyMeaning(PropertyGroup):
     """One row of the mapping list. Its `name` is the key's, and the mapping is on the meshes."""
 
@@ -58,8 +67,11 @@ class MienKeyMeaning(PropertyGroup):
         StringProperty(
             name="Shows",
             description="Channels or an expression, such as joy or AU06 0.5, AU12; empty for none",
+            search=_meanings,
+            search_options={"SUGGESTION"},
         ),
     ]
+    confidence: Annotated[float, FloatProperty(min=0, max=1)]  # This is 0 unless it was matched.
 
 
 class MienRigSettings(Settings):

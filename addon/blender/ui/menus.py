@@ -56,6 +56,7 @@ def _import_entry(menu: Menu, _: Context) -> None:
     layout.operator(
         "mien.import_motion", text="Mien Motion: MPEG-4, Live Link Face, OpenFace (.fap/.csv)"
     )
+    layout.operator("mien.import_vrm", text="Mien Character (.vrm)")
     layout.operator("mien.add_portrait", text="Mien Portrait (.jpg/.png/.webp)")
     layout.operator("mien.import_video", text="Mien Video Capture (.mp4/.mov)")
     layout.operator("mien.import_speech", text="Mien Speech: Sound, TextGrid, Rhubarb")
@@ -63,7 +64,7 @@ def _import_entry(menu: Menu, _: Context) -> None:
 
 def _export_entry(menu: Menu, _: Context) -> None:
     layout = required(menu.layout)
-    layout.operator("mien.export_gltf", text="Mien Character (.glb/.gltf)")
+    layout.operator("mien.export_gltf", text="Mien Character (.glb/.gltf/.vrm/.fbx)")
     layout.operator("mien.export_fap", text="Mien MPEG-4 FAPs (.fap)")
 
 

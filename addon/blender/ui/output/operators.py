@@ -8,6 +8,7 @@ from bpy.props import BoolProperty, CollectionProperty, EnumProperty, IntPropert
 from bpy.types import Context, Event, PropertyGroup
 
 from ....errors import MienError
+from ....formats import suffixes
 from ....jobs import Job
 from ...common.access import required, scene_of
 from ...settings.scene import QUALITY_ITEMS
@@ -18,13 +19,16 @@ if TYPE_CHECKING:
     from bpy.types import bpy_prop_collection_idprop
 
 if TYPE_CHECKING:
-    from ...io import gltf
+    from ...io.game_files import Exported
     from ...render.temp_scene import RenderSettings
 
 
-def _output(written: str, *suffixes: str) -> Path:
+_REGIONS = ("MOUTH", "UPPER", "HEAD", "EYES")
+
+
+def _output(written: str, *kinds: str) -> Path:
     path = path_from(written, "a file to write")
-    return path if path.suffix.lower() in suffixes else path.with_name(path.name + suffixes[0])
+    return path if path.suffix.lower() in kinds else path.with_name(path.name + kinds[0])
 
 
 class RenderOptions:
@@ -158,14 +162,16 @@ class MienClipChoice(PropertyGroup):
 
 
 class MIEN_OT_export_gltf(ExportOperator):
-    """Export the character and its animation as .glb or .gltf, with any sound beside it"""
+    """Export the character and its animation as .glb, .gltf, .vrm or .fbx, with its sound"""
 
     bl_idname = "mien.export_gltf"
-    bl_label = "Export glTF"
+    bl_label = "Export for Games"
     bl_options = set()  # Exporting changes nothing, so there is nothing to undo.
 
     filename_ext = ".glb"
-    filter_glob: Annotated[str, StringProperty(default="*.glb;*.gltf", options={"HIDDEN"})]
+    filter_glob: Annotated[
+        str, StringProperty(default="*.glb;*.gltf;*.vrm;*.fbx", options={"HIDDEN"})
+    ]
     profile: Annotated[
         str,
         EnumProperty(
@@ -199,6 +205,43 @@ class MIEN_OT_export_gltf(ExportOperator):
         "bpy_prop_collection_idprop[MienClipChoice]",
         CollectionProperty(type=MienClipChoice, description="By name", options={"SKIP_SAVE"}),
     ]
+    engine: Annotated[
+        str,
+        EnumProperty(
+            name="Engine",
+            description="Whose rules the file follows",
+            items=(
+                ("ANY", "Any Engine", "Names and meshes stay as they are"),
+                ("GODOT", "Godot", "No colons in the keys' names, and no WebP"),
+                ("UNITY", "Unity", "Weights from 0 to 1"),
+                ("UNREAL", "Unreal", "No two meshes share a key's name"),
+            ),
+        ),
+    ]
+    regions: Annotated[
+        set[str],
+        EnumProperty(
+            name="Regions",
+            description="What the clips move",
+            items=[(name, name.title(), "") for name in _REGIONS],
+            default=set(_REGIONS),
+            options={"ENUM_FLAG"},
+        ),
+    ]
+    additive: Annotated[
+        bool, BoolProperty(name="Additive", description="Add a clip named rest, to layer against")
+    ]
+    animation_only: Annotated[
+        bool,
+        BoolProperty(name="Animation Only", description="For a character exported with all keys"),
+    ]
+    small: Annotated[
+        bool, BoolProperty(name="Small", description="Quantise a glTF's targets, to within 0.1 mm")
+    ]
+    own_clips: Annotated[
+        bool,
+        BoolProperty(name="Its Own Clips", description="Such as a walk", default=True),
+    ]
     all_keys: Annotated[bool, BoolProperty(options={"HIDDEN", "SKIP_SAVE"})]
 
     def invoke(self, context: Context, event: Event) -> Status:
@@ -214,29 +257,42 @@ class MIEN_OT_export_gltf(ExportOperator):
         return ExportOperator.invoke(self, context, event)
 
     def draw(self, context: Context) -> None:
-        for name in ("profile", "clamp", "use_actions"):
+        for name in (
+            "engine", "profile", "clamp", "small", "animation_only", "regions", "additive",
+            "own_clips", "use_actions",
+        ):  # fmt: skip
             required(self.layout).prop(self, name)
         for row in self.actions if self.use_actions else ():
             required(self.layout).prop(row, "use", text=row.name, translate=False)
 
     def check(self, context: Context) -> bool:
-        return not self.filepath.lower().endswith(".gltf") and ExportHelper.check(self, context)
+        is_named = self.filepath.lower().endswith(suffixes.GAME_FILES)
+        return not is_named and ExportHelper.check(self, context)
 
-    def job(self, context: Context) -> "Job[gltf.Exported]":
-        from ...io import gltf
+    def job(self, context: Context) -> "Job[Exported]":
+        from ...io import game_files
+        from ...io.clips import GameOptions
 
         names, clips = [row.name for row in self.actions if row.use], None
         if self.use_actions:
             if not names or (set(names) - set(bpy.data.actions.keys())):
                 raise MienError("choose one or more of this file's actions")
             clips = {name: bpy.data.actions[name] for name in names}
-        options = gltf.GltfOptions(
-            "all" if self.all_keys else self.profile.lower(), self.clamp, clips
+        options = GameOptions(
+            "all" if self.all_keys else self.profile.lower(),
+            self.clamp,
+            clips,
+            own_clips=self.own_clips,
+            regions=None if len(self.regions) == len(_REGIONS) else [*map(str.lower, self.regions)],
+            additive=self.additive,
+            animation_only=self.animation_only,
+            small=self.small,
+            engine=self.engine.lower(),
         )
-        path = _output(self.filepath, ".glb", ".gltf")
-        return gltf.export(scene_of(context), character_in(context), path, options, self.warn)
+        path = _output(self.filepath, *suffixes.GAME_FILES)
+        return game_files.export(scene_of(context), character_in(context), path, options, self.warn)
 
-    def done(self, context: Context, result: "gltf.Exported") -> None:
+    def done(self, context: Context, result: "Exported") -> None:
         self.report({"INFO"}, f"Wrote {result.targets} morph targets, {result.size / 1e6:.1f} MB")
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import bpy
 from bpy.props import StringProperty
-from bpy.types import Context, Event
+from bpy.types import Context, Event, Object
 
 from ...common.access import scene_of
 from ...settings import rig_settings
@@ -47,15 +47,14 @@ class MIEN_OT_adopt(MienOperator):
     bl_label = "Adopt Keys"
 
     def run(self, context: Context) -> None:
-        from ....model.key_names import recognised
         from ...rig import mapping
 
         character = mapping.with_keys(scene_of(context), context.active_object)
-        if any(recognised(mapping.users_key_names(mesh)) for mesh in character.keyed):
+        if any(mapping.own_meanings(character.keyed).values()):
             character = mapping.adopt(scene_of(context), character.face, {}, self.warn)
             _report(self, character)
         else:
-            self.warn("none of these keys' names is known; type in what each one shows")
+            self.warn("none of these keys' names is known; try Match by Shape")
         _list_keys(character)
 
 
@@ -65,6 +64,70 @@ def _report(operator: MienOperator, character: "Character") -> None:
     operator.report({"INFO"}, f"Adopted {len(character.keys)} keys")
     if missing := check.unsupported_shapes(character):
         operator.warn(f"this character cannot show {', '.join(missing)}")
+
+
+class MIEN_OT_match_keys(MienOperator):
+    """Recognise the keys that have unknown names by their shapes, and use those"""
+
+    bl_idname = "mien.match_keys"
+    bl_label = "Match by Shape"
+
+    def run(self, context: Context) -> None:
+        from ....formats.key_mapping import parse_meaning
+        from ...rig import key_matching, mapping
+
+        character = mapping.with_keys(scene_of(context), context.active_object)
+        known = mapping.own_meanings(character.keyed)
+        matches = {
+            name: own
+            for name, own in key_matching.match_keys(character).items()
+            if name not in known and parse_meaning(own.meaning) not in known.values()
+        }
+        meanings = {name: parse_meaning(own.meaning) for name, own in matches.items()}
+        character = mapping.adopt(scene_of(context), character.face, meanings, self.warn)
+        _list_keys(character)
+        for row in (row for mesh in character.keyed for row in rig_settings(mesh).meanings):
+            row.confidence = matches[row.name].confidence if row.name in matches else 0.0
+        _report(self, character)
+
+
+class MIEN_OT_preview_key(MienOperator):
+    """Show this key alone, or stop showing it"""
+
+    bl_idname = "mien.preview_key"
+    bl_label = "Preview Key"
+
+    name: Annotated[str, StringProperty(name="Key", options={"SKIP_SAVE"})]
+
+    def run(self, context: Context) -> None:
+        from ...common.meshes import key_blocks
+        from ...rig import mapping
+
+        keyed = mapping.with_keys(scene_of(context), context.active_object).keyed
+        is_shown = any(is_previewed(mesh, self.name) for mesh in keyed)
+        for mesh in keyed:
+            names = [*key_blocks(mesh)]
+            mesh.show_only_shape_key = self.name in names and not is_shown
+            if mesh.show_only_shape_key:
+                mesh.active_shape_key_index = names.index(self.name)
+
+
+def is_previewed(mesh: Object, name: str) -> bool:
+    return mesh.show_only_shape_key and getattr(mesh.active_shape_key, "name", None) == name
+
+
+class MIEN_OT_import_vrm(MienOperator, ImportHelper):
+    """Import a VRM with its expressions and humanoid, so that it can be written back as one"""
+
+    bl_idname = "mien.import_vrm"
+    bl_label = "Import VRM"
+
+    filter_glob: Annotated[str, StringProperty(default="*.vrm", options={"HIDDEN"})]
+
+    def run(self, context: Context) -> None:
+        from ...io import open_save
+
+        open_save.add_file(path_from(self.filepath, "a VRM"), ".vrm")
 
 
 class MIEN_OT_load_mapping(MienOperator, ImportHelper):
@@ -118,4 +181,11 @@ class MIEN_OT_save_mapping(CharacterOperator, ExportHelper):
         write_document(path_from(self.filepath, "a file"), key_mapping.as_document(meanings))
 
 
-CLASSES = (MIEN_OT_adopt, MIEN_OT_load_mapping, MIEN_OT_save_mapping)
+CLASSES = (
+    MIEN_OT_adopt,
+    MIEN_OT_match_keys,
+    MIEN_OT_preview_key,
+    MIEN_OT_import_vrm,
+    MIEN_OT_load_mapping,
+    MIEN_OT_save_mapping,
+)

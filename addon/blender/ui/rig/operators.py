@@ -113,6 +113,14 @@ class MIEN_OT_rig(JobOperator):
     add_geometry: Annotated[bool, add_geometry_property("SKIP_SAVE")]
     controls: Annotated[bool, controls_property()]
     face: Annotated[int, face_property()]
+    only_missing: Annotated[
+        bool,
+        BoolProperty(
+            name="Only Missing Shapes",
+            description="Use the head's own keys, and generate only the shapes that it lacks",
+            options={"SKIP_SAVE"},
+        ),
+    ]
     overwrite: Annotated[
         bool,
         BoolProperty(
@@ -131,6 +139,8 @@ class MIEN_OT_rig(JobOperator):
     def description(cls, context: Context, properties: Any) -> str:
         if properties.overwrite:
             return "Rebuild, and also replace the keys that you have made or sculpted"
+        if properties.only_missing:
+            return "Use the head's own keys, and generate only the shapes that it lacks"
         return str(cls.__doc__)
 
     def job(self, context: Context) -> Job[Object]:
@@ -144,6 +154,7 @@ class MIEN_OT_rig(JobOperator):
             overwrite=self.overwrite,
             add_geometry=self.add_geometry,
             face=self.face or None,
+            only_missing=self.only_missing,
         )
         chosen, selected = face_to_rig(context), context.selected_objects
         # Whatever happens to be active may be a belt, or the default cube.

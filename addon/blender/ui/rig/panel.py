@@ -11,6 +11,7 @@ from ...common.access import scene_of
 from ...settings import rig_settings
 from ..base import sentence
 from ..widgets import SidebarPanel, button, paragraph, report, section
+from .adoption_operators import is_previewed
 from .operators import face_to_rig
 
 if TYPE_CHECKING:
@@ -187,9 +188,18 @@ class MIEN_UL_meanings(UIList):
         index: int | None = 0,
         flt_flag: int | None = 0,
     ) -> None:
-        split = layout.split(factor=0.5)
-        split.label(text=re.sub(r".*[.:](?=.{4})", "", item.name), translate=False)
-        split.prop(item, "meaning", text="")
+        split = layout.split(factor=0.45, align=True)
+        shown: Any = split.operator(
+            "mien.preview_key",
+            text=re.sub(r".*[.:](?=.{4})", "", item.name),
+            translate=False,
+            emboss=is_previewed(data.id_data, item.name),
+        )
+        shown.name = item.name
+        row = split.split(factor=0.72, align=True) if item.confidence else split
+        row.prop(item, "meaning", text="")
+        if item.confidence:
+            row.label(text=f"{item.confidence:.0%}")
 
 
 class MIEN_PT_adoption(SidebarPanel):
@@ -222,6 +232,10 @@ class MIEN_PT_adoption(SidebarPanel):
         layout.label(text=f"{len(character.keys)} keys in use", icon="SHAPEKEY_DATA")
         row = layout.row(align=True)
         row.operator("mien.adopt")
+        row.operator("mien.match_keys")
+        row = layout.row(align=True)
+        missing = button(row, "mien.rig", text="Add Missing")
+        missing.only_missing, missing.sets = True, settings.sets
         row.operator("mien.check_rig", icon="CHECKMARK")
         if settings.meanings:
             layout.template_list(

@@ -73,7 +73,7 @@ def _write_meaning(row: MienKeyMeaning, text: str) -> None:
     settings = rig_settings(_owner(row))
     try:
         mapping.change(_character(row), {row.name: parse_meaning(text)})
-        settings.mapping_error = ""
+        settings.mapping_error, row.confidence = "", 0.0
     except MienError as error:
         settings.mapping_error = str(error)
 

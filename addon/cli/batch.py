@@ -1,0 +1,89 @@
+"""The inputs of `mien bake` as clips by name, and the manifest that lists them."""
+
+import itertools
+import os
+from argparse import Namespace
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ..behaviour.performance import Performance
+from ..errors import MienError
+from ..formats.output_files import file_safe
+from ..jobs import Job, finish
+from ..model.timeline import Script
+from .console import Console
+
+
+def clip_names(paths: list[Path]) -> list[str]:
+    """Name each clip after its file, numbering those whose sounds would get the same file name."""
+    names: dict[str, str] = {}
+    for path in paths:
+        tries = (f"{path.stem}_{count}" if count > 1 else path.stem for count in itertools.count(1))
+        name = next(name for name in tries if file_safe(name).lower() not in names)
+        names[file_safe(name).lower()] = name
+    return list(names.values())
+
+
+@contextmanager
+def skipping(keep_going: bool, console: Console) -> Iterator[None]:
+    """With `keep_going`, report a fault in one input and carry on with the next."""
+    try:
+        yield
+    except MienError as error:
+        if not keep_going:
+            raise
+        console.error(str(error))
+
+
+def require_any(clips: Mapping[str, object]) -> None:
+    if not clips:
+        raise MienError("none of the inputs could be used")
+
+
+def performed(
+    scripts: dict[str, Script],
+    names: list[str],
+    perform: Callable[[list[Script], int], Job[Performance]],
+    options: Namespace,
+    console: Console,
+) -> dict[str, Performance]:
+    """Perform each script by itself, or all as one. Any that is skipped leaves `scripts`."""
+    groups = {name: [script] for name, script in scripts.items()}
+    groups = {next(iter(scripts)): [*scripts.values()]} if options.together else groups
+    clips, progress = {}, console.progress("performing")
+    for done, (name, own) in enumerate(groups.items()):
+        progress(done / len(groups))
+        with skipping(options.keep_going, console):
+            clips[name] = finish(perform(own, names.index(name)))
+    for name in groups.keys() - clips.keys():
+        del scripts[name]
+    require_any(clips)
+    return clips
+
+
+def manifest(
+    clips: Mapping[str, Performance], sounds: Mapping[str, Path], path: Path
+) -> dict[str, Any]:
+    """A clip's sound is the file beside its game file, or else its recording, from `path`."""
+    rows = []
+    for name, performance in clips.items():
+        heard = [sound for timeline in performance.timelines for sound in timeline.sounds]
+        file = sounds.get(name) or (heard[0].line.file if len(heard) == 1 else None)
+        words = [
+            {"word": text, "start": round(own.start + start, 3), "end": round(own.start + end, 3)}
+            for own in heard
+            for text, start, end in (own.line.analysis.words if own.line.analysis else ())
+        ]
+        text = " ".join(own.line.transcript for own in heard).strip()
+        rows.append(
+            {
+                "name": name,
+                "length": round(float(performance.clip.times[-1]), 3),
+                "sound": file and Path(os.path.relpath(file, path.parent)).as_posix(),
+                "text": text or " ".join(str(own["word"]) for own in words),
+                "words": words,
+            }
+        )
+    return {"format": "mien-manifest", "version": 1, "clips": rows}

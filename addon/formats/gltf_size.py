@@ -1,0 +1,60 @@
+"""Ways of making a glTF file smaller."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ..maths import lengths
+from .gltf_document import Document, Json
+
+_MIN_NORMAL_CHANGE, _SMALL_NORMAL_CHANGE = 0.012, 0.05  # These are in radians.
+_SMALL_TRAVEL, _SMALL_STEP = 0.03, 0.04  # These are in millimetres.
+_LOOKS = ("materials", "textures", "images", "samplers", "extensionsUsed", "extensionsRequired")
+
+
+def _targets(mesh: Json) -> list[Json]:
+    return [target for own in mesh["primitives"] for target in own.get("targets", ())]
+
+
+def thin_normals(document: Document) -> None:
+    """Drop the tiny changes of normals that rounding leaves in the targets, which do not show."""
+    for target in (own for mesh in document.meshes for own in _targets(mesh) if "NORMAL" in own):
+        changes = document.read(target["NORMAL"])
+        changes[lengths(changes) < _MIN_NORMAL_CHANGE] = 0
+        target["NORMAL"] = document.add_sparse(changes)
+
+
+def quantise(document: Document, millimetres: Mapping[str, float]) -> None:
+    """Store targets as small integers. Each mesh's name has the length of a millimetre in it."""
+    for mesh in document.meshes:
+        millimetre, most = millimetres.get(mesh["name"], 0.0), np.iinfo("i2").max
+        targets = _targets(mesh)
+        moves = [document.read(target["POSITION"]) for target in targets]
+        fits = all(np.abs(own).max() < 1 for own in moves) and _SMALL_STEP * millimetre > 1 / most
+        for target, own in zip(targets, moves, strict=True):
+            own[lengths(own) < _SMALL_TRAVEL * millimetre] = 0
+            stored = (own * most).round().astype("<i2") if fits else own
+            target["POSITION"] = document.add_sparse(stored, has_range=True)
+            if "NORMAL" in target:
+                changes = np.clip(document.read(target["NORMAL"]), -1, 1)
+                changes[lengths(changes) < _SMALL_NORMAL_CHANGE] = 0
+                target["NORMAL"] = document.add_sparse((changes * 127).round().astype("i1"))
+            document.use_extension("KHR_mesh_quantization")
+
+
+def strip_meshes(document: Document) -> None:
+    """Leave a speck of each primitive: engines find a clip's targets by a mesh's shape and name."""
+    zeros = document.add(np.zeros((3, 3), "<f4"), has_range=True)
+    skinning = {
+        "JOINTS_0": document.add(np.zeros((3, 4), "u1")),
+        "WEIGHTS_0": document.add(np.tile(np.array([1, 0, 0, 0], "<f4"), (3, 1))),
+    }
+    for mesh in document.meshes:
+        for index, own in enumerate(mesh["primitives"]):
+            speck: Json = {"attributes": {"POSITION": zeros}}
+            speck["attributes"] |= skinning if "JOINTS_0" in own["attributes"] else {}
+            if "targets" in own:
+                speck["targets"] = [{"POSITION": zeros} for _ in own["targets"]]
+            mesh["primitives"][index] = speck
+    for kind in _LOOKS:
+        document.json.pop(kind, None)
