@@ -11,6 +11,7 @@ from addon.errors import MienError
 from addon.formats import readers
 from addon.model.events import Event, Inputs, parse_event
 from addon.model.moves import Sound
+from addon.model.sound import Voice
 from addon.resources import PRESETS
 
 from .scripts import parsed, played, scheduled, speaking_context
@@ -188,3 +189,31 @@ def test_the_examples_play_and_fit_the_schema(path):
         schema = etree.XMLSchema(file=str(PRESETS / "fml.xsd"))
         schema.assertValid(etree.parse(path))
         assert not schema.validate(etree.fromstring("<seq><talk duraton='1s'/></seq>"))
+
+
+def test_a_player_forgets_its_past_but_not_its_place_its_data_or_its_pose():
+    agent = parsed(
+        "<action repeat='end;1'><excl ev_name='go'><au ev_value='a' type='1'/></excl>"
+        "<excl ev_name='go'><au ev_value='b' type='1' value='0'/></excl></action>"
+    )
+    player, yaws = Playback(agent, Actor(), 10, print), []
+    player.command(parsed("<hdmv yaw='20'/><expr type='joy'/>"))
+    for turn in range(60):
+        player.raise_event("go", "ba"[turn % 2 == 0])
+        poses = [player.advance(0.5) for _ in range(38)]
+        assert (max(poses[3].get("AU01_L", 0), 0) > 0.7) == (turn % 2 == 0), turn
+        yaws += [pose["head_yaw"] for pose in poses]
+    assert poses[-1]["AU12_L"] > 0.7 and np.median(yaws[-100:]) == pytest.approx(20, abs=3)
+    history = player._history
+    assert len(history.events) < 12 and len(history.timeline(Voice(), player.time).moves) < 12
+
+
+def test_an_interruption_stops_the_lips_and_keeps_the_mood():
+    player = Playback(None, Actor(), 25, print)
+    player.command(
+        parsed("<emotion type='joy' duration='0'/><talk>Mama papa mama papa mama</talk>")
+    )
+    player.advance(0.8)
+    player.interrupt()
+    poses = [player.advance(None) for _ in range(25)][5:]
+    assert not any(pose.get("viseme_PP") for pose in poses) and poses[-1]["pleasure"] > 0.2

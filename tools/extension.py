@@ -28,6 +28,7 @@ PLATFORMS = {
 PLAIN = "plain"  # This zip has no wheels, and so suits any platform.
 _LIBRARIES = (
     "opencv-python-headless==4.11.0.86",  # This one suits both NumPy 1 and 2.
+    "av>=15.1,<19",  # Each platform takes the newest that it has for both Pythons.
     "pocketsphinx==5.1.1",
     "espeakng-loader==0.2.4",
     "onnxruntime==1.23.2",  # This is the last for Intel Macs.

@@ -139,8 +139,11 @@ def bake(
     return finish(job, progress).action
 
 
+_EXACT_SECONDS = 600.0
+
+
 class Player:
-    """Plays a script step by step. Its poses are those of `perform` with the same events."""
+    """Plays a script step by step. For ten minutes its poses are those of `perform`."""
 
     def __init__(
         self,
@@ -157,7 +160,7 @@ class Player:
             actor = actor_for(scene, found_character(character) if character else None, options)
         # Following an object would move the scene's playhead while the player runs.
         actor = replace(actor, sample_gaze=None)
-        self._playback = Playback(script, actor, options.fps_in(scene), warn)
+        self._playback = Playback(script, actor, options.fps_in(scene), warn, _EXACT_SECONDS)
         self._character = character
 
     @property
@@ -192,7 +195,7 @@ class Player:
 
     def recording(self) -> Script:
         """Return all that has happened, for `perform` or `bake`."""
-        return self._playback.history()
+        return self._playback.recording()
 
 
 def _inputs(

@@ -52,12 +52,6 @@ def parser() -> ArgumentParser:
         ".csv, and with {name} in it, a file for each input",
     )
     bake.add_argument(
-        "--head",
-        type=Path,
-        metavar="FILE",
-        help=f"{_HEADS}, rigged if need be (default: the built-in head)",
-    )
-    bake.add_argument(
         "--fps", type=float, metavar="N", help="frames a second (default: a .blend's own, or 24)"
     )
     bake.add_argument(
@@ -65,25 +59,34 @@ def parser() -> ArgumentParser:
         help="switch off the anatomical constraints",
     )  # fmt: skip
 
-    bake.add_argument("--mapping", type=Path, metavar="FILE", help="what the head's own keys do")
-    bake.add_argument(
-        "--character", metavar="PRESET",
-        help="who plays it: an octant such as cold-hearted, a saved character, or a .json file",
-    )  # fmt: skip
-    bake.add_argument("--seed", type=int, metavar="N", help="another seed gives another take")
     bake.add_argument("--together", action="store_true", help="make one glTF clip of all inputs")
     bake.add_argument("--frames", type=_frames, metavar="FIRST-LAST", help="of a ####.png sequence")
     _add_reading(bake)
     _add_clips(bake)
 
-    for command in (rig, bake):
+    serve = _add_serve(commands.add_parser("serve", help="stream a talking head over HTTP"))
+
+    for command in (bake, serve):
+        command.add_argument(
+            "--head", type=Path, metavar="FILE",
+            help=f"{_HEADS}, rigged if need be (default: the built-in head)",
+        )  # fmt: skip
+        command.add_argument(
+            "--mapping", type=Path, metavar="FILE", help="what the head's own keys do"
+        )
+        command.add_argument(
+            "--character", metavar="PRESET",
+            help="who plays it: an octant such as cold-hearted, a saved character, or a .json file",
+        )  # fmt: skip
+        command.add_argument(
+            "--seed", type=int, metavar="N", help="another seed gives another take"
+        )
+
+    for command in (rig, bake, serve):
         command.add_argument(
             "--fix-mouth", action="store_true",
             help="cut sealed lips, and add a cavity, teeth and tongue where they are lacking",
         )  # fmt: skip
-        command.add_argument(
-            "--controls", action="store_true", help="add controls for posing the face in Blender"
-        )
         command.add_argument(
             "--add-geometry",
             action="store_true",
@@ -94,15 +97,20 @@ def parser() -> ArgumentParser:
             help="which face in a picture, from 1 on the left (default: the largest)",
         )  # fmt: skip
         command.add_argument(
+            "--only-missing", action="store_true",
+            help="use the head's own keys, and generate only the shapes that it lacks",
+        )  # fmt: skip
+
+    for command in (rig, bake):
+        command.add_argument(
+            "--controls", action="store_true", help="add controls for posing the face in Blender"
+        )
+        command.add_argument(
             "--profile",
             choices=("used", "all", "arkit", "facs", "fap"),
             default="used",
             help="the morph targets of a glTF file (default: used)",
         )
-        command.add_argument(
-            "--only-missing", action="store_true",
-            help="use the head's own keys, and generate only the shapes that it lacks",
-        )  # fmt: skip
         command.add_argument(
             "--small", action="store_true", help="quantise a glTF's targets, to within 0.1 mm"
         )
@@ -135,6 +143,28 @@ def parser() -> ArgumentParser:
         "--strict", action="store_true", help="exit with 1 if a check fails, or there is a warning"
     )
     return main
+
+
+def _add_serve(serve: ArgumentParser) -> ArgumentParser:
+    serve.add_argument("--port", type=int, default=9764, metavar="N", help="(default: %(default)s)")
+    serve.add_argument(
+        "--host", default="127.0.0.1", metavar="ADDRESS",
+        help="any but this computer's own needs a token (default: %(default)s)",
+    )  # fmt: skip
+    serve.add_argument("--token", help="the password that requests must give (default: MIEN_TOKEN)")
+    serve.add_argument(
+        "--rtp", default="", metavar="ADDRESS:PORT", help="also send the stream there"
+    )
+    serve.add_argument(
+        "--size", type=int, default=512, metavar="PIXELS", help="(default: %(default)s)"
+    )
+    serve.add_argument(
+        "--script", type=Path, metavar="FILE", help="FML that plays, and takes events"
+    )
+    serve.add_argument("--voice", metavar="NAME|FILE", help="(default: the character's)")
+    serve.add_argument("--language", metavar="CODE", help="(default: the character's, or en-us)")
+    serve.set_defaults(controls=False, fps=None)
+    return serve
 
 
 def _add_clips(bake: ArgumentParser) -> None:

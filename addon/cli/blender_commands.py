@@ -2,13 +2,14 @@
 
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from bpy.types import Object
 
 from .. import api
+from ..audio.speech import synthesis
 from ..behaviour.performance import Performance
 from ..blender import settings
 from ..blender.animation.bake import BakeOptions, bake_scripts
@@ -18,6 +19,7 @@ from ..blender.common.access import current_scene, view_layer
 from ..blender.io import open_save
 from ..blender.io.clips import GameOptions, perform_clip
 from ..blender.io.exporters import Export
+from ..blender.live import stream
 from ..blender.render import camera_lights, contact_sheet
 from ..blender.render.temp_scene import RenderSettings
 from ..errors import MienError
@@ -26,6 +28,7 @@ from ..jobs import Job, finish
 from ..model.events import Inputs
 from ..model.timeline import Script
 from ..rigging.choices import DEFAULT_SETS
+from ..serving.server import Address, Server
 from . import batch, outputs
 from .console import Console
 
@@ -60,7 +63,7 @@ def bake(
     console: Console,
 ) -> None:
     render, others = RenderSettings(options.quality, options.size), _open(options.head)
-    character, scene = prepare_character(options, console), current_scene()
+    character, scene = _prepare_character(options, console), current_scene()
     outputs.refuse_inputs(planned, open_save.files_in_use())
     acting = PerformOptions(None, None, options.constraints, persona, options.seed, inputs)
     # A lone clip is what the scene plays, with its hand keys, but not with an imported walk.
@@ -93,6 +96,26 @@ def bake(
     )
     export = Export(scene, character, game, render, frames=options.frames)
     outputs.write(planned, export, outputs.Played(clip, performed), options, console)
+
+
+@settings.registered()
+def serve(
+    options: Namespace,
+    address: Address,
+    script: Script | None,
+    persona: api.Persona | None,
+    console: Console,
+) -> None:
+    RenderSettings(size=options.size)
+    _open(options.head)
+    character, scene = _prepare_character(options, console), current_scene()
+    actor = stream.actor_of(scene, character, PerformOptions(persona=persona, seed=options.seed))
+    changes = {"variant": options.voice, "language": options.language}
+    voice = actor.voice.changed({name: own for name, own in changes.items() if own})
+    synthesis.synthesize_line("1", voice)  # This loads the voice, so the first line starts in time.
+    with closing(Server(address, replace(actor, voice=voice), script, console.warn)) as server:
+        console.say(f"serving {server.url} until Ctrl+C")
+        stream.render_for_ever(scene, character, server.broadcast, options.size, console.warn)
 
 
 def _open(head: Path | None) -> list[Object]:
@@ -132,7 +155,7 @@ def _rig(
     )
 
 
-def prepare_character(options: Namespace, console: Console) -> Character:
+def _prepare_character(options: Namespace, console: Console) -> Character:
     """Rig the open file's head if it has no known keys, and give it a camera and lights."""
     scene = current_scene()
     with _errors_in(options.head):

@@ -1,5 +1,6 @@
 """What each command does. Blender is loaded only once the input has been found good."""
 
+import os
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import replace
@@ -23,6 +24,8 @@ from ..model.sound import Voice
 from ..model.timeline import Script
 from ..resources import PRESETS
 from ..rigging.generate import chosen_sets
+from ..serving.access import Access
+from ..serving.server import Address
 from . import batch, inputs, outputs, summaries
 from .arguments import parser
 from .console import Console
@@ -90,6 +93,18 @@ def bake(options: Namespace, console: Console) -> None:
     outputs.write(planned, None, outputs.Played(whole, clips), options, console)
 
 
+def serve(options: Namespace, console: Console) -> None:
+    token = options.token or os.environ.get("MIEN_TOKEN", "")
+    address = Address(options.host, options.port, token, options.rtp)
+    Access(address.host, token)
+    script = options.script and readers.read(options.script, inputs.read_context())
+    persona = Library().character_or_file(options.character) if options.character else None
+    inputs.require_blender()
+    from . import blender_commands
+
+    blender_commands.serve(options, address, script, persona, console)
+
+
 def check(options: Namespace, console: Console) -> None:
     path, context = options.file, inputs.read_context()
     if path.suffix.lower() in suffixes.HEADS:
@@ -133,6 +148,7 @@ COMMANDS: dict[str, Callable[[Namespace, Console], None]] = {
     "demo": demo,
     "rig": rig,
     "bake": bake,
+    "serve": serve,
     "check": check,
     "models": models,
 }

@@ -16,6 +16,7 @@ Json = dict[str, Any]
 _TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _CODES = {np.dtype(kind): code for code, kind in _TYPES.items()}
 _KINDS = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
+_VERTICES = 34962
 _WIDTHS = {kind: width for width, kind in _KINDS.items()}
 
 
@@ -47,6 +48,7 @@ class Document:
         self._is_binary = buffer is not None
         if buffer is None:
             buffer = self._buffer_file().read_bytes()
+        self._zeros: dict[object, int] = {}
         self._views = [
             buffer[(offset := view.get("byteOffset", 0)) : offset + view["byteLength"]]
             for view in self.json["bufferViews"]
@@ -81,8 +83,23 @@ class Document:
         """Add an accessor that has these rows, and return its index."""
         return self._accessor(rows, has_range, {"bufferView": self._view(rows)})
 
+    def add_quantised(self, rows: NDArray, kind: str) -> int:
+        """Add an attribute of vertices as normalised integers, each row padded to four bytes."""
+        whole = (rows * np.iinfo(kind).max).round().astype(kind)
+        padded = np.pad(whole, ((0, 0), (0, -whole[0].nbytes % 4 // whole.itemsize)))
+        view = self._view(padded)
+        self.json["bufferViews"][view] |= {"byteStride": padded[0].nbytes, "target": _VERTICES}
+        return self._accessor(whole, False, {"bufferView": view, "normalized": True})
+
     def add_sparse(self, rows: NDArray, has_range: bool = False) -> int:
         """Add an accessor that stores only the rows that are not zero. Integers are normalised."""
+        if rows.any():
+            return self._sparse(rows, has_range)
+        if (kind := (rows.shape, rows.dtype, has_range)) not in self._zeros:
+            self._zeros[kind] = self._sparse(rows, has_range)
+        return self._zeros[kind]
+
+    def _sparse(self, rows: NDArray, has_range: bool) -> int:
         kept = np.flatnonzero(rows.any(axis=1)).astype("<u2" if len(rows) < 2**16 else "<u4")
         kept = kept if len(kept) else np.zeros(1, kept.dtype)  # Some engines trip on an empty one.
         sparse = {

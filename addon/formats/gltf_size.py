@@ -7,8 +7,8 @@ import numpy as np
 from ..maths import lengths
 from .gltf_document import Document, Json
 
-_MIN_NORMAL_CHANGE, _SMALL_NORMAL_CHANGE = 0.012, 0.05  # These are in radians.
-_SMALL_TRAVEL, _SMALL_STEP = 0.03, 0.04  # These are in millimetres.
+_MIN_NORMAL_CHANGE, _SMALL_NORMAL_CHANGE = 0.012, 0.08  # These are in radians.
+_SMALL_TRAVEL, _SMALL_STEP = 0.045, 0.04  # These are in millimetres.
 _LOOKS = ("materials", "textures", "images", "samplers", "extensionsUsed", "extensionsRequired")
 
 
@@ -39,7 +39,22 @@ def quantise(document: Document, millimetres: Mapping[str, float]) -> None:
                 changes = np.clip(document.read(target["NORMAL"]), -1, 1)
                 changes[lengths(changes) < _SMALL_NORMAL_CHANGE] = 0
                 target["NORMAL"] = document.add_sparse((changes * 127).round().astype("i1"))
-            document.use_extension("KHR_mesh_quantization")
+        for primitive in mesh["primitives"]:
+            _quantise_vertices(document, primitive["attributes"])
+    document.use_extension("KHR_mesh_quantization")
+
+
+def _quantise_vertices(document: Document, attributes: Json) -> None:
+    for name, index in attributes.items():
+        rows = document.read(index).astype(float)
+        if name == "NORMAL":
+            attributes[name] = document.add_quantised(rows, "i1")
+        elif name.startswith("TEXCOORD") and 0 <= rows.min() <= rows.max() <= 1:
+            attributes[name] = document.add_quantised(rows, "<u2")
+        elif name == "WEIGHTS_0" and "WEIGHTS_1" not in attributes:
+            # Rounding the running total keeps each vertex's weights adding up to exactly 1.
+            totals = (rows.cumsum(axis=1) / rows.sum(axis=1, keepdims=True) * 65535).round()
+            attributes[name] = document.add_quantised(np.diff(totals, prepend=0) / 65535, "<u2")
 
 
 def strip_meshes(document: Document) -> None:

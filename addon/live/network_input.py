@@ -5,26 +5,20 @@ import time
 from collections import deque
 from collections.abc import Callable, Hashable
 
-from ..audio.speech import piper, synthesis
 from ..behaviour.actor import Actor
 from ..behaviour.player import Playback
 from ..errors import MienError, quoted
-from ..formats import live_link, readers
+from ..formats import live_link
 from ..formats.layouts import FINGERS
-from ..formats.library import ClosedLibrary
-from ..formats.read_context import ReadContext
 from ..model.channels import SPELLINGS, Pose, as_pose
-from ..model.events import Inputs
 from ..model.persona import Persona
 from ..model.sound import Line, Voice
 from ..model.timeline import Script
+from .remote_scripts import RemoteScripts, pass_on
 from .udp import UdpListener
 
 _FPS = 60.0
-_LETTERS_PER_LINE = 10  # Starting a line costs about as much as speaking this many letters.
-_MAX_VALUES, _MAX_WAITING, _MAX_MOVES, _MAX_LETTERS, _MAX_SECONDS = 256, 32, 300, 300, 120.0
-# History is limited to this many moves, and starts afresh after this many seconds.
-_MAX_REMEMBERED, _FRESH_START = 3000, 600.0
+_MAX_VALUES, _MAX_WAITING, _MAX_LETTERS = 256, 32, 300
 _REST = 3.0  # After a command, this many times its cost must pass before the next.
 
 
@@ -41,8 +35,7 @@ class NetworkInput:
         self.glove: list[float] | None = None
         self._values: Pose = {}
         self._waiting: deque[str] = deque()
-        self._rested_at, self._letters, self._remembered = 0.0, 0, 0
-        self._context = ReadContext(ClosedLibrary(), self._speak, self._check, max_moves=_MAX_MOVES)
+        self._rested_at, self._reader = 0.0, RemoteScripts("packet", voice, _MAX_LETTERS)
         self._player = self._new_player() if script else None
 
     def tick(self, seconds: float) -> tuple[Pose, Pose, list[Line]]:
@@ -55,7 +48,7 @@ class NetworkInput:
         if self._player is None:
             return self._values, {}, []
         before, pose = self._player.time, self._player.advance(min(seconds, 1.0))
-        return self._values, pose, self._player.lines_since(before)
+        return self._values, pose, [sound.line for sound in self._player.sounds_since(before)]
 
     def reset(self) -> None:
         self._values = {}
@@ -89,46 +82,18 @@ class NetworkInput:
             )
 
     def _run_command(self, packet: str) -> None:
-        self._letters, player = 0, self._player
-        is_stale = player and not self._script and player.time > _FRESH_START and player.finished
-        if packet == "reset" or is_stale or player is None:
-            self._remembered, self._player = 0, self._new_player()
-        if packet == "reset" or (player := self._player) is None:
-            return
-        if (remembered := self._remembered + 1) > _MAX_REMEMBERED:
-            raise MienError("too many commands since the last reset")
+        if packet == "reset" or self._player is None:
+            self._player = self._new_player()
         if packet.startswith("<"):
-            command = readers.parse(packet, "packet", self._context)
-            timeline = command.schedule(Inputs(), self._voice)
-            if timeline.duration > _MAX_SECONDS or timeline.persona.cues:
-                raise MienError(f"a command may last {_MAX_SECONDS:g} s at most, and change no cue")
-            remembered += len(timeline.moves)
-            player.command(command)
-        elif found := re.fullmatch(r"(\w+)\s+([^\s=]{1,80})[\s=]+(.{1,300})", packet, re.DOTALL):
-            (player.raise_event if found[1].lower() == "event" else player.set_data)(
-                found[2], found[3]
-            )
-        else:
-            raise MienError("expected a name, and a value of up to 300 characters")
-        self._remembered = remembered
+            self._player.command(Script.fixed(self._reader.timeline(self._reader.script(packet))))
+        elif packet != "reset":
+            pass_on(packet, self._player)
 
     def _new_player(self) -> Playback:
         # Without a script of the user's, the face is still until a command asks for life.
         persona = Persona({} if self._script else {"idle": 0.0})
         actor = Actor(persona, voice=self._voice, use_constraints=False)
         return Playback(self._script, actor, _FPS, self._warn)
-
-    def _speak(self, text: str, voice: Voice) -> Line:
-        self._letters += len(text) + _LETTERS_PER_LINE
-        if self._letters > _MAX_LETTERS + _LETTERS_PER_LINE:
-            raise MienError(f"a packet may have {_MAX_LETTERS} characters spoken at most")
-        self._check(text, voice)
-        return synthesis.synthesize_line(text, voice)
-
-    def _check(self, text: str, voice: Voice) -> None:
-        if piper.is_file(voice) and voice.variant != self._voice.variant:
-            raise MienError("a packet cannot name a voice's file")
-        synthesis.check(text, voice)
 
 
 def _as_text(packet: bytes) -> str:

@@ -1,6 +1,6 @@
 """Scripts, and the timelines that they become once their events and their voice are known."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -29,6 +29,8 @@ class Timeline:
     targets: dict[str, tuple[str, int]] = field(default_factory=dict)
     warnings: Sequence[str] = ()
     ending: Ending | None = None  # This is the duration, unless it is given.
+    # A script that waits for events has a state here. Those with equal states will go on alike.
+    waiting_state: Hashable = None
 
     @property
     def sounds(self) -> list[Sound]:

@@ -181,7 +181,7 @@ def test_a_vrm_comes_back_whole_with_perfect_sync(shared, tmp_path, version):
     jaw = "jawOpen" if version else "JawOpen"
     expected = {}
     for name, shown in ((jaw, "jawOpen"), ("ou", "uu"), (None, None)):
-        for key in bpy.data.objects["Face"].data.shape_keys.key_blocks:
+        for key in (key for keys in bpy.data.shape_keys for key in keys.key_blocks):
             key.value = key.name == shown
         expected[name, 1] = all_points(1)
     warnings = said(api.export, out := tmp_path / "out.vrm")

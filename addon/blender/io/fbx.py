@@ -1,5 +1,6 @@
 """Writes one character as FBX through Blender's exporter, with a take for each clip."""
 
+import tempfile
 from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -9,20 +10,22 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import Image, Object, Scene, ShaderNodeTexImage
 from mathutils import Matrix
 
 from ...errors import MienError, operator_cause
+from ...formats.output_files import file_safe
 from ...model.motion import Motion
 from ..animation import sampling
 from ..character.character import Character
 from ..common import meshes
-from ..common.access import pose_bones, required
+from ..common.access import image_size, pose_bones, required
 from ..common.selection import only_selected
 from ..common.timing import kept_frame
 from . import morph_targets
 from .clips import Clips, GameOptions, standing_pose
 
+_TEXTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tga", ".tif", ".tiff", ".bmp", ".exr")
 _FIRST_FRAME = 1_000  # The takes are laid out from here, clear of where the scene stands.
 
 
@@ -45,6 +48,7 @@ def write(
         motions = [*prepared.face, *prepared.own]
         stack.enter_context(_undriven(objects))
         stack.enter_context(_as_takes(scene, character, motions, standing))
+        stack.enter_context(_named_textures(objects))
         stack.enter_context(only_selected(objects))
         try:
             bpy.ops.export_scene.fbx(
@@ -64,6 +68,43 @@ def write(
             raise MienError(f"the FBX exporter failed: {operator_cause(error)}") from error
     lower_case.replace(path)
     return len({name for own in prepared.targets.values() for name in own})
+
+
+@contextmanager
+def _named_textures(objects: list[Object]) -> Iterator[None]:
+    """Swap in a PNG for each texture that has no file name, or that engines cannot read."""
+    materials = {slot.material for obj in objects for slot in obj.material_slots if slot.material}
+    nodes = (node for own in materials if own.node_tree for node in own.node_tree.nodes)
+    swapped = {
+        node: node.image
+        for node in nodes
+        if isinstance(node, ShaderNodeTexImage) and node.image and image_size(node.image)[0]
+        if Path(node.image.filepath).suffix.lower() not in _TEXTURE_SUFFIXES
+    }
+    copies: dict[Image, Image] = {}
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            for number, image in enumerate(dict.fromkeys(swapped.values())):
+                copies[image] = _as_png(
+                    image, Path(folder, f"{file_safe(image.name)}_{number}.png")
+                )
+            for node, image in swapped.items():
+                node.image = copies[image]
+            yield
+        finally:
+            for node, image in swapped.items():
+                node.image = image
+            bpy.data.batch_remove(copies.values())
+
+
+def _as_png(image: Image, path: Path) -> Image:
+    pixels: Any = np.empty(4 * np.prod(image_size(image)), np.float32)
+    image.pixels.foreach_get(pixels)
+    copy = bpy.data.images.new(path.name, *image_size(image), alpha=True)
+    copy.pixels.foreach_set(pixels)
+    copy.filepath_raw, copy.file_format = str(path), "PNG"
+    copy.save()
+    return copy
 
 
 @contextmanager

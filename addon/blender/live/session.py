@@ -10,6 +10,7 @@ from typing import Any
 import bpy
 from bpy.types import Object, Scene
 
+from ...behaviour.mixer import without_following_lids
 from ...behaviour.shot import mix_still_pose
 from ...capture.camera import Camera
 from ...errors import MienError, capitalised
@@ -22,14 +23,17 @@ from ...live.pad import Response
 from ...live.practice import Practice
 from ...live.take import Take
 from ...live.udp import UdpListener, is_local
-from ...model.channels import Pose
+from ...model.channels import Pose, summed
 from ...model.clip import Clip
+from ...model.expressions import limit_to_region
 from ...model.persona import Persona
 from ...model.sound import Line
 from ...model.timeline import Script
+from ...serving.server import Address, Server
 from ..animation import bake, scene_inputs
 from ..animation.audio import sound_strips
 from ..animation.audio.decoding import play
+from ..animation.scene_performance import PerformOptions
 from ..character import posing
 from ..character.character import Character
 from ..common import timing
@@ -37,6 +41,7 @@ from ..common.access import required
 from ..common.user_library import library
 from ..render import thumbnails
 from ..settings import live_settings, network_settings, speech_settings
+from . import stream
 
 _NOTICE_SECONDS = 4.0
 
@@ -48,37 +53,56 @@ class LiveSession:
         settings, presets = live_settings(scene), library()
         self._ids, self._layout_name = (scene.session_uid, face.session_uid), settings.layout
         layouts = presets.layout(settings.layout), presets.layout(settings.glove_layout)
-        packets, network = None, network_settings(required(bpy.context.window_manager))
-        if network.use_network:
-            if not is_local(network.host) and not bpy.app.online_access:
-                raise MienError(
-                    f"listening on {network.host} needs Allow Online Access, in Preferences > "
-                    "System > Network; 127.0.0.1 works without it"
-                )
-            voice = speech_settings(face).as_voice()
-            listener = UdpListener(settings.port, network.host)
-            packets = NetworkInput(listener, script, voice, self.notify)
-        self.inputs = InputHub(*layouts, packets)
-        if network.use_camera:
-            named = network.camera.strip() or "0"
-            try:
-                self.inputs.camera = Camera(
-                    int(named) if named.isdecimal() else Path(bpy.path.abspath(named))
-                )
-            except MienError:
-                self.inputs.close()
-                raise
+        self.inputs, self._notice = InputHub(*layouts, None), ("", 0.0)
+        self.server: Server | None = None
+        self.streamed_frame = -1
+        try:
+            self._connect(scene, face, script)
+        except MienError:
+            self._disconnect()
+            raise
         self.inputs.glove.ends[:] = settings.glove_open, settings.glove_closed
         self.take: Take | None = None
         self.practice: Practice | None = None
         self.pose: Pose = {}
         self.has_recorded = False
         self._ticked_at: float | None = None
-        self._notice = "", 0.0
         self._touched: set[str] = set()
         self._heard: list[tuple[float, Line]] = []
         self._clip = Clip.of_pose({})
         self._shown: Pose | None = None
+
+    def _connect(self, scene: Scene, face: Object, script: Script | None) -> None:
+        network = network_settings(required(bpy.context.window_manager))
+        is_open = network.use_network or network.use_stream
+        is_sending = network.use_stream and not is_local(network.rtp.rpartition(":")[0])
+        if (is_sending or (is_open and not is_local(network.host))) and not bpy.app.online_access:
+            raise MienError(
+                f"reaching {network.rtp if is_sending else network.host} needs Allow Online "
+                "Access, in Preferences > System > Network; 127.0.0.1 works without it"
+            )
+        if network.use_network:
+            listener = UdpListener(live_settings(scene).port, network.host)
+            voice = speech_settings(face).as_voice()
+            own = None if network.use_stream else script
+            self.inputs.network = NetworkInput(listener, own, voice, self.notify)
+        if network.use_camera:
+            named = network.camera.strip() or "0"
+            self.inputs.camera = Camera(
+                int(named) if named.isdecimal() else Path(bpy.path.abspath(named))
+            )
+        if network.use_stream:
+            if scene.camera is None:
+                raise MienError("a stream needs a camera; press Frame the Face")
+            address = Address(network.host, network.stream_port, network.token, network.rtp)
+            actor = stream.actor_of(scene, self.character, PerformOptions(use_constraints=False))
+            self.server = Server(address, actor, script, self.notify)
+
+    def _disconnect(self) -> None:
+        self.inputs.close()
+        if self.server:
+            self.server.close()
+            self.server = None
 
     @property
     def scene(self) -> Scene:
@@ -105,7 +129,11 @@ class LiveSession:
         )
         if settings.layout != self._layout_name:
             commands.append(Command.LOAD_LAYOUT)
-        if (pose := self.inputs.pose()) != self._shown:
+        pose = self.inputs.pose()
+        if self.server:
+            self.streamed_frame, acted, *_ = self.server.broadcast.newest
+            pose = summed(pose, limit_to_region(without_following_lids(acted), "face"))
+        if pose != self._shown:
             self._pose(pose)
         for line in self.inputs.lines:
             if line.audio:
@@ -157,7 +185,7 @@ class LiveSession:
         except MienError:
             pass
         finally:
-            self.inputs.close()
+            self._disconnect()
             if self.take and (clip := self.take.clip()):
                 path = library().folder / "takes" / f"{time.strftime('%Y-%m-%d %H.%M.%S')}.csv"
                 with atomic_output(path) as file:
@@ -169,7 +197,8 @@ class LiveSession:
         character = self.character
         face, is_overdub = character.face, live_settings(self.scene).use_overdub
         actor = scene_inputs.own_actor(face)
-        if is_overdub or self.practice:  # The mood is in the bake already, or would spoil a score.
+        # The mood is in the bake or the stream's pose already, or would spoil a score.
+        if is_overdub or self.server or self.practice:
             actor = replace(actor, persona=Persona())
         self._clip, self._shown = mix_still_pose(actor, pose), pose
         self.pose = self._clip.pose(0)

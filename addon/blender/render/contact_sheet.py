@@ -85,7 +85,7 @@ def render(
                     seconds = (frame - scene.frame_start) / scene_fps(scene)
                     tiles.append(_tile(copy, f"{seconds:.2f} s, frame {frame}", sheet))
             else:
-                with _animation_off(character):
+                with animation_off(character):
                     for label, pose in poses.items():
                         yield len(tiles) / len(poses)
                         posing.apply_alone(character, mix_poses([pose]))
@@ -97,7 +97,7 @@ def render(
 
 
 @contextmanager
-def _animation_off(character: Character) -> Iterator[None]:
+def animation_off(character: Character) -> Iterator[None]:
     muted = []
     for owner in posing.animation_owners(character):
         if animation := owner.animation_data:

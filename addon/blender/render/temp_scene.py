@@ -37,15 +37,8 @@ def temporary_render_scene(scene: Scene, settings: RenderSettings, warn: Warn) -
     copy, quality, size = required(scene.copy()), settings.quality, settings.size
     try:
         render = copy.render
-        width, height = (
-            side * render.resolution_percentage / 100
-            for side in (render.resolution_x, render.resolution_y)
-        )
-        longer = size or (PREVIEW_SIZE if quality == "preview" else max(width, height))
-        # H.264 needs even sides.
-        render.resolution_x, render.resolution_y = (
-            max(4, 2 * round(side * longer / max(width, height) / 2)) for side in (width, height)
-        )
+        longer = size or (PREVIEW_SIZE if quality == "preview" else None)
+        render.resolution_x, render.resolution_y = picture_size(scene, longer)
         render.resolution_percentage = 100
         render.use_sequencer = render.use_border = render.use_multiview = False
         render.use_persistent_data = True
@@ -64,6 +57,14 @@ def temporary_render_scene(scene: Scene, settings: RenderSettings, warn: Warn) -
     finally:
         bpy.data.scenes.remove(copy)
         scene.frame_set(scene.frame_current)
+
+
+def picture_size(scene: Scene, longer: int | None) -> tuple[int, int]:
+    """Return the scene's size, or its shape with this longer side. H.264 needs even sides."""
+    sides = scene.render.resolution_x, scene.render.resolution_y
+    scale = longer / max(sides) if longer else scene.render.resolution_percentage / 100
+    width, height = (max(4, 2 * round(side * scale / 2)) for side in sides)
+    return width, height
 
 
 def render_still(scene: Scene, path: Path) -> None:

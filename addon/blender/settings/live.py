@@ -109,6 +109,38 @@ class MienNetwork(Settings):
     use_network: Annotated[
         bool, BoolProperty(name="Listen", description="Take packets while the live session runs")
     ]
+    use_stream: Annotated[
+        bool,
+        BoolProperty(
+            name="Stream", description="Serve the camera's view, and take lines to say, over HTTP"
+        ),
+    ]
+    stream_port: Annotated[
+        int,
+        IntProperty(
+            name="Port", description="The port to serve on", default=9764, min=0, max=65535
+        ),
+    ]
+    stream_size: Annotated[
+        int,
+        IntProperty(
+            name="Size",
+            description="The picture's longer side",
+            subtype="PIXEL",
+            default=512,
+            min=16,
+            max=1920,
+        ),
+    ]
+    token: Annotated[
+        str,
+        StringProperty(
+            name="Token", description="The password that requests must give", subtype="PASSWORD"
+        ),
+    ]
+    rtp: Annotated[
+        str, StringProperty(name="RTP", description="Also send the stream to this ADDRESS:PORT")
+    ]
     use_camera: Annotated[
         bool,
         BoolProperty(name="Use Camera", description="Follow your face while the live session runs"),

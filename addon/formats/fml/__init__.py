@@ -1,6 +1,6 @@
 """Reads FML, the Face Modeling Language."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 from ...errors import MienError
 from ...model.events import Inputs
@@ -11,6 +11,8 @@ from ..xml_tree import Element
 from .nodes import Document
 from .schedule import schedule, timing_faults
 
+_KEPT_LINES = 128
+
 
 def from_tree(root: Element, context: ReadContext) -> Script:
     document = _document(root, context)
@@ -20,7 +22,8 @@ def from_tree(root: Element, context: ReadContext) -> Script:
     silent = schedule(document, Inputs(), Voice(), lambda text, voice: Line(0.0))
     if not document.speaks and not document.listens_to:
         return Script.fixed(silent, document.warnings)
-    speak = cache(context.speak)
+    # A script that is sent data may go on speaking new lines for days.
+    speak = lru_cache(_KEPT_LINES if document.listens_to else None)(context.speak)
 
     def scheduled(inputs: Inputs, voice: Voice) -> Timeline:
         return schedule(document, inputs, voice, speak)

@@ -6,7 +6,7 @@ a script that is stepped through as events arrive comes out as one that is given
 
 from bisect import bisect_right, insort
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import replace
 from math import inf
 from operator import attrgetter
@@ -46,6 +46,7 @@ def schedule(document: Document, inputs: Inputs, voice: Voice, speak: _Speak) ->
         document.targets,
         list(scheduler.warnings),
         Ending(duration, end.decided_at),
+        scheduler.waiting_state(),
     )
 
 
@@ -89,6 +90,32 @@ class _Scheduler:
         self._answers = 0
         # Each loop around the present node ends at one of these times.
         self._loops: list[float] = []
+        self._passes: list[int] = []  # Each node around the present one is on this pass.
+        self._waiting: list[Hashable] = []
+        self._choices: dict[int, tuple[list[Event], Collection[str | float]]] = {}
+        self._is_cut_short = False
+
+    def waiting_state(self) -> Hashable:
+        """Return all that decides how the script goes on, if it does nothing now but wait."""
+        if self._is_cut_short or not self._waiting:
+            return None
+        unanswered = tuple(
+            (
+                node,
+                *(
+                    own
+                    for it in events[self._answered[node] :]
+                    if (own := comparable(it.value)) in options
+                ),
+            )
+            for node, (events, options) in self._choices.items()
+        )
+        latest = (
+            (name, comparable(events[-1].value))
+            for (kind, name), events in self._announced.items()
+            if kind == "event" and events
+        )
+        return tuple(self._waiting), frozenset(unanswered), frozenset(latest)
 
     def announce(self, node: Node, time: float) -> None:
         if node.announcement:
@@ -119,12 +146,15 @@ class _Scheduler:
         """
         if node.until:
             return self._loop(node, node.until, moment, seconds)
-        for _ in range(node.passes):
+        for number in range(node.passes):
+            self._passes.append(number)
             moment = self._once(node, moment, seconds)
+            self._passes.pop()
         return moment
 
     def _once(self, node: Node, moment: _Moment, seconds: float | None) -> _Moment:
         if moment.time == inf or (self._horizon is not None and moment.time > self._horizon):
+            self._is_cut_short |= moment.time < inf
             return _Moment(inf, moment.decided_at)
         self._budget -= 1
         if self._budget < 0:
@@ -240,6 +270,7 @@ class _Scheduler:
                     event.seconds > _MODEL_TIME or bool(self._loops)
                 )
                 self._answers += 1
+                self._choices[id(node)] = events, options
                 time = max(moment.time, event.seconds)
                 return self.attempt(
                     option, _Moment(time + (option.begin or 0.0), time), time, seconds
@@ -247,6 +278,7 @@ class _Scheduler:
         if cut_off < inf:
             return _Moment(*[max(moment.time, cut_off)] * 2)
         if self._horizon is not None:
+            self._waiting.append((id(node), *self._passes))
             return _Moment(inf, moment.decided_at)
         if not self._loops or id(node) not in self._answered:
             self.warnings[

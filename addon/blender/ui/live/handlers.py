@@ -9,6 +9,7 @@ import bpy
 from bpy.types import Context, SpaceView3D
 
 from ....errors import MienError
+from ...settings import network_settings
 from ..context import window_manager
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ class LiveSessionHandlers:
         self._timer = self._manager.event_timer_add(_TICK_SECONDS, window=context.window)
         self._drawing = SpaceView3D.draw_handler_add(self._draw, (), "WINDOW", "POST_PIXEL")
         self._drawn_state: object = None
+        self._streamed_frame, self._stream_size = -1, network_settings(self._manager).stream_size
         self._hooks = (
             (bpy.app.handlers.frame_change_post, lambda *_: self._on_frame()),
             (bpy.app.handlers.load_pre, lambda *_: self.stop(file_stays=False)),
@@ -53,6 +55,7 @@ class LiveSessionHandlers:
 
         now = time.monotonic()
         self.session.tick(now)
+        self._stream(context)
         self._roll(context, self.session.take is not None and now >= self.session.take.begins_at)
         if (state := pad_overlay.displayed_state(self.session, now)) != self._drawn_state and (
             area := self.view(context)
@@ -77,6 +80,16 @@ class LiveSessionHandlers:
                     self._roll(bpy.context, False)
         finally:
             self.session.close(file_stays)
+
+    def _stream(self, context: Context) -> None:
+        from ...live import stream
+
+        server, number = self.session.server, self.session.streamed_frame
+        is_wanted = server and server.broadcast.viewers and number != self._streamed_frame
+        if server and is_wanted and self.session.scene.camera and (area := self.view(context)):
+            picture = stream.draw_viewport(context, area, self._stream_size)
+            server.broadcast.add_picture(number, picture)
+            self._streamed_frame = number
 
     def _rescue(self) -> None:
         self.session.close(file_stays=False)

@@ -89,6 +89,14 @@ class MIEN_PT_live(CharacterPanel):
             _command_button(column, Command.RESET, "Take the Neutral Face")
             if session and session.inputs.camera and session.inputs.camera.fault:
                 paragraph(column, context, session.inputs.camera.fault, "ERROR")
+        if column := section(layout, "stream", "Stream"):
+            (fixed := column.column(align=True)).active = session is None
+            for name in ("use_stream", "stream_size", "host", "stream_port", "token", "rtp"):
+                fixed.prop(network_settings(window_manager(context)), name)
+            if session and session.server:
+                button(
+                    column, "wm.url_open", text="Open the Page", icon="URL"
+                ).url = session.server.url
         if column := section(layout, "network", "Network"):
             fixed = column.column(align=True)
             fixed.active = session is None

@@ -1,0 +1,54 @@
+"""Encodes the stream's frames as H.264 with AAC. Each viewer has an encoder of its own."""
+
+import importlib
+from collections.abc import Iterable
+from contextlib import suppress
+from fractions import Fraction
+from typing import Any
+
+from ..errors import MienError
+from .broadcast import Frame
+from .performer import FPS, RATE, SAMPLES
+
+_MUXERS = {
+    "mpegts": {},
+    "rtp_mpegts": {},
+    "mp4": {"movflags": "empty_moov+default_base_moof", "frag_duration": "80000"},
+}
+_H264 = {"preset": "veryfast", "tune": "zerolatency", "profile": "baseline", "crf": "20"}
+
+
+def pyav() -> Any:
+    try:
+        return importlib.import_module("av")
+    except ImportError as error:
+        raise MienError(
+            "streaming needs PyAV, which comes in Mien's zip for your platform"
+        ) from error
+
+
+def encode(frames: Iterable[Frame], target: Any, muxer: str) -> None:
+    """Write to a file object or an address, for as long as frames come and it takes them."""
+    av, first = pyav(), None
+    options = {"flush_packets": "1", **_MUXERS[muxer]}
+    with (
+        suppress(av.FFmpegError, OSError),
+        av.open(target, "w", format=muxer, options=options) as out,
+    ):
+        for frame in (own for own in frames if own.picture is not None):
+            picture = av.VideoFrame.from_ndarray(frame.picture, format="rgb24")
+            if first is None:
+                first, (video, audio) = frame.number, _streams(out, picture)
+            picture = picture.reformat(format="yuv420p", dst_colorspace="ITU709")
+            sound = av.AudioFrame.from_ndarray(frame.sound[None], format="fltp", layout="mono")
+            # Both times are counted from the frame's number, so they cannot drift apart.
+            picture.pts, picture.time_base = frame.number - first, Fraction(1, FPS)
+            sound.pts, sound.time_base, sound.rate = picture.pts * SAMPLES, Fraction(1, RATE), RATE
+            out.mux([*video.encode(picture), *audio.encode(sound)])
+
+
+def _streams(out: Any, picture: Any) -> tuple[Any, Any]:
+    video = out.add_stream("libx264", FPS, options=_H264)
+    video.width, video.height, video.pix_fmt = picture.width, picture.height, "yuv420p"
+    video.gop_size, video.thread_count, video.colorspace = FPS, 1, 1  # That colour space is 709.
+    return video, out.add_stream("aac", RATE, layout="mono")

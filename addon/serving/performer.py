@@ -1,0 +1,121 @@
+"""Plays what has been requested, each thing in turn, and gives a pose and sound for each frame."""
+
+import threading
+from collections import deque
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..behaviour.actor import Actor
+from ..behaviour.player import Playback
+from ..errors import MienError, Warn
+from ..live.remote_scripts import RemoteScripts, pass_on
+from ..model.channels import Pose
+from ..model.sound import Audio
+from ..model.timeline import Script, Timeline
+
+FPS, RATE = 25, 48_000
+SAMPLES = RATE // FPS
+MAX_WAITING, MAX_LETTERS = 32, 1000
+
+
+class BusyError(MienError):
+    """The request is sound, but there is no room for it now."""
+
+
+class _Request(NamedTuple):
+    number: int
+    text: str
+    timeline: Timeline
+    listener: Script | None = None  # A script that waits for events is scheduled as they come.
+
+
+class Performer:
+    """Any thread may call it."""
+
+    def __init__(self, actor: Actor, script: Script | None, warn: Warn) -> None:
+        self._player, self._warn = Playback(script, actor, FPS, warn), warn
+        self._reader, self._script = RemoteScripts("request", actor.voice, MAX_LETTERS), script
+        self._lock, self._speaking = threading.Lock(), threading.Lock()
+        self._waiting: deque[_Request] = deque()
+        self._playing: _Request | None = None
+        self._count, self._free_at = 0, 0.0
+        self._sound = np.zeros(0, np.float32)  # This is what has begun, and is still to be heard.
+
+    def add(self, text: str, is_script: bool, interrupts: bool) -> int:
+        """Queue a line or a script, and return its number."""
+        self._require_room(interrupts)
+        with self._speaking:  # Speaking takes a while, during which the face must go on.
+            self._require_room(interrupts)
+            script = self._reader.script(text) if is_script else None
+            timeline = self._reader.timeline(script) if script else self._reader.line(text)
+            listener = script if script and script.listens_to else None
+            with self._lock:
+                if interrupts:
+                    self._stop()
+                self._count += 1
+                self._waiting.append(_Request(self._count, text, timeline, listener))
+                return self._count
+
+    def pass_on(self, text: str) -> None:
+        with self._speaking, self._lock:
+            pass_on(text, self._player)
+
+    def interrupt(self) -> None:
+        with self._lock:
+            self._stop()
+
+    def status(self) -> dict[str, Any]:
+        def described(request: _Request) -> dict[str, Any]:
+            seconds = round(request.timeline.duration, 2)
+            return {"id": request.number, "text": request.text[:200], "seconds": seconds}
+
+        with self._lock:
+            playing = self._playing and described(self._playing)
+            return {"playing": playing, "waiting": [*map(described, self._waiting)]}
+
+    def step(self) -> tuple[Pose, NDArray]:
+        """Return this frame's pose and sound, and go on to the next."""
+        with self._lock:
+            try:
+                return self._step()
+            except MienError as error:  # A script's loop may run into a limit long after it began.
+                self._warn(f"{error}; the script is stopped")
+                self._player.interrupt()
+                self._script = None
+                return {}, np.zeros(SAMPLES, np.float32)
+
+    def _step(self) -> tuple[Pose, NDArray]:
+        player, now = self._player, self._player.time
+        if now >= self._free_at:
+            self._playing = request = self._waiting.popleft() if self._waiting else None
+            if request and request.listener:
+                player.interrupt(request.listener)
+            elif request:
+                player.command(Script.fixed(request.timeline))
+            self._free_at = now + (request.timeline.duration if request else 0.0)
+        pose = player.advance(0)
+        player.advance(None)
+        for sound in player.sounds_since(now):
+            self._mix_in(sound.line.audio)
+        heard, self._sound = np.split(self._sound, [SAMPLES])
+        return pose, np.clip(np.pad(heard, (0, SAMPLES - len(heard))), -1, 1)
+
+    def _mix_in(self, audio: Audio | None) -> None:
+        if audio is not None and (count := int(audio.seconds * RATE)):
+            # Padding the spectrum resamples without the hiss that straight lines would add.
+            samples = np.fft.irfft(np.fft.rfft(audio.samples), count) * count / len(audio.samples)
+            self._sound = np.pad(self._sound, (0, max(count - len(self._sound), 0)))
+            self._sound[:count] += samples
+
+    def _stop(self) -> None:
+        self._waiting.clear()
+        self._playing, self._free_at = None, 0.0
+        tail = self._sound[:SAMPLES]
+        self._sound = tail * np.linspace(1, 0, len(tail), dtype=np.float32)
+        self._player.interrupt(self._script)
+
+    def _require_room(self, interrupts: bool) -> None:
+        if not interrupts and len(self._waiting) >= MAX_WAITING:
+            raise BusyError(f"{MAX_WAITING} requests are waiting already")
