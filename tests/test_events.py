@@ -107,7 +107,7 @@ def test_stepping_equals_a_bake_with_the_same_events(choices, seed, is_agent):
 
 
 def test_commands_and_data_reach_a_playing_script_and_its_recording():
-    player, poses = Playback(parsed(AGENT), Actor(), 20, print), []
+    player, poses = Playback(parsed(AGENT), Actor(), 20, print, 60), []
     for frame in range(100):
         if frame == 10:
             player.set_data("reply-3", "Bob")
@@ -118,7 +118,7 @@ def test_commands_and_data_reach_a_playing_script_and_its_recording():
         player.advance(None)
     assert max(pose.get("viseme_PP", 0) for pose in poses) == 1 and poses[-1]["head_yaw"] > 20
     player.raise_event("userChoice", 4)
-    same(poses, played(player.history(), 20))
+    same(poses, played(player.recording(), 20))
 
 
 def test_a_check_lists_every_fault():

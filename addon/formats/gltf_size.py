@@ -7,7 +7,7 @@ import numpy as np
 from ..maths import lengths
 from .gltf_document import Document, Json
 
-_MIN_NORMAL_CHANGE, _SMALL_NORMAL_CHANGE = 0.012, 0.08  # These are in radians.
+_MIN_NORMAL_CHANGE, _SMALL_NORMAL_CHANGE = 0.012, 0.14  # These are in radians.
 _SMALL_TRAVEL, _SMALL_STEP = 0.045, 0.04  # These are in millimetres.
 _LOOKS = ("materials", "textures", "images", "samplers", "extensionsUsed", "extensionsRequired")
 

@@ -75,7 +75,7 @@ class Surface:
             np.minimum.at(distance, target, offer)
             won = offer == distance[target]
             origin[target[won]] = origin[source[won]]
-            front = np.unique(target)
+            front = _distinct(target[won])
         return distance, origin
 
     def path(self, stops: Sequence[int]) -> Ints:
@@ -136,9 +136,15 @@ class Surface:
         shared = np.flatnonzero(np.diff(codes[order]) == 0)
         pairs = np.concatenate([sides, np.stack([opposite[shared], opposite[shared + 1]], 1)])
         pairs = pairs[pairs[:, 0] != pairs[:, 1]]
-        near, far = np.divmod(np.unique([pairs @ [size, 1], pairs @ [1, size]]), size)
+        near, far = np.divmod(_distinct(np.ravel([pairs @ [size, 1], pairs @ [1, size]])), size)
         first = np.searchsorted(near, np.arange(size + 1))
         return first, far, lengths(self.points[near] - self.points[far])
+
+
+def _distinct(numbers: Ints) -> Ints:
+    """Do as `np.unique`, which from NumPy 2.3 hashes, and is several times slower here."""
+    numbers = np.sort(numbers)
+    return numbers[np.diff(numbers, prepend=-1) > 0]
 
 
 def triangulated(corners: NDArray) -> NDArray:

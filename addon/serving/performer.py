@@ -12,6 +12,7 @@ from ..behaviour.player import Playback
 from ..errors import MienError, Warn
 from ..live.remote_scripts import RemoteScripts, pass_on
 from ..model.channels import Pose
+from ..model.moves import EmotionEvent
 from ..model.sound import Audio
 from ..model.timeline import Script, Timeline
 
@@ -44,7 +45,7 @@ class Performer:
         self._sound = np.zeros(0, np.float32)  # This is what has begun, and is still to be heard.
 
     def add(self, text: str, is_script: bool, interrupts: bool) -> int:
-        """Queue a line or a script, and return its number."""
+        """Queue a line or a script, and return its number. Emotions alone are felt at once."""
         self._require_room(interrupts)
         with self._speaking:  # Speaking takes a while, during which the face must go on.
             self._require_room(interrupts)
@@ -55,7 +56,10 @@ class Performer:
                 if interrupts:
                     self._stop()
                 self._count += 1
-                self._waiting.append(_Request(self._count, text, timeline, listener))
+                if listener or not _only_raises_emotions(timeline):
+                    self._waiting.append(_Request(self._count, text, timeline, listener))
+                else:
+                    self._player.command(Script.fixed(timeline))
                 return self._count
 
     def pass_on(self, text: str) -> None:
@@ -119,3 +123,8 @@ class Performer:
     def _require_room(self, interrupts: bool) -> None:
         if not interrupts and len(self._waiting) >= MAX_WAITING:
             raise BusyError(f"{MAX_WAITING} requests are waiting already")
+
+
+def _only_raises_emotions(timeline: Timeline) -> bool:
+    is_instant = (isinstance(own, EmotionEvent) and not own.end for own in timeline.moves)
+    return bool(timeline.moves) and all(is_instant)

@@ -55,6 +55,7 @@ const poses = JSON.parse(moments).map(([names, seconds]) => {
   });
   mixer.stopAllAction();
   vrm?.expressionManager.resetValues();
+  vrm?.expressionManager.update();
   return points;
 });
 const about = vrm && {

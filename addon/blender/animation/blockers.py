@@ -161,9 +161,9 @@ def _keys_undone_by_modifiers(mesh: Object, offsets: dict[ShapeKey, Floats]) -> 
     suspects = [
         mod for mod in mesh.modifiers if mod.show_viewport and mod.type not in _HARMLESS_MODIFIERS
     ]
-    # One trial of all keys is quick, and is enough unless a modifier may undo only some of them.
-    trials = [{key: moves} for key, moves in offsets.items()] if suspects else [offsets]
-    rest = _points(mesh)
+    if not suspects:
+        return
+    trials, rest = [{key: moves} for key, moves in offsets.items()], _points(mesh)
     if not (failed := [trial for trial in trials if not _shows(mesh, trial, rest)]):
         return
     names = _names([key for trial in failed for key in trial])

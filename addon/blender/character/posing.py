@@ -72,7 +72,7 @@ def _group_of_angle(name: str) -> str:
     return groups.get(name.split()[0], "Eyes" if name in LIDS_SHUT.values() else "Gaze")
 
 
-def direct_targets(character: Character, clip: Clip) -> Iterator[Target]:
+def direct_targets(character: Character, clip: Clip, resting_too: bool = True) -> Iterator[Target]:
     """Yield the keys and bones themselves, as they are set on a character without controls."""
     binding, own = character.binding, CustomChannels(character, clip)
     weights, rest = binding.weights(clip), np.zeros(1)
@@ -80,7 +80,7 @@ def direct_targets(character: Character, clip: Clip) -> Iterator[Target]:
     for mesh in character.meshes if own.weights else character.keyed:
         blocks = key_blocks(mesh)
         for name in {**binding.keys, **own.weights} if mesh in character.keyed else own.weights:
-            if name in blocks:
+            if name in blocks and (resting_too or name in weights or blocks[name].value):
                 values = weights.get(name, rest)
                 if in_use := values is not rest and bool(values.any()):
                     widen_slider_range(blocks[name], values)
@@ -114,7 +114,8 @@ def rotation_property(bone: PoseBone, matrices: Floats) -> tuple[str, Floats]:
 
 def apply_pose(character: Character, clip: Clip) -> None:
     """Put the face in the clip's first pose."""
-    for target in targets(character, clip):
+    own = targets(character, clip) if character.controls else direct_targets(character, clip, False)
+    for target in own:
         if target.in_use or target.name != "value" or target.holder.value:
             target.set(0)
 

@@ -7,6 +7,8 @@ from bpy.types import Object
 
 from ..common import stored
 
+_last_read: dict[str, "RigData"] = {}
+
 
 @dataclass(frozen=True)
 class RigData:
@@ -45,9 +47,14 @@ class RigData:
         """Return the face's rig data as it was stored, without any fields that are not known."""
         if not cls.is_on(face):
             return None
+        # A live tick asks twice, and parsing the same text again would be a quarter of its time.
+        if (known_data := _last_read.get(text := str(face[stored.RIG.name]))) is not None:
+            return known_data
         document = stored.RIG.load(face)
         known = {entry.name for entry in fields(cls)}
         try:
-            return cls(**{name: value for name, value in document.items() if name in known})
+            _last_read.clear()
+            own = {name: value for name, value in document.items() if name in known}
+            return _last_read.setdefault(text, cls(**own))
         except TypeError as error:
             raise stored.RIG.damaged(face) from error

@@ -23,6 +23,9 @@ PREVIEW_SIZE = 512
 class RenderSettings:
     quality: str = "preview"
     size: int | None = None  # This is a picture's longer side. None leaves it to the quality.
+    # A preview comes out twice as large and unsmoothed, for the caller to shrink. Without a
+    # graphics card that is far quicker than five passes.
+    is_doubled: bool = False
 
     def __post_init__(self) -> None:
         if self.quality not in QUALITIES:
@@ -50,6 +53,9 @@ def temporary_render_scene(scene: Scene, settings: RenderSettings, warn: Warn) -
         if render.engine != "CYCLES" and not has_gl():
             warn("there is no OpenGL here, so Cycles is rendering instead, which is slower")
             _use_cycles(copy, samples=6 if quality == "preview" else 32)
+        if settings.is_doubled:
+            render.resolution_percentage, render.dither_intensity = 200, 0.0
+            required(copy.display).render_aa, render.image_settings.compression = "OFF", 12
         # Debian's build has no denoiser.
         if render.engine == "CYCLES" and not cycles_settings(copy).denoiser:
             cycles_settings(copy).use_denoising = False

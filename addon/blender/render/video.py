@@ -4,6 +4,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 import bpy
@@ -18,6 +19,7 @@ from ..character.character import Character
 from ..common import compat
 from ..common.access import image_size, required
 from . import background_blender, frames, temp_scene
+from .gl_probe import has_gl
 
 
 def render(
@@ -35,13 +37,19 @@ def render(
         # The sound and the rate are taken now, since the scene may change while it renders.
         sound, rate = Path(folder, "sound.wav"), (scene.render.fps, scene.render.fps_base)
         has_sound = soundtrack.of_scene(scene, sound)
+        is_small = (settings.size or 0) <= temp_scene.PREVIEW_SIZE
+        settings = replace(
+            settings, is_doubled=settings.quality == "preview" and is_small and has_gl()
+        )
         job = frames.render(
             scene, character, Path(folder, "######.png"), None, settings, warn, in_subprocess
         )
         pictures = yield from scale_progress(job, 0.0, 0.97)
         # Blender would replace # and braces in a render path, so it encodes to a plain one.
         encoded = Path(folder, "video.mp4")
-        encoder = _encoder(pictures, sound if has_sound else None, rate, encoded)
+        encoder = _encoder(
+            pictures, sound if has_sound else None, rate, 1 + settings.is_doubled, encoded
+        )
         if in_subprocess and background_blender.is_available():
             encoding = background_blender.render(encoder, None)
             yield from scale_progress(encoding, 0.97, 0.03)
@@ -74,17 +82,21 @@ def _picture_size(path: Path) -> tuple[int, int]:
 
 @contextmanager
 def _encoder(
-    pictures: list[Path], sound: Path | None, rate: tuple[int, float], path: Path
+    pictures: list[Path], sound: Path | None, rate: tuple[int, float], shrink: int, path: Path
 ) -> Iterator[Scene]:
     """Give a temporary scene that renders the pictures and the sound to a video."""
     scene, heard = bpy.data.scenes.new("Mien Encoder"), None
     try:
         render = scene.render
         render.fps, render.fps_base = rate
-        render.resolution_x, render.resolution_y = _picture_size(pictures[0])
+        render.resolution_x, render.resolution_y = (
+            side // shrink for side in _picture_size(pictures[0])
+        )
         scene.frame_start, scene.frame_end = 1, len(pictures)
         temp_scene.use_plain_colours(scene)
-        strip = compat.strips_of(scene).new_image("Frames", str(pictures[0]), 1, 1)
+        strip = compat.strips_of(scene).new_image(
+            "Frames", str(pictures[0]), 1, 1, fit_method="FIT"
+        )
         for picture in pictures[1:]:
             strip.elements.append(picture.name)
         compat.set_file_format(render.image_settings, "FFMPEG")
