@@ -39,17 +39,19 @@ def faces() -> None:
         )
         Image.open(sheet).convert("RGB").save(_DOCS / "emotions.jpg", quality=82)
         api.bake(api.read(PRESETS / "scripts" / "demo.fml"))
+    animation("acting.webp")
+    api.open_head(ROOT.parent / "shared" / "samples" / "portraits" / "mona_lisa.jpg")
+    api.rig()
+    api.bake(api.read(PRESETS / "scripts" / "demo.fml"))
+    animation("portrait.webp")
+
+
+def animation(name: str) -> None:
+    with tempfile.TemporaryDirectory() as folder:
         frames = range(1, current_scene().frame_end, 2)
         api.render_frames(Path(folder, "###.png"), frames=frames, size=240)
-        first, *rest = map(Image.open, sorted(Path(folder).glob("[0-9]*.png")))
-        first.save(
-            _DOCS / "acting.webp",
-            save_all=True,
-            append_images=rest,
-            duration=83,
-            loop=0,
-            quality=70,
-        )
+        first, *rest = map(Image.open, sorted(Path(folder).glob("*.png")))
+        first.save(_DOCS / name, save_all=True, append_images=rest, duration=83, loop=0, quality=70)
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
+from urllib.request import urlopen
 
 import bpy
 
@@ -325,6 +326,36 @@ def dialogue() -> Steps:
     yield 0.5
 
 
+def portrait() -> Steps:
+    """Drop a picture on the viewport, and stream it saying a line."""
+    scene, network = context().scene, context().window_manager.mien_network
+    picture = Path(__file__).parents[2] / "shared" / "samples" / "portraits" / "grace_hopper.jpg"
+    if not picture.exists():
+        return
+    press(OPS.mien.add_portrait, "INVOKE_DEFAULT", True, filepath=str(picture))
+    yield from until(is_idle, "the portrait is rigged")
+    press(OPS.mien.frame_face)
+    network.use_stream, network.stream_port, network.stream_size = True, 0, 128
+    press(OPS.mien.gamepad, "INVOKE_DEFAULT")
+    server = module("blender.ui.live.handlers").LiveSessionHandlers.current.session.server
+    with server.broadcast.watch():
+        urlopen(f"{server.url}script", b"<expr type='joy' value='70'/>").close()
+        keys = context().object.data.shape_keys.key_blocks
+        yield from until(lambda: keys["AU12_L"].value > 0.5, "a request moves the face")
+        yield from until(lambda: server.broadcast.pictures_made > 2, "the viewport is streamed")
+    with server.broadcast.watch() as frames:
+        assert next(frames).picture.std() > 20, "the stream shows the picture"
+    yield from tap("ESC")
+    yield from until(is_idle, "Esc ends the stream")
+    network.use_stream = False
+    show_panels("rig", "output")
+    yield from screenshot("portrait")
+    bpy.data.batch_remove([*scene.objects, *bpy.data.actions])
+    view()["area"].spaces[0].shading.light = "STUDIO"
+    show_panels()
+    yield 0.5
+
+
 def start() -> Steps:
     press(OPS.mien.add_head)
     press(OPS.mien.frame_face)
@@ -358,7 +389,7 @@ def interrupt() -> Steps:
 
 def walk() -> Steps:
     try:
-        for part in (install, dialogue, start, feel, speak, perform, leave, interrupt):
+        for part in (install, dialogue, portrait, start, feel, speak, perform, leave, interrupt):
             yield from part()
         print("walked", flush=True)
     except Exception:

@@ -43,7 +43,7 @@ from .speech import line_operators
 from .speech import operators as speech_operators
 from .speech import panel as speech_panel
 
-# Panels appear in the order in which they are registered. A live session is stopped first.
+# A live session is stopped first.
 _MODULES = (
     preview, rig_fields, marker_fields, gallery, menus, preferences, gizmos, face_outline,
     rig_operators, guided_placement, part_operators, adoption_operators, pose_operators,

@@ -55,6 +55,7 @@ class MIEN_MT_characters(Menu):
 
 class MIEN_PT_personality(CharacterPanel):
     bl_label = "Personality"
+    bl_order = 3
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
@@ -120,6 +121,7 @@ class MIEN_UL_emotions(UIList):
 
 class MIEN_PT_emotions(CharacterPanel):
     bl_label = "Mood and Emotions"
+    bl_order = 5
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:

@@ -45,6 +45,7 @@ def _command_button(
 
 class MIEN_PT_live(CharacterPanel):
     bl_label = "Live"
+    bl_order = 8
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:

@@ -9,6 +9,7 @@ from ..widgets import CharacterPanel, button
 
 class MIEN_PT_output(CharacterPanel):
     bl_label = "Output"
+    bl_order = 10
 
     def draw(self, context: Context) -> None:
         layout, settings = self.layout, scene_settings(scene_of(context))

@@ -9,6 +9,7 @@ from ..widgets import CharacterPanel, button, paragraph, section
 
 class MIEN_PT_polish(CharacterPanel):
     bl_label = "Polish"
+    bl_order = 9
 
     def draw(self, context: Context) -> None:
         from ....model.control_layout import INFLUENCES

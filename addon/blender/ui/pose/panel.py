@@ -15,6 +15,7 @@ from .gallery import gallery_of
 
 class MIEN_PT_pose(CharacterPanel):
     bl_label = "Expression"
+    bl_order = 4
 
     def draw(self, context: Context) -> None:
         layout, sliders = self.layout, slider_settings(character_in(context).face)

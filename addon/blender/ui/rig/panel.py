@@ -43,6 +43,7 @@ def _rig_button(
 
 class MIEN_PT_rig(SidebarPanel):
     bl_label = "Rig"
+    bl_order = 1
 
     def draw(self, context: Context) -> None:
         from ...character.character import require_supported
@@ -204,6 +205,7 @@ class MIEN_UL_meanings(UIList):
 
 class MIEN_PT_adoption(SidebarPanel):
     bl_label = "Its Own Keys"
+    bl_order = 2
 
     @staticmethod
     def _character(context: Context) -> "Character | None":

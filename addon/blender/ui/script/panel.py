@@ -10,6 +10,8 @@ from ..widgets import CharacterPanel, button, report
 
 class MIEN_PT_script(CharacterPanel):
     bl_label = "Script and Capture"
+    bl_order = 7
+    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
         from ...animation import script_takes

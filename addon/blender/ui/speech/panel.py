@@ -69,6 +69,7 @@ def _strips(settings: Any, context: Context, typed: str) -> list[str]:
 
 class MIEN_PT_speech(CharacterPanel):
     bl_label = "Speech and Music"
+    bl_order = 6
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
