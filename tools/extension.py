@@ -20,7 +20,7 @@ from .head.build import ensure_built
 
 # Each of Blender's platform names has the wheel tags that run there.
 PLATFORMS = {
-    "linux-x64": ("manylinux_2_28_x86_64", "manylinux_2_17_x86_64"),
+    "linux-x64": ("manylinux_2_28_x86_64", "manylinux_2_27_x86_64", "manylinux_2_17_x86_64"),
     "windows-x64": ("win_amd64",),
     "macos-arm64": ("macosx_13_0_arm64",),
     "macos-x64": ("macosx_13_0_x86_64",),
@@ -31,7 +31,6 @@ _LIBRARIES = (
     "av>=15.1,<19",  # Each platform takes the newest that it has for both Pythons.
     "pocketsphinx==5.1.1",
     "espeakng-loader==0.2.4",
-    "onnxruntime==1.23.2",  # This is the last for Intel Macs.
     "pykakasi==2.3.0",
     "jaconv==0.5.0",
     "deprecated==1.2.18",
@@ -39,6 +38,8 @@ _LIBRARIES = (
     "pysdl2==0.9.17",
     "pysdl2-dll==2.32.10",
 )
+# The first keeps Linux's zip under 200 MB, and the second is the last for Intel Macs.
+_LINUX_ONNX, _ONNX = "onnxruntime==1.20.1", "onnxruntime==1.23.2"
 _CHARDET = "chardet==7.8.0"
 _PYTHONS = ("3.11", "3.13")
 
@@ -102,9 +103,10 @@ def _vendor_chardet(package: Path, scratch: Path) -> None:
 
 def _add_wheels(package: Path, platform: str) -> str:
     """Download a platform's wheels into the package, and return the manifest's lines for them."""
+    onnx = _LINUX_ONNX if platform.startswith("linux") else _ONNX
     for python in _PYTHONS:
         tags = [f"--platform={tag}" for tag in PLATFORMS[platform]]
-        _download(package / "wheels", f"--python-version={python}", *tags, *_LIBRARIES)
+        _download(package / "wheels", f"--python-version={python}", *tags, *_LIBRARIES, onnx)
     for wheel in list((package / "wheels").iterdir()):
         wheel.rename(wheel.with_name(name_for_blender(wheel.name, platform)))
     wheels = sorted(f"./wheels/{wheel.name}" for wheel in (package / "wheels").iterdir())

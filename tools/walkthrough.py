@@ -320,7 +320,7 @@ def dialogue() -> Steps:
     press(bpy.ops.object.mode_set, mode="OBJECT")
     view()["window"].scene = bpy.data.scenes["Scene"]
     bpy.data.batch_remove([scene, *bpy.data.objects, *bpy.data.actions, *bpy.data.sounds])
-    bpy.data.batch_remove([*bpy.data.libraries])
+    bpy.data.batch_remove([*bpy.data.libraries, *bpy.data.meshes])
     view()["area"].spaces[0].overlay.show_overlays = False
     show_panels()
     yield 0.5

@@ -13,7 +13,7 @@ from ..template import template
 from ..views import View, front_view
 from . import face_models
 from .clues import Clues, Detection
-from .outlines import Seed
+from .face_view import Seed
 from .seeds import from_seed, upright
 
 # With no head bone to go by, these shares of the character's height are looked at, from the top.

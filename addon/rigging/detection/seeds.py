@@ -10,7 +10,8 @@ from ..fit import template_openings
 from ..template import template
 from . import face_models, human
 from .clues import Clues, Detection
-from .outlines import FaceView, Seed, has_drawn_eyes, traced_landmarks
+from .face_view import FaceView, Seed
+from .outlines import has_drawn_eyes, traced_landmarks
 from .symmetry import Plane, refined_plane
 
 _UP = np.array([0.0, 0.0, 1.0])
