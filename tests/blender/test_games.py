@@ -57,7 +57,11 @@ def test_a_mesh_scaled_by_minus_one_has_its_faces_outwards(bare_face, tmp_path, 
     bare_face.scale.x = -1 if mirrored == "face" else 1
     api.rig(bare_face, LANDMARKS, sets=["visemes"])
     bare_face.parent.scale.x = -1 if mirrored == "armature" else 1
+    bare_face["team"] = "red"
     api.export(path := tmp_path / "a.glb")
+    assert [own["extras"] for own in gltf_json(path)["nodes"] if "extras" in own] == [
+        {"team": "red"}
+    ]
     assert in_three(path, [(None, 1)])["volume"] > 0
     assert strayed(path, {(None, 1): all_points(1)}) < 1e-4
 

@@ -79,6 +79,12 @@ def _on_joined_meshes(motion: Motion, joined: dict[str, str]) -> Motion:
     return replace(motion, weights=weights)
 
 
+def _has_own_properties(obj: Object) -> bool:
+    holders = obj, obj.data, *(slot.material for slot in obj.material_slots)
+    names = (name for own in holders if own for name, _ in own.items())
+    return any(not name.startswith(("mien", "cycles")) for name in names)
+
+
 def _tidy_names(document: Document) -> None:
     for node in (node for node in document.json["nodes"] if "mesh" in node):
         # The exporter has named the mesh after its temporary copy.
@@ -103,7 +109,7 @@ def _export_objects(objects: list[Object], options: GameOptions, path: Path) -> 
                 export_animations=False,
                 export_current_frame=True,
                 export_try_sparse_sk=True,
-                export_extras=True,
+                export_extras=any(map(_has_own_properties, objects)),
                 export_cameras=True,
                 export_lights=not options.animation_only,
                 export_image_format="NONE" if options.animation_only else "AUTO",
