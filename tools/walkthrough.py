@@ -359,6 +359,10 @@ def portrait() -> Steps:
 def start() -> Steps:
     press(OPS.mien.add_head)
     press(OPS.mien.frame_face)
+    yield 0.2
+
+
+def smile() -> Steps:
     context().view_layer.objects.active.mien_sliders.joy = 0.8
     yield from screenshot("sidebar")
     press(OPS.mien.reset_pose)
@@ -389,7 +393,19 @@ def interrupt() -> Steps:
 
 def walk() -> Steps:
     try:
-        for part in (install, dialogue, portrait, start, feel, speak, perform, leave, interrupt):
+        for part in (
+            install,
+            start,
+            smile,
+            dialogue,
+            portrait,
+            start,
+            feel,
+            speak,
+            perform,
+            leave,
+            interrupt,
+        ):
             yield from part()
         print("walked", flush=True)
     except Exception:

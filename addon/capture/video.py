@@ -21,6 +21,7 @@ from . import solving
 from .tracking import Tracker
 
 _BRIDGED_SECONDS, _EASE_SECONDS, _NEUTRAL_SECONDS = 0.5, 0.25, 0.25
+_GLIMPSE_SECONDS = 0.12
 _JITTER_SECONDS = 0.03  # The tracker's own jitter is smoothed over this long, but not in the lips.
 
 
@@ -59,6 +60,11 @@ def capture(path: Path, neutral_time: float | None, warn: Warn) -> Clip:
             if (points := tracker.track(picture)) is not None:
                 found[len(stamps)] = solving.measure(points)
             stamps.append(time)
+    # A face that is seen for a moment only is most likely none, and would make a twitch.
+    for first, end in runs(np.isin(np.arange(len(stamps)), [*found])):
+        if stamps[end - 1] - stamps[first] < _GLIMPSE_SECONDS and end - first < len(stamps):
+            for index in range(first, end):
+                del found[index]
     if not found:
         raise MienError("no face was found in this video", path)
     times, measures = np.array(stamps) - stamps[0], solving.stacked([*found.values()])

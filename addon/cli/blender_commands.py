@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -115,7 +115,8 @@ def serve(
     synthesis.synthesize_line("1", voice)  # This loads the voice, so the first line starts in time.
     with closing(Server(address, replace(actor, voice=voice), script, console.warn)) as server:
         console.say(f"serving {server.url} until Ctrl+C")
-        stream.render_for_ever(scene, character, server.broadcast, options.size, console.warn)
+        with suppress(KeyboardInterrupt):
+            stream.render_for_ever(scene, character, server.broadcast, options.size, console.warn)
 
 
 def _open(head: Path | None) -> list[Object]:

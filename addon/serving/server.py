@@ -96,8 +96,8 @@ class Server:
 
 def _listen(address: Address) -> _Listener:
     try:
-        ipaddress.IPv4Address(address.host)
-        return _Listener((address.host, address.port))
+        host = "127.0.0.1" if address.host == "localhost" else address.host
+        return _Listener((str(ipaddress.IPv4Address(host)), address.port))
     except (OSError, OverflowError, ValueError) as error:
         if getattr(error, "errno", None) == errno.EADDRINUSE:
             cause = f"port {address.port} is in use; close the other program, or choose another"

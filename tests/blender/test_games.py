@@ -249,3 +249,10 @@ def test_godot_plays_keys_whose_names_had_colons(shared, tmp_path):
         )  # fmt: skip
     weights = json.loads(next(line for line in done.stdout.splitlines() if line.startswith("{")))
     assert [name[-4:] for name, own in weights.items() if own > 0.9] == ["v_aa"]
+
+
+def test_hand_keys_on_the_head_control_are_no_clip_of_their_own(face, tmp_path):
+    api.key({"head_yaw": 10}, 1, api.add_controls(face))
+    api.bake(api.parse_fml(STILL + JAW), name="A")
+    api.export(path := tmp_path / "a.glb")
+    assert [clip["name"] for clip in gltf_json(path)["animations"]] == ["A"]

@@ -169,3 +169,12 @@ def test_the_probe_for_opengl_runs_to_its_end():
     open_save.new_scene()
     exec(gl_probe._PROBE.replace("bpy.ops.render.render()", ""), {})
     assert bpy.context.scene.render.engine == "BLENDER_WORKBENCH"
+
+
+def test_a_portrait_is_rigged_again_after_removal_unless_that_would_lose_a_key(portraits):
+    api.remove_rig(face := rigged(portraits / "mona_lisa.jpg"))
+    api.remove_rig(api.rig(face, sets=SETS))
+    face.shape_key_add(name="Basis")
+    face.shape_key_add(name="Mine")
+    with pytest.raises(api.MienError, match="would lose its keys"):
+        api.rig(face)

@@ -22,7 +22,7 @@ from ..animation.audio import soundtrack
 from ..animation.scene_performance import PerformOptions, perform_in_scene
 from ..character.character import Character
 from ..character.skeleton import role_bones
-from ..common import compat, meshes
+from ..common import compat, meshes, stored
 from ..common.access import armature_data, pose_bones, shape_keys_of
 from ..settings import character_settings
 
@@ -147,8 +147,11 @@ def _own_actions(character: Character) -> list[Action]:
         is_for_body = bool(moved) and len(moved & paths) > len(moved) / 2
         return action in stashed or is_for_body
 
-    local = (action for action in bpy.data.actions if not bake_records.record_of(action))
-    return [action for action in local if not action.asset_data and is_own(action)]
+    # The controls have a bone named head too, but their actions are no clips of the body's.
+    controls = (obj.animation_data for obj in bpy.data.objects if stored.CONTROLS.is_on(obj))
+    hand_layers = {own.action for own in controls if own}
+    others = (own for own in bpy.data.actions if not (own.asset_data or own in hand_layers))
+    return [action for action in others if not bake_records.record_of(action) and is_own(action)]
 
 
 def _clip_name(character: Character, action: Action) -> str:

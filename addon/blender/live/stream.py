@@ -42,6 +42,7 @@ def render_for_ever(
         contact_sheet.animation_off(character),
     ):
         required(copy.display).render_aa, copy.render.image_settings.compression = "FXAA", 0
+        copy.render.dither_intensity = 0.0
         while True:
             if (frame := broadcast.newest).number == drawn or (
                 drawn >= 0 and not broadcast.viewers

@@ -44,6 +44,10 @@ def rig(
         is_moved = False
     if is_cut and not is_moved:
         return (yield from build.rig_head(face, given, options, warn, others or ()))
+    if _has_own_keys(face) and not options.overwrite:
+        raise MienError(
+            f"cutting '{face.name}' to fit its face would lose its keys; delete them first"
+        )
     yield 0.0
     picture = portrait_mesh.picture_of(face)
     plane = FacePlane(picture, _pixels(face, picture, given, options.face, warn))
@@ -51,10 +55,13 @@ def rig(
     return face
 
 
-def _has_own_work(face: Object) -> bool:
+def _has_own_keys(face: Object) -> bool:
     made = generated_keys.generated_keys(face)
-    has_keys = not all(made.get(name) for name in [*meshes.key_blocks(face)][1:])
-    return has_keys or not armature.is_unpainted(face)
+    return not all(made.get(name) for name in [*meshes.key_blocks(face)][1:])
+
+
+def _has_own_work(face: Object) -> bool:
+    return _has_own_keys(face) or not armature.is_unpainted(face)
 
 
 def _pixels(
@@ -121,7 +128,7 @@ def _build(face: Object, plane: FacePlane, options: build.RigOptions, warn: Warn
 def _weigh(found: HeadSelection, head_shares: Floats) -> None:
     """Only the head turns, and the picture stretches round it."""
     face, names = found.face, role_bones(found.face)
-    if not {"head", "neck"} <= names.keys():
+    if not {"head", "neck"} <= names.keys() or not stored.ARMATURE.is_on(armature_of(face)):
         return
     weights = {
         name: own[found.rows[face]]

@@ -147,6 +147,7 @@ class MIEN_OT_live_order(MienOperator):
                     "Calibrate",
                     "Start with an open hand, make a fist, sweep it sideways, and press again",
                 ),
+                ("reset", "Reset", "Let go of the pose, and take your present face for neutral"),
             ),
             options={"HIDDEN"},
         ),
