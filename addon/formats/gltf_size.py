@@ -7,8 +7,8 @@ import numpy as np
 from ..maths import lengths
 from .gltf_document import Document, Json
 
-_MIN_NORMAL_CHANGE, _SMALL_NORMAL_CHANGE = 0.012, 0.14  # These are in radians.
-_SMALL_TRAVEL, _SMALL_STEP = 0.045, 0.04  # These are in millimetres.
+_MIN_NORMAL_CHANGE, _SMALL_NORMAL_CHANGE = 0.012, 0.17  # These are in radians.
+_SMALL_TRAVEL, _SMALL_STEP = 0.05, 0.04  # These are in millimetres.
 _LOOKS = ("materials", "textures", "images", "samplers", "extensionsUsed", "extensionsRequired")
 
 
@@ -53,8 +53,10 @@ def _quantise_vertices(document: Document, attributes: Json) -> None:
             attributes[name] = document.add_quantised(rows, "<u2")
         elif name == "WEIGHTS_0" and "WEIGHTS_1" not in attributes:
             # Rounding the running total keeps each vertex's weights adding up to exactly 1.
-            totals = (rows.cumsum(axis=1) / rows.sum(axis=1, keepdims=True) * 65535).round()
-            attributes[name] = document.add_quantised(np.diff(totals, prepend=0) / 65535, "<u2")
+            kind = "u1" if np.isin(rows, (0, 1)).all() else "<u2"
+            most = np.iinfo(kind).max
+            totals = (rows.cumsum(axis=1) / rows.sum(axis=1, keepdims=True) * most).round()
+            attributes[name] = document.add_quantised(np.diff(totals, prepend=0) / most, kind)
 
 
 def strip_meshes(document: Document) -> None:

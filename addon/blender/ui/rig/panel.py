@@ -189,18 +189,13 @@ class MIEN_UL_meanings(UIList):
         index: int | None = 0,
         flt_flag: int | None = 0,
     ) -> None:
-        split = layout.split(factor=0.45, align=True)
-        shown: Any = split.operator(
-            "mien.preview_key",
-            text=re.sub(r".*[.:](?=.{4})", "", item.name),
-            translate=False,
-            emboss=is_previewed(data.id_data, item.name),
-        )
+        column, label = layout.column(align=True), re.sub(r".*[.:](?=.{4})", "", item.name)
+        label += f" ({item.confidence:.0%})" if item.confidence else ""
+        icon_name: Icon = "HIDE_OFF" if is_previewed(data.id_data, item.name) else "HIDE_ON"
+        shown = button(column, "mien.preview_key", text=label, translate=False, icon=icon_name)
         shown.name = item.name
-        row = split.split(factor=0.72, align=True) if item.confidence else split
-        row.prop(item, "meaning", text="")
-        if item.confidence:
-            row.label(text=f"{item.confidence:.0%}")
+        column.prop(item, "meaning", text="")
+        column.separator(factor=0.5)
 
 
 class MIEN_PT_adoption(SidebarPanel):
