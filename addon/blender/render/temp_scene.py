@@ -68,8 +68,8 @@ def temporary_render_scene(scene: Scene, settings: RenderSettings, warn: Warn) -
 def picture_size(scene: Scene, longer: int | None) -> tuple[int, int]:
     """Return the scene's size, or its shape with this longer side. H.264 needs even sides."""
     sides = scene.render.resolution_x, scene.render.resolution_y
-    scale = longer / max(sides) if longer else scene.render.resolution_percentage / 100
-    width, height = (max(4, 2 * round(side * scale / 2)) for side in sides)
+    wanted = longer or max(sides) * scene.render.resolution_percentage / 100
+    width, height = (max(4, 2 * round(side * wanted / max(sides) / 2)) for side in sides)
     return width, height
 
 

@@ -51,14 +51,6 @@ def sets_property(*options: Literal["SKIP_SAVE"]) -> Any:
     )
 
 
-def _meanings(row: Any, context: Any, text: str) -> list[tuple[str, str]]:
-    from ...model.presets import EXPRESSIONS
-    from ...model.units import SHAPES
-
-    named = ((name, own.label) for own in SHAPES.values() for name in (own.name, *own.channels))
-    return [*dict(named).items(), *((name, "expression") for name in EXPRESSIONS)]
-
-
 class MienKeyMeaning(PropertyGroup):
     """One row of the mapping list. Its `name` is the key's, and the mapping is on the meshes."""
 
@@ -67,11 +59,12 @@ class MienKeyMeaning(PropertyGroup):
         StringProperty(
             name="Shows",
             description="Channels or an expression, such as joy or AU06 0.5, AU12; empty for none",
-            search=_meanings,
-            search_options={"SUGGESTION"},
         ),
     ]
-    confidence: Annotated[float, FloatProperty(min=0, max=1)]  # This is 0 unless it was matched.
+    confidence: Annotated[
+        float,
+        FloatProperty(name="Confidence", description="How sure Match by Shape was", min=0, max=1),
+    ]
 
 
 class MienRigSettings(Settings):

@@ -2,7 +2,6 @@
 
 from typing import Annotated, Any
 
-import bpy
 from bpy.props import EnumProperty, IntProperty, StringProperty
 
 from ...model.sound import VOICE_LIMITS, Voice
@@ -96,5 +95,8 @@ class MienSpeech(Settings):
     pitch: Annotated[int, _voice_setting("pitch", "From low to high")]
 
     def as_voice(self) -> Voice:
-        own = bpy.path.abspath(self.voice)  # A name that is no relative path stays as it is.
+        # If this module held on to bpy, the 4.2 wheel would crash as Python exits.
+        from bpy.path import abspath
+
+        own = abspath(self.voice)  # A name that is no relative path stays as it is.
         return Voice(self.language, own, self.rate, self.pitch, self.speaker)

@@ -78,10 +78,18 @@ def _write_meaning(row: MienKeyMeaning, text: str) -> None:
         settings.mapping_error = str(error)
 
 
+def _meanings(row: Any, context: Any, text: str) -> list[tuple[str, str]]:
+    from ....model.presets import EXPRESSIONS
+    from ....model.units import SHAPES
+
+    named = ((name, own.label) for own in SHAPES.values() for name in (own.name, *own.channels))
+    return [*dict(named).items(), *((name, "expression") for name in EXPRESSIONS)]
+
+
 CALLBACKS = {
     MienRigSettings: {
         **{setting: _region_field(setting) for setting in LIMITS},
         **{key: _size_field(key) for key in SIZE_KEYS},
     },
-    MienKeyMeaning: {"meaning": {"get": _read_meaning, "set": _write_meaning}},
+    MienKeyMeaning: {"meaning": {"get": _read_meaning, "set": _write_meaning, "search": _meanings}},
 }
