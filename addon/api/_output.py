@@ -133,15 +133,12 @@ def export_gltf(
     clamp: bool = False,
     all_keys: bool = False,
     progress: Progress | None = None,
-    **options: Any,
 ) -> game_files.Exported:
     """Write a .glb or .gltf, as `export` does."""
     if Path(path).suffix.lower() not in (".glb", ".gltf"):
         raise MienError("a glTF file must end in .glb or .gltf", Path(path))
     profile = "all" if all_keys else profile
-    return export(
-        path, character, clips=clips, profile=profile, clamp=clamp, progress=progress, **options
-    )
+    return export(path, character, clips=clips, profile=profile, clamp=clamp, progress=progress)
 
 
 def save_csv(path: FilePath, clip: Clip) -> None:
