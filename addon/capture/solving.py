@@ -10,9 +10,9 @@ from ..model.clip import Tracks
 from ..model.faps import FAPS, STEPS_PER_FAPU
 from ..resources import RIGS, table
 from ..rigging.alignment import similarity
+from ..rigging.detection.marking import EYES, IRISES
 from ..rigging.template import template
 from ..rotations import as_eulers
-from .tracking import EYES, IRISES
 
 _TABLE = table(RIGS / "capture.json")
 _PLACE = {name: place for place, name in enumerate(_TABLE["points"])}

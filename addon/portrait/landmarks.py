@@ -4,20 +4,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..audio.acoustics import runs
-from ..capture import tracking
 from ..errors import MienError
 from ..maths import Floats, lengths, normalised
 from ..model import point_names as fp
 from ..model.feature_points import IBUG, OPENINGS, RIGHT_OF
-from ..resources import RIGS, table
-from ..rigging.detection import NoFaceError, face_models
+from ..rigging.detection import NoFaceError, face_models, marking
 from . import pictures
 from .face_plane import FacePlane, Pixels, grid
 
-_POINTS = dict(zip(IBUG, table(RIGS / "capture.json")["ibug"], strict=True)) | face_models.POINTS
 _OUTER_LIPS = IBUG[48:60]
 # Lengths are millimetres in the face's plane, and colours are bytes.
-_SHUT_LIPS, _LIP_SEARCH, _DRAWN_LIP_SEARCH, _STEP = 2.5, 2.0, 9.0, 0.25
+_SHUT_LIPS, _LIP_SEARCH, _DRAWN_LIP_SEARCH = 2.5, 2.0, 9.0
 _NOT_SKIN, _PIXEL, _THIN_GAP, _THIN_LINE = 34.0, 0.5, 1.5, 3.5
 # These are shares of a mouth's width, and of the height of a feature with the line round it.
 _OPEN_MOUTH, _OUTLINE = 0.38, 0.12
@@ -26,7 +23,7 @@ _OPEN_MOUTH, _OUTLINE = 0.38, 0.12
 def faces(picture: NDArray) -> list[Floats]:
     """Return the model's points for each face, from left to right."""
     colours = pictures.on_white(picture)
-    found = [tracking.with_eyes(colours, own) for own in tracking.faces_in(colours)]
+    found = [marking.with_eyes(colours, own) for own in marking.faces_in(colours)]
     return sorted(found, key=lambda points: points[:, 0].mean())
 
 
@@ -42,7 +39,7 @@ def chosen_face(found: list[Floats], number: int | None) -> int:
 
 
 def refined(picture: NDArray, points: Floats) -> Pixels:
-    plane = FacePlane(picture, {name: points[index, :2] for name, index in _POINTS.items()})
+    plane = FacePlane(picture, {name: points[index, :2] for name, index in marking.NAMED.items()})
     lips = _traced(plane, "mouth")
     # A drawn mouth that is open has no lips to speak of.
     places = {name: own for name, own in plane.points.items() if not (lips and name in _OUTER_LIPS)}
@@ -75,14 +72,7 @@ def _lip_line(plane: FacePlane) -> dict[str, Floats]:
     if not plane.is_drawn and (upper - lower)[:, 1].max() > _SHUT_LIPS:
         return {}
     line, reach = (upper + lower) / 2, _DRAWN_LIP_SEARCH if plane.is_drawn else _LIP_SEARCH
-    along = np.linspace(-1, 1, len(line))
-    tries = np.arange(-reach, reach + _STEP, _STEP)
-    shift, bend, tilt = (
-        own.reshape(-1, 1) for own in np.meshgrid(tries, tries[::4], tries[::4] / 2)
-    )
-    rises = shift + bend * along**2 + tilt * along
-    shades = plane.colours(line + rises[..., None] * [0, 1]).mean(axis=2)
-    line[:, 1] += rises[(shades @ (1.2 - along**2) + 6 * np.abs(rises).mean(axis=1)).argmin()]
+    line = marking.darkest_arc(line, lambda places: plane.colours(places).mean(axis=2), reach)
     stops = line[:: len(line) // 4]
     moved = {
         name: place

@@ -9,7 +9,7 @@ import numpy as np
 from ..maths import Floats, lengths, pitched_down, smoothstep
 from .bvh import SurfaceBVH
 from .eyeballs import Eyeball
-from .openings import Opening
+from .openings import Opening, margin_heights
 from .surface import Surface
 
 _COLUMNS, _STEP = 41, 0.2
@@ -19,6 +19,7 @@ _LINE = 0.06  # An eye in the skin keeps this share of its height, so that no fa
 _OVERLAP, _OVERLAP_SHARE = 0.7, 0.05  # Lids pass each other by millimetres and by a share.
 _MIN_REACH, _REACH = np.radians(28), 1.5  # The skin stretches over this many times its travel.
 _MIN_SKIN_REACH, _SKIN_REACH = 17.0, 1.5  # It ends at millimetres, or at heights of the eye.
+_MAX_SMOOTHING = 3.0  # On a coarse mesh, more millimetres would put a margin far from itself.
 _WIDENING = 45.0  # At this many millimetres from its margin, a lid's motion is twice as wide.
 
 
@@ -37,7 +38,8 @@ class Lids:
             seen is None,
         )
         # Distance along edges is slightly rough, which shading would show.
-        self._over_skin = skin.smoothed(opening.distance, 3, 0.5 * (opening.distance < 60))
+        smooth = skin.smoothed(opening.distance, 3, 0.5 * (opening.distance < 60))
+        self._over_skin = np.minimum(smooth, opening.distance + _MAX_SMOOTHING)
         self._x = _columns(opening.corners[:, 0])
         edges = np.array([own.sample(points, self._x) for own in (opening.upper, opening.lower)])
         traced = _traced(skin.bvh, seen, opening) if seen else None
@@ -123,9 +125,8 @@ def _pitch(spokes: Floats) -> Floats:
 
 def _arch(values: Floats) -> Floats:
     """Return the nearest plain arch between the same two ends."""
-    along, chord = np.linspace(0, 1, len(values)), np.linspace(values[0], values[-1], len(values))
-    arches = (along * (1 - along))[:, None] ** 0.7 * np.vander(along, 2)
-    return chord + arches @ np.linalg.lstsq(arches, values - chord, rcond=None)[0]
+    along = np.linspace(0, 1, len(values))
+    return margin_heights(np.column_stack([along, along, values]), along)
 
 
 def _traced(skin: SurfaceBVH, ball: SurfaceBVH, opening: Opening) -> Floats | None:

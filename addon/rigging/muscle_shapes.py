@@ -73,11 +73,8 @@ def _mirror(head: Head, emphasis: Floats) -> Mirror | None:
     """Return the mirror of a drawn or coarse head, unless the user has made its sides differ."""
     if not (head.is_stylised or head.is_coarse):
         return None
-    corners = np.array([head.lids[side].corners for side in "LR"])
-    mirror, everywhere = (
-        Mirror.of(head.points, head.placement.is_skin, corners),
-        np.ones(len(head.points)),
-    )
+    mirror = Mirror.of(head.placement.surface, head.placement.is_skin, head.skin)
+    everywhere = np.ones(len(head.points))
     everywhere[head.placement.is_skin] = emphasis
     return mirror if mirror and mirror.is_even(everywhere) else None
 

@@ -34,10 +34,7 @@ class Opening:
         self.width = float(np.linalg.norm(self.corners[1] - self.corners[0]))
         self.height = float(skin.points[upper[2], 2] - skin.points[lower[2], 2])
         self.distance = np.minimum(self.upper.distance, self.lower.distance)
-        # Where the margins are joined by skin, as on a scan, they are near over the surface too.
-        self.is_sealed = bool(
-            self.upper.distance[lower[2]] < 1.5 * abs(self.height) + 0.1 * self.width
-        )
+        self.is_sealed = is_sealed(skin, upper, lower)
         above, below = self.lower.distance + 0.75, self.upper.distance + 0.75
         self.upperness = smoothstep(0.12, 0.88, above / (above + below))
 
@@ -63,6 +60,26 @@ class Opening:
         drop = self.gap(offsets)[:, 2] - overlap * inside
         share = smoothstep(0.3, 0.7, self.upperness) - (1.0 - upper_share)
         return (drop * share * smoothstep(reach, 0.15 * reach, self.distance))[:, None] * [0, 0, 1]
+
+
+def margin_heights(stops: Floats, x: Floats) -> Floats:
+    """Return the Z at each X of the plain arch that best joins these places, from end to end."""
+    ends = stops[[0, -1]]
+
+    def arches(across: Floats) -> Floats:
+        along = np.interp(across, ends[:, 0], [0, 1])
+        return (along * (1 - along))[:, None] ** 0.7 * np.vander(along, 2)
+
+    rises = stops[:, 2] - np.interp(stops[:, 0], *ends[:, ::2].T)
+    fit = np.linalg.lstsq(arches(stops[:, 0]), rises, rcond=None)[0]
+    return np.interp(x, *ends[:, ::2].T) + arches(x) @ fit
+
+
+def is_sealed(skin: Surface, upper: list[int], lower: list[int]) -> bool:
+    """Say whether two margins are joined by skin, as on a scan, and so are near over it too."""
+    width = float(np.linalg.norm(skin.points[upper[0]] - skin.points[upper[-1]]))
+    near = 1.5 * abs(skin.points[upper[2], 2] - skin.points[lower[2], 2]) + 0.1 * width
+    return bool(skin.distance([lower[2]], near)[skin.path(upper)].min() < near)
 
 
 def find_openings(skin: Surface, landmarks: Mapping[str, int]) -> dict[str, Opening]:

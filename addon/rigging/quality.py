@@ -144,7 +144,8 @@ def _seen_height(head: Head, opening: Opening, behind: Ints, offsets: Floats) ->
     skin = moved[head.placement.is_skin]
     hidden = surface.triangles[np.isin(surface.triangles[:, 0], behind)]
     if not len(hidden):
-        gaps = opening.gap(skin - head.skin.points)[opening.upper.vertices, 2]
+        x = np.interp(np.linspace(0.2, 0.8, 13), [0, 1], opening.corners[:, 0])
+        gaps = (opening.lower.sample(skin, x) - opening.upper.sample(skin, x))[:, 2]
         # Margins that are one surface keep a thin line between them, and zigzag about it.
         return max(0.0, float(-np.median(gaps)) - _DRAWN_LINE * abs(opening.height))
     step = 0.1

@@ -4,45 +4,48 @@ import numpy as np
 
 from ..maths import Floats, Ints, Mask, lengths
 from .surface import Surface
+from .symmetry import Plane, refined_plane
 
 _TWIN_GAP, _FACE_REACH = 0.3, 130.0  # These are millimetres.
 _FACE_MIDDLE, _FACE_SIZE = np.array([0, -20, -40]), np.array([45, 40, 55])
 _MIN_TWIN_SHARE, _PASSES = 0.8, 12
-_FLIP = np.array([-1.0, 1.0, 1.0])
+_NUDGE = 0.05
 
 
 class Mirror:
     """The twin of each vertex, on a head whose two halves are alike."""
 
-    def __init__(self, twins: Ints, has_twin: Mask) -> None:
+    def __init__(self, twins: Ints, has_twin: Mask, normal: Floats) -> None:
         self._twins, self._has_twin = twins, has_twin[:, None]
+        self._flip = np.eye(3) - 2 * np.outer(normal, normal)
 
     @classmethod
-    def of(cls, points: Floats, is_skin: Mask, eye_corners: Floats) -> "Mirror | None":
-        """`eye_corners` are the left eye's and then the right's, which give the plane."""
+    def of(cls, whole: Surface, is_skin: Mask, skin: Surface) -> "Mirror | None":
         # The bpy wheel has mathutils only once bpy itself is imported.
         from mathutils.kdtree import KDTree
 
-        left, right = eye_corners.reshape(2, -1, 3).mean(axis=1)
-        normal = (left - right) / lengths(left - right)
+        # Hair that is one piece with the skin is often parted on one side, so only the face counts.
+        is_face = is_skin & (np.abs(whole.points - _FACE_MIDDLE) < _FACE_SIZE).all(axis=1)
+        if not len(probes := whole.points[is_face]):
+            return None
+        plane = Plane(np.array([1.0, 0.0, 0.0]), 0.0)
+        plane = refined_plane(plane, probes[:: len(probes) // 200 + 1], skin, skin.bvh)[1]
+        # Vertices that lie together, as on shut lips, are told apart by where their neighbours are.
+        points = whole.smoothed(whole.points, 1, _NUDGE)
         near = np.flatnonzero(lengths(points) < _FACE_REACH)
         tree = KDTree(len(near))
         for vertex, point in zip(near.tolist(), points[near].tolist(), strict=True):
             tree.insert(point, vertex)
         tree.balance()
-        images = points[near] - 2 * np.outer((points[near] - (left + right) / 2) @ normal, normal)
-        found = np.array([tree.find(image)[1:] for image in images.tolist()])
-        twins, has_twin = np.arange(len(points)), np.zeros(len(points), bool)
-        twins[near] = found[:, 0]
-        # Where two vertices lie together, as on shut lips, there is no telling which is the twin.
-        has_twin[near] = (found[:, 1] < _TWIN_GAP) & (twins[twins[near]] == near)
-        # Hair that is one piece with the skin is often parted on one side, so only the face counts.
-        is_face = is_skin & (np.abs(points - _FACE_MIDDLE) < _FACE_SIZE).all(axis=1)
-        is_alike = has_twin[is_face].sum() > _MIN_TWIN_SHARE * is_face.sum()
-        return cls(twins, has_twin) if is_alike else None
+        twins = np.arange(len(points))
+        twins[near] = [tree.find(image)[1] for image in plane.mirrored(points[near]).tolist()]
+        has_twin = lengths(whole.points[twins] - plane.mirrored(whole.points)) < _TWIN_GAP
+        has_twin &= twins[twins] == np.arange(len(points))
+        is_alike = has_twin[is_face].mean() > _MIN_TWIN_SHARE
+        return cls(twins, has_twin, plane.normal) if is_alike else None
 
     def image(self, offsets: Floats, otherwise: Floats) -> Floats:
-        return np.where(self._has_twin, offsets[self._twins] * _FLIP, otherwise)
+        return np.where(self._has_twin, offsets[self._twins] @ self._flip, otherwise)
 
     def is_even(self, values: Floats) -> bool:
         return bool(np.abs(values[self._twins] - values)[self._has_twin[:, 0]].max() < 0.05)

@@ -11,6 +11,7 @@ from .surface import Surface
 
 _MAX_LAYERS = 4  # A ray passes through this many see-through cards at most.
 _BACKGROUND, _AMBIENT = np.array([0.35, 0.38, 0.42]), 0.35
+_CLAY = np.array([0.85, 0.72, 0.65])
 _LIGHT = normalised(np.array([0.3, -1.0, 0.55]))
 
 
@@ -25,6 +26,10 @@ class Appearance:
     @classmethod
     def plain(cls, count: int) -> "Appearance":
         return cls(np.zeros((count, 3, 2)), np.zeros(count, int), [np.ones((1, 1, 4))])
+
+    @property
+    def is_plain(self) -> bool:
+        return len(self.pictures) == 1 and self.pictures[0].size == 4
 
     def subset(self, keep: Mask) -> "Appearance":
         return Appearance(self.uvs[keep], self.materials[keep], self.pictures)
@@ -46,6 +51,18 @@ class View(NamedTuple):
     light: Floats
     triangles: Ints
     places: Floats
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether all that is seen has one colour, which may well be black."""
+        seen = self.colours[self.triangles >= 0]
+        return bool(len(seen) and np.ptp(seen, axis=0).max() <= 0.05)
+
+    @property
+    def picture(self) -> Floats:
+        """The view in its light, and in clay if it is plain."""
+        is_clay = self.is_plain & (self.triangles >= 0)
+        return np.where(is_clay[..., None], _CLAY, self.colours) * self.light[..., None]
 
 
 def front_view(

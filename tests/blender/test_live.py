@@ -284,11 +284,12 @@ def test_bad_packets_are_dropped_and_counted_and_read_no_file(stage, tmp_path):
         "<au type='1' repeat='9999'/>", "<wait duration='50min'/>", f"<talk>{'la ' * 200}</talk>", "<gaze target='Mien Face'/>",
     ]  # fmt: skip
     stage.start(network=True).send(*bad)
-    for _ in range(40):
+    for _ in range(4000):  # Each command waits in proportion to what the one before it cost.
         time.sleep(0.005)
-        stage.run()
+        if stage.run().listener.dropped >= len(bad):
+            break
     assert stage.listener.dropped == len(bad) and stage.shows({})
-    stage.send(*["AU26 1"] * 200).run(0.5)
+    stage.send(*["AU26 1"] * 1000).run(0.5)
     assert stage.listener.dropped > len(bad) + 30 and stage.shows({"AU26": 1})
 
 

@@ -15,6 +15,7 @@ from ...model.binding import Binding
 from ...model.faps import KEYED_FAPS
 from ...rigging.choices import DEFAULT_SETS, SIZE_KEYS
 from ...rigging.detection import MIN_CONFIDENCE
+from ...rigging.detection.clues import Coarseness
 from ...rigging.generate import SETS, chosen_sets, generate
 from ...rigging.regions import Changes
 from ...rigging.template import template
@@ -85,7 +86,7 @@ def rig_head(
         if found.coarseness is None:
             yield from build_rig(found, options, warn)
         elif options.add_geometry:
-            yield from _build_subdivided(found, found.coarseness.from_face, options, warn)
+            yield from _build_subdivided(found, found.coarseness, options, warn)
         elif found.coarseness.is_unusable:
             raise MienError(f"a face was found, but its mesh is too coarse to move; {_SUBDIVIDE}")
         else:
@@ -101,16 +102,18 @@ def rig_head(
 
 
 def _build_subdivided(
-    found: HeadSelection, from_face: Floats, options: RigOptions, warn: Warn
+    found: HeadSelection, coarseness: Coarseness, options: RigOptions, warn: Warn
 ) -> Job[None]:
     face, original = found.face, mesh_of(found.face)
     require_editable(face)
     original_mesh.forget_if_edited(face)
     was_unpainted = bones.is_unpainted(face)
     try:
-        subdivision.subdivide_face(face, from_face)
+        landmarks = found.landmarks | subdivision.subdivide_face(face, coarseness)
         yield 0.15
-        yield from build_rig(find_head(face, None, found.objects, afresh=True), options, warn)
+        yield from build_rig(
+            HeadSelection(found.objects, landmarks, found.confidence), options, warn
+        )
     except BaseException:
         changed, face.data = face.data, original
         bpy.data.batch_remove({changed} - {original})

@@ -101,7 +101,7 @@ def find_head(
     else:
         found = _detected(possible)
     face, selected = found.face, set(others)
-    if found.coarseness is None:
+    if found.coarseness is None or not found.coarseness.is_unusable:
         to_face = locate(_in_world(face, found.landmarks), meshes.world_points(face)).to_face
     else:  # Its landmarks may have fallen far from their places.
         to_face = np.linalg.inv(found.coarseness.from_face)

@@ -18,6 +18,7 @@ class Coarseness(NamedTuple):
 
     from_face: Floats
     is_unusable: bool
+    places: Mapping[str, Floats]  # These landmarks belong here in face space, between vertices.
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,13 @@ class Clues:
     @cached_property
     def island(self) -> Ints:
         return self.surface.islands()
+
+    def island_bounds(self, points: Floats) -> tuple[Floats, Floats]:
+        """Return the least and greatest of the surface's `points` on each island, by its label."""
+        low, high = points.copy(), points.copy()
+        np.minimum.at(low, self.island, points)
+        np.maximum.at(high, self.island, points)
+        return low, high
 
 
 class Detector(Protocol):

@@ -58,9 +58,7 @@ class FaceView:
         labels = np.unique(clues.island[(np.abs(points - _CENTRE) < WIDTH / 2).all(axis=1)])
         if not len(labels):
             return None
-        low, high = np.full((2, len(points), 3), [[[np.inf]], [[-np.inf]]])
-        np.minimum.at(low, clues.island, points)
-        np.maximum.at(high, clues.island, points)
+        low, high = clues.island_bounds(points)
         is_small = (high - low)[labels].max(axis=1) < _MAX_PIECE_SIZE
         large = labels[~is_small & clues.may_be_skin[clues.sources[labels]]]
         if not len(large):
@@ -163,10 +161,17 @@ class FaceView:
     def vertex_at(self, pixel: tuple[int, int], on_piece: bool = False) -> int:
         """Return the vertex nearest to what a pixel shows, or to the nearest one that shows any."""
         view = self.dressed if on_piece else self.bare
-        seen = np.argwhere(view.triangles >= 0)
-        row, column = seen[lengths((seen - pixel).astype(float)).argmin()]
-        corners = self.corners[view.triangles[row, column]]
-        return int(corners[lengths(self.points[corners] - view.places[row, column]).argmin()])
+        corners = self.corners[view.triangles[seen := _nearest_seen(view, pixel)]]
+        return int(corners[lengths(self.points[corners] - view.places[seen]).argmin()])
+
+    def place_at(self, pixel: tuple[int, int]) -> Floats:
+        return self.bare.places[_nearest_seen(self.bare, pixel)]
+
+
+def _nearest_seen(view: View, pixel: tuple[int, int]) -> tuple[int, int]:
+    seen = np.argwhere(view.triangles >= 0)
+    row, column = seen[lengths((seen - pixel).astype(float)).argmin()].tolist()
+    return row, column
 
 
 def pixel_of(place: Floats) -> tuple[int, int]:

@@ -1,6 +1,7 @@
 """Places the landmarks on a face that has been found, and says how sure each one is."""
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,23 +12,25 @@ from ..bvh import SurfaceBVH
 from ..eyeballs import find_eyeball
 from ..fit import template_openings
 from ..surface import Surface, triangulated
+from ..symmetry import Plane
 from ..template import built_arrays, template
 from .apertures import EYE_REACH, MOUTH_REACH, Contour, eye_contour, margin_vertices, slit_contour
 from .fitting import FreeFit
-from .symmetry import Plane
 
 _NAMES = [*IBUG, fp.LEFT_UPPER_LID, fp.RIGHT_UPPER_LID, fp.LEFT_LOWER_LID, fp.RIGHT_LOWER_LID]
 _UNTRACED = 0.45  # An eye or mouth whose edges could not be traced gets at most this confidence.
 
 
-def find_landmarks(
-    whole: Surface, is_skin: Mask, island: Ints, plane: Plane
-) -> tuple[dict[str, int], dict[str, float]]:
-    """Return vertices of the skin, and a confidence from 0 to 1 for each.
+class Fitted(NamedTuple):
+    vertices: dict[str, int]  # These are the skin's.
+    places: dict[str, Floats]  # These lie on the skin, and may be between its vertices.
+    confidence: dict[str, float]  # These run from 0 to 1.
 
-    `whole` is in face space.
-    """
-    skin = whole.subset(is_skin)
+
+def find_landmarks(
+    whole: Surface, skin: Surface, is_skin: Mask, island: Ints, plane: Plane
+) -> Fitted:
+    """`whole` is in face space, and `skin` is the part of it that `is_skin`."""
     bvh = skin.bvh
     fit = FreeFit(skin, bvh)
     near_eyes = (np.abs(whole.points) < [70, 40, 30]).all(axis=1) & ~is_skin
@@ -58,13 +61,14 @@ def find_landmarks(
     on_skin = bvh.anchors(places).sample(skin.points)
     if np.quantile(bvh.anchors(plane.mirrored(on_skin)).gaps, 0.9) < 0.4:
         places = (places + plane.mirrored(places[twins])) / 2
-    vertices = bvh.anchors(places).nearest_vertices().tolist()
+    anchors = bvh.anchors(places)
     confidence = fit.agreement_near(on_template)
     for name, opening in template_openings().items():
         near = lengths(on_template - opening.middle) < 0.6 * opening.width
         confidence[near] = (1 + confidence[near]) / 2 * (1.0 if name in contours else _UNTRACED)
-    return (
-        dict(zip(_NAMES, vertices, strict=True)) | on_margins,
+    return Fitted(
+        dict(zip(_NAMES, anchors.nearest_vertices().tolist(), strict=True)) | on_margins,
+        dict(zip(_NAMES, anchors.sample(skin.points), strict=True)),
         dict(zip(_NAMES, confidence.round(2).tolist(), strict=True)),
     )
 

@@ -9,9 +9,9 @@ from ...model.feature_points import IBUG, RIGHT_OF, Landmarks
 from ..alignment import Warp, similarity
 from ..placement import Geometry, place
 from ..surface import welded
+from ..symmetry import Plane, symmetry_planes
 from ..template import template
 from .apertures import MOUTH_REACH, margin_vertices, slit_contour
-from .symmetry import Plane, symmetry_planes
 
 _MIN_PREVIEW = 7
 PROMPTS = {

@@ -205,6 +205,7 @@ def _symmetrical(face: FaceView, vertices: dict[str, int]) -> dict[str, int]:
 def traced_landmarks(face: FaceView, seed: Seed) -> Detection | None:
     """Return the landmarks, unless the guess is doubtful and some feature cannot be traced."""
     places, traced, edge, miss = seed.places, dict[str, int](), 0.0, 0.0
+    on_skin: dict[str, tuple[int, int]] = {}
     for name in CORNERS:
         middle = _middle(seed, name)
         feature = _traced(face, seed, name)
@@ -218,26 +219,30 @@ def traced_landmarks(face: FaceView, seed: Seed) -> Detection | None:
         if name != "mouth" and feature:
             found |= _brow(face, feature.pixels, name)
         elif name == "mouth" and not on_piece and (lips := _lips(face, middle)):
-            found, misses = lips, []
+            found, misses, pixels = lips, [], {}
         if not found and not seed.is_sure:
             return None
         traced |= found
         if not on_piece:
+            on_skin |= pixels
             edge = max(edge, face.edge_length(pixel_of(middle)))
             miss = max(miss, float(np.median(misses or 0.0)) * WIDTH / PIXELS)
-    guessed = {
-        name: face.vertex_at(pixel_of(place))
-        for name, place in places.items()
-        if name not in (fp.UPPER_LIP_OUTER, fp.LOWER_LIP_OUTER)
-    }
-    vertices = guessed | traced
+    untraced = places.keys() - traced - {fp.UPPER_LIP_OUTER, fp.LOWER_LIP_OUTER}
+    on_skin |= {name: pixel_of(place) for name, place in places.items() if name in untraced}
+    vertices = {name: face.vertex_at(pixel) for name, pixel in on_skin.items()} | traced
     lip_row = pixel_of(face.points[vertices[fp.LOWER_LIP_INNER]])[0]
     reach = pixel_of(places[fp.CHIN])[0] - pixel_of(places[fp.LOWER_LIP_INNER])[0]
     chin_row = face.chin_row(lip_row + 3, PIXELS)
-    traced[fp.CHIN] = face.vertex_at(
-        (chin_row if chin_row < lip_row + 1.6 * reach else lip_row + reach, PIXELS // 2)
+    on_skin[fp.CHIN] = (
+        chin_row if chin_row < lip_row + 1.6 * reach else lip_row + reach,
+        PIXELS // 2,
     )
-    vertices = _symmetrical(face, guessed | traced)
+    traced[fp.CHIN] = face.vertex_at(on_skin[fp.CHIN])
+    vertices = _symmetrical(face, vertices | traced)
+    on_skin |= {
+        inner: on_skin[outer] for inner, outer in _INNER_CORNERS.items() if outer in on_skin
+    }
+    wanted = {name: face.place_at(pixel) for name, pixel in on_skin.items()}
     vertices |= {inner: vertices[outer] for inner, outer in _INNER_CORNERS.items()}
     confidence = {
         name: _TRACED if name in traced or seed.is_sure else _GUESSED for name in vertices
@@ -245,7 +250,7 @@ def traced_landmarks(face: FaceView, seed: Seed) -> Detection | None:
     return Detection(
         {name: int(face.clues.sources[vertex]) for name, vertex in vertices.items()},
         confidence,
-        Coarseness(seed.from_face, miss > _MAX_MISS) if edge > _COARSE_EDGE else None,
+        Coarseness(seed.from_face, miss > _MAX_MISS, wanted) if edge > _COARSE_EDGE else None,
     )
 
 

@@ -10,7 +10,7 @@ from ...rotations import about_axis
 from ..alignment import similarity
 from ..surface import Surface
 from ..template import template
-from ..views import View, front_view
+from ..views import front_view
 from . import face_models
 from .clues import Clues, Detection
 from .face_view import Seed
@@ -41,14 +41,6 @@ def by_picture(clues: Clues) -> Detection | None:
     return None
 
 
-def _picture(view: View) -> Floats:
-    """Return the view as it is, or in clay if it has only one colour, which may well be black."""
-    is_seen = view.triangles >= 0
-    if not is_seen.any() or np.ptp(view.colours[is_seen], axis=0).max() > 0.05:
-        return view.colours * view.light[..., None]
-    return np.where(is_seen[..., None], [0.85, 0.72, 0.65], view.colours) * view.light[..., None]
-
-
 def _sightings(clues: Clues) -> Iterator[_Sighting]:
     """Look from four sides, taking +Z for up."""
     geometry, on_head = clues.geometry, clues.rig.on_head
@@ -63,7 +55,7 @@ def _sightings(clues: Clues) -> Iterator[_Sighting]:
             if not (width := 1.15 * float(np.ptp(points[:, 2]))):
                 continue
             view = front_view(surface, clues.looks, centre, width, face_models.FINDER_SIZE)
-            score, (across, down), size = face_models.find_face(_picture(view))
+            score, (across, down), size = face_models.find_face(view.picture)
             middle = centre + width * np.array([across - 0.5, 0, 0.5 - down])
             yield _Sighting(score, to_view, middle, _MARGIN * size * width)
 
@@ -74,7 +66,7 @@ def _marked(clues: Clues, sighting: _Sighting) -> Seed | None:
     for remaining in range(_PASSES, -1, -1):
         surface = Surface(transformed(to_view, geometry.points), geometry.triangles)
         view = front_view(surface, clues.looks, centre, width, face_models.MARKER_SIZE)
-        presence, marks = face_models.mark_face(_picture(view))
+        presence, marks = face_models.mark_face(view.picture)
         across, down, back = np.array([*marks.values()]).T
         rows, columns = (
             np.clip(own * len(view.places), 0, len(view.places) - 1).astype(int)

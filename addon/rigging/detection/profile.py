@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 from ...maths import Floats, Ints, lengths, normalised
 from ...model import point_names as fp
 from ..surface import Surface
+from ..symmetry import Plane
 from ..template import template
-from .symmetry import Plane
 
 _FACE_HEIGHT = 140.0  # This is the distance from brow to chin, in millimetres.
 # The face may be all of the midline's extent, or as little as this part of it.

@@ -7,17 +7,18 @@ import numpy as np
 from ...maths import Floats, lengths, normalised, transformed
 from ...model import point_names as fp
 from ..fit import template_openings
+from ..symmetry import Plane, refined_plane
 from ..template import template
 from . import face_models, human
 from .clues import Clues, Detection
 from .face_view import FaceView, Seed
 from .outlines import has_drawn_eyes, traced_landmarks
-from .symmetry import Plane, refined_plane
 
 _UP = np.array([0.0, 0.0, 1.0])
 _MAX_LEAN = np.cos(np.radians(35))  # A face that seems to lean less than this stands upright.
 _FACE_MIDDLE, _FACE_RADIUS = np.array([0.0, 10.0, -25.0]), 110.0
 _MAX_PIECES = 200
+_MIN_BULK = 2.0  # There is at least this many times as much head behind the eyes as before them.
 _HEAD_SHARE = 0.45  # Without a head bone, eyes are looked for in this top share of a character.
 
 
@@ -84,9 +85,23 @@ def by_eyeballs(clues: Clues) -> Detection | None:
         middle = (one + other) / 2
         behind = points[lengths(points - middle) < 2 * apart].mean(axis=0) - middle
         left, right = (one, other) if np.cross(_UP, one - other) @ behind > 0 else (other, one)
-        if detection := _from_eyes(clues, left, right, None):
+        if _is_set_in(clues, left, right, size) and (
+            detection := _from_eyes(clues, left, right, None)
+        ):
             return detection
     return None
+
+
+def _is_set_in(clues: Clues, left: Floats, right: Floats, size: float) -> bool:
+    """Eyes have a head behind them, and lie at its front. Ears and bobbles stand clear of it."""
+    back = normalised(np.cross(_UP, left - right))
+    apart, bvh = float(lengths(left - right)), clues.surface.bvh
+    if any(bvh.place(eye + back * 0.75 * size, back) is None for eye in (left, right)):
+        return False
+    middle, reach = (left + right) / 2, 10 * apart
+    ends = [bvh.place(middle + way * reach * back, -way * back) for way in (-1, 1)]
+    front, rear = (np.nan if end is None else (end - middle) @ back for end in ends)
+    return bool(rear > _MIN_BULK * max(abs(front), 0.2 * apart))
 
 
 def _from_eyes(clues: Clues, left: Floats, right: Floats, mouth: Floats | None) -> Detection | None:

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...maths import Floats, lengths, normalised
-from ..bvh import SurfaceBVH
-from ..surface import Surface
+from ..maths import Floats, lengths, normalised
+from .bvh import SurfaceBVH
+from .surface import Surface
 
 
 class Plane(NamedTuple):
