@@ -6,7 +6,7 @@ import numpy as np
 
 from ..maths import Floats, Ints, Mask, lengths, pitched_down, smoothstep
 from .eyeballs import Eyeball
-from .openings import Opening
+from .openings import TALL_EYE, Opening
 from .part_roles import AUTO, HEAD, LASHES, SKIN, commonest
 from .surface import Surface
 
@@ -54,10 +54,12 @@ class _Lashes:
         on_one_lid = abs(upperness.mean() - 0.5) > 0.25
         self._islands.append(island)
         from_roots = np.abs(points - self._margins[apart.argmin(axis=1)]).mean(axis=0)
-        self._swings.append(np.full(len(island), from_roots[1] > _FLAT_LASHES * from_roots[2]))
-        self._upperness.append(
-            upperness * 0 + upperness.mean().round() if on_one_lid else upperness
-        )
+        # A drawn line stays flat on the face. It may run down the eye's side, and fold up with it.
+        is_drawn = self._lids.height > TALL_EYE
+        swings = not is_drawn and from_roots[1] > _FLAT_LASHES * from_roots[2]
+        self._swings.append(np.full(len(island), swings))
+        is_rigid = on_one_lid and not is_drawn
+        self._upperness.append(upperness * 0 + upperness.mean().round() if is_rigid else upperness)
         return True
 
     def follow(self, skin_offsets: Floats, offsets: Floats) -> None:

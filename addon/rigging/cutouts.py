@@ -19,8 +19,9 @@ _LINES = {
     "brow.L": ([fp.LEFT_BROW_INNER, fp.LEFT_BROW_MIDDLE, fp.LEFT_BROW_OUTER],) * 2,
     "brow.R": ([fp.RIGHT_BROW_OUTER, fp.RIGHT_BROW_MIDDLE, fp.RIGHT_BROW_INNER],) * 2,
 }
-_EXAGGERATION, _GAZE_TRAVEL = 1.3, 0.3
-_MIN_THICKNESS = 0.1  # A closed eye keeps this part of its height, so that it is still a line.
+_EXAGGERATION, _GAZE_TRAVEL, _LIFT = 1.3, 0.3, 0.1
+# A closed eye keeps a part of its height, so that it is still a line, and curves down by another.
+_MIN_THICKNESS, _SAG = 0.1, 0.1
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,11 @@ class Cutout:
         if offsets.any():  # The piece slides over the head, and neither sinks in nor lifts off.
             change = self._depths(self.points + offsets) - self._depths(self.points)
             slope = np.median(np.nan_to_num(change) / (lengths(offsets) + 1e-6))
-            offsets[:, 1] = np.clip(slope, -1, 1) * lengths(offsets)
+            travel = lengths(offsets)
+            offsets[:, 1] = np.clip(slope, -1, 1) * travel
+            if self.name == "mouth":  # It opens over a curve that its few faces would cut into.
+                own = np.clip(np.nan_to_num(change), -travel, travel)
+                offsets[:, 1] = np.minimum(offsets[:, 1], own) - _LIFT * travel.max()
         return offsets
 
     def looking(self, across: float, up: float) -> Floats:
@@ -62,7 +67,8 @@ class Cutout:
             down, up = motion[lines][:, middle, 2] / (top - bottom)[middle, 2]
             height, part = np.ptp(z), (z - z.min()) / np.ptp(z)
             growth = max(down - up, _MIN_THICKNESS - 1)
-            return np.outer(height * (up + growth * part), [0, 0, 1])
+            sag = _SAG * min(growth, 0) * (0.5 - (2 * across - 1) ** 2)
+            return np.outer(height * (up + growth * part + sag), [0, 0, 1])
         knots = np.interp(top[:, 0], top[[0, -1], 0], [0, 1])
         upper, lower = (
             np.polyval(np.polyfit(knots, moves, 2), across[:, None]) for moves in motion[lines]
@@ -72,7 +78,11 @@ class Cutout:
         size = _EXAGGERATION * max(np.ptp(x) / np.ptp(top[:, 0]), 1.0)
         # Lips that press together must leave the piece some thickness, or it would turn over.
         upper[:, 2] = np.maximum(upper[:, 2], lower[:, 2] - 0.5 * np.ptp(above) / size)
-        return (lower + (upper - lower) * part) * [0.5 * size, 0, size]
+        offsets = (lower + (upper - lower) * part) * [0.5 * size, 0, size]
+        if self.name == "mouth":  # A tiny one may grow as a large one does, but not shrink so.
+            is_inward = offsets[:, 0] * (across - 0.5) < 0
+            offsets[is_inward, 0] *= min(np.ptp(x) / np.ptp(top[:, 0]), 1.0)
+        return offsets
 
 
 def find_cutouts(placed: Placement, landmarks: dict[str, int]) -> list[Cutout]:

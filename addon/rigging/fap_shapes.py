@@ -9,9 +9,8 @@ from ..model import point_names as fp
 from ..model.faps import KEYED_FAPS, RADIANS_PER_UNIT, STEPS_PER_FAPU, Fap
 from .head import Head
 from .influence import Influence, across_lid, side_of
+from .template import JAW_HINGE
 
-# On the template the hinge lies behind the joint, which slides forward as it opens.
-_JAW_HINGE = np.array([[0.0, 74.0, -46.0]])
 _PUPIL, _IRIS = 0.141, 0.396  # These radii are fractions of the eyeball's.
 
 
@@ -64,7 +63,7 @@ class _Shaper:
 
     def _jaw_turn(self, fap: Fap) -> Floats:
         head = self._head
-        hinge = head.fit.warp(_JAW_HINGE)[0]
+        hinge = head.fit.warp(JAW_HINGE[None])[0]
         angle = _turn_that_lowers(head.feature_points[fap.point] - hinge, self._travel(fap))
         skin, mouth = (
             pitched_down(points - hinge, angle) + hinge - points

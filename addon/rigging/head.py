@@ -10,10 +10,13 @@ from ..model.feature_points import FEATURE_POINTS, Landmarks
 from .attachments import Attachments
 from .bvh import SurfaceBVH
 from .cutouts import find_cutouts
+from .drawn import MouthForm
 from .eyeballs import Eyeball, chosen_eyeball, find_eyeball, with_highlights
 from .fit import Fit
 from .lids import Lids
 from .mouth import Mouth, is_in_mouth, joined_teeth
+from .muzzle import TO_HUMAN_JAW, is_muzzle, muzzle_jaw_shares
+from .openings import TALL_EYE
 from .part_roles import (
     AUTO,
     EYE,
@@ -27,7 +30,8 @@ from .part_roles import (
 )
 from .placement import Geometry, place
 from .surface import Surface, open_edges
-from .template import template
+from .template import TemplateShape, template
+from .tidying import FrontFaces
 
 _SPINE_TOP = np.array([[0.0, 74.0, -50.0]])  # This is on the template.
 # These feature points are the vertices nearest to a place that is given in millimetres: from the
@@ -49,7 +53,7 @@ _MIN_RIM_EDGES, _RIM_REACH = 6, 35
 _CROWN_RADIUS = 20
 _FACE_RADIUS, _FINE_FACE = 110.0, 2500  # A fine face has this many vertices within that radius.
 _MIN_STUCK_ON_JAW, _MIN_JAW = 0.35, 0.8
-_TALL_EYE, _CAVITY_DEPTH = 15.0, 100.0
+_CAVITY_DEPTH, _LIP_REACH, _DRAGGED_LIP = 100.0, 30.0, 0.2
 
 
 @cache
@@ -70,7 +74,7 @@ class Head:
         self.lips = self.fit.openings["mouth"]
         self.lips.is_sealed &= not self.is_portrait  # A small, round mouth may seem so.
         self.lids = {side: self.fit.openings[f"eye.{side}"] for side in "LR"}
-        self.jaw_shares = self.fit.carry_jaw_shares(template_jaw_shares())
+        self.jaw_shares = self._jaw_shares()
 
         # Each of `points` has one of `part_roles`: the user's choice, or else what is found here.
         self.roles = np.zeros(len(self.points), int)
@@ -94,6 +98,17 @@ class Head:
         self.feature_points = self._feature_points()
         self.fapus = self._fapus()
 
+    def _jaw_shares(self) -> Floats:
+        lips, landmarks = self.lips, self.fit.landmarks
+        if is_muzzle(lips):
+            return muzzle_jaw_shares(self.skin, lips, landmarks[fp.NOSE_TIP], landmarks[fp.CHIN])
+        shares = self.fit.carry_jaw_shares(template_jaw_shares())
+        upper, lower = shares[[landmarks[fp.UPPER_LIP_INNER], landmarks[fp.LOWER_LIP_INNER]]]
+        if lower > upper > _DRAGGED_LIP:  # Over long edges each lip has dragged the other along.
+            near = smoothstep(_LIP_REACH, _LIP_REACH / 3, lips.distance)
+            shares += near * (np.interp(shares, [upper, lower], [0, 1]) - shares)
+        return shares
+
     def _find_eyeballs(self, parts: list[Ints]) -> list[Ints]:
         """Find the eyeballs, and return the other parts."""
         for side, lids in self.lids.items():
@@ -105,7 +120,7 @@ class Head:
                 if chosen
                 else find_eyeball(self.points, free, lids.middle, lids.width)
             )
-            if lids.height > _TALL_EYE:
+            if lids.height > TALL_EYE:
                 self.eyeballs[side] = ball = with_highlights(ball, self.points, free)
             self.roles[ball.vertices] = EYE
             taken = set(ball.vertices.tolist())
@@ -143,7 +158,21 @@ class Head:
     @cached_property
     def is_stylised(self) -> bool:
         """Whether it is drawn, not lifelike, so that wrinkles would look out of place on it."""
-        return not self.is_portrait and (bool(self.cutouts) or self.lids["L"].height > _TALL_EYE)
+        return not self.is_portrait and (bool(self.cutouts) or self.lids["L"].height > TALL_EYE)
+
+    @cached_property
+    def front_faces(self) -> FrontFaces | None:
+        """The faces to keep from turning over. A fine face with eyeballs needs no such care."""
+        has_eyeballs = all(ball.vertices.size for ball in self.eyeballs.values())
+        if self.is_coarse or self.is_stylised or self.lips.is_sealed:
+            return FrontFaces(self.skin, np.ones(len(self.skin), bool))
+        if has_eyeballs or self.is_portrait:
+            return None
+        return FrontFaces(self.skin, self.lips.distance < _LIP_REACH)
+
+    @cached_property
+    def mouth_form(self) -> MouthForm:
+        return MouthForm(self.skin, self.lips)
 
     @cached_property
     def lid_motions(self) -> dict[str, Lids]:
@@ -191,6 +220,12 @@ class Head:
             < _MOUTH_RADIUS
         )
         return near, self.skin.subset(near)
+
+    def with_the_jaw(self, motion: TemplateShape, points: Floats) -> Floats:
+        """Return the offsets that points on the jaw bone have in one of the template's shapes."""
+        if is_muzzle(self.lips):
+            return motion.of_jaw(points + TO_HUMAN_JAW)
+        return self.jaw_scale * motion.of_jaw(points)
 
     def whole(self, skin: Floats, mouth: Floats | float = 0.0) -> Floats:
         """Return offsets of every vertex, from those of the skin and of the mouth's parts."""

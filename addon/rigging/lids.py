@@ -9,7 +9,7 @@ import numpy as np
 from ..maths import Floats, lengths, pitched_down, smoothstep
 from .bvh import SurfaceBVH
 from .eyeballs import Eyeball
-from .openings import Opening, margin_heights
+from .openings import TALL_EYE, Opening, margin_heights
 from .surface import Surface
 
 _COLUMNS, _STEP = 41, 0.2
@@ -20,6 +20,7 @@ _OVERLAP, _OVERLAP_SHARE = 0.7, 0.05  # Lids pass each other by millimetres and 
 _MIN_REACH, _REACH = np.radians(28), 1.5  # The skin stretches over this many times its travel.
 _MIN_SKIN_REACH, _SKIN_REACH = 17.0, 1.5  # It ends at millimetres, or at heights of the eye.
 _MAX_SMOOTHING = 3.0  # On a coarse mesh, more millimetres would put a margin far from itself.
+_DRAWN_UPPER_SHARE = 0.7
 _WIDENING = 45.0  # At this many millimetres from its margin, a lid's motion is twice as wide.
 
 
@@ -104,6 +105,8 @@ class Lids:
     def _travels(self, upper_share: float) -> tuple[Floats, Floats]:
         """Return the angles by which the upper lid comes down and the lower goes up."""
         gap = self._top - self._bottom
+        if self._opening.height > TALL_EYE:  # Its lower lid is too round to be the line.
+            upper_share = min(upper_share, _DRAWN_UPPER_SHARE)
         line = np.clip(_arch(self._top - upper_share * gap), self._bottom, self._bottom + gap / 3)
         down, up = self._top - line, line - self._bottom
         if self._is_sealed:

@@ -10,6 +10,7 @@ from ..model import point_names as fp
 from ..model.units import SHAPES, Shape
 from ..rotations import about_axis
 from .appearance_checks import roughness
+from .drawn import drawn_reach
 from .fit import template_openings
 from .head import Head, template_jaw_shares
 from .muscles import NO_FOLDS, sculpt
@@ -17,7 +18,7 @@ from .openings import Opening
 from .part_roles import LASHES
 from .retraction import Retraction, keep_in_front
 from .template import TemplateShape, template
-from .tidying import Mirror, unflipped
+from .tidying import Mirror
 
 # Lengths are millimetres in face space.
 _TONGUE_LENGTH, _TONGUE_ARCH_DEPTH, _TONGUE_ARCH_WIDTH = 55.0, 28.0, 16.0
@@ -26,10 +27,11 @@ _LID_OVERLAP, _LIP_OVERLAP = 0.7, 0.8
 _LIP_CLOSING_REACH, _CORRECTIVE_REACH, _CORRECTIVE_UPPER_SHARE = 18.0, 25.0, 0.3
 _BROW_MIDDLES = {"L": fp.LEFT_BROW_MIDDLE, "R": fp.RIGHT_BROW_MIDDLE}
 _CLEAN_LID = 3.2  # This is in degrees of roughness.
+_CARVED_PASSES = 6
 _CORNER_LIFT = 0.9
+_DRAWN_ARC = 1.4  # A drawn line runs on past the corners, and has to go on rising there.
 _OPEN_AT_REST = 3.0
 _MAX_PORTRAIT_SCALE = 1.3
-_DRAWN_REACH = 0.8  # This is a share of the feature's own width.
 _MOUTH_SCALE_REACH, _EYE_SCALE_REACH = 50.0, 18.0
 
 
@@ -55,7 +57,7 @@ def muscle_shapes(
         if shape.component == "Tongue" and head.mouth.tongue_tip is None:
             continue
         left = _sculpted(head, shape.name)
-        is_of_eye = "close lids" in shape.recipe or (head.is_stylised and "gaze" in shape.recipe)
+        is_of_eye = "close lids" in shape.recipe or (head.is_stylised and shape.component == "Eyes")
         for channel, side in zip(shape.channels, "LR", strict=False):
             motion = left if side == "L" else template().mirrored(left)
             offsets = _fitted(head, shape, motion, side, scale * reaches.get(shape.component, 1.0))
@@ -80,24 +82,16 @@ def _mirror(head: Head, emphasis: Floats) -> Mirror | None:
 
 
 def _drawn_reaches(head: Head) -> dict[str, Floats]:
-    """A cartoonist moves the feature and leaves the flesh round it, so motion fades sooner."""
-    points = head.skin.points
-
-    def around(opening: Opening) -> Floats:
-        margins = points[np.concatenate([opening.upper.vertices, opening.lower.vertices])]
-        gaps = np.min([lengths(points - place) for place in margins], axis=0)
-        return smoothstep(_DRAWN_REACH * opening.width, 0, gaps)[:, None]
-
-    reaches = {"Lips": around(head.lips), "Eyes": np.maximum(*map(around, head.lids.values()))}
+    eyes = np.maximum(*(drawn_reach(head.skin, lids) for lids in head.lids.values()))
+    reaches = {"Lips": drawn_reach(head.skin, head.lips), "Eyes": eyes}
     if any(cutout.name.startswith("brow") for cutout in head.cutouts):
-        reaches["Brows"] = np.zeros((len(points), 1))
+        reaches["Brows"] = np.zeros_like(eyes)
     return reaches
 
 
 def _sculpted(head: Head, name: str) -> TemplateShape:
-    return sculpt(
-        name, NO_FOLDS if head.is_stylised or head.is_coarse or head.is_portrait else head.spacing
-    )
+    is_smooth = head.is_stylised or head.is_coarse or head.is_portrait
+    return sculpt(name, NO_FOLDS if is_smooth else head.spacing, head.is_stylised)
 
 
 def _local_scale(head: Head) -> Floats:
@@ -106,6 +100,8 @@ def _local_scale(head: Head) -> Floats:
     for name, ours in head.fit.openings.items():
         theirs = template_openings()[name]
         wider = ours.width / theirs.width
+        if head.is_stylised and name == "mouth":  # A tiny mouth grows as it speaks or smiles.
+            wider = max(wider, wider**0.5)
         taller = wider if name == "mouth" else ours.height / theirs.height
         near = smoothstep(
             _MOUTH_SCALE_REACH if name == "mouth" else _EYE_SCALE_REACH, 4, ours.distance
@@ -127,7 +123,13 @@ def _with_closed_lids(head: Head, skin: Floats, side: str, upper_share: float) -
         if opening.height < _OPEN_AT_REST or roughness(head.skin, carried, opening) < _CLEAN_LID:
             return carried
     brow = points[head.fit.landmarks[_BROW_MIDDLES[side]]]
-    return lids.closing(upper_share, brow) + skin * (1 - lids.share(points))[:, None]
+    closed = lids.closing(upper_share, brow) + skin * (1 - lids.share(points))[:, None]
+    if not head.eyeballs[side].vertices.size and not head.is_coarse:
+        # The rims of a carved eye would be pressed into ridges.
+        amount = 0.6 * smoothstep(0.3, 2.0, lengths(closed)) * lids.share(points)
+        depths = points[:, 1] + closed[:, 1]
+        closed[:, 1] += head.skin.smoothed(depths, _CARVED_PASSES, amount) - depths
+    return closed
 
 
 def _lowered_lashes(head: Head, lids: Opening, upper_share: float) -> Floats:
@@ -147,7 +149,8 @@ def _lifted_in_an_arc(head: Head, skin: Floats, side: str, reach: float) -> Floa
     centre, lips = head.lips.middle[0], head.lips
     along = (head.skin.points[:, 0] - centre) / (head.skin.points[corner, 0] - centre)
     middle = 2 * lips.upper.sample(skin, lips.middle[:1])[0, 2]
-    arc = middle + (_CORNER_LIFT * skin[corner, 2] - middle) * np.minimum(along**2, 1)
+    most = _DRAWN_ARC if head.is_stylised else 1.0
+    arc = middle + (_CORNER_LIFT * skin[corner, 2] - middle) * np.minimum(along**2, most)
     near = smoothstep(reach * lips.width, 0.06 * lips.width, lips.distance)
     near *= smoothstep(1.7, 1.0, np.abs(along))
     return skin[:, 2] + near * (arc * smoothstep(-0.7, 0.7, along) - skin[:, 2])
@@ -157,8 +160,8 @@ def _fitted(head: Head, shape: Shape, motion: TemplateShape, side: str, scale: F
     # The jaw's part is rigid, and is applied afresh, so that chin and teeth stay together.
     of_jaw = template_jaw_shares()[:, None] * motion.of_jaw(template().surface.points)
     skin = head.fit.carry_motion(motion.skin - of_jaw) * scale
-    skin += head.jaw_scale * head.jaw_shares[:, None] * motion.of_jaw(head.skin.points)
-    mouth = head.jaw_scale * head.mouth.jaw[:, None] * motion.of_jaw(head.mouth.points)
+    skin += (with_jaw := head.jaw_shares[:, None] * head.with_the_jaw(motion, head.skin.points))
+    mouth = head.mouth.jaw[:, None] * head.with_the_jaw(motion, head.mouth.points)
 
     if closure := shape.recipe.get("close lids"):
         skin = _with_closed_lids(head, skin, side, closure["upper"])
@@ -175,6 +178,8 @@ def _fitted(head: Head, shape: Shape, motion: TemplateShape, side: str, scale: F
         skin += closing(skin) - (
             closing(0 * skin) if shape.sided and head.lips.height > _OPEN_AT_REST else 0
         )
+    if head.is_stylised and shape.component == "Lips":
+        skin[:, 1] = with_jaw[:, 1] + head.mouth_form.slid(skin - with_jaw)
     if base := shape.recipe.get("over"):
         # A corrective: together with its base, the lips must meet.
         under = _fitted(head, SHAPES[base], _sculpted(head, base), side, scale)[
@@ -203,9 +208,8 @@ def _fitted(head: Head, shape: Shape, motion: TemplateShape, side: str, scale: F
     skin[near] += head.mouth.lips_pushed_out(lips, skin[near], head.jaw_shares[near])
     for eyeball in (ball for ball in head.eyeballs.values() if ball.vertices.size):
         eyeball.keep_out(head.skin.points, skin)
-    is_rough = head.is_coarse or head.is_stylised or head.lips.is_sealed
-    if is_rough and "close lids" not in shape.recipe:
-        skin = unflipped(head.skin, skin, may_smooth="close lips" not in shape.recipe)
+    if head.front_faces and "close lids" not in shape.recipe:
+        skin = head.front_faces.unflipped(skin, may_smooth="close lips" not in shape.recipe)
     if head.is_portrait:  # Moving back would not show, but for the teeth that it lets through.
         skin[:, 1] = np.minimum(skin[:, 1], 0.0)
     skin[lengths(skin) < 0.01] = 0.0

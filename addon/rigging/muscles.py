@@ -117,13 +117,14 @@ _TERMS: dict[str, Callable[[Term], TemplateShape]] = {
 
 
 @lru_cache(maxsize=128)
-def sculpt(name: str, finest: int) -> TemplateShape:
+def sculpt(name: str, finest: int, is_drawn: bool = False) -> TemplateShape:
     """Return the template's motion for an AU or viseme: the left half, where it has sides.
 
     No crease is narrower than `finest`, because a coarse mesh would show it as dents.
     """
     total = _on_skin(np.zeros_like(template().surface.points))
-    for term in SHAPES[name].recipe.get("terms", []):
+    recipe = SHAPES[name].recipe
+    for term in (*recipe.get("terms", ()), *(recipe.get("drawn", ()) if is_drawn else ())):
         motion = next(
             make(term | {"finest": finest}) for kind, make in _TERMS.items() if kind in term
         )

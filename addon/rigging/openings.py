@@ -8,6 +8,8 @@ from ..maths import Floats, Ints, smoothstep
 from ..model.feature_points import OPENINGS
 from .surface import Surface
 
+TALL_EYE = 15.0  # No realistic eye opens further than this many millimetres.
+_ON_LINE = 0.3
 _FAR = 150.0  # This many millimetres stands for any greater distance from a margin.
 
 
@@ -37,6 +39,15 @@ class Opening:
         self.is_sealed = is_sealed(skin, upper, lower)
         above, below = self.lower.distance + 0.75, self.upper.distance + 0.75
         self.upperness = smoothstep(0.12, 0.88, above / (above + below))
+        if upper[2] == lower[2]:
+            self.upperness = self._by_height()
+
+    def _by_height(self) -> Floats:
+        """Where the margins are one line, it goes with the upper lip and the lower stretches."""
+        x, _, z = self._points.T
+        is_above = z > self.upper.sample(self._points, x)[:, 2] - _ON_LINE
+        inside = np.minimum(x - self.corners[0, 0], self.corners[1, 0] - x)
+        return 0.5 + (is_above - 0.5) * smoothstep(0, 0.2 * self.width, inside)
 
     def side(self, name: str) -> Floats:
         """Return 1 on the `upper` or `lower` side, 0 on the other, and between them past the
@@ -78,8 +89,9 @@ def margin_heights(stops: Floats, x: Floats) -> Floats:
 def is_sealed(skin: Surface, upper: list[int], lower: list[int]) -> bool:
     """Say whether two margins are joined by skin, as on a scan, and so are near over it too."""
     width = float(np.linalg.norm(skin.points[upper[0]] - skin.points[upper[-1]]))
-    near = 1.5 * abs(skin.points[upper[2], 2] - skin.points[lower[2], 2]) + 0.1 * width
-    return bool(skin.distance([lower[2]], near)[skin.path(upper)].min() < near)
+    top, bottom = (own[len(own) // 2] for own in (upper, lower))
+    near = 1.5 * abs(skin.points[top, 2] - skin.points[bottom, 2]) + 0.1 * width
+    return bool(skin.distance([bottom], near)[skin.path(upper)].min() < near)
 
 
 def find_openings(skin: Surface, landmarks: Mapping[str, int]) -> dict[str, Opening]:

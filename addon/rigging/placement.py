@@ -6,15 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import MienError
-from ..maths import Floats, Ints, Mask, lengths, transformed
+from ..maths import Floats, Ints, Mask, lengths, normalised, transformed
 from ..model import point_names as fp
 from ..model.feature_points import REQUIRED, TWIN, Landmarks
 from .alignment import similarity
 from .surface import Surface, welded
 from .template import template
 
-_MAX_MISFIT = 26.0  # This is a root mean square, in millimetres.
-_STRAYED = 6.0
+_HUMAN_MISFIT, _MAX_MISFIT = 9.0, 26.0  # These are root mean squares, in millimetres.
+_LEVEL, _MUZZLE_TIP, _EYE_HEIGHT = np.sin(np.radians(4)), np.sin(np.radians([12, 55])), 10.0
+_STRAYED, _BULK_REACH = 6.0, 150.0
 _AMBIGUOUS = 0.6  # Two misfits in at least this ratio do not say which way a face looks.
 # A piece that has all the landmarks of one of these sets is that feature, and no stray.
 _WHOLE_FEATURES = (
@@ -74,15 +75,21 @@ def locate(landmarks: Landmarks, points: Floats) -> Location:
     is_swapped = swapped_misfit < misfit
     # Flat landmarks fit as well from behind, but the bulk of a head lies behind its face.
     if min(misfit, swapped_misfit) > _AMBIGUOUS * max(misfit, swapped_misfit):
-        is_swapped = _bulk_depth(swapped_to_face, points) > _bulk_depth(to_face, points)
+        is_swapped = _bulk_depth(to_face, points) < 0
     if is_swapped:
-        return Location(swapped_to_face, swapped, True)
-    return Location(to_face, known, False)
+        known, misfit, to_face = swapped, swapped_misfit, swapped_to_face
+    left, back, _ = normalised(to_face[:3, :3])
+    # A muzzle fits best as a face that is tipped back, whose jaw would then open forwards.
+    is_tipped = _MUZZLE_TIP[0] < -back[2] < _MUZZLE_TIP[1] and to_face[2, 2] > 0
+    if misfit > _HUMAN_MISFIT and is_tipped and abs(left[2]) < _LEVEL:
+        to_face = _upright(_positions(known, points), normalised(left * [1, 1, 0]))
+    return Location(to_face, known, is_swapped)
 
 
 def _bulk_depth(to_face: Floats, points: Floats) -> float:
-    local = transformed(to_face, points)
-    return float(local[lengths(local) < _HEAD_REACH[0], 1].sum())
+    """Return a number that is positive if most of what is near the face lies behind it."""
+    local = transformed(to_face, points) - template().position(fp.UNDER_NOSE) * [0, 0.7, 1]
+    return float(local[lengths(local) < _BULK_REACH, 1].sum())
 
 
 def is_on_head(points: Floats) -> Mask:
@@ -167,3 +174,16 @@ def _aligned(positions: dict[str, Floats]) -> tuple[float, Floats]:
         return np.inf, np.eye(4)
     matrix = similarity(source, target)
     return float(np.sqrt(np.mean(lengths(transformed(matrix, source) - target) ** 2))), matrix
+
+
+def _upright(positions: dict[str, Floats], left: Floats) -> Floats:
+    """Fit the face as it is seen from the front, and put its eyes at the template's depth."""
+    source = np.array(list(positions.values()))
+    target = np.array([template().position(name) for name in positions])
+    rotation = np.array([left, np.cross([0, 0, 1], left), [0, 0, 1]])
+    turned = source @ rotation.T
+    scale = np.sqrt(target[:, ::2].var(axis=0).sum() / turned[:, ::2].var(axis=0).sum())
+    shifts, matrix = target - scale * turned, np.eye(4)
+    matrix[:3, :3], matrix[:3, 3] = scale * rotation, shifts.mean(axis=0)
+    matrix[1, 3] = shifts[np.abs(target[:, 2]) < _EYE_HEIGHT, 1].mean()
+    return matrix

@@ -17,6 +17,8 @@ from ..resources import BUILT
 from .surface import Surface, triangulated
 
 STEPS_PER_MM = 200  # Shapes are stored as whole numbers of these steps.
+# The hinge lies behind the joint, which slides forward as it opens.
+JAW_HINGE = np.array([0.0, 74.0, -46.0])
 
 
 @dataclass(frozen=True)

@@ -51,27 +51,35 @@ class Mirror:
         return bool(np.abs(values[self._twins] - values)[self._has_twin[:, 0]].max() < 0.05)
 
 
-def unflipped(skin: Surface, offsets: Floats, may_smooth: bool) -> Floats:
-    """Even out the offsets of each face that showed its front, and would show its back.
+class FrontFaces:
+    """The faces that show their fronts at rest, of those that have a vertex `among` some."""
 
-    Smoothing looks better, but would part lips that have to meet.
-    """
-    before = _facing(skin.points[skin.triangles])
-    outward = np.sign((before * skin.areas)[skin.points[skin.triangles[:, 0], 1] < 0].sum())
-    triangles = skin.triangles[
-        (outward * before > 0.2) & offsets.any(axis=1)[skin.triangles].any(axis=1)
-    ]
-    for number in range(2 * _PASSES):
-        if not len(over := triangles[outward * _facing((skin.points + offsets)[triangles]) < -0.1]):
-            break
-        if may_smooth and number < _PASSES:
-            amount = np.zeros(len(offsets))
-            amount[over] = 0.5
-            offsets = skin.smoothed(offsets, 1, amount)
-        else:
-            offsets = offsets.copy()
-            offsets[over] += 0.25 * (offsets[over].mean(axis=1, keepdims=True) - offsets[over])
-    return offsets
+    def __init__(self, skin: Surface, among: Mask) -> None:
+        facing = _facing(skin.points[skin.triangles])
+        is_forward = skin.points[skin.triangles[:, 0], 1] < 0
+        self._skin, self._outward = skin, np.sign((facing * skin.areas)[is_forward].sum())
+        is_watched = (self._outward * facing > 0.2) & among[skin.triangles].any(axis=1)
+        self._triangles = skin.triangles[is_watched]
+
+    def unflipped(self, offsets: Floats, may_smooth: bool) -> Floats:
+        """Even out the offsets of each face that would show its back.
+
+        Smoothing looks better, but would part lips that have to meet.
+        """
+        skin = self._skin
+        triangles = self._triangles[(lengths(offsets) > 0)[self._triangles].any(axis=1)]
+        for number in range(2 * _PASSES):
+            facing = self._outward * _facing((skin.points + offsets)[triangles])
+            if not len(over := triangles[facing < -0.1]):
+                break
+            if may_smooth and number < _PASSES:
+                amount = np.zeros(len(offsets))
+                amount[over] = 0.5
+                offsets = skin.smoothed(offsets, 1, amount)
+            else:
+                offsets = offsets.copy()
+                offsets[over] += 0.25 * (offsets[over].mean(axis=1, keepdims=True) - offsets[over])
+        return offsets
 
 
 def _facing(corners: Floats) -> Floats:

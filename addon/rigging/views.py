@@ -27,10 +27,6 @@ class Appearance:
     def plain(cls, count: int) -> "Appearance":
         return cls(np.zeros((count, 3, 2)), np.zeros(count, int), [np.ones((1, 1, 4))])
 
-    @property
-    def is_plain(self) -> bool:
-        return len(self.pictures) == 1 and self.pictures[0].size == 4
-
     def subset(self, keep: Mask) -> "Appearance":
         return Appearance(self.uvs[keep], self.materials[keep], self.pictures)
 

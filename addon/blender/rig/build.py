@@ -82,7 +82,7 @@ def rig_head(
     unmirrored: list[Object] = []
     try:
         unmirrored.extend(obj for obj in visible_surfaces() if mirror.apply_mirror(obj))
-        found = find_head(chosen, landmarks, others, afresh=options.add_geometry)
+        found = find_head(chosen, landmarks, others, for_subdividing=options.add_geometry)
         if found.coarseness is None:
             yield from build_rig(found, options, warn)
         elif options.add_geometry:

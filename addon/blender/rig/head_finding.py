@@ -14,6 +14,7 @@ from ...model import point_names as fp
 from ...model.feature_points import Landmarks
 from ...rigging.detection import NoFaceError, detect
 from ...rigging.detection.clues import Clues, Coarseness
+from ...rigging.detection.coarseness import given_coarseness
 from ...rigging.detection.guided import from_clicks
 from ...rigging.head import Head
 from ...rigging.placement import is_on_head, locate
@@ -83,24 +84,33 @@ def find_head(
     chosen: Object | None,
     given: LandmarkSource,
     others: Iterable[Object] = (),
-    afresh: bool = False,
+    for_subdividing: bool = False,
 ) -> HeadSelection:
     """Use the given landmarks, or else the rig's own with the user's edits, or else detect them.
 
-    With `afresh`, the rig's own are passed over.
+    `for_subdividing` detects them again, since a rig's own have been moved onto its vertices.
     """
     possible = candidates(chosen)
     if isinstance(given, dict):
         at_rest = np.linalg.inv(head_parent_transform(possible[0]))
         clicks = {name: transformed(at_rest, place) for name, place in given.items()}
-        found = HeadSelection(possible[:1], from_clicks(meshes.geometry(possible[:1]), clicks))
+        clicked = from_clicks(meshes.geometry(possible[:1]), clicks)
+        found = HeadSelection(
+            possible[:1], _moved(clicked, np.linalg.inv(np.array(possible[0].matrix_world)))
+        )
     elif given is not None:
         found = _from_file(possible, given)
-    elif not afresh and (face := next(filter(RigData.is_on, possible), None)):
+    elif (face := next(filter(RigData.is_on, possible), None)) and not (
+        for_subdividing and _is_as_detected(face)
+    ):
         found = _from_rig(face)
     else:
         found = _detected(possible)
     face, selected = found.face, set(others)
+    if found.coarseness is None and (for_subdividing or isinstance(given, dict)):
+        found.coarseness = given_coarseness(
+            meshes.geometry([face]), _in_world(face, found.landmarks)
+        )
     if found.coarseness is None or not found.coarseness.is_unusable:
         to_face = locate(_in_world(face, found.landmarks), meshes.world_points(face)).to_face
     else:  # Its landmarks may have fallen far from their places.
@@ -128,6 +138,10 @@ def _from_file(possible: list[Object], given: LandmarkFile) -> HeadSelection:
         else:
             return HeadSelection([obj], given.points)
     raise MienError(failures[0], given.source)
+
+
+def _is_as_detected(face: Object) -> bool:
+    return bool(required(RigData.load(face)).confidence) and not landmark_empties.dragged(face)
 
 
 def _from_rig(face: Object) -> HeadSelection:
@@ -169,16 +183,16 @@ def _detected(possible: list[Object]) -> HeadSelection:
 
 def _in_world(face: Object, landmarks: Landmarks) -> Landmarks:
     size = len(mesh_of(face).vertices)
-    matrix = np.array(face.matrix_world)
-    placed: Landmarks = {}
     for name, landmark in landmarks.items():
         if isinstance(landmark, int) and landmark >= size:
             raise MienError(
                 f"landmark {name} is vertex {landmark}, but '{face.name}' has only {size}"
             )
-        placed[name] = (
-            landmark
-            if isinstance(landmark, int)
-            else tuple(transformed(matrix, np.array(landmark)))
-        )
-    return placed
+    return _moved(landmarks, np.array(face.matrix_world))
+
+
+def _moved(landmarks: Landmarks, matrix: Floats) -> Landmarks:
+    return {
+        name: own if isinstance(own, int) else tuple(transformed(matrix, np.array(own)).tolist())
+        for name, own in landmarks.items()
+    }

@@ -3,7 +3,7 @@
 import bpy
 
 # isort: split
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import bmesh
 import numpy as np
@@ -15,6 +15,7 @@ from ...maths import Floats, Ints, lengths, transformed
 from ...model.feature_points import OPENINGS, Landmarks
 from ...rigging.fit import template_openings
 from ...rigging.head import Head
+from ...rigging.muzzle import is_muzzle
 from ..character import generated_keys
 from ..character.character import Character
 from ..common import stored
@@ -31,6 +32,8 @@ _CAVITY = (
     (32.0, 34.0, 38.0, -38.0, -82.0),
     (20.0, 56.0, 54.0, -50.0, -76.0),
 )
+_MOUTH_CENTRE, _CLEAR_OF_LIPS = np.array([0.0, 22.0, 1.0]), 12.0
+_MIN_SHARE, _MUZZLE_SHARE, _MUZZLE_CAVITY = 0.3, 0.75, np.array([1.0, 0.75, 0.6])
 _LIP_LINE, _THROAT = -63.0, np.array([[0.0, 62.0, -63.0]])
 
 
@@ -86,18 +89,37 @@ def _placed(found: HeadSelection, points: Floats, as_one: bool = False) -> Float
     """
     head, theirs = found.head, template_openings()["mouth"]
     size = np.clip(head.lips.width / theirs.width, 0.6, 1.5) ** 0.7
-    points = (points - theirs.middle) * size + head.lips.middle + [0, 1, 0]
+    ours, usual = (own.corners[:, 1].mean() - own.middle[1] for own in (head.lips, theirs))
+    points = (points - theirs.middle) * size
+    if is_muzzle(head.lips):  # The lips reach further back, and the rows of teeth go with them.
+        points[:, 1] += np.interp(points[:, 1], [0, 3 * usual], [0, max(ours - usual, 0) / 2])
+        points *= 1 if as_one else _MUZZLE_CAVITY
+    points += head.lips.middle + [0, 1, 0]
     bvh, sunk = head.skin.bvh, np.zeros(len(points))
     offsets = points - head.lips.middle
     for index in np.flatnonzero((np.abs(offsets[:, 2]) > 6) & (offsets[:, 1] < 30)):
         if (skin := bvh.place(points[index] - [0, 99, 0], (0, 1, 0))) is not None:
             sunk[index] = np.clip(skin[1] + _SKIN_DEPTH - points[index, 1], 0, 12)
     points[:, 1] += sunk.max() if as_one else sunk
-    return transformed(found.to_local(found.face), points)
+    return transformed(found.to_local(found.face), _inside(head, points, as_one))
+
+
+def _inside(head: Head, points: Floats, as_one: bool) -> Floats:
+    """Draw in what would come out under a short chin, or through the sides of a muzzle."""
+    is_outside = np.ones(len(head.skin), bool)
+    is_outside[_old_cavity_vertices(head)] = False
+    bvh, centre = head.skin.subset(is_outside).bvh, head.lips.middle + _MOUTH_CENTRE
+    room = _MUZZLE_SHARE if is_muzzle(head.lips) else 1.0
+    spokes, shares = points - centre, np.ones(len(points))
+    for index in np.flatnonzero(lengths(points - head.lips.middle) > _CLEAR_OF_LIPS):
+        if (skin := bvh.place(centre, spokes[index])) is not None:
+            shares[index] = (room * lengths(skin - centre) - _SKIN_DEPTH) / lengths(spokes[index])
+    shares = np.clip(shares, _MIN_SHARE, 1)
+    return centre + spokes * (np.quantile(shares, 0.01) if as_one else shares[:, None])
 
 
 def _add_cavity(found: HeadSelection, cut: bool, warn: Warn) -> Landmarks:
-    """Edit the face's mesh. Returns all its landmarks afresh, since vertices are renumbered."""
+    """Edit the face's mesh. Returns its landmarks afresh, since vertices are renumbered."""
     head, face = found.head, found.face
     editable = bmesh.new()
     try:
@@ -113,7 +135,9 @@ def _add_cavity(found: HeadSelection, cut: bool, warn: Warn) -> Landmarks:
             editable,
             targetmap={one: twin for one, twin in seams.items() if one != twin and twin in near},
         )
-        landmarks = {name: skin[index] for name, index in head.fit.landmarks.items()}
+        # Landmarks that were only derived stay so, or they would shift an animal's face space.
+        names = [*head.placement.landmarks, *chain(*OPENINGS["mouth"].values())]
+        landmarks = {name: skin[head.fit.landmarks[name]] for name in names}
         if cut:
             stops = [head.fit.landmarks[name] for name in OPENINGS["mouth"]["upper"]]
             edges = _cut(

@@ -20,7 +20,7 @@ from ..common import meshes
 from ..common.access import mesh_of, of_class, required
 
 # These are millimetres in face space.
-_CENTRE, _REACH, _MAX_EDGE = np.array([0.0, -20.0, -35.0]), np.array([62.0, 45.0, 65.0]), 4.5
+_LOW, _HIGH, _MAX_EDGE = np.array([-62.0, -170.0, -100.0]), np.array([62.0, 25.0, 30.0]), 4.5
 _CUT_DEPTH, _ON_LINE = 9.0, 0.25
 _MAX_PASSES = 5
 _NORMALS = "mien_normals"
@@ -66,7 +66,7 @@ def _divide(editable: BMesh, to_face: Floats) -> None:
     for _ in range(_MAX_PASSES):
         edges = list(editable.edges)
         ends = transformed(to_face, np.array([[end.co for end in edge.verts] for edge in edges]))
-        is_near = (np.abs(ends.mean(axis=1) - _CENTRE) < _REACH).all(axis=1)
+        is_near = ((ends.mean(axis=1) > _LOW) & (ends.mean(axis=1) < _HIGH)).all(axis=1)
         is_long = lengths(ends[:, 0] - ends[:, 1]) > _MAX_EDGE
         if not (chosen := [edges[index] for index in np.flatnonzero(is_near & is_long)]):
             break
@@ -89,8 +89,9 @@ def _cut_margins(
     """Run edges along the painted lids and lips. Returns the vertices on each landmark's margin."""
     lines: dict[str, list[BMVert]] = {}
     for stops in (own for margins in OPENINGS.values() for own in margins.values()):
-        if places.keys() >= set(stops):
-            line = _cut_along(editable, to_face, np.array([places[name] for name in stops]))
+        if places.keys() >= set(stops[::2]):
+            known = np.array([places[name] for name in stops if name in places])
+            line = _cut_along(editable, to_face, known)
             lines |= dict.fromkeys(stops, line)
     editable.verts.index_update()
     return {name: [vertex.index for vertex in line] for name, line in lines.items()}
@@ -103,7 +104,7 @@ def _cut_along(editable: BMesh, to_face: Floats, stops: Floats) -> list[BMVert]:
     vertices, edges = list(editable.verts), list(editable.edges)
     x, y, z = transformed(to_face, np.array([vertex.co for vertex in vertices])).T
     above = z - margin_heights(stops, x)
-    is_near = np.abs(y - np.interp(x, *stops[:, :2].T)) < _CUT_DEPTH
+    is_near = (y > stops[:, 1].min() - _CUT_DEPTH) & (y < stops[:, 1].max() + _CUT_DEPTH)
     is_near &= np.abs(x - stops[[0, -1], 0].mean()) < (np.ptp(stops[:, 0]) + _MAX_EDGE) / 2
     above[np.abs(above) < _ON_LINE] = 0.0
     line = [vertices[index] for index in np.flatnonzero(is_near & (above == 0))]

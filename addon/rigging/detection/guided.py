@@ -5,15 +5,17 @@ import numpy as np
 from ...errors import MienError
 from ...maths import Floats, lengths, transformed
 from ...model import point_names as fp
-from ...model.feature_points import IBUG, RIGHT_OF, Landmarks
+from ...model.feature_points import IBUG, OPENINGS, RIGHT_OF, Landmarks
 from ..alignment import Warp, similarity
 from ..placement import Geometry, place
-from ..surface import welded
+from ..surface import Surface, welded
 from ..symmetry import Plane, symmetry_planes
 from ..template import template
 from .apertures import MOUTH_REACH, margin_vertices, slit_contour
+from .coarseness import solid_openings
 
-_MIN_PREVIEW = 7
+_MIN_PREVIEW, _FINE_LIPS = 7, 8  # These count points and vertices.
+_MAX_LIP_MISS, _SWELL, _GROOVE_REACH = 22.0, 4.0, 9.0  # These are millimetres.
 PROMPTS = {
     fp.NOSE_TIP: "the tip of the nose",
     fp.NOSE_BRIDGE: "the top of the nose, between the eyes",
@@ -31,7 +33,10 @@ PROMPTS = {
 
 
 def from_clicks(face: Geometry, clicks: dict[str, Floats]) -> Landmarks:
-    """Return landmarks as vertices of `face`, given a place for each of `PROMPTS`."""
+    """Return landmarks, given a place for each of `PROMPTS`.
+
+    They are vertices of `face`, but on a painted eye or mouth they stay where they were clicked.
+    """
     if missing := [prompt for name, prompt in PROMPTS.items() if name not in clicks]:
         raise MienError(f"{missing[0]} has not been placed")
     plane = _middle_plane(
@@ -41,15 +46,49 @@ def from_clicks(face: Geometry, clicks: dict[str, Floats]) -> Landmarks:
         RIGHT_OF[name]: plane.mirrored(clicks[name]) for name in clicks.keys() & RIGHT_OF
     }
     places[fp.LOWER_LIP_INNER] = places[fp.UPPER_LIP_INNER]
+    places[fp.LEFT_INNER_LIP_CORNER] = places[fp.LEFT_MOUTH_CORNER]
+    places[fp.RIGHT_INNER_LIP_CORNER] = places[fp.RIGHT_MOUTH_CORNER]
     placed = place(face, {name: tuple(place) for name, place in places.items()})
 
     skin = placed.surface.subset(placed.is_skin)
     bvh, landmarks = skin.bvh, placed.landmarks
-    if lips := slit_contour(
-        skin, bvh, transformed(placed.to_face, clicks[fp.UPPER_LIP_INNER]), MOUTH_REACH
-    ):
+    middle = transformed(placed.to_face, clicks[fp.UPPER_LIP_INNER])
+    lips = slit_contour(skin, bvh, middle, MOUTH_REACH)
+    # Under a muzzle, the drop from the chin to the neck looks like a slit too.
+    if lips and lengths(lips.points()[2:].mean(axis=0) - middle) < _MAX_LIP_MISS:
         landmarks = landmarks | margin_vertices(bvh, lips, "mouth")
-    return {name: int(placed.skin_sources[vertex]) for name, vertex in landmarks.items()}
+    solid = solid_openings(placed.surface, skin, landmarks)
+    # On a coarse mesh the lips are only painted, and the click is better than any vertex.
+    is_fine = np.count_nonzero(lengths(skin.points - middle) < _GROOVE_REACH) >= _FINE_LIPS
+    if "mouth" in solid and is_fine:
+        landmarks = landmarks | _along_the_groove(skin, landmarks)
+        solid.remove("mouth")
+    sources = placed.skin_sources
+    on_vertices: Landmarks = {name: int(sources[vertex]) for name, vertex in landmarks.items()}
+    painted = {stop for name in solid for stops in OPENINGS[name].values() for stop in stops}
+    return on_vertices | {name: tuple(places[name].tolist()) for name in painted & places.keys()}
+
+
+def _along_the_groove(skin: Surface, landmarks: dict[str, int]) -> dict[str, int]:
+    """Return the points of sealed lips that lie in their middle, and halfway to each corner.
+
+    Swelling a surface shortens its grooves, so that the shortest way runs along them.
+    """
+    outward = -np.sign(skin.normals[landmarks[fp.NOSE_TIP], 1])
+    swollen = Surface(skin.points + _SWELL * outward * skin.normals, skin.triangles)
+    # A click from the front often lands on the upper lip, which hangs over the groove.
+    over_skin = skin.distance([landmarks[fp.UPPER_LIP_INNER]], _GROOVE_REACH)
+    aside = np.abs(skin.points[:, 0] - skin.points[landmarks[fp.UPPER_LIP_INNER], 0])
+    depths = ((skin.smoothed(skin.points, 3) - skin.points) * skin.normals).sum(axis=1) * outward
+    middle = int((depths - 0.1 * aside - 0.02 * over_skin).argmax())
+    found = dict.fromkeys((fp.UPPER_LIP_INNER, fp.LOWER_LIP_INNER), middle)
+    for stops in OPENINGS["mouth"].values():
+        for corner, between in ((stops[0], stops[1]), (stops[4], stops[3])):
+            way = swollen.path([middle, landmarks[corner]])
+            if len(way) > 2:
+                ends = lengths(skin.points[way, None] - skin.points[way[[0, -1]]])
+                found[between] = int(way[np.abs(np.diff(ends)).argmin()])
+    return found
 
 
 def preview(places: dict[str, Floats]) -> Floats | None:

@@ -6,22 +6,19 @@ from itertools import chain
 
 import numpy as np
 
-from ...maths import Floats, Mask, lengths, transformed
-from ...model.feature_points import OPENINGS
-from ..openings import is_sealed
+from ...maths import Floats, Mask, transformed
 from ..placement import is_on_head
 from ..surface import Surface
 from ..symmetry import Plane, symmetry_planes
 from . import profile
-from .clues import Clues, Coarseness, Detection
+from .clues import Clues, Detection
+from .coarseness import coarseness, solid_openings
 from .features import find_landmarks
 from .fitting import refine_alignment
 from .painted import nearest_vertices, painted_places, with_like_eyes
 
 _MIN_LIKENESS, _HUMAN_LIKENESS, _CLEAR_LIKENESS = 0.5, 0.62, 0.68
 _MIN_MEAN_CONFIDENCE, _PAINTED_CONFIDENCE = 0.62, 0.7
-_HOLE_DEPTH = 15.0
-_MAX_MISS = 1.5  # A mesh is coarse if a margin lies this many millimetres from its vertices.
 _HEAD_SHARE = 0.14  # A head is about this part of a body's length.
 _FIRST_ISLANDS, _MAX_ISLANDS = 2, 8
 
@@ -76,11 +73,7 @@ def _fitted(clues: Clues, best: _Candidate) -> Detection | None:
     vertices, places, confidence = find_landmarks(whole, skin, is_skin, clues.island, plane)
     if np.mean(list(confidence.values())) < _MIN_MEAN_CONFIDENCE:
         return None
-    stops = {
-        name: [[vertices[stop] for stop in own] for own in margins.values()]
-        for name, margins in OPENINGS.items()
-    }
-    sealed = [name for name in OPENINGS if _is_solid(skin, *stops[name])]
+    sealed = solid_openings(whole, skin, vertices)
     painted = painted_places(clues, whole.points, is_skin, places, sealed)
     moved = painted | (with_like_eyes(places | painted) if {"eye.L", "eye.R"} <= {*sealed} else {})
     vertices |= nearest_vertices(skin, moved)
@@ -88,37 +81,8 @@ def _fitted(clues: Clues, best: _Candidate) -> Detection | None:
     return Detection(
         {name: int(among_all[vertex]) for name, vertex in vertices.items()},
         confidence | {name: max(confidence[name], _PAINTED_CONFIDENCE) for name in painted},
-        _coarseness(best.from_face, skin, vertices, places | moved, sealed),
+        coarseness(best.from_face, skin, vertices, places | moved, sealed),
     )
-
-
-def _is_solid(skin: Surface, upper: list[int], lower: list[int]) -> bool:
-    """The way round a small hole is short too, so look for skin in its middle."""
-    middle = skin.points[[*upper[1:4], *lower[1:4]]].mean(axis=0)
-    seen = skin.bvh.place(middle - [0, _HOLE_DEPTH, 0], (0, 1, 0))
-    return seen is not None and seen[1] < middle[1] + _HOLE_DEPTH and is_sealed(skin, upper, lower)
-
-
-def _coarseness(
-    from_face: Floats,
-    skin: Surface,
-    vertices: dict[str, int],
-    places: dict[str, Floats],
-    sealed: list[str],
-) -> Coarseness | None:
-    """Say so if sealed eyes or lips have no edges along them. Open ones have their own."""
-    names = {
-        name: [stop for own in margins.values() for stop in own]
-        for name, margins in OPENINGS.items()
-    }
-    misses = (
-        np.mean([lengths(skin.points[vertices[stop]] - places[stop]) for stop in names[name]])
-        for name in sealed
-    )
-    if max(misses, default=0.0) < _MAX_MISS:
-        return None
-    on_edges = {stop for name in OPENINGS.keys() - sealed for stop in names[name]}
-    return Coarseness(from_face, False, {name: places[name] for name in places.keys() - on_edges})
 
 
 def _skins(clues: Clues) -> list[Mask]:

@@ -10,6 +10,7 @@ import numpy as np
 from ...maths import Floats, Mask, lengths
 from ...model import point_names as fp
 from ...model.feature_points import OPENINGS, RIGHT_OF
+from ..openings import TALL_EYE
 from ..placement import is_on_head
 from ..surface import Surface, connected
 from .apertures import MOUTH_REACH, margin_vertices, slit_contour
@@ -19,7 +20,6 @@ from .face_view import CORNERS, HOLLOW_DEPTH, PIXELS, WIDTH, FaceView, Seed, pix
 # All lengths are millimetres in face space.
 _OTHER_COLOUR = 0.25
 _MAX_OFF_CENTRE = 0.12
-_TALL_EYE = 15.0  # No realistic eye opens further than this.
 _TWIN_GAP = 0.5
 _CREASE_DEPTH = 0.8
 _COARSE_EDGE = 14.0  # Lips or lids with longer edges than this bend stiffly.
@@ -189,7 +189,7 @@ def _traced(face: FaceView, seed: Seed, name: str) -> _Feature | None:
 def has_drawn_eyes(face: FaceView, seed: Seed) -> bool:
     """Say whether the eyes are too tall to be realistic ones, however human the head's shape."""
     eye = _traced(face, seed, "eye.L")
-    return eye is not None and size_of(eye.pixels)[0] * WIDTH / PIXELS > _TALL_EYE
+    return eye is not None and size_of(eye.pixels)[0] * WIDTH / PIXELS > TALL_EYE
 
 
 def _symmetrical(face: FaceView, vertices: dict[str, int]) -> dict[str, int]:

@@ -1,4 +1,4 @@
-"""Marks a realistic face's eyes and lips where they are only painted on its skin.
+"""Marks a realistic face's eyes and lips where they are only painted or carved on its skin.
 
 Its shape then says little of where they are, so a learned model looks at a picture of it.
 """
@@ -16,7 +16,8 @@ from .clues import Clues
 # All lengths are millimetres in face space.
 _CENTRE, _WIDTH, _PIXELS = np.array([0.0, 0.0, -32.0]), 215.0, 320
 _FACE_DEPTH, _PIECE_SIZE = 70.0, 45.0
-_LIP_SEARCH, _MAX_RELIEF = 2.0, 30.0
+_LIP_SEARCH, _MAX_RELIEF, _MIN_CARVED_EYE = 2.0, 30.0, 5.0
+_EYE_MARGIN = 1.15  # The model marks the inside of the lids, and the lashes must close too.
 _MAX_DISAGREEMENT = 14.0  # The model and the shape differ by more only if one of them is wrong.
 _MOUTH_CORNERS = (
     fp.LEFT_MOUTH_CORNER,
@@ -48,8 +49,7 @@ def painted_places(
     """
     if not openings or not face_models.is_available():
         return {}
-    if clues.looks.is_plain or (view := _view(clues, points, is_skin)).is_plain:
-        return {}
+    view = _view(clues, points, is_skin)
     picture = (255 * np.clip(view.picture, 0, 1)).astype(np.uint8)
     if (marks := marking.marked_in_the_middle(picture)) is None:
         return {}
@@ -62,7 +62,13 @@ def painted_places(
     for name in _MOUTH_CORNERS:
         flat[name] = max(flat[name], fitted[name][::2], key=lambda place: abs(place[0]))
     flat |= _lip_line(picture, flat)
-    skin, places = Surface(points, clues.surface.triangles).subset(is_skin), {}
+    heights = [np.ptp([flat[name][1] for name in _POINTS[eye]]) for eye in ("eye.L", "eye.R")]
+    if view.is_plain and np.mean(heights) < _MIN_CARVED_EYE:
+        return {}  # The carving is too worn to be read.
+    for names in (_POINTS["eye.L"], _POINTS["eye.R"]):
+        centre = np.mean([flat[name] for name in names], axis=0)
+        flat |= {name: centre + _EYE_MARGIN * (flat[name] - centre) for name in names}
+    skin, places = Surface(points, clues.surface.triangles).subset(is_skin), dict[str, Floats]()
     for names in (_POINTS[opening] for opening in openings):
         seen = np.array([flat[name] for name in names])
         if lengths(seen - [fitted[name][::2] for name in names]).mean() > _MAX_DISAGREEMENT:

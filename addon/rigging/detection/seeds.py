@@ -100,7 +100,7 @@ def _is_set_in(clues: Clues, left: Floats, right: Floats, size: float) -> bool:
         return False
     middle, reach = (left + right) / 2, 10 * apart
     ends = [bvh.place(middle + way * reach * back, -way * back) for way in (-1, 1)]
-    front, rear = (np.nan if end is None else (end - middle) @ back for end in ends)
+    front, rear = (np.nan if end is None else float((end - middle) @ back) for end in ends)
     return bool(rear > _MIN_BULK * max(abs(front), 0.2 * apart))
 
 
