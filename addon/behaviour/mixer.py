@@ -56,8 +56,8 @@ def mix(clip: Clip, constraints: bool = True, mixed: Tracks | None = None) -> Cl
 
 def _within_ranges(tracks: Tracks) -> Tracks:
     known = {
-        name: np.clip(tracks[name], *limits)
-        for name, limits in ALL_RANGES.items()
+        name: np.minimum(np.maximum(tracks[name], low), high)
+        for name, (low, high) in ALL_RANGES.items()
         if name in tracks
     }
     return known | {name: values for name, values in tracks.items() if name not in known}

@@ -1,6 +1,7 @@
 """Layers mood, personality, scripted moves, idle motion and speech into one clip."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property, reduce
 from operator import or_
@@ -34,16 +35,24 @@ from .mood_face import mood_face
 from .music_moves import music_moves
 from .traits import Traits, columns
 
+_last_still: list[tuple[Persona, Tracks]] = []
+
 
 def mix_still_pose(actor: Actor, expression: Pose) -> Clip:
     """Mix one instant of the character between blinks, with `expression` over its mood."""
     clip = Clip.of_pose(expression)
-    traits = Traits(actor.persona).sample(clip.times)
-    resting = _resting_face(actor.persona, traits, columns(traits, PAD))
-    face = layer_over_mood(resting, clip.channels)
+    face = layer_over_mood(_still_face(actor.persona), clip.channels)
     if (targets := actor.sample_gaze and actor.sample_gaze((), clip.times)) and targets.default:
         face = gaze.track_targets(face, targets, {targets.default: np.ones(1)}, clip.times)
     return mix(Clip(clip.times, face), actor.use_constraints)
+
+
+def _still_face(persona: Persona) -> Tracks:
+    """Keep the last one, since a live session asks for the same on every tick."""
+    if not _last_still or _last_still[0][0] != persona:
+        traits = Traits(persona).sample(np.zeros(1))
+        _last_still[:] = [(deepcopy(persona), _resting_face(persona, traits, columns(traits, PAD)))]
+    return {name: values.copy() for name, values in _last_still[0][1].items()}
 
 
 def _resting_face(persona: Persona, traits: Tracks, mood: Floats) -> Tracks:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache
+from typing import ClassVar
 
 import numpy as np
 
@@ -67,6 +68,8 @@ class Binding:
     """A channel with a key of its own drives that key. Any other is converted: to its known
     equivalents, else to FAP keys, else to the mix of the keys that comes nearest."""
 
+    _last: ClassVar["Binding | None"] = None
+
     def __init__(self, keys: KeyMap, bones: Iterable[str], is_flat: bool = False) -> None:
         """A face that `is_flat` has no sides to show, so its head's large turns are eased down."""
         self.keys, self._bones, self._is_flat = keys, list(bones), is_flat
@@ -75,6 +78,14 @@ class Binding:
             for channel, amount in pose.items() if len(pose) == 1 else ():
                 self._direct.setdefault(channel, {})[key] = 1 / amount
         self._fap_keys = [fap.channel for fap in KEYED_FAPS if fap.channel in self._direct]
+
+    @classmethod
+    def shared(cls, keys: KeyMap, bones: Iterable[str], is_flat: bool) -> "Binding":
+        """Return the last one again if it is the same, as it is on every tick of a live session."""
+        last, bones = cls._last, list(bones)
+        if last is None or (last._bones, last._is_flat, last.keys) != (bones, is_flat, keys):
+            cls._last = last = cls(dict(keys), bones, is_flat)
+        return last
 
     def weights(self, clip: Clip) -> Tracks:
         """Return the value of each key in use, by the key's name."""

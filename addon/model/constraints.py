@@ -20,6 +20,8 @@ def constrained(tracks: Tracks) -> Tracks:
         for side in (0, -1):
             members = {ACTION_UNITS[unit].channels[side]: share for unit, share in weights.items()}
             used = [channel for channel in members if channel in tracks]
+            if not used:
+                continue
             force = sum(tracks[channel] * members[channel] for channel in used)
             factor = MAX_FORCE / np.maximum(force, MAX_FORCE)
             factors |= {channel: np.minimum(factors.get(channel, 1.0), factor) for channel in used}

@@ -27,7 +27,8 @@ class _Lashes:
 
     def __init__(self, points: Floats, skin: Floats, lids: Opening, eyeball: Eyeball) -> None:
         self._all, self._skin, self._lids, self._centre = points, skin, lids, eyeball.centre
-        self._margins = skin[np.concatenate([lids.upper.vertices, lids.lower.vertices])]
+        self._on_margins = np.concatenate([lids.upper.vertices, lids.lower.vertices])
+        self._margins = skin[self._on_margins]
         self._islands: list[Ints] = []
         self._root_x: list[Floats] = []
         self._upperness: list[Floats] = []
@@ -63,7 +64,7 @@ class _Lashes:
         return True
 
     def follow(self, skin_offsets: Floats, offsets: Floats) -> None:
-        if not self._islands:
+        if not self._islands or not skin_offsets[self._on_margins].any():
             return
         vertices, upperness = np.concatenate(self._islands), np.concatenate(self._upperness)
         points, root_x = self._all[vertices], np.concatenate(self._root_x)

@@ -25,9 +25,11 @@ class Eyeball:
 
     def keep_out(self, points: Floats, offsets: Floats) -> None:
         """Push forward whatever `offsets` would sink into the front of the ball."""
-        rest = points - self.centre
-        near = np.flatnonzero((lengths(rest) < 1.9 * self.radius) & (rest[:, 1] < 0))
-        rest, moved = rest[near], rest[near] + offsets[near]
+        near = np.flatnonzero(np.abs(points[:, 2] - self.centre[2]) < 1.9 * self.radius)
+        rest = points[near] - self.centre
+        is_near = (lengths(rest) < 1.9 * self.radius) & (rest[:, 1] < 0)
+        near, rest = near[is_near], rest[is_near]
+        moved = rest + offsets[near]
         clearance = np.minimum(lengths(rest) - self._radius_behind(rest), _LID_THICKNESS)
         room = (self._radius_behind(moved) + clearance) ** 2 - moved[:, 0] ** 2 - moved[:, 2] ** 2
         sunk = np.maximum(moved[:, 1] + np.sqrt(np.maximum(room, 0.0)), 0.0) * (room > 0)

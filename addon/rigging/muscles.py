@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..maths import Floats, lengths, normalised, smoothstep
+from ..maths import Floats, normalised, smoothstep
 from ..model.units import SHAPES
 from ..resources import RIGS, table
 from .fit import template_openings
@@ -30,8 +30,12 @@ def _mask(name: str) -> Floats:
 
 
 def _falloff(term: Term, landmarks: list[str]) -> Floats:
-    surface = template().surface
-    region = Region(term["reach"], term.get("slope", 2.0))
+    return _weights(tuple(landmarks), term["reach"], term.get("slope", 2.0))
+
+
+@lru_cache(maxsize=64)
+def _weights(landmarks: tuple[str, ...], reach: float, slope: float) -> Floats:
+    surface, region = template().surface, Region(reach, slope)
     seeds = surface.path([template().landmarks[name] for name in landmarks])
     return surface.smoothed(region.weights(surface.distance(seeds, region.reach)), 4)[:, None]
 
@@ -45,21 +49,23 @@ def _shape(term: Term) -> TemplateShape:
     asked.
     """
     motion = template().shape(term["shape"]) * term["by"]
+    if "smooth" not in term:
+        return motion
     amount = 0.9 * smoothstep(3, 9, template_openings()["mouth"].distance)
     return TemplateShape(
-        template().surface.smoothed(motion.skin, term.get("smooth", 0), amount), motion.jaw
+        template().surface.smoothed(motion.skin, term["smooth"], amount), motion.jaw
     )
 
 
 def _both(term: Term) -> TemplateShape:
     """Use another recipe, on both sides if it has sides."""
-    motion = sculpt(term["use"], term["finest"]) * term["by"]
+    motion = sculpt(term["use"], term["finest"], False) * term["by"]
     return motion + template().mirrored(motion) if SHAPES[term["use"]].sided else motion
 
 
 def _like(term: Term) -> TemplateShape:
     """Use another recipe, on the same side."""
-    return sculpt(term["like"], term["finest"]) * term["by"]
+    return sculpt(term["like"], term["finest"], False) * term["by"]
 
 
 def _pull(term: Term) -> TemplateShape:
@@ -86,16 +92,16 @@ def _fold(term: Term) -> TemplateShape:
     along = np.linspace(0, 1, 40)
     knots = np.linspace(0, 1, len(curve))
     line = np.polyval(np.polyfit(knots, curve, len(curve) - 1), along[:, None])
-    spokes = surface.points[:, None, ::2] - line
-    nearest = lengths(spokes).argmin(axis=1)
-    heading = normalised(np.gradient(line, axis=0))[nearest]
-    spoke = spokes[np.arange(len(surface)), nearest]
-    across = (heading[:, 0] * spoke[:, 1] - heading[:, 1] * spoke[:, 0]) / max(
-        term["width"], term["finest"]
-    )
+    width, depth = max(term["width"], term["finest"]), np.zeros(len(surface))
+    flat, margin = surface.points[:, ::2], 7 * width
+    is_near = ((flat > line.min(axis=0) - margin) & (flat < line.max(axis=0) + margin)).all(axis=1)
+    near = np.flatnonzero(is_near & (surface.points[:, 1] < 12))
+    nearest = ((line**2).sum(axis=1) - 2 * flat[near] @ line.T).argmin(axis=1)
+    heading, spoke = normalised(np.gradient(line, axis=0))[nearest], flat[near] - line[nearest]
+    across = (heading[:, 0] * spoke[:, 1] - heading[:, 1] * spoke[:, 0]) / width
     profile = 0.6 * np.exp(-(((across - 2.2) / 1.7) ** 2)) - np.exp(-(across**2))
-    outside = smoothstep(-0.1, -0.4, surface.normals[:, 1]) * (surface.points[:, 1] < 12)
-    depth = profile * np.sin(np.pi * along[nearest]) ** 0.7 * outside * term["by"]
+    outside = smoothstep(-0.1, -0.4, surface.normals[near, 1])
+    depth[near] = profile * np.sin(np.pi * along[nearest]) ** 0.7 * outside * term["by"]
     return _on_skin(_broad_normals() * surface.smoothed(np.nan_to_num(depth), 1)[:, None])
 
 
@@ -117,7 +123,7 @@ _TERMS: dict[str, Callable[[Term], TemplateShape]] = {
 
 
 @lru_cache(maxsize=128)
-def sculpt(name: str, finest: int, is_drawn: bool = False) -> TemplateShape:
+def sculpt(name: str, finest: int, is_drawn: bool) -> TemplateShape:
     """Return the template's motion for an AU or viseme: the left half, where it has sides.
 
     No crease is narrower than `finest`, because a coarse mesh would show it as dents.

@@ -10,16 +10,17 @@ from .surface import Surface
 
 TALL_EYE = 15.0  # No realistic eye opens further than this many millimetres.
 _ON_LINE = 0.3
-_FAR = 150.0  # This many millimetres stands for any greater distance from a margin.
+# So many millimetres stand for any greater distance from a margin.
+_FAR_FROM_LIPS, _FAR_FROM_LIDS = 150.0, 65.0
 
 
 class Margin:
     """The vertices along the edge of one lip or lid, from right to left."""
 
-    def __init__(self, skin: Surface, stops: list[int]) -> None:
+    def __init__(self, skin: Surface, stops: list[int], far: float) -> None:
         way = np.unique(skin.path(stops))
         self.vertices: Ints = way[np.argsort(skin.points[way, 0])]
-        self.distance = np.minimum(skin.distance(way, _FAR), _FAR)
+        self.distance = np.minimum(skin.distance(way, far), far)
         self._x = skin.points[self.vertices, 0]
 
     def sample(self, values: Floats, x: Floats) -> Floats:
@@ -28,9 +29,9 @@ class Margin:
 
 
 class Opening:
-    def __init__(self, skin: Surface, upper: list[int], lower: list[int]) -> None:
+    def __init__(self, skin: Surface, upper: list[int], lower: list[int], far: float) -> None:
         self._points = skin.points
-        self.upper, self.lower = Margin(skin, upper), Margin(skin, lower)
+        self.upper, self.lower = Margin(skin, upper, far), Margin(skin, lower, far)
         self.corners = skin.points[[upper[0], upper[-1]]]
         self.middle = skin.points[[upper[2], lower[2]]].mean(axis=0)
         self.width = float(np.linalg.norm(self.corners[1] - self.corners[0]))
@@ -97,7 +98,9 @@ def is_sealed(skin: Surface, upper: list[int], lower: list[int]) -> bool:
 def find_openings(skin: Surface, landmarks: Mapping[str, int]) -> dict[str, Opening]:
     return {
         name: Opening(
-            skin, *([landmarks[stop] for stop in stops[lip]] for lip in ("upper", "lower"))
+            skin,
+            *([landmarks[stop] for stop in stops[lip]] for lip in ("upper", "lower")),
+            far=_FAR_FROM_LIPS if name == "mouth" else _FAR_FROM_LIDS,
         )
         for name, stops in OPENINGS.items()
     }

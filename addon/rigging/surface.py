@@ -22,10 +22,11 @@ class Surface:
     @cached_property
     def normals(self) -> Floats:
         a, b, c = np.moveaxis(self.points[self.triangles], 1, 0)
-        total = np.zeros_like(self.points)
-        for corner in self.triangles.T:
-            np.add.at(total, corner, np.cross(b - a, c - a))
-        return normalised(total)
+        sums = (
+            np.bincount(self.triangles.ravel(), axis.repeat(3), len(self))
+            for axis in np.cross(b - a, c - a).T
+        )
+        return normalised(np.column_stack([*sums]))
 
     @cached_property
     def bvh(self) -> SurfaceBVH:
@@ -84,7 +85,9 @@ class Surface:
         way = [stops[0]]
         for start, end in pairwise(stops):
             direct = float(lengths(self.points[start] - self.points[end]))
-            remaining = self.distance([end], limit=4.0 * direct)
+            remaining = self.distance([end], limit=1.3 * direct)
+            if not np.isfinite(remaining[start]):
+                remaining = self.distance([end], limit=4.0 * direct)
             while way[-1] != end and np.isfinite(remaining[start]):
                 links = slice(first[way[-1]], first[way[-1] + 1])
                 # The power prefers two short steps to one long one, so no vertex is skipped.
@@ -99,16 +102,31 @@ class Surface:
         """Blend each vertex's row of `values` towards its neighbours' mean."""
         first, neighbour, _ = self._graph
         columns = values.reshape(len(self), -1).T.copy()
-        rate = np.where(np.diff(first) > 0, amount, 0.0)
-        live = np.flatnonzero(rate > 0)
-        counts, around = np.diff(first)[live], neighbour[self._links(live)]
+        is_live = self._has_links & (np.asarray(amount) > 0)
+        # Most shapes are zero nearly everywhere, and each pass spreads them by only one link.
+        if np.count_nonzero(is_set := columns.any(axis=0)) < np.count_nonzero(is_live) / 2:
+            is_live &= self._grown(is_set, passes)
+        live = np.flatnonzero(is_live)
+        counts, around = first[live + 1] - first[live], neighbour[self._links(live)]
         starts = np.cumsum(counts) - counts
-        rate = rate[live]
+        rate = amount[live] if isinstance(amount, np.ndarray) else amount
         for column in columns if live.size else ():
             for _ in range(passes):
                 means = np.add.reduceat(column.take(around), starts) / counts
                 column[live] += rate * (means - column[live])
         return columns.T.reshape(values.shape)
+
+    def _grown(self, marked: Mask, steps: int) -> Mask:
+        grown, front = marked.copy(), marked
+        for _ in range(steps):
+            before = grown.copy()
+            grown[self._graph[1][self._links(np.flatnonzero(front))]] = True
+            front = grown & ~before
+        return grown
+
+    @cached_property
+    def _has_links(self) -> Mask:
+        return np.diff(self._graph[0]) > 0
 
     def _links(self, vertices: Ints) -> Ints:
         """Return all the links of these vertices, one vertex after another."""

@@ -49,6 +49,7 @@ def encode(frames: Iterable[Frame], target: Any, muxer: str) -> None:
 
 def _streams(out: Any, picture: Any) -> tuple[Any, Any]:
     video = out.add_stream("libx264", FPS, options=_H264)
-    video.width, video.height, video.pix_fmt = picture.width, picture.height, "yuv420p"
-    video.gop_size, video.thread_count, video.colorspace = FPS, 1, 1  # That colour space is 709.
+    codec = video.codec_context
+    codec.width, codec.height, codec.pix_fmt = picture.width, picture.height, "yuv420p"
+    codec.gop_size, codec.thread_count, codec.colorspace = FPS, 1, 1  # That colour space is 709.
     return video, out.add_stream("aac", RATE, layout="mono")

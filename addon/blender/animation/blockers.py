@@ -7,11 +7,12 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import ArmatureModifier, Object, PoseBone, ShapeKey
+from bpy.types import ArmatureModifier, Modifier, Object, PoseBone, ShapeKey
 from mathutils import Matrix, Quaternion
 
 from ...errors import first_few
 from ...maths import Floats, lengths, transformed
+from ...model import point_names as fp
 from ..character import control_drivers, posing
 from ..character.character import Character
 from ..character.controls import CONSTRAINT
@@ -24,7 +25,6 @@ from ..common.access import (
     mesh_of,
     pose_bones,
     required,
-    view_layer,
 )
 from . import baked_actions
 
@@ -33,12 +33,12 @@ _MIN_SHARE = 0.25  # A motion of which less than this comes through counts as bl
 _FACE_MIDDLE, _FACE_RADIUS = np.array([0.0, -20.0, -60.0]), 50.0  # These are in face space.
 _TRIAL_ANGLE = math.radians(10)
 _HARMLESS_MODIFIERS = {"ARMATURE", "SUBSURF", "MIRROR", "TRIANGULATE", "WEIGHTED_NORMAL"}
+_WITNESSES = {"head": fp.NOSE_TIP, "eye.L": fp.LEFT_PUPIL, "eye.R": fp.RIGHT_PUPIL}
 Holder = ShapeKey | PoseBone
 
 
 def find(character: Character, holders: Sequence[Holder]) -> list[str]:
     """Try these keys and bones on the evaluated character, and leave it as it was."""
-    view_layer().update()
     free = list(dict.fromkeys(holders))
     found = [*_hidden(character), *_overridden_curves(character, free)]
     if character.rig_data and character.rig_data.is_stale:
@@ -54,7 +54,6 @@ def find(character: Character, holders: Sequence[Holder]) -> list[str]:
     with control_drivers.muted(character):
         found += _blocked_keys(character, [key for key in free if isinstance(key, ShapeKey)])
     found += _blocked_bones(character, [bone for bone in free if isinstance(bone, PoseBone)])
-    view_layer().update()
     return list(dict.fromkeys(found))
 
 
@@ -71,6 +70,8 @@ def _hidden(character: Character) -> Iterator[str]:
 
 
 def _is_evaluated(obj: Object) -> bool:
+    if obj.visible_get():  # Asking the graph would first deform every mesh.
+        return True
     graph = bpy.context.evaluated_depsgraph_get()
     return not obj.hide_viewport and obj.evaluated_get(graph).is_evaluated
 
@@ -132,19 +133,19 @@ def _blocked_keys(character: Character, keys: list[ShapeKey]) -> Iterator[str]:
             yield f"'{mesh.name}' has its shape keys set to absolute; tick Relative"
         # The pose may scale the mesh, as in many glTF files, so sizes go by way of face space.
         to_face = (character.to_face @ np.array(mesh.matrix_world))[:3, :3].T.astype(np.float32)
-        world_per_mm = character.world_per_mm
-        offsets: dict[ShapeKey, Floats] = {}
+        least, offsets = _MIN_TRAVEL / np.linalg.norm(to_face, 2), dict[ShapeKey, Floats]()
         for key in own:
-            moves = meshes.key_offsets(key) @ to_face * meshes.key_weights(mesh, key)
+            moves = meshes.key_offsets(key)
+            moves = moves * meshes.key_weights(mesh, key) if key.vertex_group else moves
             if key.mute:
                 yield f"the key '{key.name}' is muted"
-            elif np.abs(moves).max(initial=0) > _MIN_TRAVEL:
-                offsets[key] = moves * world_per_mm
+            elif max(moves.max(initial=0), -moves.min(initial=0)) > least:
+                offsets[key] = moves
                 moving.add(key.name)
             else:
                 causes.setdefault(_why_key_is_flat(key), []).append(key)
         if offsets and is_relative and not mesh.show_only_shape_key and _is_evaluated(mesh):
-            yield from _keys_undone_by_modifiers(mesh, offsets)
+            yield from _keys_undone_by_modifiers(mesh, offsets, to_face * character.world_per_mm)
     # Exporters give the teeth all of the face's keys, so a key may well be empty on one mesh.
     for cause, flat in causes.items():
         if still := [key for key in flat if key.name not in moving]:
@@ -157,13 +158,18 @@ def _why_key_is_flat(key: ShapeKey) -> str:
     return "its shape is that of the key that it is relative to"
 
 
-def _keys_undone_by_modifiers(mesh: Object, offsets: dict[ShapeKey, Floats]) -> Iterator[str]:
-    suspects = [
+def _suspects(mesh: Object) -> list[Modifier]:
+    return [
         mod for mod in mesh.modifiers if mod.show_viewport and mod.type not in _HARMLESS_MODIFIERS
     ]
-    if not suspects:
+
+
+def _keys_undone_by_modifiers(
+    mesh: Object, offsets: dict[ShapeKey, Floats], to_world: Floats
+) -> Iterator[str]:
+    if not (suspects := _suspects(mesh)):
         return
-    trials, rest = [{key: moves} for key, moves in offsets.items()], _points(mesh)
+    trials, rest = [{key: moves @ to_world} for key, moves in offsets.items()], _points(mesh)
     if not (failed := [trial for trial in trials if not _shows(mesh, trial, rest)]):
         return
     names = _names([key for trial in failed for key in trial])
@@ -199,7 +205,8 @@ def _blocked_bones(character: Character, bones: list[PoseBone]) -> Iterator[str]
         for modifier in _skinning(mesh):
             if modifier.show_viewport and not modifier.show_render:
                 yield f"the modifier '{modifier.name}' on '{mesh.name}' is off in renders"
-    if not _is_evaluated(character.face):
+    bones = [bone for bone in bones if not _is_plainly_free(character, bone)]
+    if not bones or not _is_evaluated(character.face):
         return
     shown = list(filter(_is_evaluated, character.meshes))
     rest = {mesh: _points(mesh) for mesh in shown}
@@ -222,6 +229,26 @@ def _blocked_bones(character: Character, bones: list[PoseBone]) -> Iterator[str]
             causes.setdefault(_why_bone_is_loose(character.face, bone), []).append(bone)
     for cause, loose in causes.items():
         yield f"nothing moves with the bone {_names(loose)}: {cause}"
+
+
+def _is_plainly_free(character: Character, bone: PoseBone) -> bool:
+    """Say whether a bone is sure to move its feature point, which spares a trial of the mesh."""
+    face, rig_data = character.face, character.rig_data
+    role = next((role for role, own in character.bones.items() if own == bone), "")
+    vertex = rig_data.feature_vertices.get(_WITNESSES.get(role, "")) if rig_data else None
+    if vertex is None or not rig_data or rig_data.is_stale or bone.name not in face.vertex_groups:
+        return False
+    skinning, group = _skinning(face), face.vertex_groups[bone.name].index
+    is_plain = len(skinning) == 1 and all(
+        own.object == bone.id_data
+        and own.show_viewport
+        and own.use_vertex_groups
+        and not own.vertex_group
+        for own in skinning
+    )
+    is_free = bone.bone.use_deform and not bone.constraints and not _suspects(face)
+    weights = mesh_of(face).vertices[vertex].groups
+    return is_plain and is_free and any(own.group == group and own.weight > 0.5 for own in weights)
 
 
 def _face_travel(character: Character, before: Floats) -> float:

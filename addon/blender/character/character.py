@@ -175,7 +175,7 @@ class Character:
         return self.binding_to(self.keys)
 
     def binding_to(self, keys: KeyMap) -> Binding:
-        return Binding(keys, self.bones, stored.PORTRAIT.is_on(self.face))
+        return Binding.shared(keys, self.bones, stored.PORTRAIT.is_on(self.face))
 
     @cached_property
     def controls(self) -> Controls | None:

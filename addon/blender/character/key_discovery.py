@@ -62,6 +62,8 @@ def key_map(objects: list[Object]) -> KeyMap:
     over both.
     """
     names = [key_names(obj) for obj in objects]
+    if len(names) == 1 and RigData.is_on(objects[0]) and not stored.KEY_MAPPING.is_on(objects[0]):
+        return {name: OWN_KEYS[name] for name in names[0] if name in OWN_KEYS}
     found = {name: OWN_KEYS[name] for own in names for name in own if name in OWN_KEYS}
     # Beside a generated rig, a key called "Blink" is the user's to animate.
     if not any(map(RigData.is_on, objects)):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 import numpy as np
 from bpy.types import ArmatureModifier, Object, PoseBone
@@ -47,13 +48,18 @@ def bone_transform(bone: PoseBone) -> Floats:
 
 def bones_by_name(armature: Object) -> dict[str, str]:
     """Return the armature's head and eye bones, as far as their names give them away."""
-    # Rigify's own bones are constrained to the control of the same name, which is the one to turn.
-    bones = sorted(
-        armature_data(armature).bones,
-        key=lambda bone: (not bone.use_deform, bone.name.startswith(_RIGIFY_PREFIXES)),
+    return dict(
+        _roles(tuple((bone.name, bone.use_deform) for bone in armature_data(armature).bones))
     )
+
+
+@lru_cache(maxsize=16)
+def _roles(bones: tuple[tuple[str, bool], ...]) -> dict[str, str]:
+    """Each bone is a name, and whether it deforms. A live tick asks this of every bone twice."""
+    # Rigify's own bones are constrained to the control of the same name, which is the one to turn.
+    ranked = sorted(bones, key=lambda bone: (not bone[1], bone[0].startswith(_RIGIFY_PREFIXES)))
     found = {
-        role: next((bone.name for bone in bones if re.fullmatch(pattern, bone.name.lower())), "")
+        role: next((name for name, _ in ranked if re.fullmatch(pattern, name.lower())), "")
         for role, pattern in BONE_PATTERNS.items()
     }
     return {role: name for role, name in found.items() if name}

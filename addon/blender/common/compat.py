@@ -166,7 +166,9 @@ def push_to_nla(
     return strip
 
 
-def set_file_format(settings: ImageFormatSettings, file_format: Literal["PNG", "FFMPEG"]) -> None:
+def set_file_format(
+    settings: ImageFormatSettings, file_format: Literal["PNG", "JPEG", "FFMPEG"]
+) -> None:
     if hasattr(settings, "media_type"):
         settings.media_type = "VIDEO" if file_format == "FFMPEG" else "IMAGE"
     settings.file_format = file_format

@@ -28,7 +28,7 @@ def fill(curve: FCurve, keys: Keys, start: int) -> None:
     With handles a third of the way to the next key, the Bezier is the fitted cubic.
     """
     points = np.column_stack([keys.frames + start, keys.values])
-    thirds = np.pad(np.diff(keys.frames) / 3, 1, constant_values=1.0)[:, None]
+    thirds = np.concatenate([[1.0], np.diff(keys.frames) / 3, [1.0]])[:, None]
     heading = np.column_stack([np.ones(len(points)), keys.slopes])
     curve.keyframe_points.add(len(points))
     for side, reach in (("left", -thirds[:-1]), ("right", thirds[1:])):

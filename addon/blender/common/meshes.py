@@ -85,8 +85,11 @@ def clear_keys(obj: Object) -> None:
 
 def widen_slider_range(key: ShapeKey, values: Floats) -> None:
     """Widen a key's slider, which would otherwise clamp these values."""
-    key.slider_max = max(key.slider_max, float(values.max()))
-    key.slider_min = min(key.slider_min, float(values.min()))
+    low, high = (values.item(),) * 2 if values.size == 1 else (values.min(), values.max())
+    if high > key.slider_max:
+        key.slider_max = float(high)
+    if low < key.slider_min:
+        key.slider_min = float(low)
 
 
 def set_weights(obj: Object, name: str, weights: Floats) -> None:

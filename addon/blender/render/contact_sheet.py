@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ...behaviour.mixer import mix_poses
 from ...errors import MienError, Warn
-from ...formats import png
+from ...formats import picture_files
 from ...formats.output_files import atomic_output
 from ...jobs import Job
 from ...model.channels import Pose
@@ -143,6 +143,6 @@ def _save(pixels: NDArray, path: Path) -> None:
         image.file_format = "PNG"
         with suppress(RuntimeError):  # The file itself is checked next.
             image.save(filepath=str(path))
-        png.require_whole(path)
+        picture_files.require_whole(path)
     finally:
         bpy.data.images.remove(image)

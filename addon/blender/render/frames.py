@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Scene
 
 from ...errors import MienError, Warn
-from ...formats import png
+from ...formats import picture_files
 from ...formats.output_files import atomic_output, require_writable
 from ...jobs import Job
 from ..character.character import Character
@@ -16,9 +16,9 @@ from ..common.access import required
 from . import background_blender, camera_lights, temp_scene
 
 
-def numbered(pattern: Path, frame: int) -> Path:
+def numbered(pattern: Path, frame: int, suffix: str = ".png") -> Path:
     """Put the frame's number in place of the last run of # in a name like `shot_####.png`."""
-    if not (found := re.fullmatch(r"(.*?)(#+)([^#]*\.png)", pattern.name, re.IGNORECASE)):
+    if not (found := re.fullmatch(rf"(.*?)(#+)([^#]*\{suffix})", pattern.name, re.IGNORECASE)):
         raise MienError("a sequence is named like shot_####.png", pattern)
     return pattern.with_name(f"{found[1]}{frame:0{len(found[2])}}{found[3]}")
 
@@ -37,11 +37,11 @@ def render(
     With `in_subprocess` a second Blender does the work, and this one stays free.
     """
     frames = range(scene.frame_start, scene.frame_end + 1) if frames is None else frames
-    pictures = {frame: numbered(pattern, frame) for frame in frames}
+    pictures = {frame: numbered(pattern, frame, settings.suffix) for frame in frames}
     require_writable(pattern)
-    lacking = {frame: path for frame, path in pictures.items() if not png.is_whole(path)}
+    lacking = {frame: path for frame, path in pictures.items() if not picture_files.is_whole(path)}
     for path in lacking.values():
-        if path.exists() and not png.is_unfinished(path):
+        if path.exists() and not picture_files.is_unfinished(path):
             raise MienError("a file of this name is there already, and is no frame", path)
     if skipped := len(pictures) - len(lacking):
         warn(f"{skipped} frames were there already; delete them to have them rendered afresh")
@@ -72,11 +72,11 @@ def _render_in_subprocess(
     waiting = list(pictures.values())[::-1]
 
     def progress() -> float:
-        while waiting and png.is_whole(waiting[-1]):
+        while waiting and picture_files.is_whole(waiting[-1]):
             waiting.pop()
         return 1 - len(waiting) / len(pictures)
 
     copy = temp_scene.temporary_render_scene(scene, settings, warn)
     yield from background_blender.render(copy, pictures, progress)
     for picture in pictures.values():
-        png.require_whole(picture)
+        picture_files.require_whole(picture)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -10,7 +10,7 @@ import bpy
 from bpy.types import Scene
 
 from ...errors import MienError, Warn, operator_cause, unknown
-from ...formats import png
+from ...formats import picture_files
 from ..common import compat, stored
 from ..common.access import cycles_settings, required, set_engine
 from .gl_probe import has_gl
@@ -23,8 +23,8 @@ PREVIEW_SIZE = 512
 class RenderSettings:
     quality: str = "preview"
     size: int | None = None  # This is a picture's longer side. None leaves it to the quality.
-    # A preview comes out twice as large and unsmoothed, for the caller to shrink. Without a
-    # graphics card that is far quicker than five passes.
+    # A preview comes out twice as large and unsmoothed, as a JPEG, for the caller to shrink.
+    # Without a graphics card that is far quicker than five passes and a PNG.
     is_doubled: bool = False
 
     def __post_init__(self) -> None:
@@ -32,6 +32,14 @@ class RenderSettings:
             raise MienError(unknown("quality", self.quality, QUALITIES))
         if self.size is not None and not 16 <= self.size <= 8192:
             raise MienError(f"the size must be between 16 and 8192 pixels, not {self.size}")
+
+    @property
+    def suffix(self) -> str:
+        return ".jpg" if self.is_doubled else ".png"
+
+    def doubled_if_quicker(self) -> "RenderSettings":
+        is_small = (self.size or 0) <= PREVIEW_SIZE
+        return replace(self, is_doubled=self.quality == "preview" and is_small and has_gl())
 
 
 @contextmanager
@@ -55,7 +63,8 @@ def temporary_render_scene(scene: Scene, settings: RenderSettings, warn: Warn) -
             _use_cycles(copy, samples=6 if quality == "preview" else 32)
         if settings.is_doubled:
             render.resolution_percentage, render.dither_intensity = 200, 0.0
-            required(copy.display).render_aa, render.image_settings.compression = "OFF", 12
+            compat.set_file_format(render.image_settings, "JPEG")
+            required(copy.display).render_aa, render.image_settings.quality = "OFF", 98
         # Debian's build has no denoiser.
         if render.engine == "CYCLES" and not cycles_settings(copy).denoiser:
             cycles_settings(copy).use_denoising = False
@@ -82,7 +91,7 @@ def render_still(scene: Scene, path: Path) -> None:
         result.save_render(str(path), scene=scene)
     except RuntimeError as error:
         raise MienError(f"rendering failed: {operator_cause(error)}") from error
-    png.require_whole(path)
+    picture_files.require_whole(path)
 
 
 def use_plain_colours(scene: Scene) -> None:

@@ -4,7 +4,6 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 
 import bpy
@@ -19,7 +18,6 @@ from ..character.character import Character
 from ..common import compat
 from ..common.access import image_size, required
 from . import background_blender, frames, temp_scene
-from .gl_probe import has_gl
 
 
 def render(
@@ -37,13 +35,9 @@ def render(
         # The sound and the rate are taken now, since the scene may change while it renders.
         sound, rate = Path(folder, "sound.wav"), (scene.render.fps, scene.render.fps_base)
         has_sound = soundtrack.of_scene(scene, sound)
-        is_small = (settings.size or 0) <= temp_scene.PREVIEW_SIZE
-        settings = replace(
-            settings, is_doubled=settings.quality == "preview" and is_small and has_gl()
-        )
-        job = frames.render(
-            scene, character, Path(folder, "######.png"), None, settings, warn, in_subprocess
-        )
+        settings = settings.doubled_if_quicker()
+        pattern = Path(folder, f"######{settings.suffix}")
+        job = frames.render(scene, character, pattern, None, settings, warn, in_subprocess)
         pictures = yield from scale_progress(job, 0.0, 0.97)
         # Blender would replace # and braces in a render path, so it encodes to a plain one.
         encoded = Path(folder, "video.mp4")
@@ -54,7 +48,8 @@ def render(
             encoding = background_blender.render(encoder, None)
             yield from scale_progress(encoding, 0.97, 0.03)
         else:
-            with encoder as own:
+            # Blender would open the sounds of the context's scene again on every frame.
+            with encoder as own, bpy.context.temp_override(scene=own):
                 bpy.ops.render.render(animation=True, scene=own.name)
         _require_playable(encoded)
         # A file that was moved would keep the temporary folder's private permissions on Windows.

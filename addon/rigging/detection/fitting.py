@@ -14,6 +14,7 @@ from ..template import template
 _FACE_CENTRE, _FACE_REACH = np.array([0.0, 0.0, -35.0]), np.array([100.0, 85.0, 115.0])
 # Each pass has a slack for the warp, and a cost for a turn of the normal, in millimetres.
 _PASSES = ((900, 14), (400, 14), (200, 12), (100, 10), (50, 9), (25, 8), (12, 7))
+_SLACK_PER_STEP = 100
 
 
 @cache
@@ -86,19 +87,22 @@ class FreeFit:
         return closeness @ self.agreement / closeness.sum(axis=1)
 
     def _improve(self, slack: float, turn_cost: float) -> None:
-        moved = self.warp(self.source)
-        ours = np.hstack([moved, turn_cost * self._source_normals]).astype(np.float32)
+        # A stiff warp is as well led by a few of the samples, and is solved far sooner.
+        step = 1 + int(slack // _SLACK_PER_STEP)
+        source, normals = self.source[::step], self._source_normals[::step]
+        moved = self.warp(source)
+        ours = np.hstack([moved, turn_cost * normals]).astype(np.float32)
         theirs = np.hstack([self._places, turn_cost * self._normals]).astype(np.float32)
         halves = 0.5 * (theirs**2).sum(axis=1)
         best = np.concatenate(
             [(rows @ theirs.T - halves).argmax(axis=1) for rows in np.array_split(ours, 32)]
         )
-        facing = (self._normals[best] * self._source_normals).sum(axis=1)
+        facing = (self._normals[best] * normals).sum(axis=1)
         gaps = lengths(self._places[best] - moved)
         self.agreement = smoothstep(0.7, 0.98, facing) * smoothstep(6, 1.5, gaps)
         trust = smoothstep(0.3, 0.9, facing) * smoothstep(20, 5, gaps) + 1e-3
         self.warp = Warp(
-            np.vstack([self.source, self._pins[0]]),
+            np.vstack([source, self._pins[0]]),
             np.vstack([self._places[best], self._pins[1]]),
-            np.concatenate([slack / trust, np.full(self._pins.shape[1], 0.3)]),
+            np.concatenate([slack / step / trust, np.full(self._pins.shape[1], 0.3)]),
         )

@@ -1,17 +1,19 @@
-"""Tells a whole PNG file from one whose writing was cut off."""
+"""Tells a whole PNG or JPEG file from one whose writing was cut off."""
 
 from pathlib import Path
 
 from ..errors import MienError
 
 _START, _END = b"\x89PNG", b"IEND\xaeB`\x82"
+_JPEG_END = b"\xff\xd9"
 
 
 def is_whole(picture: Path) -> bool:
+    end = _JPEG_END if picture.suffix == ".jpg" else _END
     try:
         with picture.open("rb") as file:
-            file.seek(-len(_END), 2)
-            return file.read() == _END
+            file.seek(-len(end), 2)
+            return file.read() == end
     except OSError:
         return False
 
