@@ -99,8 +99,9 @@ def find_openings(skin: Surface, landmarks: Mapping[str, int]) -> dict[str, Open
     return {
         name: Opening(
             skin,
-            *([landmarks[stop] for stop in stops[lip]] for lip in ("upper", "lower")),
-            far=_FAR_FROM_LIPS if name == "mouth" else _FAR_FROM_LIDS,
+            [landmarks[stop] for stop in stops["upper"]],
+            [landmarks[stop] for stop in stops["lower"]],
+            _FAR_FROM_LIPS if name == "mouth" else _FAR_FROM_LIDS,
         )
         for name, stops in OPENINGS.items()
     }
