@@ -193,8 +193,9 @@ def perform() -> Steps:
     context().window_manager.mien_network.use_network = True
     context().scene.frame_set(1)
     press(OPS.mien.gamepad, "INVOKE_DEFAULT")
+    send("W")  # A slow window could miss most of so short a take, so the key is held first.
+    yield from until(lambda: key("AU01_L") > 0.6, "the keyboard moves the face")
     yield from tap("R")
-    send("W")
     yield from until(lambda: "Take 1" in bpy.data.actions, "the take ends with the frame range")
     send("W", "RELEASE")
     yield 1.0

@@ -208,7 +208,8 @@ def test_a_coarse_real_lid_shuts_evenly_and_the_check_sees_saw_teeth(shared):
     assert not failed_checks(face) & {"lid gap", "lid shape", "smile"}
     key = meshes.key_blocks(face)["AU45_L"]
     points, travel = meshes.coordinates(key.points), lengths(meshes.key_offsets(key))
-    every_other = np.flatnonzero(travel > 0.3 * travel.max())[::2]
+    moving = np.flatnonzero(travel > 0.3 * travel.max())
+    every_other = moving[np.argsort(points[moving, 0])][::2]
     points[every_other] -= 0.5 * meshes.key_offsets(key)[every_other]
     key.points.foreach_set("co", points.ravel())
     assert "lid shape" in failed_checks(face)
