@@ -15,7 +15,8 @@ def smoothstep(start: float | Floats, end: float | Floats, x: ArrayLike) -> Floa
 
 
 def lengths(vectors: Floats) -> Floats:
-    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+    squares = np.square(vectors)
+    return np.sqrt(squares @ np.ones(squares.shape[-1], squares.dtype))  # This beats a sum by far.
 
 
 def normalised(vectors: Floats) -> Floats:

@@ -30,7 +30,12 @@ class SurfaceBVH:
         from mathutils.bvhtree import BVHTree
 
         self._points, self._triangles = points, triangles
-        self._tree = BVHTree.FromPolygons(points.tolist(), triangles.tolist(), all_triangles=True)
+        # Making Python's lists takes longer than building the tree, so unused points are left out.
+        is_used = np.bincount(triangles.ravel(), minlength=len(points)) > 0
+        corners = (np.cumsum(is_used) - 1)[triangles]
+        self._tree = BVHTree.FromPolygons(
+            points[is_used].tolist(), corners.tolist(), all_triangles=True
+        )
 
     def anchors(self, queries: Floats) -> Anchors:
         hits: list[Any] = [self._tree.find_nearest(query) for query in queries.tolist()]

@@ -238,5 +238,12 @@ class _Hidden:
             np.interp(x, *margin[np.argsort(margin[:, 0]), ::2].T) for margin in (upper, lower)
         )
         outside = np.flatnonzero((z > top + 1.5) | (z < bottom - 1.5))
-        bvh = SurfaceBVH(skin[self._near], self._triangles)
+        if not outside.size:
+            return set()
+        near = skin[self._near]
+        # A face whose corners all lie beyond one side of the probes' box cannot hide them.
+        low, high = probes[outside].min(axis=0), probes[outside].max(axis=0)
+        low[1] = -np.inf
+        beyond = np.packbits(np.hstack([near < low, near > high]), axis=1)[self._triangles.T, 0]
+        bvh = SurfaceBVH(near, self._triangles[np.bitwise_and.reduce(beyond) == 0])
         return {int(index) for index in outside if bvh.hit(probes[index], (0, -1, 0)) is None}

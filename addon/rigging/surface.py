@@ -69,9 +69,9 @@ class Surface:
         origin = np.full(len(self), -1)
         distance[front], origin[front] = 0.0, front
         while front.size:
-            source, link = np.repeat(front, first[front + 1] - first[front]), self._links(front)
+            source, link = front.repeat(first[front + 1] - first[front]), self._links(front)
             target, offer = neighbour[link], distance[source] + length[link]
-            better = (offer < distance[target] - 1e-9) & (offer <= limit)
+            better = np.flatnonzero((offer < distance[target] - 1e-9) & (offer <= limit))
             source, target, offer = source[better], target[better], offer[better]
             np.minimum.at(distance, target, offer)
             won = offer == distance[target]
@@ -137,7 +137,7 @@ class Surface:
 
     @cached_property
     def _sides(self) -> Ints:
-        return np.sort(self.triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2), axis=1)
+        return _low_and_high(self.triangles.ravel(), self.triangles[:, [1, 2, 0]].ravel())
 
     @cached_property
     def _graph(self) -> tuple[Ints, Ints, Floats]:
@@ -162,7 +162,11 @@ class Surface:
 def _distinct(numbers: Ints) -> Ints:
     """Do as `np.unique`, which from NumPy 2.3 hashes, and is several times slower here."""
     numbers = np.sort(numbers)
-    return numbers[np.diff(numbers, prepend=-1) > 0]
+    return np.concatenate([numbers[:1], numbers[1:][numbers[1:] != numbers[:-1]]])
+
+
+def _low_and_high(a: Ints, b: Ints) -> Ints:
+    return np.column_stack([np.minimum(a, b), np.maximum(a, b)])
 
 
 def triangulated(corners: NDArray) -> NDArray:
@@ -172,19 +176,20 @@ def triangulated(corners: NDArray) -> NDArray:
 
 def connected(size: int, links: Ints) -> Ints:
     """Return for each of `size` items the lowest item that `links` join it to."""
-    label = np.arange(size)
-    while (label[links[:, 0]] != label[links[:, 1]]).any():
-        roots = label[links]
-        np.minimum.at(label, roots.max(axis=1), roots.min(axis=1))
+    label, (a, b) = np.arange(size), links.T
+    while (is_apart := a != b).any():
+        a, b = a[is_apart], b[is_apart]
+        np.minimum.at(label, np.maximum(a, b), np.minimum(a, b))
         while (label[label] != label).any():
             label = label[label]
+        a, b = label[a], label[b]
     return label
 
 
 def open_edges(triangles: Ints) -> Ints:
     """Return the edges that only one triangle has, each in that triangle's direction."""
     sides = triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2).astype(np.int64)
-    codes = np.sort(sides, axis=1) @ [sides.max(initial=0) + 1, 1]
+    codes = _low_and_high(*sides.T) @ [sides.max(initial=0) + 1, 1]
     _, first, uses = np.unique(codes, return_index=True, return_counts=True)
     return sides[first[uses == 1]]
 

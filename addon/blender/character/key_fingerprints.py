@@ -35,10 +35,12 @@ class Fingerprints:
         return self._stored.get("vertex_count", len(self._rest)) != len(self._rest)
 
     def matches(self, key: ShapeKey) -> bool:
-        points = coordinates(key.points)
+        points, stored = coordinates(key.points), self._stored["checksums"][key.name]
+        if stored == checksum(points):
+            return True
         # Edit Mode turns -0.0 into 0.0 in every key but the Basis.
         as_made = np.where((points == self._rest).all(axis=1, keepdims=True), self._rest, points)
-        if self._stored["checksums"][key.name] in (checksum(points), checksum(as_made)):
+        if stored == checksum(as_made):
             return True
         expected = self._stored.get("sums", {}).get(key.name)
         return expected is not None and any(
