@@ -180,7 +180,7 @@ bpy.ops.wm.read_homefile(use_empty=True)
 bpy.ops.wm.obj_import(filepath=sys.argv[1])
 for _ in range(int(sys.argv[2])):
     bpy.context.object.shape_key_add()
-view_layer().update()
+bpy.context.view_layer.update()
 print(sys.argv[2], time.perf_counter() - began)
 """
 

@@ -8,7 +8,7 @@ import numpy as np
 from ..errors import MienError
 from ..maths import Floats, Ints, Mask, lengths, normalised, smoothstep
 from ..model import point_names as fp
-from ..model.feature_points import OPENINGS
+from ..model.feature_points import OPENINGS, TWIN
 from .alignment import Warp
 from .bvh import Anchors, SurfaceBVH
 from .openings import Opening, find_openings
@@ -25,6 +25,7 @@ _VAGUE = {
     *(f"4.{n}" for n in range(1, 7)),
 }
 _VAGUE |= {f"ibug.{number}" for number in range(27)}
+_ON_MARGINS = {stop for margins in OPENINGS.values() for own in margins.values() for stop in own}
 _SAMPLE_SPACING = 13.0
 _SEARCH_RADII = (30.0, 12.0)
 
@@ -78,7 +79,7 @@ class Fit:
     def _fitted_warp(self, given: Mapping[str, int]) -> Warp:
         """Pin the landmarks, then draw the skin between them onto the head in a few passes."""
         source = np.array([template().position(name) for name in given])
-        target = self._skin.points[list(given.values())]
+        target = self._evened(given)
         slack = np.array([40.0 if name in _VAGUE else 0.3 for name in given])
         warp = Warp(source, target, slack)
         samples = _outer_samples()
@@ -94,6 +95,19 @@ class Fit:
                 np.concatenate([slack, np.full(good.sum(), 8.0)]),
             )
         return warp
+
+    def _evened(self, given: Mapping[str, int]) -> Floats:
+        """Return the landmarks' places, with each pair made alike if it differs by under an edge.
+
+        So small a difference comes from snapping to vertices, and would skew every shape.
+        """
+        vertices, points = list(given.values()), self._skin.points
+        places = points[vertices]
+        twins = points[[given.get(TWIN.get(name, name), given[name]) for name in given]]
+        images = twins * [-1, 1, 1]
+        is_free = np.array([name not in _ON_MARGINS for name in given])
+        is_free &= lengths(images - places) < self._skin.edge_lengths(np.array(vertices))
+        return places + is_free[:, None] * (images - places) / 2
 
     def _completed(self, given: Mapping[str, int]) -> dict[str, int]:
         missing = {

@@ -11,7 +11,7 @@ from ..model.channels import Pose
 from ..model.feature_points import RIGHT_OF
 from ..model.units import SHAPES
 from .appearance_checks import lid_roughness, upper_lip_share
-from .bvh import SurfaceBVH
+from .bvh import Anchors, SurfaceBVH
 from .cutouts import Cutout
 from .head import Head
 from .openings import Opening
@@ -62,18 +62,7 @@ def inspect(
         _Hidden(head, head.lids[side], ball.vertices) for side, ball in head.eyeballs.items()
     ]
     left = [head.fit.landmarks[name] for name in _SYMMETRY_POINTS]
-    mirrored = head.skin.points[left] * [-1, 1, 1] + [
-        sum(lids.corners[:, 0].mean() for lids in head.lids.values()),
-        0,
-        0,
-    ]
-    right = head.skin.bvh.anchors(mirrored)
-    # Where a piece lies on the skin, the nearest surface may be either, but a twin vertex is sure.
-    for row, place in enumerate(mirrored):
-        if (gaps := lengths(head.skin.points - place)).min() < _TWIN_GAP:
-            right.vertices[row] = gaps.argmin()
-        elif head.cutouts:
-            right.vertices[row] = head.fit.landmarks[RIGHT_OF[_SYMMETRY_POINTS[row]]]
+    right = _mirror_images(head, left)
     for channel in channels:
         if (offsets := offsets_of({channel: 1.0})) is not None:
             skin = offsets[head.placement.is_skin]
@@ -167,6 +156,24 @@ def _count(check: str, counts: dict[str, int], what: str) -> Finding:
         return Finding(check, True, 0.0, f"none in {len(counts)} shapes")
     named = ", ".join(faulty[:4]) + (f" and {len(faulty) - 4} more" if len(faulty) > 4 else "")
     return Finding(check, False, counts[faulty[0]], f"up to {counts[faulty[0]]} {what}, in {named}")
+
+
+def _mirror_images(head: Head, left: list[int]) -> Anchors:
+    """Return the places on the right that answer to the symmetry points, at these vertices."""
+    skin = head.skin
+    mirrored = skin.points[left] * [-1, 1, 1]
+    mirrored[:, 0] += sum(lids.corners[:, 0].mean() for lids in head.lids.values())
+    right, island = skin.bvh.anchors(mirrored), skin.islands()
+    # Where a piece lies on the skin, the nearest surface may be either, but a twin vertex is sure.
+    for row, place in enumerate(mirrored):
+        if (gaps := lengths(skin.points - place)).min() < _TWIN_GAP:
+            right.vertices[row] = gaps.argmin()
+        elif head.cutouts:
+            piece = island[head.fit.landmarks[RIGHT_OF[_SYMMETRY_POINTS[row]]]]
+            bvh = SurfaceBVH(skin.points, skin.triangles[island[skin.triangles[:, 0]] == piece])
+            on_piece = bvh.anchors(place[None])
+            right.vertices[row], right.shares[row] = on_piece.vertices, on_piece.shares
+    return right
 
 
 def _symmetry(moves: dict[str, Floats]) -> Finding:

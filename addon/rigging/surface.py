@@ -57,6 +57,12 @@ class Surface:
         """Return for each vertex the lowest vertex that it is connected to."""
         return connected(len(self), self._sides)
 
+    def edge_lengths(self, vertices: Ints) -> Floats:
+        """Return how far each of these vertices is from its neighbours, on average."""
+        first, _, length = self._graph
+        totals = np.concatenate([[0], np.cumsum(length)])[first]
+        return np.diff(totals)[vertices] / np.maximum(np.diff(first)[vertices], 1)
+
     def distance(self, seeds: ArrayLike, limit: float = np.inf) -> Floats:
         """Return distance over the surface from the nearest seed vertex; infinite past `limit`."""
         return self.flood(seeds, limit)[0]

@@ -121,6 +121,12 @@ def test_remove_takes_back_a_fixed_mouth_unless_it_was_worked_on(shared, is_edit
     assert not face.data.shape_keys
 
 
+@pytest.mark.parametrize("name", ["valid_black_f1", "rocketbox"])
+def test_a_real_face_whose_vertices_are_not_twins_moves_evenly(shared, name):
+    open_head(name)
+    assert "symmetry" not in failed_checks(api.rig(sets=["arkit"]))
+
+
 def test_lower_teeth_that_are_one_piece_with_the_tongue_stay_with_the_jaw(shared):
     face, teeth = rigged("valid_black_f1"), bpy.data.objects["h_TeethDown"]
     rest = in_face_space(face, teeth)
