@@ -128,9 +128,12 @@ class Binding:
         own = {name: tracks[name] * FAPS[name].full_scale for name in tracks if name in FAPS}
         return tracks | conversion.fap_values(own)
 
-    def rotations(self, clip: Clip) -> dict[str, Floats]:
+    def rotations(self, clip: Clip, eye_gain: float = 1.0) -> dict[str, Floats]:
         """Return for each bone in use a 3 x 3 rotation in face space at each time."""
-        return {bone: from_yaw_pitch_roll(*angles) for bone, angles in self.angles(clip).items()}
+        return {
+            bone: from_yaw_pitch_roll(*np.multiply(angles, bone_gain(bone, eye_gain)))
+            for bone, angles in self.angles(clip).items()
+        }
 
     def angles(self, clip: Clip) -> dict[str, list[Floats]]:
         """Return for each bone in use its yaw, pitch and roll in radians."""
@@ -210,11 +213,15 @@ def bone_faps(clip: Clip) -> Tracks:
     return tracks
 
 
-def rotations_as_faps(rotations: dict[str, Floats]) -> Tracks:
+def bone_gain(bone: str, eye_gain: float) -> float:
+    return eye_gain if bone.startswith("eye") else 1.0
+
+
+def rotations_as_faps(rotations: dict[str, Floats], eye_gain: float = 1.0) -> Tracks:
     """Reverse `Binding.rotations`. The result is FAPs, since those tell the two eyes apart."""
     tracks: Tracks = {}
     for bone in (bone for bone in _BONE_CHANNELS if bone in rotations):
-        pitch, roll, yaw = as_eulers(rotations[bone], "YXZ").T
+        pitch, roll, yaw = as_eulers(rotations[bone], "YXZ").T / bone_gain(bone, eye_gain)
         for axis, angle in zip(_BONE_CHANNELS[bone], (yaw, -pitch, roll), strict=True):
             tracks |= {name: angle / by for name, by in axis.items() if name in FAPS}
     return tracks

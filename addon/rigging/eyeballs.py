@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..maths import Floats, Ints, lengths, smoothstep
+from ..rotations import about_axis
 
 _LID_THICKNESS = 1.8
 _RADIUS_PER_LID_WIDTH = 0.55
 _CARD_MARGIN = np.array([1.0, 5.0, 1.0])
+_CARD_TRAVEL = 0.5  # A flat iris slides this share of the way that a ball's would.
 _CORNEA_EDGE, _CORNEA_PEAK = 0.75, 0.15  # These are fractions of the radius, off the eye's axis.
 
 
@@ -18,10 +20,22 @@ class Eyeball:
     radius: float
     bulge: float  # The cornea stands this far beyond the radius.
     vertices: Ints  # This is empty if the eye is part of the skin.
+    is_flat: bool = False  # A drawn iris is a card, and its sphere is only a guess.
 
     @property
     def pupil(self) -> Floats:
         return self.centre - [0, self.radius + self.bulge, 0]
+
+    def looking(self, points: Floats, across: float, up: float) -> Floats:
+        """Return the offsets of the eye's own points. A ball turns, and a flat iris slides."""
+        spokes = points - self.centre
+        if self.is_flat:
+            flat = np.column_stack([spokes[:, ::2], np.ones(len(points))])
+            slopes = np.linalg.lstsq(flat, spokes[:, 1], rcond=None)[0][:2]
+            shift = _CARD_TRAVEL * self.radius * np.sin([across, up])
+            return np.tile([shift[0], slopes @ shift, shift[1]], (len(points), 1))
+        turn = about_axis(2, np.array([across])) @ about_axis(0, np.array([-up]))
+        return spokes @ (turn[0] - np.eye(3)).T
 
     def keep_out(self, points: Floats, offsets: Floats) -> None:
         """Push forward whatever `offsets` would sink into the front of the ball."""
@@ -54,7 +68,7 @@ def find_eyeball(points: Floats, islands: list[Ints], middle: Floats, lid_width:
     width, ball = max(round_ones, key=lambda found: found[0], default=(0.0, np.zeros(0, int)))
     if width < 0.5 * radius:
         return Eyeball(guess, radius, 0.0, np.zeros(0, int))
-    centre, radius = _sphere(points[ball], fallback_radius=radius)
+    centre, radius, is_flat = _sphere(points[ball], fallback_radius=radius)
     parts = [
         island
         for _, island in round_ones
@@ -66,15 +80,15 @@ def find_eyeball(points: Floats, islands: list[Ints], middle: Floats, lid_width:
     ]
     vertices = np.concatenate(parts)
     bulge = centre[1] - points[vertices, 1].min() - radius
-    return Eyeball(centre, radius, max(float(bulge), 0.0), vertices)
+    return Eyeball(centre, radius, max(float(bulge), 0.0), vertices, is_flat)
 
 
 def chosen_eyeball(points: Floats, islands: list[Ints], lid_width: float) -> Eyeball:
     vertices = np.concatenate(islands)
-    centre, radius = _sphere(points[max(islands, key=len)], _RADIUS_PER_LID_WIDTH * lid_width)
-    return Eyeball(
-        centre, radius, max(float(centre[1] - points[vertices, 1].min() - radius), 0.0), vertices
-    )
+    ball = points[max(islands, key=len)]
+    centre, radius, is_flat = _sphere(ball, _RADIUS_PER_LID_WIDTH * lid_width)
+    bulge = centre[1] - points[vertices, 1].min() - radius
+    return Eyeball(centre, radius, max(float(bulge), 0.0), vertices, is_flat)
 
 
 def with_highlights(ball: Eyeball, points: Floats, islands: list[Ints]) -> Eyeball:
@@ -90,8 +104,11 @@ def with_highlights(ball: Eyeball, points: Floats, islands: list[Ints]) -> Eyeba
     return replace(ball, vertices=np.unique(np.concatenate([ball.vertices, *own])))
 
 
-def _sphere(points: Floats, fallback_radius: float) -> tuple[Floats, float]:
-    """Return the best sphere, refitted without the vertices that stand off it, as a cornea's do."""
+def _sphere(points: Floats, fallback_radius: float) -> tuple[Floats, float, bool]:
+    """Return the best sphere, and whether the eye is too flat to have one.
+
+    It is refitted without the vertices that stand off it, as a cornea's do.
+    """
     middle = (points.min(axis=0) + points.max(axis=0)) / 2
     kept = points - middle
     for _ in range(3):
@@ -105,5 +122,5 @@ def _sphere(points: Floats, fallback_radius: float) -> tuple[Floats, float]:
         or centre[1] < -0.3 * radius
         or radius < 0.4 * np.ptp(points[:, 0])
     ):
-        return middle + [0, fallback_radius, 0], fallback_radius  # The eye is flat and painted.
-    return middle + centre, radius
+        return middle + [0, fallback_radius, 0], fallback_radius, True
+    return middle + centre, radius, False

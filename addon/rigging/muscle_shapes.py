@@ -8,7 +8,6 @@ import numpy as np
 from ..maths import Floats, lengths, smoothstep
 from ..model import point_names as fp
 from ..model.units import SHAPES, Shape
-from ..rotations import about_axis
 from .appearance_checks import roughness
 from .drawn import drawn_reach
 from .fit import template_openings
@@ -44,14 +43,14 @@ def muscle_shapes(
     """
     scale = _local_scale(head) * emphasis[:, None]
     eyes = {
-        side: Retraction(head.skin, head.points, ball.vertices, head.lids[side].middle)
+        side: Retraction(head.skin, head.points, ball.vertices, head.lids[side])
         for side, ball in head.eyeballs.items()
     }
     reaches = _drawn_reaches(head) if head.is_stylised else {}
     teeth, mirror, on_the_left = None, _mirror(head, emphasis), np.zeros_like(head.points)
     if head.is_stylised:
         teeth = Retraction(
-            head.skin, head.points, head.mouth.vertices[head.mouth.tongue == 0], head.lips.middle
+            head.skin, head.points, head.mouth.vertices[head.mouth.tongue == 0], head.lips
         )
     for shape in shapes:
         if shape.component == "Tongue" and head.mouth.tongue_tip is None:
@@ -220,9 +219,9 @@ def _fitted(head: Head, shape: Shape, motion: TemplateShape, side: str, scale: F
     if head.is_stylised:
         keep_in_front(head.skin, skin, head.points, offsets, np.flatnonzero(head.roles == LASHES))
     if gaze := shape.recipe.get("gaze"):
-        ball, (outward, up) = head.eyeballs[side], np.radians(gaze)[:, None]
-        turn = (about_axis(2, outward if side == "L" else -outward) @ about_axis(0, -up))[0]
+        ball, (outward, up) = head.eyeballs[side], np.radians(gaze)
+        across = outward if side == "L" else -outward
         for piece in (own for own in head.cutouts if own.name == f"eye.{side}"):
-            offsets[piece.vertices] = piece.looking(*(outward if side == "L" else -outward), *up)
-        offsets[ball.vertices] = (head.points[ball.vertices] - ball.centre) @ (turn - np.eye(3)).T
+            offsets[piece.vertices] = piece.looking(across, up)
+        offsets[ball.vertices] = ball.looking(head.points[ball.vertices], across, up)
     return offsets

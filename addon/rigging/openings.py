@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ..maths import Floats, Ints, smoothstep
+from ..maths import Floats, Ints, Mask, smoothstep
 from ..model.feature_points import OPENINGS
 from .surface import Surface
 
@@ -55,6 +55,12 @@ class Opening:
         corners.
         """
         return self.upperness if name == "upper" else 1.0 - self.upperness
+
+    def frames(self, places: Floats) -> Mask:
+        """Mark the places that lie between the margins, as seen from the front."""
+        x, _, z = places.T
+        top, bottom = (own.sample(self._points, x)[:, 2] for own in (self.upper, self.lower))
+        return (z < top) & (z > bottom) & (x > self.corners[0, 0]) & (x < self.corners[1, 0])
 
     def gap(self, offsets: Floats | float = 0.0) -> Floats:
         """Return for each skin vertex the way from the upper margin to the lower at its own X."""

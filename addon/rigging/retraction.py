@@ -7,6 +7,7 @@ import numpy as np
 
 from ..maths import Floats, Ints, lengths
 from .bvh import SurfaceBVH
+from .openings import Opening
 from .surface import Surface
 
 # These are millimetres.
@@ -34,16 +35,18 @@ def keep_in_front(
 class Retraction:
     """Watches one part, through the skin in front of it that shows at rest."""
 
-    def __init__(self, skin: Surface, points: Floats, vertices: Ints, middle: Floats) -> None:
+    def __init__(self, skin: Surface, points: Floats, vertices: Ints, opening: Opening) -> None:
         self._skin, self._points, self.vertices = skin, points, vertices
-        near = skin.triangles[(lengths(skin.points - middle) < _REACH)[skin.triangles].any(axis=1)]
+        is_near = lengths(skin.points - opening.middle) < _REACH
+        near = skin.triangles[is_near[skin.triangles].any(axis=1)]
         centres = skin.points[near].mean(axis=1)
         seen = (
             SurfaceBVH(skin.points, near).cast_back(centres - _FROM_FAR_AHEAD)[1]
             if len(near)
             else centres
         )
-        self._outside = near[lengths(seen - centres) < 0.1]
+        # What shows through the opening, such as the white of a drawn eye, belongs behind the part.
+        self._outside = near[(lengths(seen - centres) < 0.1) & ~opening.frames(centres)]
         self._probes = vertices[:: len(vertices) // 400 + 1]
         self._at_rest = self._depths(np.zeros_like(skin.points), np.zeros_like(points))
 

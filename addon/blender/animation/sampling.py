@@ -115,7 +115,7 @@ def scene_clip(scene: Scene, character: Character, warn: Warn) -> Job[Clip]:
         name: np.clip(row, *RANGES[name])
         for name, row in character.binding.channels(weights).items()
     }
-    return Clip(motion.times, shapes | rotations_as_faps(rotations))
+    return Clip(motion.times, shapes | rotations_as_faps(rotations, character.eye_gain))
 
 
 def action_motion(scene: Scene, character: Character, action: Action) -> Job[Motion]:

@@ -16,6 +16,7 @@ from ..common.access import armature_data, mesh_of, pose_bones, shape_keys_of
 from ..common.meshes import key_blocks, key_offsets
 from . import key_discovery
 from .controls import Controls
+from .eye_gain import eye_gain
 from .keyed_objects import keyed_objects
 from .overrides import is_linked
 from .rig_data import RigData
@@ -146,6 +147,12 @@ class Character:
         turned = {role: bone for role, bone in self._named_bones.items() if role in _TURNED}
         jaw = self._named_bones.get(JAW)
         return turned | {JAW: jaw} if jaw and not self._has_jaw_keys() else turned
+
+    @property
+    def eye_gain(self) -> float:
+        """The share of the gaze's angle by which the eye bones turn."""
+        bone = self._named_bones.get("eye.L") or self._named_bones.get("eye.R")
+        return eye_gain(bone, lambda: (self.meshes, self.to_face)) if bone else 1.0
 
     def _has_jaw_keys(self) -> bool:
         """Say whether keys open the jaw. On some rigs they only shape the lips over a jaw bone."""

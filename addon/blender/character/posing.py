@@ -86,7 +86,8 @@ def direct_targets(character: Character, clip: Clip, resting_too: bool = True) -
                     widen_slider_range(blocks[name], values)
                 group = group_of(binding.keys.get(name, {}))
                 yield Target(blocks[name], "value", values[:, None], in_use, group)
-    turns = {character.bones[role]: turn for role, turn in binding.rotations(clip).items()}
+    rotations = binding.rotations(clip, character.eye_gain)
+    turns = {character.bones[role]: turn for role, turn in rotations.items()}
     turns |= {bone: turns.get(bone, np.eye(3)) @ turn for bone, turn in own.turns.items()}
     for bone in dict.fromkeys([*character.bones.values(), *turns]):
         axes = bone_axes(character, bone)

@@ -10,7 +10,7 @@ from bpy.types import Object, ShapeKey
 from numpy.typing import NDArray
 
 from ...errors import Warn
-from ...maths import Floats, transformed
+from ...maths import Floats, Mask, transformed
 from ...rigging.choices import SIZE_KEYS
 from ...rigging.placement import Geometry
 from .access import mesh_of, shape_keys_of
@@ -110,6 +110,13 @@ def get_weights(obj: Object, names: Sequence[str]) -> Floats:
             if member.group in row_of:
                 weights[row_of[member.group], vertex.index] = member.weight
     return weights
+
+
+def moves_with(obj: Object, bones: set[str]) -> Mask:
+    """Mark the vertices that these bones carry, by weights or as the object's parent."""
+    if obj.parent_type == "BONE":
+        return np.full(len(mesh_of(obj).vertices), obj.parent_bone in bones)
+    return get_weights(obj, sorted(bones.intersection(obj.vertex_groups.keys()))).sum(axis=0) > 0.5
 
 
 def weights_checksum(weights: Floats) -> int:

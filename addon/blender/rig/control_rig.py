@@ -12,6 +12,7 @@ from ...errors import Warn, first_few
 from ...maths import Floats, transformed
 from ...model import control_layout as layout
 from ...model import point_names as fp
+from ...model.binding import bone_gain
 from ...model.presets import EXPRESSIONS
 from ...rigging.bvh import SurfaceBVH
 from ...rigging.template import template
@@ -222,7 +223,7 @@ def _constrain_body(character: Character, controls: Controls) -> None:
     anchor, bones = controls.bones["anchor"], dict(character.bones)
     for constraint in list(anchor.constraints):
         anchor.constraints.remove(constraint)
-    shares = dict.fromkeys(bones, 1.0)
+    shares = {role: bone_gain(role, character.eye_gain) for role in bones}
     if (body := character.armature) and (head := bones.get("head")):
         follow: Any = anchor.constraints.new("ARMATURE")
         target = follow.targets.new()

@@ -10,7 +10,7 @@ from ...model.key_names import recognised
 from ...rigging.detection.clues import RigClues
 from ..character.skeleton import armature_of, role_bones
 from ..common import meshes
-from ..common.access import armature_data, mesh_of
+from ..common.access import armature_data
 
 # Each feature lies where a key for one of these channels moves the mesh most.
 _CHANNELS = {
@@ -34,17 +34,8 @@ def rig_clues(objects: Sequence[Object]) -> RigClues:
             places[role] = np.array(armature.matrix_world @ bones[names[role]].head_local)
     head = bones[names["head"]]
     own = {head.name, *(bone.name for bone in head.children_recursive)}
-    on_head = np.concatenate([_moves_with(obj, own) for obj in objects])
+    on_head = np.concatenate([meshes.moves_with(obj, own) for obj in objects])
     return RigClues(on_head if on_head.any() else None, places)
-
-
-def _moves_with(obj: Object, bones: set[str]) -> np.ndarray:
-    if obj.parent_type == "BONE":
-        return np.full(len(mesh_of(obj).vertices), obj.parent_bone in bones)
-    return (
-        meshes.get_weights(obj, sorted(bones.intersection(obj.vertex_groups.keys()))).sum(axis=0)
-        > 0.5
-    )
 
 
 def _moved_by_keys(obj: Object) -> dict[str, Floats]:
