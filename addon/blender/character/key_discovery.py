@@ -6,13 +6,14 @@ import numpy as np
 from bpy.types import Bone, Object
 
 from ...formats import key_mapping
-from ...maths import Floats, lengths, transformed
+from ...maths import Floats, lengths, normalised, transformed
 from ...model.key_names import OWN_KEYS, KeyMap, recognised
 from ..common import meshes, stored
 from ..common.access import pose_bones, shape_keys_of
 from .rig_data import RigData
 
 _EYE_SEPARATION, _HEAD_WIDTH = 57.5, 165.0  # These are millimetres in face space.
+_MIN_EYE_SHARE = 0.3  # Real eyes are further apart than this share of the width that keys move.
 
 
 def stored_mapping(obj: Object) -> KeyMap:
@@ -95,12 +96,15 @@ def estimated_face_space(face: Object, keys: KeyMap, eyes: Floats | None) -> Flo
         ahead = (moved.mean(axis=0) - (level.min(axis=0) + level.max(axis=0)) / 2)[:2]
         back = -np.eye(3)[np.abs(ahead).argmax()] * (np.sign(ahead[np.abs(ahead).argmax()]) or 1)
         left = np.cross(back, [0, 0, 1])
-        scale = _HEAD_WIDTH / max(np.ptp(level @ left), 1e-9)
-        origin = middle + np.array([0, 0, 30]) / scale
     else:
-        scale, origin = _EYE_SEPARATION / max(math.dist(*eyes), 1e-9), eyes.mean(axis=0)
-        left = (eyes[0] - eyes[1]) * scale / _EYE_SEPARATION
+        left = normalised(eyes[0] - eyes[1])
         back = np.cross([0, 0, 1], left)
+    scale = _HEAD_WIDTH / max(np.ptp(level @ left), 1e-9)
+    origin = middle + np.array([0, 0, 30]) / scale
+    # An anime character's eye joints lie close together, deep in its head, and say nothing of size.
+    least = _MIN_EYE_SHARE * np.ptp(moved @ left) if travel.any() else 0.0
+    if eyes is not None and math.dist(*eyes) > least:
+        scale, origin = _EYE_SEPARATION / math.dist(*eyes), eyes.mean(axis=0)
     matrix = np.eye(4)
     matrix[:3, :3] = np.array([left, back, [0, 0, 1]]) * scale
     matrix[:3, 3] = -matrix[:3, :3] @ origin

@@ -47,17 +47,26 @@ def appearance(objects: Sequence[Object]) -> Appearance:
     return Appearance(np.concatenate(mapped), np.concatenate(materials), [*map(_picture, known)])
 
 
+def colour_texture(material: Material) -> ShaderNodeTexImage | None:
+    """A toon material has no Principled shader, and its first picture is taken for its colour."""
+    nodes, shader = material.node_tree.nodes if material.node_tree else (), _principled(material)
+    sources = _upstream(shader, "Base Color") if shader else iter(nodes)
+    textures = (node for node in sources if isinstance(node, ShaderNodeTexImage))
+    return next((node for node in textures if node.image and all(image_size(node.image))), None)
+
+
+def _principled(material: Material) -> Any:
+    nodes = material.node_tree.nodes if material.node_tree else ()
+    return next((node for node in nodes if node.type == "BSDF_PRINCIPLED"), None)
+
+
 def _picture(material: Material | None) -> NDArray:
     if material is None:
         return _PLAIN
-    nodes = material.node_tree.nodes if material.node_tree else ()
-    shader: Any = next((node for node in nodes if node.type == "BSDF_PRINCIPLED"), None)
-    # A toon material has no Principled shader, and its first picture is taken for its colour.
-    sources = _upstream(shader, "Base Color") if shader else iter(nodes)
-    images = (node.image for node in sources if isinstance(node, ShaderNodeTexImage) and node.image)
+    shader = _principled(material)
     alpha = shader.inputs["Alpha"] if shader else None
-    if image := next((image for image in images if all(image_size(image))), None):
-        pixels = _pixels(image)
+    if texture := colour_texture(material):
+        pixels = _pixels(required(texture.image))
     else:
         linear: Any = (
             shader.inputs["Base Color"].default_value if shader else material.diffuse_color

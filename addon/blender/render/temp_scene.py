@@ -1,7 +1,7 @@
 """Renders single pictures from a throwaway copy of a scene, so the user's settings never change."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -14,6 +14,7 @@ from ...formats import picture_files
 from ..common import compat, stored
 from ..common.access import cycles_settings, required, set_engine
 from .gl_probe import has_gl
+from .solid_textures import colour_textures_shown
 
 QUALITIES = ("preview", "final")
 PREVIEW_SIZE = 512
@@ -68,7 +69,9 @@ def temporary_render_scene(scene: Scene, settings: RenderSettings, warn: Warn) -
         # Debian's build has no denoiser.
         if render.engine == "CYCLES" and not cycles_settings(copy).denoiser:
             cycles_settings(copy).use_denoising = False
-        yield copy
+        is_solid = quality == "preview" and has_gl()
+        with colour_textures_shown(copy) if is_solid else nullcontext():
+            yield copy
     finally:
         bpy.data.scenes.remove(copy)
         scene.frame_set(scene.frame_current)
