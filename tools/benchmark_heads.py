@@ -49,6 +49,8 @@ POSES = {
     "brows": {"AU01_L": 1.0, "AU01_R": 1.0, "AU02_L": 1.0, "AU02_R": 1.0},
     "pucker": {"AU18": 1.0},
     "th": {"viseme_TH": 1.0},
+    "wide": {"AU05_L": 1.0, "AU05_R": 1.0},
+    "look": {"eyeLookOutLeft": 1.0, "eyeLookInRight": 1.0},
 }
 # These heads' licences allow the README to show them.
 _GALLERY = ("valid_black_f1", "godette", "crimsom", "bunny", "kaykit_rogue", "suzanne")

@@ -23,7 +23,7 @@ def eye_gain(bone: PoseBone, measured: Callable[[], tuple[Iterable[Object], Floa
 
     Reading weights is slow, so it is called only for a bone that is new or has been moved.
     """
-    key = armature_object(bone).session_uid, bone.name, *bone.bone.head_local
+    key = armature_object(bone).session_uid, bone.name, bone.bone.head_local[:]
     if key not in _known:
         _known[key] = _measure(bone, *measured())
     return _known[key]

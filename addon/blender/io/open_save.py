@@ -19,7 +19,7 @@ from ..common.access import (
     required,
     set_engine,
 )
-from ..render import temp_scene
+from ..render import solid_textures, temp_scene
 from ..rig import portrait_mesh
 from . import gltf_import
 
@@ -39,7 +39,7 @@ def look_through_camera() -> None:
     for area in (area for screen in bpy.data.screens for area in screen.areas):
         if isinstance(view := area.spaces[0], SpaceView3D):
             view.shading.color_type = "TEXTURE"
-            view.shading.light = temp_scene.solid_lighting(current_scene())
+            view.shading.light = solid_textures.solid_lighting(current_scene())
             required(view.region_3d).view_perspective = "CAMERA"
             view.overlay.show_bones = view.overlay.show_relationship_lines = False
 

@@ -2,21 +2,38 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import Literal
 
 from bpy.types import Material, Scene, ShaderNodeTexImage
 
-from ..common import materials
+from ..common import materials, stored
+from ..common.access import required
+
+
+def solid_lighting(scene: Scene) -> Literal["FLAT", "STUDIO"]:
+    """A portrait has its light painted in, and so has a character whose materials are unlit."""
+    kinds = [{node.type for node in own.node_tree.nodes} for own in _used(scene) if own.node_tree]
+    is_unlit = kinds and all("EMISSION" in own and "BSDF_PRINCIPLED" not in own for own in kinds)
+    return "FLAT" if is_unlit or any(map(stored.PORTRAIT.is_on, scene.objects)) else "STUDIO"
+
+
+def solid_colours(scene: Scene) -> Literal["TEXTURE", "MATERIAL"]:
+    """A character whose textures are all missing would be magenta."""
+    return "TEXTURE" if any(map(materials.colour_texture, _used(scene))) else "MATERIAL"
 
 
 @contextmanager
 def colour_textures_shown(scene: Scene) -> Iterator[None]:
     """Left alone, Workbench takes any texture for the colour, and fills in cut-out lashes."""
-    used = {slot.material for obj in scene.objects for slot in obj.material_slots if slot.material}
     with ExitStack() as undoing:
-        for holder, name, value in (change for own in used for change in _changes(own)):
+        for holder, name, value in (change for own in _used(scene) for change in _changes(own)):
             undoing.callback(setattr, holder, name, getattr(holder, name))
             setattr(holder, name, value)
         yield
+
+
+def _used(scene: Scene) -> set[Material]:
+    return {slot.material for obj in scene.objects for slot in obj.material_slots if slot.material}
 
 
 def _changes(material: Material) -> Iterator[tuple[object, str, object]]:
@@ -27,5 +44,5 @@ def _changes(material: Material) -> Iterator[tuple[object, str, object]]:
         yield node, "show_texture", True
     # The glTF importer sets this mode. A change reloads the picture, and loses unsaved paint.
     is_packed = node.image.alpha_mode == "CHANNEL_PACKED" and not node.image.is_dirty
-    if is_packed and node.outputs["Alpha"].is_linked:
+    if is_packed and required(node.outputs)["Alpha"].is_linked:
         yield node.image, "alpha_mode", "STRAIGHT"

@@ -4,17 +4,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
 
 import bpy
 from bpy.types import Scene
 
 from ...errors import MienError, Warn, operator_cause, unknown
 from ...formats import picture_files
-from ..common import compat, stored
+from ..common import compat
 from ..common.access import cycles_settings, required, set_engine
 from .gl_probe import has_gl
-from .solid_textures import colour_textures_shown
+from .solid_textures import colour_textures_shown, solid_colours, solid_lighting
 
 QUALITIES = ("preview", "final")
 PREVIEW_SIZE = 512
@@ -105,17 +104,12 @@ def use_plain_colours(scene: Scene) -> None:
     view.use_curve_mapping = False
 
 
-def solid_lighting(scene: Scene) -> Literal["FLAT", "STUDIO"]:
-    """A portrait has its light painted in."""
-    return "FLAT" if any(map(stored.PORTRAIT.is_on, scene.objects)) else "STUDIO"
-
-
 def _use_workbench(scene: Scene) -> None:
     set_engine(scene, "BLENDER_WORKBENCH")
     scene.render.use_compositing = scene.render.film_transparent = False
     required(scene.display).render_aa = "5"
     shading = required(required(scene.display).shading)
-    shading.light, shading.color_type = solid_lighting(scene), "TEXTURE"
+    shading.light, shading.color_type = solid_lighting(scene), solid_colours(scene)
     use_plain_colours(scene)
     required(scene.view_settings).exposure = 0.7 * (shading.light == "STUDIO")
 

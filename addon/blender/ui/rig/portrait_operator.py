@@ -64,13 +64,13 @@ class MIEN_OT_add_portrait(JobOperator, ImportHelper):
     def done(self, context: Context, picture: Object) -> None:
         from ...character.character import Character
         from ...common import selection
-        from ...render import camera_lights, temp_scene
+        from ...render import camera_lights, solid_textures
 
         scene = scene_of(context)
         selection.select([picture])
         if view := viewport(context):
             view.shading.color_type = "TEXTURE"
-            view.shading.light = temp_scene.solid_lighting(scene)
+            view.shading.light = solid_textures.solid_lighting(scene)
         if character := Character.from_object_if_rigged(picture, scene):
             if scene.camera is None:
                 camera_lights.add_camera(scene, character)
