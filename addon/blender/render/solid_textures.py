@@ -11,9 +11,10 @@ from ..common.access import required
 
 
 def solid_lighting(scene: Scene) -> Literal["FLAT", "STUDIO"]:
-    """A portrait has its light painted in, and so has a character whose materials are unlit."""
+    """A portrait has its light painted in, and so has a character of mostly unlit materials."""
     kinds = [{node.type for node in own.node_tree.nodes} for own in _used(scene) if own.node_tree]
-    is_unlit = kinds and all("EMISSION" in own and "BSDF_PRINCIPLED" not in own for own in kinds)
+    unlit = [own for own in kinds if "EMISSION" in own and "BSDF_PRINCIPLED" not in own]
+    is_unlit = len(unlit) > len(kinds) / 2
     return "FLAT" if is_unlit or any(map(stored.PORTRAIT.is_on, scene.objects)) else "STUDIO"
 
 
