@@ -35,15 +35,13 @@ def render_for_ever(
     scene: Scene, character: Character, broadcast: Broadcast, size: int, warn: Warn
 ) -> NoReturn:
     """Render the newest pose, again and again. With nobody watching, one picture is enough."""
-    settings, drawn = temp_scene.RenderSettings("preview", size).doubled_if_quicker(), -1
-    width, height = temp_scene.picture_size(scene, size)
+    settings, drawn = temp_scene.RenderSettings("preview", size), -1
     with (
         tempfile.TemporaryDirectory() as folder,
         temp_scene.temporary_render_scene(scene, settings, warn) as copy,
         contact_sheet.animation_off(character),
     ):
-        if not settings.is_doubled:
-            required(copy.display).render_aa, copy.render.image_settings.compression = "FXAA", 0
+        required(copy.display).render_aa, copy.render.image_settings.compression = "FXAA", 0
         copy.render.dither_intensity = 0.0
         while True:
             if (frame := broadcast.newest).number == drawn or (
@@ -52,11 +50,9 @@ def render_for_ever(
                 time.sleep(0.25 / FPS)
                 continue
             posing.apply_pose(character, Clip.of_pose(frame.pose))
-            temp_scene.render_still(copy, path := Path(folder, f"frame{settings.suffix}"))
+            temp_scene.render_still(copy, path := Path(folder, "frame.png"))
             with closing(encoding.pyav().open(str(path))) as file:
-                picture = next(file.decode(video=0)).to_ndarray(
-                    format="rgb24", width=width, height=height, interpolation="AREA"
-                )
+                picture = next(file.decode(video=0)).to_ndarray(format="rgb24")
             broadcast.add_picture(drawn := frame.number, picture)
 
 
