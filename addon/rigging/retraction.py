@@ -62,8 +62,7 @@ class Retraction:
         probes = (self._points + offsets)[self._probes]
         if not len(self._outside) or not len(probes):
             return np.zeros(len(probes))
-        used, triangles = np.unique(self._outside, return_inverse=True)
-        bvh = SurfaceBVH((self._skin.points + skin_offsets)[used], triangles.reshape(-1, 3))
+        bvh = SurfaceBVH(self._skin.points + skin_offsets, self._outside)
         found, places = bvh.cast_back(probes - _FROM_FAR_AHEAD)
         depths = places[:, 1] - probes[:, 1] + _CLEARANCE
         return np.where((found >= 0) & (depths > 0) & (depths < _MAX_DEPTH), depths, 0.0)

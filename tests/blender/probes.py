@@ -25,6 +25,11 @@ def vertices(obj):
     return transformed(np.array(evaluated.matrix_world, dtype=float), flat.reshape(-1, 3))
 
 
+def in_face_space(face, obj):
+    to_face = np.linalg.inv(Character.require(bpy.context.scene, face).to_world)
+    return transformed(to_face, vertices(obj))
+
+
 def at_frame(obj, frame):
     bpy.context.scene.frame_set(frame)
     return vertices(obj)

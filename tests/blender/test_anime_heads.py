@@ -6,15 +6,13 @@ import pytest
 from PIL import Image
 
 from addon import api
-from addon.blender.character.character import Character
 from addon.blender.common import meshes
 from addon.blender.render.gl_probe import has_gl
-from addon.maths import transformed
 from addon.model.faps import RADIANS_PER_UNIT
 from addon.rigging.bvh import SurfaceBVH
 from tools.benchmark_heads import open_head
 
-from .probes import vertices, with_material
+from .probes import in_face_space, vertices, with_material
 
 pytestmark = pytest.mark.filterwarnings("ignore::addon.errors.MienWarning")
 needs_gl = pytest.mark.skipif(not has_gl(), reason="Workbench needs OpenGL")
@@ -26,15 +24,10 @@ def vroid(shared):
     return bpy.data.objects["Face"]
 
 
-def in_face_space(face):
-    to_world = Character.require(bpy.context.scene, face).to_world
-    return transformed(np.linalg.inv(to_world), vertices(face))
-
-
 def iris_shown(face, pose):
     """How many rays from the front meet an iris before they meet the skin or the white."""
     api.pose(pose, face)
-    points = in_face_space(face)
+    points = in_face_space(face, face)
     triangles = meshes.triangles(face)
     triangles = triangles[np.isin(triangles[:, 0], with_material(face, "Iris", "White", "SKIN"))]
     x, z = (own.ravel() for own in np.mgrid[-70:70, -30:30])
@@ -69,7 +62,7 @@ def test_a_saved_gaze_is_the_angle_that_was_asked_for(vroid, tmp_path):
 
 
 def test_its_own_keys_give_the_face_its_size(vroid):
-    points = in_face_space(vroid)
+    points = in_face_space(vroid, vroid)
     irises = points[with_material(vroid, "Iris")]
     assert 25 < np.abs(irises[:, 0]).mean() < 40 and np.abs(irises[:, 1:].mean(axis=0)).max() < 20
 

@@ -17,7 +17,7 @@ from addon.rigging.detection.guided import PROMPTS, preview
 from addon.rigging.template import template
 from tools.benchmark_heads import open_head
 
-from .probes import Probe, said, vertices, with_material
+from .probes import Probe, in_face_space, said, vertices, with_material
 
 pytestmark = pytest.mark.filterwarnings("ignore::addon.errors.MienWarning")
 SETS = ["facs", "visemes"]
@@ -34,11 +34,6 @@ def failed_checks(face):
 
 def parts_of(face):
     return Character.require(bpy.context.scene, face).rig_data.parts
-
-
-def in_face_space(face, obj):
-    to_face = np.linalg.inv(Character.require(bpy.context.scene, face).to_world)
-    return transformed(to_face, vertices(obj))
 
 
 @pytest.mark.parametrize("has_models", [True, False])

@@ -30,16 +30,14 @@ def eye_gain(bone: PoseBone, measured: Callable[[], tuple[Iterable[Object], Floa
 
 
 def _measure(bone: PoseBone, objects: Iterable[Object], to_face: Floats) -> float:
-    points = np.vstack(
-        [
-            transformed(to_face @ np.array(obj.matrix_world), meshes.rest_points(obj)[is_moved])
-            for obj in objects
-            if (is_moved := meshes.moves_with(obj, {bone.name})).any()
-        ]
-        or [np.zeros((0, 3))]
-    )
-    if not len(points):
+    pieces = [
+        transformed(to_face @ np.array(obj.matrix_world), meshes.rest_points(obj)[is_moved])
+        for obj in objects
+        if (is_moved := meshes.moves_with(obj, {bone.name})).any()
+    ]
+    if not pieces:
         return 1.0
+    points = np.vstack(pieces)
     joint = np.array(armature_object(bone).matrix_world @ bone.bone.head_local)
     reach = lengths(points - transformed(to_face, joint)).max()
     share = lengths(points - points.mean(axis=0)).max() / max(reach, 1e-6)
