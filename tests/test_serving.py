@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from contextlib import ExitStack, closing
 from http.client import HTTPConnection
 from itertools import islice
@@ -81,6 +82,15 @@ def test_the_stream_has_the_sound_in_step_with_the_lips(serve):
         for rows in (shown, heard)
     ]
     assert middles[0] == pytest.approx(middles[1], abs=0.1) and stalled.status == 200
+
+
+def test_a_pause_of_the_servers_own_drops_no_viewer():
+    server = Server(Address(port=0), Actor(), None, print)
+    with closing(server), server.broadcast.watch() as frames:
+        with server.broadcast.performer._lock:  # Blender stops all threads to compile a shader.
+            time.sleep(6)
+        numbers = [time.sleep(1 / 25) or frame.number for frame in islice(frames, 40)]
+    assert np.diff(numbers).tolist() == [1] * 39
 
 
 def test_requests_wait_their_turn_and_can_be_interrupted(serve):

@@ -6,70 +6,42 @@
 It ends with `walked` if all went well. `tools.screenshots` takes its pictures.
 """
 
-import importlib
 import os
 import runpy
 import socket
 import sys
 import tempfile
-import time
+import threading
 import traceback
-from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 from urllib.request import urlopen
 
 import bpy
 
-Steps = Iterator[float]  # Each step is the seconds to leave to Blender.
+_ROOT = Path(__file__).parents[1]
+sys.path.append(str(_ROOT))
+from tools.window import (  # noqa: E402
+    OPS,
+    PACKAGE,
+    Steps,
+    choose,
+    context,
+    drag,
+    is_idle,
+    module,
+    press,
+    screenshot,
+    send,
+    show_panels,
+    tap,
+    until,
+    view,
+)
+
+sys.path.pop()  # The zip must work without the checkout.
+
 ARCHIVE = Path(sys.argv[-1]).absolute()
-_PACKAGE = "bl_ext.user_default.mien"
-
-OPS: Any = bpy.ops  # The stubs know neither Mien's operators nor its properties.
-
-
-def context() -> Any:
-    return bpy.context
-
-
-def module(name: str) -> Any:
-    return importlib.import_module(f"{_PACKAGE}.{name}")
-
-
-def view() -> dict[str, Any]:
-    window = context().window_manager.windows[0]
-    area = next(area for area in window.screen.areas if area.type == "VIEW_3D")
-    region = next(region for region in area.regions if region.type == "WINDOW")
-    return {"window": window, "area": area, "region": region}
-
-
-def press(operator: Callable[..., object], *how: object, **properties: object) -> None:
-    with bpy.context.temp_override(**view()):
-        operator(*how, **properties)
-
-
-def send(kind: str, value: str = "PRESS", pixel: Any = (600, 700), **keys: bool) -> None:
-    region = view()["region"]
-    view()["window"].event_simulate(
-        kind, value, x=region.x + int(pixel[0]), y=region.y + int(pixel[1]), **keys
-    )
-
-
-def tap(key: str, **keys: bool) -> Steps:
-    for value in ("PRESS", "RELEASE"):
-        send(key, value, **keys)
-        yield 0.2
-
-
-def until(is_done: Callable[[], object], what: str) -> Steps:
-    deadline = time.monotonic() + 120
-    while not is_done():
-        assert time.monotonic() < deadline, what
-        yield 0.2
-
-
-def is_idle() -> bool:
-    return not view()["window"].modal_operators
 
 
 def begin_take() -> Steps:
@@ -85,30 +57,6 @@ def begin_take() -> Steps:
 
 def key(name: str) -> float:
     return context().scene.objects["Mien Face"].data.shape_keys.key_blocks[name].value
-
-
-def screenshot(name: str) -> Steps:
-    for area in view()["window"].screen.areas:
-        area.tag_redraw()
-    yield 1.0
-    print("screenshot", name, flush=True)
-    yield 0.7
-
-
-def show_panels(*names: str, sections: bool = False) -> None:
-    """Show just these panels, open. Blender has no call that opens a panel."""
-    panels = [cls for cls in module("blender.ui").CLASSES if issubclass(cls, bpy.types.Panel)]
-    for cls in reversed([cls for cls in panels if cls.is_registered]):
-        bpy.utils.unregister_class(cls)
-    for cls in panels:
-        stem = cls.__name__.removeprefix("MIEN_PT_")
-        if stem in names or not names:
-            cls.bl_options, cls.bl_idname = set(), cls.__name__ + "_open"
-            if hasattr(cls, "bl_parent_id"):
-                cls.bl_parent_id = cls.bl_parent_id.removesuffix("_open") + "_open"
-            bpy.utils.register_class(cls)
-        if sections and hasattr(own := sys.modules[cls.__module__], "section"):
-            vars(own)["section"] = lambda layout, *_: layout.column()
 
 
 def install() -> Steps:
@@ -255,27 +203,6 @@ def link_character(folder: str, name: str) -> Any:
     return next(obj for obj in context().scene.objects if obj.name.startswith(name))
 
 
-def choose(face: Any) -> None:
-    press(bpy.ops.object.select_all, action="DESELECT")
-    face.select_set(True)
-    context().view_layer.objects.active = face
-
-
-def drag(start: Any, by: tuple[int, int]) -> Steps:
-    """Click on what lies at this place in the scene, and move it by so many pixels."""
-    projection = importlib.import_module("bpy_extras.view3d_utils").location_3d_to_region_2d
-    x, y = projection(view()["region"], view()["region"].data, start)
-    moved = x + by[0], y + by[1]
-    for kind, value, pixel in (
-        ("MOUSEMOVE", "NOTHING", (x, y)), ("LEFTMOUSE", "PRESS", (x, y)),
-        ("LEFTMOUSE", "RELEASE", (x, y)), ("G", "PRESS", (x, y)), ("G", "RELEASE", (x, y)),
-        ("MOUSEMOVE", "NOTHING", moved), ("LEFTMOUSE", "PRESS", moved),
-        ("LEFTMOUSE", "RELEASE", moved),
-    ):  # fmt: skip
-        send(kind, value, pixel)
-        yield 0.4
-
-
 def dialogue() -> Steps:
     api, scene = module("api"), context().scene
     with tempfile.TemporaryDirectory() as folder:
@@ -327,11 +254,20 @@ def dialogue() -> Steps:
     yield 0.5
 
 
+def watch(broadcast: Any, seen: dict[int, Any]) -> None:
+    """Collect the stream's pictures without a pause, since a viewer that stalls is dropped."""
+    with broadcast.watch() as frames:
+        for frame in frames:
+            if frame.picture is not None:
+                seen[id(frame.picture)] = frame.picture
+
+
 def portrait() -> Steps:
     """Drop a picture on the viewport, and stream it saying a line."""
     scene, network = context().scene, context().window_manager.mien_network
-    picture = Path(__file__).parents[2] / "shared" / "samples" / "portraits" / "grace_hopper.jpg"
+    picture = _ROOT.parent / "shared" / "samples" / "portraits" / "grace_hopper.jpg"
     if not picture.exists():
+        print("skipped the portrait, for want of", picture, flush=True)
         return
     press(OPS.mien.add_portrait, "INVOKE_DEFAULT", True, filepath=str(picture))
     yield from until(is_idle, "the portrait is rigged")
@@ -339,15 +275,16 @@ def portrait() -> Steps:
     network.use_stream, network.stream_port, network.stream_size = True, 0, 128
     press(OPS.mien.gamepad, "INVOKE_DEFAULT")
     server = module("blender.ui.live.handlers").LiveSessionHandlers.current.session.server
-    with server.broadcast.watch():
-        urlopen(f"{server.url}script", b"<expr type='joy' value='70'/>").close()
-        keys = context().object.data.shape_keys.key_blocks
-        yield from until(lambda: keys["AU12_L"].value > 0.5, "a request moves the face")
-        yield from until(lambda: server.broadcast.pictures_made > 2, "the viewport is streamed")
-    with server.broadcast.watch() as frames:
-        assert next(frames).picture.std() > 20, "the stream shows the picture"
+    seen: dict[int, Any] = {}
+    viewer = threading.Thread(target=watch, args=(server.broadcast, seen), daemon=True)
+    viewer.start()
+    urlopen(f"{server.url}script", b"<expr type='joy' value='70'/>").close()
+    keys = context().object.data.shape_keys.key_blocks
+    yield from until(lambda: keys["AU12_L"].value > 0.5, "a request moves the face")
+    yield from until(lambda: len(seen) > 2, "the viewport is streamed")
     yield from tap("ESC")
-    yield from until(is_idle, "Esc ends the stream")
+    yield from until(lambda: is_idle() and not viewer.is_alive(), "Esc ends the stream")
+    assert all(own.std() > 20 for own in seen.values()), "the stream shows the picture"
     network.use_stream = False
     show_panels("rig", "output")
     yield from screenshot("portrait")
@@ -370,10 +307,10 @@ def smile() -> Steps:
 
 
 def disable_and_enable() -> Steps:
-    bpy.ops.preferences.addon_disable(module=_PACKAGE)
+    bpy.ops.preferences.addon_disable(module=PACKAGE)
     send("MOUSEMOVE", "NOTHING")  # Blender drops a dead operator on the next event.
     yield from until(is_idle, "disabling ends what was running")
-    bpy.ops.preferences.addon_enable(module=_PACKAGE)
+    bpy.ops.preferences.addon_enable(module=PACKAGE)
 
 
 def interrupt() -> Steps:
@@ -388,7 +325,7 @@ def interrupt() -> Steps:
         yield from until(Path(folder, "f_0001.png").exists, "the render is under way")
         yield from disable_and_enable()
         drawn_by = bpy.types.STATUSBAR_HT_header.draw.__module__
-        assert not drawn_by.startswith(_PACKAGE), "no progress bar stays"
+        assert not drawn_by.startswith(PACKAGE), "no progress bar stays"
     yield from begin_take()  # Blender then quits during this take.
 
 
@@ -412,10 +349,9 @@ def walk() -> Steps:
     except Exception:
         traceback.print_exc()
     press(bpy.ops.wm.quit_blender)
-    yield 1.0
 
 
 if __name__ == "__main__":
     context().preferences.view.show_splash = False
     _steps = walk()
-    bpy.app.timers.register(lambda: next(_steps), first_interval=1.0, persistent=True)
+    bpy.app.timers.register(lambda: next(_steps, None), first_interval=1.0, persistent=True)

@@ -17,7 +17,9 @@ MAX_VIEWERS = 8
 # The face is this many frames ahead of the stream, so that a picture is ready when its sound is.
 _AHEAD = 12
 _MAX_BEHIND = 5 * FPS  # A viewer that falls so many frames behind is dropped.
-_MAX_PAUSE = 10.0  # After a longer pause, such as a laptop's sleep, the clock does not catch up.
+# After a longer pause, such as a laptop's sleep, the clock does not catch up. It must be shorter
+# than a viewer may fall behind, or catching up would drop viewers who are not at fault.
+_MAX_PAUSE = 0.7 * _MAX_BEHIND / FPS
 
 
 class Frame(NamedTuple):

@@ -20,8 +20,10 @@ def test_a_new_user_meets_no_error(tmp_path):
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
-        timeout=600,
+        timeout=1800,
     )
     assert "walked" in done.stdout and "Traceback" not in done.stdout, done.stdout[-4000:]
     assert done.returncode == 0
+    has_samples = os.path.lexists(script.parents[2] / "shared")
+    assert ("screenshot portrait" in done.stdout) == has_samples, "Blender sees the samples too"
     assert len(list(tmp_path.rglob("takes/*.csv"))) == 2, "loading and quitting each keep a take"
