@@ -45,6 +45,27 @@ def test_an_arkit_avatar_acts_with_no_new_keys(avatar):
     assert {finding.check for finding in api.check_rig() if not finding.passed} == {"channels"}
 
 
+def test_an_empty_key_gives_way_until_it_is_sculpted_or_drives_something(avatar):
+    def drop(pose):
+        api.pose(pose, constraints=False)
+        return (rest - vertices(avatar))[AT["8.2"], 2]
+
+    blocks, rest = meshes.key_blocks(avatar), vertices(avatar)
+    jaw, chewing = blocks["shapes.JAWOPEN"], blocks["shapes.MOUTHSHRUGUPPER"]
+    opened = meshes.coordinates(jaw.points).ravel()
+    avatar.shape_key_add(name="vrc.v_aa", from_mix=False).points.foreach_set("co", opened)
+    for key in (jaw, chewing):
+        key.points.foreach_set("co", meshes.rest_points(avatar).ravel())
+    assert drop({"AU26": 1}) > 0.005 and jaw.value == 0
+    jaw.points.foreach_set("co", opened)
+    assert drop({"AU26": 1}) > 0.005 and jaw.value > 0.3
+
+    target = blocks["shapes.CHEEKPUFF"].driver_add("value").driver.variables.new().targets[0]
+    target.id, target.data_path = avatar, "data.shape_keys." + chewing.path_from_id("value")
+    api.pose({"mouthShrugUpper": 1}, constraints=False)
+    assert chewing.value == 1
+
+
 def test_the_camera_finds_an_adopted_face(avatar):
     bpy.context.view_layer.update()
     camera = camera_lights.add_camera(bpy.context.scene, Character.require(bpy.context.scene))

@@ -54,6 +54,16 @@ def test_the_irises_look_about_and_stay_in_their_eyes(vroid, has_controls):
         assert np.linalg.norm(vertices(vroid)[iris] - rest, axis=1).mean() > 0.002
 
 
+@pytest.mark.parametrize("adds_missing", [False, True])
+def test_surprise_opens_the_mouth_although_its_jaw_key_is_empty(vroid, adds_missing):
+    assert not meshes.key_offsets(meshes.key_blocks(vroid)["jawOpen"]).any()
+    if adds_missing:
+        api.rig(vroid, sets=["facs"], only_missing=True)
+    rest = vertices(vroid)
+    api.pose({"AU26": 1}, vroid)
+    assert (rest - vertices(vroid))[:, 2].max() > 0.005
+
+
 def test_a_saved_gaze_is_the_angle_that_was_asked_for(vroid, tmp_path):
     api.bake(api.parse_fml("<gaze type='yaw' value='20' duration='1s'/>"))
     api.save_fap(tmp_path / "look.fap")

@@ -39,6 +39,16 @@ def hand_curves(controls):
     return compat.played_curves(controls.animation_data)
 
 
+def test_actions_take_the_faces_present_name_or_that_of_renamed_controls(face, speech):
+    controls = api.add_controls(face)
+    face.name = "Anna"
+    api.bake(speech, name="Shot")
+    api.key({"AU12": 1}, frame=1)
+    assert {action.name for action in bpy.data.actions} == {"Anna Shot", "Anna Polish"}
+    controls.name = "Ben Controls"
+    assert api.bake(speech, name="Shot").name == "Ben Shot"
+
+
 def test_every_control_moves_its_own_part_of_the_face(face):
     probe, controls = Probe(face), api.add_controls(face)
     for control in CONTROLS:

@@ -16,6 +16,7 @@ from ..common.access import armature_data, mesh_of, pose_bones, shape_keys_of
 from ..common.meshes import key_blocks, key_offsets
 from . import key_discovery
 from .controls import Controls
+from .empty_keys import empty_keys
 from .eye_gain import eye_gain
 from .keyed_objects import keyed_objects
 from .overrides import is_linked
@@ -130,7 +131,6 @@ class Character:
 
     @property
     def name(self) -> str:
-        """The face's name, unless the user has renamed the controls."""
         return self.controls.character_name if self.controls else self.face.name
 
     @property
@@ -182,11 +182,15 @@ class Character:
         return self.binding_to(self.keys)
 
     def binding_to(self, keys: KeyMap) -> Binding:
+        """An empty key is left out, so that its channel goes to keys that can show it."""
+        if empty := empty_keys(self.keyed, keys):
+            keys = {name: pose for name, pose in keys.items() if name not in empty}
         return Binding.shared(keys, self.bones, stored.PORTRAIT.is_on(self.face))
 
     @cached_property
     def controls(self) -> Controls | None:
         if controls := Controls.of(self.keyed):
+            controls.face_name = self.face.name
             stored.require_supported([controls.object])
         return controls
 

@@ -72,7 +72,7 @@ class Property(NamedTuple):
 
 class Controls:
     def __init__(self, obj: Object) -> None:
-        self.object, self.bones = obj, pose_bones(obj)
+        self.object, self.bones, self.face_name = obj, pose_bones(obj), ""
 
     @classmethod
     def of(cls, meshes: Iterable[Object]) -> "Controls | None":
@@ -91,7 +91,10 @@ class Controls:
 
     @property
     def character_name(self) -> str:
-        return self.object.name.replace(" Controls", "")
+        """The face's name, unless the user has renamed the controls."""
+        is_renamed = not self.object.name.startswith(self.document["name"])
+        own = self.object.name.replace(" Controls", "")
+        return self.face_name if self.face_name and not is_renamed else own
 
     def performed(self, output: str) -> Property:
         return Property(self.bones[layout.PERFORMANCE], self.document["performed"][output])

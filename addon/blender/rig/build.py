@@ -21,6 +21,7 @@ from ...rigging.regions import Changes
 from ...rigging.template import template
 from ..character import generated_keys
 from ..character.character import Character, require_editable
+from ..character.empty_keys import empty_keys
 from ..character.rig_data import RigData
 from ..character.skeleton import armature_of, role_bones
 from ..common import meshes, selection
@@ -136,6 +137,7 @@ def build_rig(found: HeadSelection, options: RigOptions, warn: Warn) -> Job[None
     to_local = {obj: found.to_local(obj)[:3, :3].T for obj in found.objects}
     shapes: dict[Object, _Shapes] = {obj: {} for obj in found.objects}
     adopted = mapping.own_meanings(found.objects) if options.only_missing else {}
+    adopted |= {name: {} for name in empty_keys(found.objects, adopted)}
     has_key = Binding({name: pose for name, pose in adopted.items() if pose}, ()).has_key
     for name, offsets in generate(found.head, fresh, influence):
         if has_key(name):

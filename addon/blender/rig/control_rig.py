@@ -173,7 +173,7 @@ def _add_armature(character: Character) -> Object:
     for bone_name, planned in bones.items():
         _dress(posed := pose_bones(obj)[bone_name], planned)
         (shown if planned.widget else hidden).assign(posed.bone)
-    stored.CONTROLS.save(obj, {"performed": {}, "hand": {}, "shares": {}})
+    stored.CONTROLS.save(obj, {"name": name, "performed": {}, "hand": {}, "shares": {}})
     _set_up(Controls(obj))
     return obj
 

@@ -6,7 +6,7 @@ from ...errors import MienError, Warn
 from ...model.key_names import KeyMap
 from ..character import generated_keys, key_discovery
 from ..character.character import Character
-from ..common import meshes
+from ..character.empty_keys import empty_keys
 from ..common.access import current_scene
 from . import control_rig
 
@@ -50,19 +50,15 @@ def adopt(scene: Scene, obj: Object | None, mapping: KeyMap, warn: Warn) -> Char
     names = {name for mesh in character.keyed for name in key_discovery.key_names(mesh)}
     known = own_meanings(character.keyed)
     meanings = {name: pose for name, pose in (known | mapping).items() if name in names}
-    moving = {
-        name
-        for mesh in character.keyed
-        for name, key in meshes.key_blocks(mesh).items()
-        if meanings.get(name) and meshes.key_offsets(key).any()
-    }
-    if not moving:
+    meant = [name for name, pose in meanings.items() if pose]
+    empty = sorted(empty_keys(character.keyed, meant), key=meant.index)
+    if len(empty) == len(meant):
         raise MienError(
             "no key that moves the head has a name that Mien knows; map them, or rig it"
         )
     if absent := sorted(mapping.keys() - names):
         warn(f"the mapping names keys that the head lacks: {', '.join(absent)}")
-    if empty := [name for name, pose in meanings.items() if pose and name not in moving]:
+    if empty:
         warn(f"these keys move nothing, and are left out: {', '.join(empty)}")
     change(character, meanings | {name: {} for name in empty})
     return Character.from_object(character.face, scene)

@@ -11,7 +11,7 @@ from ....model.channels import RANGES, Pose, summed
 from ....model.persona import DEFAULT_TRAITS
 from ....model.presets import EXPRESSIONS
 from ....model.units import SHAPES
-from ...common.access import current_scene, of_class
+from ...common.access import current_scene, of_class, required
 from ...common.compat import layered_property
 from ...settings import slider_settings
 from ...settings.character import MienCharacter, MienCue
@@ -110,7 +110,7 @@ def _write_hand_layer(sliders: MienSliders, name: str, value: float) -> bool:
         character = Character.from_object(of_class(sliders.id_data, Object), scene)
         changed = hand_layer.nudge(character, controls, name, value)
         if scene.tool_settings.use_keyframe_insert_auto:
-            hand_layer.insert_keyframes(controls, changed, scene.frame_current)
+            hand_layer.insert_keyframes(required(character.controls), changed, scene.frame_current)
     return controls is not None
 
 
