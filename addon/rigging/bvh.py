@@ -58,6 +58,12 @@ class SurfaceBVH:
         triangles = np.array([-1 if hit[2] is None else hit[2] for hit in hits], int)
         return triangles, origins + np.outer([hit[3] or 0.0 for hit in hits], [0, 1, 0])
 
+    def distances(self, origins: Floats, directions: Floats) -> Floats:
+        """Return how far each ray goes before it meets the surface, which may be infinitely far."""
+        rays = (own.reshape(-1, 3).tolist() for own in np.broadcast_arrays(origins, directions))
+        found = [hit[3] for hit in map(self._tree.ray_cast, *rays)]
+        return np.nan_to_num(np.array(found, float), nan=np.inf).reshape(origins.shape[:-1])
+
     def place(self, origin: ArrayLike, direction: ArrayLike) -> Floats | None:
         """Return where the ray first meets the surface."""
         place = self._tree.ray_cast(*np.array([origin, direction], dtype=float).tolist())[0]

@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 import pytest
+from mathutils import Matrix, Vector
 
 from addon import api
 from addon.blender.common import materials, meshes
@@ -12,7 +13,9 @@ from addon.blender.rig.head_finding import find_head
 from addon.jobs import finish
 from addon.maths import lengths, transformed
 from addon.model.feature_points import OPENINGS
+from addon.rigging.detection.clues import Clues
 from addon.rigging.detection.guided import PROMPTS
+from addon.rigging.detection.muzzles import by_muzzle
 from addon.rigging.surface import Surface
 from addon.rigging.template import template
 from addon.rigging.views import front_view
@@ -122,17 +125,48 @@ def test_clicks_on_paint_are_kept_for_geometry_that_is_added_later(painted_face)
         assert rest[points[name].vertex, 2] == pytest.approx(clicks[name][2], abs=0.7)
 
 
-@pytest.mark.parametrize("length", [1.0, 1.7])
-def test_a_muzzles_jaw_swings_down_and_leaves_its_upper_lip(shared, length):
+def goat(length, to_world):
+    """Return the goat with a muzzle of this length, and the places of the prompts on it."""
     open_head("goat")
     (face,) = bpy.data.objects
     points, places = meshes.world_points(face), GOAT.copy()
     for own in (points, places):
         own[:, 0] += (length - 1) * np.minimum(own[:, 0] + 1.5, 0)
-    face.matrix_world.identity()
+    face.matrix_world = to_world
     face.data.vertices.foreach_set("co", points.ravel())
-    clicks = dict(zip(PROMPTS, places, strict=True))
-    finish(build.rig_head(face, clicks, build.RigOptions(["facs"]), print))
+    return face, dict(zip(PROMPTS, transformed(np.array(to_world), places), strict=True))
+
+
+def found_by_muzzle():
+    objects = [obj for obj in bpy.context.scene.objects if obj.type == "MESH"]
+    geometry = meshes.geometry(objects)
+    found = by_muzzle(Clues(geometry, np.ones(len(geometry.points), bool)))
+    return found and {name: geometry.points[row] for name, row in found.vertices.items()}
+
+
+@pytest.mark.parametrize(
+    ("length", "degrees", "scale", "has_eyeballs"), [(1.4, 140, 0.03, False), (1.0, -65, 20, True)]
+)
+def test_a_muzzle_is_found_at_any_size_and_heading(shared, length, degrees, scale, has_eyeballs):
+    to_world = Matrix.Rotation(np.radians(degrees), 4, "Z") @ Matrix.Scale(scale, 4)
+    _, labels = goat(length, to_world)
+    for side in (-0.6 - 2.7, -0.6 + 2.7) if has_eyeballs else ():
+        place = to_world @ Vector([-0.5, side, 3.5])
+        bpy.ops.mesh.primitive_uv_sphere_add(radius=0.8 * scale, location=place)
+    bpy.context.view_layer.update()
+    found = found_by_muzzle()
+    for name in ("9.3", "8.1", "8.2", "3.1", "3.3", "8.3"):
+        assert lengths(found[name] - labels[name]) < 0.9 * scale, name  # Its eyes are 6 apart.
+
+
+def test_a_human_face_is_no_muzzle(bare_face):
+    assert found_by_muzzle() is None
+
+
+@pytest.mark.parametrize(("length", "is_clicked"), [(1.0, False), (1.7, True)])
+def test_a_muzzles_jaw_swings_down_and_leaves_its_upper_lip(shared, length, is_clicked):
+    face, clicks = goat(length, Matrix())
+    finish(build.rig_head(face, clicks if is_clicked else None, build.RigOptions(["facs"]), print))
     rest = vertices(face)
     api.pose({"AU27": 0.8})
     moves = vertices(face) - rest

@@ -1,7 +1,7 @@
 """Finds a face among meshes of any size and direction, and places its landmarks."""
 
 from ...errors import MienError
-from . import human, pictures, seeds
+from . import human, muzzles, pictures, seeds
 from .clues import Clues, Detection, Detector
 
 MIN_CONFIDENCE = 0.5  # A landmark with less confidence is reported as doubtful.
@@ -12,6 +12,7 @@ DETECTORS: tuple[Detector, ...] = (
     seeds.by_rig,
     seeds.by_eyeballs,
     human.by_any_profile,
+    muzzles.by_muzzle,
 )
 
 

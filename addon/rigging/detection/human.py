@@ -37,7 +37,7 @@ def by_profile(clues: Clues) -> Detection | None:
 
 
 def by_any_profile(clues: Clues) -> Detection | None:
-    """Look on every surface, and at the ends of a body. This is slow, and so is the last resort."""
+    """Look on every surface, and at the ends of a body. This is slow, and so comes late."""
     return _best_of(
         clues, chain(_on_islands(clues, slice(_MAX_ISLANDS)), _at_ends(clues)), _MIN_LIKENESS
     )

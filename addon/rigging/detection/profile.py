@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from ...maths import Floats, Ints, lengths, normalised
 from ...model import point_names as fp
 from ..surface import Surface
-from ..symmetry import Plane
+from ..symmetry import Plane, section
 from ..template import template
 
 _FACE_HEIGHT = 140.0  # This is the distance from brow to chin, in millimetres.
@@ -40,7 +40,7 @@ def guesses(surface: Surface, plane: Plane) -> list[tuple[float, Floats]]:
     """Return scores, and 4 x 4 matrices from face space to the surface's."""
     across = normalised(np.cross(plane.normal, np.eye(3)[np.abs(plane.normal).argmin()]))
     axes = across + 1j * np.cross(plane.normal, across)
-    starts, ends = (points @ axes for points in _section(surface, plane))
+    starts, ends = (points @ axes for points in section(surface, plane))
     if len(starts) < 8:
         return []
     extent = max(np.ptp(starts.real), np.ptp(starts.imag))
@@ -55,20 +55,6 @@ def guesses(surface: Surface, plane: Plane) -> list[tuple[float, Floats]]:
             matrix[:3, 3] = nose - matrix[:3, :3] @ template().position(fp.NOSE_TIP)
             found.append((score, matrix))
     return found
-
-
-def _section(surface: Surface, plane: Plane) -> tuple[Floats, Floats]:
-    """Return the two ends of every line in which a triangle meets the plane."""
-    # Nudged, because a symmetric mesh has a row of vertices exactly on it.
-    heights = plane.heights(surface.points)
-    heights = heights - 1e-4 * np.abs(heights).max()
-    above = heights[surface.triangles] > 0
-    cut = surface.triangles[above.any(axis=1) & ~above.all(axis=1)]
-    sides = np.stack([cut, np.roll(cut, 1, axis=1)], axis=-1).reshape(-1, 2)
-    a, b = sides[(heights[sides[:, 0]] > 0) != (heights[sides[:, 1]] > 0)].T
-    share = (heights[a] / (heights[a] - heights[b]))[:, None]
-    crossings = surface.points[a] + share * (surface.points[b] - surface.points[a])
-    return crossings[::2], crossings[1::2]
 
 
 def _best_matches(starts: Floats, ends: Floats) -> list[tuple[float, complex, complex, complex]]:
