@@ -57,6 +57,11 @@ def guesses(surface: Surface, plane: Plane) -> list[tuple[float, Floats]]:
     return found
 
 
+def _columns(*values: NDArray) -> NDArray:
+    """Return the real and imaginary parts of each array, side by side."""
+    return np.column_stack(values).astype(np.complex64).view(np.float32)
+
+
 def _best_matches(starts: Floats, ends: Floats) -> list[tuple[float, complex, complex, complex]]:
     """Return the best matches at one size: a score, the nose's tip, and the forward and up
     directions.
@@ -68,34 +73,34 @@ def _best_matches(starts: Floats, ends: Floats) -> list[tuple[float, complex, co
     points, normals = ends[line] - headings * (along[line] - marks), headings * 1j
 
     corner = points.real.min() + 1j * points.imag.min() - (_REACH + 1) * _CELL * (1 + 1j)
-    cells = np.column_stack([(points - corner).real, (points - corner).imag]) // _CELL
-    nearest = np.full(cells.max(axis=0).astype(int) + _REACH + 2, -1)
+    on_grid = (points - corner) / _CELL
+    cells = np.column_stack([on_grid.real, on_grid.imag]).astype(int)
+    nearest = np.full(cells.max(axis=0) + _REACH + 2, -1)
     steps = np.mgrid[-_REACH : _REACH + 1, -_REACH : _REACH + 1].reshape(2, -1).T
     for step in steps[np.argsort(-lengths(steps.astype(float)))]:
-        nearest[tuple((cells.astype(int) + step).T)] = np.arange(len(points))
+        nearest[tuple((cells + step).T)] = np.arange(len(points))
+    width, height = nearest.shape
+    # The last row is for cells that are near nothing, and its empty normal scores 0.
+    outline = np.pad(_columns(on_grid, normals), ((0, 1), (0, 0)))
 
-    tried = np.unique(cells, axis=0, return_index=True)[1]
+    tried = np.unique(cells @ [height, 1], return_index=True)[1]
     turns = np.exp(1j * np.concatenate([_TILTS, _TILTS + np.pi]))
     forward = np.repeat((normals[tried, None] * turns).ravel(), 2)
     up = forward * np.tile([1j, -1j], len(forward) // 2)
     tips = np.repeat(points[tried], 2 * len(turns))
+    # Real numbers in single precision halve the time, most of which is spent on these.
+    frames = _columns(forward, up, (tips - corner) / _CELL)
 
     def scored(guess: Ints | slice, part: slice) -> Floats:
         shape, shape_normals = (values[part] for values in _template_profile())
-        axes = np.column_stack([forward[guess], up[guess]])
-        places = tips[guess, None] + axes @ [shape.real, shape.imag]
-        x, y = (
-            np.clip(along / _CELL, 0, size - 1).astype(int)
-            for along, size in zip(
-                ((places - corner).real, (places - corner).imag), nearest.shape, strict=True
-            )
-        )
-        match = nearest[x, y]
-        near = np.maximum(1 - (np.abs(places - points[match]) / ((_REACH + 1) * _CELL)) ** 2, 0.0)
-        aligned = (
-            axes @ [shape_normals.real, shape_normals.imag] * normals[match].conj()
-        ).real ** 2
-        return (near * aligned**2 * (match >= 0)).mean(axis=1)
+        axes = frames[guess, 0::2], frames[guess, 1::2]
+        x, y = (axis[:, :2] @ _columns(shape / _CELL).T + axis[:, 2:] for axis in axes)
+        normal_x, normal_y = (axis[:, :2] @ _columns(shape_normals).T for axis in axes)
+        cell = x.clip(0, width - 1).astype(int) * height + y.clip(0, height - 1).astype(int)
+        match = np.moveaxis(outline.take(nearest.take(cell), axis=0), -1, 0)
+        near = 1 - ((x - match[0]) ** 2 + (y - match[1]) ** 2) / (_REACH + 1) ** 2
+        aligned = (normal_x * match[2] + normal_y * match[3]) ** 2
+        return np.einsum("ij,ij->i", np.maximum(near, 0), aligned**2) / len(shape)
 
     # A quarter of the profile's points rule out most guesses.
     likely = np.argsort(-scored(slice(None), slice(None, None, 4)))[: len(tips) // 8 + 1]
