@@ -6,6 +6,8 @@ from addon import api
 from addon.blender.io import open_save
 from addon.blender.rig import builtin_head
 
+from .probes import FEW_SETS
+
 
 @pytest.fixture(scope="session")
 def saved_heads(tmp_path_factory, request):
@@ -21,7 +23,7 @@ def saved_heads(tmp_path_factory, request):
                 face = api.rig(landmarks=source / "landmarks68.json")
             else:
                 open_save.new_scene()
-                face = api.add_head()
+                face = api.add_head(FEW_SETS) if name == "few keys" else api.add_head()
             bpy.context.view_layer.objects.active = face
             bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True)
         return path
@@ -35,9 +37,10 @@ def _opened(path):
 
 
 @pytest.fixture
-def face(saved_heads):
+def face(saved_heads, request):
     """The built-in head, rigged."""
-    return _opened(saved_heads("built-in"))
+    has_few = request.node.get_closest_marker("few_keys")
+    return _opened(saved_heads("few keys" if has_few else "built-in"))
 
 
 @pytest.fixture(params=["built-in", "ict"])

@@ -13,6 +13,7 @@ from addon.maths import transformed
 from addon.resources import PRESETS
 from addon.rigging.template import template
 
+FEW_SETS = ["facs", "visemes"]
 WINK = PRESETS / "scripts" / "wink.fml"
 LANDMARKS = {"points": template().landmarks}
 

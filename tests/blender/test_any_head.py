@@ -17,15 +17,14 @@ from addon.rigging.detection.guided import PROMPTS, preview
 from addon.rigging.template import template
 from tools.benchmark_heads import open_head
 
-from .probes import Probe, in_face_space, said, vertices, with_material
+from .probes import FEW_SETS, Probe, in_face_space, said, vertices, with_material
 
 pytestmark = pytest.mark.filterwarnings("ignore::addon.errors.MienWarning")
-SETS = ["facs", "visemes"]
 
 
 def rigged(name, **options):
     open_head(name)
-    return api.rig(sets=SETS, **options)
+    return api.rig(sets=FEW_SETS, **options)
 
 
 def failed_checks(face):
@@ -68,7 +67,7 @@ def test_suzanne_is_found_by_her_eyeballs_however_she_is_turned():
     open_head("suzanne")
     face = bpy.context.object
     face.rotation_euler.z, face.scale = 2.0, (0.1, 0.1, 0.1)
-    api.rig(sets=SETS)
+    api.rig(sets=FEW_SETS)
     points, rest = api.feature_points(), meshes.rest_points(face)
     assert rest[points["2.2"].vertex] == pytest.approx([0, -0.74, -0.7], abs=0.1)
     assert rest[points["3.1"].vertex] == pytest.approx([0.35, -0.77, 0.38], abs=0.08)
@@ -97,7 +96,7 @@ def test_a_painted_face_is_offered_geometry_which_remove_takes_back(shared):
         rigged("kenney_zombie")
     (face,) = (obj for obj in bpy.data.objects if obj.type == "MESH")
     before, name, groups = meshes.rest_points(face), face.data.name, face.vertex_groups.keys()
-    api.rig(sets=SETS, add_geometry=True)
+    api.rig(sets=FEW_SETS, add_geometry=True)
     assert len(face.data.vertices) > 2 * len(before) and "lid gap" not in failed_checks(face)
     assert meshes.get_weights(face, groups).sum(axis=0) == pytest.approx(1, abs=0.01)
     assert not said(api.remove_rig)
@@ -154,7 +153,7 @@ def _box(name, face, centre, size):
 def test_glasses_and_a_fringe_stay_still_until_the_user_says_otherwise(face, registered):
     glasses = _box("Glasses", face, [0, -27, 2], [120, 3, 34])
     fringe = _box("Fringe", face, [25, -24, 40], [10, 3, 70])
-    api.rig(face, sets=SETS)
+    api.rig(face, sets=FEW_SETS)
     assert not glasses.data.shape_keys and not fringe.data.shape_keys
     assert ["Fringe", "", "head"] in parts_of(face)
     bpy.ops.mien.set_part(part="Fringe", taken_for="head", role="SKIN")

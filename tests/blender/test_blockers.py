@@ -10,6 +10,7 @@ from addon.cli import main
 
 from .probes import said, vertices
 
+pytestmark = pytest.mark.few_keys
 SCRIPT = "<par><au type='12'/><hdmv type='yaw' value='20'/><gaze type='yaw' value='9'/></par>"
 
 

@@ -13,8 +13,9 @@ from addon.blender.character import generated_keys
 from addon.blender.common import compat
 from addon.maths import lengths, transformed
 
-from .probes import said, select, vertices
+from .probes import FEW_SETS, said, select, vertices
 
+pytestmark = pytest.mark.few_keys
 POSE = {"head_pitch": 20, "gaze_yaw": 15, "AU12": 1}
 needs_sound = pytest.mark.skipif(not decoding.HAS_SOUND, reason="this bpy was built without sound")
 
@@ -99,7 +100,7 @@ def test_only_a_key_that_was_sculpted_counts_as_sculpted(face, edit):
         blocks["AU18"].points[api.feature_points()[point].vertex].co.x += 0.001 * side
     EDITS[edit](face)
     assert sculpted(face) == ["AU18", "AU26"]
-    assert said(api.rig, face).partition(";")[0].endswith(": AU18, AU26")
+    assert said(api.rig, face, sets=FEW_SETS).partition(";")[0].endswith(": AU18, AU26")
     assert sculpted(face) == ["AU18", "AU26"]
 
 
@@ -109,7 +110,7 @@ def test_landmarks_follow_vertices_that_are_renumbered(face, edit):
     EDITS[edit](face)
     for rebuild in (False, True):
         if rebuild:
-            api.rig(face)
+            api.rig(face, sets=FEW_SETS)
         for name in ("2.1", "3.7", "8.3", "9.3"):
             place = vertices(face)[api.feature_points()[name].vertex]
             assert place == pytest.approx(before[name].position, abs=1e-5)
@@ -122,7 +123,7 @@ def test_a_mesh_that_cannot_be_followed_asks_for_a_rebuild_which_mends_it(face):
     assert "Rebuild Rig" in api.check_rig()[-1].summary
     with pytest.raises(api.MienError, match="Rebuild Rig"):
         api.fapus()
-    said(api.rig, face, overwrite=True)
+    said(api.rig, face, sets=FEW_SETS, overwrite=True)
     assert api.check_rig()[-1].passed and 0.5 < api.fapus()["ES"] < 0.7
 
 
@@ -132,14 +133,14 @@ def test_renamed_bones_objects_and_modifiers_work_as_before(face):
         bone.name = f"Knochen {number}"
     face.name, face.parent.name, face.modifiers[0].name = "Hero", "Skeleton", "Skin"
     assert np.allclose(posed(face), before, atol=1e-6)
-    assert not said(api.rig, face)
+    assert not said(api.rig, face, sets=FEW_SETS)
     assert np.allclose(posed(face), before, atol=1e-4)
 
 
 def test_rebuilding_brings_back_a_deleted_modifier(face):
     before = posed(face)
     face.modifiers.clear()
-    api.rig(face)
+    api.rig(face, sets=FEW_SETS)
     assert np.allclose(posed(face), before, atol=1e-4)
 
 

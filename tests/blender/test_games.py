@@ -22,7 +22,7 @@ from ..scripts import STILL
 from .probes import LANDMARKS, inventory, said
 from .test_gltf import all_points, gltf_json, in_three, strayed
 
-pytestmark = pytest.mark.filterwarnings("ignore::addon.errors.MienWarning")
+pytestmark = [pytest.mark.filterwarnings("ignore::addon.errors.MienWarning"), pytest.mark.few_keys]
 JAW, BROWS = "<au type='26'/>", "<par><au type='1'/><hdmv yaw='15'/></par>"
 
 
