@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from addon.errors import MienError
 from addon.maths import lengths, transformed
 from addon.rigging.alignment import Warp, similarity
+from addon.rigging.openings import Opening
 from addon.rigging.regions import Region, regions
 from addon.rigging.surface import Surface, welded
 from addon.rotations import about_axis
@@ -73,3 +74,14 @@ def test_the_narrowest_region_name_wins():
     assert [changed[name].slope for name in ("4.1", "4.2", "5.1")] == [1, 3, 4]
     with pytest.raises(MienError, match="did you mean 'Brows'"):
         regions({"brow": {}})
+
+
+def test_a_sealed_upper_lip_that_hangs_below_the_seam_is_still_the_upper_lip():
+    flat = sheet(41)
+    x, row, _ = flat.points.T
+    over = row - 20  # The seam is the middle row, and the four rows above it dip by up to 3.
+    z = np.interp(over, [-20, 0, 2, 5, 20], [-20, 0, -3, 0.5, 20])
+    skin = Surface(np.column_stack([x - 20, -np.clip(over, 0, 5), z]), flat.triangles)
+    seam = np.flatnonzero(over == 0)[::10].tolist()
+    middle = x == 20
+    assert (Opening(skin, seam, seam, 150).upperness[middle] == (over[middle] >= 0)).all()

@@ -41,12 +41,15 @@ def muscle_shapes(
 
     `emphasis` scales each skin vertex's motion.
     """
-    scale = _local_scale(head) * emphasis[:, None]
+    local_scale = _local_scale(head)
+    scale = local_scale * emphasis[:, None]
     eyes = {
         side: Retraction(head.skin, head.points, ball.vertices, head.lids[side])
         for side, ball in head.eyeballs.items()
     }
-    reaches = _drawn_reaches(head) if head.is_stylised else {}
+    # A tall eye's lids travel further, but a brow that did so would rise in a peak.
+    reaches = {"Brows": 1 / np.maximum(local_scale, 1)}
+    reaches |= _drawn_reaches(head) if head.is_stylised else {}
     teeth, mirror, on_the_left = None, _mirror(head, emphasis), np.zeros_like(head.points)
     if head.is_stylised:
         teeth = Retraction(

@@ -31,10 +31,11 @@ def muzzle_jaw_shares(skin: Surface, lips: Opening, nose: int, chin: int) -> Flo
     to_nose, to_chin = (_from_side(skin, lips, start) for start in (nose, chin))
     in_front = smoothstep(corner[1], corner[1] - 2 * _LIP_REACH, y) * (to_nose != to_chin)
     shares += in_front * (to_chin - shares)
+    at_lips = smoothstep(_LIP_REACH, _LIP_REACH / 2, lips.distance)
     if lips.is_sealed:
+        shares *= 1 - at_lips * smoothstep(0.5, 0.7, lips.upperness)
         shares[lips.upper.vertices] = 0.0
     else:
-        at_lips = smoothstep(_LIP_REACH, _LIP_REACH / 2, lips.distance)
         shares += at_lips * (smoothstep(0.7, 0.3, lips.upperness) - shares)
     length = float(lengths(lips.middle - _HINGE))
     shares *= smoothstep(0.85 * length, 0.3 * length, skin.distance(lips.lower.vertices, length))

@@ -9,7 +9,7 @@ from ..model.feature_points import OPENINGS
 from .surface import Surface
 
 TALL_EYE = 15.0  # No realistic eye opens further than this many millimetres.
-_ON_LINE = 0.3
+_ON_LINE, _OVERHANG, _SEAM_REACH = 0.3, 8.0, 40.0  # These are millimetres.
 # So many millimetres stand for any greater distance from a margin.
 _FAR_FROM_LIPS, _FAR_FROM_LIDS = 150.0, 65.0
 
@@ -41,12 +41,17 @@ class Opening:
         above, below = self.lower.distance + 0.75, self.upper.distance + 0.75
         self.upperness = smoothstep(0.12, 0.88, above / (above + below))
         if upper[2] == lower[2]:
-            self.upperness = self._by_height()
+            self.upperness = self._sides_of_seam(skin)
 
-    def _by_height(self) -> Floats:
+    def _sides_of_seam(self, skin: Surface) -> Floats:
         """Where the margins are one line, it goes with the upper lip and the lower stretches."""
         x, _, z = self._points.T
-        is_above = z > self.upper.sample(self._points, x)[:, 2] - _ON_LINE
+        heights = z - self.upper.sample(self._points, x)[:, 2]
+        is_above = heights > -_ON_LINE
+        # A lip may hang below the seam, so near it the side is that of the skin which it joins.
+        near = (self.upper.distance > 0) & (self.upper.distance < _SEAM_REACH)
+        origins = skin.subset(near).flood(np.flatnonzero(np.abs(heights[near]) > _OVERHANG))[1]
+        is_above[near] = np.where(origins < 0, is_above[near], is_above[near][origins])
         inside = np.minimum(x - self.corners[0, 0], self.corners[1, 0] - x)
         return 0.5 + (is_above - 0.5) * smoothstep(0, 0.2 * self.width, inside)
 

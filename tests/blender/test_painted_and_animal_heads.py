@@ -176,6 +176,13 @@ def test_a_muzzles_jaw_swings_down_and_leaves_its_upper_lip(shared, length, is_c
     assert lower[2] < -1.2 and lower[0] > 0  # It faces -X.
     assert max(lengths(nose), lengths(upper)) < 0.15 * lengths(lower)
 
+    probe = Probe(face)
+    overhang = probe.rest[:, 1] < probe.rest[probe.vertex["2.2"], 1] - 1
+    assert lengths(moves[overhang]).max() < lengths(lower) / 3  # Else the lip grows fangs.
+    left, right = probe.rest[[probe.vertex["2.6"], probe.vertex["2.7"]]]
+    assert abs(left[2] - right[2]) < 3
+    assert probe.moves({"AU01": 1, "AU02": 1})[:, 2].max() < 12  # Its eyes are tall.
+
 
 def test_round_ears_are_not_taken_for_eyes():
     open_save.new_scene()

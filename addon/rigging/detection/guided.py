@@ -15,7 +15,8 @@ from .apertures import MOUTH_REACH, margin_vertices, slit_contour
 from .coarseness import solid_openings
 
 _MIN_PREVIEW, _FINE_LIPS = 7, 8  # These count points and vertices.
-_MAX_LIP_MISS, _SWELL, _GROOVE_REACH = 22.0, 4.0, 9.0  # These are millimetres.
+# These are millimetres.
+_MAX_LIP_MISS, _SWELL, _GROOVE_REACH, _MAX_SIDE_GAP = 22.0, 4.0, 9.0, 4.0
 PROMPTS = {
     fp.NOSE_TIP: "the tip of the nose",
     fp.NOSE_BRIDGE: "the top of the nose, between the eyes",
@@ -88,6 +89,12 @@ def _along_the_groove(skin: Surface, landmarks: dict[str, int]) -> dict[str, int
             if len(way) > 2:
                 ends = lengths(skin.points[way, None] - skin.points[way[[0, -1]]])
                 found[between] = int(way[np.abs(np.diff(ends)).argmin()])
+    # A wide hollow has a crease above and one below, and both sides must follow the same one.
+    for left in [name for name in found if RIGHT_OF.get(name) in found]:
+        names = sorted((left, RIGHT_OF[left]), key=lambda name: -depths[found[name]])
+        image = skin.points[found[names[0]]] * [-1, 1, 1]
+        if lengths(skin.points[found[names[1]]] - image) > _MAX_SIDE_GAP:
+            found[names[1]] = int(lengths(skin.points - image).argmin())
     return found
 
 
@@ -111,8 +118,8 @@ def _middle_plane(face: Geometry, midline: Floats) -> Plane:
     island = surface.islands()
     skin = surface.subset(island == island[lengths(surface.points - midline[-1]).argmin()])
     height = lengths(midline - midline[-1]).max()
-    for plane in symmetry_planes(skin, skin.bvh):
+    normal = np.linalg.svd(midline - midline.mean(axis=0))[2][-1]
+    for plane in symmetry_planes(skin, skin.bvh, np.vstack([np.eye(3), normal])):
         if np.abs(plane.heights(midline)).max() < 0.08 * height:
             return plane
-    normal = np.linalg.svd(midline - midline.mean(axis=0))[2][-1]
     return Plane(normal, float(normal @ midline.mean(axis=0)))
