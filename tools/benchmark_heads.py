@@ -80,7 +80,9 @@ def sheet(face: Object, size: int, with_points: bool = False) -> Image.Image:
         moves = np.vstack([_offsets(obj, weights) for obj in objects])
         posed = Surface(rest + moves @ character.to_face[:3, :3].T, geometry.triangles[is_near])
         view = front_view(posed, looks.subset(is_near), _CENTRE, _WIDTH, size)
-        colours = view.colours if view.colours[view.triangles >= 0].any() else view.colours + 0.6
+        colours = view.colours
+        if not np.median(colours[view.triangles >= 0]):  # A black material would hide the shape.
+            colours = np.where(colours.any(axis=-1, keepdims=True), colours, 0.6)
         tiles.append((255 * np.clip(colours * view.light[..., None], 0, 1)).astype(np.uint8))
         ImageDraw.Draw(tile := Image.fromarray(tiles[-1])).text((3, 2), label)
         tiles[-1] = np.array(tile)

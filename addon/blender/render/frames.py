@@ -44,7 +44,7 @@ def render(
         if path.exists() and not picture_files.is_unfinished(path):
             raise MienError("a file of this name is there already, and is no frame", path)
     if skipped := len(pictures) - len(lacking):
-        warn(f"{skipped} frames were there already; delete them to have them rendered afresh")
+        warn(f"{skipped} of the frames existed already; delete a frame to have it rendered afresh")
     added = camera_lights.add_missing(scene, character)
     try:
         if not camera_lights.shows_face(scene, character):

@@ -3,7 +3,7 @@
 import bpy
 
 # isort: split
-from itertools import chain, pairwise
+from itertools import chain
 
 import bmesh
 import numpy as np
@@ -20,10 +20,11 @@ from ..character import generated_keys
 from ..character.character import Character
 from ..common import stored
 from ..common.access import mesh_of, required, view_layer
-from . import armature, build, builtin_head, original_mesh
+from . import armature, build, builtin_head, lip_cut, original_mesh
 from .head_finding import HeadSelection, find_head
 
 _NEAR_LIPS, _LIP_DEPTH, _SKIN_DEPTH = 35.0, 5.0, 2.5
+_LINING_DEPTH = 4.5  # The lining moves with the lips, and needs more room than teeth do.
 # Each loop of the cavity has a half-width, a Y at the middle and the corners, a top and a bottom.
 _CAVITY = (
     (23.5, -25.0, -16.0, -61.5, -64.5),
@@ -94,21 +95,26 @@ def _placed(found: HeadSelection, points: Floats, as_one: bool = False) -> Float
     if is_muzzle(head.lips):  # The lips reach further back, and the rows of teeth go with them.
         points[:, 1] += np.interp(points[:, 1], [0, 3 * usual], [0, max(ours - usual, 0) / 2])
         points *= 1 if as_one else _MUZZLE_CAVITY
-    points += head.lips.middle + [0, 1, 0]
+    points += _middle(head) + [0, 1, 0]
     bvh, sunk = head.skin.bvh, np.zeros(len(points))
-    offsets = points - head.lips.middle
+    offsets, depth = points - head.lips.middle, _SKIN_DEPTH if as_one else _LINING_DEPTH
     for index in np.flatnonzero((np.abs(offsets[:, 2]) > 6) & (offsets[:, 1] < 30)):
         if (skin := bvh.place(points[index] - [0, 99, 0], (0, 1, 0))) is not None:
-            sunk[index] = np.clip(skin[1] + _SKIN_DEPTH - points[index, 1], 0, 12)
+            sunk[index] = np.clip(skin[1] + depth - points[index, 1], 0, 12)
     points[:, 1] += sunk.max() if as_one else sunk
     return transformed(found.to_local(found.face), _inside(head, points, as_one))
+
+
+def _middle(head: Head) -> Floats:
+    """The lips' middle vertex may lie to one side on an uneven mesh, but the teeth must not."""
+    return np.array([head.lips.corners[:, 0].mean(), *head.lips.middle[1:]])
 
 
 def _inside(head: Head, points: Floats, as_one: bool) -> Floats:
     """Draw in what would come out under a short chin, or through the sides of a muzzle."""
     is_outside = np.ones(len(head.skin), bool)
     is_outside[_old_cavity_vertices(head)] = False
-    bvh, centre = head.skin.subset(is_outside).bvh, head.lips.middle + _MOUTH_CENTRE
+    bvh, centre = head.skin.subset(is_outside).bvh, _middle(head) + _MOUTH_CENTRE
     room = _MUZZLE_SHARE if is_muzzle(head.lips) else 1.0
     spokes, shares = points - centre, np.ones(len(points))
     for index in np.flatnonzero(lengths(points - head.lips.middle) > _CLEAR_OF_LIPS):
@@ -140,7 +146,7 @@ def _add_cavity(found: HeadSelection, cut: bool, warn: Warn) -> Landmarks:
         landmarks = {name: skin[head.fit.landmarks[name]] for name in names}
         if cut:
             stops = [head.fit.landmarks[name] for name in OPENINGS["mouth"]["upper"]]
-            edges = _cut(
+            edges = lip_cut.cut(
                 editable, [skin[index] for index in dict.fromkeys(head.skin.path(stops).tolist())]
             )
         else:
@@ -163,16 +169,6 @@ def _add_cavity(found: HeadSelection, cut: bool, warn: Warn) -> Landmarks:
         return {name: vertex.index for name, vertex in landmarks.items() if vertex.is_valid}
     finally:
         editable.free()
-
-
-def _cut(editable: BMesh, way: list[BMVert]) -> set[BMEdge]:
-    line: list[BMEdge] = []
-    for pair in pairwise(way):
-        edge = editable.edges.get(pair)
-        line += [edge] if edge else bmesh.ops.connect_vert_pair(editable, verts=list(pair))["edges"]
-    before = {edge for edge in editable.edges if edge.is_boundary}
-    bmesh.ops.split_edges(editable, edges=line)
-    return {edge for edge in editable.edges if edge.is_boundary} - before
 
 
 def _old_cavity_vertices(head: Head) -> Ints:
