@@ -16,6 +16,7 @@ from ...model.feature_points import OPENINGS, Landmarks
 from ...rigging.fit import template_openings
 from ...rigging.head import Head
 from ...rigging.muzzle import is_muzzle
+from ...rigging.surface import connected
 from ..character import generated_keys
 from ..character.character import Character
 from ..common import stored
@@ -23,7 +24,7 @@ from ..common.access import mesh_of, required, view_layer
 from . import armature, build, builtin_head, lip_cut, original_mesh
 from .head_finding import HeadSelection, find_head
 
-_NEAR_LIPS, _LIP_DEPTH, _SKIN_DEPTH = 35.0, 5.0, 2.5
+_NEAR_LIPS, _LIP_DEPTH, _SKIN_DEPTH, _PAINTED_OPEN = 35.0, 5.0, 2.5, 6.0
 _LINING_DEPTH = 4.5  # The lining moves with the lips, and needs more room than teeth do.
 # Each loop of the cavity has a half-width, a Y at the middle and the corners, a top and a bottom.
 _CAVITY = (
@@ -145,7 +146,7 @@ def _add_cavity(found: HeadSelection, cut: bool, warn: Warn) -> Landmarks:
         names = [*head.placement.landmarks, *chain(*OPENINGS["mouth"].values())]
         landmarks = {name: skin[head.fit.landmarks[name]] for name in names}
         if cut:
-            stops = [head.fit.landmarks[name] for name in OPENINGS["mouth"]["upper"]]
+            stops = _cut_stops(head)
             edges = lip_cut.cut(
                 editable, [skin[index] for index in dict.fromkeys(head.skin.path(stops).tolist())]
             )
@@ -160,8 +161,8 @@ def _add_cavity(found: HeadSelection, cut: bool, warn: Warn) -> Landmarks:
         upper, lower = _rims(edges, np.linalg.inv(found.to_local(face)))
         if cut:
             for side, rim in (("upper", upper), ("lower", lower)):
-                for name in OPENINGS["mouth"][side][1:4]:
-                    apart = [(vertex.co - landmarks[name].co).length for vertex in rim[1:-1]]
+                for name, stop in zip(OPENINGS["mouth"][side][1:4], stops[1:4], strict=True):
+                    apart = [(vertex.co - skin[stop].co).length for vertex in rim[1:-1]]
                     landmarks[name] = rim[1 + int(np.argmin(apart))]
         _extrude_cavity(editable, upper, lower, found)
         editable.verts.index_update()
@@ -171,14 +172,28 @@ def _add_cavity(found: HeadSelection, cut: bool, warn: Warn) -> Landmarks:
         editable.free()
 
 
+def _cut_stops(head: Head) -> list[int]:
+    """A mouth that is painted open is cut across its middle, so that each lip keeps its teeth."""
+    upper, lower = (
+        [head.fit.landmarks[name] for name in OPENINGS["mouth"][side]]
+        for side in ("upper", "lower")
+    )
+    if head.lips.height > _PAINTED_OPEN:
+        between = head.skin.points[[upper[1:4], lower[1:4]]].mean(axis=0)
+        upper[1:4] = head.skin.bvh.anchors(between).nearest_vertices().tolist()
+    return upper
+
+
 def _old_cavity_vertices(head: Head) -> Ints:
     """Return the skin's vertices inside the mouth, which the lips cut off from the nose."""
     beyond = head.lips.distance > _LIP_DEPTH
-    island = head.skin.subset(beyond).islands()
-    outside = island == np.bincount(island).argmax()
-    return np.flatnonzero(beyond)[
-        ~outside & (lengths(head.skin.points[beyond] - head.lips.middle) < 110)
-    ]
+    # Edges join them, since on a coarse mesh a vertex may have no whole face clear of the lips.
+    sides = head.skin.triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
+    island = connected(len(beyond), sides[beyond[sides].all(axis=1)])
+    pieces = head.skin.islands()  # Eyes and brows that are stuck on count as skin too.
+    is_inside = beyond & (pieces == pieces[head.lips.upper.vertices[0]])
+    is_inside &= island != np.bincount(island[is_inside], minlength=1).argmax()
+    return np.flatnonzero(is_inside & (lengths(head.skin.points - head.lips.middle) < 110))
 
 
 def _hole(edges: set[BMEdge]) -> list[BMVert]:
