@@ -49,6 +49,7 @@ class Fit:
                 raise MienError(
                     f"the corners of the {part} fall together; the mesh is too coarse there"
                 )
+        self.sides = _sides(self.openings, clearly=0.05)
         self._anchors = self._anchored()
         self._grip = smoothstep(45, 20, self._anchors.gaps)[:, None]
         self._unevenness = 0.6 * smoothstep(0.05, 1.0, self._anchors.gaps)
@@ -130,7 +131,7 @@ class Fit:
         vertices, shares, gaps = np.zeros((size, 3), int), np.zeros((size, 3)), np.zeros(size)
         triangles = template().surface.triangles
         theirs = _sides(template_openings(), clearly=0.3)[triangles]
-        ours = _sides(self.openings, clearly=0.05)
+        ours = self.sides
         for side in (-1, 0, 1):
             allowed: Mask = (theirs * side >= 0).all(axis=1)
             found = SurfaceBVH(self._warped, triangles[allowed]).anchors(

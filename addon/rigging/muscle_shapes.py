@@ -77,7 +77,10 @@ def _mirror(head: Head, emphasis: Floats) -> Mirror | None:
     """Return the mirror of a drawn or coarse head, unless the user has made its sides differ."""
     if not (head.is_stylised or head.is_coarse):
         return None
-    mirror = Mirror.of(head.placement.surface, head.placement.is_skin, head.skin)
+    sides = np.zeros(len(head.points), int)
+    sides[head.placement.is_skin] = head.fit.sides
+    sides[head.mouth.vertices] = np.where(head.mouth.jaw > 0.5, -1, 1)
+    mirror = Mirror.of(head.placement.surface, head.placement.is_skin, head.skin, sides)
     everywhere = np.ones(len(head.points))
     everywhere[head.placement.is_skin] = emphasis
     return mirror if mirror and mirror.is_even(everywhere) else None

@@ -20,7 +20,8 @@ class Mirror:
         self._flip = np.eye(3) - 2 * np.outer(normal, normal)
 
     @classmethod
-    def of(cls, whole: Surface, is_skin: Mask, skin: Surface) -> "Mirror | None":
+    def of(cls, whole: Surface, is_skin: Mask, skin: Surface, sides: Ints) -> "Mirror | None":
+        """`sides` has +1 for each vertex of an upper lip, lid or tooth, and -1 for a lower one."""
         # The bpy wheel has mathutils only once bpy itself is imported.
         from mathutils.kdtree import KDTree
 
@@ -41,6 +42,8 @@ class Mirror:
         twins[near] = [tree.find(image)[1] for image in plane.mirrored(points[near]).tolist()]
         has_twin = lengths(whole.points[twins] - plane.mirrored(whole.points)) < _TWIN_GAP
         has_twin &= twins[twins] == np.arange(len(points))
+        # On an uneven mesh, a vertex's only match may lie on the lip that it touches.
+        has_twin &= sides * sides[twins] >= 0
         is_alike = has_twin[is_face].mean() > _MIN_TWIN_SHARE
         return cls(twins, has_twin, plane.normal) if is_alike else None
 

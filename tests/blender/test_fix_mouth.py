@@ -81,3 +81,16 @@ def test_a_real_cartoons_lips_part_cleanly_and_its_stuck_on_eyes_are_no_lining(s
     api.rig(face, sets=["visemes"])
     api.fix_mouth()
     assert outer_area(face) == pytest.approx(before, rel=0.001)
+
+
+def test_real_uneven_lips_that_touch_do_not_trade_their_motion(shared):
+    open_head("smplx_neutral")
+    (face,) = bpy.data.objects
+    bpy.context.view_layer.objects.active = face
+    face.modifiers.new("Fewer", "DECIMATE").ratio = 0.6
+    bpy.ops.object.modifier_apply(modifier="Fewer")
+    probe, head = Probe(api.rig(sets=["facs"])), find_head(face, None).head
+    drops = -probe.moves({"AU27": 1})[head.placement.skin_sources, 2]
+    in_middle = (head.lips.distance < 3) & (np.abs(head.skin.points[:, 0]) < 8)
+    upper, lower = (drops[in_middle & (head.fit.sides == side)] for side in (1, -1))
+    assert upper.max() < 0.3 * lower.min()
