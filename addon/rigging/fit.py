@@ -131,14 +131,11 @@ class Fit:
         vertices, shares, gaps = np.zeros((size, 3), int), np.zeros((size, 3)), np.zeros(size)
         triangles = template().surface.triangles
         theirs = _sides(template_openings(), clearly=0.3)[triangles]
-        ours = self.sides
         for side in (-1, 0, 1):
             allowed: Mask = (theirs * side >= 0).all(axis=1)
-            found = SurfaceBVH(self._warped, triangles[allowed]).anchors(
-                self._skin.points[ours == side]
-            )
-            vertices[ours == side], shares[ours == side] = found.vertices, found.shares
-            gaps[ours == side] = found.gaps
+            ours = self.sides == side
+            found = SurfaceBVH(self._warped, triangles[allowed]).anchors(self._skin.points[ours])
+            vertices[ours], shares[ours], gaps[ours] = found.vertices, found.shares, found.gaps
         return Anchors(vertices, shares, gaps)
 
 

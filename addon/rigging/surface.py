@@ -53,9 +53,10 @@ class Surface:
         whole = keep[self.triangles].all(axis=1)
         return Surface(self.points[keep], renumbered[self.triangles[whole]])
 
-    def islands(self) -> Ints:
-        """Return for each vertex the lowest vertex that it is connected to."""
-        return connected(len(self), self._sides)
+    def islands(self, among: Mask | None = None) -> Ints:
+        """Return for each vertex the lowest that it is connected to, by edges `among` some."""
+        sides = self._sides if among is None else self._sides[among[self._sides].all(axis=1)]
+        return connected(len(self), sides)
 
     def edge_lengths(self, vertices: Ints) -> Floats:
         """Return how far each of these vertices is from its neighbours, on average."""

@@ -53,7 +53,7 @@ def test_a_coarse_smile_keeps_its_curve():
 
 def outer_area(face):
     """This is the area of all but the lining, in the mesh's own units."""
-    is_lining = ["Mien" in slot.name for slot in face.material_slots] or [False]
+    is_lining = ["Mien" in slot.name for slot in face.material_slots]
     return sum(own.area for own in face.data.polygons if not is_lining[own.material_index])
 
 

@@ -16,7 +16,6 @@ from ...model.feature_points import OPENINGS, Landmarks
 from ...rigging.fit import template_openings
 from ...rigging.head import Head
 from ...rigging.muzzle import is_muzzle
-from ...rigging.surface import connected
 from ..character import generated_keys
 from ..character.character import Character
 from ..common import stored
@@ -188,8 +187,7 @@ def _old_cavity_vertices(head: Head) -> Ints:
     """Return the skin's vertices inside the mouth, which the lips cut off from the nose."""
     beyond = head.lips.distance > _LIP_DEPTH
     # Edges join them, since on a coarse mesh a vertex may have no whole face clear of the lips.
-    sides = head.skin.triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
-    island = connected(len(beyond), sides[beyond[sides].all(axis=1)])
+    island = head.skin.islands(among=beyond)
     pieces = head.skin.islands()  # Eyes and brows that are stuck on count as skin too.
     is_inside = beyond & (pieces == pieces[head.lips.upper.vertices[0]])
     is_inside &= island != np.bincount(island[is_inside], minlength=1).argmax()

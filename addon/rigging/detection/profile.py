@@ -88,7 +88,7 @@ def _best_matches(starts: Floats, ends: Floats) -> list[tuple[float, complex, co
     forward = np.repeat((normals[tried, None] * turns).ravel(), 2)
     up = forward * np.tile([1j, -1j], len(forward) // 2)
     tips = np.repeat(points[tried], 2 * len(turns))
-    # Real numbers in single precision halve the time, most of which is spent on these.
+    # Scoring takes most of the search's time, and is quicker in single-precision real numbers.
     frames = _columns(forward, up, (tips - corner) / _CELL)
 
     def scored(guess: Ints | slice, part: slice) -> Floats:
