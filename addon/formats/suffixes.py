@@ -12,4 +12,5 @@ AUDIO = (
 VIDEO = (".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi")
 GAME_FILES = (".glb", ".gltf", ".vrm", ".fbx")
 PICTURES = (".png", ".jpg", ".jpeg", ".webp")
-HEADS = (".blend", *GAME_FILES, ".obj", *PICTURES)
+MESHES = (".obj", ".stl", ".ply", ".usd", ".usda", ".usdc", ".usdz", ".abc")
+HEADS = (".blend", *GAME_FILES, *MESHES, *PICTURES)
