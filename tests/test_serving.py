@@ -25,6 +25,8 @@ from addon.errors import MienError
 from addon.resources import ROOT
 from addon.serving.server import Address, Server
 
+from .scripts import parsed
+
 TOKEN = "a long enough token"
 
 
@@ -118,6 +120,8 @@ def test_bad_requests_are_refused_and_read_no_file(serve, tmp_path):
         (400, "/script", f"<talk file='{tmp_path}/a.wav'/>", {}),
         (400, "/script", "<expr type='jyo'/>", {}),
         (400, "/script", "<wait duration='500s'/>", {}),
+        (400, "/script", "<gaze target='Bob'/>", {}),
+        (400, "/script", "<excl ev_name='go'><gaze ev_value='1' target='Bob'/></excl>", {}),
         (400, "/say", "a" * 1001, {}),
         (400, "/say", b"\xff\xfe", {}),
         (400, "/say", " ", {}),
@@ -130,6 +134,11 @@ def test_bad_requests_are_refused_and_read_no_file(serve, tmp_path):
     viewers = [ask(url, "/channels") for _ in range(9)]
     assert statuses[-1] == 429 and 32 <= statuses.count(200) <= 33
     assert [viewer.status for viewer in viewers] == [200] * 8 + [429]
+
+
+def test_a_script_that_looks_at_an_object_is_refused_at_the_start():
+    with pytest.raises(MienError, match="script:2: a live face cannot look at an object"):
+        Server(Address(port=0), Actor(), parsed("<seq>\n<gaze target='Bob'/></seq>"), print)
 
 
 def test_another_address_needs_a_token_and_a_token_is_asked_for(serve):

@@ -1,15 +1,10 @@
 """The server's figures: `python -m tools.benchmark_serving [MINUTES]`."""
 
-import json
-import subprocess
 import sys
 import threading
 import time
 import tracemalloc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import cycle
-from typing import Any
 from urllib.request import urlopen
 
 import av
@@ -20,28 +15,19 @@ from addon.behaviour.player import Playback
 from addon.formats import readers
 from addon.formats.read_context import ReadContext
 
+from .soak import served, status_of
+
 _AGENT = """<excl ev_name="go" repeat="go;0">
     <emotion ev_value="1" type="joy"/><hdmv ev_value="2" yaw="9"/></excl>"""
 
 
-@contextmanager
-def _served(size: int) -> Iterator[str]:
-    command = [sys.executable, "-m", "addon", "serve", "--port", "0", "--size", str(size)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield next(server.stdout or iter([""])).split()[1]
-        finally:
-            server.terminate()
-
-
-def _status(url: str) -> Any:
-    return json.load(urlopen(f"{url}status"))
-
-
 def stream(size: int, seconds: float) -> None:
     """Watch the stream, and ask for a line every four seconds."""
-    with _served(size) as url, av.open(f"{url}stream.ts", options={"analyzeduration": "1"}) as file:
-        first, began = _status(url), time.monotonic()
+    with (
+        served("--size", str(size)) as (url, _),
+        av.open(f"{url}stream.ts", options={"analyzeduration": "1"}) as file,
+    ):
+        first, began = status_of(url), time.monotonic()
         asked, waits, lags, gaps = (list[float]() for _ in range(4))
         heard = 0.0
         for frame in file.decode(audio=0):
@@ -55,7 +41,7 @@ def stream(size: int, seconds: float) -> None:
                 threading.Thread(target=urlopen, args=(f"{url}say", b"Are you all right?")).start()
             if len(waits) < len(asked) and frame.to_ndarray().std() > 0.02:
                 waits.append(now - asked[-1])
-        rate = (_status(url)["pictures"] - first["pictures"]) / seconds
+        rate = (status_of(url)["pictures"] - first["pictures"]) / seconds
     drift = np.median(lags[-200:]) - np.median(lags[100:300])
     print(
         f"{size} pixels: {rate:.1f} fresh pictures a second; a line is heard after "

@@ -11,6 +11,7 @@ from ..behaviour.mood_face import blend_emotions
 from ..blender.animation import emotion_markers, look_markers
 from ..blender.character import hand_layer, posing
 from ..blender.character.controls import Controls
+from ..blender.character.dead_channels import dead_channels
 from ..blender.common.access import current_scene, view_layer
 from ..blender.common.user_library import library
 from ..blender.rig import control_rig
@@ -132,9 +133,12 @@ def pose(
     channels: Mapping[str, float], character: Object | None = None, *, constraints: bool = True
 ) -> None:
     """Show these channels now, with all others at rest."""
-    posing.apply_alone(
-        found_character(character), mixer.mix_poses([as_pose(channels)], constraints)
-    )
+    found, shown = found_character(character), as_pose(channels)
+    # A whole expression often has a part that a simple face lacks, and still shows.
+    moving = [name for name, value in shown.items() if value]
+    if moving and found.binding.unsupported(moving) == moving:
+        warn(f"this character has nothing to show {', '.join(moving)} with")
+    posing.apply_alone(found, mixer.mix_poses([shown], constraints))
     view_layer().update()
 
 
@@ -151,8 +155,9 @@ def key(channels: Mapping[str, float], frame: float, character: Object | None = 
         raise MienError(f"the frame must be within {_MAX_FRAME:,} of 0, not {frame}")
     scene, found = current_scene(), found_character(character)
     found.require_animatable()
-    if missing := [*found.binding.unsupported(pose), *pose.keys() & MOOD]:
-        warn(f"this character has nothing to key {', '.join(missing)} with")
+    moods = [name for name in MOOD if name in pose]
+    if missing := [*dead_channels(found, [*(pose.keys() - moods), *felt]), *moods]:
+        warn(f"this character has nothing to key {', '.join(sorted(missing))} with")
     controls = found.controls or Controls(control_rig.add_controls(scene, found, warn))
     shown = {name: value for name, value in pose.items() if name not in missing}
     hand_layer.set_and_key(controls, hand_layer.values_for(found, controls, shown | felt), frame)

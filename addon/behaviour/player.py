@@ -65,6 +65,10 @@ class Playback:
         return self.frame / self._fps
 
     @property
+    def script(self) -> Script:
+        return self._history.script
+
+    @property
     def finished(self) -> bool:
         duration = self._current().performance.timelines[0].duration
         return self.time >= duration + self._origin / self._fps - 1e-9

@@ -4,7 +4,7 @@ import re
 
 from ..audio.speech import piper, synthesis
 from ..behaviour.player import Playback
-from ..errors import MienError
+from ..errors import MienError, quoted
 from ..formats import readers
 from ..formats.library import ClosedLibrary
 from ..formats.read_context import ReadContext
@@ -41,6 +41,7 @@ class RemoteScripts:
         timeline = script.schedule(Inputs(), self._voice)
         if timeline.duration > _MAX_SECONDS or timeline.persona.cues:
             raise MienError(f"a command may last {_MAX_SECONDS:g} s at most, and change no cue")
+        require_no_targets(timeline)
         return timeline
 
     def line(self, text: str) -> Timeline:
@@ -55,6 +56,12 @@ class RemoteScripts:
             raise MienError(
                 f"a {self._source} may have {self._max_letters} characters spoken at most"
             )
+
+
+def require_no_targets(timeline: Timeline) -> None:
+    for name, place in timeline.targets.items():
+        cause = f"a live face cannot look at an object such as {quoted(name)}; give yaw and pitch"
+        raise MienError(cause, *place)
 
 
 def pass_on(text: str, player: Playback) -> None:

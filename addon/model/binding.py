@@ -10,10 +10,11 @@ from ..maths import Floats
 from ..resources import RIGS, table
 from ..rotations import as_eulers, from_yaw_pitch_roll
 from . import conversion
-from .channels import KEY_LIMIT, MOOD, Pose, is_custom_channel
-from .clip import Clip, Tracks, add_to
+from .channels import KEY_LIMIT, MOOD, RANGES, Pose, is_custom_channel
+from .clip import Clip, Tracks, add_to, as_tracks
 from .faps import FAPS, KEYED_FAPS, RADIANS_PER_UNIT
 from .key_names import KEY_OF, KeyMap
+from .presets import EXPRESSIONS
 from .units import ARKIT, SHAPES
 
 # Each bone has the channels that add up to its yaw (left), pitch (up) and roll (left).
@@ -29,6 +30,7 @@ _BONE_CHANNELS: dict[str, tuple[Pose, ...]] = {
 }
 _FREE_TURN, _EASED_TURN = 12 * _DEGREE, 8 * _DEGREE
 JAW = "jaw"
+MIN_WEIGHT = 0.04  # A key that moves less than this, or a bone in radians, does not show.
 _JAW_OPEN = 25 * _DEGREE  # A jaw bone turns this far for the template's `jawOpen`.
 _JAW_PITCH = {
     shape.name: -_JAW_OPEN * term["by"]
@@ -78,6 +80,7 @@ class Binding:
             for channel, amount in pose.items() if len(pose) == 1 else ():
                 self._direct.setdefault(channel, {})[key] = 1 / amount
         self._fap_keys = [fap.channel for fap in KEYED_FAPS if fap.channel in self._direct]
+        self._tried: dict[str, bool] = {}
 
     @classmethod
     def shared(cls, keys: KeyMap, bones: Iterable[str], is_flat: bool) -> "Binding":
@@ -151,20 +154,18 @@ class Binding:
         return self._route(channel) is not None
 
     def unsupported(self, channels: Iterable[str]) -> list[str]:
-        """Return those of these channels that nothing on this character can show."""
-        axes = [axis for bone in self._bones for axis in self._axes(bone)]
-        axes += [
-            _BONE_CHANNELS[bone][axis]
-            for name, (bone, axis, _) in _EYE_LOOKS.items()
-            if name in self._direct
-        ]
-        return [
-            channel
-            for channel in channels
-            if channel not in MOOD and not is_custom_channel(channel)
-            if not self._route(channel) and not any(channel in axis for axis in axes)
-            if channel not in KEY_OF or channel in _EYE_LOOKS or not self._can_convert(channel)
-        ]
+        """Return those of these channels and basic emotions that move nothing on this character."""
+        shown = (name for name in channels if name not in MOOD and not is_custom_channel(name))
+        return [name for name in shown if not (self._route(name) or self._moves_anything(name))]
+
+    def _moves_anything(self, name: str) -> bool:
+        """Push a channel to both ends, and say whether any key or bone follows."""
+        if name not in self._tried:
+            clip = Clip(np.arange(2.0), as_tracks([_trial_pose(name, sign) for sign in (1, -1)]))
+            angles = [axis for axes in self.angles(clip).values() for axis in axes]
+            moves = np.abs([0 * clip.times, *self.weights(clip).values(), *angles])
+            self._tried[name] = bool(moves.max() > MIN_WEIGHT)
+        return self._tried[name]
 
     def _axes(self, bone: str) -> list[Pose]:
         if bone == JAW:
@@ -234,3 +235,10 @@ def _eased_down(angles: Floats) -> Floats:
 
 def _axis_angle(clip: Clip, axis: Pose) -> Floats:
     return sum((clip.track(name) * factor for name, factor in axis.items()), 0 * clip.times)
+
+
+def _trial_pose(name: str, sign: int) -> Pose:
+    if name in EXPRESSIONS:
+        return EXPRESSIONS[name]
+    low, high = RANGES[name]
+    return {name: max(low, sign * (FAPS[name].full_scale if name in FAPS else high))}

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from ..behaviour.actor import Actor
 from ..behaviour.player import Playback
 from ..errors import MienError, Warn
-from ..live.remote_scripts import RemoteScripts, pass_on
+from ..live.remote_scripts import RemoteScripts, pass_on, require_no_targets
 from ..model.channels import Pose
+from ..model.events import Inputs
 from ..model.moves import EmotionEvent
 from ..model.sound import Audio
 from ..model.timeline import Script, Timeline
@@ -36,6 +37,8 @@ class Performer:
     """Any thread may call it."""
 
     def __init__(self, actor: Actor, script: Script | None, warn: Warn) -> None:
+        if script:
+            require_no_targets(script.schedule(Inputs(), actor.voice))
         self._player, self._warn = Playback(script, actor, FPS, warn), warn
         self._reader, self._script = RemoteScripts("request", actor.voice, MAX_LETTERS), script
         self._lock, self._speaking = threading.Lock(), threading.Lock()
@@ -86,25 +89,34 @@ class Performer:
                 return self._step()
             except MienError as error:  # A script's loop may run into a limit long after it began.
                 self._warn(f"{error}; the script is stopped")
-                self._player.interrupt()
-                self._script = None
+                if self._player.script is self._script:
+                    self._script = None
+                self._player.interrupt(self._script)
                 return {}, np.zeros(SAMPLES, np.float32)
 
     def _step(self) -> tuple[Pose, NDArray]:
         player, now = self._player, self._player.time
         if now >= self._free_at:
             self._playing = request = self._waiting.popleft() if self._waiting else None
-            if request and request.listener:
-                player.interrupt(request.listener)
-            elif request:
-                player.command(Script.fixed(request.timeline))
-            self._free_at = now + (request.timeline.duration if request else 0.0)
+            self._free_at = now + (self._start(request) if request else 0.0)
         pose = player.advance(0)
         player.advance(None)
         for sound in player.sounds_since(now):
             self._mix_in(sound.line.audio)
         heard, self._sound = np.split(self._sound, [SAMPLES])
         return pose, np.clip(np.pad(heard, (0, SAMPLES - len(heard))), -1, 1)
+
+    def _start(self, request: _Request) -> float:
+        """Start a request, and return its length. One that cannot be played spoils no other."""
+        if request.listener:
+            self._player.interrupt(request.listener)
+            return request.timeline.duration
+        try:
+            self._player.command(Script.fixed(request.timeline))
+        except MienError as error:
+            self._warn(f"request {request.number} is left out: {error}")
+            return 0.0
+        return request.timeline.duration
 
     def _mix_in(self, audio: Audio | None) -> None:
         if audio is not None and (count := int(audio.seconds * RATE)):

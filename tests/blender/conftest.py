@@ -6,6 +6,7 @@ from addon import api
 from addon.blender.io import open_save
 from addon.blender.rig import builtin_head
 
+from . import characters
 from .probes import FEW_SETS
 
 
@@ -62,3 +63,21 @@ def registered():
     addon.register()
     yield
     addon.unregister()
+
+
+@pytest.fixture(scope="session")
+def _saved_characters(tmp_path_factory):
+    return tmp_path_factory.mktemp("characters")
+
+
+@pytest.fixture
+def open_character(_saved_characters, registered, request):
+    """Opens a character of a kind in `characters.MAKERS`, made only once, and gives its face."""
+
+    def open_kind(kind):
+        if not (path := _saved_characters / f"{kind}.blend").exists():
+            characters.make(kind, lambda: request.getfixturevalue("shared"), _saved_characters)
+            api.save_blend(path)
+        return _opened(path)
+
+    return open_kind

@@ -1,5 +1,6 @@
 """Joins a control rig to a character: a driver for each key, and a constraint for each bone."""
 
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,8 +12,8 @@ from bpy.types import Constraint, PoseBone, ShapeKey
 from ...behaviour.lip_sync.utterance import TO_CLOSING
 from ...behaviour.mixer import mix
 from ...model import control_layout as layout
-from ...model.binding import JAW
-from ...model.channels import KEY_LIMIT, SHAPE_CHANNELS, Pose
+from ...model.binding import JAW, MIN_WEIGHT
+from ...model.channels import KEY_LIMIT, Pose
 from ...model.clip import Clip, Tracks, as_tracks
 from ...model.expressions import REGIONS
 from ...model.faps import FAPS
@@ -24,7 +25,7 @@ from ..common.drivers import Source, Variables
 from .character import Character
 from .controls import CONSTRAINT, JAW_PITCH, LIDS_SHUT, LIPS_SHUT, Controls, Property, angle_name
 
-_MIN_GAIN, _MAX_TERMS = 0.04, 14
+_MAX_TERMS = 14
 _TRIAL_GAZE, _MAX_GAZE = 20.0, 45.0  # These are degrees.
 _CLOSERS = ("viseme_PP", "viseme_FF")
 _USUAL = [name for shape in (ACTION_UNITS | VISEMES).values() for name in shape.channels]
@@ -69,13 +70,13 @@ def gains(character: Character, poses: list[Pose]) -> list[Pose]:
         {name: round(float(tracks[name][index]), 3) for name in known}
         for index in range(len(poses))
     )
-    return [{name: by for name, by in row.items() if abs(by) > _MIN_GAIN} for row in rows]
+    return [{name: by for name, by in row.items() if abs(by) > MIN_WEIGHT} for row in rows]
 
 
 def ensure_driven(character: Character, controls: Controls, names: Iterable[str]) -> None:
     """Drive these keys too. Each driver costs time in playback, so a key gets one only in need."""
-    if set(names).intersection(character.keys) - controls.document["performed"].keys():
-        connect(character, controls, names)
+    if undriven := (character.keys.keys() & names) - controls.document["performed"].keys():
+        connect(character, controls, undriven)
 
 
 def connect(character: Character, controls: Controls, more: Iterable[str] = ()) -> None:
@@ -123,12 +124,10 @@ def _add_properties(character: Character, controls: Controls, keys: list[str]) -
         angles.append(JAW_PITCH)
         hand[JAW_PITCH] = ["jaw", JAW_PITCH]
     performed |= {name: name for name in (*angles, LIPS_SHUT, *LIDS_SHUT.values())}
-    singles = [{name: 1.0} for name in SHAPE_CHANNELS]
-    table = dict(zip(SHAPE_CHANNELS, gains(character, singles), strict=True))
-    table |= {name: {fap.key: 1 / fap.full_scale} for name, fap in FAPS.items()}
-    table = {name: row for name, row in table.items() if row and row.keys() <= hand.keys()}
     regions = {key: layout.region_of(pose) for key, pose in character.keys.items() if key in hand}
-    about = {"performed": performed, "hand": hand, "gains": table, "regions": regions}
+    # What sliders have remembered about these controls lapses when the keys' meanings change.
+    meanings = zlib.crc32(repr(character.binding.keys).encode())
+    about = {"performed": performed, "hand": hand, "regions": regions, "meanings": meanings}
     stored.CONTROLS.save(controls.object, controls.document | about)
     for name in performed:
         controls.performed(name).create()

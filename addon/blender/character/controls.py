@@ -86,8 +86,13 @@ class Controls:
 
     @property
     def document(self) -> Document:
-        """It has each output's `performed` and `hand` property, and each channel's `gains`."""
+        """It has each output's `performed` and `hand` property, and each key's region."""
         return _loaded(self.object[stored.CONTROLS.name], self.object.name_full)
+
+    @property
+    def revision(self) -> tuple[int, str]:
+        """A value that tells these controls from any others, and from how they were before."""
+        return self.object.session_uid, self.object[stored.CONTROLS.name]
 
     @property
     def character_name(self) -> str:

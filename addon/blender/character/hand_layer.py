@@ -1,7 +1,7 @@
 """Sets and keys what an animator adds to the performance. No bake touches it."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 import bpy
@@ -10,11 +10,11 @@ import numpy as np
 from ...model import control_layout as layout
 from ...model.channels import GAZE, HEAD, Pose
 from ...model.clip import Clip
-from ...model.faps import FAPS, RADIANS_PER_UNIT
+from ...model.faps import RADIANS_PER_UNIT
 from ...model.presets import EXPRESSIONS
 from ..common import compat
 from ..common.access import required
-from . import control_drivers
+from . import channel_gains, control_drivers
 from .character import Character
 from .control_drivers import EULER
 from .controls import Controls, Property, angle_name
@@ -32,20 +32,22 @@ _UNCHANGED = 1e-5
 def values_for(character: Character, controls: Controls, pose: Pose) -> dict[Property, float]:
     """Return the properties that add a pose, which may name basic emotions, and their values."""
     values: dict[Property, float] = {}
-    shapes = {name: value for name, value in pose.items() if not _is_turn(name)}
+    shapes = {name: value for name, value in pose.items() if not is_turn(name)}
     shapes = {name: value for name, value in shapes.items() if name not in EXPRESSIONS}
-    units = [{name: FAPS[name].full_scale if name in FAPS else 1.0} for name in shapes]
-    rows = [control_drivers.gains(character, [unit])[0] for unit in units]
-    control_drivers.ensure_driven(character, controls, (name for row in rows for name in row))
-    for (name, value), unit, row in zip(shapes.items(), units, rows, strict=True):
+    rows = [
+        channel_gains.per_unit(controls, lambda: character, name, -1 if value < 0 else 1)
+        for name, value in shapes.items()
+    ]
+    control_drivers.ensure_driven(character, controls, [name for row in rows for name in row])
+    for value, row in zip(shapes.values(), rows, strict=True):
         for output, gain in row.items():
-            own = controls.hand(output)
-            values[own] = values.get(own, 0.0) + gain * value / unit[name]
+            hand = controls.hand(output)
+            values[hand] = values.get(hand, 0.0) + gain * value
     values |= {controls.emotion(name): pose[name] for name in EXPRESSIONS if name in pose}
-    return values | dict(_turned(controls, name, pose[name]) for name in filter(_is_turn, pose))
+    return values | dict(_turned(controls, name, pose[name]) for name in filter(is_turn, pose))
 
 
-def _is_turn(channel: str) -> bool:
+def is_turn(channel: str) -> bool:
     return channel in (*HEAD, *GAZE, *_TURNS_OF_FAPS)
 
 
@@ -65,43 +67,67 @@ def _turned(controls: Controls, channel: str, value: float) -> tuple[Property, f
     return Property(controls.bones[layout.HEAD], "rotation_euler", index), sign * angle
 
 
-def layers(controls: Controls, channel: str) -> tuple[float, float]:
+def layers(
+    controls: Controls, character: Callable[[], Character], channel: str
+) -> tuple[float, float]:
     """Return how much of a channel or a basic emotion is performed now, and how much is by hand."""
-    document = controls.document
     if channel in EXPRESSIONS:
         return 0.0, controls.emotion(channel).get()
-    if _is_turn(channel):
-        name, per_unit = _in_degrees(channel)
-        own, one_degree = _turned(controls, name, 1.0)
-        if name in GAZE:
-            output, region = angle_name("eye.L", GAZE.index(name)), "Gaze"
-            hand = math.degrees(math.atan2(own.get(), layout.EYE_TARGET_DISTANCE))
-        else:
-            output, region, hand = (
-                angle_name("head", HEAD.index(name)),
-                "Head",
-                own.get() / one_degree,
-            )
-    elif row := document["gains"].get(channel):
-        output = max(row, key=lambda name: row[name])
-        region, per_unit = document["regions"].get(output, "Mouth"), row[output]
-        hand = controls.hand(output).get()
+    if is_turn(channel):
+        return _turn_layers(controls, channel)
+    raising, lowering = (
+        channel_gains.per_unit(controls, character, channel, sign) for sign in (1, -1)
+    )
+    amounts = np.array(_shape_layers(controls, raising))
+    if raising.keys() != lowering.keys():
+        amounts = np.maximum(amounts, 0) + np.minimum(_shape_layers(controls, lowering), 0)
+    return float(amounts[0]), float(amounts[1])
+
+
+def _performed(controls: Controls, output: str, region: str) -> float:
+    if output not in controls.document["performed"]:
+        return 0.0
+    return controls.performed(output).get() * controls.influence(region).get()
+
+
+def _turn_layers(controls: Controls, channel: str) -> tuple[float, float]:
+    name, per_unit = _in_degrees(channel)
+    control, one_degree = _turned(controls, name, 1.0)
+    if name in GAZE:
+        performed = _performed(controls, angle_name("eye.L", GAZE.index(name)), "Gaze")
+        hand = math.degrees(math.atan2(control.get(), layout.EYE_TARGET_DISTANCE))
     else:
+        performed = _performed(controls, angle_name("head", HEAD.index(name)), "Head")
+        hand = control.get() / one_degree
+    return performed / per_unit, hand / per_unit
+
+
+def _shape_layers(controls: Controls, gains: Pose) -> tuple[float, float]:
+    """Return how much of a mix of outputs each layer holds.
+
+    By hand that is as much as all of them have, since other sliders may share some.
+    """
+    document = controls.document
+    if not gains or not gains.keys() <= document["hand"].keys():
         return 0.0, 0.0
-    performed = controls.performed(output).get() if output in document["performed"] else 0.0
-    return performed * controls.influence(region).get() / per_unit, hand / per_unit
+    main = max(gains, key=lambda output: abs(gains[output]))
+    performed = _performed(controls, main, document["regions"].get(main, "Mouth")) / gains[main]
+    shares = [controls.hand(output).get() / gain for output, gain in gains.items()]
+    return performed, min(shares, key=abs) if min(shares) * max(shares) > 0 else 0.0
 
 
 def nudge(character: Character, controls: Controls, channel: str, wanted: float) -> list[Property]:
     """Change the hand layer so that the two layers add up to `wanted`. Returns what changed."""
-    performed, hand = layers(controls, channel)
-    if _is_turn(channel) or channel in EXPRESSIONS:
-        values = values_for(character, controls, {channel: wanted - performed})
-    else:
-        changes = values_for(character, controls, {channel: wanted - performed - hand})
-        values = {own: own.get() + change for own, change in changes.items()}
-    for own, value in values.items():
-        own.set(value)
+    performed, hand = layers(controls, lambda: character, channel)
+    values = values_for(character, controls, {channel: wanted - performed})
+    if not (is_turn(channel) or channel in EXPRESSIONS):
+        before = values_for(character, controls, {channel: hand})
+        values = {
+            held: held.get() + values.get(held, 0.0) - before.get(held, 0.0)
+            for held in (*values, *(before if hand else ()))
+        }
+    for held, value in values.items():
+        held.set(value)
     return [*values]
 
 
@@ -120,7 +146,8 @@ def read_pose(character: Character, controls: Controls) -> Pose:
     """Return the hand layer as channels and emotions, apart from the controls on the face."""
     weights = {key: np.array([controls.hand(key).get()]) for key in controls.document["hand"]}
     pose = Clip(np.zeros(1), character.binding.channels(weights)).pose(0)
-    pose |= {name: layers(controls, name)[1] for name in (*EXPRESSIONS, *HEAD, *GAZE)}
+    pose |= {name: controls.emotion(name).get() for name in EXPRESSIONS}
+    pose |= {name: _turn_layers(controls, name)[1] for name in (*HEAD, *GAZE)}
     return {name: value for name, value in pose.items() if value}
 
 

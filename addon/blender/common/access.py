@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import bpy
 from bpy.types import (
     Armature,
+    Collection,
     Context,
     Image,
     Key,
@@ -49,6 +50,16 @@ def current_scene() -> Scene:
 
 def view_layer() -> ViewLayer:
     return required(bpy.context.view_layer)
+
+
+def active_collection() -> Collection:
+    """Return where new objects go. Nothing can be added to a linked character's collection."""
+    active = required(bpy.context.collection)
+    return (
+        required(current_scene().collection)
+        if active.library or active.override_library
+        else active
+    )
 
 
 def preferences() -> Preferences:

@@ -11,7 +11,7 @@ from bpy.types import Scene
 from ...errors import MienError, Warn, operator_cause, unknown
 from ...formats import picture_files
 from ..common import compat
-from ..common.access import cycles_settings, required, set_engine
+from ..common.access import current_scene, cycles_settings, required, set_engine
 from .gl_probe import has_gl
 from .solid_textures import colour_textures_shown, solid_colours, solid_lighting
 
@@ -85,14 +85,17 @@ def picture_size(scene: Scene, longer: int | None) -> tuple[int, int]:
 
 
 def render_still(scene: Scene, path: Path) -> None:
+    # The operator takes the frame from the context's scene, whichever scene it renders.
+    shown = current_scene()
+    frame, shown.frame_current = shown.frame_current, scene.frame_current
     try:
-        # Given a scene by name alone, the operator takes the frame from the context's scene.
-        with bpy.context.temp_override(scene=scene):
-            bpy.ops.render.render()
+        bpy.ops.render.render(scene=scene.name)
         result = next(image for image in bpy.data.images if image.type == "RENDER_RESULT")
         result.save_render(str(path), scene=scene)
     except RuntimeError as error:
         raise MienError(f"rendering failed: {operator_cause(error)}") from error
+    finally:
+        shown.frame_current = frame
     picture_files.require_whole(path)
 
 

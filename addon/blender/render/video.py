@@ -15,7 +15,7 @@ from ...jobs import Job, scale_progress
 from ..animation import stale_bakes
 from ..animation.audio import soundtrack
 from ..character.character import Character
-from ..common import compat
+from ..common import compat, scenes
 from ..common.access import image_size, required
 from . import background_blender, frames, temp_scene
 
@@ -49,7 +49,7 @@ def render(
             yield from scale_progress(encoding, 0.97, 0.03)
         else:
             # Blender would open the sounds of the context's scene again on every frame.
-            with encoder as own, bpy.context.temp_override(scene=own):
+            with encoder as own, scenes.shown(own):
                 bpy.ops.render.render(animation=True, scene=own.name)
         _require_playable(encoded)
         # A file that was moved would keep the temporary folder's private permissions on Windows.

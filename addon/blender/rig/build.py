@@ -25,7 +25,7 @@ from ..character.empty_keys import empty_keys
 from ..character.rig_data import RigData
 from ..character.skeleton import armature_of, role_bones
 from ..common import meshes, selection
-from ..common.access import current_scene, mesh_of, required, shape_keys_of, view_layer
+from ..common.access import active_collection, current_scene, mesh_of, shape_keys_of, view_layer
 from . import armature as bones
 from . import (
     builtin_head,
@@ -61,7 +61,7 @@ class RigOptions:
 def add_head(options: RigOptions, warn: Warn, location: Sequence[float] = (0, 0, 0)) -> Object:
     """Add the built-in head, rigged and selected."""
     chosen_sets(options.sets)
-    objects = builtin_head.add(required(bpy.context.collection))
+    objects = builtin_head.add(active_collection())
     for obj in objects:
         obj.location = location
     view_layer().update()

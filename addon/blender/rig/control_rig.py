@@ -13,6 +13,7 @@ from ...maths import Floats, transformed
 from ...model import control_layout as layout
 from ...model import point_names as fp
 from ...model.binding import bone_gain
+from ...model.channels import GAZE
 from ...model.presets import EXPRESSIONS
 from ...rigging.bvh import SurfaceBVH
 from ...rigging.template import template
@@ -22,7 +23,7 @@ from ..character.character import Character
 from ..character.controls import CONSTRAINT, Controls, Property
 from ..character.skeleton import role_bones
 from ..common import meshes, stored
-from ..common.access import pose_bones, view_layer
+from ..common.access import armature_data, pose_bones, view_layer
 from ..common.selection import only_selected
 from ..common.usage import actions_of, users_of
 from . import armature, correctives
@@ -39,6 +40,7 @@ _BOARD = {
 # The theme's own bone colours are too dark to see against skin.
 _COLOURS = {".L": (0.1, 0.55, 1.0), ".R": (1.0, 0.15, 0.2)}
 _MIDDLE_COLOUR, _BOARD_COLOUR = (1.0, 0.8, 0.0), (0.2, 0.85, 0.3)
+_SHOWN, _UNUSED = "Controls", "No Keys to Move"
 _TURNED = ("neck", "head", "eye.L", "eye.R", "jaw")
 
 
@@ -71,6 +73,7 @@ def add_controls(scene: Scene, character: Character, warn: Warn) -> Object:
     control_drivers.connect(character, controls, earlier)
     character = Character.from_object(character.face, scene)
     control_upgrade.carry_over(scene, character, controls, earlier)
+    _hide_dead_controls(character, controls)
     if not earlier:  # Correctives would change how an existing animation looks.
         correctives.add_usual(character)
     view_layer().update()
@@ -83,6 +86,7 @@ def refresh(scene: Scene, face: Object) -> None:
     if (controls := character.controls) and character.can_add_drivers:
         _constrain_body(character, controls)
         control_drivers.connect(character, controls)
+        _hide_dead_controls(character, controls)
         correctives.add_usual(character)
 
 
@@ -168,7 +172,7 @@ def _add_armature(character: Character) -> Object:
             bone.roll, bone.use_deform = 0.0, False
             bone.parent = data.edit_bones.get(planned.parent or "")
         bpy.ops.object.mode_set(mode="OBJECT")
-    shown, hidden = data.collections.new("Controls"), data.collections.new("Mechanism")
+    shown, hidden = data.collections.new(_SHOWN), data.collections.new("Mechanism")
     hidden.is_visible = False
     for bone_name, planned in bones.items():
         _dress(posed := pose_bones(obj)[bone_name], planned)
@@ -191,6 +195,23 @@ def _dress(bone: PoseBone, planned: _Bone) -> None:
         colour.palette, own = "CUSTOM", _COLOURS.get(bone.name[-2:], middle)
         colour.custom.normal, colour.custom.active = own, (1.0, 1.0, 1.0)
         colour.custom.select = [(part + 1) / 2 for part in own]
+
+
+def _hide_dead_controls(character: Character, controls: Controls) -> None:
+    """Keep the controls that would move nothing in a hidden bone collection that says so."""
+    collections = armature_data(controls.object).collections
+    if (shown := collections.get(_SHOWN)) is None:
+        return
+    poses = {control.name: [*control.moves.values()] for control in layout.CONTROLS}
+    is_dead = {name: not any(control_drivers.gains(character, poses[name])) for name in poses}
+    is_dead[layout.EYE_TARGET] = len(character.binding.unsupported(GAZE)) == len(GAZE)
+    for name, dead in is_dead.items():
+        bone, unused = controls.bones[name].bone, collections.get(_UNUSED)
+        if dead and unused is None:
+            (unused := collections.new(_UNUSED)).is_visible = False
+        old, new = (shown, unused) if dead else (unused, shown)
+        if old and new and old.unassign(bone):
+            new.assign(bone)
 
 
 def _set_up(controls: Controls) -> None:

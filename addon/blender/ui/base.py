@@ -82,8 +82,9 @@ def cancel_running_operators() -> None:
     for window in manager.windows if manager else ():
         for operator in window.modal_operators:
             if isinstance(operator, MienOperator) and hasattr(operator, "cancel"):
-                with bpy.context.temp_override(window=window):
-                    operator.cancel(bpy.context)
+                operator.cancel(bpy.context)
+                required(window.workspace).status_text_set(None)
+                window.cursor_modal_restore()
 
 
 def _show_progress(context: Context, label: str, done: float) -> None:

@@ -1,6 +1,6 @@
 """The sidebar's panels for posing the face by hand."""
 
-from bpy.types import Context
+from bpy.types import Context, UILayout
 
 from ....model.channels import GAZE, HEAD
 from ....model.faps import FAPS
@@ -9,8 +9,30 @@ from ....model.presets import EXPRESSIONS
 from ....model.units import ACTION_UNITS, ARKIT, VISEMES
 from ...settings import slider_settings
 from ..base import character_in
-from ..widgets import CharacterPanel, button, by_component, section
+from ..widgets import CharacterPanel, button, by_component, paragraph, section
 from .gallery import gallery_of
+
+
+class _Sliders:
+    """Draws a character's sliders. One that would move nothing is greyed out, with the reason."""
+
+    def __init__(self, context: Context) -> None:
+        self._context, self._character = context, character_in(context)
+        self.settings = slider_settings(self._character.face)
+        self._has_dead = False
+
+    def draw(self, layout: UILayout, name: str, text: str | None = None) -> None:
+        from ...character.dead_channels import dead_channels
+
+        row = layout.row(align=True)
+        if dead_channels(self._character, [name]):
+            row.enabled, self._has_dead = False, True
+        row.prop(self.settings, name, text=text, slider=True)
+
+    def explain(self, layout: UILayout) -> None:
+        if self._has_dead:
+            reason = "This character has no key or bone for the greyed sliders"
+            paragraph(layout, self._context, reason, "INFO")
 
 
 class MIEN_PT_pose(CharacterPanel):
@@ -18,17 +40,18 @@ class MIEN_PT_pose(CharacterPanel):
     bl_order = 4
 
     def draw(self, context: Context) -> None:
-        layout, sliders = self.layout, slider_settings(character_in(context).face)
+        layout, sliders = self.layout, _Sliders(context)
         column = layout.column(align=True)
         for name in EXPRESSIONS:
-            column.prop(sliders, name, slider=True)
+            sliders.draw(column, name)
         row = layout.row(align=True)
         row.operator("mien.key_pose", icon="KEY_HLT")
         row.operator("mien.reset_pose", icon="LOOP_BACK")
-        layout.prop(sliders, "use_constraints", text="Anatomical Constraints")
+        layout.prop(sliders.settings, "use_constraints", text="Anatomical Constraints")
         if body := section(layout, "turns", "Head and Gaze"):
             for channel in (*HEAD, *GAZE):
-                body.prop(sliders, channel, text=channel.replace("_", " ").title(), slider=True)
+                sliders.draw(body, channel, channel.replace("_", " ").title())
+        sliders.explain(layout)
 
 
 class MIEN_PT_library(CharacterPanel):
@@ -63,19 +86,20 @@ class MIEN_PT_action_units(CharacterPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
-        sliders = slider_settings(character_in(context).face)
-        self.layout.prop(sliders, "use_symmetry", icon="MOD_MIRROR", toggle=True)
+        sliders = _Sliders(context)
+        self.layout.prop(sliders.settings, "use_symmetry", icon="MOD_MIRROR", toggle=True)
         components = {name: unit.component for name, unit in ACTION_UNITS.items()}
         for column, name in by_component(self.layout, "au", components):
             unit = ACTION_UNITS[name]
             label = f"{int(name[2:])} {unit.label}"
-            if unit.sided and (unit.recipe.get("opposed") or not sliders.use_symmetry):
+            if unit.sided and (unit.recipe.get("opposed") or not sliders.settings.use_symmetry):
                 column.label(text=label)
                 row = column.row(align=True)
                 for side in "RL":  # The right side comes first, as the face is seen from the front.
-                    row.prop(sliders, f"{name}_{side}", text=side, slider=True)
+                    sliders.draw(row, f"{name}_{side}", side)
             else:
-                column.prop(sliders, unit.channels[0], text=label, slider=True)
+                sliders.draw(column, unit.channels[0], label)
+        sliders.explain(self.layout)
 
 
 class MIEN_PT_visemes(CharacterPanel):
@@ -84,13 +108,11 @@ class MIEN_PT_visemes(CharacterPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
-        sliders, column = (
-            slider_settings(character_in(context).face),
-            self.layout.column(align=True),
-        )
+        sliders, column = _Sliders(context), self.layout.column(align=True)
         for name, viseme in VISEMES.items():
             label = f"{name.removeprefix('viseme_')}  ({viseme.label})"
-            column.prop(sliders, name, text=label, slider=True)
+            sliders.draw(column, name, label)
+        sliders.explain(self.layout)
 
 
 class MIEN_PT_arkit(CharacterPanel):
@@ -99,11 +121,12 @@ class MIEN_PT_arkit(CharacterPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
-        sliders = slider_settings(character_in(context).face)
-        self.layout.prop(sliders, "use_symmetry", icon="MOD_MIRROR", toggle=True)
+        sliders = _Sliders(context)
+        self.layout.prop(sliders.settings, "use_symmetry", icon="MOD_MIRROR", toggle=True)
         components = {name: shape.component for shape in ARKIT.values() for name in shape.channels}
         for column, name in by_component(self.layout, "arkit", components):
-            column.prop(sliders, name, slider=True)
+            sliders.draw(column, name)
+        sliders.explain(self.layout)
 
 
 class MIEN_PT_faps(CharacterPanel):
@@ -112,10 +135,11 @@ class MIEN_PT_faps(CharacterPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
-        sliders = slider_settings(character_in(context).face)
+        sliders = _Sliders(context)
         components = {name: FEATURE_POINTS[fap.point].component for name, fap in FAPS.items()}
         for column, name in by_component(self.layout, "fap", components):
-            column.prop(sliders, name, slider=True)
+            sliders.draw(column, name)
+        sliders.explain(self.layout)
 
 
 CLASSES = (

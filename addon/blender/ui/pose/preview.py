@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from bpy.types import Context, Object, PropertyGroup
@@ -92,22 +93,31 @@ def _on_change(group: PropertyGroup, context: Context) -> None:
 def _controls_of(sliders: MienSliders) -> "Controls | None":
     from ...character.controls import Controls
 
-    return Controls.of([of_class(sliders.id_data, Object)])
+    # Blender also reads the sliders of an override's linked original, which is in no scene.
+    owner = of_class(sliders.id_data, Object)
+    return None if owner.library else Controls.of([owner])
+
+
+def _character_of(sliders: MienSliders) -> "Character":
+    from ...character.character import Character
+
+    owner = of_class(sliders.id_data, Object)
+    return Character.from_object(owner, next(iter(owner.users_scene), current_scene()))
 
 
 def _read_layers(sliders: MienSliders, name: str) -> float | None:
     from ...character import hand_layer
 
-    return sum(hand_layer.layers(controls, name)) if (controls := _controls_of(sliders)) else None
+    if (controls := _controls_of(sliders)) is None:
+        return None
+    return sum(hand_layer.layers(controls, partial(_character_of, sliders), name))
 
 
 def _write_hand_layer(sliders: MienSliders, name: str, value: float) -> bool:
     from ...character import hand_layer
-    from ...character.character import Character
 
     if controls := _controls_of(sliders):
-        scene = current_scene()
-        character = Character.from_object(of_class(sliders.id_data, Object), scene)
+        scene, character = current_scene(), _character_of(sliders)
         changed = hand_layer.nudge(character, controls, name, value)
         if scene.tool_settings.use_keyframe_insert_auto:
             hand_layer.insert_keyframes(required(character.controls), changed, scene.frame_current)

@@ -225,10 +225,11 @@ class MIEN_OT_show_points(RigOperator):
     bl_label = "Show Points"
 
     def run(self, context: Context) -> None:
+        from ...character.character import require_editable
         from ...common import selection
         from ...rig import landmark_empties
 
-        face = character_in(context).face
+        require_editable(face := character_in(context).face)
         if not landmark_empties.shown(face):
             landmark_empties.show(face)
             if view := viewport(context):
@@ -273,11 +274,12 @@ class MIEN_OT_paint_region(RigOperator):
     ]
 
     def run(self, context: Context) -> None:
+        from ...character.character import require_editable
         from ...common import selection
         from ...rig import region_groups
         from ...rig.head_finding import find_head
 
-        face = character_in(context).face
+        require_editable(face := character_in(context).face)
         group = region_groups.show(find_head(face, None), rig_settings(face).region, self.reset)
         face.vertex_groups.active = group
         if context.mode != "PAINT_WEIGHT":
