@@ -83,6 +83,7 @@ DIALOGUE = Format(
 )
 GENERATED_KEYS = Format("mien_keys")
 KEY_MAPPING = Format("mien_mapping")
+IMPORTED = Format("mien_imported")
 LANDMARK_EMPTY = Format("mien_point", (_fields_from(name="mien_point", placed_at="mien_point_at"),))
 LINE_ANALYSIS = Format("mien_line")
 LINE_MARKERS = Format("mien_line_markers")
@@ -96,8 +97,11 @@ RIG = Format("mien_rig", (_add_anchors,))
 SCRIPT_SOUND = Format("mien_script", (_fields_from(number="mien_script"),))
 SCRIPT_TAKE = Format("mien_take")
 SET_ASIDE = Format("mien_set_aside", (_fields_from(),))
-SOURCE = Format("mien_source")
+# Version 1 named a VRM's file in place of keeping its tables; `vrm_source.upgrade` fetches those.
+SOURCE = Format("mien_source", (lambda source: source | {"targets": None},))
 SKINNING = Format("mien_binding")
+VRM_PART = Format("mien_vrm_part")
+VRM_TABLES = Format("mien_vrm")
 
 # This covers the sidebar's property groups, to which Blender itself adds a new setting's default.
 SETTINGS = Format("settings")

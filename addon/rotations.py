@@ -60,6 +60,14 @@ def as_eulers(matrices: Floats, order: str) -> Floats:
     return angles
 
 
+def decomposed(matrices: Floats) -> tuple[Floats, Floats, Floats]:
+    """Return the locations, quaternions and scales of 4 x 4 matrices."""
+    linear = matrices[:, :3, :3]
+    scales = lengths(linear.swapaxes(1, 2)) * np.where(np.linalg.det(linear) < 0, -1, 1)[:, None]
+    turns = as_quaternions(linear / np.where(scales == 0, 1, scales)[:, None])
+    return matrices[:, :3, 3], turns, scales
+
+
 def from_quaternion(quaternion: Floats) -> Floats:
     w, axis = quaternion[0], quaternion[1:]
     cross = np.cross(np.eye(3), axis)

@@ -10,7 +10,7 @@ from ..blender import settings
 from ..blender.animation import sampling
 from ..blender.common.access import current_scene
 from ..blender.io import game_files, open_save
-from ..blender.io.clips import GameOptions
+from ..blender.io.game_options import GameOptions
 from ..blender.render import contact_sheet as _contact_sheet
 from ..blender.render import frames as _frames
 from ..blender.render import video
@@ -99,6 +99,8 @@ def export(
     animation_only: bool = False,
     small: bool = False,
     engine: str = "any",
+    custom_properties: bool = False,
+    have_permission: bool = False,
     progress: Progress | None = None,
 ) -> game_files.Exported:
     """Write a .glb, .gltf, .vrm or .fbx with these clips, or else the scene's animation.
@@ -119,6 +121,8 @@ def export(
         animation_only=animation_only,
         small=small,
         engine=engine,
+        custom_properties=custom_properties,
+        has_permission=have_permission,
     )
     job = game_files.export(current_scene(), found_character(character), Path(path), options, warn)
     return finish(job, progress)

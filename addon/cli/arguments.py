@@ -3,9 +3,10 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
+from ..formats.game_formats import ENGINES, PROFILES
 from ..resources import VERSION
 
-_HEADS = ".blend, .glb, .gltf, .vrm, .fbx, .obj, or a picture"
+_HEADS = ".blend, .glb, .gltf, .vrm, .fbx, .obj, .stl, .ply, USD, .abc, or a picture"
 
 
 def parser() -> ArgumentParser:
@@ -107,7 +108,7 @@ def parser() -> ArgumentParser:
         )
         command.add_argument(
             "--profile",
-            choices=("used", "all", "arkit", "facs", "fap"),
+            choices=PROFILES,
             default="used",
             help="the morph targets of a glTF file (default: used)",
         )
@@ -115,12 +116,20 @@ def parser() -> ArgumentParser:
             "--small", action="store_true", help="quantise a glTF's targets, to within 0.1 mm"
         )
         command.add_argument(
-            "--engine", choices=("any", "godot", "unity", "unreal"), default="any",
+            "--engine", choices=ENGINES, default="any",
             help="follow this engine's rules in a game file (default: any)",
         )  # fmt: skip
         command.add_argument(
             "--clamp", action="store_true", help="keep glTF weights within 0 and 1"
         )
+        command.add_argument(
+            "--custom-properties", action="store_true",
+            help="put the character's custom properties in a game file",
+        )  # fmt: skip
+        command.add_argument(
+            "--have-permission", action="store_true",
+            help="export a VRM character whose terms forbid changes, as its author allows you to",
+        )  # fmt: skip
 
     for command in (demo, rig, bake):
         command.add_argument(

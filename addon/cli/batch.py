@@ -10,17 +10,19 @@ from typing import Any
 
 from ..behaviour.performance import Performance
 from ..errors import MienError
+from ..formats.game_formats import REST
 from ..formats.output_files import file_safe
 from ..jobs import Job, finish
 from ..model.timeline import Script
 from .console import Console
 
 
-def clip_names(paths: list[Path]) -> list[str]:
+def clip_names(options: Namespace) -> list[str]:
     """Name each clip after its file, numbering those whose sounds would get the same file name."""
     names: dict[str, str] = {}
-    for path in paths:
+    for path in options.inputs:
         tries = (f"{path.stem}_{count}" if count > 1 else path.stem for count in itertools.count(1))
+        tries = (name for name in tries if not (options.additive and name.lower() == REST))
         name = next(name for name in tries if file_safe(name).lower() not in names)
         names[file_safe(name).lower()] = name
     return list(names.values())

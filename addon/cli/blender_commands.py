@@ -12,13 +12,15 @@ from .. import api
 from ..audio.speech import synthesis
 from ..behaviour.performance import Performance
 from ..blender import settings
+from ..blender.animation import frame_rate
 from ..blender.animation.bake import BakeOptions, bake_scripts
 from ..blender.animation.scene_performance import PerformOptions
 from ..blender.character.character import Character
 from ..blender.common.access import current_scene, view_layer
 from ..blender.io import open_save
-from ..blender.io.clips import GameOptions, perform_clip
 from ..blender.io.exporters import Export
+from ..blender.io.face_clips import perform_clip
+from ..blender.io.game_options import GameOptions
 from ..blender.live import stream
 from ..blender.render import camera_lights, contact_sheet
 from ..blender.render.temp_scene import RenderSettings
@@ -35,7 +37,7 @@ from .console import Console
 
 def rig(options: Namespace, sets: list[str], planned: outputs.Outputs, console: Console) -> None:
     render, others = RenderSettings(options.quality, options.size), _open(options.head)
-    outputs.refuse_inputs(planned, open_save.files_in_use())
+    outputs.refuse_inputs(options, open_save.files_in_use())
     with _errors_in(options.head):
         face = (
             _rig(options, console, options.landmarks, sets) if options.head else api.add_head(sets)
@@ -64,7 +66,7 @@ def bake(
 ) -> None:
     render, others = RenderSettings(options.quality, options.size), _open(options.head)
     character, scene = _prepare_character(options, console), current_scene()
-    outputs.refuse_inputs(planned, open_save.files_in_use())
+    outputs.refuse_inputs(options, open_save.files_in_use())
     acting = PerformOptions(None, None, options.constraints, persona, options.seed, inputs)
     # A lone clip is what the scene plays, with its hand keys, but not with an imported walk.
     is_lone = len(options.inputs) == 1 or options.together
@@ -76,7 +78,7 @@ def bake(
         def perform(own: list[Script], count: int) -> Job[Performance]:
             return perform_clip(scene, character, own, acting, count, console.warn)
 
-        names = batch.clip_names(options.inputs)
+        names = batch.clip_names(options)
         performed = batch.performed(scripts, names, perform, options, console)
     if any(from_scene or not exporter.has_clips for exporter in whole):
         baking = BakeOptions(options.inputs[0].stem, performance=acting)
@@ -121,8 +123,8 @@ def serve(
 
 def _open(head: Path | None) -> list[Object]:
     """Open the head's file, and return its objects if it is one that had to be imported."""
+    open_save.new_scene()
     if head is None:
-        open_save.new_scene()
         return []
     api.open_head(head)
     return [] if head.suffix.lower() == ".blend" else [*current_scene().objects]
@@ -135,6 +137,8 @@ def _game_options(options: Namespace, others: list[Object]) -> GameOptions:
         own_clips=True,
         small=options.small,
         engine=options.engine,
+        custom_properties=options.custom_properties,
+        has_permission=options.have_permission,
         others=others,
     )
 
@@ -171,8 +175,7 @@ def _prepare_character(options: Namespace, console: Console) -> Character:
             api.add_controls()
         character = Character.require(scene, view_layer().objects.active)
         if options.fps:
-            scene.render.fps = round(options.fps)
-            scene.render.fps_base = scene.render.fps / options.fps
+            frame_rate.change(scene, options.fps)
         camera_lights.add_missing(scene, character)
     view_layer().update()
     return character
@@ -184,7 +187,7 @@ def _fix_mouth(options: Namespace, character: Character) -> None:
 
 
 def check(path: Path, console: Console) -> None:
-    api.open_head(path)
+    _open(path)
     with _errors_in(path):
         for finding in api.check_rig():
             console.report(finding.passed, f"{finding.check}: {finding.summary}")

@@ -11,10 +11,10 @@ from ..behaviour.actor import Actor
 from ..behaviour.performance import Performance, check_rate, perform
 from ..errors import MienError
 from ..formats import key_mapping, landmarks, readers, suffixes
+from ..formats.file_log import files_read
 from ..formats.files import require_file
 from ..formats.json_documents import read_document
 from ..formats.library import Library
-from ..formats.output_files import require_writable
 from ..formats.read_context import DEFAULT_FPS
 from ..jobs import Job, finish
 from ..model.events import Inputs
@@ -42,7 +42,7 @@ def demo(options: Namespace, console: Console) -> None:
 
 def rig(options: Namespace, console: Console) -> None:
     sets = chosen_sets(options.sets.split(","))
-    planned = outputs.plan("rig", options.outputs, [options.head, options.landmarks])
+    planned = outputs.plan(options, [options.head, options.landmarks])
     if options.landmarks and not options.head:
         raise MienError("--landmarks needs the HEAD that they are on", options.landmarks)
     if options.landmarks:
@@ -54,21 +54,21 @@ def rig(options: Namespace, console: Console) -> None:
 
 
 def bake(options: Namespace, console: Console) -> None:
-    names = batch.clip_names(options.inputs)
+    options.inputs = inputs.expanded(options.inputs)
+    names = batch.clip_names(options)
     present = [path for path in options.inputs if path.exists() or not options.keep_going]
+    preset = Path(options.character or "")
     given = [*present, options.head, options.mapping, options.transcript]
-    planned = outputs.plan("bake", options.outputs, given, names)
-    if options.manifest:
-        require_writable(options.manifest)
-        outputs.refuse_inputs([options.manifest], [path for path in given if path])
+    planned = outputs.plan(options, [*given, preset if preset.is_file() else None], names)
     fps = DEFAULT_FPS if options.fps is None else options.fps
     check_rate(fps)
     require_clip_regions(options.only or ())
     if options.mapping:
         key_mapping.read(options.mapping)
-    events, recordings = inputs.events_and_data(options), list[Path]()
-    scripts = inputs.read_scripts(options, names, console, recordings)
-    outputs.refuse_inputs(planned, recordings, names)
+    events = inputs.events_and_data(options)
+    with files_read() as read:
+        scripts = inputs.read_scripts(options, names, console)
+    outputs.refuse_inputs(options, read, names)
     persona = Library().character_or_file(options.character) if options.character else None
     if options.head or any(exporter.write_scene for exporter in planned.values()):
         inputs.require_blender()

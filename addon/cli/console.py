@@ -5,6 +5,7 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from contextlib import ExitStack, redirect_stderr, redirect_stdout
 from typing import Self
 
 _BAR_WIDTH = 24
@@ -29,14 +30,21 @@ class Console:
         )
         self._bar_is_showing = self.has_warned = self.has_failed = False
         self._warnings: set[str] = set()
+        self._silence = ExitStack()
         if not os.environ.get("MIEN_VERBOSE"):
-            with open(os.devnull, "w") as nowhere:
-                os.dup2(nowhere.fileno(), _STDOUT)
-                os.dup2(nowhere.fileno(), _STDERR)
+            nowhere = self._silence.enter_context(
+                open(os.devnull, "w", encoding="utf-8", errors="ignore")
+            )
+            os.dup2(nowhere.fileno(), _STDOUT)
+            os.dup2(nowhere.fileno(), _STDERR)
+            # On Windows, Python's own streams write to a console, and fail once it has been moved.
+            self._silence.enter_context(redirect_stdout(nowhere))
+            self._silence.enter_context(redirect_stderr(nowhere))
         return self
 
     def __exit__(self, *_: object) -> None:
         self._end_bar()
+        self._silence.close()
         _flush_all()
         for saved, stream in ((self._out, _STDOUT), (self._err, _STDERR)):
             os.dup2(saved.fileno(), stream)

@@ -1,5 +1,6 @@
 """Reads the command line's inputs, loading Blender only if a recording has to be decoded."""
 
+import glob
 import os
 from argparse import Namespace
 from dataclasses import replace
@@ -29,17 +30,20 @@ def require_blender() -> None:
         raise MienError(cause) from error
 
 
-def read_context(
-    recordings: list[Path] | None = None, progress: Progress | None = None
-) -> ReadContext:
-    """Return the context. It adds each recording that it reads to `recordings`."""
+def expanded(paths: list[Path]) -> list[Path]:
+    """Expand patterns such as `lines/*.wav`, which Windows' shells leave to the program."""
+    found: list[Path] = []
+    for path in paths:
+        matches = [] if os.path.lexists(path) else sorted(glob.glob(str(path)))
+        found += [*map(Path, matches)] or [path]
+    return found
 
+
+def read_context(progress: Progress | None = None) -> ReadContext:
     def decode(path: Path, warn: Warn) -> Audio:
         require_blender()
         from ..blender.animation.audio import decoding
 
-        if recordings is not None:
-            recordings.append(path)
         return decoding.decode_voice(path, warn)
 
     def capture(path: Path, neutral_time: float | None, warn: Warn) -> Clip:
@@ -57,13 +61,8 @@ def read_context(
     )
 
 
-def read_scripts(
-    options: Namespace, names: list[str], console: Console, recordings: list[Path]
-) -> dict[str, Script]:
-    """Read the inputs under these names, and add the recordings that they play to `recordings`."""
-    context = replace(
-        read_context(recordings, console.progress("watching")), fps=options.fps or DEFAULT_FPS
-    )
+def read_scripts(options: Namespace, names: list[str], console: Console) -> dict[str, Script]:
+    context = replace(read_context(console.progress("watching")), fps=options.fps or DEFAULT_FPS)
     if options.language is not None:
         espeak.require_language(options.language)
         context = replace(context, voice_changes={"language": options.language})

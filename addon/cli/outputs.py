@@ -1,7 +1,7 @@
 """Checks and writes the command line's outputs."""
 
 from argparse import Namespace
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -11,8 +11,10 @@ from ..behaviour.performance import Performance
 from ..blender.io.exporters import EXPORTERS, Export, Exporter, exporter_for
 from ..errors import MienError
 from ..formats.files import require_file
+from ..formats.game_formats import require_suitable
 from ..formats.json_documents import write_document
-from ..formats.output_files import atomic_output, is_among, require_writable
+from ..formats.output_files import atomic_output, identity, require_writable
+from ..formats.suffixes import GAME_FILES
 from ..jobs import finish
 from ..model.clip import Clip
 from ..model.expressions import clip_region
@@ -30,32 +32,45 @@ class Played(NamedTuple):
     clips: dict[str, Performance]
 
 
-def plan(
-    command: str, paths: Sequence[Path], inputs: Sequence[Path | None], names: Sequence[str] = ()
-) -> Outputs:
+def plan(options: Namespace, inputs: Sequence[Path | None], names: Sequence[str] = ()) -> Outputs:
     """Find each path's exporter, and refuse now what would fail only after the work is done."""
     given = [path for path in inputs if path]
     for path in given:
         require_file(path)
     outputs = {}
-    for path in paths:
-        if (exporter := exporter_for(path)) is None or command not in exporter.commands:
-            kinds = (suffix for suffix, own in EXPORTERS.items() if command in own.commands)
+    for path in options.outputs:
+        if (exporter := exporter_for(path)) is None or options.command not in exporter.commands:
+            kinds = (suffix for suffix, own in EXPORTERS.items() if options.command in own.commands)
             raise MienError(f"this command writes {', '.join(kinds)}", path)
         if is_per_clip(path) and not (names and (exporter.has_clips or exporter.write_clip)):
-            raise MienError(f"{_NAME} works in the game files, .csv and .fap of mien bake", path)
-        require_writable(path)
+            raise MienError(f"{_NAME} works in .glb, .gltf, .fbx, .csv and .fap of mien bake", path)
+        if path.suffix.lower() in GAME_FILES:
+            require_suitable(path, options.small, options.engine, False)
         outputs[path] = exporter
-    refuse_inputs(outputs, given, names)
+    if names and all(path.suffix.lower() == ".vrm" for path in outputs):
+        raise MienError(
+            "a VRM holds no clips; write them to a .glb too, with --animation-only",
+            next(iter(outputs)),
+        )
+    written = _written(options, names)
+    for number, path in enumerate(written):
+        require_writable(path)
+        if path == getattr(options, "manifest", None) and written.index(path) != number:
+            raise MienError("the manifest and an output cannot share a name", path)
+    refuse_inputs(options, given, names)
     return outputs
 
 
-def refuse_inputs(
-    outputs: Iterable[Path], inputs: Sequence[Path], names: Sequence[str] = ()
-) -> None:
-    for path in {_named(own, name) for own in outputs for name in names or [_NAME]}:
-        if is_among(path, inputs):
+def refuse_inputs(options: Namespace, inputs: Collection[Path], names: Sequence[str] = ()) -> None:
+    taken = {identity(path) for path in inputs} - {None}
+    for path in _written(options, names):
+        if identity(path) in taken:
             raise MienError("this is also an input; give the output another name", path)
+
+
+def _written(options: Namespace, names: Sequence[str]) -> list[Path]:
+    named = (_named(path, name) for path in options.outputs for name in names or [_NAME])
+    return [*dict.fromkeys(named), *filter(None, [getattr(options, "manifest", None)])]
 
 
 def write(

@@ -9,6 +9,7 @@ from chardet import detect
 from chardet.registry import lookup_encoding
 
 from ..errors import MienError, Warn, located, quoted
+from . import file_log
 
 MAX_BYTES = 8 * 2**20
 _MAX_STREAMED, _MAX_LINE_LENGTH = 2 * 2**30, 2**17
@@ -29,6 +30,7 @@ def require_file(path: Path) -> None:
         raise MienError(f"cannot be read: {error.strerror}", path) from error
     if not is_file:
         raise MienError("this is not a file", path)
+    file_log.note(path)
 
 
 def read_text(path: Path, max_bytes: int = MAX_BYTES, warn: Warn | None = None) -> str:

@@ -26,6 +26,17 @@ def target_names(mesh: Json) -> list[str]:
     return next(filter(None, (own.get("targetNames") for own in holders)), [])
 
 
+def holders_of(name: str, part: Any) -> Iterator[Json]:
+    """Yield every object in a part of a file, or in an extension of it, that has this entry."""
+    if isinstance(part, dict):
+        if name in part:
+            yield part
+        part = [value for key, value in part.items() if key != "extras"]
+    for item in part if isinstance(part, list) else ():
+        if isinstance(item, dict | list):
+            yield from holders_of(name, item)
+
+
 def read_gltf(path: Path) -> tuple[Json, bytes | None]:
     """Return a file's JSON, and the buffer that follows it if the file is binary."""
     if (stored := path.read_bytes())[:4] != b"glTF":
@@ -110,13 +121,35 @@ class Document:
         normalised = {"normalized": True} if rows.dtype.kind == "i" else {}
         return self._accessor(rows, has_range, {"sparse": sparse, **normalised})
 
-    def save(self, name_side_files: Callable[[Json], None] = lambda document: None) -> None:
+    def add_image(self, picture: bytes, about: Json) -> int:
+        view = self._view(np.frombuffer(picture, np.uint8))
+        self.json.setdefault("images", []).append(about | {"bufferView": view})
+        return len(self.json["images"]) - 1
+
+    def back_sparse_accessors(self) -> None:
+        """Give each sparse accessor a view of zeros to start from, in place of none."""
+        zeros: dict[int, int] = {}
+        for accessor in (own for own in self.json["accessors"] if "bufferView" not in own):
+            size = (
+                accessor["count"]
+                * _WIDTHS[accessor["type"]]
+                * np.dtype(_TYPES[accessor["componentType"]]).itemsize
+            )
+            if size not in zeros:
+                zeros[size] = self._view(np.zeros(size, np.uint8))
+            accessor["bufferView"] = zeros[size]
+
+    def note(self, name: str, value: object) -> None:
+        """Keep a note of Mien's in the file's header."""
+        self.json["asset"].setdefault("extras", {})[name] = value
+
+    def save(self, name_side_files: Callable[[], None] = lambda: None) -> None:
         """Write the file. `name_side_files` is called once all that goes beside it is written."""
         self._drop_unused_accessors()
         buffer = self._packed()
         if not self._is_binary:
             self._buffer_file().write_bytes(buffer)
-        name_side_files(self.json)
+        name_side_files()
         if self._is_binary:
             self.path.write_bytes(as_glb(self.json, buffer))
         else:
@@ -166,25 +199,19 @@ class Document:
     def _packed(self) -> bytes:
         """Return one buffer of the views that are still in use, sharing those that are alike."""
         accessors = self.json["accessors"]
-        sparse = (
-            accessor["sparse"][part]
-            for accessor in accessors
-            if "sparse" in accessor
-            for part in ("indices", "values")
-        )
         views: list[Json] = []
         buffer, placed = bytearray(), dict[tuple[bytes, Any], int]()
         vertices = {own[name] for own, name in self._accessor_uses() if name.isupper()}
         of_vertices = {accessors[index].get("bufferView") for index in vertices}
-        for holder in (*accessors, *sparse, *self.json.get("images", ())):
-            if (index := holder.get("bufferView")) is not None:
-                view, content = self.json["bufferViews"][index], self._views[index]
-                # Vertices and indices may not share a view with any other kind of data.
-                key = content, (view.get("target") or index in of_vertices) and index + 1
-                if key not in placed:
-                    placed[key] = len(views)
-                    views.append(view | {"byteOffset": len(buffer)})
-                    buffer += content + bytes(-len(content) % 4)
-                holder["bufferView"] = placed[key]
+        for holder in [*holders_of("bufferView", {"accessors": None} | self.json)]:
+            index = holder["bufferView"]
+            view, content = self.json["bufferViews"][index], self._views[index]
+            # Vertices and indices may not share a view with any other kind of data.
+            key = content, (view.get("target") or index in of_vertices) and index + 1
+            if key not in placed:
+                placed[key] = len(views)
+                views.append(view | {"byteOffset": len(buffer)})
+                buffer += content + bytes(-len(content) % 4)
+            holder["bufferView"] = placed[key]
         self.json["bufferViews"], self.json["buffers"][0]["byteLength"] = views, len(buffer)
         return bytes(buffer)

@@ -1,41 +1,82 @@
 """Changes to a glTF file that one game engine's importer needs."""
 
-import re
 from collections import Counter
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .gltf_document import Document, Json, target_names
 
-_WEBP = "EXT_texture_webp"
 
-
-def join_shared_targets(document: Document) -> dict[str, str]:
-    """Join the meshes of one skin that have targets, since Unreal wants each name only once.
-
-    Returns for each joined node's name that of the node which now has its mesh.
-    """
-    hosts: dict[int, Json] = {}
-    joined = {}
-    for node in document.json["nodes"]:
+def join_shared_targets(document: Document) -> None:
+    """Join the meshes of one skin that have targets, since Unreal wants each name only once."""
+    hosts: dict[int, int] = {}
+    nodes = document.json["nodes"]
+    for index, node in enumerate(nodes):
         if "skin" in node and target_names(document.meshes[node["mesh"]]):
-            host = hosts.setdefault(node["skin"], node)
-            if host is not node:
-                _join(document, document.meshes[host["mesh"]], document.meshes[node.pop("mesh")])
+            host = hosts.setdefault(node["skin"], index)
+            if host != index:
+                for animation in document.json.get("animations", ()):
+                    _join_weights(document, animation, (index, host))
+                _join(
+                    document,
+                    document.meshes[nodes[host]["mesh"]],
+                    document.meshes[node.pop("mesh")],
+                )
                 del node["skin"]
-                joined[node["name"]] = host["name"]
     used = [node for node in document.json["nodes"] if "mesh" in node]
     document.json["meshes"] = [document.meshes[node["mesh"]] for node in used]
     for index, node in enumerate(used):
         node["mesh"] = index
-    return joined
+
+
+def _join_weights(document: Document, animation: Json, nodes: tuple[int, int]) -> None:
+    """Give the host, which is the second node, one channel for both meshes' weights."""
+    guest, host = (document.meshes[document.json["nodes"][node]["mesh"]] for node in nodes)
+    targets = [{"node": node, "path": "weights"} for node in nodes]
+    channels = [own for own in animation["channels"] if own["target"] in targets]
+    if not channels:
+        return
+    samplers = {own["target"]["node"]: animation["samplers"][own["sampler"]] for own in channels}
+    times = np.unique(np.concatenate([document.read(own["input"]) for own in samplers.values()]))
+    tracks: dict[str, NDArray] = {}
+    for mesh in (guest, host):
+        tracks |= {name: np.full(len(times), value) for name, value in _weights(mesh).items()}
+    for node, mesh in zip(nodes, (guest, host), strict=True):
+        if sampler := samplers.get(node):
+            keyed = document.read(sampler["input"])[:, 0]
+            columns = document.read(sampler["output"]).reshape(len(keyed), -1).T
+            tracks |= {
+                name: np.interp(times, keyed, own)
+                for name, own in zip(target_names(mesh), columns, strict=True)
+            }
+    rows = np.column_stack([tracks[name] for name in _joined_names(host, guest)])
+    joined = {
+        "input": document.add(times[:, None], has_range=True),
+        "output": document.add(rows.reshape(-1, 1).astype("<f4")),
+    }
+    kept = [
+        (own["target"], animation["samplers"][own["sampler"]])
+        for own in animation["channels"]
+        if own not in channels
+    ]
+    kept.append((targets[1], joined))
+    animation["channels"] = [{"sampler": at, "target": row[0]} for at, row in enumerate(kept)]
+    animation["samplers"] = [dict(sampler) for _, sampler in kept]
+
+
+def _weights(mesh: Json) -> dict[str, float]:
+    names = target_names(mesh)
+    return dict(zip(names, mesh.get("weights") or [0.0] * len(names), strict=True))
+
+
+def _joined_names(host: Json, guest: Json) -> list[str]:
+    return [*dict.fromkeys([*target_names(host), *target_names(guest)])]
 
 
 def _join(document: Document, host: Json, guest: Json) -> None:
-    names = [*dict.fromkeys([*target_names(host), *target_names(guest)])]
-    weights: dict[str, float] = {}
+    names, weights = _joined_names(host, guest), _weights(guest) | _weights(host)
     for mesh in (guest, host):
-        weights |= dict(zip(target_names(mesh), mesh.get("weights", ()), strict=False))
         for primitive in mesh["primitives"]:
             own = dict(zip(target_names(mesh), primitive["targets"], strict=True))
             size = document.json["accessors"][primitive["attributes"]["POSITION"]]["count"]
@@ -43,7 +84,7 @@ def _join(document: Document, host: Json, guest: Json) -> None:
             kinds = primitive["targets"][0]
             primitive["targets"] = [own.get(name) or dict.fromkeys(kinds, still) for name in names]
     host["primitives"] += guest["primitives"]
-    host["weights"] = [weights.get(name, 0.0) for name in names]
+    host["weights"] = [weights[name] for name in names]
     host["extras"]["targetNames"] = names
 
 
@@ -54,21 +95,3 @@ def make_names_unique(document: Document) -> None:
         names = target_names(mesh)
         seen.update(names)
         names[:] = [name if seen[name] == 1 else f"{name}_{mesh['name']}" for name in names]
-
-
-def suit_godot(document: Document) -> None:
-    """Godot's paths to tracks are split at colons and slashes, and version 3 reads no WebP."""
-    for names in map(target_names, document.meshes):
-        names[:] = [re.sub("[:/]", "_", name) for name in names]
-    for texture in document.json.get("textures", ()):
-        texture.get("extensions", {}).pop(_WEBP, None)
-        if not texture.get("extensions", True):
-            del texture["extensions"]
-    if textures := document.json.get("textures"):
-        used = sorted({texture["source"] for texture in textures})
-        document.json["images"] = [document.json["images"][index] for index in used]
-        for texture in textures:
-            texture["source"] = used.index(texture["source"])
-    for kind in ("extensionsUsed", "extensionsRequired"):
-        if names := [name for name in document.json.pop(kind, ()) if name != _WEBP]:
-            document.json[kind] = names

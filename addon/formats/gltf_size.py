@@ -8,7 +8,7 @@ from ..maths import lengths
 from .gltf_document import Document, Json
 
 _MIN_NORMAL_CHANGE, _SMALL_NORMAL_CHANGE = 0.012, 0.17  # These are in radians.
-_SMALL_TRAVEL, _SMALL_STEP = 0.05, 0.04  # These are in millimetres.
+_SMALL_TRAVEL, _SMALL_STEP = 0.03, 0.04  # These are in millimetres.
 _LOOKS = ("materials", "textures", "images", "samplers", "extensionsUsed", "extensionsRequired")
 
 
@@ -24,8 +24,11 @@ def thin_normals(document: Document) -> None:
         target["NORMAL"] = document.add_sparse(changes)
 
 
-def quantise(document: Document, millimetres: Mapping[str, float]) -> None:
-    """Store targets as small integers. Each mesh's name has the length of a millimetre in it."""
+def quantise(document: Document, millimetres: Mapping[str, float], keeps_floats: bool) -> None:
+    """Store targets as small integers. Each mesh's name has the length of a millimetre in it.
+
+    With `keeps_floats` the targets' moves stay floats.
+    """
     for mesh in document.meshes:
         millimetre, most = millimetres.get(mesh["name"], 0.0), np.iinfo("i2").max
         targets = _targets(mesh)
@@ -33,7 +36,7 @@ def quantise(document: Document, millimetres: Mapping[str, float]) -> None:
         fits = all(np.abs(own).max() < 1 for own in moves) and _SMALL_STEP * millimetre > 1 / most
         for target, own in zip(targets, moves, strict=True):
             own[lengths(own) < _SMALL_TRAVEL * millimetre] = 0
-            stored = (own * most).round().astype("<i2") if fits else own
+            stored = (own * most).round().astype("<i2") if fits and not keeps_floats else own
             target["POSITION"] = document.add_sparse(stored, has_range=True)
             if "NORMAL" in target:
                 changes = np.clip(document.read(target["NORMAL"]), -1, 1)

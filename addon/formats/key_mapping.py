@@ -6,13 +6,13 @@ from typing import Any
 
 from ..errors import BadEntry, MienError, quoted, unknown
 from ..migrations import MAPPING
-from ..model.channels import SHAPE_CHANNELS, Pose, as_pose, scaled, summed
-from ..model.key_names import KeyMap
+from ..model.channels import Pose, as_pose, scaled, summed
+from ..model.key_names import KEY_OF, KeyMap
 from ..model.presets import EXPRESSIONS
 from ..model.units import SHAPES
 from .json_documents import read_document, upgraded
 
-_NAMES = {name.lower(): name for name in (*SHAPES, *SHAPE_CHANNELS, *EXPRESSIONS)}
+_NAMES = {name.lower(): name for name in (*SHAPES, *KEY_OF, *EXPRESSIONS)}
 
 
 def parse_meaning(text: str) -> Pose:

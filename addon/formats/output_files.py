@@ -57,11 +57,18 @@ def file_safe(name: str) -> str:
     return re.sub(r"[^\w-]+", "_", name)
 
 
+def identity(path: Path) -> tuple[int, int] | None:
+    """Return what is the same for a file under any of its names, or None if there is no file."""
+    try:
+        found = path.stat()
+    except (OSError, ValueError):
+        return None
+    return found.st_dev, found.st_ino
+
+
 def is_among(path: Path, others: Iterable[Path]) -> bool:
     """Say whether the file exists, and is one of the others under any name."""
-    return os.path.exists(path) and any(
-        os.path.exists(other) and path.samefile(other) for other in others
-    )
+    return (found := identity(path)) is not None and found in map(identity, others)
 
 
 def checksum(path: Path) -> str:

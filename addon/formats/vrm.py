@@ -29,21 +29,28 @@ def is_vrm(document: Json) -> bool:
     return bool({"VRM", "VRMC_vrm"} & document.get("extensions", {}).keys())
 
 
-def _tables(document: Json) -> tuple[Json, bool]:
-    """Return the file's VRM extension, and whether it is of version 0.x."""
-    extensions = document["extensions"]
-    return extensions.get("VRMC_vrm") or extensions["VRM"], "VRMC_vrm" not in extensions
+def is_version_0(document: Json) -> bool:
+    return "VRMC_vrm" not in document["extensions"]
 
 
-def _by_name(document: Json) -> dict[str, Json]:
+def _tables(document: Json) -> Json:
+    return document["extensions"]["VRM" if is_version_0(document) else "VRMC_vrm"]
+
+
+def entries(document: Json) -> dict[str, Json]:
     """Return each expression's entry, with presets under their names in 1.0."""
-    tables, is_old = _tables(document)
-    if not is_old:
-        own = tables.get("expressions", {})
-        return own.get("custom", {}) | own.get("preset", {})
+    tables = _tables(document)
+    if not is_version_0(document):
+        kinds = tables.get("expressions", {})
+        return kinds.get("custom", {}) | kinds.get("preset", {})
     presets = {old: name for name, old in _OLD_NAMES.items() if old != "unknown"}
-    groups = tables.get("blendShapeMaster", {}).get("blendShapeGroups", ())
-    return {presets.get(own.get("presetName")) or own.get("name", ""): own for own in groups}
+    found: dict[str, Json] = {}
+    for group in tables.get("blendShapeMaster", {}).get("blendShapeGroups", ()):
+        name = presets.get(group.get("presetName")) or group.get("name", "")
+        while name in found:
+            name += "_"
+        found[name] = group
+    return found
 
 
 def expressions(document: Json) -> dict[str, list[Bind]]:
@@ -56,59 +63,81 @@ def expressions(document: Json) -> dict[str, list[Bind]]:
             Bind(nodes[own["node"]]["mesh"], own["index"], own["weight"])
             for own in entry.get("morphTargetBinds", ())
         ]
-        for name, entry in _by_name(document).items()
+        for name, entry in entries(document).items()
     }
 
 
-def bind(document: Json, wanted: Mapping[str, list[Bind]]) -> None:
+def set_binds(document: Json, binds: Mapping[str, list[Bind]]) -> None:
+    """Give expressions that the file has these morph targets, in place of their present ones."""
+    known = entries(document)
+    for name, own in binds.items():
+        _bind(document, known[name], own)
+
+
+def add_expressions(document: Json, wanted: Mapping[str, list[Bind]]) -> None:
     """Add expressions. One that the file has is kept as it is, unless it does nothing."""
-    tables, is_old = _tables(document)
-    known = {name.lower(): entry for name, entry in _by_name(document).items()}
+    known = {name.lower(): entry for name, entry in entries(document).items()}
     for name, binds in wanted.items():
-        entry = known.get(name.lower(), {})
-        if any(own for kind, own in entry.items() if kind.endswith(("inds", "Values"))):
-            continue
-        if is_old:
-            if not entry:
-                # Apps look for ARKit's names with a capital in 0.x.
-                label = name[0].upper() + name[1:] if name in _ARKIT or name in PRESETS else name
-                entry = {"name": label, "presetName": _OLD_NAMES.get(name, "unknown")}
-                groups = tables.setdefault("blendShapeMaster", {}).setdefault(
-                    "blendShapeGroups", []
-                )
-                groups.append(entry := entry | {"materialValues": [], "isBinary": False})
-            entry["binds"] = [
-                {"mesh": own.mesh, "index": own.target, "weight": 100 * own.weight} for own in binds
-            ]
-        else:
-            if not entry:
-                kinds = tables.setdefault("expressions", {})
-                entry = kinds.setdefault("preset" if name in PRESETS else "custom", {})[name] = {}
-            if binds:
-                entry["morphTargetBinds"] = [
-                    {"node": index, "index": own.target, "weight": own.weight}
-                    for own in binds
-                    for index, node in enumerate(document["nodes"])
-                    if node.get("mesh") == own.mesh
-                ]
+        if name.lower() not in known:
+            known[name.lower()] = _new_entry(document, name)
+        entry = known[name.lower()]
+        if not any(own for kind, own in entry.items() if kind.endswith(("inds", "Values"))):
+            _bind(document, entry, binds)
+            if binds and not is_version_0(document):
+                entry |= _TABLE["presets"].get(name, {}).get("overrides", {})
 
 
-def bone_names(document: Json) -> dict[str, str]:
-    """Return the names of the nodes that the file gives Mien's roles."""
-    tables, is_old = _tables(document)
-    bones = tables.get("humanoid", {}).get("humanBones", {})
-    bones = {own["bone"]: own for own in bones} if is_old else bones
-    return {
-        role: document["nodes"][bones[name]["node"]].get("name", "")
-        for name, role in _TABLE["bones"].items()
-        if name in bones
-    }
+def _new_entry(document: Json, name: str) -> Json:
+    # Apps look for ARKit's names with a capital.
+    label = name[0].upper() + name[1:]
+    if is_version_0(document):
+        entry = {
+            "name": label if name in _ARKIT or name in PRESETS else name,
+            "presetName": _OLD_NAMES.get(name, "unknown"),
+            "materialValues": [],
+            "isBinary": False,
+        }
+        master = _tables(document).setdefault("blendShapeMaster", {})
+        master.setdefault("blendShapeGroups", []).append(entry)
+        return entry
+    kinds = _tables(document).setdefault("expressions", {})
+    kind = kinds.setdefault("preset" if name in PRESETS else "custom", {})
+    return kind.setdefault(label if name in _ARKIT else name, {})
+
+
+def _bind(document: Json, entry: Json, binds: list[Bind]) -> None:
+    if is_version_0(document):
+        entry["binds"] = [
+            {"mesh": own.mesh, "index": own.target, "weight": round(100 * own.weight, 4)}
+            for own in binds
+        ]
+        return
+    entry["morphTargetBinds"] = [
+        {"node": index, "index": own.target, "weight": own.weight}
+        for own in binds
+        for index, node in enumerate(document["nodes"])
+        if node.get("mesh") == own.mesh
+    ]
+    if not binds:
+        del entry["morphTargetBinds"]
+
+
+def human_bones(document: Json) -> dict[str, int]:
+    """Return the node of each of the humanoid's bones."""
+    bones = _tables(document).get("humanoid", {}).get("humanBones", {})
+    rows = ((own["bone"], own) for own in bones) if is_version_0(document) else bones.items()
+    return {name: own["node"] for name, own in rows if 0 <= own["node"] < len(document["nodes"])}
+
+
+def role_nodes(document: Json) -> dict[str, int]:
+    """Return the nodes that the file gives Mien's roles."""
+    bones = human_bones(document)
+    return {role: bones[name] for name, role in _TABLE["bones"].items() if name in bones}
 
 
 def forbids_changes(document: Json) -> bool:
-    tables, is_old = _tables(document)
-    meta = tables.get("meta", {})
-    if not is_old:
+    meta = _tables(document).get("meta", {})
+    if not is_version_0(document):
         return meta.get("modification", "prohibited") == "prohibited"
     # VRoid Hub writes its terms into an address.
     urls = f"{meta.get('otherPermissionUrl')} {meta.get('otherLicenseUrl')}"

@@ -53,17 +53,19 @@ def thin(tracks: Floats, tolerances: Floats) -> list[Keys]:
     return [Keys(np.flatnonzero(kept), row[kept], slope[kept]) for kept, row, slope in rows]
 
 
-def polyline_corners(rows: Floats, tolerance: float) -> Ints:
+def polyline_corners(rows: Floats, tolerance: float, times: Floats | None = None) -> Ints:
     """Return the fewest rows, or nearly, between which straight lines stay within `tolerance` of
-    all.
+    all. Without `times` the rows are evenly spaced.
     """
+    times = np.arange(len(rows), dtype=float) if times is None else times
     is_kept = np.zeros(len(rows), bool)
     is_kept[[0, -1]] = True
     spans = [(0, len(rows) - 1)]
     while spans:
         first, last = spans.pop()
         if last - first > 1:
-            line = np.linspace(rows[first], rows[last], last - first + 1)
+            shares = (times[first : last + 1] - times[first]) / (times[last] - times[first])
+            line = rows[first] + shares[:, None] * (rows[last] - rows[first])
             errors = np.abs(rows[first : last + 1] - line).max(axis=1)
             if errors.max() > tolerance:
                 # Long spans are halved, or a repeating motion would be split one end at a time.

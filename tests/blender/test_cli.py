@@ -11,8 +11,8 @@ from addon import api
 from addon.maths import lengths
 from addon.resources import ROOT, VERSION
 
+from .outside_reader import targets
 from .probes import WINK, at_frame
-from .test_gltf import targets
 
 
 @pytest.fixture

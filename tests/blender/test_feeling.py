@@ -11,8 +11,8 @@ from addon.maths import lengths, normalised
 from addon.resources import PRESETS
 
 from ..scripts import STILL
+from .outside_reader import gltf_json
 from .probes import Probe, at_frame, inventory, vertices
-from .test_gltf import gltf_json
 
 pytestmark = pytest.mark.usefixtures("registered")
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import shutil
 import subprocess
 from collections import Counter
@@ -13,14 +14,17 @@ import pytest
 
 from addon import api
 from addon.audio.speech import espeak
+from addon.blender.character.character import Character
+from addon.blender.io.fbx_document import Document as FbxDocument
 from addon.cli import main
 from addon.formats import wav
-from addon.formats.gltf_document import as_glb, read_gltf, target_names
+from addon.formats.gltf_document import target_names
 from addon.model.sound import Voice
 
 from ..scripts import STILL
+from . import edits
+from .outside_reader import all_points, apart, gltf_json, in_three, strayed
 from .probes import LANDMARKS, inventory, said
-from .test_gltf import all_points, gltf_json, in_three, strayed
 
 pytestmark = [pytest.mark.filterwarnings("ignore::addon.errors.MienWarning"), pytest.mark.few_keys]
 JAW, BROWS = "<au type='26'/>", "<par><au type='1'/><hdmv yaw='15'/></par>"
@@ -35,33 +39,14 @@ def script(folder, name, text):
     return path
 
 
-def test_a_characters_own_clips_and_props_come_through_a_batch(shared, tmp_path):
-    api.open_head(head := shared / "heads/kaykit_rogue/kaykit_rogue.glb")
-    own = gltf_json(head)
-    out = tmp_path / "out.glb"
-    assert run("bake", script(tmp_path, "line", JAW), "--head", head, "-o", out) == 0
-    written = gltf_json(out)
-    clips = {clip["name"]: clip for clip in written["animations"]}
-    assert clips.keys() == {"line", *(clip["name"] for clip in own["animations"])}
-    assert {node["name"] for node in own["nodes"]} <= {node["name"] for node in written["nodes"]}
-    assert {channel["target"]["path"] for channel in clips["line"]["channels"]} == {"weights"}
-    before, after = (in_three(path, [("Walking_A", 7), (None, 1)])["poses"] for path in (head, out))
-    for one, other in zip(before, after, strict=True):
-        assert np.ptp(one, axis=0) == pytest.approx(np.ptp(other, axis=0), abs=0.06)
-    assert np.abs(np.array(after[0]) - after[1]).max() > 0.2
-
-
+@pytest.mark.parametrize("suffix", [".glb", ".fbx"])
 @pytest.mark.parametrize("mirrored", ["face", "armature"])
-def test_a_mesh_scaled_by_minus_one_has_its_faces_outwards(bare_face, tmp_path, mirrored):
+def test_a_mesh_scaled_by_minus_one_has_its_faces_outwards(bare_face, tmp_path, mirrored, suffix):
     bpy.data.objects.remove(bpy.data.objects["Mien Hair"])
     bare_face.scale.x = -1 if mirrored == "face" else 1
     api.rig(bare_face, LANDMARKS, sets=["visemes"])
     bare_face.parent.scale.x = -1 if mirrored == "armature" else 1
-    bare_face["team"] = "red"
-    api.export(path := tmp_path / "a.glb")
-    assert [own["extras"] for own in gltf_json(path)["nodes"] if "extras" in own] == [
-        {"team": "red"}
-    ]
+    api.export(path := tmp_path / f"a{suffix}")
     assert in_three(path, [(None, 1)])["volume"] > 0
     assert strayed(path, {(None, 1): all_points(1)}) < 1e-4
 
@@ -79,8 +64,6 @@ def test_a_held_key_and_a_standing_pose_show_with_or_without_a_clip(face, tmp_pa
         api.bake(scripts[name])
         face.parent.pose.bones["neck"].rotation_euler.x = 0.3
         expected[name, 13] = all_points(13)
-    if suffix == ".fbx":  # The reader starts every blend shape at 0.
-        del expected[None, 1]
     before = inventory()
     api.export(path := tmp_path / f"a{suffix}", clips=scripts)
     assert inventory() == before
@@ -159,64 +142,6 @@ def test_a_batch_keeps_going_and_lists_its_lines(tmp_path, capfd):
     assert [clip["name"] for clip in gltf_json(out / "two.glb")["animations"]] == ["two"]
 
 
-def as_version_1(source, path):
-    """Write a 0.x file's humanoid and one of its expressions as VRM 1.0 has them."""
-    document, buffer = read_gltf(source)
-    old = document["extensions"].pop("VRM")
-    node = next(index for index, own in enumerate(document["nodes"]) if own.get("mesh") == 0)
-    document["extensions"]["VRMC_vrm"] = {
-        "specVersion": "1.0",
-        "meta": {"name": "A", "authors": ["B"], "licenseUrl": "https://vrm.dev/licenses/1.0/"},
-        "humanoid": {"humanBones": {own["bone"]: {"node": own["node"]} for own in old["humanoid"]["humanBones"]}},
-        "expressions": {"preset": {"ou": {"morphTargetBinds": [{"node": node, "index": 7, "weight": 1}]}}},
-    }  # fmt: skip
-    document["extensionsUsed"] = ["VRMC_vrm", *(set(document["extensionsUsed"]) - {"VRM"})]
-    path.write_bytes(as_glb(document, buffer))
-    return path
-
-
-@pytest.mark.parametrize("version", [0, 1])
-def test_a_vrm_comes_back_whole_with_perfect_sync(shared, tmp_path, version):
-    source = shared / "heads/godette/godette.vrm"
-    source = as_version_1(source, tmp_path / "one.vrm") if version else source
-    api.open_head(source)
-    assert not {"viseme_U", "AU45"} & set(api.adopt())
-    api.rig(sets=["arkit"])
-    jaw = "jawOpen" if version else "JawOpen"
-    expected = {}
-    for name, shown in ((jaw, "jawOpen"), ("ou", "uu"), (None, None)):
-        for key in (key for keys in bpy.data.shape_keys for key in keys.key_blocks):
-            key.value = key.name == shown
-        expected[name, 1] = all_points(1)
-    warnings = said(api.export, out := tmp_path / "out.vrm")
-    assert ("do not allow changing" in warnings) == bool(version)
-    before, after = (in_three(path, moments) for path, moments in ((source, []), (out, expected)))
-    assert after["issues"]["numErrors"] <= before["issues"]["numErrors"]
-    assert len(after["vrm"].pop("expressions")) >= 52 + 17
-    assert after["vrm"].items() <= before["vrm"].items()
-    shown = np.array(after["poses"])
-    assert np.abs(shown[0] - shown[2]).max() > 0.005
-    for points, played in zip(expected.values(), shown, strict=True):
-        assert np.linalg.norm(played[:, None] - points, axis=2).min(axis=1).max() < 2e-4
-    was, now = (read_gltf(path)[0] for path in (source, out))
-    for document in (was, now):
-        for tables in document["extensions"].values():
-            tables.pop("expressions" if version else "blendShapeMaster")
-    assert all(was[kind] == now[kind] for kind in ("extensions", "materials", "nodes", "asset"))
-
-
-def test_only_a_vrm_that_still_fits_is_written_back(face, shared, tmp_path, registered):
-    with pytest.raises(api.MienError, match="opened from a VRM"):
-        api.export(tmp_path / "a.vrm")
-    bpy.data.batch_remove(bpy.data.objects)
-    shutil.copy(shared / "heads/crimsom/Crimsom.vrm", source := tmp_path / "in.vrm")
-    bpy.ops.mien.import_vrm(filepath=str(source))
-    source.write_bytes(source.read_bytes() + b" ")
-    with pytest.raises(api.MienError, match="has gone or has changed"):
-        api.export(tmp_path / "a.vrm")
-    assert not (tmp_path / "a.vrm").exists()
-
-
 def test_for_unreal_no_two_meshes_share_a_targets_name(shared, tmp_path):
     api.open_head(shared / "heads/valid_black_f1/Black_F_1_Casual.glb")
     api.rig(sets=["facs"])
@@ -256,3 +181,168 @@ def test_hand_keys_on_the_head_control_are_no_clip_of_their_own(face, tmp_path):
     api.bake(api.parse_fml(STILL + JAW), name="A")
     api.export(path := tmp_path / "a.glb")
     assert [clip["name"] for clip in gltf_json(path)["animations"]] == ["A"]
+
+
+def test_custom_properties_are_published_only_if_asked_for_or_the_files_own(face, tmp_path):
+    face["team"], bpy.context.scene["client"] = "red", "Acme"
+    for name, is_asked in (("plain", False), ("asked", True)):
+        api.export(tmp_path / f"{name}.glb", custom_properties=is_asked)
+    api.open_head(tmp_path / "asked.glb")
+    bpy.data.objects["Mien Face"]["rate"] = 500
+    api.export(tmp_path / "again.glb")
+    extras = [
+        [own["extras"] for kind in ("nodes", "scenes") for own in document[kind] if "extras" in own]
+        for document in (
+            gltf_json(tmp_path / f"{name}.glb") for name in ("plain", "asked", "again")
+        )
+    ]
+    assert extras == [[], [{"team": "red"}], [{"team": "red"}]]
+
+
+@pytest.mark.parametrize("suffix", [".glb", ".fbx"])
+def test_a_mesh_that_a_modifier_sticks_on_the_face_goes_with_it(face, tmp_path, suffix):
+    face.modifiers.new("Triangles", "TRIANGULATE")
+    face.modifiers.move(1, 0)
+    edits.add_a_mole(Character.require(bpy.context.scene), random.Random(0))
+    mole = bpy.context.object
+    rest = all_points(1)[-8:]
+    api.bake(api.parse_fml(STILL + f"<par>{JAW}<hdmv yaw='15'/></par>"), name="A", character=face)
+    expected = all_points(13)[-8:]
+    assert mole.modifiers[0].is_bound and np.abs(expected - rest).max() > 0.01
+    api.export(path := tmp_path / f"a{suffix}", face)
+    played = in_three(path, [("A", 13)])["poses"][0]
+    assert np.linalg.norm(played[:, None] - expected, axis=2).min(axis=0).max() < 2e-4
+
+
+@pytest.mark.parametrize("suffix", [".glb", ".fbx"])
+def test_keys_that_were_mapped_by_hand_are_known_again_in_the_file(face, tmp_path, suffix):
+    face.data.shape_keys.key_blocks["AU12_L"].name = "Grin"
+    face.parent.data.bones["head"].name = "Kopf"
+    api.set_bones(face, head="Kopf")
+    api.adopt(face, {"Grin": "AU12_L"})
+    api.pose(pose := {"AU12_L": 1, "head_yaw": 20})
+    expected = all_points(1)
+    api.pose({})
+    api.export(path := tmp_path / f"a{suffix}")
+    api.open_head(path)
+    api.pose(pose)
+    assert apart(expected, all_points(1)) < 1e-4
+
+
+def test_clips_without_meshes_take_the_options_of_the_file_that_they_are_for(face, tmp_path):
+    face.shape_key_add(name="face:jawOpen", from_mix=False).data[0].co.z += 0.01
+    api.export(hero := tmp_path / "hero.glb", engine="godot", profile="all")
+    line, out = script(tmp_path, "line", JAW), tmp_path / "lines.glb"
+    assert (
+        run(
+            "bake",
+            line,
+            "--head",
+            hero,
+            "--controls",
+            "--animation-only",
+            "-o",
+            out,
+        )
+        == 0
+    )
+    documents = [*map(gltf_json, (hero, out))]
+    assert [*map(target_names, documents[0]["meshes"])] == [
+        *map(target_names, documents[1]["meshes"])
+    ]
+    assert documents[1]["asset"]["extras"]["mien_export"]["engine"] == "godot"
+
+
+def test_a_profile_says_how_far_it_is_from_the_scene(face, tmp_path):
+    api.bake(
+        api.parse_fml(STILL + "<fap type='1' value='TH'/><fap type='1' value='FF'/>"), name="A"
+    )
+    moments = [("A", frame) for frame in range(1, bpy.context.scene.frame_end + 1)]
+    warnings, poses = [], []
+    for profile in ("used", "facs"):
+        warnings.append(said(api.export, path := tmp_path / "a.glb", profile=profile))
+        poses.append(np.array(in_three(path, moments)["poses"]))
+    off = 1000 * np.linalg.norm(poses[0] - poses[1], axis=-1).max()
+    assert not warnings[0]
+    assert float(warnings[1].split(" mm")[0].split()[-1]) == pytest.approx(off, abs=0.2)
+
+
+def test_a_changed_frame_rate_is_refused_and_an_action_keeps_its_own(face, tmp_path):
+    action = api.bake(api.parse_fml(STILL + "<au type='26' duration='1s'/>"), name="A")
+    bpy.context.scene.render.fps = 60
+    for write, name in (
+        (api.export, "a.glb"),
+        (api.save_fap, "a.fap"),
+        (api.render_video, "a.mp4"),
+    ):
+        with pytest.raises(api.MienError, match="baked at 24 frames a second"):
+            write(tmp_path / name)
+    assert not [*tmp_path.iterdir()]
+    api.export(path := tmp_path / "a.glb", clips=[action])
+    assert in_three(path, [])["clips"] == {"A": pytest.approx(1)}
+
+
+@pytest.mark.parametrize("suffix", [".glb", ".fbx"])
+def test_exporting_again_replaces_the_sound_or_takes_it_away(face, tmp_path, suffix):
+    path, sounds = tmp_path / f"hero{suffix}", []
+    for text in ("One", "Two"):
+        assert not said(api.export, path, clips={"line": api.say(text)})
+        sounds.append((tmp_path / "hero.line.wav").read_bytes())
+        assert len([*tmp_path.iterdir()]) == 2
+    assert sounds[0] != sounds[1]
+    api.export(path, clips={"line": api.parse_fml(JAW)})
+    assert [*tmp_path.iterdir()] == [path]
+
+
+def test_clips_keep_names_that_blender_would_change(face, tmp_path):
+    names = ["x" * 80 + "é1", "x" * 80 + "é2", "0 a", "NlaTrack", "a/b", "a?b"]
+    for suffix in (".glb", ".fbx"):
+        api.export(path := tmp_path / f"a{suffix}", clips=dict.fromkeys(names, api.parse_fml(JAW)))
+        assert sorted(in_three(path, [])["clips"]) == sorted(names)
+    with pytest.raises(api.MienError, match="need the name 'rest'"):
+        api.export(path, clips={"rest": api.parse_fml(JAW)}, additive=True)
+
+
+def test_a_batch_names_no_clip_rest_and_writes_over_nothing_that_it_reads(tmp_path, capfd):
+    wav.write(espeak.speak("Bob", Voice())[0], tmp_path / "rest.wav")
+    (words := tmp_path / "rest.txt").write_text("Bob")
+    assert run("bake", tmp_path / "*.wav", "-o", tmp_path / "out.csv", "--manifest", words) == 2
+    assert "also an input" in capfd.readouterr().err
+    out, manifest = tmp_path / "out.glb", tmp_path / "out.json"
+    assert (
+        run(
+            "bake",
+            tmp_path / "*.wav",
+            "--additive",
+            "--animation-only",
+            "-o",
+            out,
+            "--manifest",
+            manifest,
+        )
+        == 0
+    )
+    assert [clip["name"] for clip in gltf_json(out)["animations"]] == ["rest_2", "rest"]
+    assert [clip["name"] for clip in json.loads(manifest.read_text())["clips"]] == ["rest_2"]
+
+
+def test_fbx_shapes_have_normals_and_it_cannot_be_small(face, tmp_path):
+    with pytest.raises(api.MienError, match="can be made small"):
+        api.export(path := tmp_path / "a.fbx", small=True)
+    api.bake(api.parse_fml(STILL + JAW))
+    api.export(path)
+    (shape,) = (own for own in FbxDocument(path)._all(b"Geometry") if own.props[2] == b"Shape")
+    normals = next(own.props[0] for own in shape.elems if own.id == b"Normals")
+    assert np.abs(normals).max() > 0.1
+
+
+def test_webp_is_written_as_png_unless_the_file_is_to_be_small(shared, tmp_path):
+    api.open_head(shared / "heads/more/cs_et.glb")
+    face = next(obj for obj in bpy.data.objects if obj.type == "MESH")
+    for name in ("Basis", "jawOpen"):
+        face.shape_key_add(name=name, from_mix=False).data[0].co.z += name != "Basis"
+    kinds = []
+    for options in ({}, {"small": True, "engine": "unity"}, {"small": True}):
+        api.export(path := tmp_path / "a.glb", face, **options)
+        kinds.append({image["mimeType"] for image in gltf_json(path)["images"]})
+    assert kinds == [{"image/png"}, {"image/png"}, {"image/webp"}]

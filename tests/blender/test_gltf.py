@@ -1,13 +1,8 @@
 import json
-import os
-import shutil
-import subprocess
-from pathlib import Path
 
 import bpy
 import numpy as np
 import pytest
-from mathutils.kdtree import KDTree
 
 from addon import api
 from addon.audio.speech import espeak
@@ -15,55 +10,13 @@ from addon.blender.animation.audio import decoding
 from addon.cli import main
 from addon.formats import wav
 from addon.model.sound import Voice
-from addon.resources import PRESETS, ROOT
+from addon.resources import PRESETS
 
 from ..scripts import STILL
-from .probes import WINK, at_frame, inventory, vertices
+from .outside_reader import all_points, gltf_json, strayed, targets
+from .probes import WINK, at_frame, inventory
 
 pytestmark = pytest.mark.filterwarnings("ignore:the bake has no sound")
-
-
-def gltf_json(path):
-    stored = path.read_bytes()
-    return json.loads(stored[20 : 20 + int.from_bytes(stored[12:16], "little")])
-
-
-def targets(path):
-    return {
-        name
-        for mesh in gltf_json(path)["meshes"]
-        for name in mesh.get("extras", {}).get("targetNames", ())
-    }
-
-
-def all_points(frame):
-    bpy.context.scene.frame_set(frame)
-    return np.vstack([vertices(obj) for obj in bpy.context.scene.objects if obj.type == "MESH"])
-
-
-def in_three(path, moments, *clip_file):
-    if not shutil.which("node") or not (ROOT / "node_modules" / "@pixiv").is_dir():
-        assert not os.environ.get("MIEN_REQUIRE_VALIDATOR")
-        pytest.skip("needs node and `npm install --no-save gltf-validator three @pixiv/three-vrm`")
-    times = json.dumps([(clip, (frame - 1) / 24) for clip, frame in moments])
-    script = Path(__file__).with_name("play_gltf.mjs")
-    return json.loads(
-        subprocess.check_output(["node", script, path, times, *clip_file]).splitlines()[-1]
-    )
-
-
-def strayed(path, expected, *clip_file, scale=1):
-    """The farthest that three.js puts a vertex from Blender's, given by clip and frame."""
-    report = in_three(path, expected, *clip_file)
-    assert report["issues"]["numErrors"] == 0, report["issues"]["messages"][:5]
-    farthest = 0
-    for points, played in zip(expected.values(), report["poses"], strict=True):
-        tree = KDTree(len(points))
-        for index, point in enumerate(points.tolist()):
-            tree.insert(point, index)
-        tree.balance()
-        farthest = max(farthest, *(tree.find(point)[2] for point in np.array(played) * scale))
-    return farthest
 
 
 def test_one_clip_has_the_used_keys_and_plays_as_in_blender(any_face, tmp_path):

@@ -16,8 +16,8 @@ from addon.model.sound import Voice
 from addon.resources import ROOT
 
 from ..scripts import STILL
+from .outside_reader import all_points, strayed, targets
 from .probes import at_frame
-from .test_gltf import all_points, strayed, targets
 
 pytestmark = [
     pytest.mark.usefixtures("registered"),

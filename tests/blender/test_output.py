@@ -109,3 +109,30 @@ def test_a_sequence_resumes_and_a_frame_alone_is_the_same_as_in_sequence(face, t
         and (alone / "f03.png").read_bytes() == kept
     )
     assert all(item.packed_file for item in (*bpy.data.images, *bpy.data.sounds) if item.filepath)
+
+
+def test_a_sequence_renders_afresh_only_what_is_out_of_date_and_untouched(face, tmp_path):
+    def render():
+        api.render_frames(tmp_path / "shot_##.png", frames=[6, 7], size=32)
+        return {
+            path.name: (path.stat().st_mtime_ns, path.read_bytes())
+            for path in tmp_path.glob("*.png")
+        }
+
+    api.bake(api.parse_fml("<hdmv yaw='30'/>"))
+    first = render()
+    bpy.context.scene.frame_set(9)
+    api.save_blend(saved := tmp_path / "secret.blend")
+    api.open_head(saved)
+    assert render() == first
+    api.bake(api.parse_fml("<hdmv yaw='-30'/>"))
+    second = render()
+    assert all(
+        second[name][1] != first[name][1] and b"secret" not in second[name][1] for name in first
+    )
+    bpy.data.objects["Mien Face"].data.shape_keys.key_blocks["AU26"].data[0].co.z += 0.01
+    assert render().keys() == first.keys() and render() != second
+    with Image.open(tmp_path / "shot_06.png") as picture:
+        picture.rotate(90).save(tmp_path / "shot_06.png")
+    with pytest.raises(api.MienError, match="not as Mien has rendered it"):
+        render()

@@ -17,8 +17,8 @@ from addon.formats import wav
 from addon.maths import lengths
 from addon.model.sound import Voice
 
+from .outside_reader import gltf_json
 from .probes import at_frame, said, select
-from .test_gltf import gltf_json
 
 JOY = "<par><expr type='joy'/><hdmv type='yaw' value='20'/></par>"
 needs_sound = pytest.mark.skipif(not decoding.HAS_SOUND, reason="this bpy was built without sound")

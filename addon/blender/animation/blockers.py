@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack
 from typing import Any
 
 import bpy
@@ -22,6 +22,7 @@ from ..common.access import (
     Animated,
     armature_data,
     armature_object,
+    changed,
     mesh_of,
     pose_bones,
     required,
@@ -174,7 +175,7 @@ def _keys_undone_by_modifiers(
         return
     names = _names([key for trial in failed for key in trial])
     for modifier in suspects:
-        with _set(modifier, "show_viewport", False):
+        with changed(modifier, show_viewport=False):
             is_culprit = _shows(mesh, failed[0], _points(mesh))
         if is_culprit:
             yield f"the modifier '{modifier.name}' on '{mesh.name}' undoes {names}"
@@ -189,7 +190,7 @@ def _shows(mesh: Object, offsets: dict[ShapeKey, Floats], rest: Floats) -> bool:
         for key, moves in offsets.items():
             value = max(key.slider_min, key.slider_max, key=lambda end: abs(end - key.value))
             expected = expected + (value - key.value) * moves
-            pushed.enter_context(_set(key, "value", value))
+            pushed.enter_context(changed(key, value=value))
         travel = _travel(rest, _points(mesh))
     return bool(travel >= _MIN_SHARE * lengths(expected).max())
 
@@ -294,18 +295,7 @@ def _travel(before: Floats, after: Floats) -> float:
     return float(lengths(after - before).max(initial=0)) if len(before) == len(after) else math.inf
 
 
-@contextmanager
-def _set(holder: Any, name: str, value: Any) -> Iterator[None]:
-    before = getattr(holder, name)
-    before = before[:] if hasattr(before, "__len__") else before
-    setattr(holder, name, value)
-    try:
-        yield
-    finally:
-        setattr(holder, name, before)
-
-
 def _turned(bone: PoseBone, axis: list[float]) -> AbstractContextManager[None]:
     turned = bone.matrix_basis.to_3x3().normalized() @ Matrix.Rotation(_TRIAL_ANGLE, 3, axis)
     name, values = posing.rotation_property(bone, np.array(turned)[None])
-    return _set(bone, name, values[0].tolist())
+    return changed(bone, **{name: values[0].tolist()})

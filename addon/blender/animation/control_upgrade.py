@@ -46,7 +46,7 @@ def sample_keys(scene: Scene, character: Character) -> dict[str, Played]:
     ]
     frames = range(int(min(ends)), int(max(ends)) + 1)
     has_own = not all(map(stored.BAKE.is_on, actions))
-    motion = finish(sampling.scene_motion(scene, character, frames)) if has_own else None
+    motion = finish(sampling.scene_motion(scene, character.objects, frames)) if has_own else None
     animated = {curve.data_path for action in actions for curve in compat.curves_of(action)}
     found: dict[str, Played] = {}
     for mesh in (character.face, *character.keyed):

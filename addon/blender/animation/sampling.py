@@ -3,30 +3,26 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
-from bpy.types import Action, Key, Object, PoseBone, Scene, ShapeKey
-from mathutils import Matrix
+from bpy.types import Object, Scene
 
-from ...errors import MienError, Warn
+from ...errors import Warn
 from ...jobs import Job
 from ...maths import Floats, lengths
 from ...model.binding import rotations_as_faps
 from ...model.channels import RANGES
 from ...model.clip import Clip
-from ...model.motion import Motion
+from ...model.motion import Motion, Node
 from ..character import posing
 from ..character.character import Character
-from ..common import compat
-from ..common.access import Animated, of_class, pose_bones, required, shape_keys_of
-from ..common.meshes import key_blocks
+from ..common.access import pose_bones, required, shape_keys_of
 from ..common.timing import kept_frame, scene_fps
-from . import bake_records, baked_actions, stale_bakes
+from . import stale_bakes
 
 _Sample = TypeVar("_Sample")
-_STILL = 1e-5  # A matrix whose entries differ by less than this has not moved.
+_STILL = 1e-6  # A matrix whose entries differ by less than this has not moved.
 
 
 def sample_frames(
@@ -48,9 +44,13 @@ def sample_frames(
 
 @contextmanager
 def meshes_at_rest(objects: Sequence[Object]) -> Iterator[None]:
-    """Spare Blender deforming these meshes, while only their keys' values and bones are read."""
+    """Spare Blender deforming these meshes, while only their keys' values and bones are read.
+
+    An object that is disabled in the viewport is enabled, or its drivers would not run.
+    """
     switches: list[tuple[Any, str, bool]] = []
     for obj in objects:
+        switches += [(obj, "hide_viewport", False)]
         switches += [(obj, "show_only_shape_key", True)] * bool(shape_keys_of(obj))
         switches += [(modifier, "show_viewport", False) for modifier in obj.modifiers]
     changed = [(own, name, value) for own, name, value in switches if getattr(own, name) != value]
@@ -65,51 +65,58 @@ def meshes_at_rest(objects: Sequence[Object]) -> Iterator[None]:
 
 def scene_motion(
     scene: Scene,
-    character: Character,
-    frames: range,
+    objects: Sequence[Object],
+    frames: Sequence[float],
     prepare: Callable[[int], None] = lambda index: None,
 ) -> Job[Motion]:
-    keyed = [mesh for mesh in character.meshes if shape_keys_of(mesh)]
-    blocks = [required(shape_keys_of(mesh)).key_blocks for mesh in keyed]
-    bones = list(pose_bones(character.armature)) if character.armature else []
-    objects = character.objects
-    rests = np.array([obj.matrix_basis.inverted_safe() for obj in objects])
+    """Sample these objects' keys, bones and places. One without its parent is a root."""
+    blocks = {
+        obj: required(shape_keys_of(obj)).key_blocks for obj in filter(shape_keys_of, objects)
+    }
+    skeletons = [_Skeleton(obj) for obj in objects if obj.type == "ARMATURE"]
+    nodes = [Node(obj.name) for obj in objects] + [at for own in skeletons for at in own.nodes]
+    parented = {obj for obj in objects if obj.parent in objects}
 
-    def read() -> tuple[list[Any], Floats, Floats]:
-        weights = [np.empty(len(own), np.float32) for own in blocks]
-        for own, values in zip(blocks, weights, strict=True):
-            own.foreach_get("value", values)
-        bases = np.array([_evaluated_basis(bone) for bone in bones]).reshape(-1, 4, 4)
-        return weights, bases, np.array([obj.matrix_basis for obj in objects])
+    def read() -> tuple[list[Any], Floats]:
+        weights = [np.empty(len(keys), np.float32) for keys in blocks.values()]
+        for keys, values in zip(blocks.values(), weights, strict=True):
+            keys.foreach_get("value", values)
+        places = np.array([_local_matrix(obj, obj in parented) for obj in objects], np.float32)
+        return weights, np.concatenate([places, *(own.bases() for own in skeletons)])
 
-    with meshes_at_rest(character.meshes):
+    with meshes_at_rest(objects):
         samples = yield from sample_frames(scene, frames, read, prepare)
-    weights, bases, places = zip(*samples, strict=True)
+    weights, matrices = zip(*samples, strict=True)
     return Motion(
-        np.arange(len(frames)) / scene_fps(scene),
+        (np.array(frames, float) - frames[0]) / scene_fps(scene),
         {
-            mesh.name: dict(zip(key_blocks(mesh), np.array(rows, float).T, strict=True))
-            for mesh, rows in zip(keyed, zip(*weights, strict=True), strict=True)
+            obj.name: dict(zip(keys.keys()[1:], np.array(rows, float).T[1:], strict=True))
+            for (obj, keys), rows in zip(blocks.items(), zip(*weights, strict=True), strict=True)
         },
-        _posed(bones, np.array(bases)),
-        _posed(objects, rests @ np.array(places)),
+        {
+            node: np.array(track if np.ptp(track, axis=0).max() > _STILL else track[:1], float)
+            for node, track in zip(nodes, np.stack(matrices, axis=1), strict=True)
+        },
     )
 
 
 def scene_clip(scene: Scene, character: Character, warn: Warn) -> Job[Clip]:
     """Return what the character does over the frame range, hand keys included, as channels."""
-    if message := stale_bakes.playing_rate_warning(scene, character):
-        warn(message)
+    stale_bakes.require_current(scene, character, warn)
     frames = range(scene.frame_start, scene.frame_end + 1)
-    motion = yield from scene_motion(scene, character, frames)
+    motion = yield from scene_motion(scene, character.objects, frames)
     weights = {
         key: row for mesh in character.keyed for key, row in motion.weights[mesh.name].items()
     }
     rotations = {}
     for role, bone in character.bones.items():
-        if (basis := motion.bones.get(bone.name)) is not None:
-            axes, linear = posing.bone_axes(character, bone), basis[:, :3, :3]
-            rotations[role] = axes.T @ (linear / lengths(linear.swapaxes(1, 2))[:, None]) @ axes
+        linear = motion.transforms[Node(required(character.armature).name, bone.name)][:, :3, :3]
+        turns = np.broadcast_to(
+            linear / lengths(linear.swapaxes(1, 2))[:, None], (len(frames), 3, 3)
+        )
+        if not np.allclose(turns, np.eye(3), atol=1e-5):
+            axes = posing.bone_axes(character, bone)
+            rotations[role] = axes.T @ turns @ axes
     # A key's slider may have been widened past what its channel allows.
     shapes = {
         name: np.clip(row, *RANGES[name])
@@ -118,128 +125,39 @@ def scene_clip(scene: Scene, character: Character, warn: Warn) -> Job[Clip]:
     return Clip(motion.times, shapes | rotations_as_faps(rotations, character.eye_gain))
 
 
-def action_motion(scene: Scene, character: Character, action: Action) -> Job[Motion]:
-    """Return what one action does by itself, over its own frames."""
-    cast = {owner: baked_actions.action_and_slot_for(owner, action) for owner in owners(character)}
-    if not any(own for own, _ in cast.values()):
-        raise MienError(f"the action '{action.name}' does not animate this character")
-    first, last = (round(end) for end in action.frame_range[:])
-    with playing_only(character, cast):
-        return (yield from scene_motion(scene, character, range(first, last + 1)))
+class _Skeleton:
+    """Reads an armature's pose as bones would need it that have no constraints, and inherit all."""
+
+    def __init__(self, armature: Object) -> None:
+        self._bones = pose_bones(armature)
+        self.nodes = [Node(armature.name, bone.name) for bone in self._bones]
+        numbers = {bone: number for number, bone in enumerate(self._bones)}
+        # The row after the last bone's stands for the armature itself.
+        self._parents = [numbers[bone.parent] if bone.parent else -1 for bone in self._bones]
+        rests = np.array([*(bone.bone.matrix_local for bone in self._bones), np.eye(4)])
+        self._from_parents = np.linalg.inv(rests[:-1]) @ rests[self._parents]
+
+    def bases(self) -> Floats:
+        flat = np.empty(16 * len(self._bones), np.float32)
+        self._bones.foreach_get("matrix", flat)
+        posed = np.concatenate([flat.reshape(-1, 4, 4).swapaxes(1, 2), np.eye(4)[None]])
+        parents = posed[self._parents]
+        is_flat = np.abs(np.linalg.det(parents)) < 1e-30  # A bone is hidden by scaling it to 0.
+        parents[is_flat] = np.eye(4)
+        bases = self._from_parents @ np.linalg.solve(parents, posed[:-1])
+        bases[is_flat] = np.eye(4)
+        return bases.astype(np.float32)
 
 
-def clip_motion(scene: Scene, character: Character, clip: Clip, start: int) -> Job[Motion]:
-    """Return what a clip would do by itself if it were baked from frame `start`."""
-    motion = _unevaluated(character, clip, list(posing.direct_targets(character, clip)))
-    if not _has_drivers_or_constraints(character):
-        return motion  # Evaluating would change nothing, and for many clips it takes far longer.
-
-    targets = list(posing.targets(character, clip))
-
-    def pose(index: int) -> None:
-        for target in targets:
-            if target.in_use:
-                target.set(index)
-
-    with playing_only(character, dict.fromkeys(owners(character), (None, None))):
-        frames = range(start, start + len(clip.times))
-        evaluated = yield from scene_motion(scene, character, frames, pose)
-    # The body's standing pose is no part of the clip, or the clip could not play over a walk.
-    bones = {
-        name: track
-        for name, track in evaluated.bones.items()
-        if name in motion.bones or np.ptp(track, axis=0).max() > _STILL
-    }
-    return replace(evaluated, bones=bones, objects={})
-
-
-def playing_name(character: Character) -> str | None:
-    """Return a name for the animation that the character has in the scene, if it has any."""
-    for owner in owners(character):
-        if animation := owner.animation_data:
-            strips = [strip for track in animation.nla_tracks for strip in track.strips]
-            actions = [baked_actions.assigned_bake(owner), animation.action]
-            if action := next(filter(None, actions + [strip.action for strip in strips]), None):
-                record = bake_records.record_of(action)
-                return record.name if record and character.controls else action.name
-    return None
-
-
-def owners(character: Character) -> list[Animated]:
-    keys = map(shape_keys_of, (character.face, *character.meshes))
-    controls = character.controls.object if character.controls else None
-    every = dict.fromkeys([controls, *keys, character.armature])
-    return [owner for owner in every if owner and not owner.library]
-
-
-def _has_drivers_or_constraints(character: Character) -> bool:
-    animations = (owner.animation_data for owner in owners(character))
-    bones = pose_bones(character.armature) if character.armature else ()
-    has_drivers = any(len(animation.drivers) for animation in animations if animation)
-    return has_drivers or any(len(bone.constraints) for bone in bones)
-
-
-def _evaluated_basis(bone: PoseBone) -> Matrix:
-    rest, posed = bone.bone.matrix_local, bone.matrix
-    if parent := bone.parent:
-        rest = parent.bone.matrix_local.inverted() @ rest
-        posed = parent.matrix.inverted_safe() @ posed
-    return rest.inverted() @ posed
-
-
-def _posed(things: Sequence[Object | PoseBone], matrices: Floats) -> dict[str, Floats]:
-    tracks = zip(things, matrices.swapaxes(0, 1), strict=True)
-    return {
-        thing.name: track for thing, track in tracks if np.abs(track - np.eye(4)).max() > _STILL
-    }
-
-
-@contextmanager
-def playing_only(
-    character: Character, cast: dict[Animated, tuple[Action | None, Any]]
-) -> Iterator[None]:
-    """Have each owner play just this action and slot from a neutral face, and then put all back."""
-    before: list[tuple[Any, ...] | None] = []
-    with posing.kept_pose(character):
-        try:
-            for owner, part in cast.items():
-                had = owner.animation_data
-                before.append(
-                    (*compat.assigned(had), had.use_nla, had.action_blend_type) if had else None
-                )
-                animation = required(owner.animation_data_create())
-                compat.assign(animation, *part)
-                animation.use_nla, animation.action_blend_type = False, "REPLACE"
-            posing.apply_alone(character, Clip.of_pose({}))
-            yield
-        finally:
-            for owner, state in zip(cast, before, strict=False):
-                if state:
-                    compat.assign(animation := required(owner.animation_data), *state[:2])
-                    animation.use_nla, animation.action_blend_type = state[2:]
-                else:
-                    owner.animation_data_clear()
-
-
-def _unevaluated(character: Character, clip: Clip, targets: list[posing.Target]) -> Motion:
-    count = len(clip.times)
-    by_owner = {
-        shape_keys_of(mesh): {
-            name: np.full(count, key.value) for name, key in key_blocks(mesh).items()
-        }
-        for mesh in character.meshes
-    }
-    bones: dict[str, Floats] = {}
-    for target in targets:
-        if isinstance(target.holder, ShapeKey):
-            by_owner[of_class(target.owner, Key)][target.holder.name] = np.resize(
-                target.values, count
-            )
-        elif target.in_use:
-            basis = bones.setdefault(target.holder.name, np.tile(np.eye(4), (count, 1, 1)))
-            if target.turns is None:
-                basis[:, :3, 3] = target.values
-            else:
-                basis[:, :3, :3] = target.turns
-    weights = {mesh.name: by_owner[shape_keys_of(mesh)] for mesh in character.meshes}
-    return Motion(clip.times, weights, bones, {})
+def _local_matrix(obj: Object, is_child: bool) -> Any:
+    is_free = not obj.constraints and not obj.rigid_body
+    if (parent := obj.parent) is None:
+        return obj.matrix_basis if is_free else obj.matrix_world
+    if not is_child:
+        return obj.matrix_world
+    if is_free and obj.parent_type in ("OBJECT", "BONE", "ARMATURE"):
+        return obj.matrix_parent_inverse @ obj.matrix_basis
+    carrier = parent.matrix_world.copy()
+    if obj.parent_type == "BONE" and (bone := pose_bones(parent).get(obj.parent_bone)):
+        carrier = carrier @ bone.matrix @ carrier.Translation((0, bone.bone.length, 0))
+    return carrier.inverted_safe() @ obj.matrix_world

@@ -1,11 +1,12 @@
 """Joins a control rig to a character: a driver for each key, and a constraint for each bone."""
 
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import bpy
 import numpy as np
 from bpy.types import Constraint, PoseBone, ShapeKey
 
@@ -299,10 +300,13 @@ def constraints(character: Character) -> Iterator[tuple[PoseBone, Constraint]]:
 
 
 @contextmanager
-def muted(character: Character) -> Iterator[None]:
-    """Free the keys from Mien's drivers for the length of a block, so that they can be tried."""
+def muted(character: Character, names: Collection[str] | None = None) -> Iterator[None]:
+    """Free these keys, or all, from Mien's drivers for the length of a block."""
     every = (curve for mesh in character.keyed for curve in drivers.all_on(shape_keys_of(mesh)))
     curves = [curve for curve in every if drivers.is_ours(curve) and not curve.mute]
+    if names is not None:
+        paths = {f'key_blocks["{bpy.utils.escape_identifier(name)}"].value' for name in names}
+        curves = [curve for curve in curves if curve.data_path in paths]
     try:
         for curve in curves:
             curve.mute = True

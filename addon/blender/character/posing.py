@@ -1,11 +1,11 @@
 """Turns a clip into values for a character's keys and bones, and sets them for one instant."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
-from bpy.types import PoseBone
+from bpy.types import Object, PoseBone
 
 from ...behaviour.mixer import without_following_lids
 from ...maths import Floats, normalised
@@ -131,18 +131,21 @@ def apply_alone(character: Character, clip: Clip) -> None:
 
 
 @contextmanager
-def kept_pose(character: Character) -> Iterator[None]:
-    """Put the character's keys and bones back as they were when the block ends."""
-    keys = [(key, key.value) for mesh in character.meshes for key in key_blocks(mesh).values()]
-    bones = pose_bones(character.armature) if character.armature else ()
+def kept_pose(character: Character, others: Sequence[Object] = ()) -> Iterator[None]:
+    """Put the keys, bones and places of the character and of `others` back when the block ends."""
+    objects = dict.fromkeys([*character.objects, *others])
+    keys = [(key, key.value) for obj in objects for key in key_blocks(obj).values()]
+    bones = [bone for obj in objects if obj.type == "ARMATURE" for bone in pose_bones(obj)]
     names = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
-    values = [(bone, name, getattr(bone, name)[:]) for bone in bones for name in names]
+    values = [(bone, name, getattr(bone, name)[:]) for bone in (*bones, *others) for name in names]
     try:
         with hand_layer.kept(character.controls) if character.controls else nullcontext():
             yield
     finally:
         for holder, name, value in (*((key, "value", value) for key, value in keys), *values):
-            setattr(holder, name, value)
+            now = getattr(holder, name)
+            if (now if name == "value" else now[:]) != value:
+                setattr(holder, name, value)
 
 
 def apply_touched(character: Character, clip: Clip, touched: set[str]) -> None:

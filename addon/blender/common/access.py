@@ -1,6 +1,7 @@
 """Typed access to the parts of Blender's API that its stubs declare as optional or as unions."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import bpy
@@ -38,6 +39,20 @@ def of_class(value: object, expected: type[_Value]) -> _Value:
     if not isinstance(value, expected):
         raise TypeError(f"expected a {expected.__name__}, not {value!r}")
     return value
+
+
+@contextmanager
+def changed(holder: Any, **values: Any) -> Iterator[None]:
+    """Set properties for the length of a block."""
+    before = {name: getattr(holder, name) for name in values}
+    before = {name: old[:] if hasattr(old, "__len__") else old for name, old in before.items()}
+    try:
+        for name, value in values.items():
+            setattr(holder, name, value)
+        yield
+    finally:
+        for name, value in before.items():
+            setattr(holder, name, value)
 
 
 def scene_of(context: Context) -> Scene:

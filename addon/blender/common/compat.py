@@ -70,7 +70,10 @@ def curves_of(action: Action) -> list[FCurve]:
 
 def played_curves(holder: AnimData | NlaStrip | None) -> list[FCurve]:
     """Return the curves of a holder's action that animate the holder's own data-block."""
-    action, slot = assigned(holder) if holder else (None, None)
+    return slot_curves(*assigned(holder)) if holder else []
+
+
+def slot_curves(action: Action | None, slot: Any) -> list[FCurve]:
     if action is None or not _HAS_SLOTS:
         return curves_of(action) if action else []
     bags = (strip.channelbag(slot) for strip in _keyframe_strips(action)) if slot else ()
@@ -157,11 +160,13 @@ def push_to_nla(
         track = animation.nla_tracks.new()
         track.name = name or action.name
     strip = track.strips.new(action.name, int(action.frame_range[0]), action)
-    strip.frame_start_ui = action.frame_range[0]
     strip.blend_type = animation.action_blend_type
     strip.extrapolation = animation.action_extrapolation
     _use_same_slot(animation, strip)
-    strip.action_frame_end = max(action.frame_range[1], action.frame_range[0] + 1)
+    # A new strip is measured before it has a slot, and may then cover other frames.
+    first, last = action.frame_range[:]
+    strip.action_frame_end, strip.action_frame_start = max(last, first + 1), first
+    strip.action_frame_end, strip.frame_start_ui = max(last, first + 1), first
     animation.action = None
     return strip
 
@@ -245,6 +250,13 @@ def unset(group: Any, name: str) -> None:
     group.pop(name, None)
 
 
+def clear_addon_settings(holder: Any) -> None:
+    """Remove what add-ons keep on a data-block or bone. Before 5.0 those were properties."""
+    if settings := bpy.app.version >= (5, 0) and holder.bl_system_properties_get():
+        for name in [*settings.keys()]:
+            del settings[name]
+
+
 def stereo_mixdown(scene: Scene, rate: int) -> dict[str, Any]:
     """Return settings for the mixdown operator, which before 4.3 takes them from the scene."""
     ffmpeg = required(scene.render.ffmpeg)
@@ -254,8 +266,6 @@ def stereo_mixdown(scene: Scene, rate: int) -> dict[str, Any]:
     return {"mixrate": rate, "channels": "STEREO"} if takes_them else {}
 
 
-def png_beside_webp(is_wanted: bool) -> dict[str, Any]:
-    """Return the glTF exporter's setting for that, under the name that it has here."""
-    operator: Any = bpy.ops.export_scene.gltf
-    names = ("export_image_webp_fallback", "export_compressed_images_fallback")
-    return {name: is_wanted for name in names if name in operator.get_rna_type().properties}
+def gltf_clips_by_track() -> dict[str, Any]:
+    """Return the glTF exporter's setting for that. Before 4.4 it knew no other way."""
+    return {"export_merge_animation": "NLA_TRACK"} if _HAS_SLOTS else {}

@@ -49,13 +49,32 @@ def appearance(objects: Sequence[Object]) -> Appearance:
 
 def colour_texture(material: Material) -> ShaderNodeTexImage | None:
     """A toon material has no Principled shader, and its first picture is taken for its colour."""
-    nodes, shader = material.node_tree.nodes if material.node_tree else (), _principled(material)
-    sources = _upstream(shader, "Base Color") if shader else iter(nodes)
+    nodes, socket = material.node_tree.nodes if material.node_tree else (), colour_socket(material)
+    sources = [*upstream(socket)] if socket else []
+    sources += [] if principled(material) else [*nodes]
     textures = (node for node in sources if isinstance(node, ShaderNodeTexImage))
     return next((node for node in textures if node.image and all(image_size(node.image))), None)
 
 
-def _principled(material: Material) -> Any:
+def colour_socket(material: Material) -> Any:
+    """Return the input that takes a material's colour, if it is Principled or unlit."""
+    if shader := principled(material):
+        return shader.inputs["Base Color"]
+    nodes = material.node_tree.nodes if material.node_tree else ()
+    shaders = (node for node in nodes if node.type in ("EMISSION", "BACKGROUND", "BSDF_DIFFUSE"))
+    colours = [node.inputs["Color"] for node in shaders]
+    # A colour that is linked in place of a shader is unlit too.
+    colours += [
+        socket
+        for node in nodes
+        for socket in node.inputs
+        if socket.type == "SHADER"
+        and any(required(link.from_socket).type == "RGBA" for link in socket.links or ())
+    ]
+    return next(iter(colours), None)
+
+
+def principled(material: Material) -> Any:
     nodes = material.node_tree.nodes if material.node_tree else ()
     return next((node for node in nodes if node.type == "BSDF_PRINCIPLED"), None)
 
@@ -63,7 +82,7 @@ def _principled(material: Material) -> Any:
 def _picture(material: Material | None) -> NDArray:
     if material is None:
         return _PLAIN
-    shader = _principled(material)
+    shader = principled(material)
     alpha = shader.inputs["Alpha"] if shader else None
     if texture := colour_texture(material):
         pixels = _pixels(required(texture.image))
@@ -77,11 +96,12 @@ def _picture(material: Material | None) -> NDArray:
     return pixels
 
 
-def _upstream(node: Node, socket: str | None = None) -> Iterator[Node]:
-    for own in [node.inputs[socket]] if socket else node.inputs:
-        for link in own.links or ():
-            yield (source := required(link.from_node))
-            yield from _upstream(source)
+def upstream(socket: Any) -> Iterator[Node]:
+    """Yield the nodes that an input takes its value from, the nearer before the farther."""
+    for link in socket.links or ():
+        yield (source := link.from_node)
+        for own in source.inputs:
+            yield from upstream(own)
 
 
 def _pixels(image: Image) -> NDArray:

@@ -1,7 +1,7 @@
 """Reads and writes mesh objects, their shape keys and their weights as arrays."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import bpy
@@ -71,6 +71,16 @@ def geometry(objects: Sequence[Object]) -> Geometry:
         np.concatenate([triangles(obj) + start for obj, start in starts]),
         np.repeat(np.arange(len(objects)), sizes),
     )
+
+
+def add_keys(obj: Object, shapes: Mapping[str, NDArray], basis: str = "Basis") -> None:
+    """Give a mesh that has no keys these shapes, each at 0."""
+    if shapes:
+        obj.shape_key_add(name=basis, from_mix=False)
+    for name, points in shapes.items():
+        key = obj.shape_key_add(name=name, from_mix=False)
+        key.points.foreach_set("co", points.astype(np.float32).ravel())
+        key.value = 0.0
 
 
 def clear_keys(obj: Object) -> None:

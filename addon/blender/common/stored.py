@@ -17,9 +17,11 @@ Owner = Any  # A data-block or a sound strip, which share no base class that has
 class StoredProperty:
     """One kind of custom property. Version 1 of some was the plain properties `plain_names`."""
 
-    def __init__(self, format: Format, *plain_names: str) -> None:
+    def __init__(self, format: Format, *plain_names: str, is_checked: bool = True) -> None:
+        """One that is too large to read on every redraw is not among those that are checked."""
         self.name, self._format, self._plain_names = format.name, format, plain_names
-        _ALL.append(self)
+        if is_checked:
+            _ALL.append(self)
 
     def is_on(self, owner: Owner) -> bool:
         return self.name in owner or bool(self._plain_names and self._plain_names[0] in owner)
@@ -80,6 +82,7 @@ CONTROLS = StoredProperty(migrations.CONTROLS)
 CORRECTIVES = StoredProperty(migrations.CORRECTIVES)
 DIALOGUE = StoredProperty(migrations.DIALOGUE, "mien_number", "mien_added", "mien_music")
 GENERATED_KEYS = StoredProperty(migrations.GENERATED_KEYS)
+IMPORTED = StoredProperty(migrations.IMPORTED)
 KEY_MAPPING = StoredProperty(migrations.KEY_MAPPING)
 LANDMARK_EMPTY = StoredProperty(migrations.LANDMARK_EMPTY, "mien_point", "mien_point_at")
 LINE_ANALYSIS = StoredProperty(migrations.LINE_ANALYSIS)
@@ -96,5 +99,8 @@ SCRIPT_TAKE = StoredProperty(migrations.SCRIPT_TAKE)
 SET_ASIDE = StoredProperty(migrations.SET_ASIDE, "mien_set_aside")
 SOURCE = StoredProperty(migrations.SOURCE)
 SKINNING = StoredProperty(migrations.SKINNING)
+VRM_PART = StoredProperty(migrations.VRM_PART)
+VRM_TABLES = StoredProperty(migrations.VRM_TABLES, is_checked=False)
+VRM_PICTURES = "mien_vrm_pictures"  # These are bytes, beside VRM_TABLES, by each picture's number.
 # JSON cannot point to a data-block, so these pointers stand beside MIRROR and ORIGINAL.
 HALF_MESH, ORIGINAL_MESH = "mien_half_mesh", "mien_original_mesh"

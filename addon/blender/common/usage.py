@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import bpy
-from bpy.types import ID, Action, AnimData, Collection, Object, Scene
+from bpy.types import ID, Action, AnimData, Collection, NlaStrip, NlaTrack, Object, Scene
 
 from .access import shape_keys_of
 
@@ -24,6 +24,12 @@ def actions_of(animation: AnimData | None) -> Iterator[Action]:
     for strip in strips:
         strips += strip.strips  # A meta strip holds others.
     yield from filter(None, [animation and animation.action, *(strip.action for strip in strips)])
+
+
+def stashed_strips(animation: AnimData | None) -> list[tuple[NlaTrack, NlaStrip]]:
+    """Return the strips on muted tracks, which is where Blender keeps a character's clips."""
+    tracks = animation.nla_tracks if animation else ()
+    return [(track, strip) for track in tracks if track.mute for strip in track.strips]
 
 
 def keys_in_drivers(obj: Object) -> set[str]:

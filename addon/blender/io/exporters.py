@@ -4,7 +4,7 @@ The command checks its outputs before it loads Blender, so each exporter imports
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from ..character.character import Character
     from ..render.temp_scene import RenderSettings
-    from .clips import GameOptions
+    from .game_options import GameOptions
 
 
 @dataclass(frozen=True)
@@ -73,6 +73,12 @@ def _game_file(export: Export, path: Path, warn: Warn) -> Job[str]:
     return f"{made.targets} morph targets, {made.size / 1e6:.1f} MB"
 
 
+def _vrm(export: Export, path: Path, warn: Warn) -> Job[str]:
+    """Write the character alone. The command has made sure that another output takes the clips."""
+    game = replace(export.game, clips=None, animation_only=False)
+    return _game_file(replace(export, game=game), path, warn)
+
+
 def _video(export: Export, path: Path, warn: Warn) -> Job[None]:
     from ..render import video
 
@@ -107,6 +113,7 @@ EXPORTERS = {
     # A .blend file that was moved after saving would have wrong relative paths.
     ".blend": Exporter(_BOTH, _blend, in_place=True),
     **dict.fromkeys(suffixes.GAME_FILES, Exporter(_BOTH, _game_file, has_clips=True)),
+    ".vrm": Exporter(_BOTH, _vrm),
     ".png": Exporter(_BOTH, _contact_sheet),
     ".json": Exporter(("rig",), _landmarks),
     ".mp4": Exporter(("bake",), _video),

@@ -1,121 +1,135 @@
-"""Writes one character as glTF: its meshes through Blender's exporter, and then its clips."""
+"""Writes a character's copy as glTF, through Blender's exporter."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 import bpy
+import numpy as np
 from bpy.types import Object
 
-from ...errors import MienError, operator_cause
-from ...formats import gltf_clips, gltf_engines, gltf_size
-from ...formats.gltf_document import Document, Json
-from ...model.motion import Motion
-from ..character.character import Character
-from ..character.skeleton import armature_of
+from ...errors import MienError, Warn, operator_cause
+from ...formats import gltf_engines, gltf_size, side_files
+from ...formats.gltf_document import Document
+from ...model.motion import WEIGHTS, Node
 from ..common import compat
-from ..common.access import mesh_of
-from ..common.selection import only_selected
-from . import morph_targets
-from .clips import Clips, GameOptions, standing_pose
+from ..common.access import required, view_layer
+from . import export_actions, export_copy, export_meshes
+from .export_materials import Looks
+from .game_content import Content
+from .game_options import GameOptions
+
+EXPORT_RECORD = "mien_export"  # Under this name a file notes the options that its clips must share.
 
 
 def write(
-    character: Character,
-    objects: list[Object],
-    clips: Clips,
+    content: Content,
     options: GameOptions,
     path: Path,
-    name_side_files: Callable[[Json], None],
+    place: Callable[[], side_files.Placed],
+    warn: Warn,
 ) -> int:
     """Write the file, and return how many morph targets it has."""
-    if "gltf" not in dir(bpy.ops.export_scene):
-        raise MienError("Blender's glTF add-on is switched off; enable it in the Preferences")
-    with morph_targets.prepared(character, clips, options) as prepared:
-        for mesh in filter(_is_mirrored_in_its_skin, character.meshes):
-            mesh_of(mesh).flip_normals()
-        _export_objects(objects, options, path)
-    document = Document(path)
-    _tidy_names(document)
-    joined = gltf_engines.join_shared_targets(document) if options.engine == "unreal" else {}
+    # WebP is smaller, but only web viewers can be relied on to read it.
+    looks = Looks(keeps_webp=options.small and options.engine == "any")
+    copying = export_copy.CopyOptions(
+        options.custom_properties, None if options.animation_only else looks
+    )
+    millimetres = {obj.name: _millimetre(content, obj) for obj in content.objects}
+    document = exported(content, copying, path, warn)
+    if options.engine == "unreal":
+        gltf_engines.join_shared_targets(document)
     if options.animation_only:
         gltf_size.strip_meshes(document)
     elif options.small:
-        gltf_size.quantise(document, {mesh.name: _millimetre(character, mesh) for mesh in objects})
+        # UnityGLTF misreads targets of integers as soon as it is told to scale a model.
+        gltf_size.quantise(document, millimetres, keeps_floats=options.engine == "unity")
     else:
         gltf_size.thin_normals(document)
-    for motions in (prepared.face, prepared.own):
-        gltf_clips.add(document, [_on_joined_meshes(motion, joined) for motion in motions])
-    gltf_clips.pose_joints(document, standing_pose(character))
     count = len(document.targets)
     if options.engine == "unreal":
         gltf_engines.make_names_unique(document)
-    elif options.engine == "godot":
-        gltf_engines.suit_godot(document)
-    document.save(name_side_files)
+    elif options.engine == "godot":  # Version 3.2 takes the file's first view where there is none.
+        document.back_sparse_accessors()
+    document.note(EXPORT_RECORD, {"clamp": options.clamp, "engine": options.engine})
+    document.save(lambda: side_files.note_in_gltf(document, place()))
     return count
 
 
-def _is_mirrored_in_its_skin(mesh: Object) -> bool:
-    """The exporter works a skinned mesh's own scale into its vertices, but not into its faces."""
-    armature = armature_of(mesh) if any(own.type == "ARMATURE" for own in mesh.modifiers) else None
-    return (
-        armature is not None and mesh.matrix_world.is_negative != armature.matrix_world.is_negative
-    )
+def exported(
+    content: Content, copying: export_copy.CopyOptions, path: Path, warn: Warn
+) -> Document:
+    """Run the exporter on a copy, and open what it has written."""
+    if "gltf" not in dir(bpy.ops.export_scene):
+        raise MienError("Blender's glTF add-on is switched off; enable it in the Preferences")
+    with export_copy.made(content, copying, warn) as copy:
+        copy.scene.render.fps_base = 1.0  # The exporter multiplies by it, where it should divide.
+        fps, animator = (
+            copy.scene.render.fps,
+            export_actions.Animator(copy, content.clips, content.stance),
+        )
+        for number, clip in enumerate(content.clips):
+            animator.add_strips(export_actions.label(number, clip), clip, 0.0, fps, is_muted=True)
+        moved = {at.node for clip in content.clips for at in clip.curves if at.path != WEIGHTS}
+        for name, obj in copy.objects.items():
+            if obj.parent_type == "BONE" and Node(name) in moved:
+                _hang_from_socket(obj, copy)
+            export_meshes.flip_if_mirrored_in_its_skin(obj)
+        _run_exporter(path, has_looks=copying.looks is not None, has_clips=bool(content.clips))
+    document = Document(path)
+    document.json["scenes"][0]["name"] = "Scene"
+    animations = document.json.get("animations", [])
+    animations.sort(key=lambda animation: export_actions.number_in(animation["name"]))
+    for animation in animations:
+        animation["name"] = content.clips[export_actions.number_in(animation["name"])].name
+        for sampler in animation["samplers"]:
+            times = document.read(sampler["input"])
+            if len(times) == 2 and np.ptp(times) < 1.5 * export_actions.TWIN_FRAMES / fps:
+                values = document.read(sampler["output"])
+                sampler["input"] = document.add(times[:1], has_range=True)
+                sampler["output"] = document.add(values[: len(values) // 2])
+    return document
 
 
-def _millimetre(character: Character, mesh: Object) -> float:
+def _hang_from_socket(obj: Object, copy: export_copy.ExportCopy) -> None:
+    """Put an empty between an object and its bone, or the exporter would misplace its curves."""
+    socket = copy.scratch.add(bpy.data.objects.new(f"{obj.name} Socket", None))
+    required(copy.scene.collection).objects.link(socket)
+    socket.parent, socket.parent_type, socket.parent_bone = obj.parent, "BONE", obj.parent_bone
+    obj.parent, obj.parent_type = socket, "OBJECT"
+    view_layer().update()
+
+
+def _millimetre(content: Content, obj: Object) -> float:
     """Return how long one of face space is in the file, where only skinned meshes are scaled."""
-    is_skinned = any(modifier.type == "ARMATURE" for modifier in mesh.modifiers)
-    return character.world_per_mm / (
-        1.0 if is_skinned else max(mesh.matrix_world.median_scale, 1e-9)
+    is_skinned = any(map(export_meshes.is_skin, obj.modifiers))
+    return content.character.world_per_mm / (
+        1.0 if is_skinned else max(obj.matrix_world.median_scale, 1e-9)
     )
 
 
-def _on_joined_meshes(motion: Motion, joined: dict[str, str]) -> Motion:
-    weights = dict(motion.weights)
-    for name in joined.keys() & weights.keys():
-        weights[joined[name]] = weights.pop(name) | weights.get(joined[name], {})
-    return replace(motion, weights=weights)
-
-
-def _has_own_properties(obj: Object) -> bool:
-    holders = obj, obj.data, *(slot.material for slot in obj.material_slots)
-    names = (name for own in holders if own for name, _ in own.items())
-    return any(not name.startswith(("mien", "cycles")) for name in names)
-
-
-def _tidy_names(document: Document) -> None:
-    for node in (node for node in document.json["nodes"] if "mesh" in node):
-        # The exporter has named the mesh after its temporary copy.
-        document.meshes[node["mesh"]]["name"] = node["name"]
-    for kind in ("scenes", "nodes", "meshes", "materials"):
-        for item in document.json.get(kind, ()):
-            extras = item.pop("extras", {}).items()
-            if own := {name: value for name, value in extras if not name.startswith("mien")}:
-                item["extras"] = own
-
-
-def _export_objects(objects: list[Object], options: GameOptions, path: Path) -> None:
-    # The exporter insists on a suffix in lower case.
-    lower_case = path.with_suffix(path.suffix.lower())
-    with only_selected(objects):
-        try:
-            bpy.ops.export_scene.gltf(
-                filepath=str(lower_case),
-                export_format="GLTF_SEPARATE" if lower_case.suffix == ".gltf" else "GLB",
-                use_selection=True,
-                use_active_scene=True,
-                export_animations=False,
-                export_current_frame=True,
-                export_try_sparse_sk=True,
-                export_extras=any(map(_has_own_properties, objects)),
-                export_cameras=True,
-                export_lights=not options.animation_only,
-                export_image_format="NONE" if options.animation_only else "AUTO",
-                export_morph_normal=not options.animation_only,
-                **compat.png_beside_webp(options.engine == "godot"),
-            )
-        except RuntimeError as error:
-            raise MienError(f"the glTF exporter failed: {operator_cause(error)}") from error
-    lower_case.replace(path)
+def _run_exporter(path: Path, has_looks: bool, has_clips: bool) -> None:
+    # The exporter insists on a suffix of its own, in lower case.
+    is_binary = path.suffix.lower() != ".gltf"
+    written = path.with_suffix(".glb" if is_binary else ".gltf")
+    try:
+        bpy.ops.export_scene.gltf(
+            filepath=str(written),
+            export_format="GLB" if is_binary else "GLTF_SEPARATE",
+            use_active_scene=True,
+            export_extras=True,
+            export_cameras=True,
+            export_lights=has_looks,
+            export_morph_normal=has_looks,
+            export_try_sparse_sk=True,
+            export_current_frame=True,
+            export_rest_position_armature=False,
+            export_animations=has_clips,
+            export_force_sampling=False,
+            export_anim_single_armature=False,
+            export_reset_pose_bones=False,
+            export_morph_reset_sk_data=False,
+            **compat.gltf_clips_by_track(),
+        )
+    except RuntimeError as error:
+        raise MienError(f"the glTF exporter failed: {operator_cause(error)}") from error
+    written.replace(path)

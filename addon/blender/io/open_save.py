@@ -1,27 +1,21 @@
 """Opening a head from any supported file, and saving the scene as a .blend."""
 
-from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import bpy
-from bpy.types import SpaceView3D
+from bpy.types import Image, Scene, SpaceView3D
 
 from ...errors import MienError, Warn, operator_cause, unknown
-from ...formats import mtl, suffixes
+from ...formats import suffixes
 from ...formats.files import require_file
-from ...formats.output_files import atomic_output
-from ..common import selection, stored
-from ..common.access import (
-    current_scene,
-    cycles_settings,
-    mesh_of,
-    preferences,
-    required,
-    set_engine,
-)
+from ...formats.output_files import atomic_output, is_among
+from ..common import images, meshes, scenes
+from ..common.access import current_scene, cycles_settings, required, set_engine
 from ..render import solid_textures, temp_scene
-from ..rig import portrait_mesh
-from . import gltf_import
+from . import importers, vrm_source
+
+_NO_MESH = "there is no mesh in this file"
 
 
 def new_scene() -> None:
@@ -45,24 +39,64 @@ def look_through_camera() -> None:
 
 
 def open_head(path: Path) -> None:
-    """Replace the present scene with this file's."""
+    """Replace the present scene with this file's. A file that cannot be used leaves it as it is."""
     suffix = path.suffix.lower()
-    if suffix not in _READERS:
-        raise MienError(unknown("kind of head file", suffix, _READERS), path)
+    if suffix not in suffixes.HEADS:
+        raise MienError(unknown("kind of head file", suffix, suffixes.HEADS), path)
     require_file(path)
-    if suffix != ".blend":
-        new_scene()
-    add_file(path, suffix)
-    if not any(obj.type == "MESH" and mesh_of(obj).polygons for obj in current_scene().objects):
-        raise MienError("there is no mesh in this file", path)
+    if suffix == ".blend":
+        _open_blend(path)
+        return
+    if bpy.data.objects or bpy.data.texts:
+        _try_importing(path, suffix)
+    new_scene()
+    with importers.undone_on_failure():
+        _import_head(path, suffix)
 
 
-def add_file(path: Path, suffix: str) -> None:
-    require_file(path)
+def _try_importing(path: Path, suffix: str) -> None:
+    """Import into a scene of its own, and take it all out again."""
+    with importers.undone_on_failure() as added:
+        with scenes.shown(bpy.data.scenes.new("Mien Trial")):
+            _import_head(path, suffix)
+        bpy.data.batch_remove(added())
+
+
+def _import_head(path: Path, suffix: str) -> None:
+    importers.add_file(path, suffix)
+    if not _has_surface(current_scene()):
+        raise MienError(_NO_MESH, path)
+
+
+def _has_surface(scene: Scene) -> bool:
+    return any(map(meshes.is_surface, scene.objects))
+
+
+def _open_blend(path: Path) -> None:
+    file = str(path.absolute())
     try:
-        _READERS[suffix](path)
+        if not is_among(path, [Path(bpy.data.filepath)]) and not _has_mesh_or_link(file):
+            raise MienError(_NO_MESH, path)
+        bpy.ops.wm.open_mainfile(filepath=file, use_scripts=False)
     except (RuntimeError, OSError) as error:
-        raise MienError(f"cannot be read as {suffix}: {operator_cause(error)}", path) from error
+        raise MienError(f"cannot be read as .blend: {operator_cause(error)}", path) from error
+    if bpy.context.mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+    if not _has_surface(current_scene()):
+        raise MienError(_NO_MESH, path)
+    vrm_source.upgrade(current_scene().objects)
+
+
+def _has_mesh_or_link(file: str) -> bool:
+    """Look into a .blend file without opening it. Its meshes may be linked from another."""
+    blend_data: Any = bpy.data
+    with blend_data.temp_data() as data:
+        with data.libraries.load(file, link=True) as (contents, wanted):
+            wanted.scenes = contents.scenes
+        return (
+            any(obj.type == "MESH" or obj.is_missing for obj in data.objects)
+            or len(data.libraries) > 1
+        )
 
 
 def files_in_use() -> list[Path]:
@@ -72,17 +106,16 @@ def files_in_use() -> list[Path]:
 
 def pack(warn: Warn) -> None:
     """Take textures and sounds into the file, so that it renders anywhere."""
-    for item in (*bpy.data.images, *bpy.data.sounds):
-        if (
-            item.filepath
-            and not item.packed_file
-            and not item.library
-            and getattr(item, "source", "FILE") == "FILE"
-        ):
-            try:
-                item.pack()
-            except RuntimeError:
-                warn(f"'{item.filepath}' is missing, and so is not in the file")
+    loose = [own for own in (*bpy.data.images, *bpy.data.sounds) if own.users and own.filepath]
+    for item in (own for own in loose if not (own.packed_file or own.library)):
+        if isinstance(item, Image) and item.source != "FILE":
+            continue
+        if (file := Path(bpy.path.abspath(item.filepath))).is_file():
+            item.pack()
+        elif isinstance(item, Image):
+            images.require_found(item, warn)
+        else:
+            raise MienError("this sound is missing; put it back, or remove its strip", file)
 
 
 def save_blend(path: Path) -> None:
@@ -90,53 +123,7 @@ def save_blend(path: Path) -> None:
     # Blender writes beside the file and renames, so this cannot leave half a file either.
     with atomic_output(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        paths = preferences().filepaths
-        backups, paths.save_version = paths.save_version, 0
         try:
             bpy.ops.wm.save_as_mainfile(filepath=str(path.absolute()), copy=True, compress=True)
         except RuntimeError as error:
             raise MienError(f"cannot be written: {operator_cause(error)}", path) from error
-        finally:
-            paths.save_version = backups
-
-
-def _open_blend(path: Path) -> None:
-    bpy.ops.wm.open_mainfile(filepath=str(path.absolute()), use_scripts=False)
-    if bpy.context.mode != "OBJECT":
-        bpy.ops.object.mode_set(mode="OBJECT")
-
-
-def _import_fbx(path: Path) -> None:
-    # Blender 5.0's older importer fails on any file that has a light in it.
-    importer = bpy.ops.wm.fbx_import if bpy.app.version[:2] == (5, 0) else bpy.ops.import_scene.fbx
-    importer(filepath=str(path))
-
-
-def _import_obj(path: Path) -> None:
-    bpy.ops.wm.obj_import(filepath=str(path))
-    for mesh in bpy.data.meshes:
-        if not mesh.has_custom_normals:
-            mesh.shade_smooth()
-    for name, opacity in mtl.maya_opacities(path).items():
-        if material := bpy.data.materials.get(name):
-            shader = next(
-                node for node in material.node_tree.nodes if node.type == "BSDF_PRINCIPLED"
-            )
-            shader.inputs["Transmission Weight"].default_value = 0.0
-            shader.inputs["Alpha"].default_value = material.diffuse_color[3] = opacity
-
-
-def _open_picture(path: Path) -> None:
-    selection.select([picture := portrait_mesh.add_picture(path)])
-    render = current_scene().render
-    render.resolution_x, render.resolution_y = stored.PORTRAIT.load(picture)["size"]
-    render.film_transparent, render.dither_intensity = True, 0.0
-
-
-_READERS: dict[str, Callable[[Path], object]] = {
-    ".blend": _open_blend,
-    **dict.fromkeys((".glb", ".gltf", ".vrm"), gltf_import.import_file),
-    ".fbx": _import_fbx,
-    ".obj": _import_obj,
-    **dict.fromkeys(suffixes.PICTURES, _open_picture),
-}

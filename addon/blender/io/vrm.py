@@ -1,152 +1,167 @@
-"""Writes a VRM by adding the character's new shapes to the very file that it came from.
+"""Writes a VRM: meshes, keys and materials from the scene, and tables from what was stored."""
 
-Everything else in that file, such as its spring bones, materials and licence, thus stays as it is.
-"""
-
+import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from bpy.types import Object
-from numpy.typing import NDArray
 
-from ...errors import MienError
-from ...formats import vrm
+from ...errors import MienError, Warn
+from ...formats import gltf_size, vrm, vrm_tables
 from ...formats.gltf_document import Document, Json, target_names
 from ...formats.output_files import checksum
-from ...maths import Floats, Ints, lengths
-from ...model.clip import Clip
+from ...maths import lengths
+from ...model.clip import Clip, as_tracks
 from ...model.key_names import OWN_KEYS
+from ...model.motion import Motion, Node
 from ...model.units import ARKIT
+from ..character import control_drivers, generated_keys
 from ..character.character import Character
 from ..common import meshes, stored
-from . import morph_targets
+from ..common.access import armature_data, required
+from . import export_copy, game_content, gltf, profiles, vrm_source
+from .export_materials import Looks
+from .face_clips import Sampler
+from .game_options import GameOptions
 
-_MAX_MISFIT, _SAME_SHAPE = 0.002, 1e-4  # These are shares of the size of what the keys move.
+_MIN_WEIGHT = 0.01
+# Each expression has a weight for each key of each mesh that it moves.
+_Expressions = dict[str, dict[tuple[str, str], float]]
 
 
-def write(character: Character, profile: str, path: Path) -> int:
+def require_possible(character: Character, path: Path) -> None:
+    tables = vrm_source.require_tables(character, path)
+    if path.is_file() and checksum(path) == tables["checksum"]:
+        raise MienError("the character came from this VRM; give the export another name", path)
+
+
+def write(sampler: Sampler, options: GameOptions, path: Path, warn: Warn) -> int:
     """Write the file, and return how many morph targets it has."""
-    sources = {mesh: stored.SOURCE.load(mesh.data) for mesh in character.meshes}
-    if not (source := sources[character.face]):
-        raise MienError(
-            "only a character that Mien has opened from a VRM can be written as one", path
-        )
-    if not (original := Path(source["file"])).is_file() or checksum(original) != source["checksum"]:
-        raise MienError("the character came from this VRM, which has gone or has changed", original)
-    for mesh in (mesh for mesh, own in sources.items() if own.get("file") != source["file"]):
-        raise MienError(
-            f"'{mesh.name}' is no part of the VRM, so it cannot be written back", original
-        )
-    document = Document(original)
-    wanted = _expressions(character, profile)
-    needed = {key for weights in wanted.values() for key in weights}
+    character, objects = sampler.character, [*sampler.objects]
+    source, armature = vrm_source.tables_of(character), required(character.armature)
+    expressions = _posed_expressions(sampler)
+    kept = _kept_keys(character, objects, options.profile, expressions)
+    content = game_content.still(
+        character, objects, _in_t_pose(sampler.neutral, armature, source), kept
+    )
+    copying = export_copy.CopyOptions(
+        options.custom_properties, Looks(), tags=(stored.VRM_PART.name,)
+    )
+    document = gltf.exported(content, copying, path, warn)
+    gltf_size.thin_normals(document)
+    numbers = _numbers(document, objects, source)
+    vrm_tables.attach(document, source, vrm_source.pictures_of(armature_data(armature)), numbers)
     places = {
-        own["mesh"]: _add_targets(document, document.meshes[own["mesh"]], mesh, needed)
-        for mesh, own in sources.items()
-        if meshes.key_blocks(mesh)
+        (mesh["name"], name): (index, target)
+        for index, mesh in enumerate(document.meshes)
+        for target, name in enumerate(target_names(mesh))
     }
-    vrm.bind(
+    for name in _keys_to_offer(character, objects, kept):
+        expressions.setdefault(name, {place: 1.0 for place in places if place[1] == name})
+    vrm.add_expressions(
         document.json,
         {
             name: [
-                vrm.Bind(index, names.index(key), weight)
-                for key, weight in weights.items()
-                for index, names in places.items()
-                if key in names
+                vrm.Bind(*places[place], weight)
+                for place, weight in weights.items()
+                if place in places
             ]
-            for name, weights in wanted.items()
+            for name, weights in expressions.items()
         },
     )
-    document.path = path
     document.save()
     return len(document.targets)
 
 
-def _expressions(character: Character, profile: str) -> dict[str, dict[str, float]]:
-    """Return the weights of the keys in each preset, each ARKit shape, and each other new key."""
-    arkit = {name: {name: 1.0} for shape in ARKIT.values() for name in shape.channels}
-    wanted = {}
-    for name, pose in (vrm.PRESETS | arkit).items():
-        weights = character.binding.weights(Clip.of_pose(pose))
-        wanted[name] = {
-            key: min(float(own[0]), 1.0) for key, own in weights.items() if own[0] > 0.01
+def _posed_expressions(sampler: Sampler) -> _Expressions:
+    """Return how the character shows each preset and ARKit shape, correctives and all."""
+    poses = vrm.PRESETS | {name: {name: 1.0} for shape in ARKIT.values() for name in shape.channels}
+    rows = [*poses.values(), {}]
+    weights = sampler.pose_weights(Clip(np.arange(len(rows), dtype=float), as_tracks(rows))).weights
+    return {
+        name: {
+            (mesh, key): min(float(track[index] - track[-1]), 1.0)
+            for mesh, tracks in weights.items()
+            for key, track in tracks.items()
+            if track[index] - track[-1] > _MIN_WEIGHT
         }
-    left_out = morph_targets.in_profile(character, [], "all" if profile == "used" else profile)[1]
-    own = (key for key in character.keys if key in OWN_KEYS and key not in left_out)
-    return {key: {key: 1.0} for key in own} | wanted
-
-
-def _add_targets(document: Document, mesh: Json, obj: Object, needed: set[str]) -> list[str]:
-    """Add the needed keys that the mesh lacks, and any sculpting. Returns its targets' names."""
-    primitives, blocks = mesh["primitives"], [*meshes.key_blocks(obj).values()][1:]
-    count = len(primitives[0].get("targets", ()))
-    names = [*target_names(mesh)] or [f"target_{index}" for index in range(count)]
-    offsets = {
-        key.name: meshes.key_offsets(key) * meshes.key_weights(obj, key)
-        for key in blocks
-        if key.name in needed or key.name in names
+        for index, name in enumerate(poses)
     }
-    if not offsets:
-        return names
-    rows = [_used_vertices(document, primitive) for primitive in primitives]
-    points = [document.read(primitive["attributes"]["POSITION"]) for primitive in primitives]
-    is_moved = np.any([own.any(axis=1) for own in offsets.values()], axis=0)
-    theirs = np.vstack([own[used] for own, used in zip(points, rows, strict=True)])
-    to_file, size = _fitted(obj, theirs, is_moved)
-    for name, own in offsets.items():
-        parts = np.split(own @ to_file, np.cumsum([*map(len, rows)])[:-1])
-        # Primitives may share their vertices, and must then share their targets too.
-        moves: dict[int, NDArray] = {}
-        for primitive, used, part, whole in zip(primitives, rows, parts, points, strict=True):
-            shared = primitive["attributes"]["POSITION"]
-            moves.setdefault(shared, np.zeros(whole.shape, "<f4"))[used] = part
-        if name not in names:
-            names.append(name)
-        _set_target(document, primitives, rows, names.index(name), moves, _SAME_SHAPE * size)
-    for holder in (mesh, *(own for own in primitives if own.get("extras"))):
-        holder.setdefault("extras", {})["targetNames"] = names
-    if "weights" in mesh:
-        mesh["weights"] += [0.0] * (len(names) - len(mesh["weights"]))
-    return names
 
 
-def _set_target(
-    document: Document,
-    primitives: list[Json],
-    rows: list[Ints],
-    index: int,
-    moves: dict[int, NDArray],
-    tolerance: float,
-) -> None:
-    added = {shared: document.add_sparse(own, has_range=True) for shared, own in moves.items()}
-    for primitive, used in zip(primitives, rows, strict=True):
-        shared, targets = primitive["attributes"]["POSITION"], primitive.setdefault("targets", [])
-        if index == len(targets):
-            still = document.add_sparse(0 * moves[shared])
-            targets.append(dict.fromkeys(targets[0] if targets else (), still))
-        elif (
-            np.abs(document.read(targets[index]["POSITION"]) - moves[shared])[used].max()
-            < tolerance
-        ):
-            continue
-        targets[index]["POSITION"] = added[shared]
+def _kept_keys(
+    character: Character, objects: list[Object], profile: str, expressions: _Expressions
+) -> set[str]:
+    """A profile leaves out only keys that Mien has made, and that no expression needs."""
+    kept = {name for obj in objects for name in meshes.key_blocks(obj)}
+    if (wanted := profiles.keys_in(character, profile)) is not None:
+        made = {name for mesh in character.keyed for name in generated_keys.generated_names(mesh)}
+        kept -= (
+            made - wanted.keys() - {key for weights in expressions.values() for _, key in weights}
+        )
+    return kept
 
 
-def _used_vertices(document: Document, primitive: Json) -> Ints:
-    """Return a primitive's vertices in the order in which Blender's importer adds them."""
-    if "indices" in primitive:
-        return np.unique(document.read(primitive["indices"]))
-    return np.arange(document.json["accessors"][primitive["attributes"]["POSITION"]]["count"])
+def _keys_to_offer(character: Character, objects: list[Object], kept: set[str]) -> list[str]:
+    """Return the keys that get an expression of their own name: Mien's, and the user's new ones."""
+    offered = [name for name in character.keys if name in OWN_KEYS]
+    for obj in (obj for obj in objects if obj.type == "MESH"):
+        old = {*vrm_source.present_names(obj), *stored.CORRECTIVES.load(obj.data).get("keys", ())}
+        keys = [*meshes.key_blocks(obj).values()][1:]
+        offered += [
+            key.name
+            for key in keys
+            if key.name not in old
+            and not (key.value or key.mute or control_drivers.has_own_driver(key))
+        ]
+    return [name for name in dict.fromkeys(offered) if name in kept]
 
 
-def _fitted(obj: Object, theirs: Floats, is_moved: NDArray) -> tuple[Floats, float]:
-    """Return the matrix from the object's offsets to the file's, and the face's size there."""
-    if len(ours := meshes.rest_points(obj)) == len(theirs):
-        # A flat card alone would leave the matrix open, so all that is near it counts.
-        gaps = lengths(ours - ours[is_moved].mean(axis=0)) if is_moved.any() else lengths(ours)
-        near = gaps <= np.sort(gaps)[min(max(2 * is_moved.sum(), 50), len(gaps) - 1)]
-        ours, theirs = (own[near] - own[near].mean(axis=0) for own in (ours, theirs))
-        matrix, size = np.linalg.lstsq(ours, theirs, rcond=None)[0], np.ptp(theirs, axis=0).max()
-        if np.median(lengths(ours @ matrix - theirs)) < _MAX_MISFIT * size:
-            return matrix, float(size)
-    raise MienError(f"the mesh of '{obj.name}' has been changed, so it no longer fits its VRM")
+def _in_t_pose(pose: Motion, armature: Object, source: Json) -> Motion:
+    """Put the limbs at rest, since apps move them from there. Any other bone stays as it stands."""
+    names, transforms = vrm_source.bone_names(armature), dict(pose.transforms)
+    for role, index in vrm.human_bones(source).items():
+        if role.startswith(("left", "right")) and index in names:
+            basis = transforms[node := Node(armature.name, names[index])].copy()
+            basis[0, :3, :3] = np.diag(lengths(basis[0, :3, :3].T))
+            transforms[node] = basis
+    return replace(pose, transforms=transforms)
+
+
+def _numbers(document: Document, objects: list[Object], source: Json) -> vrm_tables.Numbers:
+    """Read the parts' marks from the exported file, and take them off."""
+    nodes, origins, materials = (
+        _marks(document.json.get(kind, ())) for kind in ("nodes", "meshes", "materials")
+    )
+    split: dict[int, list[int]] = {}
+    for new, old in origins.items():
+        split.setdefault(old, []).append(new)
+    by_name = {obj.name: obj for obj in objects}
+    keys = {new: vrm_source.present_names(by_name[document.meshes[new]["name"]]) for new in origins}
+    exported = [*map(target_names, document.meshes)]
+
+    def binds(old: vrm.Bind) -> list[vrm.Bind]:
+        """A mesh that has been joined to another has left its keys there, under their names."""
+        names = {new: keys[new] for new in split.get(old.mesh, ())}
+        names = names or dict.fromkeys(range(len(exported)), source["targets"][old.mesh])
+        return [
+            vrm.Bind(new, exported[new].index(own[old.target]), old.weight)
+            for new, own in names.items()
+            if 0 <= old.target < len(own) and own[old.target] in exported[new]
+        ]
+
+    return vrm_tables.Numbers(
+        {old: new for new, old in reversed(nodes.items())}, split, materials, binds
+    )
+
+
+def _marks(parts: list[Json]) -> dict[int, int]:
+    """Return for each marked part its number in the source."""
+    marks = {}
+    for index, part in enumerate(parts):
+        if mark := part.get("extras", {}).pop(stored.VRM_PART.name, None):
+            marks[index] = json.loads(mark)["index"]
+        if not part.get("extras", True):
+            del part["extras"]
+    return marks

@@ -3,7 +3,7 @@
 import json
 import subprocess
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 
@@ -25,7 +25,6 @@ def is_available() -> bool:
 def render(
     temporary_scene: AbstractContextManager[Scene],
     pictures: Mapping[int, Path] | None,
-    progress: Callable[[], float] = lambda: 0.0,
 ) -> Job[None]:
     """Render frames to `pictures`, or without any, the scene's animation to its own output path.
 
@@ -47,7 +46,7 @@ def render(
         ) as worker:
             try:
                 while worker.poll() is None:
-                    yield min(progress(), 0.999)
+                    yield 0.0
             finally:
                 worker.kill()
         if worker.returncode:

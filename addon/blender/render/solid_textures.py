@@ -18,9 +18,12 @@ def solid_lighting(scene: Scene) -> Literal["FLAT", "STUDIO"]:
     return "FLAT" if is_unlit or any(map(stored.PORTRAIT.is_on, scene.objects)) else "STUDIO"
 
 
-def solid_colours(scene: Scene) -> Literal["TEXTURE", "MATERIAL"]:
+def solid_colours(scene: Scene) -> Literal["TEXTURE", "VERTEX", "MATERIAL"]:
     """A character whose textures are all missing would be magenta."""
-    return "TEXTURE" if any(map(materials.colour_texture, _used(scene))) else "MATERIAL"
+    if any(map(materials.colour_texture, used := _used(scene))):
+        return "TEXTURE"
+    nodes = (node for own in used if own.node_tree for node in own.node_tree.nodes)
+    return "VERTEX" if any(node.type == "VERTEX_COLOR" for node in nodes) else "MATERIAL"
 
 
 @contextmanager

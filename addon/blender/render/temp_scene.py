@@ -53,6 +53,7 @@ def temporary_render_scene(scene: Scene, settings: RenderSettings, warn: Warn) -
         render.resolution_percentage = 100
         render.use_sequencer = render.use_border = render.use_multiview = False
         render.use_persistent_data = True
+        drop_metadata(copy)
         compat.set_file_format(render.image_settings, "PNG")
         if quality == "preview":
             _use_workbench(copy)
@@ -97,6 +98,13 @@ def render_still(scene: Scene, path: Path) -> None:
     finally:
         shown.frame_current = frame
     picture_files.require_whole(path)
+
+
+def drop_metadata(scene: Scene) -> None:
+    """Keep Blender from noting the .blend file's path and more in what it renders."""
+    for about in () if scene.render.use_stamp else scene.render.bl_rna.properties:
+        if about.identifier.startswith("use_stamp_"):
+            setattr(scene.render, about.identifier, False)
 
 
 def use_plain_colours(scene: Scene) -> None:

@@ -12,7 +12,6 @@ from bpy.types import Scene
 from ...errors import MienError, Warn, operator_cause
 from ...formats.output_files import atomic_output
 from ...jobs import Job, scale_progress
-from ..animation import stale_bakes
 from ..animation.audio import soundtrack
 from ..character.character import Character
 from ..common import compat, scenes
@@ -30,8 +29,6 @@ def render(
 ) -> Job[None]:
     """Render each frame and then encode them, so that stopping never leaves half a video."""
     with atomic_output(path) as video, tempfile.TemporaryDirectory() as folder:
-        for message in stale_bakes.output_warnings(scene, character):
-            warn(message)
         # The sound and the rate are taken now, since the scene may change while it renders.
         sound, rate = Path(folder, "sound.wav"), (scene.render.fps, scene.render.fps_base)
         has_sound = soundtrack.of_scene(scene, sound)
@@ -89,6 +86,7 @@ def _encoder(
         )
         scene.frame_start, scene.frame_end = 1, len(pictures)
         temp_scene.use_plain_colours(scene)
+        temp_scene.drop_metadata(scene)
         strip = compat.strips_of(scene).new_image(
             "Frames", str(pictures[0]), 1, 1, fit_method="FIT"
         )

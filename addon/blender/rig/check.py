@@ -36,7 +36,7 @@ def _movement(character: Character) -> Finding:
         if name in character.keys
     ]
     faults = blockers.find(character, [*keys, *character.bones.values()])
-    if message := stale_bakes.playing_rate_warning(current_scene(), character):
+    if message := stale_bakes.rate_fault(current_scene(), character):
         faults.append(message)
     summary = "; ".join(faults) or "every key and bone moves the mesh"
     return Finding("movement", not faults, len(faults), summary)

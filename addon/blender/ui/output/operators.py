@@ -212,9 +212,9 @@ class MIEN_OT_export_gltf(ExportOperator):
             description="Whose rules the file follows",
             items=(
                 ("ANY", "Any Engine", "Names and meshes stay as they are"),
-                ("GODOT", "Godot", "No colons in the keys' names, and no WebP"),
+                ("GODOT", "Godot", "No colons in the keys' names"),
                 ("UNITY", "Unity", "Weights from 0 to 1"),
-                ("UNREAL", "Unreal", "No two meshes share a key's name"),
+                ("UNREAL", "Unreal", "No two meshes share a key's name; FBX in centimetres"),
             ),
         ),
     ]
@@ -242,12 +242,30 @@ class MIEN_OT_export_gltf(ExportOperator):
         bool,
         BoolProperty(name="Its Own Clips", description="Such as a walk", default=True),
     ]
+    custom_properties: Annotated[
+        bool,
+        BoolProperty(
+            name="Custom Properties",
+            description="Publish those of the character's objects, bones and materials",
+        ),
+    ]
+    have_permission: Annotated[
+        bool,
+        BoolProperty(
+            name="I Have Permission",
+            description="Its terms forbid changes, but you are its author or have their leave",
+            options={"SKIP_SAVE"},
+        ),
+    ]
+    needs_permission: Annotated[bool, BoolProperty(options={"HIDDEN", "SKIP_SAVE"})]
     all_keys: Annotated[bool, BoolProperty(options={"HIDDEN", "SKIP_SAVE"})]
 
     def invoke(self, context: Context, event: Event) -> Status:
         from ...animation import baked_actions
         from ...common import compat
+        from ...io import vrm_source
 
+        self.needs_permission = vrm_source.forbids_changes(character_in(context))
         for action in bpy.data.actions:
             if baked_actions.is_main_bake(action) or any(
                 curve.data_path.startswith("key_blocks") for curve in compat.curves_of(action)[:1]
@@ -259,7 +277,8 @@ class MIEN_OT_export_gltf(ExportOperator):
     def draw(self, context: Context) -> None:
         for name in (
             "engine", "profile", "clamp", "small", "animation_only", "regions", "additive",
-            "own_clips", "use_actions",
+            "own_clips", "custom_properties", *["have_permission"] * self.needs_permission,
+            "use_actions",
         ):  # fmt: skip
             required(self.layout).prop(self, name)
         for row in self.actions if self.use_actions else ():
@@ -271,7 +290,7 @@ class MIEN_OT_export_gltf(ExportOperator):
 
     def job(self, context: Context) -> "Job[Exported]":
         from ...io import game_files
-        from ...io.clips import GameOptions
+        from ...io.game_options import GameOptions
 
         names, clips = [row.name for row in self.actions if row.use], None
         if self.use_actions:
@@ -288,6 +307,8 @@ class MIEN_OT_export_gltf(ExportOperator):
             animation_only=self.animation_only,
             small=self.small,
             engine=self.engine.lower(),
+            custom_properties=self.custom_properties,
+            has_permission=self.have_permission,
         )
         path = _output(self.filepath, *suffixes.GAME_FILES)
         return game_files.export(scene_of(context), character_in(context), path, options, self.warn)

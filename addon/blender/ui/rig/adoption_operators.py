@@ -125,9 +125,9 @@ class MIEN_OT_import_vrm(MienOperator, ImportHelper):
     filter_glob: Annotated[str, StringProperty(default="*.vrm", options={"HIDDEN"})]
 
     def run(self, context: Context) -> None:
-        from ...io import open_save
+        from ...io import importers
 
-        open_save.add_file(path_from(self.filepath, "a VRM"), ".vrm")
+        importers.add_file(path_from(self.filepath, "a VRM"), ".vrm")
 
 
 class MIEN_OT_load_mapping(MienOperator, ImportHelper):

@@ -115,15 +115,13 @@ class MIEN_PT_rig(SidebarPanel):
         layout.separator()
 
     def _alerts(self, context: Context, face: Object, rig_data: "RigData") -> None:
-        from ...animation.stale_bakes import playing_rate_warning
+        from ...animation.stale_bakes import rate_fault
         from ...character.character import Character
         from ...character.rig_tracking import STALE
 
         scene = scene_of(context)
         message = (
-            STALE
-            if rig_data.is_stale
-            else playing_rate_warning(scene, Character.from_object(face, scene))
+            STALE if rig_data.is_stale else rate_fault(scene, Character.from_object(face, scene))
         )
         if message:
             paragraph(self.layout.box(), context, capitalised(message), "ERROR")

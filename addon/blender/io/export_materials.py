@@ -1,0 +1,116 @@
+"""Gives an export's copy materials and textures of its own, in forms that game engines read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import bpy
+import numpy as np
+from bpy.types import Image, Material, Object
+
+from ...errors import Warn
+from ...formats.output_files import file_safe
+from ..common import compat, images, materials
+from ..common.access import image_size, required, set_inputs
+from . import colour_baking
+
+if TYPE_CHECKING:
+    from .export_copy import Scratch
+
+_PORTABLE = {"PNG": ".png", "JPEG": ".jpg"}
+
+
+@dataclass(frozen=True)
+class Looks:
+    keeps_webp: bool = False
+    # FBX knows only a shader with textures linked straight to it, each of which is a named file.
+    is_flattened: bool = False
+
+
+def replace(objects: Sequence[Object], looks: Looks | None, scratch: "Scratch", warn: Warn) -> None:
+    """Swap each material for a copy of the same name. Without `looks`, it is a blank one."""
+    slots = [slot for obj in objects for slot in obj.material_slots if slot.material]
+    originals = {required(slot.material): required(slot.material).name for slot in slots}
+    copies = {
+        own: scratch.copy(own) if looks else scratch.add(bpy.data.materials.new(name))
+        for own, name in originals.items()
+    }
+    for slot in slots:
+        slot.material = copies[required(slot.material)]
+    files: dict[Image, Image] = {}
+    for original, material in copies.items():
+        scratch.name(material, originals[original], bpy.data.materials)
+        if not looks or (tree := material.node_tree) is None:
+            continue
+        tree.animation_data_clear()
+        for node in images.texture_nodes(tree):
+            if images.is_missing(image := required(node.image)):
+                images.require_found(image, warn)
+                tree.nodes.remove(node)
+        colour_baking.simplify(material, looks.is_flattened, scratch, warn)
+        if looks.is_flattened:
+            _flatten(material)
+        for node in images.texture_nodes(tree):
+            image = required(node.image)
+            is_webp = image.file_format == "WEBP" and not looks.keeps_webp
+            if image not in files and (looks.is_flattened or is_webp):
+                files[image] = _as_file(image, scratch)
+            node.image = files.get(image, image)
+
+
+def _as_file(image: Image, scratch: "Scratch") -> Image:
+    """Return a new image like this one, in a PNG or JPEG file that has a name of its own."""
+    is_portable = image.file_format in _PORTABLE and image.source == "FILE" and not image.is_dirty
+    stem, taken = (
+        file_safe(Path(image.name).stem),
+        {file.stem.lower() for file in scratch.folder.iterdir()},
+    )
+    while stem.lower() in taken:
+        stem += "_"
+    path = scratch.folder / (stem + (_PORTABLE[image.file_format] if is_portable else ".png"))
+    if is_portable:
+        path.write_bytes(images.stored_bytes(image))
+    else:
+        pixels: Any = np.empty(4 * np.prod(image_size(image)), np.float32)
+        image.pixels.foreach_get(pixels)
+        has_alpha = bool(pixels[3::4].min() < 1)
+        written = scratch.add(
+            bpy.data.images.new(
+                stem,
+                *image_size(image),
+                alpha=has_alpha,
+                float_buffer=image.is_float,
+                is_data=required(image.colorspace_settings).is_data,
+            )
+        )
+        written.pixels.foreach_set(pixels)
+        written.filepath_raw, written.file_format = str(path), "PNG"
+        written.save()
+    copy = scratch.add(bpy.data.images.load(str(path)))
+    required(copy.colorspace_settings).name = required(image.colorspace_settings).name
+    copy.alpha_mode = image.alpha_mode
+    return copy
+
+
+def _flatten(material: Material) -> None:
+    """Link the textures straight to one Principled shader, which an unlit material is given."""
+    tree, colour = compat.node_tree(material), materials.colour_socket(material)
+    texture: Any = materials.colour_texture(material)
+    shader: Any = materials.principled(material)
+    if shader is None:
+        shader = tree.nodes.new("ShaderNodeBsdfPrincipled")
+        plain = colour.default_value if colour and colour.type == "RGBA" else material.diffuse_color
+        set_inputs(shader, {"Base Color": plain, "Roughness": 1.0, "Specular IOR Level": 0.0})
+        if texture and (alpha := texture.outputs["Alpha"]).is_linked:
+            tree.links.new(alpha, shader.inputs["Alpha"])
+    if texture:
+        tree.links.new(texture.outputs["Color"], shader.inputs["Base Color"])
+        shader.inputs["Base Color"].default_value = (1.0, 1.0, 1.0, 1.0)
+    for name, output in (("Alpha", "Alpha"), ("Emission Color", "Color")):
+        sources = materials.upstream(shader.inputs[name])
+        if source := next((node for node in sources if node.type == "TEX_IMAGE"), None):
+            tree.links.new(source.outputs[output], shader.inputs[name])
+    for node in [node for node in tree.nodes if node.type == "OUTPUT_MATERIAL"]:
+        tree.nodes.remove(node)
+    tree.links.new(shader.outputs[0], tree.nodes.new("ShaderNodeOutputMaterial").inputs[0])

@@ -1,0 +1,130 @@
+"""An FBX file that Blender has written, opened to mend what its exporter has no setting for."""
+
+import importlib
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ...maths import Floats
+from ..common import meshes
+
+# Each letter is FBX's for a type, and has the method of Blender's encoder that writes it.
+_WRITERS = {
+    "B": "bool", "C": "char", "Z": "int8", "Y": "int16", "I": "int32", "L": "int64",
+    "F": "float32", "D": "float64", "R": "bytes", "S": "string", "i": "int32_array",
+    "l": "int64_array", "f": "float32_array", "d": "float64_array", "b": "bool_array",
+    "c": "byte_array",
+}  # fmt: skip
+_CLASS = b"\0\1"  # This stands between an element's name and its class.
+Element = Any  # It has an `id`, `props`, `props_type` and child `elems`.
+
+
+class Document:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._root, self._version = importlib.import_module("io_scene_fbx.parse_fbx").parse(
+            str(path)
+        )
+        self._objects = {
+            element.props[0]: element for element in _child(self._root, b"Objects").elems
+        }
+        self._parts: dict[int, list[Element]] = defaultdict(list)
+        for link in _child(self._root, b"Connections").elems:
+            self._parts[link.props[2]].append(self._objects[link.props[1]])
+
+    def set_take(self, label: str, name: str, stretch: float) -> None:
+        """Rename the take that is called `label`, and multiply its times."""
+        (stack,) = (own for own in self._all(b"AnimationStack") if _name(own) == label)
+        for element in (stack, *self._parts[stack.props[0]]):
+            element.props[1] = name.encode() + _CLASS + element.props[1].partition(_CLASS)[2]
+        for setting in _child(stack, b"Properties70").elems:
+            setting.props[4] = round(setting.props[4] * stretch)
+        for curve in self._below(stack, 3):
+            times = _child(curve, b"KeyTime")
+            times.props[0] = (np.asarray(times.props[0]) * stretch).round().astype(np.int64)
+        # A take that has been renamed may now have another's label.
+        take = [
+            own for own in _child(self._root, b"Takes").elems if own.props[0] == label.encode()
+        ][-1]
+        take.props[0], _child(take, b"FileName").props[0] = name.encode(), f"{name}.tak".encode()
+        for span in (_child(take, b"LocalTime"), _child(take, b"ReferenceTime")):
+            span.props[:] = [round(time * stretch) for time in span.props]
+
+    def fill_shape_normals(self, objects: Mapping[str, Object]) -> None:
+        """Give blend shapes their changes of normals, where an older exporter has written zeros."""
+        for geometry in (own for own in self._all(b"Geometry") if own.props[2] == b"Mesh"):
+            keys = meshes.key_blocks(obj) if (obj := objects.get(_name(geometry))) else {}
+            shapes = [own for own in self._below(geometry, 3) if own.props[2] == b"Shape"]
+            if not shapes or any(np.any(_child(shape, b"Normals").props[0]) for shape in shapes):
+                continue
+            resting = _normals(next(iter(keys.values())))
+            for shape in shapes:
+                changes = _normals(keys[_name(shape)]) - resting
+                _child(shape, b"Normals").props[0] = changes[
+                    _child(shape, b"Indexes").props[0]
+                ].ravel()
+
+    def strip_folders(self) -> None:
+        """Take out the paths of the .blend file and the textures, which tell of the user's disk."""
+        for element in (*self._all(b"Texture"), *self._all(b"Video")):
+            for entry in element.elems:
+                if entry.id in (b"FileName", b"Filename", b"RelativeFilename"):
+                    entry.props[0] = _file_name(entry.props[0])
+            for setting in (
+                own for own in _child(element, b"Properties70").elems if own.props[0] == b"Path"
+            ):
+                setting.props[4] = _file_name(setting.props[4])
+        for setting in _child(self._scene_info, b"Properties70").elems:
+            if setting.props[0].endswith(b"ApplicationNativeFile"):
+                setting.props[4] = b""
+
+    def set_comment(self, text: str) -> None:
+        _child(_child(self._scene_info, b"MetaData"), b"Comment").props[0] = text.encode()
+
+    def save(self) -> None:
+        encoder = importlib.import_module("io_scene_fbx.encode_bin")
+
+        def encoded(element: Element) -> Any:
+            result = encoder.FBXElem(element.id)
+            for letter, value in zip(element.props_type, element.props, strict=True):
+                getattr(result, f"add_{_WRITERS[chr(letter)]}")(value)
+            result.elems.extend(map(encoded, element.elems))
+            return result
+
+        with encoder.FBXElem.enable_multithreading_cm():
+            root = encoded(self._root)
+        encoder.write(str(self._path), root, self._version)
+
+    @property
+    def _scene_info(self) -> Element:
+        return _child(_child(self._root, b"FBXHeaderExtension"), b"SceneInfo")
+
+    def _all(self, kind: bytes) -> Iterator[Element]:
+        return (element for element in self._objects.values() if element.id == kind)
+
+    def _below(self, element: Element, depth: int) -> list[Element]:
+        """Return what is connected to an element through so many links."""
+        found = [element]
+        for _ in range(depth):
+            found = [part for own in found for part in self._parts[own.props[0]]]
+        return found
+
+
+def _normals(key: Any) -> Floats:
+    return np.reshape(key.normals_vertex_get(), (-1, 3))
+
+
+def _child(element: Element, name: bytes) -> Element:
+    return next(child for child in element.elems if child.id == name)
+
+
+def _name(element: Element) -> str:
+    return element.props[1].partition(_CLASS)[0].decode()
+
+
+def _file_name(path: bytes) -> bytes:
+    return PureWindowsPath(path.decode()).name.encode()
