@@ -96,6 +96,7 @@ REGIONS = Format("mien_regions")
 RIG = Format("mien_rig", (_add_anchors,))
 SCRIPT_SOUND = Format("mien_script", (_fields_from(number="mien_script"),))
 SCRIPT_TAKE = Format("mien_take")
+SPEAKER = Format("mien_speaker")
 SET_ASIDE = Format("mien_set_aside", (_fields_from(),))
 # Version 1 named a VRM's file in place of keeping its tables; `vrm_source.upgrade` fetches those.
 SOURCE = Format("mien_source", (lambda source: source | {"targets": None},))

@@ -113,7 +113,7 @@ def test_a_wav_is_not_misled_by_the_word_data_in_its_tags(tmp_path):
         assert playable == path and not messages
     path.write_bytes(path.read_bytes()[:8000])
     with wav.with_true_length(path, messages.append) as playable:
-        assert len(wav.read(playable, 8000)) == 3968 and "cut off: 50%" in messages[0]
+        assert len(wav.read(playable).samples) == 3968 and "cut off: 50%" in messages[0]
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,7 @@ def recording(tmp_path_factory):
     """Speech whose true phones are known."""
     audio, phones = espeak.speak(SENTENCE, Voice(variant="m3", rate=140))
     wav.write(audio, path := tmp_path_factory.mktemp("sound") / "a.wav")
-    return Audio(wav.read(path, RATE)[:, 0], RATE), phones
+    return Audio(wav.read(path, RATE).samples[:, 0], RATE), phones
 
 
 def heard(audio, **how):

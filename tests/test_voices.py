@@ -25,7 +25,7 @@ CLOSURES = {"P", "B", "M"}
 
 
 def recording(path):
-    return Audio(wav.read(path, RATE)[:, 0], RATE)
+    return Audio(wav.read(path, RATE).samples[:, 0], RATE)
 
 
 def heard(audio, transcript="", language=None, heard_as="speech"):

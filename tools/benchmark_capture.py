@@ -11,6 +11,7 @@ from addon import api
 from addon.blender.common import shutdown
 from addon.blender.common.access import current_scene
 from addon.capture import video
+from addon.formats import video_frames
 from addon.model.clip import Clip
 from addon.model.timeline import Script, clip_timeline
 from addon.resources import ROOT
@@ -67,7 +68,7 @@ def speed(source: Path, path: Path) -> float:
     """Return how long a capture takes against its length, at 720p and 30 frames a second."""
     cv2 = face_models.opencv()
     writer = cv2.VideoWriter(str(path), cv2.VideoWriter_fourcc(*"mp4v"), 30, (1280, 720))
-    for _, _, picture in video.frames_of(source):
+    for _, picture in video_frames.read(source):
         writer.write(np.pad(cv2.resize(picture[..., ::-1], (720, 720)), [[0], [280], [0]], "edge"))
     writer.release()
     began = time.perf_counter()

@@ -1,4 +1,6 @@
-"""Turns a recording's channels into one, without losing the voice."""
+"""A recording's channels: mixing them into one without losing the voice, and resampling them."""
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +10,33 @@ _SILENT_DECIBELS = 45.0  # A channel that is this much quieter than the loudest 
 _PAUSE_DECIBELS = 20.0  # Speech drops this far between words. Music, hum and timecode do not.
 _ALIKE = 0.5  # Channels that correlate this well hold the same sound.
 Samples = NDArray[np.float32]
+
+
+class Track(NamedTuple):
+    """Samples from -1 to 1, with a column for each channel."""
+
+    samples: Samples
+    rate: int
+
+    @property
+    def seconds(self) -> float:
+        return len(self.samples) / self.rate
+
+
+def resampled(samples: Samples, rate: int, new_rate: int) -> Samples:
+    """Change the rate by cutting or padding the spectrum, which adds no hiss as lines would."""
+    count = round(len(samples) * new_rate / rate)
+    if not count or rate == new_rate:
+        return samples[:count]
+    stretched = np.fft.irfft(np.fft.rfft(samples, axis=0), count, axis=0)
+    return (stretched * count / len(samples)).astype(np.float32)
+
+
+def limited(track: Track, most: int) -> Track:
+    """Return the track, mixed into one channel if it has more than `most`."""
+    if track.samples.shape[1] <= most:
+        return track
+    return Track(mixed(track.samples, track.rate, voice_only=False)[:, None], track.rate)
 
 
 def mixed(channels: Samples, rate: int, voice_only: bool) -> Samples:

@@ -3,29 +3,25 @@
 import threading
 import time
 from contextlib import closing
-from pathlib import Path
 
 from ..errors import MienError
-from ..formats.files import require_file
 from ..model.channels import BLINKS, Pose
 from ..rigging.detection import face_models
-from . import solving, video
+from . import solving
+from .camera_sources import Pictures
 from .tracking import Tracker
 
 _NEUTRAL_FRAMES = 12
 _FOLLOWING, _FADING = 0.6, 0.15  # Each frame goes this share of the way to its pose, or to rest.
+_CLOSING_SECONDS = 0.5
 
 
 class Camera:
-    """The source is a camera's number, or a video that plays at its own pace in place of one."""
-
-    def __init__(self, source: Path | int) -> None:
+    def __init__(self, pictures: Pictures) -> None:
         face_models.opencv()
-        if isinstance(source, Path):
-            require_file(source)
         self.pose: Pose = {}
         self.fault = ""
-        self._source, self._is_closing = source, threading.Event()
+        self._pictures, self._is_closing = pictures, threading.Event()
         self._first_frames: list[solving.Measure] = []
         self._thread = threading.Thread(target=self._watch, name="Mien camera", daemon=True)
         self._thread.start()
@@ -35,18 +31,16 @@ class Camera:
         self._first_frames = []
 
     def close(self) -> None:
+        """Stop. A camera that is still opening cannot be interrupted, and is let go once it has."""
         self._is_closing.set()
-        self._thread.join()
+        self._thread.join(_CLOSING_SECONDS)
 
     def _watch(self) -> None:
-        tracker, began = Tracker(), time.monotonic()
+        tracker = Tracker()
         try:
-            with closing(video.frames_of(self._source)) as frames:
-                for stamp, _, picture in frames:
-                    early = (
-                        began + stamp - time.monotonic() if isinstance(self._source, Path) else 0
-                    )
-                    if self._is_closing.wait(max(early, 0)):
+            with closing(self._pictures):
+                for due, picture in self._pictures:
+                    if self._is_closing.wait(max(due - time.monotonic(), 0)):
                         break
                     points = tracker.track(picture)
                     self._follow({} if points is None else self._solved(solving.measure(points)))

@@ -1,6 +1,5 @@
 """Reads a video a frame at a time, and returns the performance in it."""
 
-from collections.abc import Generator
 from contextlib import closing
 from pathlib import Path
 
@@ -9,14 +8,12 @@ from numpy.typing import NDArray
 
 from ..audio.acoustics import runs
 from ..errors import MienError, Warn, first_few, located
-from ..formats.files import require_file
+from ..formats import video_frames
 from ..jobs import check_stopped
 from ..maths import Floats, smoothstep
 from ..model.channels import BLINKS
 from ..model.clip import Clip, Tracks
-from ..model.events import MAX_SECONDS
 from ..model.expressions import REGIONS
-from ..rigging.detection import face_models
 from . import solving
 from .tracking import Tracker
 
@@ -25,38 +22,13 @@ _GLIMPSE_SECONDS = 0.12
 _JITTER_SECONDS = 0.03  # The tracker's own jitter is smoothed over this long, but not in the lips.
 
 
-def frames_of(source: Path | int) -> Generator[tuple[float, float, NDArray], None, None]:
-    """Yield each frame's own time, the share of the file that is done, and its RGB, upright."""
-    cv2 = face_models.opencv()
-    if isinstance(source, Path):
-        require_file(source)
-    is_camera = isinstance(source, int)
-    video = cv2.VideoCapture(source) if is_camera else cv2.VideoCapture(str(source), cv2.CAP_FFMPEG)
-    try:
-        video.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
-        count, done = video.get(cv2.CAP_PROP_FRAME_COUNT), 0
-        while (read := video.read())[0]:
-            done += 1
-            time = video.get(cv2.CAP_PROP_POS_MSEC) / 1000
-            yield time, done / max(count, done + 1), cv2.cvtColor(read[1], cv2.COLOR_BGR2RGB)
-    finally:
-        video.release()
-    if isinstance(source, int):
-        raise MienError(f"camera {source} gives no picture; is another program using it?")
-    if not done:
-        raise MienError("there is no video in this file that can be decoded", source)
-
-
 def capture(path: Path, neutral_time: float | None, warn: Warn) -> Clip:
     """Without a `neutral_time`, the calmest frames are taken for the performer's neutral face."""
     tracker, stamps, found = Tracker(), list[float](), dict[int, solving.Measure]()
-    with closing(frames_of(path.absolute())) as frames:
-        for time, done, picture in frames:
-            check_stopped(done)
-            if time > MAX_SECONDS:
-                raise MienError("this video is longer than the limit of one hour", path)
-            if stamps and time <= stamps[-1]:
-                continue
+    seconds = video_frames.whole_length(path)
+    with closing(video_frames.read(path)) as frames:
+        for time, picture in frames:
+            check_stopped(time / max(seconds, time, 1e-3))
             if (points := tracker.track(picture)) is not None:
                 found[len(stamps)] = solving.measure(points)
             stamps.append(time)
@@ -67,7 +39,7 @@ def capture(path: Path, neutral_time: float | None, warn: Warn) -> Clip:
                 del found[index]
     if not found:
         raise MienError("no face was found in this video", path)
-    times, measures = np.array(stamps) - stamps[0], solving.stacked([*found.values()])
+    times, measures = np.maximum(stamps, 0), solving.stacked([*found.values()])
     is_seen, chosen = np.isin(np.arange(len(times)), [*found]), None
     if neutral_time is not None and 0 <= neutral_time <= times[-1]:
         chosen = np.abs(times[is_seen] - neutral_time) <= _NEUTRAL_SECONDS
@@ -76,7 +48,10 @@ def capture(path: Path, neutral_time: float | None, warn: Warn) -> Clip:
     tracks = solving.solve(measures, solving.neutral_of(measures, chosen))
     if gaps := [f"{times[a]:.1f} to {times[b - 1]:.1f} s" for a, b in runs(~is_seen)]:
         warn(located(f"no face was found from {first_few(gaps)}", path))
-    return Clip(times, _steadied(times, _bridged(times, is_seen, tracks)))
+    tracks = _steadied(times, _bridged(times, is_seen, tracks))
+    # Where the sound starts first, the face holds its first pose until the picture does.
+    held = np.union1d([0.0], times)
+    return Clip(held, {name: np.interp(held, times, track) for name, track in tracks.items()})
 
 
 def _bridged(times: Floats, is_seen: NDArray, tracks: Tracks) -> Tracks:

@@ -26,7 +26,7 @@ class ReadOptions:
     recording: RecordingOptions = field(default_factory=RecordingOptions)
     cleanup: Cleanup = field(default_factory=Cleanup)
     captured: tuple[str, ...] | None = None  # Without these regions a video is only heard.
-    is_muted: bool = False  # A captured video's sound is left out, unless it moves the lips.
+    strip: video_files.MovieStrip | None = None
 
 
 class Reader(NamedTuple):
@@ -116,8 +116,7 @@ def _read_script(path: Path, context: ReadContext, options: ReadOptions, warn: W
 
 def _read_recording(path: Path, context: ReadContext, options: ReadOptions, warn: Warn) -> Script:
     if (regions := options.captured) is not None:
-        is_heard = not options.is_muted or "mouth" not in regions
-        given = options.recording if is_heard else None, options.cleanup
+        given = options.recording, options.cleanup, options.strip
         return Script.fixed(video_files.read(path, regions, *given, context, warn))
     line = speech_files.read_recording(path, options.recording, context, warn)
     return Script.fixed(line_timeline(line))

@@ -9,7 +9,10 @@ AUDIO = (
 )  # fmt: skip
 
 
-VIDEO = (".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi")
+VIDEO = (
+    ".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".mts", ".m2ts", ".ts",
+    ".mxf", ".wmv", ".flv", ".ogv", ".3gp", ".dv",
+)  # fmt: skip
 GAME_FILES = (".glb", ".gltf", ".vrm", ".fbx")
 PICTURES = (".png", ".jpg", ".jpeg", ".webp")
 MESHES = (".obj", ".stl", ".ply", ".usd", ".usda", ".usdc", ".usdz", ".abc")

@@ -3,14 +3,16 @@
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-from ..errors import MienError, Warn, unknown
+from ..errors import MienError, Warn, located, unknown
 from ..model.channels import GAZE, HEAD
 from ..model.cleanup import Cleanup
 from ..model.clip import Clip
 from ..model.expressions import REGIONS
 from ..model.sound import AudioAnalysis
 from ..model.timeline import Timeline, clip_timeline, line_timeline
+from . import media, video_frames
 from .read_context import ReadContext
 from .speech_files import RecordingOptions, read_recording
 
@@ -20,19 +22,36 @@ CAPTURED = {name: REGIONS[name] for name in ("brows", "lids", "mouth")} | {
 }
 
 
+class MovieStrip(NamedTuple):
+    """The video is in the sequencer, where it starts on its first picture."""
+
+    sound_strip: str  # This is the name of the strip that plays its sound, if one does.
+
+
 def read(
     path: Path,
     regions: Collection[str],
-    recording: RecordingOptions | None,
+    recording: RecordingOptions,
     cleanup: Cleanup,
+    strip: MovieStrip | None,
     context: ReadContext,
     warn: Warn,
 ) -> Timeline:
-    """If the mouth is not among `regions`, the sound moves it. Without `recording` it is mute."""
+    """Capture these regions of the face. If the mouth is not among them, the sound moves it."""
     for name in (name for name in regions if name not in CAPTURED):
         raise MienError(unknown("region", name, CAPTURED))
     if context.capture is None:
         raise MienError("videos cannot be read here", path)
+    video_frames.whole_length(path)
+    with media.opened(path) as file:
+        has_sound = bool(file.sounds)
+        lead = file.start_of(file.picture) if strip else 0.0
+    # The sound is read first, since whatever is wrong with it shows the sooner.
+    sound = Timeline()
+    if has_sound and (strip is None or strip.sound_strip or "mouth" not in regions):
+        sound = _sound(path, "mouth" not in regions, recording, strip, context, warn)
+    elif "mouth" not in regions:
+        warn(located("this video has no sound, so nothing moves the mouth", path))
     time = cleanup.neutral if isinstance(cleanup.neutral, int | float) else None
     clip, wanted = context.capture(path, time, warn), [CAPTURED[name] for name in regions]
     taken = {name: own for name, own in clip.channels.items() if any(name in row for row in wanted)}
@@ -40,13 +59,22 @@ def read(
         motion = clip_timeline(cleanup.applied(Clip(clip.times, taken)))
     except MienError as error:
         raise MienError(error.cause, path) from error
-    if recording is None:
-        return motion
+    both = Timeline([*motion.moves, *sound.moves], max(motion.duration, sound.duration))
+    return both.delayed(-lead)
+
+
+def _sound(
+    path: Path,
+    moves_lips: bool,
+    recording: RecordingOptions,
+    strip: MovieStrip | None,
+    context: ReadContext,
+    warn: Warn,
+) -> Timeline:
     try:
         line = read_recording(path, recording, context, warn)
-    except MienError as error:  # Many videos have no sound.
-        if "mouth" not in regions:
-            warn(f"{error}, so nothing moves the mouth")
-        return motion
-    sound = line_timeline(replace(line, analysis=AudioAnalysis()) if "mouth" in regions else line)
-    return Timeline([*motion.moves, *sound.moves], max(motion.duration, sound.duration))
+    except media.UndecodableError as error:
+        warn(f"{error}; the face is captured without it")
+        return Timeline()
+    line = line if moves_lips else replace(line, analysis=AudioAnalysis())
+    return line_timeline(replace(line, strip=strip.sound_strip if strip else ""))

@@ -1,4 +1,4 @@
-"""Plain WAV files, without Blender: for spoken text, and where Blender was built without sound."""
+"""Plain WAV files, which need neither PyAV nor a Blender with sound."""
 
 import os
 import re
@@ -14,18 +14,29 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from ..audio.channels import Samples, Track, resampled
 from ..errors import MienError, Warn, located
 from ..model.events import MAX_SECONDS
 from ..model.sound import Audio
 
 _STREAM_SIZE = 0x7FFF0000  # A header written to a pipe states the most that it can.
 _SLACK_BYTES = 1024
+# Compressed formats only estimate their length, so a recording may fall short by this much.
+_LENGTH_SLACK_SECONDS, _ESTIMATED_SHARE = 0.25, 0.97
+_BLOCK = 2**20
 
 
-def write(audio: Audio, path: Path) -> None:
+def write(sound: Audio | Track, path: Path) -> None:
+    channels = sound.samples.shape[1] if isinstance(sound, Track) else 1
     with wave.open(str(path), "wb") as file:
-        file.setparams((1, 2, audio.rate, 0, "NONE", ""))
-        file.writeframes((np.clip(audio.samples, -1, 1) * 32767).astype("<i2").tobytes())
+        file.setparams((channels, 2, sound.rate, 0, "NONE", ""))
+        for first in range(0, len(sound.samples), _BLOCK):
+            file.writeframes(as_integers(sound.samples[first : first + _BLOCK]).tobytes())
+
+
+def as_integers(samples: Samples) -> NDArray[np.int16]:
+    """Return 16-bit samples, which are exactly the file's if they were read from 16 bits."""
+    return np.clip(np.rint(samples * 32768), -32768, 32767).astype(np.int16)
 
 
 def require_within_limit(seconds: float, path: Path) -> None:
@@ -54,7 +65,7 @@ def with_true_length(path: Path, warn: Warn = lambda message: None) -> Iterator[
         yield path
         return
     if is_cut and stated < _STREAM_SIZE:
-        warn(cut_off_warning(present / stated, path))
+        warn(_cut_off_warning(present / stated, path))
     with tempfile.TemporaryDirectory() as folder:
         with shutil.copyfile(path, copy := Path(folder, path.name)).open("r+b") as file:
             for offset, length in ((4, size - 8), (start - 4, present)):
@@ -63,7 +74,12 @@ def with_true_length(path: Path, warn: Warn = lambda message: None) -> Iterator[
         yield copy
 
 
-def cut_off_warning(share: float, path: Path) -> str:
+def warn_if_cut_off(seconds: float, stated: float, path: Path, warn: Warn) -> None:
+    if seconds < min(stated - _LENGTH_SLACK_SECONDS, stated * _ESTIMATED_SHARE):
+        warn(_cut_off_warning(seconds / stated, path))
+
+
+def _cut_off_warning(share: float, path: Path) -> str:
     cause = f"this recording may be cut off: {share:.0%} of the length that it states is there"
     return located(cause, path)
 
@@ -79,8 +95,8 @@ def _data_chunk(file: BinaryIO) -> tuple[int, int]:
     return 0, 0
 
 
-def read(path: Path, rate: int) -> NDArray[np.float32]:
-    """Return the samples at this rate, with a column for each channel."""
+def read(path: Path, rate: int | None = None) -> Track:
+    """Return a PCM file's sound, at `rate` or else at its own."""
     try:
         with wave.open(str(path)) as file:
             channels, width, own_rate, frames = file.getparams()[:4]
@@ -88,16 +104,13 @@ def read(path: Path, rate: int) -> NDArray[np.float32]:
             require_within_limit(present / own_rate if own_rate else np.inf, path)
             stored = np.frombuffer(file.readframes(frames), np.uint8)
     except (wave.Error, EOFError, RuntimeError) as error:
-        raise MienError(
-            "this Blender was built without sound, so it reads only PCM WAV", path
-        ) from error
+        cause = "this Blender reads only PCM WAV, unless Mien is the zip for your platform"
+        raise MienError(cause, path) from error
     whole = len(stored) // (width * channels) * width * channels
     highest = stored[:whole].reshape(-1, width)[:, -2:].copy()
     samples = (
         highest.view("<i2") / np.float32(32768) if width > 1 else highest / np.float32(128) - 1
     )
-    columns = samples.reshape(-1, channels)
-    count = round(len(columns) * rate / own_rate)
-    if count and own_rate != rate:
-        columns = np.fft.irfft(np.fft.rfft(columns, axis=0), count, axis=0) * count / len(columns)
-    return columns[:count].astype(np.float32)
+    rate = rate or own_rate
+    columns = np.asarray(samples, np.float32).reshape(-1, channels)
+    return Track(resampled(columns, own_rate, rate), rate)

@@ -83,3 +83,4 @@ class Line:
     heard_as: str = "auto"
     timed_phones: tuple["Phone", ...] = ()  # Another program has timed these.
     warnings: tuple[str, ...] = ()  # These came from speaking it.
+    strip: str = ""  # This sound strip of the user's plays it already.

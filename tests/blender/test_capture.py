@@ -7,6 +7,7 @@ from addon import api
 from addon.blender.common import compat
 from addon.capture import video
 from addon.cli import main
+from addon.formats import video_frames
 
 from .probes import said
 
@@ -34,7 +35,7 @@ def still(shared):
 
 
 def test_a_rendered_performance_comes_back_with_its_sides(videos, tmp_path):
-    first = next(video.frames_of(videos / "face_noface.mov"))[2]
+    first = next(video_frames.read(videos / "face_noface.mov"))[1]
     cv2.imwrite(str(tmp_path / "man.png"), first[:, 260:700, ::-1])
     api.open_head(tmp_path / "man.png")
     api.rig(sets=["facs"])
@@ -52,7 +53,7 @@ def test_a_rendered_performance_comes_back_with_its_sides(videos, tmp_path):
 
 
 def test_a_real_laugh_is_a_smile_and_regions_can_be_chosen(videos, tmp_path):
-    frames = [own[..., ::-1] for _, _, own in video.frames_of(videos / "sad_then_happy.mp4")]
+    frames = [own[..., ::-1] for _, own in video_frames.read(videos / "sad_then_happy.mp4")]
     take = written(tmp_path / "take.mp4", frames[::8], fps=3)
     clip = api.perform(api.read(take, capture=True), fps=3)
     weeping, calm, laughing = (clip.pose(index) for index in (5, 23, 52))
@@ -74,16 +75,6 @@ def test_short_gaps_are_bridged_and_long_ones_ease_to_rest(still, tmp_path):
     roll = video.capture(take, None, warnings.append).track("head_roll")
     assert roll[:10] == pytest.approx(roll[0], abs=1.5) and roll[0] < -8 and roll[-1] == 0
     assert "0.4 to 0.5 s" in warnings[0] and "1.0 to 1.9 s" in warnings[0]
-
-
-def test_a_phones_rotation_is_heeded(still, tmp_path):
-    take = written(tmp_path / "a.mp4", [np.rot90(still)] * 6)
-    stored = bytearray(take.read_bytes())
-    matrix = stored.index(b"tkhd") + 44
-    stored[matrix : matrix + 20] = np.array([0, 65536, 0, -65536, 0], ">i4").tobytes()
-    take.write_bytes(stored)
-    assert np.abs(video.capture(take, None, print).track("head_roll")).max() < 6
-    assert next(video.frames_of(take))[2].shape == still.shape
 
 
 def test_a_video_without_a_face_is_refused(videos, tmp_path):

@@ -4,7 +4,7 @@ import pytest
 
 from addon import api
 from addon.audio.speech import espeak
-from addon.blender.animation.audio import decoding, mixdown, sound_strips
+from addon.blender.animation.audio import decoding, sound_strips
 from addon.blender.common import compat
 from addon.blender.io import open_save
 from addon.cli import main
@@ -72,20 +72,6 @@ def test_the_figures_for_real_recordings(shared):
         if sample.path.suffix == ".wav" and "acoustic" not in sample.path.name
     )
     assert totals[0] >= 0.9 * totals[1] and totals[2] >= 0.85 * totals[3]
-
-
-@with_sound
-def test_the_sequencer_decodes_as_aud_does(face, recording, tmp_path):
-    before = inventory()
-    ours, theirs = mixdown.decode(recording, 16000)[:, 0], decoding.decode(recording).samples
-    size = min(len(ours), len(theirs))
-    assert (
-        abs(len(ours) - len(theirs)) < 640 and np.corrcoef(ours[:size], theirs[:size])[0, 1] > 0.9
-    )
-    (tmp_path / "text.ogg").write_text("not a sound")
-    with pytest.raises(api.MienError, match="not audio"):
-        mixdown.decode(tmp_path / "text.ogg", 16000)
-    assert inventory() == before and not bpy.data.sounds
 
 
 @with_sound

@@ -4,6 +4,7 @@ import itertools
 import math
 import uuid
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -72,12 +73,12 @@ def bake_scripts(
     yield 1.0
     face, start = character.face, options.performance.start_in(scene)
     use_nla = _uses_nla(character) if options.use_nla is None else options.use_nla
-    action = _bake(scene, character, clip, start, options.name, use_nla, warn)
+    sounds = sound_strips.replacing_script_sounds(scene, face, timelines, start, warn)
+    with nullcontext() if earlier else sounds:
+        action = _bake(scene, character, clip, start, options.name, use_nla, warn)
     numbering.claim_number(scene, face)
     if earlier:
         stored.SCRIPT_TAKE.save(action, take)
-    else:
-        sound_strips.replace_script_sounds(scene, face, timelines, start, warn)
     if scripts:
         script_takes.remember(action, timelines, start)
     mood_curves.remember(action, timelines, clip, start)

@@ -257,15 +257,6 @@ def clear_addon_settings(holder: Any) -> None:
             del settings[name]
 
 
-def stereo_mixdown(scene: Scene, rate: int) -> dict[str, Any]:
-    """Return settings for the mixdown operator, which before 4.3 takes them from the scene."""
-    ffmpeg = required(scene.render.ffmpeg)
-    ffmpeg.audio_mixrate, ffmpeg.audio_channels = rate, "STEREO"
-    operator: Any = bpy.ops.sound.mixdown
-    takes_them = "mixrate" in operator.get_rna_type().properties
-    return {"mixrate": rate, "channels": "STEREO"} if takes_them else {}
-
-
 def gltf_clips_by_track() -> dict[str, Any]:
     """Return the glTF exporter's setting for that. Before 4.4 it knew no other way."""
     return {"export_merge_animation": "NLA_TRACK"} if _HAS_SLOTS else {}

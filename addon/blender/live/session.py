@@ -12,6 +12,7 @@ from bpy.types import Object, Scene
 
 from ...behaviour.mixer import without_following_lids
 from ...behaviour.shot import mix_still_pose
+from ...capture import camera_sources
 from ...capture.camera import Camera
 from ...errors import MienError, capitalised
 from ...formats import channel_table
@@ -89,7 +90,9 @@ class LiveSession:
         if network.use_camera:
             named = network.camera.strip() or "0"
             self.inputs.camera = Camera(
-                int(named) if named.isdecimal() else Path(bpy.path.abspath(named))
+                camera_sources.from_camera(int(named), Path(bpy.app.binary_path or ""))
+                if named.isdecimal()
+                else camera_sources.from_video(Path(bpy.path.abspath(named)))
             )
         if network.use_stream:
             if scene.camera is None:
@@ -234,11 +237,9 @@ class LiveSession:
         )
         self.take, self.has_recorded = None, True
         for time_heard, line in self._heard:
-            sound_strips.add(
-                scene,
-                line,
-                take.first_frame + round((time_heard - take.begins_at) * timing.scene_fps(scene)),
-            )
+            frames = round((time_heard - take.begins_at) * timing.scene_fps(scene))
+            strip = sound_strips.add(scene, line, take.first_frame + frames)
+            sound_strips.note_speaker(scene, self.character.face, strip)
         self.inputs.reset()
         self._touched.clear()
         self._shown = None

@@ -3,15 +3,12 @@
 Every bake plays them from wherever they have been moved to.
 """
 
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
 from textwrap import shorten
 from typing import Any, NamedTuple
 
-import bpy
 from bpy.types import Object, Scene
 
 from ....errors import MienError, Warn
@@ -24,7 +21,7 @@ from ....model.timeline import Timeline
 from ...character import numbering
 from ...common import compat, stored
 from ...common.timing import scene_fps
-from . import sound_strips
+from . import decoding, sound_strips
 
 
 class Placement(NamedTuple):
@@ -94,22 +91,11 @@ def strip_named(scene: Scene, name: str) -> Any:
     raise MienError(f"there is no sound strip '{name}'" if name else "choose a sound strip")
 
 
-@contextmanager
-def sound_file(strip: Any) -> Iterator[Path]:
-    """Give the path of a strip's sound, which for a packed one is a temporary copy."""
-    path = Path(bpy.path.abspath(strip.sound.filepath, library=strip.sound.library))
-    if not strip.sound.packed_file:
-        yield path
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        (copy := Path(folder, path.name or "sound")).write_bytes(strip.sound.packed_file.data)
-        yield copy
-
-
 def line_of(
     strip: Any, options: speech_files.RecordingOptions, context: ReadContext, warn: Warn
 ) -> Line:
-    with sound_file(strip) as path:
+    context = replace(context, decode=partial(decoding.decode_voice, as_strip=True))
+    with sound_strips.sound_file(strip.sound) as path:
         line = speech_files.read_recording(path, options, context, warn)
     return replace(line, source=strip.name) if strip.sound.packed_file else line
 

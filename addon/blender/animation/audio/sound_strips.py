@@ -1,4 +1,7 @@
-"""Adds sound to the sequencer, packed into the file and in step with the face."""
+"""Adds sound to the sequencer, packed into the file and in step with the face.
+
+What is packed is decoded and written anew, so that no picture, tag or path goes along with it.
+"""
 
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -7,20 +10,24 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.types import Object, Scene
+from bpy.types import Object, Scene, Sound
 
+from ....audio import channels
 from ....errors import MienError, Warn
-from ....formats import wav
+from ....formats import media, sound_tracks, wav
+from ....model import moves
 from ....model.sound import Line
 from ....model.timeline import Timeline
 from ...character import numbering
 from ...common import compat, stored
 from ...common.access import required
 from ...common.timing import scene_fps
-from .decoding import HAS_SOUND
+from . import decoding
 
 _TOP_CHANNEL = 128
 _MAX_STRIPS = 2000
+_MAX_SOUND_CHANNELS = 8  # Neither FLAC nor Blender's mixer takes more.
+_NO_SOUND = "this Blender was built without sound"
 
 
 def all_in(scene: Scene) -> list[Any]:
@@ -29,43 +36,85 @@ def all_in(scene: Scene) -> list[Any]:
     return [strip for strip in strips if strip.type == "SOUND" and strip.sound]
 
 
+def of_movie(scene: Scene, movie: Any) -> Any:
+    """Return the strip that plays a movie strip's sound, if there is one."""
+    path, (_, first, last) = Path(bpy.path.abspath(movie.filepath)), compat.strip_frames(movie)
+    for strip in all_in(scene):
+        _, start, end = compat.strip_frames(strip)
+        if start < last and end > first and Path(bpy.path.abspath(strip.sound.filepath)) == path:
+            return strip
+    return None
+
+
 def add(scene: Scene, line: Line, frame: int, like: Any = None) -> Any:
     """Add a strip for a line. It shares the sound of `like`, an earlier strip of the same line."""
-    if not HAS_SOUND:
-        raise MienError("this Blender was built without sound")
-    end = frame + line.seconds * scene_fps(scene)
-    spans = ((strip.channel, *compat.strip_frames(strip)[1:]) for strip in compat.strips_of(scene))
-    taken = {channel for channel, first, last in spans if first < end + 1 and last > frame}
-    channel = min(set(range(1, _TOP_CHANNEL + 1)) - taken, default=_TOP_CHANNEL)
-    name = line.file.name if line.file else line.transcript[:40]
-    with _playable_file(line) as path:
+    if not decoding.HAS_SOUND:
+        raise MienError(_NO_SOUND)
+    channel = _free_channel(scene, frame, frame + line.seconds * scene_fps(scene))
+    with tempfile.TemporaryDirectory() as folder:
+        if like:
+            (path := Path(folder, "sound")).write_bytes(like.sound.packed_file.data)
+        elif line.file:
+            path = _sound_alone(line.file, Path(folder), as_strip=False)
+        else:
+            wav.write(required(line.audio), path := Path(folder, "sound.wav"))
         try:
-            strip = compat.strips_of(scene).new_sound(name, str(path), channel, frame)
+            strip = compat.strips_of(scene).new_sound(_name_of(line), str(path), channel, frame)
         except RuntimeError as error:
             raise MienError("this cannot be put in the sequencer", line.source) from error
         if like:
-            own, strip.sound = strip.sound, like.sound
-            bpy.data.sounds.remove(own)
+            copy, strip.sound = strip.sound, like.sound
+            bpy.data.sounds.remove(copy)
         else:
-            strip.sound.pack()
-            if line.file is None:
-                strip.sound.name = name
-                strip.sound.filepath = f"//{bpy.path.clean_name(strip.sound.name)}.wav"
-            elif path != line.file.absolute():
-                strip.sound.filepath = str(line.file.absolute())
+            strip.sound.name = _name_of(line)
+            _pack_from(strip.sound, path)
     compat.show_in_sequencer(scene)
     return strip
 
 
+def pack(sound: Sound) -> None:
+    """Pack a sound of the user's, without the pictures and tags that its file may hold."""
+    with sound_file(sound) as source, tempfile.TemporaryDirectory() as folder:
+        _pack_from(sound, _sound_alone(source, Path(folder), as_strip=True))
+
+
+def _sound_alone(source: Path, folder: Path, as_strip: bool) -> Path:
+    track = channels.limited(decoding.read(source, as_strip=as_strip), _MAX_SOUND_CHANNELS)
+    if media.is_available():
+        sound_tracks.write_flac(track, path := folder / "sound.flac")
+    else:
+        wav.write(track, path := folder / "sound.wav")
+    return path
+
+
+def _pack_from(sound: Sound, path: Path) -> None:
+    sound.filepath = str(path)
+    sound.pack()
+    # Unpack writes here, so this must not be the path of the user's own recording.
+    sound.filepath = f"//sounds/{bpy.path.clean_name(sound.name)}{path.suffix}"
+
+
+def _name_of(line: Line) -> str:
+    return line.file.name if line.file else line.transcript[:40]
+
+
+def _free_channel(scene: Scene, first: float, last: float, moving: Any = None) -> int:
+    others = (strip for strip in compat.strips_of(scene) if strip != moving)
+    spans = ((strip.channel, *compat.strip_frames(strip)[1:]) for strip in others)
+    taken = {channel for channel, start, end in spans if start < last + 1 and end > first}
+    return min(set(range(1, _TOP_CHANNEL + 1)) - taken, default=_TOP_CHANNEL)
+
+
 @contextmanager
-def _playable_file(line: Line) -> Iterator[Path]:
-    if line.file:
-        with wav.with_true_length(line.file.absolute()) as path:
-            yield path
+def sound_file(sound: Sound) -> Iterator[Path]:
+    """Give the path of a sound's file, which for a packed one is a temporary copy."""
+    path = Path(bpy.path.abspath(sound.filepath, library=sound.library))
+    if not sound.packed_file:
+        yield path
         return
     with tempfile.TemporaryDirectory() as folder:
-        wav.write(required(line.audio), path := Path(folder, "speech.wav"))
-        yield path
+        (copy := Path(folder, path.name or "sound")).write_bytes(sound.packed_file.data)
+        yield copy
 
 
 def remove(scene: Scene, strip: Any) -> None:
@@ -75,39 +124,77 @@ def remove(scene: Scene, strip: Any) -> None:
         bpy.data.sounds.remove(sound)
 
 
-def replace_script_sounds(
+@contextmanager
+def replacing_script_sounds(
     scene: Scene, face: Object, timelines: Sequence[Timeline], start: int, warn: Warn
-) -> None:
-    """Put the scripts' sounds in the sequencer, in place of those of the character's last bake."""
+) -> Iterator[None]:
+    """Add the scripts' sounds. If the block succeeds, they replace those of the last bake.
+
+    If it fails, or a sound cannot be added, the sequencer is left as it was.
+    """
     sounds = [sound for timeline in timelines for sound in timeline.sounds if sound.line.audio]
-    earlier = list(filter(is_from_script, all_in(scene)))
-    if not sounds and not earlier:
-        return
-    number = numbering.claim_number(scene, face)
-    for strip in earlier:
-        about = stored.SCRIPT_SOUND.load(strip)
-        if about["number"] != number:
-            continue
-        if _is_edited(strip, about.get("frame")):
-            stored.SCRIPT_SOUND.erase(strip)
+    new = [sound for sound in sounds if not sound.line.strip]
+    earlier, added = baked_with(scene, face), list[tuple[moves.Sound, Any]]()
+    if len(new) > (_MAX_STRIPS if decoding.HAS_SOUND else 0):
+        yield
+        too_many = f"there are more lines than the limit of {_MAX_STRIPS:,} strips"
+        warn(f"the bake has no sound: {too_many if decoding.HAS_SOUND else _NO_SOUND}")
+        for strip in filter(is_from_script, earlier):
             strip.mute = True
-            warn(f"you had changed the sound strip '{strip.name}', so it is kept, and muted")
-        else:
-            remove(scene, strip)
-    first_of: dict[Line, Any] = {}
+        return
     try:
-        if len(sounds) > _MAX_STRIPS:
-            raise MienError(f"there are more lines than the limit of {_MAX_STRIPS:,} strips")
-        for sound in sounds:
+        first_of: dict[Line, Any] = {}
+        for sound in new:
             frame = start + round(sound.start * scene_fps(scene))
             first_of[sound.line] = strip = add(scene, sound.line, frame, first_of.get(sound.line))
-            stored.SCRIPT_SOUND.save(strip, {"number": number, "frame": frame})
-    except MienError as error:
-        warn(f"the bake has no sound: {error}")
+            added.append((sound, strip))
+        yield
+    except BaseException:
+        for _, strip in added:
+            remove(scene, strip)
+        raise
+    for strip in earlier:
+        _retire(scene, strip, warn)
+    for sound, strip in added:
+        _, first, last = compat.strip_frames(strip)
+        about = {"number": numbering.claim_number(scene, face), "frame": round(first)}
+        stored.SCRIPT_SOUND.save(strip, about)
+        if earlier:  # They held its name and its place until now.
+            strip.name = strip.sound.name = _name_of(sound.line)
+            strip.channel = _free_channel(scene, first, last, strip)
+    for name in {sound.line.strip for sound in sounds} & {strip.name for strip in all_in(scene)}:
+        note_speaker(scene, face, compat.all_strips_of(scene)[name])
+
+
+def note_speaker(scene: Scene, face: Object, strip: Any) -> None:
+    """Note that a take was made to this strip. It stays the user's, and no bake removes it."""
+    stored.SPEAKER.save(strip, {"number": numbering.claim_number(scene, face)})
+
+
+def baked_with(scene: Scene, face: Object) -> list[Any]:
+    """Return the strips of the script, the capture or the live take that the character plays."""
+    marks = (
+        (strip, stored.SCRIPT_SOUND.load(strip) or stored.SPEAKER.load(strip))
+        for strip in all_in(scene)
+    )
+    numbers = {strip: about["number"] for strip, about in marks if about}
+    wanted = numbering.number_of(scene, face) if numbers else None
+    return [strip for strip, number in numbers.items() if number == wanted]
+
+
+def _retire(scene: Scene, strip: Any, warn: Warn) -> None:
+    if not is_from_script(strip):
+        stored.SPEAKER.erase(strip)
+    elif _is_edited(strip, stored.SCRIPT_SOUND.load(strip).get("frame")):
+        stored.SCRIPT_SOUND.erase(strip)
+        strip.mute = True
+        warn(f"you had changed the sound strip '{strip.name}', so it is kept, and muted")
+    else:
+        remove(scene, strip)
 
 
 def _is_edited(strip: Any, frame: int | None) -> bool:
-    """Say whether a script's strip differs from how it was added. The release noted no frame."""
+    """Say whether a script's strip differs from how it was added. Older files note no frame."""
     origin, first, _ = compat.strip_frames(strip)
     animation = strip.id_data.animation_data
     curves = compat.played_curves(animation)

@@ -9,8 +9,8 @@ from bpy.types import Context, Event, Scene
 
 from ....errors import MienError, quoted
 from ....formats import suffixes
-from ....jobs import Job
-from ...common.access import scene_of
+from ....jobs import Job, in_thread
+from ...common.access import current_scene, scene_of
 from ...settings import slider_settings
 from ...settings.speech import HEARD_AS_ITEMS
 from ..baking import ScriptBakeOperator
@@ -48,13 +48,11 @@ class ImportOperator(ScriptBakeOperator, ImportHelper):
     def job(self, context: Context) -> Job[str]:
         from ....formats import readers
         from ....model.timeline import IDLE_LIFE
-        from ...animation.audio.decoding import stoppable
         from ...animation.script_context import read_context
 
         path, character = path_from(self.filepath, "a file"), character_in(context)
-        scripts = [
-            (yield from stoppable(partial(readers.read, path, read_context(), self.read_options())))
-        ]
+        read = partial(readers.read, path, read_context(), self.read_options())
+        scripts = [(yield from in_thread(read))]
         scripts += [IDLE_LIFE] * getattr(self.properties, "use_idle", False)
         options = self.bake_options(scene_of(context), path.name)
         return (yield from self.bake_job(scene_of(context), character, scripts, options))
@@ -170,14 +168,19 @@ class MIEN_OT_import_video(MotionOperator):
         strip = compat.all_strips_of(scene).get(self.strip) if scene.sequence_editor else None
         if strip is None or strip.type != "MOVIE":
             raise MienError(f"there is no movie strip named {quoted(self.strip)}")
+        if compat.is_retimed(strip) or strip.use_reverse_frames:
+            raise MienError(f"the strip '{strip.name}' is retimed or reversed; capture it as shot")
         return strip
 
     def read_options(self) -> "readers.ReadOptions":
-        options = super().read_options()
-        # A movie in the sequencer has its sound there already.
-        return replace(
-            options, is_muted=bool(self.strip), captured=tuple(map(str.lower, self.regions))
-        )
+        from ....formats.video_files import MovieStrip
+        from ...animation.audio import sound_strips
+
+        options = replace(super().read_options(), captured=tuple(map(str.lower, self.regions)))
+        if not self.strip:
+            return options
+        sound = sound_strips.of_movie(scene := current_scene(), self._movie(scene))
+        return replace(options, strip=MovieStrip(sound.name if sound else ""))
 
 
 class MIEN_OT_import_speech(ImportOperator):

@@ -64,7 +64,7 @@ class MIEN_OT_add_line(BakeOperator, CharacterOperator):
 
     def _line(self, strip: object, voice: Voice) -> Job[Line]:
         from ....formats import speech_files
-        from ...animation.audio import decoding, dialogue_strips
+        from ...animation.audio import dialogue_strips
         from ...animation.script_context import read_context
 
         context = read_context()
@@ -78,7 +78,7 @@ class MIEN_OT_add_line(BakeOperator, CharacterOperator):
             path = path_from(self.filepath, "a file")
             warnings: list[str] = []
             read = partial(speech_files.read_recording, path, options, context, warnings.append)
-            line = yield from decoding.stoppable(read)
+            line = yield from in_thread(read)
             for message in warnings:
                 self.warn(message)
             return line
