@@ -14,6 +14,11 @@ VIDEO = (
     ".mxf", ".wmv", ".flv", ".ogv", ".3gp", ".dv",
 )  # fmt: skip
 GAME_FILES = (".glb", ".gltf", ".vrm", ".fbx")
-PICTURES = (".png", ".jpg", ".jpeg", ".webp")
+# The last row cannot be read, but its users are told what to save them as.
+PICTURES = (
+    ".png", ".jpg", ".jpeg", ".jfif", ".jpe", ".webp", ".tif", ".tiff", ".bmp", ".tga", ".avif",
+    ".jp2", ".gif", ".psd",
+    ".heic", ".heif", ".jxl", ".exr",
+)  # fmt: skip
 MESHES = (".obj", ".stl", ".ply", ".usd", ".usda", ".usdc", ".usdz", ".abc")
 HEADS = (".blend", *GAME_FILES, *MESHES, *PICTURES)

@@ -1,7 +1,7 @@
 import bpy
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 from addon import api
 from addon.blender.io import open_save
@@ -178,3 +178,16 @@ def test_a_portrait_is_rigged_again_after_removal_unless_that_would_lose_a_key(p
     face.shape_key_add(name="Mine")
     with pytest.raises(api.MienError, match="would lose its keys"):
         api.rig(face)
+
+
+def test_a_saved_portrait_holds_none_of_the_photos_metadata(portraits, tmp_path):
+    (folder := tmp_path / "Jo's photos").mkdir()
+    (exif := Image.Exif())[ExifTags.Base.Artist] = "Jo Private"
+    Image.open(portraits / "grace_hopper.jpg").save(
+        photo := folder / "a.jfif", "JPEG", exif=exif, comment="Jo Private"
+    )
+    api.open_head(photo)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"), compress=False, copy=True)
+    stored = (tmp_path / "a.blend").read_bytes()
+    assert b"IHDR" in stored and b"Jo Private" in photo.read_bytes()
+    assert b"Jo Private" not in stored and b"Jo's photos" not in stored

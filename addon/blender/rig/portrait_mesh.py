@@ -36,13 +36,11 @@ def add_picture(path: Path) -> Object:
 def picture_of(obj: Object) -> NDArray:
     material = next(iter(mesh_of(obj).materials), None)
     image = next(iter(_images(material)), None) if material else None
-    if image and image.packed_file:
-        picture = pictures.decoded(bytes(image.packed_file.data))
-    else:
-        picture = pictures.read(Path(bpy.path.abspath(image.filepath))) if image else None
-    if picture is None:
+    if image is None:
         raise MienError(f"the first material of '{obj.name}' has lost its picture")
-    return picture
+    if image.packed_file:
+        return pictures.decoded(bytes(image.packed_file.data), image.name)
+    return pictures.read(Path(bpy.path.abspath(image.filepath)))
 
 
 def to_pixels(points: Floats, size: Floats) -> Floats:
