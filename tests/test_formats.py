@@ -277,6 +277,8 @@ _FILES = {
     .read_text()
     .replace("talk", "data name='a'")
     .replace("/data name='a'", "/data"),
+    "b.txt": "info,x\nbs,jawOpen\nk,0,0,0,0,1,2,3,0,0,0,0,0.5\nk,16,0,0,0,1,2,3,0,0,0,0,1\n",
+    "b.json": '{"exportFps": 30, "facsNames": ["jawOpen"], "weightMat": [[0], [1]]}',
     "a.tsv": "0.0\tX\n0.1\tA\n0.3\tX\n",
     "a.json": '{"mouthCues": [{"start": 0, "end": "0.5", "value": "D"}]}',
     "a.xml": "<rhubarbResult><mouthCues><mouthCue start='0' end='1'>D</mouthCue></mouthCues></rhubarbResult>",

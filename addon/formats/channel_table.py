@@ -1,6 +1,7 @@
 """A clip as CSV: a `time` column in seconds, then one for each channel."""
 
 import csv
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -8,28 +9,32 @@ import numpy as np
 from ..errors import MienError
 from ..model.channels import ALL_RANGES, SPELLINGS, channels_of, is_custom_channel
 from ..model.clip import Clip
-from .capture_units import warn_if_slow
+from . import capture_clock
 from .csv_table import Table, fill_gaps
 
 
-def read(table: Table) -> Clip:
+def channels_in(names: Iterable[str]) -> set[str]:
+    return {name for name in names if name in SPELLINGS or is_custom_channel(name)}
+
+
+def read(table: Table, fps: float) -> Clip:
+    known = channels_in(table.columns)
     names = {
         index: SPELLINGS.get(name, table.names[index])
         for name, index in table.columns.items()
-        if name in SPELLINGS or is_custom_channel(name)
+        if name in known
     }
     if not names and len(table.columns) > 1:
         raise MienError("none of its columns is a channel", table.path, table.line)
-    table.warn_of_others({"time", *(table.names[index].lower() for index in names)})
-    lines, values = table.numbers(table.rows(), [table.columns["time"], *names])
-    times, channels = table.clock(lines, values[:, 0]), {}
-    warn_if_slow(table, times)
-    for name, column in zip(names.values(), values.T[1:], strict=True):
+    table.warn_of_others({*known, *filter(capture_clock.is_clock, table.columns)})
+    rows = capture_clock.read_rows(table, table.rows(), [*names], fps, is_typed=True)
+    times, channels = capture_clock.checked(table, rows), {}
+    for name, column in zip(names.values(), rows.values.T, strict=True):
         for channel in channels_of(name):
             low, high = ALL_RANGES.get(channel, (-1e4, 1e4))
             if (is_out := (column < low - 0.01) | (column > high + 0.01)).any():
                 cause = f"{name} must be between {low:g} and {high:g}"
-                raise MienError(cause, table.path, int(lines[is_out.argmax()]))
+                raise MienError(cause, table.path, int(rows.lines[is_out.argmax()]))
             channels[channel] = fill_gaps(times, column)
     return Clip(times, channels)
 

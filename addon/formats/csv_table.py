@@ -3,18 +3,15 @@
 import csv
 import re
 from collections.abc import Callable, Collection, Container, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 
 from ..errors import MienError, Warn, located, quoted
 from ..maths import Floats, Ints
-from ..model.events import MAX_SECONDS
-from .files import read_lines
 
 MAX_ROWS = 1_000_000
-MAX_RECORDING_SECONDS = 2 * MAX_SECONDS
 _BLOCK, _MAX_TITLE_ROWS = 2000, 20
 # These are how R, pandas, spreadsheets and C runtimes write a value that is missing.
 _NO_VALUE = re.compile(r"|-+|n/?a|<na>|null|none|#\S+|-?nan\(ind\)|-?1\.#\w+", re.IGNORECASE)
@@ -22,18 +19,26 @@ Row = tuple[int, list[str]]
 
 
 class Table:
-    def __init__(self, path: Path, clocks: Collection[str], warn: Warn) -> None:
-        """Find the header, which is the first row that names one of `clocks` in any letter case."""
-        self.path, self._lines, self._warn = path, read_lines(path), warn
-        rows = (row for row in self._lines if not row[1].startswith("#"))
-        for self.line, header in islice(rows, _MAX_TITLE_ROWS):
-            self._separator = max(",;\t|", key=header.count)
-            self.names = [name.strip() for name in self._cells(header)]
-            self.columns = {name.lower(): index for index, name in enumerate(self.names) if name}
-            if self.columns.keys() & set(clocks):
-                return
-        cause = f"this is no capture that Mien knows: no column is called {' or '.join(clocks)}"
-        raise MienError(cause, path, 1)
+    def __init__(
+        self,
+        path: Path,
+        lines: Iterator[tuple[int, str]],
+        rank: Callable[[Collection[str]], int],
+        warn: Warn,
+    ) -> None:
+        """Find the header: the first row whose lower-case names rank highest, and above 0."""
+        self.path, self._warn = path, warn
+        self.lost_lines: set[int] = set()  # In these the tracker lost the face.
+        opening = _opening(lines)
+        ranks = [0 if line.startswith("#") else rank(_columns(line)) for _, line in opening]
+        if not any(ranks):
+            cause = "this is no capture that Mien knows: it has no column of times or of shapes"
+            raise MienError(cause, path, 1)
+        place = ranks.index(max(ranks))
+        self.titles = "\n".join(line for _, line in opening[:place])
+        self.line, header = opening[place]
+        self._separator, self._lines = _separator_of(header), chain(opening[place + 1 :], lines)
+        self.names, self.columns = _names(header), _columns(header)
 
     def warn(self, cause: str, line: int | None = None) -> None:
         self._warn(located(cause, self.path, line))
@@ -75,7 +80,7 @@ class Table:
             if self._separator != ",":
                 line = line.replace(",", ".")
             if '"' in line:
-                cells = [cell.replace(",", ".") for cell in self._cells(line)]
+                cells = [cell.replace(",", ".") for cell in _cells(line, self._separator)]
             else:
                 cells = line.split(self._separator)
             if any(map(str.strip, cells[len(self.names) :])):
@@ -93,10 +98,9 @@ class Table:
             (self.names[index] for index in columns if lower.count(lower[index]) > 1), None
         ):
             raise MienError(f"the column {quoted(twice)} is there twice", self.path, self.line)
-        lines, blocks, last, blank = [], [], max(columns) + 1, set[int]()
+        lines, blocks, last = [], [], max(columns, default=0) + 1
         while block := list(islice(rows, _BLOCK)):
             lines += [number for number, _ in block]
-            blank.update(number for number, cells in block if not cells)
             try:
                 blocks.append(
                     np.array(
@@ -116,22 +120,17 @@ class Table:
             raise MienError("there are no rows under its header", self.path, self.line)
         values = np.concatenate(blocks)
         values[np.abs(values) > 1e12] = np.nan
-        self._warn_of_gaps(np.array(lines), values, columns, blank)
+        self._warn_of_gaps(np.array(lines), values, columns)
         return np.array(lines), values
 
-    def _warn_of_gaps(
-        self, lines: Ints, values: Floats, columns: Sequence[int], blank: set[int]
-    ) -> None:
+    def _warn_of_gaps(self, lines: Ints, values: Floats, columns: Sequence[int]) -> None:
         """Name the first missing value, apart from the rows in which the tracker lost the face."""
-        is_missing = np.isnan(values) & ~np.isin(lines, list(blank))[:, None]
+        is_missing = np.isnan(values) & ~np.isin(lines, [*self.lost_lines])[:, None]
         if len(rows := np.flatnonzero(is_missing.any(axis=1))):
             name = self.names[columns[is_missing[rows[0]].argmax()]]
             others = f", as in {len(rows) - 1} more rows" * (len(rows) > 1)
             cause = f"{name} has no value here{others}; the values around it are used"
             self.warn(cause, int(lines[rows[0]]))
-
-    def _cells(self, line: str) -> list[str]:
-        return next(csv.reader([line], delimiter=self._separator, skipinitialspace=True), [])
 
     def _slowly(self, line: int, cells: list[str], columns: Sequence[int]) -> list[float]:
         values = []
@@ -144,21 +143,31 @@ class Table:
                 raise MienError(cause, self.path, line) from error
         return values
 
-    def clock(self, lines: Ints, times: Floats) -> Floats:
-        """Check the rows' times, and return them counted from the first."""
-        if (missing := np.isnan(times)).any():
-            raise MienError("this row has no time", self.path, int(lines[missing.argmax()]))
-        if (back := np.diff(times) < 0).any():
-            raise MienError(
-                "the time goes backwards here", self.path, int(lines[back.argmax() + 1])
-            )
-        if (late := times - times[0] > MAX_RECORDING_SECONDS).any():
-            raise MienError(
-                "this row comes after the limit of two hours; are its times in seconds?",
-                self.path,
-                int(lines[late.argmax()]),
-            )
-        return times - times[0]
+
+def _opening(lines: Iterator[tuple[int, str]]) -> list[tuple[int, str]]:
+    """Return the lines in which the header may be. Comments do not count towards them."""
+    opening, count = [], 0
+    for row in islice(lines, _BLOCK):
+        opening.append(row)
+        if (count := count + (not row[1].startswith("#"))) == _MAX_TITLE_ROWS:
+            break
+    return opening
+
+
+def _separator_of(header: str) -> str:
+    return max(",;\t|", key=header.count)
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
+def _names(header: str) -> list[str]:
+    return [name.strip() for name in _cells(header, _separator_of(header))]
+
+
+def _columns(header: str) -> dict[str, int]:
+    return {name.lower(): index for index, name in enumerate(_names(header)) if name}
 
 
 def fill_gaps(times: Floats, values: Floats) -> Floats:

@@ -14,7 +14,8 @@ from ..model.clip import Clip, Tracks, add_to
 from ..model.faps import FAPS, LIP_TWINS
 from ..model.presets import ALIASES, EXPRESSIONS
 from ..model.units import VISEMES
-from .csv_table import MAX_RECORDING_SECONDS, MAX_ROWS
+from .capture_clock import MAX_RECORDING_SECONDS
+from .csv_table import MAX_ROWS
 from .files import read_lines
 
 _COUNT, _FULL = 68, 63

@@ -10,14 +10,16 @@ from typing import Any, TypeVar
 
 from ..errors import BadEntry, MienError, quoted, unknown
 from ..migrations import Format, NewerVersionError
-from .files import read_text
+from .files import MAX_BYTES, read_text
 from .output_files import atomic_output
 
 _Parsed = TypeVar("_Parsed")
 
 
-def read_document(path: Path, parse: Callable[[Any], _Parsed]) -> _Parsed:
-    text = read_text(path)
+def read_document(
+    path: Path, parse: Callable[[Any], _Parsed], max_bytes: int = MAX_BYTES
+) -> _Parsed:
+    text = read_text(path, max_bytes)
     try:
         return parse(json.loads(text, object_pairs_hook=_without_repeats))
     except json.JSONDecodeError as error:

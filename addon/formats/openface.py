@@ -7,11 +7,12 @@ import numpy as np
 from ..errors import MienError
 from ..model.clip import Clip, Tracks
 from ..model.units import ACTION_UNITS
-from .capture_units import as_radians, as_seconds, as_weights
+from . import capture_clock
+from .capture_units import as_radians, as_weights
 from .csv_table import Table, fill_gaps
 
 _UNIT = re.compile(r"au(\d\d)_([rc])")
-_OTHERS = re.compile(r"timestamp|face_id|confidence|success|pose_r[xyz]|gaze_(angle|[01])_[xyz]")
+_OTHERS = re.compile(r"face_id|confidence|success|pose_r[xyz]|gaze_(angle|[01])_[xyz]")
 _MIN_CONFIDENCE = 0.5
 # Intensity runs to 5, but real blinks and broad smiles come out at about 3.
 _FULL, _FULL_BLINK = 5.0, 2.5
@@ -19,14 +20,24 @@ _FULL, _FULL_BLINK = 5.0, 2.5
 _HEAD = {"head_pitch": ("pose_rx", -1), "head_yaw": ("pose_ry", -1), "head_roll": ("pose_rz", 1)}
 
 
-def read(table: Table) -> Clip:
+def is_its_alone(name: str) -> bool:
+    """Say whether a column shows that a file is OpenFace's."""
+    return bool(re.fullmatch(r"au\d\d_c|(pose_r|gaze_angle_|gaze_[01]_)[xyz]", name))
+
+
+def read(table: Table, fps: float) -> Clip:
     names = [name for name in table.columns if _UNIT.fullmatch(name) or _OTHERS.fullmatch(name)]
-    lines, values = table.numbers(table.rows(), [table.columns[name] for name in names])
-    if "face_id" in names and len(faces := np.unique(ids := values[:, names.index("face_id")])) > 1:
+    rows = capture_clock.read_rows(
+        table, table.rows(), [table.columns[name] for name in names], fps
+    )
+    if (
+        "face_id" in names
+        and len(faces := np.unique(ids := rows.values[:, names.index("face_id")])) > 1
+    ):
         table.warn(f"of {len(faces)} faces, the first is used")
-        lines, values = lines[ids == faces[0]], values[ids == faces[0]]
-    tracks = dict(zip(names, values.T, strict=True))
-    times = table.clock(lines, as_seconds(table, tracks["timestamp"]))
+        rows = capture_clock.Rows(*(part[ids == faces[0]] for part in rows))
+    tracks = dict(zip(names, rows.values.T, strict=True))
+    times = capture_clock.checked(table, rows)
     is_lost = (tracks.get("success", 0 * times + 1) == 0) | (
         tracks.get("confidence", 1.0) < _MIN_CONFIDENCE
     )
@@ -34,16 +45,13 @@ def read(table: Table) -> Clip:
         raise MienError("no face was tracked in this take", table.path)
     if len(times) > 1 and np.median(np.diff(times)) < 1 / 300:
         table.warn(f"by its timestamps, all {len(times)} rows last only {times[-1]:g} s")
-    tracks = {
-        name: fill_gaps(times, np.where(is_lost, np.nan, track)) for name, track in tracks.items()
-    }
-    tracks |= as_weights(
-        table, {name: tracks[name] for name in tracks if _UNIT.fullmatch(name)}, _FULL
-    )
+    tracks = {name: np.where(is_lost, np.nan, track) for name, track in tracks.items()}
+    units = {name: track for name, track in tracks.items() if _UNIT.fullmatch(name)}
+    tracks |= as_weights(table, rows.lines, units, _FULL)
     for kind in ("pose_r", "gaze_angle"):
-        tracks |= as_radians(
-            table, {name: tracks[name] for name in tracks if name.startswith(kind)}
-        )
+        angles = {name: track for name, track in tracks.items() if name.startswith(kind)}
+        tracks |= as_radians(table, rows.lines, angles)
+    tracks = {name: fill_gaps(times, track) for name, track in tracks.items()}
     head = {
         name: sign * np.degrees(tracks[own]) for name, (own, sign) in _HEAD.items() if own in tracks
     }

@@ -11,8 +11,7 @@ from ..errors import MienError, Warn
 from ..model.cleanup import Cleanup
 from ..model.clip import Clip
 from ..model.timeline import Script, clip_timeline, line_timeline
-from . import channel_table, eva, fap, fml, live_link, openface, speech_files, suffixes, video_files
-from .csv_table import Table
+from . import arkit_layouts, captures, eva, fap, fml, speech_files, suffixes, video_files
 from .files import opening_text, read_text
 from .read_context import ReadContext
 from .speech_files import RecordingOptions
@@ -35,19 +34,6 @@ class Reader(NamedTuple):
     opening: str | None
     suffixes: tuple[str, ...]
     read: Callable[[Path, ReadContext, ReadOptions, Warn], Script]
-
-
-class _CaptureFormat(NamedTuple):
-    read: Callable[[Table], Clip]
-    is_mixed: bool
-
-
-# Each kind of CSV is known by the name of its time column.
-_CAPTURE_FORMATS = {
-    "timecode": _CaptureFormat(live_link.read, is_mixed=False),
-    "timestamp": _CaptureFormat(openface.read, is_mixed=False),
-    "time": _CaptureFormat(channel_table.read, is_mixed=True),
-}
 
 
 def read(path: Path, context: ReadContext, options: ReadOptions | None = None) -> Script:
@@ -130,10 +116,14 @@ def _read_fap(path: Path, context: ReadContext, options: ReadOptions, warn: Warn
     return _cleaned(path, fap.read(path, warn), options.cleanup, is_mixed=True)
 
 
-def _read_capture(path: Path, context: ReadContext, options: ReadOptions, warn: Warn) -> Script:
-    table = Table(path, _CAPTURE_FORMATS, warn)
-    kind = next(kind for clock, kind in _CAPTURE_FORMATS.items() if clock in table.columns)
-    return _cleaned(path, kind.read(table), options.cleanup, kind.is_mixed)
+def _capture_reader(
+    read: Callable[[Path, float, Warn], captures.Capture],
+) -> Callable[[Path, ReadContext, ReadOptions, Warn], Script]:
+    def read_capture(path: Path, context: ReadContext, options: ReadOptions, warn: Warn) -> Script:
+        clip, is_mixed = read(path, context.fps, warn)
+        return _cleaned(path, clip, options.cleanup, is_mixed)
+
+    return read_capture
 
 
 def _cleaned(path: Path, clip: Clip, cleanup: Cleanup, is_mixed: bool) -> Script:
@@ -143,21 +133,17 @@ def _cleaned(path: Path, clip: Clip, cleanup: Cleanup, is_mixed: bool) -> Script
         raise MienError(error.cause, path) from error
 
 
-_CELL_EDGE = r'[ "]*[,;\t|][ "]*'
-_CLOCK = f"({'|'.join(_CAPTURE_FORMATS)})"
-# The header may follow up to twenty rows of titles.
-_CAPTURE_HEADER = (
-    rf'(.*\n){{0,20}}?([ "]*{_CLOCK}{_CELL_EDGE}|.*?[,;\t|][ "]*{_CLOCK}[ "]*[,;\t|\n])'
-)
 _FAP_HEADER = r"\d[.,]\d+\s.*\s[\d.,]+\s+\d+\s*\n\s*([01]\s+){20}"
 
 _RECORDING_READER = Reader(None, suffixes.AUDIO, _read_recording)
 _SCRIPT_READER = Reader("<", suffixes.SCRIPTS, _read_script)
 # The first reader that knows a file's opening reads it, or else the first that has its suffix.
 READERS = (
+    Reader(arkit_layouts.JSON_OPENING, (), _capture_reader(captures.read_json)),
+    Reader(arkit_layouts.FACE_CAP_OPENING, (), _capture_reader(captures.read_face_cap)),
     Reader(speech_files.TIMINGS_OPENING, (".textgrid", ".json", ".tsv", ".dat"), _read_timings),
     _SCRIPT_READER,
     Reader(_FAP_HEADER, (".fap",), _read_fap),
-    Reader(_CAPTURE_HEADER, (".csv",), _read_capture),
+    Reader(captures.CSV_OPENING, (".csv",), _capture_reader(captures.read_csv)),
     _RECORDING_READER,
 )

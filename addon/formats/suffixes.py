@@ -1,7 +1,7 @@
 """The suffixes of the files that Mien reads. The interface needs them without loading NumPy."""
 
 SCRIPTS = (".fml", ".xml", ".eva")
-MOTION = (".fap", ".csv", ".tsv")
+MOTION = (".fap", ".csv", ".tsv", ".txt", ".json")
 TIMINGS = (".textgrid", ".json", ".tsv", ".txt", ".xml", ".dat")
 AUDIO = (
     ".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".mp2", ".m4a", ".aac", ".ac3", ".aif",

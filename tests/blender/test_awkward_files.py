@@ -120,7 +120,7 @@ def test_decimal_commas_and_moho_play_as_timings(awkward, tmp_path):
         ("timecode,jawOpen,HeadYaw\n0:00:00:00,0.5,10\n0:00:01:00,0.5,20\n", "as degrees"),
         ("timestamp,AU12_r,pose_Ry\n0,1,12\n0.1,1,14\n", "as degrees"),
         ("timestamp,AU12_r\n0,40\n0.1,80\n", "percentages"),
-        ("time,AU12\n" + "".join(f"{33 * row},0.5\n" for row in range(12)), "must be in seconds"),
+        ("time,AU12\n" + "".join(f"{33 * row},0.5\n" for row in range(12)), "milliseconds"),
         ("0\tA\n120\tB\n250\tD\n400\tX\n", "must be in seconds"),
         ("time,AU12,AU26\n0,0,0\n1,#N/A,1\n2,1,1\n3,0", ":3: AU12 has no value"),
         ("0\tA\n0.2\tD\n0.5\tX\n0.", ":4: the last row is cut off"),

@@ -108,7 +108,7 @@ class MotionOperator(ImportOperator):
 
 
 class MIEN_OT_import_motion(MotionOperator):
-    """Bake an MPEG-4 .fap stream, or a CSV from Live Link Face, OpenFace or Mien"""
+    """Bake an MPEG-4 .fap stream, or a take from Live Link Face, OpenFace or another tracker"""
 
     bl_idname = "mien.import_motion"
     bl_label = "Import Motion"
