@@ -134,6 +134,8 @@ def test_json_takes(read, document):
 def test_miens_channels_under_another_clock_keep_their_meaning(read):
     clip = played(read("timestamp,AU12_L,AU12_R\n0,0.2,0.8\n1,0.2,0.8\n"))
     assert clip.pose(0) == pytest.approx({"AU12_L": 0.2, "AU12_R": 0.8})
+    clip = played(read("Time,AU12 L,Jaw Open,Head Yaw\n0,0.2,0.8,1\n"))
+    assert clip.pose(0) == pytest.approx({"AU12_L": 0.2, "jawOpen": 0.8, "head_yaw": 1})
     assert read(table(["time", "AU12"], ([30 * row, 1] for row in range(12)))).duration == 330
 
 

@@ -11,7 +11,7 @@ from .files import read_lines
 from .json_documents import read_document
 
 FACE_CAP_OPENING = r'("?info"?[,;\t].*\n)*"?bs"?[,;\t]'
-JSON_OPENING = r'[\[{](?s:.*?)(facsNames|weightMat|jaw_?Open|eye_?Blink_?(L|Left))"'
+JSON_OPENING = r'((```|//).*\n)*[\[{](?s:.*?)(facsNames|weightMat|jaw_?Open|eye_?Blink_?(L|Left))"'
 _MAX_JSON_BYTES = 64 * 2**20
 _NAME_KEYS = ("categoryName", "category_name", "name")
 _VALUE_KEYS = ("score", "value", "weight")
@@ -62,7 +62,7 @@ def _as_lines(document: Any) -> list[tuple[int, str]]:
         frames := next((take for take in takes if any(map(arkit_takes.shapes_in, take))), None)
     ):
         raise MienError("there are no frames of ARKit's shapes in it")
-    if "numFrames" in entries and entries["numFrames"] != len(frames):
+    if "numFrames" in entries and str(entries["numFrames"]) != str(len(frames)):
         raise MienError(f"it has {len(frames)} frames, but numFrames says {entries['numFrames']}")
     header = [*dict.fromkeys(name for frame in frames for name in frame)]
     header = [

@@ -66,7 +66,8 @@ def read(table: Table, fps: float, is_typed: bool = False) -> Clip:
         sides.setdefault(channel, []).append(fill_gaps(times, weights[name]))
     channels: Tracks = {channel: np.mean(both, axis=0) for channel, both in sides.items()}
     turned = {spelling: fill_gaps(times, angles[name]) for name, spelling in turns.items()}
-    channels = live_link.with_true_sides(channels) if _is_live_link(table) else channels
+    if _is_live_link(table, rows.has_timecodes):
+        channels = live_link.with_true_sides(channels)
     return Clip(times, live_link.with_turns(channels, turned))
 
 
@@ -78,12 +79,15 @@ def _require_one_face(table: Table, shapes: dict[str, str]) -> None:
             raise MienError(f"{both} are the same shape; keep one", table.path, table.line)
 
 
-def _is_live_link(table: Table) -> bool:
+def _is_live_link(table: Table, has_timecodes: bool) -> bool:
     """Say whether it has that app's clock or its order, with names as the app spells them."""
     right, left = (table.columns.get(name, -1) for name in ("jawright", "jawleft"))
     has_its_order = "blendshapecount" in table.columns and 0 <= right < left
-    is_plain = all(name.isalpha() for name in shapes_in(table.columns))
-    return is_plain and (has_its_order or "timecode" in table.columns)
+    is_plain = all(
+        name.replace("_", "") == channel.lower()
+        for name, channel in shapes_in(table.columns).items()
+    )
+    return is_plain and (has_its_order or ("timecode" in table.columns and has_timecodes))
 
 
 def _without_lost(table: Table) -> Iterator[Row]:

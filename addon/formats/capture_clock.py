@@ -39,6 +39,12 @@ class Rows(NamedTuple):
     lines: Ints
     times: Floats
     values: Floats
+    has_timecodes: bool = False
+
+    def only(self, chosen: np.ndarray) -> "Rows":
+        return self._replace(
+            lines=self.lines[chosen], times=self.times[chosen], values=self.values[chosen]
+        )
 
 
 def column_of(names: Collection[str]) -> str | None:
@@ -81,7 +87,7 @@ def read_rows(
     else:
         parts = _parsed(table, lines, written, _timecode, "a timecode such as 13:05:59:30.5")
         seconds = _from_timecodes(*parts.T)
-    return Rows(lines, seconds - seconds[0], values)
+    return Rows(lines, seconds - seconds[0], values, bool(_TIMECODE.fullmatch(written[0])))
 
 
 def checked(table: Table, rows: Rows) -> Floats:

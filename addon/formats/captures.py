@@ -37,8 +37,9 @@ def read_csv(path: Path, fps: float, warn: Warn) -> Capture:
     if is_openface and not shapes:
         return Capture(openface.read(table, fps), is_mixed=False)
     is_spelt_as_mien = all(name in SPELLINGS for name in shapes)
-    is_miens = clock == "time" and is_spelt_as_mien and not arkit_takes.turns_in(table.columns)
-    if (channels and is_spelt_as_mien and clock != "timecode") or (is_miens and not shapes):
+    turns = arkit_takes.turns_in(table.columns)
+    is_miens = clock == "time" and is_spelt_as_mien and channels >= turns.keys()
+    if channels - turns.keys() or (is_miens and (channels or not shapes)):
         return Capture(channel_table.read(table, fps), is_mixed=True)
     is_typed = is_miens and len(shapes) <= _MAX_TYPED_SHAPES
     return Capture(arkit_takes.read(table, fps, is_typed), is_mixed=is_miens)

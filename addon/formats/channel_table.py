@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import MienError
 from ..model.channels import ALL_RANGES, SPELLINGS, channels_of, is_custom_channel
 from ..model.clip import Clip
-from . import capture_clock
+from . import arkit_takes, capture_clock
 from .csv_table import Table, fill_gaps
 
 
@@ -18,9 +18,10 @@ def channels_in(names: Iterable[str]) -> set[str]:
 
 
 def read(table: Table, fps: float) -> Clip:
-    known = channels_in(table.columns)
+    spelt = arkit_takes.shapes_in(table.columns) | SPELLINGS
+    known = {*channels_in(table.columns), *spelt.keys() & table.columns.keys()}
     names = {
-        index: SPELLINGS.get(name, table.names[index])
+        index: spelt.get(name, table.names[index])
         for name, index in table.columns.items()
         if name in known
     }

@@ -26,7 +26,10 @@ class Table:
         rank: Callable[[Collection[str]], int],
         warn: Warn,
     ) -> None:
-        """Find the header: the first row whose lower-case names rank highest, and above 0."""
+        """Find the header: the first row whose keys rank highest, and above 0.
+
+        A column's key is its name in lower case, with underscores for spaces.
+        """
         self.path, self._warn = path, warn
         self.lost_lines: set[int] = set()  # In these the tracker lost the face.
         opening = _opening(lines)
@@ -44,7 +47,7 @@ class Table:
         self._warn(located(cause, self.path, line))
 
     def warn_of_others(self, known: Container[str]) -> None:
-        """Warn of the columns whose lower-case names are not in `known`."""
+        """Warn of the columns whose keys are not in `known`."""
         if others := [
             self.names[index] for name, index in self.columns.items() if name not in known
         ]:
@@ -93,7 +96,7 @@ class Table:
 
     def numbers(self, rows: Iterator[Row], columns: Sequence[int]) -> tuple[Ints, Floats]:
         """Return the line numbers, and these columns. An empty or missing cell is NaN."""
-        lower = [name.lower() for name in self.names]
+        lower = [*map(_key, self.names)]
         if twice := next(
             (self.names[index] for index in columns if lower.count(lower[index]) > 1), None
         ):
@@ -166,8 +169,12 @@ def _names(header: str) -> list[str]:
     return [name.strip() for name in _cells(header, _separator_of(header))]
 
 
+def _key(name: str) -> str:
+    return name.lower().replace(" ", "_")
+
+
 def _columns(header: str) -> dict[str, int]:
-    return {name.lower(): index for index, name in enumerate(_names(header)) if name}
+    return {_key(name): index for index, name in enumerate(_names(header)) if name}
 
 
 def fill_gaps(times: Floats, values: Floats) -> Floats:

@@ -35,7 +35,7 @@ def read(table: Table, fps: float) -> Clip:
         and len(faces := np.unique(ids := rows.values[:, names.index("face_id")])) > 1
     ):
         table.warn(f"of {len(faces)} faces, the first is used")
-        rows = capture_clock.Rows(*(part[ids == faces[0]] for part in rows))
+        rows = rows.only(ids == faces[0])
     tracks = dict(zip(names, rows.values.T, strict=True))
     times = capture_clock.checked(table, rows)
     is_lost = (tracks.get("success", 0 * times + 1) == 0) | (
