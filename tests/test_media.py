@@ -131,6 +131,16 @@ def test_oblong_pixels_are_made_square_before_the_turn(tmp_path):
     assert np.array_equal(shown > 128, MARKED > 128)
 
 
+@pytest.mark.parametrize("transfer", [16, 18], ids=["PQ", "HLG"])
+def test_hdrs_mid_grey_is_an_ordinary_mid_grey(tmp_path, transfer):
+    def hdr(file):
+        file.streams.video[0].codec_context.color_trc = transfer
+
+    grey = [BLACK + round(255 * 0.38)] * 2  # BT.2408 puts a grey card here, at 26 nits.
+    path = film(tmp_path / "a.mkv", grey, codec="libx264", pixels="yuv420p10le", prepare=hdr)
+    assert next(video_frames.read(path))[1].mean() == pytest.approx(108, abs=4)
+
+
 def test_an_interlaced_frame_shows_one_moment(tmp_path):
     def interlaced(file):
         file.streams.video[0].codec_context.options = {"flags": "+ildct+ilme"}

@@ -1,8 +1,9 @@
-"""Renders known motion, captures it back, and correlates: `python -m tools.benchmark_capture`."""
+"""Captures known motion and real speakers, and scores it: `python -m tools.benchmark_capture`."""
 
 import argparse
 import time
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +15,10 @@ from addon.capture import video
 from addon.formats import video_frames
 from addon.model.clip import Clip
 from addon.model.timeline import Script, clip_timeline
-from addon.resources import ROOT
 from addon.rigging.detection import face_models
 
+from . import capture_faults as faults
+from . import capture_stills
 from .benchmark_emotions import rigged
 
 _HEADS = ("built-in", "valid_black_f1", "sintel")
@@ -66,14 +68,21 @@ def measure(head: str, path: Path) -> str:
 
 def speed(source: Path, path: Path) -> float:
     """Return how long a capture takes against its length, at 720p and 30 frames a second."""
-    cv2 = face_models.opencv()
-    writer = cv2.VideoWriter(str(path), cv2.VideoWriter_fourcc(*"mp4v"), 30, (1280, 720))
-    for _, picture in video_frames.read(source):
-        writer.write(np.pad(cv2.resize(picture[..., ::-1], (720, 720)), [[0], [280], [0]], "edge"))
-    writer.release()
+    frames = (face_models.opencv().resize(one, (720, 720)) for _, one in video_frames.read(source))
+    faults.written(path, (np.pad(one, [[0], [280], [0]], "edge") for one in frames), 30)
     began = time.perf_counter()
     seconds = video.capture(path, None, print).times[-1]
     return (time.perf_counter() - began) / seconds
+
+
+def print_faults(heads: Sequence[str], readers: Sequence[str], others: Sequence[str]) -> None:
+    print("blinks:", faults.blinks([*readers, *others], has_glasses=False))
+    print("blinks behind glasses:", faults.blinks([*readers, *others], has_glasses=True))
+    print("speech:", faults.rounded_vowels(readers))
+    print("unsmiling speech:", faults.false_moves([*readers, *others]))
+    print("puckers:", faults.puckers([*heads, *readers]))
+    print("held frowns:", faults.held_frowns([*heads, *readers]))
+    print("nods:", faults.nods(heads), flush=True)
 
 
 if __name__ == "__main__":
@@ -83,8 +92,11 @@ if __name__ == "__main__":
         "-o",
         "--output",
         type=Path,
-        default=ROOT / "dist" / "capture",
+        default=capture_stills.FOLDER,
         help="videos that are there are used again",
+    )
+    parser.add_argument(
+        "--fitted", action="store_true", help="score the faces that it was fitted on"
     )
     chosen = parser.parse_args()
     chosen.output.mkdir(parents=True, exist_ok=True)
@@ -93,4 +105,12 @@ if __name__ == "__main__":
         print(f"{name}: {measure(name, chosen.output / f'{name}.mp4')}", flush=True)
     ratio = speed(chosen.output / f"{chosen.names[0]}.mp4", chosen.output / "720p.mp4")
     print(f"720p takes {ratio:.2f} times its length", flush=True)
+    if chosen.fitted:
+        print_faults(capture_stills.FITTED_HEADS, [*capture_stills.FITTED_SPEAKERS], ())
+    else:
+        print_faults(
+            capture_stills.JUDGED_HEADS,
+            [*capture_stills.JUDGED_SPEAKERS],
+            capture_stills.PUBLIC_SPEAKERS,
+        )
     shutdown.leave(0)

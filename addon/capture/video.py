@@ -14,7 +14,7 @@ from ..maths import Floats, smoothstep
 from ..model.channels import BLINKS
 from ..model.clip import Clip, Tracks
 from ..model.expressions import REGIONS
-from . import solving
+from . import measuring, neutral, solving
 from .tracking import Tracker
 
 _BRIDGED_SECONDS, _EASE_SECONDS, _NEUTRAL_SECONDS = 0.5, 0.25, 0.25
@@ -24,13 +24,13 @@ _JITTER_SECONDS = 0.03  # The tracker's own jitter is smoothed over this long, b
 
 def capture(path: Path, neutral_time: float | None, warn: Warn) -> Clip:
     """Without a `neutral_time`, the calmest frames are taken for the performer's neutral face."""
-    tracker, stamps, found = Tracker(), list[float](), dict[int, solving.Measure]()
+    tracker, stamps, found = Tracker(), list[float](), dict[int, measuring.Measure]()
     seconds = video_frames.whole_length(path)
     with closing(video_frames.read(path)) as frames:
         for time, picture in frames:
             check_stopped(time / max(seconds, time, 1e-3))
             if (points := tracker.track(picture)) is not None:
-                found[len(stamps)] = solving.measure(points)
+                found[len(stamps)] = measuring.measure(picture, points)
             stamps.append(time)
     # A face that is seen for a moment only is most likely none, and would make a twitch.
     for first, end in runs(np.isin(np.arange(len(stamps)), [*found])):
@@ -39,13 +39,16 @@ def capture(path: Path, neutral_time: float | None, warn: Warn) -> Clip:
                 del found[index]
     if not found:
         raise MienError("no face was found in this video", path)
-    times, measures = np.maximum(stamps, 0), solving.stacked([*found.values()])
-    is_seen, chosen = np.isin(np.arange(len(times)), [*found]), None
+    times, measures = np.maximum(stamps, 0), measuring.stacked([*found.values()])
+    is_seen = np.isin(np.arange(len(times)), [*found])
     if neutral_time is not None and 0 <= neutral_time <= times[-1]:
         chosen = np.abs(times[is_seen] - neutral_time) <= _NEUTRAL_SECONDS
         if not chosen.any():
             raise MienError(f"there is no face at {neutral_time:g} s to take for the neutral", path)
-    tracks = solving.solve(measures, solving.neutral_of(measures, chosen))
+        blank = neutral.of_frames(measures.only(chosen))
+    else:
+        blank = neutral.of_take(times[is_seen], measures)
+    tracks = solving.solve(times[is_seen], measures, blank)
     if gaps := [f"{times[a]:.1f} to {times[b - 1]:.1f} s" for a, b in runs(~is_seen)]:
         warn(located(f"no face was found from {first_few(gaps)}", path))
     tracks = _steadied(times, _bridged(times, is_seen, tracks))
