@@ -79,6 +79,7 @@ def print_faults(heads: Sequence[str], readers: Sequence[str], others: Sequence[
     print("blinks:", faults.blinks([*readers, *others], has_glasses=False))
     print("blinks behind glasses:", faults.blinks([*readers, *others], has_glasses=True))
     print("speech:", faults.rounded_vowels(readers))
+    print("all speech:", faults.natural_puckers([*readers, *others]))
     print("unsmiling speech:", faults.false_moves([*readers, *others]))
     print("puckers:", faults.puckers([*heads, *readers]))
     print("held frowns:", faults.held_frowns([*heads, *readers]))

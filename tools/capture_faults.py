@@ -96,6 +96,15 @@ def rounded_vowels(speakers: Sequence[str]) -> str:
     )
 
 
+def natural_puckers(speakers: Sequence[str]) -> str:
+    seen = np.concatenate([_captured(video_of(one)).track("AU18") for one in speakers])
+    true = np.concatenate([_reference(one, "mouthPucker") for one in speakers])
+    return (
+        f"AU18 is {seen[true > 0.6].mean():.2f} in the {np.sum(true > 0.6)} frames that pucker, "
+        f"and {seen[true < 0.1].mean():.2f} in those that do not"
+    )
+
+
 def false_moves(speakers: Sequence[str]) -> str:
     """Return the mean smile and frown where the reference has none, and the smile looking down."""
     smiles, lowered, frowns = [], [], []
