@@ -131,6 +131,12 @@ def test_json_takes(read, document):
     assert not script.warnings
 
 
+def test_a_json_takes_warnings_name_its_frames(read):
+    rate, gap = sorted(read('[{"jawOpen": 0}, {"jawOpen": null}, {"jawOpen": 1}]').warnings)[::-1]
+    assert "take.txt: it counts frames, which play at 30" in rate
+    assert "take.txt: frame 2: jawopen has no value" in gap
+
+
 def test_miens_channels_under_another_clock_keep_their_meaning(read):
     clip = played(read("timestamp,AU12_L,AU12_R\n0,0.2,0.8\n1,0.2,0.8\n"))
     assert clip.pose(0) == pytest.approx({"AU12_L": 0.2, "AU12_R": 0.8})

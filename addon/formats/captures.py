@@ -1,11 +1,10 @@
 """Tells by a capture's columns which kind it is, and reads it."""
 
-import re
 from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import MienError, Warn
+from ..errors import MienError, Warn, located
 from ..model.channels import SPELLINGS
 from ..model.clip import Clip
 from . import arkit_layouts, arkit_takes, capture_clock, channel_table, openface
@@ -39,7 +38,8 @@ def read_csv(path: Path, fps: float, warn: Warn) -> Capture:
     is_spelt_as_mien = all(name in SPELLINGS for name in shapes)
     turns = arkit_takes.turns_in(table.columns)
     is_miens = clock == "time" and is_spelt_as_mien and channels >= turns.keys()
-    if channels - turns.keys() or (is_miens and (channels or not shapes)):
+    has_miens_channels = channels - turns.keys() and not (shapes and clock == "timecode")
+    if has_miens_channels or (is_miens and (channels or not shapes)):
         return Capture(channel_table.read(table, fps), is_mixed=True)
     is_typed = is_miens and len(shapes) <= _MAX_TYPED_SHAPES
     return Capture(arkit_takes.read(table, fps, is_typed), is_mixed=is_miens)
@@ -51,26 +51,22 @@ def read_face_cap(path: Path, fps: float, warn: Warn) -> Capture:
 
 
 def read_json(path: Path, fps: float, warn: Warn) -> Capture:
+    """Read a JSON take. Messages name its frames, where those of a table would name lines."""
+
     def warn_of_frame(message: str) -> None:
-        warn(
-            re.sub(
-                rf"^{re.escape(str(path))}:(\d+):",
-                lambda found: _place(path, int(found[1])),
-                message,
-            )
-        )
+        line, _, cause = message.removeprefix(f"{path}:").partition(": ")
+        warn(located(_in_frame(int(line), cause), path) if line.isdecimal() else message)
 
     lines = arkit_layouts.json_lines(path)
     try:
-        return Capture(
-            arkit_takes.read(Table(path, lines, _header_rank, warn_of_frame), fps), False
-        )
+        table = Table(path, lines, _header_rank, warn_of_frame)
+        return Capture(arkit_takes.read(table, fps), is_mixed=False)
     except MienError as error:
-        raise MienError(f"frame {error.line}: " * bool(error.line) + error.cause, path) from error
+        raise MienError(_in_frame(error.line, error.cause), path) from error
 
 
-def _place(path: Path, frame: int) -> str:
-    return f"{path}: frame {frame}:" if frame else f"{path}:"
+def _in_frame(frame: int | None, cause: str) -> str:
+    return f"frame {frame}: {cause}" if frame else cause
 
 
 def _header_rank(names: Collection[str]) -> int:
