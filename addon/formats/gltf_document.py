@@ -16,7 +16,7 @@ Json = dict[str, Any]
 _TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _CODES = {np.dtype(kind): code for code, kind in _TYPES.items()}
 _KINDS = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
-_VERTICES = 34962
+_VERTICES, _INDICES = 34962, 34963
 _WIDTHS = {kind: width for width, kind in _KINDS.items()}
 
 
@@ -93,6 +93,22 @@ class Document:
     def add(self, rows: NDArray, has_range: bool = False) -> int:
         """Add an accessor that has these rows, and return its index."""
         return self._accessor(rows, has_range, {"bufferView": self._view(rows)})
+
+    def add_indices(self, corners: NDArray) -> int:
+        index = self.add(corners)
+        self.json["bufferViews"][-1]["target"] = _INDICES
+        return index
+
+    def add_some(self, index: int, is_kept: NDArray) -> int:
+        """Add an attribute of vertices like one that the file has, with only some of its rows."""
+        accessor, rows = self.json["accessors"][index], self.read(index)[is_kept]
+        if accessor.get("normalized"):
+            return self.add_quantised(rows, _TYPES[accessor["componentType"]])
+        if "bufferView" not in accessor:
+            return self.add_sparse(rows, "min" in accessor)
+        added = self.add(rows, "min" in accessor)
+        self.json["bufferViews"][-1]["target"] = _VERTICES
+        return added
 
     def add_quantised(self, rows: NDArray, kind: str) -> int:
         """Add an attribute of vertices as normalised integers, each row padded to four bytes."""

@@ -7,21 +7,13 @@ import numpy as np
 from ..maths import lengths
 from .gltf_document import Document, Json
 
-_MIN_NORMAL_CHANGE, _SMALL_NORMAL_CHANGE = 0.012, 0.17  # These are in radians.
+_SMALL_NORMAL_CHANGE = 0.17  # This is in radians.
 _SMALL_TRAVEL, _SMALL_STEP = 0.03, 0.04  # These are in millimetres.
 _LOOKS = ("materials", "textures", "images", "samplers", "extensionsUsed", "extensionsRequired")
 
 
 def _targets(mesh: Json) -> list[Json]:
     return [target for own in mesh["primitives"] for target in own.get("targets", ())]
-
-
-def thin_normals(document: Document) -> None:
-    """Drop the tiny changes of normals that rounding leaves in the targets, which do not show."""
-    for target in (own for mesh in document.meshes for own in _targets(mesh) if "NORMAL" in own):
-        changes = document.read(target["NORMAL"])
-        changes[lengths(changes) < _MIN_NORMAL_CHANGE] = 0
-        target["NORMAL"] = document.add_sparse(changes)
 
 
 def quantise(document: Document, millimetres: Mapping[str, float], keeps_floats: bool) -> None:

@@ -87,10 +87,10 @@ def with_same_channels(
     """Give each clip every channel that any has, so that none inherits the last one's pose."""
     channels = dict.fromkeys([*always, *(channel for clip in clips for channel in clip.curves)])
     held = {channel: stance[channel] for channel in channels}
-    return [replace(clip, curves=holding(held, clip.seconds) | clip.curves) for clip in clips]
+    return [replace(clip, curves=_holding(held, clip.seconds) | clip.curves) for clip in clips]
 
 
-def holding(stance: Mapping[Channel, Floats], seconds: float) -> dict[Channel, Curve]:
+def _holding(stance: Mapping[Channel, Floats], seconds: float) -> dict[Channel, Curve]:
     times = np.unique([0.0, seconds])
     return {channel: Curve(times, np.tile(row, (len(times), 1))) for channel, row in stance.items()}
 

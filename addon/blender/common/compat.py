@@ -1,5 +1,6 @@
 """Hides the differences between Blender 4.2 and 5.x. The type stubs describe only the newest."""
 
+import math
 from collections.abc import Callable
 from typing import Any, Literal
 
@@ -159,15 +160,22 @@ def push_to_nla(
     if track is None:
         track = animation.nla_tracks.new()
         track.name = name or action.name
-    strip = track.strips.new(action.name, int(action.frame_range[0]), action)
+    first, last = action.frame_range[:]
+    strip = add_strip(animation, track, first, max(last, first + 1))
     strip.blend_type = animation.action_blend_type
     strip.extrapolation = animation.action_extrapolation
+    animation.action = None
+    return strip
+
+
+def add_strip(animation: AnimData, track: NlaTrack, first: float, last: float) -> NlaStrip:
+    """Add a strip that plays these frames of the active action, on the same frames."""
+    action = required(animation.action)
+    strip = track.strips.new(action.name, math.floor(first), action)
     _use_same_slot(animation, strip)
     # A new strip is measured before it has a slot, and may then cover other frames.
-    first, last = action.frame_range[:]
-    strip.action_frame_end, strip.action_frame_start = max(last, first + 1), first
-    strip.action_frame_end, strip.frame_start_ui = max(last, first + 1), first
-    animation.action = None
+    strip.action_frame_end, strip.action_frame_start = last, first
+    strip.action_frame_end, strip.frame_start_ui = last, first
     return strip
 
 

@@ -3,7 +3,9 @@
 from pathlib import Path
 
 import bpy
+import numpy as np
 from bpy.types import Image, NodeTree, ShaderNodeTexImage
+from numpy.typing import NDArray
 
 from ...errors import MienError, Warn
 from . import stored
@@ -20,6 +22,23 @@ def file_of(image: Image) -> Path:
 
 def stored_bytes(image: Image) -> bytes:
     return bytes(image.packed_file.data) if image.packed_file else file_of(image).read_bytes()
+
+
+def pixels_of(image: Image) -> NDArray:
+    """Return rows of RGBA from the bottom, with any paint that has not been saved."""
+    pixels = np.empty((*image_size(image)[::-1], 4), np.float32)
+    image.pixels.foreach_get(pixels.ravel())
+    return pixels
+
+
+def from_pixels(name: str, pixels: NDArray, is_data: bool = False, is_float: bool = False) -> Image:
+    height, width = pixels.shape[:2]
+    has_alpha = bool(pixels[..., 3].min() < 1)
+    image = bpy.data.images.new(
+        name, width, height, alpha=has_alpha, float_buffer=is_float, is_data=is_data
+    )
+    image.pixels.foreach_set(pixels.ravel())  # type: ignore[arg-type]
+    return image
 
 
 def is_missing(image: Image) -> bool:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ...maths import Ints
 from ...rigging.views import Appearance
 from .access import image_size, mesh_of, required
+from .images import pixels_of
 
 _MAX_PICTURE_SIZE = 1024
 _PLAIN = np.array([[[0.8, 0.8, 0.8, 1.0]]], np.float32)
@@ -105,8 +106,5 @@ def upstream(socket: Any) -> Iterator[Node]:
 
 
 def _pixels(image: Image) -> NDArray:
-    width, height = image_size(image)
-    pixels = np.empty((height, width, 4), np.float32)
-    image.pixels.foreach_get(pixels.ravel())
-    step = -(-max(width, height) // _MAX_PICTURE_SIZE)
-    return pixels[::step, ::step].copy()
+    step = -(-max(image_size(image)) // _MAX_PICTURE_SIZE)
+    return pixels_of(image)[::step, ::step].copy()

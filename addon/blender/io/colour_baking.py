@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Image, Material, Node, Object, ShaderNodeTexImage
 
 from ...errors import Warn
-from ..common import compat, materials
+from ..common import compat, images, materials
 from ..common.access import (
     current_scene,
     cycles_settings,
@@ -103,11 +103,9 @@ def _baked(
     required(scene.collection).objects.unlink(square)
     tree.nodes.remove(output)
     if sources and image_size(sources[0]) == size:
-        pixels: Any = np.empty((2, 4 * size[0] * size[1]), np.float32)
-        for row, own in zip(pixels, (image, sources[0]), strict=True):
-            own.pixels.foreach_get(row)
-        pixels[0, 3::4] = pixels[1, 3::4]
-        image.pixels.foreach_set(pixels[0])
+        pixels = images.pixels_of(image)
+        pixels[..., 3] = images.pixels_of(sources[0])[..., 3]
+        image.pixels.foreach_set(pixels.ravel())  # type: ignore[arg-type]
     return image
 
 

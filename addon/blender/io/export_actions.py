@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from bpy.types import Action, NlaStrip
+from bpy.types import Action
 
 from ...model.motion import WEIGHTS, Channel, Curve, KeyedClip, Stance
 from ..common import compat, fcurves
@@ -36,7 +36,7 @@ class Animator:
         for moves in self._moves.values():
             moves[0] = True
 
-    def assign(self, name: str, clip: KeyedClip, start: float, rate: float) -> list[Animated]:
+    def assign(self, name: str, clip: KeyedClip, rate: float) -> list[Animated]:
         """Make the clip the active action of whatever it moves, and return those data-blocks."""
         by_owner: dict[Animated, dict[Channel, Curve]] = {}
         for channel, curve in clip.curves.items():
@@ -50,7 +50,7 @@ class Animator:
             first = first or action
             holder = compat.assign_new_curves(action, owner)
             for channel, curve in curves.items():
-                frames, values = start + curve.times * rate, curve.values
+                frames, values = curve.times * rate, curve.values
                 if len(frames) == 1:
                     frames, values = frames + [0, TWIN_FRAMES], values[[0, 0]]
                 values = values * self._scale if channel.path == "location" else values
@@ -59,18 +59,13 @@ class Animator:
                     fcurves.fill_straight(added, frames, values[:, column], curve.is_stepped)
         return [*by_owner]
 
-    def add_strips(
-        self, name: str, clip: KeyedClip, start: float, rate: float, is_muted: bool
-    ) -> dict[Animated, NlaStrip]:
-        """Put the clip on an NLA track of its name, on each data-block that it moves."""
-        strips = {}
-        for owner in self.assign(name, clip, start, rate):
+    def stash(self, name: str, clip: KeyedClip, rate: float) -> None:
+        """Put the clip on a muted NLA track of this name, on each data-block that it moves."""
+        for owner in self.assign(name, clip, rate):
             animation = required(owner.animation_data)
             track = animation.nla_tracks.new()
-            track.name, track.mute = name, is_muted
-            strips[owner] = strip = compat.push_to_nla(animation, track)
-            strip.name, strip.extrapolation = name, "NOTHING"
-        return strips
+            track.name, track.mute = name, True
+            compat.push_to_nla(animation, track)
 
     def _paths(self, channel: Channel, width: int) -> dict[int, tuple[str, int]]:
         """Return the path and index of the F-curve for each column that needs one."""

@@ -6,13 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import bpy
-import numpy as np
 from bpy.types import Image, Material, Object
 
 from ...errors import Warn
 from ...formats.output_files import file_safe
 from ..common import compat, images, materials
-from ..common.access import image_size, required, set_inputs
+from ..common.access import required, set_inputs
 from . import colour_baking
 
 if TYPE_CHECKING:
@@ -51,6 +50,7 @@ def replace(objects: Sequence[Object], looks: Looks | None, scratch: "Scratch", 
         colour_baking.simplify(material, looks.is_flattened, scratch, warn)
         if looks.is_flattened:
             _flatten(material)
+            _split_channels(material, scratch)
         for node in images.texture_nodes(tree):
             image = required(node.image)
             is_webp = image.file_format == "WEBP" and not looks.keeps_webp
@@ -72,19 +72,10 @@ def _as_file(image: Image, scratch: "Scratch") -> Image:
     if is_portable:
         path.write_bytes(images.stored_bytes(image))
     else:
-        pixels: Any = np.empty(4 * np.prod(image_size(image)), np.float32)
-        image.pixels.foreach_get(pixels)
-        has_alpha = bool(pixels[3::4].min() < 1)
+        is_data = required(image.colorspace_settings).is_data
         written = scratch.add(
-            bpy.data.images.new(
-                stem,
-                *image_size(image),
-                alpha=has_alpha,
-                float_buffer=image.is_float,
-                is_data=required(image.colorspace_settings).is_data,
-            )
+            images.from_pixels(stem, images.pixels_of(image), is_data, image.is_float)
         )
-        written.pixels.foreach_set(pixels)
         written.filepath_raw, written.file_format = str(path), "PNG"
         written.save()
     copy = scratch.add(bpy.data.images.load(str(path)))
@@ -114,3 +105,21 @@ def _flatten(material: Material) -> None:
     for node in [node for node in tree.nodes if node.type == "OUTPUT_MATERIAL"]:
         tree.nodes.remove(node)
     tree.links.new(shader.outputs[0], tree.nodes.new("ShaderNodeOutputMaterial").inputs[0])
+
+
+def _split_channels(material: Material, scratch: "Scratch") -> None:
+    """Give roughness and metal a grey texture each, where they are channels of one picture."""
+    tree, shader = compat.node_tree(material), materials.principled(material)
+    for name in ("Roughness", "Metallic"):
+        nodes: list[Any] = [*materials.upstream(shader.inputs[name])]
+        kinds = [node.type for node in nodes]
+        if kinds[-2:] == ["SEPARATE_COLOR", "TEX_IMAGE"] and nodes[-1].image:
+            taker = nodes[-3].inputs[0] if len(nodes) > 2 else shader.inputs[name]
+            channel = [*nodes[-2].outputs].index(taker.links[0].from_socket)
+            pixels = images.pixels_of(source := nodes[-1].image)
+            pixels[..., :3], pixels[..., 3] = pixels[..., [channel]], 1.0
+            grey: Any = tree.nodes.new("ShaderNodeTexImage")
+            grey.image = scratch.add(
+                images.from_pixels(f"{source.name} {name}", pixels, is_data=True)
+            )
+            tree.links.new(grey.outputs["Color"], shader.inputs[name])

@@ -144,7 +144,7 @@ def sample(
     motions: dict[str, Motion] = {}
     if options.clips is None and (name := _playing_name(sampler, options)):
         stale_bakes.require_current(scene, character, warn)
-        soundtrack.of_scene(scene, sound_path(name))
+        soundtrack.of_scene(scene, sound_path(name), face=character.face)
         motions[name] = yield from sampler.scene_motion()
     for count, (name, source) in enumerate((given := options.clips or {}).items()):
         start, share = count / len(given), 0.5 / len(given)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,9 @@ from bpy.types import Object
 
 from ...errors import MienError, Warn, operator_cause
 from ...formats import side_files
-from ...model.motion import WEIGHTS, Channel, Curve, KeyedClip, Node, holding, with_same_channels
-from ..common import selection
+from ...maths import Floats
+from ...model.motion import WEIGHTS, Channel, Curve, KeyedClip, Node, with_same_channels
+from ..common import compat, selection
 from ..common.access import current_scene, pose_bones, required
 from ..common.timing import scene_fps
 from . import export_actions, export_copy
@@ -70,42 +72,50 @@ def _rate(clip: KeyedClip, preferred: float) -> float:
 
 
 def _add_takes(copy: ExportCopy, content: Content, rates: list[float], scale: float) -> None:
-    """Lay the clips out one after another, with the stance before them on frame 0.
+    """Lay the clips out one after another in one action, with the stance before them on frame 0.
 
-    The exporter makes a take of each strip of each object that it writes, so only one object has
-    strips. Any other that moves follows a twin, which is not written.
+    The exporter makes a take of each NLA strip of each object that it writes, and plays no such
+    object's active action. So one object has the strips, and any other that moves follows a twin.
     """
-    if not (clips := with_same_channels(content.clips, content.stance)):
+    if not content.clips:
         return
-    moved = [*dict.fromkeys(at.node for at in clips[0].curves if at.path != WEIGHTS)]
+    moved = [
+        *dict.fromkeys(
+            at.node for clip in content.clips for at in clip.curves if at.path != WEIGHTS
+        )
+    ]
     lead = moved[0].object if moved else next(iter(copy.objects))
     twins = {name: _twin(copy, name, moved) for name in {node.object for node in moved} - {lead}}
-    place = Channel(Node(lead), "scale")
-    clips = with_same_channels(clips, content.stance, [place])
+    clips = with_same_channels(content.clips, content.stance, [Channel(Node(lead), "scale")])
+    lengths = [max(round(clip.seconds * rate), 1) for clip, rate in zip(clips, rates, strict=True)]
+    starts = [*accumulate((length + _GAP for length in lengths), initial=_GAP)]
+    curves = {}
+    for channel in clips[0].curves:
+        parts = map(_on_frames, (clip.curves[channel] for clip in clips), starts, lengths, rates)
+        frames, values = zip(([0.0], [content.stance[channel]]), *parts, strict=True)
+        curves[channel] = Curve(np.concatenate(frames), np.concatenate(values))
+    takes = KeyedClip("Takes", starts[-1], curves)
     animator = export_actions.Animator(
-        replace(copy, objects=copy.objects | twins), clips, content.stance, scale
+        replace(copy, objects=copy.objects | twins), [takes], content.stance, scale
     )
-    start = _GAP
-    for number, (clip, rate) in enumerate(zip(clips, rates, strict=True)):
-        # A strip is as long as its curves, and must last as long as the whole take.
-        frames = max(round(clip.seconds * rate), 1)
-        whole = replace(
-            clip, curves={at: _lasting(own, frames / rate) for at, own in clip.curves.items()}
-        )
-        animator.add_strips(export_actions.label(number, clip), whole, start, rate, is_muted=False)
-        start += frames + _GAP
-    standing = KeyedClip(
-        "Stance", 1.0, holding({at: content.stance[at] for at in clips[0].curves}, 1.0)
-    )
-    for owner in animator.assign("Stance", standing, 0, 1):
-        required(owner.animation_data).action_extrapolation = "NOTHING"
+    animator.assign(takes.name, takes, rate=1.0)
+    animation = required(copy.objects[lead].animation_data)
+    track = animation.nla_tracks.new()
+    for number, (clip, start, length) in enumerate(zip(clips, starts, lengths, strict=False)):
+        strip = compat.add_strip(animation, track, start, start + length)
+        strip.name, strip.extrapolation = export_actions.label(number, clip), "NOTHING"
 
 
-def _lasting(curve: Curve, seconds: float) -> Curve:
-    times = np.concatenate([[0.0], curve.times, [seconds]])
-    _, kept = np.unique(times.round(4), return_index=True)
-    return curve._replace(
-        times=times[kept], values=np.pad(curve.values, ((1, 1), (0, 0)), "edge")[kept]
+def _on_frames(curve: Curve, start: int, length: int, rate: float) -> tuple[Floats, Floats]:
+    """Return frames and values for straight lines that play a curve over the whole of its take."""
+    keyed = (curve.times * rate).round(3)
+    frames = np.unique([0, *np.clip(keyed, 0, length), length, *range(length * curve.is_stepped)])
+    if curve.is_stepped:
+        return start + frames, curve.values[
+            np.maximum(np.searchsorted(keyed, frames, "right") - 1, 0)
+        ]
+    return start + frames, np.column_stack(
+        [np.interp(frames, keyed, own) for own in curve.values.T]
     )
 
 

@@ -8,11 +8,11 @@ import numpy as np
 from bpy.types import Object
 
 from ...errors import MienError, Warn, operator_cause
-from ...formats import gltf_engines, gltf_size, side_files
+from ...formats import gltf_engines, gltf_normals, gltf_size, side_files
 from ...formats.gltf_document import Document
 from ...model.motion import WEIGHTS, Node
 from ..common import compat
-from ..common.access import required, view_layer
+from ..common.access import mesh_of, required, view_layer
 from . import export_actions, export_copy, export_meshes
 from .export_materials import Looks
 from .game_content import Content
@@ -43,8 +43,6 @@ def write(
     elif options.small:
         # UnityGLTF misreads targets of integers as soon as it is told to scale a model.
         gltf_size.quantise(document, millimetres, keeps_floats=options.engine == "unity")
-    else:
-        gltf_size.thin_normals(document)
     count = len(document.targets)
     if options.engine == "unreal":
         gltf_engines.make_names_unique(document)
@@ -68,15 +66,30 @@ def exported(
             export_actions.Animator(copy, content.clips, content.stance),
         )
         for number, clip in enumerate(content.clips):
-            animator.add_strips(export_actions.label(number, clip), clip, 0.0, fps, is_muted=True)
+            animator.stash(export_actions.label(number, clip), clip, fps)
         moved = {at.node for clip in content.clips for at in clip.curves if at.path != WEIGHTS}
         for name, obj in copy.objects.items():
             if obj.parent_type == "BONE" and Node(name) in moved:
                 _hang_from_socket(obj, copy)
             export_meshes.flip_if_mirrored_in_its_skin(obj)
+        rounded = {
+            name
+            for name, obj in copy.objects.items()
+            if obj.type == "MESH" and mesh_of(obj).has_custom_normals
+        }
         _run_exporter(path, has_looks=copying.looks is not None, has_clips=bool(content.clips))
     document = Document(path)
+    for mesh in document.meshes if copying.looks else ():
+        if mesh["name"] in rounded:
+            gltf_normals.rejoin_vertices(document, mesh)
+        gltf_normals.add_to_targets(document, mesh)
     document.json["scenes"][0]["name"] = "Scene"
+    _finish_clips(document, content, fps)
+    return document
+
+
+def _finish_clips(document: Document, content: Content, fps: float) -> None:
+    """Give the clips their own names and order, and take away the keys that were only twins."""
     animations = document.json.get("animations", [])
     animations.sort(key=lambda animation: export_actions.number_in(animation["name"]))
     for animation in animations:
@@ -87,7 +100,6 @@ def exported(
                 values = document.read(sampler["output"])
                 sampler["input"] = document.add(times[:1], has_range=True)
                 sampler["output"] = document.add(values[: len(values) // 2])
-    return document
 
 
 def _hang_from_socket(obj: Object, copy: export_copy.ExportCopy) -> None:
@@ -119,7 +131,7 @@ def _run_exporter(path: Path, has_looks: bool, has_clips: bool) -> None:
             export_extras=True,
             export_cameras=True,
             export_lights=has_looks,
-            export_morph_normal=has_looks,
+            export_morph_normal=False,
             export_try_sparse_sk=True,
             export_current_frame=True,
             export_rest_position_armature=False,

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...errors import MienError, Warn
-from ...formats import gltf_size, vrm, vrm_tables
+from ...formats import vrm, vrm_tables
 from ...formats.gltf_document import Document, Json, target_names
 from ...formats.output_files import checksum
 from ...maths import lengths
@@ -49,7 +49,6 @@ def write(sampler: Sampler, options: GameOptions, path: Path, warn: Warn) -> int
         options.custom_properties, Looks(), tags=(stored.VRM_PART.name,)
     )
     document = gltf.exported(content, copying, path, warn)
-    gltf_size.thin_normals(document)
     numbers = _numbers(document, objects, source)
     vrm_tables.attach(document, source, vrm_source.pictures_of(armature_data(armature)), numbers)
     places = {

@@ -23,8 +23,7 @@ from ...model.presets import EXPRESSIONS
 from ...model.units import SHAPES
 from ..character import posing
 from ..character.character import Character
-from ..common import compat
-from ..common.access import image_size
+from ..common import compat, images
 from ..common.timing import scene_fps
 from . import camera_lights, temp_scene
 
@@ -123,8 +122,7 @@ def _tile(copy: Scene, label: str, scratch: Path) -> NDArray:
     render.stamp_foreground, render.stamp_background = _STAMP_COLOURS
     temp_scene.render_still(copy, scratch)
     image = bpy.data.images.load(str(scratch))
-    pixels = np.empty((*image_size(image)[::-1], 4), dtype=np.float32)
-    image.pixels.foreach_get(pixels.ravel())
+    pixels = images.pixels_of(image)
     bpy.data.images.remove(image)
     return pixels
 
@@ -137,9 +135,8 @@ def _tiled(tiles: list[NDArray]) -> NDArray:
 
 
 def _save(pixels: NDArray, path: Path) -> None:
-    image = bpy.data.images.new("Mien Sheet", pixels.shape[1], pixels.shape[0])
+    image = images.from_pixels("Mien Sheet", pixels)
     try:
-        image.pixels.foreach_set(pixels.ravel())  # type: ignore[arg-type]
         image.file_format = "PNG"
         with suppress(RuntimeError):  # The file itself is checked next.
             image.save(filepath=str(path))

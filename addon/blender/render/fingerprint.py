@@ -133,6 +133,4 @@ def _pixels(image: Image) -> int:
         and (image.packed_file or images.file_of(image).is_file())
     ):
         return zlib.crc32(images.stored_bytes(image))
-    pixels: Any = np.empty(len(image.pixels), np.float32)  # type: ignore[arg-type]
-    image.pixels.foreach_get(pixels)
-    return zlib.crc32(pixels)
+    return zlib.crc32(images.pixels_of(image).tobytes())
