@@ -10,6 +10,7 @@ from typing import Any
 
 from ..behaviour.performance import Performance
 from ..errors import MienError
+from ..formats import suffixes
 from ..formats.game_formats import REST
 from ..formats.output_files import file_safe
 from ..jobs import Job, finish
@@ -72,7 +73,10 @@ def manifest(
     rows = []
     for name, performance in clips.items():
         heard = [sound for timeline in performance.timelines for sound in timeline.sounds]
-        file = sounds.get(name) or (heard[0].line.file if len(heard) == 1 else None)
+        recording = heard[0].line.file if len(heard) == 1 else None
+        # Whatever a manifest names gets shipped, which a performer's video must not be.
+        is_video = recording is not None and recording.suffix.lower() in suffixes.VIDEO
+        file = sounds.get(name) or (None if is_video else recording)
         words = [
             {"word": text, "start": round(own.start + start, 3), "end": round(own.start + end, 3)}
             for own in heard

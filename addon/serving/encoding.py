@@ -1,12 +1,11 @@
 """Encodes the stream's frames as H.264 with AAC. Each viewer has an encoder of its own."""
 
-import importlib
 from collections.abc import Iterable
 from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
-from ..errors import MienError
+from ..formats.media import pyav
 from .broadcast import Frame
 from .performer import FPS, RATE, SAMPLES
 
@@ -16,15 +15,6 @@ _MUXERS = {
     "mp4": {"movflags": "empty_moov+default_base_moof", "frag_duration": "80000"},
 }
 _H264 = {"preset": "veryfast", "tune": "zerolatency", "profile": "baseline", "crf": "20"}
-
-
-def pyav() -> Any:
-    try:
-        return importlib.import_module("av")
-    except ImportError as error:
-        raise MienError(
-            "streaming needs PyAV, which comes in Mien's zip for your platform"
-        ) from error
 
 
 def encode(frames: Iterable[Frame], target: Any, muxer: str) -> None:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..audio.channels import resampled
 from ..behaviour.actor import Actor
 from ..behaviour.player import Playback
 from ..errors import MienError, Warn
@@ -119,9 +120,8 @@ class Performer:
         return request.timeline.duration
 
     def _mix_in(self, audio: Audio | None) -> None:
-        if audio is not None and (count := int(audio.seconds * RATE)):
-            # Padding the spectrum resamples without the hiss that straight lines would add.
-            samples = np.fft.irfft(np.fft.rfft(audio.samples), count) * count / len(audio.samples)
+        if audio is not None:
+            count = len(samples := resampled(audio.samples, audio.rate, RATE))
             self._sound = np.pad(self._sound, (0, max(count - len(self._sound), 0)))
             self._sound[:count] += samples
 

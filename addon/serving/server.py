@@ -12,6 +12,7 @@ from typing import Any
 
 from ..behaviour.actor import Actor
 from ..errors import MienError, Warn, quoted
+from ..formats import media
 from ..model.timeline import Script
 from . import encoding
 from .access import Access
@@ -55,7 +56,7 @@ class _Listener(ThreadingTCPServer):
 
 class Server:
     def __init__(self, address: Address, actor: Actor, script: Script | None, warn: Warn) -> None:
-        encoding.pyav()
+        media.pyav()
         rtp, access = _rtp_url(address.rtp), Access(address.host, address.token)
         performer, self._listener = Performer(actor, script, warn), _listen(address)
         try:

@@ -12,6 +12,7 @@ from addon.audio.channels import resampled
 from addon.audio.speech import espeak
 from addon.blender.animation.audio import decoding, dialogue_strips, sound_strips, soundtrack
 from addon.blender.common import compat
+from addon.blender.io import open_save
 from addon.formats import media, video_frames
 from addon.model.sound import Voice
 
@@ -70,9 +71,9 @@ def test_only_the_sound_is_packed(face, registered, private, tmp_path, route):
     elif route == "line":
         bpy.ops.mien.add_line(filepath=str(private), heard_as="MUSIC")
     else:
-        strip = compat.strips_of(bpy.context.scene).new_sound("Take", str(private), 1, 1)
+        compat.strips_of(bpy.context.scene).new_sound("Take", str(private), 1, 1)
         before = heard_in_scene(tmp_path)
-        sound_strips.pack(strip.sound)
+        open_save.pack(print)
     (sound,) = bpy.data.sounds
     with sound_strips.sound_file(sound) as packed, media.opened(packed) as file:
         assert file.picture is None

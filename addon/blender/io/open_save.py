@@ -10,6 +10,7 @@ from ...errors import MienError, Warn, operator_cause, unknown
 from ...formats import suffixes
 from ...formats.files import require_file
 from ...formats.output_files import atomic_output, is_among
+from ..animation.audio import sound_strips
 from ..common import images, meshes, scenes
 from ..common.access import current_scene, cycles_settings, required, set_engine
 from ..render import solid_textures, temp_scene
@@ -110,10 +111,13 @@ def pack(warn: Warn) -> None:
     for item in (own for own in loose if not (own.packed_file or own.library)):
         if isinstance(item, Image) and item.source != "FILE":
             continue
-        if (file := Path(bpy.path.abspath(item.filepath))).is_file():
+        is_there = (file := Path(bpy.path.abspath(item.filepath))).is_file()
+        if isinstance(item, Image) and is_there:
             item.pack()
         elif isinstance(item, Image):
             images.require_found(item, warn)
+        elif is_there:
+            sound_strips.pack(item)
         else:
             raise MienError("this sound is missing; put it back, or remove its strip", file)
 

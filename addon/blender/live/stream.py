@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from ...behaviour.actor import Actor
 from ...errors import Warn
+from ...formats import media
 from ...model.clip import Clip
-from ...serving import encoding
 from ...serving.broadcast import Broadcast
 from ...serving.performer import FPS
 from ..animation.scene_performance import PerformOptions, actor_for
@@ -51,7 +51,7 @@ def render_for_ever(
                 continue
             posing.apply_pose(character, Clip.of_pose(frame.pose))
             temp_scene.render_still(copy, path := Path(folder, "frame.png"))
-            with closing(encoding.pyav().open(str(path))) as file:
+            with closing(media.pyav().open(str(path))) as file:
                 picture = next(file.decode(video=0)).to_ndarray(format="rgb24")
             broadcast.add_picture(drawn := frame.number, picture)
 
