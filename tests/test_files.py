@@ -88,7 +88,10 @@ _FORMS = [
     "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 )
 def test_text_reads_the_same_in_any_usual_encoding(tmp_path, encoding):
-    for text in (form.format(word) for form in _FORMS for word in _WORDS):
+    # One letter alone fits many legacy code pages, so those need a phrase.
+    phrases = ["Où est passé le garçon ?", "Schöne Grüße aus München", "It\u2019s “fine”, Zoë…"]
+    words = phrases if encoding == "cp1252" else _WORDS
+    for text in (form.format(word) for form in _FORMS for word in words):
         (tmp_path / "a").write_bytes(text.replace("\n", "\r\n").encode(encoding))
         assert read_text(tmp_path / "a") == text
 

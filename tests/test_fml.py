@@ -140,10 +140,13 @@ def test_talk_runs_in_turn_and_beside_other_moves():
     assert (turning.start, turning.end, again.start, angry.end) == (talk.end, 5, 0, 3)
 
 
-def test_a_missing_sound_is_only_a_warning():
+@pytest.mark.parametrize(
+    "element", ["<play file='gone'/>", "<talk file='gone'>Hi</talk>", "<talk timings='gone'/>"]
+)
+def test_a_missing_sound_is_refused_at_its_line(element):
     around = ReadContext(decode=lambda path: pytest.fail("there is nothing to decode"))
-    timeline = readers.parse(f"<par>{turn(end=2000)}<play file='gone.wav'/></par>", "a.fml", around)
-    assert timeline.duration == 2 and timeline.warnings[0].startswith("a.fml:1: <play> is skipped")
+    with pytest.raises(MienError, match=r"^a\.fml:2: there is no file 'gone'"):
+        readers.parse(f"<par>{turn(end=2000)}\n{element}</par>", "a.fml", around)
 
 
 @pytest.mark.parametrize(

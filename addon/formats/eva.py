@@ -10,12 +10,13 @@ from ..model.events import MAX_SECONDS
 from ..model.expressions import expression
 from ..model.faps import FAPS
 from ..model.moves import Gesture, Move, Setting, Sound
-from ..model.phones import SILENCE, Phone, from_arpabet, ipa_names, spread
+from ..model.phones import SILENCE, Phone, ipa_names, spread
 from ..model.presets import GESTURES
 from ..model.sound import AudioAnalysis, Line
 from ..model.timeline import Script, Timeline
 from ..model.units import SHAPES
 from ..resources import PRESETS, table
+from .phone_labels import from_arpabet
 from .read_context import ReadContext
 from .xml_tree import MAX_ELEMENTS, Element
 

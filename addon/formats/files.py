@@ -4,21 +4,31 @@ import re
 import stat
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-from chardet import detect
-from chardet.registry import lookup_encoding
+import chardet
 
-from ..errors import MienError, Warn, located, quoted
+from ..errors import MienError
 from . import file_log
 
 MAX_BYTES = 8 * 2**20
 _MAX_STREAMED, _MAX_LINE_LENGTH = 2 * 2**30, 2**17
-# A short text is too little to tell one legacy code page from another, so only one is offered.
-_ENCODINGS = (
-    "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252",
-)  # fmt: skip
 _SAMPLE_BYTES = 2**16
-_ASSUMED = "cp1252"
+# Until Debian's Blender is restarted, the system's old chardet hides the one that came with Mien.
+_IS_OUTDATED = not hasattr(chardet, "EncodingEra")
+_DETECTION: dict[str, Any] = {}
+if not _IS_OUTDATED:
+    _DETECTION = {
+        "encoding_era": chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO,
+        "exclude_encodings": [f"iso8859-{part}" for part in (3, 4, 10, 13, 14, 16)],  # All rare.
+        "prefer_superset": True,
+    }
+# The detector weighs only the first 16 kB, and long stretches of ASCII tell it nothing.
+_LONG_ASCII = re.compile(rb"([\t\n\r -~]{60})[\t\n\r -~]+(?=[\t\n\r -~]{10})")
+# Word processors and web pages leave these: spaces of other widths, and marks that have none.
+_ODD_SPACES = dict.fromkeys(
+    (0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000), " "
+) | dict.fromkeys((0xAD, 0x200B, 0x200E, 0x200F, *range(0x202A, 0x202F), 0x2060, 0xFEFF))
 
 
 def require_file(path: Path) -> None:
@@ -33,30 +43,26 @@ def require_file(path: Path) -> None:
     file_log.note(path)
 
 
-def read_text(path: Path, max_bytes: int = MAX_BYTES, warn: Warn | None = None) -> str:
-    """Return the file's text, with `\\n` for every kind of line end.
-
-    Pass `warn` where the letters matter, to hear that their encoding had to be assumed.
-    """
+def read_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
+    """Return the file's text, with `\\n` for every kind of line end."""
     stored = _first_bytes(path, max_bytes + 1)
     if len(stored) > max_bytes:
         raise MienError(f"the file is larger than the limit of {max_bytes >> 20} MB", path)
-    encoding = _encoding(stored, path)
-    text = _decoded(stored, encoding, path)
-    if warn and encoding.lower() == _ASSUMED and (found := re.search(r"\w*[^\0-\x7f]\w*", text)):
-        cause = (
-            f"this is not UTF-8, so it is read as Windows-1252 (Western European); if "
-            f"{quoted(found[0])} is wrong, save it as UTF-8"
-        )
-        warn(located(cause, path, text.count("\n", 0, found.start()) + 1))
-    return text
+    if _IS_OUTDATED and not stored.isascii():
+        raise MienError("restart Blender once, so that Mien can read letters beyond A to Z", path)
+    return _decoded(stored, _encoding(stored, path), path)
+
+
+def plain_spaces(text: str) -> str:
+    """Make every kind of space an ordinary one, and drop the marks that take up no room."""
+    return text.translate(_ODD_SPACES)
 
 
 def opening_text(path: Path) -> str | None:
     """Return how a file's text begins, or None if it is not text."""
     stored = _first_bytes(path, _SAMPLE_BYTES)
     try:
-        return _decoded(stored, _encoding(stored, path), path).lstrip("\ufeff \n\t")
+        return plain_spaces(_decoded(stored, _encoding(stored, path), path)).lstrip()
     except MienError:
         return None
 
@@ -89,7 +95,7 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
             for number, line in enumerate(iter(lambda: text.readline(_MAX_LINE_LENGTH), ""), 1):
                 if len(line) == _MAX_LINE_LENGTH or "\0" in line:
                     raise MienError("this is not a text file of the expected kind", path, number)
-                if line := line.strip(" \n\x1a\ufeff"):
+                if line := line.strip(" \n\x1a\ufeff\xa0"):
                     yield number, line
     except (OSError, UnicodeError) as error:
         raise MienError(
@@ -98,20 +104,7 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
 
 
 def _encoding(stored: bytes, path: Path) -> str:
-    candidates = [*_ENCODINGS, *_declared_encoding(stored)]
-    found = detect(
-        stored,
-        max_bytes=len(stored) or 1,
-        include_encodings=candidates,
-        compat_names=False,
-        prefer_superset=True,
-    )["encoding"]
+    found = chardet.detect(_LONG_ASCII.sub(rb"\1", stored), **_DETECTION)["encoding"]
     if found is None:
         raise MienError("this is not a text file", path)
     return found
-
-
-def _declared_encoding(stored: bytes) -> list[str]:
-    """Return the encoding that an XML declaration names, which is a candidate for that file."""
-    declared = re.match(rb"\s*<\?xml[^>]{0,80}encoding=.([\w-]+)", stored)
-    return [name] if declared and (name := lookup_encoding(declared[1].decode())) else []

@@ -10,16 +10,20 @@ from typing import Any, TypeVar
 
 from ..errors import BadEntry, MienError, quoted, unknown
 from ..migrations import Format, NewerVersionError
-from .files import MAX_BYTES, read_text
+from .files import MAX_BYTES, plain_spaces, read_text
 from .output_files import atomic_output
 
 _Parsed = TypeVar("_Parsed")
+_STRING = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)')
 
 
 def read_document(
     path: Path, parse: Callable[[Any], _Parsed], max_bytes: int = MAX_BYTES
 ) -> _Parsed:
-    text = read_text(path, max_bytes)
+    # A name may really hold an odd space, so only what lies between the strings is tidied.
+    pieces = _STRING.split(read_text(path, max_bytes))
+    pieces[::2] = map(plain_spaces, pieces[::2])
+    text = "".join(pieces).rstrip("\x1a \n")
     try:
         return parse(json.loads(text, object_pairs_hook=_without_repeats))
     except json.JSONDecodeError as error:

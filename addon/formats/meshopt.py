@@ -27,9 +27,8 @@ def unpacked(path: Path, folder: Path) -> Path:
     try:
         decoder = importlib.import_module("meshopt")
     except ImportError as error:
-        raise MienError(
-            "it is compressed with meshopt, which only the mien command unpacks", path
-        ) from error
+        cause = "it is compressed with meshopt, which needs Mien's zip for your platform"
+        raise MienError(cause, path) from error
     try:
         plain = _plain_buffer(
             document,

@@ -97,7 +97,7 @@ def _is_eva(root: Element) -> bool:
 
 
 def _read_script(path: Path, context: ReadContext, options: ReadOptions, warn: Warn) -> Script:
-    return parse(read_text(path, warn=warn), str(path), context)
+    return parse(read_text(path), str(path), context)
 
 
 def _read_recording(path: Path, context: ReadContext, options: ReadOptions, warn: Warn) -> Script:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from ..errors import BadEntry, MienError, Source, Warn, located, quoted
 from ..model.events import MAX_SECONDS
 from ..model.phones import SILENCE, Phone
+from .files import plain_spaces
 from .xml_tree import Element
 
 # A phone that looks like each shape. B is most consonants, and "ee".
@@ -95,7 +96,7 @@ def from_tsv(text: str, source: Source, warn: Warn) -> Cues:
 
 def timed_rows(text: str, source: Source, warn: Warn) -> list[Row]:
     """Return the rows of a file that has a time and a mouth shape on each line."""
-    lines = (line.replace('"', "").strip(" \t,;\x1a\ufeff") for line in text.split("\n"))
+    lines = (line.strip(" \t,;\x1a") for line in plain_spaces(text).replace('"', "").split("\n"))
     filled = [row for row in enumerate(lines, 1) if row[1] and not row[1].startswith("#")]
     if len(filled) > 1 and re.fullmatch(r"[\d.,]+", filled[-1][1]):
         warn(located("the last row is cut off, and is left out", source, filled.pop()[0]))

@@ -8,7 +8,7 @@ from typing import NoReturn
 from xml.parsers import expat
 
 from ..errors import MienError, located, quoted, unknown
-from .files import MAX_BYTES
+from .files import MAX_BYTES, plain_spaces
 
 MAX_DEPTH = 32
 MAX_ELEMENTS = 100_000
@@ -21,6 +21,8 @@ _PERCENT_RANGES = {(0, 100), (-100, 100), (0, 200)}
 _MIN_BARE_MILLISECONDS = 20  # A shorter time is less than a frame, so seconds must be meant.
 _CURLY_QUOTES = "\u201c\u201d\u201e\u2018\u2019\u00ab\u00bb"
 _PROLOGUE = re.compile(r"<\?xml\s[^<>]*\?>|<!DOCTYPE[^<>\[]*>", re.IGNORECASE)
+# A file's name may really hold an odd space, so the values of these attributes stay as written.
+_FILE_NAME = re.compile(r"""(?i)\b(?:file|timings|voice)\s*=\s*("[^"<]*"|'[^'<]*')""")
 
 
 @dataclass
@@ -106,7 +108,7 @@ def parse_tree(text: str, source: str) -> Element:
     if len(text) > MAX_BYTES:
         raise MienError(f"the script is larger than the limit of {MAX_BYTES >> 20} MB", source)
     # Inside a wrapper a fragment is well-formed, and no entity can be declared, let alone expand.
-    body = _PROLOGUE.sub(lambda found: "\n" * found[0].count("\n"), text.lstrip("\ufeff"))
+    body = _PROLOGUE.sub(lambda found: "\n" * found[0].count("\n"), _tidied(text))
     builder = _Builder(source)
     try:
         builder.parser.Parse("<_>" + body, False)
@@ -126,6 +128,15 @@ def parse_tree(text: str, source: str) -> Element:
     except UnicodeError as error:
         raise MienError("the script holds characters that are not text", source) from error
     return builder.root
+
+
+def _tidied(text: str) -> str:
+    """Return a script with ordinary spaces everywhere but in the names of files."""
+    pieces, done = [], 0
+    for found in _FILE_NAME.finditer(text):
+        pieces += [plain_spaces(text[done : found.start(1)]), found[1]]
+        done = found.end()
+    return "".join([*pieces, plain_spaces(text[done:])])
 
 
 def _mend(line: str, column: int) -> str | None:
@@ -192,5 +203,5 @@ class _Builder:
 
     def _text(self, text: str) -> None:
         self._texts.setdefault(id(self.open[-1]), []).append(text)
-        if text.strip("\x1a\ufeff").strip() and self.open[-1].text_line is None:
+        if text.strip("\x1a").strip() and self.open[-1].text_line is None:
             self.open[-1].text_line = self.parser.CurrentLineNumber

@@ -1,4 +1,4 @@
-"""The sounds of speech, by their ARPAbet names, and reading those from ARPAbet or IPA."""
+"""The sounds of speech, by their ARPAbet names, and reading those from IPA."""
 
 import re
 import unicodedata
@@ -19,7 +19,6 @@ _IPA_SYMBOL = re.compile("|".join(sorted(_FROM_IPA, key=len, reverse=True)))
 _SOUNDS_LIKE = {
     own: name for name, symbols in TABLE["sounds_like"].items() for own in symbols.split()
 }
-_FROM_SAMPA = str.maketrans(TABLE["sampa"])
 _WEAK, _STRONG = 0.0, 1.0
 
 
@@ -40,14 +39,6 @@ def is_vowel(name: str) -> bool:
     return TABLE["phones"][parts_of(name)[0]].get("vowel", False)
 
 
-def from_arpabet(label: str, start: float, end: float) -> list[Phone]:
-    """Read a label such as `AH0`. The result is empty if it is no ARPAbet."""
-    found = re.fullmatch(r"([A-Z]{1,3})([012])?(_[BIES])?", label.upper())
-    if not found or found[1] not in KNOWN or found[1] in ("O", "BH"):
-        return []
-    return [Phone(found[1], start, end, {"0": _WEAK, "1": _STRONG}.get(found[2], 0.5))]
-
-
 def ipa_symbols(text: str) -> list[str]:
     """Return the sounds in IPA text, passing over diacritics and anything unknown."""
     return _IPA_SYMBOL.findall(re.sub("[\u0361\u035c]", "", unicodedata.normalize("NFD", text)))
@@ -56,12 +47,6 @@ def ipa_symbols(text: str) -> list[str]:
 def english_phone(symbol: str) -> str:
     """Return the English phone that sounds most like an IPA symbol."""
     return _SOUNDS_LIKE.get(symbol) or _FROM_IPA[symbol]
-
-
-def from_sampa(label: str, start: float, end: float) -> list[Phone]:
-    # After an underscore comes a diacritic, and a backslash makes a variant of the letter before.
-    plain = re.sub(r"_[^w]|\\", "", label).replace("_w", "ʷ")
-    return from_ipa(plain.translate(_FROM_SAMPA), start, end)
 
 
 def ipa_names(text: str) -> list[str]:

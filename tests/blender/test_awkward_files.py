@@ -90,9 +90,8 @@ def test_other_typing_slips_are_named_too(text, words):
         api.parse_fml(text)
 
 
-def test_a_missing_unit_and_an_assumed_encoding_are_reported(awkward):
+def test_a_missing_unit_is_reported(awkward):
     assert 'write "1.5s"' in said(api.read, awkward / "seconds_without_unit.fml")
-    assert "Windows-1252" in said(api.read, awkward / "cp1251.fml")
     assert 'did you mean "50"' in said(api.parse_fml, "<expr type='joy' value='0.5'/>")
     assert '"0.5s"' in said(
         api.parse_fml,
@@ -121,7 +120,6 @@ def test_decimal_commas_and_moho_play_as_timings(awkward, tmp_path):
         ("timestamp,AU12_r,pose_Ry\n0,1,12\n0.1,1,14\n", "as degrees"),
         ("timestamp,AU12_r\n0,40\n0.1,80\n", "percentages"),
         ("time,AU12\n" + "".join(f"{33 * row},0.5\n" for row in range(12)), "milliseconds"),
-        ("0\tA\n120\tB\n250\tD\n400\tX\n", "must be in seconds"),
         ("time,AU12,AU26\n0,0,0\n1,#N/A,1\n2,1,1\n3,0", ":3: AU12 has no value"),
         ("0\tA\n0.2\tD\n0.5\tX\n0.", ":4: the last row is cut off"),
     ],

@@ -187,7 +187,7 @@ class Document:
             sound = read_sound(element, self.context, self.warnings.append)
             if isinstance(sound, Line):
                 node.move = Sound(line=sound, duration=sound.seconds)
-            elif sound is not None:
+            else:
                 node.speech, self.speaks = sound, True
                 if sound.data_name is not None:
                     self.listens_to.add(sound.data_name.casefold())

@@ -1,6 +1,7 @@
 """Reads FML's `talk` and `play` elements."""
 
 import os
+from pathlib import Path
 from typing import NamedTuple
 
 from ...errors import Warn, quoted
@@ -34,8 +35,8 @@ def voice_change(element: Element, setting: str, attribute: str) -> VoiceChanges
     return {VOICE_FIELDS[setting]: element.required(attribute)}
 
 
-def read_sound(element: Element, context: ReadContext, warn: Warn) -> Line | Speech | None:
-    """Return a line from a file, or text to speak, or None if a sound to play is missing."""
+def read_sound(element: Element, context: ReadContext, warn: Warn) -> Line | Speech:
+    """Return a line from a file, or text to speak."""
     is_talk, given = element.tag == "talk", element.attributes
     element.allow_only(
         (*COMMON, "file", "timings", *(VOICE_FIELDS if is_talk else ("type", "language")))
@@ -45,17 +46,21 @@ def read_sound(element: Element, context: ReadContext, warn: Warn) -> Line | Spe
         changes |= voice_change(element, setting, setting)
     if given.get("voice", "").lower().endswith(".onnx"):
         changes["variant"] = str(context.file(given["voice"]))
-    timings = context.file(given["timings"]) if given.get("timings") else None
+    timings = _named_file(element, "timings", context) if given.get("timings") else None
     if is_talk and not given.get("file"):
         if timings:
             return speech_files.read_timings(timings, context, warn)
         if text:
             context.check_speech(text, Voice().changed(changes))
         return Speech(text, changes, given.get("name"))
-    path = context.file(element.required("file"))
-    if not is_talk and not os.path.exists(path):
-        warn(element.located(f"<play> is skipped: there is no file {quoted(given['file'])}"))
-        return None
+    path = _named_file(element, "file", context)
     heard_as = "speech" if is_talk else given.get("type", "auto").lower()
     options = speech_files.RecordingOptions(text, timings, changes.get("language"), heard_as)
     return speech_files.read_recording(path, options, context, warn)
+
+
+def _named_file(element: Element, attribute: str, context: ReadContext) -> Path:
+    written = element.required(attribute)
+    if not os.path.exists(path := context.file(written)):
+        element.fail(f"there is no file {quoted(written)}")
+    return path
