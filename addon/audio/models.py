@@ -1,33 +1,25 @@
-"""The large models that a user may fetch: where they are kept, and getting them from the hub."""
+"""The large models that a user may fetch: where they are kept, and which of them are Mien's."""
 
-import hashlib
 import os
 import re
-import shutil
-import tempfile
+import unicodedata
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..errors import MienError, quoted, unknown
 from ..jobs import Job, scale_progress
-from ..resources import PRESETS, VERSION, settings_folder, table
+from ..resources import PRESETS, settings_folder, table
+from . import hub
+from .hub import File
 
 VOICE, RECOGNISER = "voice", "recogniser"
 _VOICE_NAME = re.compile(r"(([a-z]{2,3})_[A-Z]{2})-(\w+)-(x_low|low|medium|high)")
 _VOICE_REPOSITORY = "rhasspy/piper-voices"
-_BLOCK_BYTES, _MAX_BYTES, _TIMEOUT_SECONDS = 2**18, 2**30, 30
-
-
-class File(NamedTuple):
-    path: str  # This is its path in the repository.
-    bytes: int = 0  # A voice that is not in the table has no known size or checksum.
-    sha256: str = ""
-
-    @property
-    def name(self) -> str:
-        return self.path.rpartition("/")[2]
+_RECEIPT = "fetched.txt"  # Each line has the hash, the size and the name of a file that Mien wrote.
 
 
 @dataclass(frozen=True)
@@ -37,21 +29,26 @@ class Model:
     about: str
     licence: str
     repository: str
-    files: tuple[File, ...]
+    files: tuple[File, ...]  # A voice that is not in the table has no known sizes or hashes.
+    revision: str = "main"
 
     @property
     def megabytes(self) -> float:
-        paths = self.paths() or []
-        return (
-            sum(own.bytes for own in self.files) or sum(own.stat().st_size for own in paths)
-        ) / 1e6
+        listed_bytes = sum(file.bytes for file in self.files)
+        return (listed_bytes or sum(path.stat().st_size for path in self.paths() or ())) / 1e6
 
     def paths(self) -> list[Path] | None:
         """Return its files, which may lie loose in the folder, or None if it is not fetched."""
-        for place in (folder() / self.name, folder()):
-            if (place / self.files[0].name).is_file():
-                return [place / own.name for own in self.files]
-        return None
+        own = [folder() / self.name / file.name for file in self.files]
+        if all(path.is_file() for path in own):
+            return own
+        loose = [folder() / file.name for file in self.files]
+        # A name such as vocab.json may be any model's, so there the size must tell.
+        is_here = all(
+            path.is_file() and (self.name in file.name or path.stat().st_size == file.bytes)
+            for file, path in zip(self.files, loose, strict=True)
+        )
+        return loose if is_here else None
 
     def required_paths(self) -> list[Path]:
         if (paths := self.paths()) is None:
@@ -74,12 +71,17 @@ def _table() -> dict[str, Any]:
     return table(PRESETS / "models.json")["models"]
 
 
+def _composed(name: str) -> str:
+    """Join accents to their letters, as the hub does. A Mac may list them apart."""
+    return unicodedata.normalize("NFC", name)
+
+
 def is_voice_name(name: str) -> bool:
-    return _VOICE_NAME.fullmatch(name) is not None
+    return _VOICE_NAME.fullmatch(_composed(name)) is not None
 
 
 def named(name: str) -> Model:
-    if row := _table().get(name):
+    if row := _table().get(name := _composed(name)):
         return Model(name, **row | {"files": tuple(File(**own) for own in row["files"])})
     if (parts := _VOICE_NAME.fullmatch(name)) is None:
         raise MienError(unknown("model", name, _table()))
@@ -92,7 +94,7 @@ def named(name: str) -> Model:
 
 def listed() -> list[Model]:
     """Return the models in the table, and any other voices that are in the folder."""
-    present = sorted(path.name.removesuffix(".onnx") for path in folder().glob("*_*-*"))
+    present = sorted(_composed(path.name).removesuffix(".onnx") for path in folder().glob("*_*-*"))
     return [*map(named, dict.fromkeys([*_table(), *filter(is_voice_name, present)]))]
 
 
@@ -105,67 +107,56 @@ def damaged(path: Path) -> MienError:
 
 
 def fetch(model: Model) -> Job[None]:
-    """Download a model. Nothing of it appears until all of it has come and been checked."""
+    """Download what a model lacks. Nothing of it is used until all has come and been checked.
+
+    A file that is in the way, and is not one that Mien fetched, is kept under another name.
+    """
     yield 0.0
-    missing = [own for own in (folder(), *folder().parents) if not own.exists()]
-    folder().mkdir(parents=True, exist_ok=True)
+    place = folder() / model.name
+    files = model.files if model.files[0].hash else hub.described(model.repository, model.files)
+    lacking = [file for file in files if not file.matches(place / file.name)]
+    total, done = sum(file.bytes for file in lacking) / 0.99, 0
+    place.mkdir(parents=True, exist_ok=True)
     try:
-        with tempfile.TemporaryDirectory(prefix=".fetching ", dir=folder()) as scratch:
-            (made := Path(scratch, model.name)).mkdir()
-            sizes = [own.bytes or 1 + 1000 * own.name.endswith(".onnx") for own in model.files]
-            for index, file in enumerate(model.files):
-                job = _download(model, file, made / file.name)
-                yield from scale_progress(
-                    job, 0.99 * sum(sizes[:index]) / sum(sizes), 0.99 * sizes[index] / sum(sizes)
-                )
-            yield 1.0
-            (folder() / model.name).mkdir(exist_ok=True)
-            for file in reversed(model.files):  # The first file says that the model is there.
-                (made / file.name).replace(folder() / model.name / file.name)
+        for file in lacking:
+            job = hub.download(model.repository, model.revision, file, _partial(place, file))
+            yield from scale_progress(job, done / total, file.bytes / total)
+            done += file.bytes
     finally:
-        for own in missing:
-            if not any(own.iterdir()):
-                own.rmdir()
-
-
-def _download(model: Model, file: File, path: Path) -> Job[None]:
-    # These take longer to import than all of Mien's interface, which loads this module.
-    import http.client
-    import urllib.error
-    import urllib.request
-
-    hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
-    address = f"{hub}/{model.repository}/resolve/main/{file.path}"
-    request = urllib.request.Request(address, headers={"User-Agent": f"mien/{VERSION}"})
-    digest, count = hashlib.sha256(), 0
-    try:
-        with (
-            urllib.request.urlopen(request, timeout=_TIMEOUT_SECONDS) as reply,
-            path.open("wb") as out,
-        ):
-            stated = file.bytes or int(reply.headers.get("Content-Length") or 0)
-            while count <= (stated or _MAX_BYTES) and (block := reply.read1(_BLOCK_BYTES)):
-                digest.update(block)
-                count += out.write(block)
-                yield min(count / (stated or _MAX_BYTES), 1.0)
-    except urllib.error.HTTPError as error:
-        raise MienError(
-            f"the hub refused {quoted(model.name)}: {error.code} {error.reason}"
-        ) from error
-    except (
-        urllib.error.URLError,
-        http.client.HTTPException,
-        ConnectionError,
-        TimeoutError,
-    ) as error:
-        cause = getattr(error, "reason", None) or error
-        raise MienError(f"{quoted(model.name)} could not be fetched: {cause}") from error
-    if count != (stated or count) or digest.hexdigest() != (file.sha256 or digest.hexdigest()):
-        raise MienError(f"{file.name} was cut off or changed on the way, so nothing was kept")
+        with suppress(OSError):
+            place.rmdir()  # This succeeds only if nothing has come.
+    yield 1.0
+    ours = _fetched_files(model)
+    for file in lacking:
+        if (path := place / file.name).exists() and path not in ours:
+            spare = (path.with_name(f"{path.name}.old{number}") for number in count(1))
+            path.rename(next(name for name in spare if not name.exists()))
+        _partial(place, file).replace(path)
+    rows = (f"{file.hash} {file.bytes} {file.name}\n" for file in files)
+    (place / _RECEIPT).write_text("".join(rows), encoding="utf-8")
 
 
 def remove(model: Model) -> None:
-    for path in model.required_paths():
+    """Delete the files that Mien fetched, if they are unchanged. All others are the user's."""
+    place = folder() / model.name
+    partial = [*place.glob(_partial(place, File("", hash="*")).name)]
+    if not (ours := _fetched_files(model)) and not partial:
+        cause = f"Mien did not fetch these files of {quoted(model.name)}, so delete them yourself"
+        raise MienError(cause, model.required_paths()[0].parent)
+    for path in (*ours, *partial, place / _RECEIPT):
         path.unlink(missing_ok=True)
-    if (own := folder() / model.name).is_dir() and not any(own.iterdir()):
-        shutil.rmtree(own)
+    with suppress(OSError):
+        place.rmdir()
+
+
+def _partial(place: Path, file: File) -> Path:
+    return place / f".{file.hash}.partial"
+
+
+def _fetched_files(model: Model) -> set[Path]:
+    """Return the files in the model's own folder that are as the table or the receipt has them."""
+    place, known = folder() / model.name, set(model.files)
+    if (receipt := place / _RECEIPT).is_file():
+        rows = re.findall(r"(\w+) (\d+) (.+)", receipt.read_text("utf-8", errors="replace"))
+        known |= {File(name, int(size), digest) for digest, size, name in rows}
+    return {place / file.name for file in known if file.matches(place / file.name)}

@@ -48,7 +48,7 @@ class MIEN_OT_fetch_model(JobOperator, ModelName):
 
 
 class MIEN_OT_remove_model(MienOperator, ModelName):
-    """Delete this model's files"""
+    """Delete the files that Mien fetched for this model"""
 
     bl_idname = "mien.remove_model"
     bl_label = "Remove Model"
