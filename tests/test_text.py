@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from addon.formats import landmarks, speech_files
+from addon.errors import MienError
+from addon.formats import files, landmarks, speech_files
 from addon.formats.files import read_text
 from addon.formats.read_context import ReadContext
 from addon.formats.transcripts import spoken_words
@@ -36,6 +37,22 @@ def test_a_legacy_code_page_is_read(tmp_path, encoding, words, padding):
     assert read_text(tmp_path / "a") == text
 
 
+def test_a_systems_old_detector_is_not_left_to_garble_letters(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "_IS_OUTDATED", True)
+    (tmp_path / "a").write_text("Zoë", encoding="utf-8")
+    with pytest.raises(MienError, match="restart Blender"):
+        read_text(tmp_path / "a")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("", "is empty"), ('{\n// mine\n"points": {}}', ":2: .*a comment")]
+)
+def test_what_is_no_json_is_named(tmp_path, text, cause):
+    (tmp_path / "a").write_text(text)
+    with pytest.raises(MienError, match=cause):
+        landmarks.read(tmp_path / "a")
+
+
 @pytest.mark.parametrize("space", ["\xa0", "\u202f", "\u3000", " \u200b", "\ufeff "])
 def test_odd_spaces_read_as_plain_ones_except_in_names(tmp_path, space):
     script = "~<talk~rate~=~'~200'~file='a\u202fb.wav'>Hi~there</talk>".replace("~", space)
@@ -53,7 +70,7 @@ def test_odd_spaces_read_as_plain_ones_except_in_names(tmp_path, space):
         "{sighs} He turned sharply. [door slams] She *laughs* waved.",
         "(whispering) He turned (pause) *sharply*. She waved. (She leaves by the door.)",
         "BOB: He turned sharply.\nANN (V.O.): She waved.",
-        "Bob: He turned sharply. She waved.",
+        "Zoe\u0308: He turned sharply. She waved.",
         "**Dr. Smith:** He turned sharply.\n>> Speaker 2: She waved.",
         "BOB\n(quietly)\nHe turned sharply.\n\nANN (CONT'D)\nShe waved.",
         "00:00:01 He turned sharply.\n0:04\nShe waved.",

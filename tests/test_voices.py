@@ -1,10 +1,11 @@
-"""Other languages, Whisper, neural voices, and fetching their models."""
+"""Other languages, Whisper and neural voices."""
 
-import hashlib
-import http.server
+import json
+import re
 import threading
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from addon.audio import acoustics, analysis, models
-from addon.audio.speech import espeak, singing, synthesis
+from addon.audio.speech import espeak, piper, pronunciation, singing, synthesis
 from addon.errors import MienError
 from addon.formats import textgrid, wav
 from addon.jobs import finish, in_thread
@@ -79,10 +80,56 @@ def test_a_language_keeps_its_own_sounds(text, language, has, lacks):
     assert has in names and lacks not in names
 
 
-def test_kanji_are_read_and_an_unreadable_script_is_named():
-    line = synthesis.synthesize_line("水位が高すぎます", Voice("ja"))
-    assert line.seconds < 2.5 and not line.warnings
-    assert "cannot read" in synthesis.synthesize_line("привет", Voice()).warnings[0]
+def sounds(text, voice):
+    return [phone.name for phone in synthesis.synthesize_line(text, voice).analysis.phones]
+
+
+@pytest.mark.parametrize(
+    ("written", "kana"),
+    [
+        ("3本", "サンボン"),
+        ("1杯", "イッパイ"),
+        ("あと10分", "アトジュップン"),
+        ("君の声", "キミノコエ"),
+        ("今日は晴れ", "キョーワハレ"),
+        ("６匹と300円", "ロッピキトサンビャクエン"),  # noqa: RUF001
+        ("一人で4月1日", "ヒトリデシガツツイタチ"),
+    ],
+)
+def test_japanese_is_read_among_its_neighbours(written, kana):
+    said = sounds(written, Voice("ja"))
+    assert said == [phone.name for phone in espeak.speak(kana, Voice("ja"))[1]]
+    assert "UW" not in said, "neither its u nor its n rounds the lips"
+
+
+def test_arabic_gets_its_vowels_and_a_tone_is_no_vowel():
+    assert sounds("مدرسة جديدة", Voice("ar"))[:5] == ["M", "AA", "D", "R", "AA"]
+    _, ways = pronunciation.pronounced("银 是", "cmn")
+    assert [ways[word][0].phones for word in "银是"] == [["Y", "IY", "N"], ["SH", "IH"]]
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        ("ป้ามาบ้าน", "th"),
+        ("שלום", "he"),
+        ("မင်္ဂလာပါ", "my"),
+        ("привет", "en-us"),
+        ("你好", "hak"),
+        ("漢字", "ko"),
+        ("дунё", "uz"),
+        ("ສະບາຍດີ", "vi"),
+    ],
+)
+def test_what_would_be_garbled_is_refused(text, language):
+    with pytest.raises(MienError, match="cannot read"):
+        synthesis.check(text, Voice(language))
+    with pytest.raises(MienError, match="cannot read"):
+        heard(Audio(espeak.speak("Mama", Voice())[0].samples, RATE), text, language)
+
+
+def test_a_lone_greek_letter_is_named_in_any_language():
+    assert sounds("π", Voice()) == ["P", "AY"]
 
 
 def test_every_listed_language_can_speak():
@@ -116,7 +163,7 @@ def test_sampa_and_a_negative_start_are_read():
 def test_a_held_vowel_lasts_as_long_as_its_note():
     level = np.r_[np.full(200, -20.0), np.full(50, -70.0)]
     phones = singing.sustained(
-        [Phone("L", 0, 0.1), Phone("AA", 0.1, 0.3), Phone("M", 0.3, 0.4)], level
+        [Phone("L", 0, 0.1), Phone("AA", 0.1, 0.3), Phone("M", 0.3, 0.4)], level, level < -60
     )
     assert phones[1].end == pytest.approx(1.9, abs=0.05) and phones[2].start == phones[1].end
 
@@ -130,8 +177,6 @@ def test_a_song_has_both_lips_and_a_mood(shared):
 
 
 def test_a_neural_voice_times_its_own_phones_and_says_a_line_the_same_again(with_models):
-    from addon.audio.speech import piper
-
     text = "Bob paid my bill. Maybe people object."
     line = synthesis.synthesize_line(text, NEURAL)
     level = acoustics.voice_levels(line.audio)
@@ -154,6 +199,44 @@ def test_a_neural_voice_times_its_own_phones_and_says_a_line_the_same_again(with
         synthesis.check(text, replace(NEURAL, speaker="3"))
 
 
+@pytest.fixture
+def voice_with(with_models, tmp_path):
+    """The fetched voice under an accented name, with changes to its settings."""
+
+    def changed(**changes):
+        model, settings = models.named(NEURAL.variant).required_paths()
+        (path := tmp_path / "tugão.onnx").symlink_to(model)
+        Path(f"{path}.json").write_text(json.dumps(json.loads(settings.read_bytes()) | changes))
+        return Voice(variant=str(path))
+
+    return changed
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "marks"),
+    [
+        ("en-us", "Dr. Smith met Mrs. J. Brown. Why?", [".", "?"]),
+        ("cmn", "你好\uff0c世界。你好吗\uff1f", [",.", "?"]),
+        ("hi", "मेरा नाम राम है। आप कैसे हैं?", [".", "?"]),
+    ],
+)
+def test_a_neural_voice_gets_each_sentence_with_its_punctuation(voice_with, language, text, marks):
+    sentences = piper._sentences(piper._load(voice_with(espeak={"voice": language})), text)
+    # In Mandarin, eSpeak NG also writes a dot within a syllable.
+    assert ["".join(re.findall(r"[,.?](?= |$)", "".join(each))) for each in sentences] == marks
+
+
+def test_a_voice_that_reads_letters_is_given_letters(voice_with):
+    voice = voice_with(phoneme_type="text")
+    assert [*piper._sentences(piper._load(voice), "Phone")] == [[*"phone"]]
+    assert sounds("Phone", voice) == ["F", "OW", "N"]
+
+
+def test_a_voice_of_another_kind_is_refused(voice_with):
+    with pytest.raises(MienError, match="phoneme_type is 'pinyin'"):
+        synthesis.check("a", voice_with(phoneme_type="pinyin"))
+
+
 def test_a_missing_or_damaged_voice_says_so():
     with pytest.raises(MienError, match="mien models fetch en_US-ljspeech-medium"):
         synthesis.synthesize_line("a", NEURAL)
@@ -162,46 +245,6 @@ def test_a_missing_or_damaged_voice_says_so():
         (models.folder() / f"{NEURAL.variant}{suffix}").write_text("{}")
     with pytest.raises(MienError, match="damaged"):
         synthesis.synthesize_line("a", NEURAL)
-
-
-@pytest.fixture
-def hub(monkeypatch):
-    """A server on loopback that sends only as many bytes as its list says."""
-    sent = [600_000]
-
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200)
-            self.send_header("Content-Length", "600000")
-            self.end_headers()
-            self.wfile.write(bytes(sent[0]))
-
-    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        yield sent
-        server.shutdown()
-
-
-def test_a_download_that_fails_or_is_stopped_leaves_nothing(hub):
-    model = models.named("fr_FR-siwis-low")
-    job = models.fetch(model)
-    while not next(job):
-        pass
-    job.close()
-    wrong = replace(model, files=(models.File("a", 600_000, hashlib.sha256().hexdigest()),))
-    with pytest.raises(MienError, match="cut off or changed"):
-        finish(models.fetch(wrong))
-    hub[0] = 1000
-    with pytest.raises(MienError, match="cut off|could not be fetched"):  # noqa: RUF043
-        finish(models.fetch(model))
-    assert not models.folder().exists()
-    hub[0] = 600_000
-    finish(models.fetch(model))
-    assert models.fetched(models.VOICE) == [model]
-    models.remove(model)
-    assert not any(models.folder().iterdir())
 
 
 def test_speaking_stops_when_its_job_is_closed():

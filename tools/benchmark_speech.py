@@ -24,6 +24,7 @@ from addon.resources import ROOT
 SPEECH = ROOT.parent / "shared" / "samples" / "speech"
 _ARCTIC = "He turned sharply, and faced Gregson across the table."
 _CLOSED, _SLACK = 0.7, 0.04
+_ALONE_SECONDS = 8
 
 
 class Sample(NamedTuple):
@@ -96,6 +97,28 @@ def closures(chosen: Iterable[Sample], with_transcript: bool) -> None:
     )
 
 
+def over_music(chosen: Iterable[Sample]) -> None:
+    """Lay each recording over music that is 12 dB quieter, and that plays alone on either side."""
+    band = decode(SPEECH.parent / "music" / "sugar_plum_fairy.ogg")
+    totals, moving = np.zeros(4, int), []
+    for sample in chosen:
+        voice = decode(sample.path)
+        mixed = np.pad(voice.samples, _ALONE_SECONDS * voice.rate)
+        under = band.samples[10 * band.rate :][: len(mixed)]
+        mixed += under * voice.samples.std() / under.std() / 4
+        clip = acted(Audio(mixed, voice.rate), sample.transcript, [], sample.language)
+        totals += tally(
+            clip, [(a + _ALONE_SECONDS, b + _ALONE_SECONDS) for a, b in sample.closures]
+        )
+        mouth = np.max([track for name, track in clip.channels.items() if "viseme" in name], axis=0)
+        is_alone = np.abs(clip.times - _ALONE_SECONDS - voice.seconds / 2) > voice.seconds / 2
+        moving += list(mouth[is_alone] > 0.2)
+    print(
+        f"over music: {totals[0] / totals[1]:.0%} found, {totals[2] / totals[3]:.0%} correct, and "
+        f"the mouth moves in {np.mean(moving):.1%} of the frames of music alone"
+    )
+
+
 def growth() -> None:
     takes = [(decode(sample.path), sample.transcript) for sample in samples()]
     took = []
@@ -112,4 +135,5 @@ if __name__ == "__main__":
     for found in (samples, french_samples):
         closures(found(), with_transcript=True)
         closures(found(), with_transcript=False)
+    over_music([*samples(), *french_samples()])
     growth()

@@ -14,16 +14,26 @@ SILENT_DECIBELS = -75.0
 _BLOCK = 2000  # Working on this many steps at a time keeps an hour's memory to a minute's.
 
 
-def _windows(audio: Audio, seconds: float) -> Iterator[NDArray]:
+def _windows(audio: Audio, seconds: float, every: int = 1) -> Iterator[NDArray]:
     width = 2 * round(seconds * audio.rate / 2)
-    every = sliding_window_view(np.pad(audio.samples, width // 2), width)
-    centres = np.arange(max(int(audio.seconds * STEPS), 1)) * audio.rate // STEPS
+    windows = sliding_window_view(np.pad(audio.samples, width // 2), width)
+    centres = np.arange(0, max(int(audio.seconds * STEPS), 1), every) * audio.rate // STEPS
     for first in range(0, len(centres), _BLOCK):
-        yield every[centres[first : first + _BLOCK]]
+        yield windows[centres[first : first + _BLOCK]]
 
 
 def decibels(power: NDArray) -> Floats:
     return 10 * np.log10(power.astype(float) + 1e-12)
+
+
+def samples_of(audio: Audio, steps: Ints) -> NDArray:
+    """Return the sound of these steps, joined."""
+    size = audio.rate // STEPS
+    return audio.samples[: len(audio.samples) // size * size].reshape(-1, size)[steps].ravel()
+
+
+def at_full_level(samples: NDArray) -> NDArray[np.float32]:
+    return (samples * 0.7 / max(float(np.abs(samples).max()), 1e-4)).astype(np.float32)
 
 
 def levels(audio: Audio) -> Floats:
@@ -36,10 +46,10 @@ def voice_levels(audio: Audio) -> Floats:
     return decibels(bands(audio, np.array([230, 7000]))[:, 0]) + 7
 
 
-def bands(audio: Audio, edges: Floats, seconds: float = 0.032) -> Floats:
-    """Return the power between each two of these frequencies: a row for each step."""
+def bands(audio: Audio, edges: Floats, seconds: float = 0.032, every: int = 1) -> Floats:
+    """Return the power between each two of these frequencies: a row for `every` so many steps."""
     rows = []
-    for block in _windows(audio, seconds):
+    for block in _windows(audio, seconds, every):
         width = block.shape[1]
         power = np.abs(np.fft.rfft(block * np.hanning(width))) ** 2 / width**2
         bins = np.searchsorted(np.fft.rfftfreq(width, 1 / audio.rate), edges)

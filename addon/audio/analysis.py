@@ -6,17 +6,30 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..errors import MienError, Warn, located
+from ..errors import MienError, Warn, located, quoted
 from ..jobs import Job, scale_progress
 from ..maths import Floats
 from ..model.phones import Phone
 from ..model.sound import Audio, AudioAnalysis, Line
 from . import acoustics, music
 from .acoustics import STEPS
-from .speech import espeak, loudness, pronunciation, recognition, singing, spectrum, sphinx, whisper
+from .speech import (
+    espeak,
+    languages,
+    loudness,
+    recognition,
+    singing,
+    spectrum,
+    sphinx,
+    voice_activity,
+    whisper,
+)
+from .speech.voice_activity import Activity
 
 _CACHE_SIZE, _LOUD_DECIBELS = 32, 8.0
-_WHISPER_SHARE = 0.7
+_DETECTOR_SHARE, _WHISPER_SHARE = 0.05, 0.7
+_MIN_MUSIC_SECONDS = 4.0  # Without the detector, anything shorter is taken for speech.
+_ALONE = "the mouth follows the sound alone"
 # Each analysis is kept with its warnings, so that baking again does not repeat the work.
 _cache: OrderedDict[tuple, tuple[AudioAnalysis, list[str]]] = OrderedDict()
 
@@ -27,8 +40,6 @@ def analyse_lines(lines: Iterable[Line], language: str, warn: Warn) -> Job[dict[
     A line that names no language of its own is heard in `language`.
     """
     lines = list(dict.fromkeys(lines))
-    for message in dict.fromkeys(message for line in lines for message in line.warnings):
-        warn(message)
     waiting = {line: line.audio for line in lines if line.analysis is None and line.audio}
     total, done = sum(audio.seconds for audio in waiting.values()), 0.0
     analysed = {}
@@ -67,47 +78,98 @@ def _analyse(line: Line, audio: Audio, language: str, warn: Warn) -> Job[AudioAn
         )
     if line.heard_as == "music":
         return music.analyse(audio, level)
-    if line.heard_as == "auto" and not line.transcript and music.is_music(audio, level):
-        warn("this sounds like music, so the face follows its mood; it can be heard as speech")
-        return music.analyse(audio, level)
-    voice = acoustics.voice_levels(audio)
-    heard = yield from _speech(line, audio, voice, language, warn)
-    phones = heard.phones
-    if not phones or not line.transcript:
-        phones = _fill_gaps(phones, spectrum.guess_phones(audio, voice), voice)
+    whole = music.texture(audio, level)
+    activity = yield from scale_progress(_activity(line, audio, level, whole), 0, _DETECTOR_SHARE)
+    if not activity.is_voiced.any():
+        is_noise = not whole.holds_notes and music.is_steady(acoustics.voice_levels(audio))
+        if line.transcript and (is_noise or whole.is_music):
+            raise MienError("no voice was heard in it, to which to fit its words", line.source)
+        if is_noise:
+            warn("there is only a steady noise in this recording, so the mouth stays still")
+            return AudioAnalysis()
+        if whole.is_music and line.heard_as == "auto":
+            warn("this sounds like music, so the face follows its mood; it can be heard as speech")
+            return music.analyse(audio, level)
+        if not whole.is_music or line.heard_as == "speech":
+            activity.is_background[:] = False  # It may be a whisper, a hum or a cry.
+    job = _spoken(line, audio, activity, language, warn)
+    heard = yield from scale_progress(job, _DETECTOR_SHARE, 1 - _DETECTOR_SHARE)
     under = music.analyse(audio, level) if line.heard_as == "song" else AudioAnalysis()
-    phones = loudness.with_loudness(singing.sustained(phones, voice), voice)
-    return replace(under, phones=phones, words=heard.words)
+    return replace(under, phones=heard.phones, words=heard.words)
 
 
-def _speech(
-    line: Line, audio: Audio, level: Floats, language: str, warn: Warn
+def _activity(line: Line, audio: Audio, level: Floats, whole: music.Texture) -> Job[Activity]:
+    """Find the voice, listening for talk or for singing as the line asks or the sound suggests."""
+    if not voice_activity.is_available():
+        is_music = audio.seconds > _MIN_MUSIC_SECONDS and whole.is_music
+        is_voiced = np.full(
+            len(level), line.heard_as != "auto" or bool(line.transcript) or not is_music
+        )
+        return Activity(is_voiced, ~is_voiced)
+    if line.heard_as != "auto" or not whole.holds_notes:
+        return (yield from voice_activity.detect(audio, level, is_sung=line.heard_as == "song"))
+    sung = yield from scale_progress(voice_activity.detect(audio, level, is_sung=True), 0, 0.6)
+    if not (spans := acoustics.runs(sung.is_voiced).tolist()):
+        return sung
+    if music.texture(audio, level, *max(spans, key=lambda span: span[1] - span[0])).is_music:
+        if line.transcript:
+            return sung
+        # The voice may be the character's own, or a singer's to whom it listens.
+        cause = "this has both a voice and music; choose to hear it as a song, speech or music"
+        raise MienError(cause, line.source)
+    said = yield from scale_progress(voice_activity.detect(audio, level, is_sung=False), 0.6, 0.4)
+    return said if 2 * said.is_voiced.sum() > sung.is_voiced.sum() else sung
+
+
+def _spoken(
+    line: Line, audio: Audio, activity: Activity, language: str, warn: Warn
+) -> Job[AudioAnalysis]:
+    level = acoustics.voice_levels(audio)
+    heard = yield from _aligned(line, audio, level, activity, language, warn)
+    phones = heard.phones
+    if not phones or not line.transcript or line.heard_as == "song":
+        phones = _fill_gaps(
+            phones, spectrum.guess_phones(audio, level, activity.is_background), level
+        )
+    phones = singing.sustained(phones, level, activity.is_background)
+    return replace(heard, phones=loudness.with_loudness(phones, level))
+
+
+def _aligned(
+    line: Line, audio: Audio, level: Floats, activity: Activity, language: str, warn: Warn
 ) -> Job[AudioAnalysis]:
     """Return what the aligner finds, with Whisper's words if there is no transcript."""
-    transcript, start, alone = line.transcript, 0.0, "the mouth follows the sound alone"
+    transcript, start = line.transcript, 0.0
     if not sphinx.is_installed():
-        warn(f"this zip of Mien has no PocketSphinx, so {alone}")
+        warn(f"this zip of Mien has no PocketSphinx, so {_ALONE}")
+        return AudioAnalysis()
+    if not transcript and not activity.is_voiced.any():
+        is_still = activity.is_background.all()
+        warn(
+            f"no words were heard, so {'the mouth stays still; give them' if is_still else _ALONE}"
+        )
         return AudioAnalysis()
     if not transcript and (model := whisper.fetched_model()):
         start = _WHISPER_SHARE
-        transcript, language = yield from scale_progress(
-            whisper.hear(model, audio, level, line.language), 0, start
-        )
-    if not (is_english := pronunciation.family(language) == "en"):
-        try:
-            espeak.require_language(language)
-        except MienError as error:
-            warn(f"{alone}: {error.cause}")
-            return AudioAnalysis()
-    for message in pronunciation.script_warnings(line.transcript, language):
-        warn(message)
+        job = whisper.hear(model, audio, level, activity.is_voiced, line.language)
+        transcript, found = yield from scale_progress(job, 0, start)
+        language = found or language
+    try:
+        espeak.require_language(language)
+        languages.require_readable(line.transcript, language)
+    except MienError as error:
+        if line.transcript:
+            raise MienError(error.cause, line.source) from error
+        warn(f"Mien cannot read the language {quoted(language)}, so {_ALONE}")
+        return AudioAnalysis()
     # Whisper's slips are not the user's to hear about.
-    job = recognition.recognise(
-        audio, level, transcript, language, warn if line.transcript else lambda _: None
+    report = warn if line.transcript else lambda _: None
+    aligning = recognition.recognise(
+        audio, level, activity.is_background, transcript, language, report
     )
-    heard = yield from scale_progress(job, start, 1 - start)
-    if not heard.phones and (transcript or is_english):
-        warn(f"no words were recognised, so {alone}")
+    heard = yield from scale_progress(aligning, start, 1 - start)
+    if not heard.phones and (transcript or languages.family(language) == "en"):
+        warn(f"no words were recognised, so {_ALONE}")
     return heard
 
 

@@ -17,7 +17,9 @@ _MOOD_KERNEL = (0.3, 0.4, 0.3)  # A face that followed every second of the music
 _LEVEL_RANGE, _RELATIVE_LEVEL_RANGE, _SWELL_RANGE = (-42, -12), (-22, 0), (1.0, 4.0)
 _PULSE_RANGE, _CENTROID_HERTZ, _FLATNESS_RANGE = (0.08, 0.6), (300, 1500), (0.35, 0.8)
 # Music holds its partials more than this, and its level dips by fewer decibels.
-_MIN_MUSIC_HOLD, _MAX_MUSIC_DIP, _MIN_MUSIC_SECONDS = 0.28, 4.0, 4.0
+_MIN_MUSIC_HOLD, _MAX_MUSIC_DIP = 0.28, 4.0
+_MAX_NOISE_DIP = 2.0
+_EXCERPT_STEPS = 60 * STEPS
 _WINDOW_SECONDS = 4.0
 # These beat periods, in steps, run from 200 beats a minute down to 50.
 _PERIODS = np.arange(30, 121)
@@ -155,16 +157,45 @@ def _beats(onsets: Floats, tempo: Floats) -> Ints:
     return np.array(chain[::-1])
 
 
-def is_music(audio: Audio, level: Floats) -> bool:
-    """Tell music from speech: speech dips between syllables and never holds a note."""
-    if audio.seconds < _MIN_MUSIC_SECONDS:
-        return False
-    middle = max(len(level) // 2 - 30 * STEPS, 0)
-    level = level[middle : middle + 60 * STEPS]
-    excerpt = Audio(audio.samples[middle * audio.rate // STEPS :][: 60 * audio.rate], audio.rate)
-    partials = np.log(acoustics.bands(excerpt, np.arange(200, 3000, 8.0), 0.128)[::5] + 1e-14)
+class Texture(NamedTuple):
+    """What tells music from speech, which dips between syllables and never holds a note."""
+
+    hold: float  # This is how alike the partials are from one moment to the next.
+    dip: float  # This is how many decibels the level strays from its average.
+
+    @property
+    def holds_notes(self) -> bool:
+        return self.hold > _MIN_MUSIC_HOLD
+
+    @property
+    def seldom_dips(self) -> bool:
+        return self.dip < _MAX_MUSIC_DIP
+
+    @property
+    def is_music(self) -> bool:
+        return self.holds_notes and self.seldom_dips
+
+
+def texture(audio: Audio, level: Floats, first: int = 0, last: int | None = None) -> Texture:
+    """Measure the sound between two steps, or the middle minute of it."""
+    last = len(level) if last is None else last
+    first = max((first + last - _EXCERPT_STEPS) // 2, first)
+    last = min(first + _EXCERPT_STEPS, last)
+    level = level[first:last]
+    samples = audio.samples[first * audio.rate // STEPS : last * audio.rate // STEPS]
+    bands = acoustics.bands(Audio(samples, audio.rate), np.arange(200, 3000, 8.0), 0.128, every=5)
+    partials = np.log(bands + 1e-14)
     partials -= (np.roll(partials, 4, axis=1) + np.roll(partials, -4, axis=1)) / 2
-    is_loud = (level[::5] > np.percentile(level, 40))[: len(partials) - 3]
-    held = np.einsum("ij,ij->i", normalised(partials[3:]), normalised(partials[:-3]))[is_loud]
-    dips = np.abs(level - acoustics.smoothed(level, 0.7))[level > np.percentile(level, 30)]
-    return bool(len(held) and held.mean() > _MIN_MUSIC_HOLD and dips.mean() < _MAX_MUSIC_DIP)
+    held = np.einsum("ij,ij->i", normalised(partials[3:]), normalised(partials[:-3]))
+    held = held[(level[::5] > np.percentile(level, 40))[: len(held)]]
+    return Texture(float(held.mean()) if len(held) else 0.0, _dip(level))
+
+
+def is_steady(level: Floats) -> bool:
+    """Tell whether a sound is as even as room tone, hiss or hum."""
+    return _dip(level) < _MAX_NOISE_DIP
+
+
+def _dip(level: Floats) -> float:
+    strays = np.abs(level - acoustics.smoothed(level, 0.7))
+    return float(strays[level >= np.percentile(level, 30)].mean())

@@ -11,9 +11,8 @@ from ..maths import Floats
 from ..model.clip import Clip, frame_times
 from ..model.events import Inputs
 from ..model.moves import Sound
-from ..model.timeline import Script, Timeline
+from ..model.timeline import Script, Timeline, played_seconds
 from .actor import Actor
-from .lip_sync.coarticulation import RESTING_SECONDS
 from .shot import Shot
 
 MAX_FPS = 240
@@ -54,22 +53,9 @@ def perform(
     timelines = yield from _analysed(timelines, actor.voice.language, warn)
 
     horizon = None if window is None else float(window[0]) + _PLANNING_SECONDS
-    times = frame_times(horizon or _length(timelines), fps)
+    times = frame_times(horizon or played_seconds(timelines), fps)
     shot = Shot(timelines, actor, fps, times, horizon)
     return Performance(timelines, shot.clip(times if window is None else window))
-
-
-def _length(timelines: list[Timeline]) -> float:
-    """Return the scripts' length, with the time that the mouth takes to rest after a last word."""
-    length = max(timeline.duration for timeline in timelines)
-    ends = (
-        sound.start + sound.line.analysis.phones[-1].end
-        for timeline in timelines
-        for sound in timeline.sounds
-        if sound.line.analysis and sound.line.analysis.phones
-        if sound.start < length
-    )
-    return max([length, *(min(end, length) + RESTING_SECONDS for end in ends)])
 
 
 def _warn_of_unused(inputs: Inputs, scripts: Sequence[Script], warn: Warn) -> None:

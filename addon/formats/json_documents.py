@@ -32,6 +32,10 @@ def read_document(
             cause = (
                 f'not valid JSON: {curly[0]} is a curly quote; replace it with a straight one (")'
             )
+        elif text.startswith(("//", "/*", "#", "```"), error.pos):
+            cause = "not valid JSON: it cannot hold a comment or a code fence; delete that line"
+        elif not text:
+            cause = "this file is empty"
         raise MienError(cause, path, error.lineno) from error
     except (RecursionError, ValueError) as error:
         raise MienError("the JSON is nested too deeply, or has too long a number", path) from error

@@ -94,7 +94,9 @@ def _parse_by_kind(
 ) -> rhubarb.Cues:
     text = read_text(path, MAX_BYTES)
     opening = plain_spaces(text).lstrip()[:200].lower()
-    if opening.startswith(("{", "[")):
+    if not opening:
+        raise MienError("this file is empty", path)
+    if opening.startswith(("{", "[")) or "mouthcues" in opening or '"metadata"' in opening:
         return read_document(path, rhubarb.from_json)
     if opening.startswith("<"):
         return rhubarb.from_xml(parse_tree(text, str(path)))

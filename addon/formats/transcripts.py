@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 
 from .files import plain_spaces
 
@@ -25,7 +26,8 @@ _MAX_NAME_WORDS = 3
 
 def spoken_words(text: str) -> str:
     """Return what is said, on one line: no times, tags, notes or speakers' names."""
-    text = html.unescape(_MARKUP.sub("", _cue_texts(plain_spaces(text))))
+    text = _cue_texts(plain_spaces(unicodedata.normalize("NFC", text)))
+    text = html.unescape(_MARKUP.sub("", text))
     text = _NOTE.sub(" ", _DIRECTION.sub("", plain_spaces(text)))
     text = _ASIDE.sub(_spoken_aside, text)
     lines = (_STAMP.sub("", line.strip()).strip() for line in text.replace("*", "").splitlines())

@@ -82,5 +82,4 @@ class Line:
     language: str | None = None  # None stands for the character's own.
     heard_as: str = "auto"
     timed_phones: tuple["Phone", ...] = ()  # Another program has timed these.
-    warnings: tuple[str, ...] = ()  # These came from speaking it.
     strip: str = ""  # This sound strip of the user's plays it already.

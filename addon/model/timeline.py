@@ -10,6 +10,8 @@ from .moves import Move, Recording, Sound, TraitChange
 from .persona import Persona
 from .sound import Line, Voice
 
+_RESTING_SECONDS = 0.2  # The mouth is at rest this long after its last sound.
+
 
 class Ending(NamedTuple):
     """The time by which every cue must be over, and the time at which that became certain."""
@@ -61,11 +63,23 @@ class Script:
     @property
     def duration(self) -> float:
         """The length in seconds, with no events and in the default voice."""
-        return self.schedule(Inputs(), Voice()).duration
+        return played_seconds([self.schedule(Inputs(), Voice())])
 
 
 # Played beside a recording, this script asks for idle life as well.
 IDLE_LIFE = Script.fixed(Timeline([TraitChange(traits={"idle": 1.0})]))
+
+
+def played_seconds(timelines: Sequence[Timeline]) -> float:
+    """Return how long timelines play together, until the mouth has come to rest."""
+    length = max(timeline.duration for timeline in timelines)
+    ends = (
+        sound.start + sound.line.analysis.phones[-1].end
+        for timeline in timelines
+        for sound in timeline.sounds
+        if sound.line.analysis and sound.line.analysis.phones and sound.start < length
+    )
+    return max([length, *(min(end, length) + _RESTING_SECONDS for end in ends)])
 
 
 def line_timeline(line: Line) -> Timeline:

@@ -76,7 +76,9 @@ def test_without_gl_cycles_renders(mien, saved_heads, tmp_path):
 
 
 def test_check_summarises_and_warns(mien, tmp_path):
-    (tmp_path / "a.fml").write_text("<expr type='joy' value='.5'/>\n<hdmv yaw='3' duration='2s'/>")
+    (tmp_path / "a.fml").write_text(
+        "<expr type='joy' value='.5' duration='0'/>\n<hdmv yaw='3' duration='2s'/>"
+    )
     done = mien("check", "a.fml")
     assert done.returncode == 0 and done.stdout.startswith("a.fml: 2 s")
     assert done.stderr.startswith("mien: warning: a.fml:1: value=")

@@ -25,6 +25,7 @@ _FACE_MODELS = (
     "face_landmark/face_landmark.tflite",
     "iris_landmark/iris_landmark.tflite",
 )
+_VOICE_DETECTOR = "silero_vad/data/silero_vad_16k_sequence.onnx"
 
 
 def ensure_built() -> None:
@@ -41,6 +42,8 @@ def ensure_built() -> None:
         with ZipFile(download(**table(_RECIPE)["face_models"], folder=Path(scratch))) as models:
             for name in _FACE_MODELS:
                 (BUILT / Path(name).name).write_bytes(models.read(f"mediapipe/modules/{name}"))
+        with ZipFile(download(**table(_RECIPE)["voice_detector"], folder=Path(scratch))) as models:
+            (BUILT / "silero_vad.onnx").write_bytes(models.read(_VOICE_DETECTOR))
     (BUILT / _STAMP).write_text(stamp)
 
 

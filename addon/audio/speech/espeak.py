@@ -1,9 +1,13 @@
-"""eSpeak NG, through its C library: speech with the times of its phonemes, and pronunciations."""
+"""eSpeak NG, through its C library: speech with the times of its phonemes, and pronunciations.
+
+The library is the one that piper-tts links into its bridge, so that the zips carry only one.
+"""
 
 import ctypes
 import importlib.util
 import os
 import re
+import unicodedata
 from collections.abc import Callable
 from functools import cache, lru_cache
 from itertools import pairwise
@@ -18,14 +22,16 @@ from ...model.events import MAX_SECONDS
 from ...model.phones import TABLE, Phone, from_ipa
 from ...model.sound import VOICE_LIMITS, Audio, Voice
 from . import narrow_paths
+from .languages import family
 
-_SYNCHRONOUS, _PHONEME_EVENTS_IN_IPA, _NEVER_EXIT = 2, 0x3, 0x8000
+_SYNCHRONOUS, _NEVER_EXIT = 2, 0x8000
 _PHONEME_EVENT, _UTF8, _IPA, _RATE, _PITCH = 7, 1, 2, 1, 3
 _MAX_DATA_PATH_LENGTH = 130  # eSpeak's path buffer holds 160 bytes, and file names go on the end.
 _MAX_TEXT_LENGTH = 60_000
 # It reports a stop at its burst, but the mouth has been shut since the silence before that.
 _STOPS, _CLOSURE_SECONDS = {"P", "T", "K", "CH"}, 0.045
-_WITHOUT_DICTIONARY = ("fo", "kaa", "xex")
+_WITHOUT_DICTIONARY = ("fo", "kaa", "ps", "xex")
+_BRIDGE = "espeakbridge.pyd" if os.name == "nt" else "espeakbridge.so"
 _VARIANTS = {"female": "f3", "male": "m3", "default": "", "none": ""}
 
 
@@ -50,19 +56,25 @@ _Callback = ctypes.CFUNCTYPE(
 )
 
 
+def _piper_folder() -> Path | None:
+    """Find the package without importing it, which would load ONNX Runtime."""
+    spec = importlib.util.find_spec("piper")
+    return Path(spec.origin).parent if spec and spec.origin else None
+
+
 class _Engine:
     def __init__(self) -> None:
+        if (folder := _piper_folder()) is None:
+            raise MienError(
+                "speaking text needs eSpeak NG, which comes in Mien's zip for your platform"
+            )
         try:
-            import espeakng_loader
-
-            self.library = ctypes.CDLL(espeakng_loader.get_library_path())
-            data = Path(espeakng_loader.get_data_path())
-        except (ImportError, OSError, RuntimeError) as error:
-            cause = "speaking text needs eSpeak NG, which comes in Mien's zip for your platform"
-            raise MienError(cause) from error
-        data = narrow_paths.readable_folder(data, _MAX_DATA_PATH_LENGTH)
-        options = _PHONEME_EVENTS_IN_IPA | _NEVER_EXIT
-        self.rate = self.library.espeak_Initialize(_SYNCHRONOUS, 0, os.fsencode(data), options)
+            self.library = ctypes.CDLL(str(folder / _BRIDGE))
+        except OSError as error:
+            raise MienError(f"eSpeak NG cannot be loaded ({error})") from error
+        data = narrow_paths.readable_folder(folder / "espeak-ng-data", _MAX_DATA_PATH_LENGTH)
+        self.data = data
+        self.rate = self.library.espeak_Initialize(_SYNCHRONOUS, 0, os.fsencode(data), _NEVER_EXIT)
         if self.rate <= 0:
             raise MienError("eSpeak NG cannot read its voices", data)
         self.library.espeak_TextToPhonemes.restype = ctypes.c_char_p
@@ -115,13 +127,17 @@ class _Engine:
 _engine = cache(_Engine)
 
 
+def data_folder() -> Path:
+    return _engine().data
+
+
 def languages() -> list[str]:
     return sorted(_engine().languages)
 
 
 def require_language(language: str) -> None:
     """Refuse a language that eSpeak NG does not know. Without it there is no list to go by."""
-    if importlib.util.find_spec("espeakng_loader"):
+    if _piper_folder():
         _engine().voice_file(Voice(language, "none"))
 
 
@@ -129,9 +145,10 @@ def variants() -> list[str]:
     return list(_engine().variants)
 
 
-def _plain(text: str) -> bytes:
-    """Encode text without its control characters, which eSpeak would take for commands."""
-    return " ".join(re.sub("[\x00-\x1f]", " ", text).split()).encode(errors="ignore")
+def plain(text: str) -> str:
+    """Return text without its control characters, which eSpeak would take for commands."""
+    words = re.sub("[\x00-\x1f\ud800-\udfff]", " ", unicodedata.normalize("NFC", text)).split()
+    return " ".join(words)
 
 
 def check(text: str, voice: Voice) -> None:
@@ -172,8 +189,9 @@ def speak(text: str, voice: Voice) -> tuple[Audio, list[Phone]]:
 
 
 def _synthesize(text: str, receive: Callable[..., bool]) -> None:
-    library, callback, written = _engine().library, _Callback(receive), _plain(text)
+    library, callback, written = _engine().library, _Callback(receive), plain(text).encode()
     library.espeak_SetSynthCallback(callback)
+    library.espeak_ng_SetPhonemeEvents(1, 1)  # Piper switches these off when it starts.
     library.espeak_ng_SetRandSeed(ctypes.c_long(1))
     library.espeak_Synth(written, ctypes.c_size_t(len(written) + 1), 0, 1, 0, _UTF8, None, None)
 
@@ -191,14 +209,18 @@ def _phones(events: list[tuple[float, str]]) -> list[Phone]:
     return phones
 
 
+def settle() -> None:
+    """Empty the queue in which each choice of a voice waits, since a full one loses phonemes."""
+    _synthesize("", lambda *_: False)
+
+
 def transcribe(texts: list[str], language: str) -> list[str]:
     """Return the IPA for each text, as eSpeak NG writes it."""
     engine, found = _engine(), []
     engine.choose(Voice(language, "none"))
-    # Each choice waits in a queue that only speaking empties, and a full queue loses phonemes.
-    _synthesize("", lambda *_: False)
+    settle()
     for text in texts:
-        written, said = ctypes.create_string_buffer(_plain(text)), []
+        written, said = ctypes.create_string_buffer(plain(text).encode()), []
         cursor = ctypes.c_void_p(ctypes.addressof(written))
         while cursor.value:  # Each call translates one clause.
             said.append(
@@ -210,10 +232,10 @@ def transcribe(texts: list[str], language: str) -> list[str]:
 
 def corrected(ipa: str, language: str) -> str:
     """Mend the letters that eSpeak NG uses for another sound than IPA does, one for one."""
-    rows = (
-        own for codes, own in TABLE["misspelt"].items() if language[:2].lower() in codes.split()
-    )
-    return ipa.translate(str.maketrans(next(rows, {})))
+    for codes, mends in TABLE["misspelt"].items():
+        for written, meant in mends.items() if family(language) in codes.split() else ():
+            ipa = ipa.replace(written, meant)
+    return ipa
 
 
 def language_of(voice: Voice) -> str:

@@ -1,7 +1,8 @@
-"""Opens a model with ONNX Runtime, and turns its failures into one clear message."""
+"""What the neural models share: ONNX Runtime, and one clear message for each way to fail."""
 
 import importlib
-import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,39 +10,33 @@ from ...errors import MienError
 from .. import models
 
 
-def runtime() -> Any:
+def library(name: str) -> Any:
+    """Import ONNX Runtime, or a module that needs it."""
     try:
-        return importlib.import_module("onnxruntime")
+        return importlib.import_module(name)
     except ImportError as error:
-        cause = "models need ONNX Runtime, which comes in Mien's zip for your platform"
-        raise MienError(cause) from error
+        needs = "Mien's zip for your platform, and on a Mac macOS 13.4"
+        raise MienError(f"neural models need {needs} ({error})") from error
 
 
-def read(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except FileNotFoundError as error:
-        raise models.damaged(path) from error
-
-
-def settings(path: Path, *needed: str) -> dict[str, Any]:
-    try:
-        found = json.loads(read(path))
-        if all(name in found for name in needed):
-            return found
-    except (ValueError, TypeError):
-        pass
-    raise models.damaged(path)
-
-
-def session(content: bytes, path: Path, is_reused: bool = True) -> Any:
-    """Load a model. One that is run only once is not worth the time that optimising takes."""
-    library = runtime()
-    options = library.SessionOptions()
+def session_settings(is_reused: bool = True) -> dict[str, Any]:
+    """Return a session's options. One that is run once is not worth the time to optimise it."""
+    runtime = library("onnxruntime")
+    options = runtime.SessionOptions()
     options.log_severity_level = 4
+    # Some versions, such as 1.25, fail to rewrite the quantised weights of Whisper's decoder.
+    options.add_session_config_entry("session.disable_quant_qdq", "1")
     if not is_reused:
-        options.graph_optimization_level = library.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    return {"sess_options": options, "providers": ["CPUExecutionProvider"]}
+
+
+@contextmanager
+def loading(path: Path) -> Iterator[None]:
+    """Report a failure to load a model as damage to its files."""
     try:
-        return library.InferenceSession(content, options, providers=["CPUExecutionProvider"])
-    except Exception as error:  # Its errors share no narrower class.
+        yield
+    except MienError:
+        raise
+    except Exception as error:  # The libraries' errors share no narrower class.
         raise models.damaged(path) from error

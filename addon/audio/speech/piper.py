@@ -1,7 +1,7 @@
 """Piper's neural voices, with the times that the voice itself gives each phoneme."""
 
+import json
 import re
-import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -11,23 +11,34 @@ import numpy as np
 
 from ...errors import MienError, quoted, unknown
 from ...jobs import check_stopped
+from ...maths import Floats
 from ...model.events import MAX_SECONDS
 from ...model.phones import Phone, from_ipa, ipa_symbols
 from ...model.sound import Audio, Voice
 from .. import models
 from . import espeak, onnx_models
 
-_START, _PAD, _END = "^", "_", "$"
-_STRESS = "\u02c8"
-_SENTENCE = re.compile(r"(?<=[.!?\u3002])\s+")
-_CLAUSE = re.compile(r"(.+?)(?:([,;:.!?])[,;:.!?\"')]*(?:\s+|$)|$)")
+# The other kinds, such as pinyin, need large libraries and models of their own.
+_FROM_PHONEMES, _FROM_LETTERS = "espeak", "text"
+# Piper keeps only ASCII's punctuation, and ends a sentence at the dot of a title or an initial.
+_MARKS = {
+    ".": r"\.\.+|[\u2026\u3002\u0964\u0965\u06d4\u0589\u1362]",
+    ",": r"[\uff0c\u3001\u060c\u2014]| [\u2013-] |--+",
+    "?": r"[\uff1f\u061f]",
+    "!": r"\uff01",
+    ":": r"\uff1a",
+    ";": r"[\uff1b\u061b]",
+}
+_TITLE = re.compile(
+    r"\b(Mrs?|Ms|Mx|Dra?|Prof|St|Mt|Sra?|Srta|Sig|Hr|Fr|Mme|Mlle|Capt|Col|Gen|Lt|Sgt|Rev|vs"
+    r"|[A-HJ-Z])\.(?= \w)"
+)
+_STRESSES = ("\u02c8", "\u02cc")
 _PAUSE_SECONDS, _MAX_PHONEMES = 0.15, 400
 _LAG_SECONDS = 0.025  # The voices' own times run this far behind those that the aligner hears.
-# A node of an ONNX graph has its output, its name and its kind, as the protobuf fields 2, 3 and 4.
-_CEIL_OUTPUT = re.compile(rb'\x12[\x01-\x7f]([\w/.:]+)(?:\x1a[\x01-\x7f][\w/.:]+)?"\x04Ceil')
 
 
-def is_own(voice: Voice) -> bool:
+def is_piper_voice(voice: Voice) -> bool:
     return is_file(voice) or models.is_voice_name(voice.variant.strip())
 
 
@@ -43,25 +54,32 @@ def _path(voice: Voice) -> Path:
     return path
 
 
-def _settings(voice: Voice) -> dict[str, Any]:
+def _config(voice: Voice) -> Any:
     path = Path(f"{_path(voice)}.json")
     if is_file(voice) and not path.is_file():
         raise MienError("a Piper voice needs this file beside it", path)
-    return onnx_models.settings(path, "audio", "espeak", "inference", "phoneme_id_map")
+    with onnx_models.loading(path):
+        settings = json.loads(path.read_bytes())
+        # Some voices were saved with the name of Piper's enum in place of its value.
+        kind = str(settings.get("phoneme_type", _FROM_PHONEMES)).rpartition(".")[2].lower()
+        if kind not in (_FROM_PHONEMES, _FROM_LETTERS):
+            cause = f"Mien cannot use a voice whose phoneme_type is {quoted(kind)}; choose another"
+            raise MienError(cause, path)
+        return onnx_models.library("piper").PiperConfig.from_dict(settings | {"phoneme_type": kind})
 
 
 def language_of(voice: Voice) -> str:
-    return _settings(voice)["espeak"]["voice"]
+    return _config(voice).espeak_voice
 
 
 def speakers(voice: Voice) -> list[str]:
-    return [*_settings(voice).get("speaker_id_map", {})]
+    return [*_config(voice).speaker_id_map]
 
 
 def _speaker(voice: Voice) -> int:
-    settings, name = _settings(voice), voice.speaker.strip() or "0"
-    number = settings.get("speaker_id_map", {}).get(name, int(name) if name.isdecimal() else -1)
-    if not 0 <= number < settings.get("num_speakers", 1):
+    config, name = _config(voice), voice.speaker.strip() or "0"
+    number = config.speaker_id_map.get(name, int(name) if name.isdecimal() else -1)
+    if not 0 <= number < config.num_speakers:
         raise MienError(unknown("speaker", name, speakers(voice) or ["0"]))
     return number
 
@@ -69,87 +87,104 @@ def _speaker(voice: Voice) -> int:
 def check(text: str, voice: Voice) -> None:
     espeak.check(text, Voice(language_of(voice), "none", voice.rate, voice.pitch))
     _speaker(voice)
-    onnx_models.runtime()
 
 
 @lru_cache(maxsize=64)
 def speak(text: str, voice: Voice) -> tuple[Audio, list[Phone]]:
     check(text, voice)
-    settings, path = _settings(voice), _path(voice)
-    ids, rate, manner = (
-        settings["phoneme_id_map"],
-        settings["audio"]["sample_rate"],
-        settings["inference"],
+    model = _load(voice)
+    config = model.config
+    manner = onnx_models.library("piper").SynthesisConfig(
+        speaker_id=_speaker(voice), length_scale=config.length_scale * Voice.rate / voice.rate
     )
-    # The voice's noise is seeded as it is loaded, so only a fresh one says a line the same again.
-    onnx_models.runtime().set_seed(1)
-    session = onnx_models.session(
-        _with_durations(path, path.stat().st_mtime_ns), path, is_reused=False
-    )
-    pace = manner["length_scale"] * Voice.rate / voice.rate
-    given = {"scales": np.array([manner["noise_scale"], pace, manner["noise_w"]], np.float32)}
-    if settings.get("num_speakers", 1) > 1:
-        given["sid"] = np.array([_speaker(voice)], np.int64)
+    timed = _letters_as_phones if config.phoneme_type == _FROM_LETTERS else _phonemes_as_phones
     blocks, phones, now = [], list[Phone](), 0.0
-    for spelt in _sentences(text, language_of(voice)):
+    for phonemes in _sentences(model, text):
         check_stopped()
-        letters = [letter for letter in spelt if letter in ids]
-        tokens = [ids[own][0] for letter in (_START, *letters) for own in (letter, _PAD)] + ids[
-            _END
-        ]
-        inputs = {
-            "input": np.array([tokens], np.int64),
-            "input_lengths": np.array([len(tokens)], np.int64),
-        }
-        samples, lengths = (own.ravel() for own in session.run(None, given | inputs))
-        edges = now + np.append(0, np.cumsum(lengths)) / lengths.sum() * len(samples) / rate
-        phones += _phones("".join(letters), edges, language_of(voice))
-        blocks += [samples, np.zeros(round(_PAUSE_SECONDS * rate), np.float32)]
-        if (now := edges[-1] + len(blocks[-1]) / rate) > MAX_SECONDS:
+        samples, lengths = model.phoneme_ids_to_audio(
+            model.phonemes_to_ids(phonemes), manner, include_alignments=True
+        )
+        # Each phoneme follows a pad, with which its sound begins.
+        pads = 1 + np.cumsum([0, *(len(config.phoneme_id_map[sign]) + 1 for sign in phonemes)])
+        starts = np.cumsum(lengths)[pads - 1] / config.sample_rate
+        # A cluster of vowels is one phoneme of several letters.
+        letters = np.cumsum([0, *map(len, phonemes)])
+        starts = np.interp(np.arange(letters[-1] + 1), letters, starts) - _LAG_SECONDS
+        phones += timed("".join(phonemes), now + np.maximum(starts, 0), config.espeak_voice)
+        blocks += [samples, np.zeros(round(_PAUSE_SECONDS * config.sample_rate), np.float32)]
+        if (now := now + (len(samples) + len(blocks[-1])) / config.sample_rate) > MAX_SECONDS:
             raise MienError("this takes longer to say than the limit of one hour")
     if not phones:
         raise MienError(f"there is nothing to pronounce in {quoted(text)}")
     samples = np.concatenate(blocks[:-1])
-    return Audio(
-        (samples * 0.9 / max(np.abs(samples).max(), 0.01)).astype(np.float32), rate
-    ), phones
+    samples *= 0.9 / max(np.abs(samples).max(), 0.01)
+    return Audio(samples, config.sample_rate), phones
 
 
-def _sentences(text: str, language: str) -> Iterator[str]:
-    """Yield each sentence's IPA with its punctuation, by which the voice shapes its tune."""
-    for sentence in _SENTENCE.split(" ".join(text.split())):
-        clauses = _CLAUSE.findall(sentence)
-        spelt = espeak.transcribe([words for words, _ in clauses], language)
-        whole = " ".join(own + mark for own, (_, mark) in zip(spelt, clauses, strict=True) if own)
-        # Memory grows with the square of a sentence's length, so a rambling one is cut up.
-        yield from re.findall(
-            rf"\S.{{0,{_MAX_PHONEMES}}}(?!\S)", unicodedata.normalize("NFD", whole)
+def _load(voice: Voice) -> Any:
+    """Load a voice afresh. Its noise is seeded then, so only a fresh one says a line the same."""
+    path, runtime = _path(voice), onnx_models.library("onnxruntime")
+    runtime.set_seed(1)
+    with onnx_models.loading(path):
+        session = runtime.InferenceSession(
+            _with_alignments(path, path.stat().st_mtime_ns),
+            **onnx_models.session_settings(is_reused=False),
         )
-
-
-def _phones(spelt: str, edges: np.ndarray, language: str) -> Iterator[Phone]:
-    """Each letter is followed by a pad, with which the next sound begins."""
-    starts = np.maximum(edges[1:-2:2] - _LAG_SECONDS, edges[0])
-    spelt, place = espeak.corrected(spelt, language), 0
-    for symbol in ipa_symbols(spelt):
-        if (first := spelt.find(symbol, place)) < 0:
-            continue
-        marks = re.match(r"[\u02d0\u02d1\u0300-\u036f]*", spelt[first + len(symbol) :])
-        place = first + len(symbol) + (marks.end() if marks else 0)
-        first -= spelt[first - 1 : first] in (_STRESS, "\u02cc") and first > 0
-        yield from from_ipa(spelt[first:place], float(starts[first]), float(starts[place]))
+    return onnx_models.library("piper").PiperVoice(
+        session, _config(voice), espeak.data_folder(), use_tashkeel=False
+    )
 
 
 @lru_cache(maxsize=2)
-def _with_durations(path: Path, changed: int) -> bytes:
-    """Return the model with one more output: the frames that it gives each token.
+def _with_alignments(path: Path, changed: int) -> bytes:
+    """Return the model with one more output: the frames that it gives each phoneme."""
+    model = onnx_models.library("onnx").load_from_string(path.read_bytes())
+    if len(model.graph.output) < 2:
+        onnx_models.library("piper.patch_voice_with_alignment").add_alignment_output(model)
+    return model.SerializeToString()
 
-    Protobuf merges a field that is repeated, so the output can simply be put on the end.
-    """
-    content = onnx_models.read(path)
-    if (found := _CEIL_OUTPUT.search(content)) is None:
-        raise models.damaged(path)
-    addition = found[1]
-    for tag in (b"\x0a", b"\x62", b"\x3a"):  # These are a value's name, an output and the graph.
-        addition = tag + bytes([len(addition)]) + addition
-    return content + addition
+
+def _sentences(model: Any, text: str) -> Iterator[list[str]]:
+    """Yield the phonemes of each sentence, with its punctuation, by which the voice is tuned."""
+    known = model.config.phoneme_id_map
+    if model.config.phoneme_type == _FROM_LETTERS:
+        if number := re.search(r"\d+", text):
+            raise MienError(f"this voice reads only letters; write {number[0]} in words")
+        text = "".join(letter if letter in known else letter.lower() for letter in text)
+    sentences = model.phonemize(_repunctuated(text))
+    espeak.settle()
+    for sentence in sentences:
+        phonemes = [sign for sign in sentence if sign in known]
+        # Memory grows with the square of a sentence's length, so a rambling one is cut up.
+        while phonemes:
+            spaces = [at for at, sign in enumerate(phonemes[:_MAX_PHONEMES], 1) if sign == " "]
+            count = spaces[-1] if spaces and len(phonemes) > _MAX_PHONEMES else _MAX_PHONEMES
+            yield phonemes[:count]
+            del phonemes[:count]
+
+
+def _repunctuated(text: str) -> str:
+    for mark, others in _MARKS.items():
+        text = re.sub(rf" ?(?:{others})", f"{mark} ", text)
+    return _TITLE.sub(r"\1", espeak.plain(text))
+
+
+def _phonemes_as_phones(ipa: str, starts: Floats, language: str) -> Iterator[Phone]:
+    """Convert IPA to phones, given the time at which each of its characters starts."""
+    ipa, place = espeak.corrected(ipa, language), 0
+    for symbol in ipa_symbols(ipa):
+        if (first := ipa.find(symbol, place)) < 0:
+            continue
+        marks = re.match(r"[\u02d0\u02d1\u0300-\u036f]*", ipa[first + len(symbol) :])
+        place = first + len(symbol) + (marks.end() if marks else 0)
+        first -= first > 0 and ipa[first - 1] in _STRESSES
+        yield from from_ipa(ipa[first:place], float(starts[first]), float(starts[place]))
+
+
+def _letters_as_phones(text: str, starts: Floats, language: str) -> Iterator[Phone]:
+    """Spread each word's phones over the time that its letters take."""
+    words = [*re.finditer(r"[\w'\u0300-\u036f]+", text)]
+    spellings = espeak.transcribe([word[0] for word in words], language)
+    for word, ipa in zip(words, spellings, strict=True):
+        span = float(starts[word.start()]), float(starts[word.end()])
+        yield from from_ipa(espeak.corrected(ipa, language), *span)

@@ -13,15 +13,15 @@ import numpy as np
 
 from ...errors import Warn, quoted
 from ...jobs import Job, scale_progress
-from ...maths import Floats
+from ...maths import Floats, Mask
 from ...model import sound
 from ...model.phones import Phone
 from ...model.sound import Audio, AudioAnalysis
 from .. import acoustics
 from ..acoustics import STEPS
-from . import matching, pronunciation, sphinx
+from . import languages, matching, pronunciation, sphinx
 from .matching import Run
-from .pronunciation import Way
+from .pronunciation import Pronunciation
 from .sphinx import Recogniser, Word
 
 _MIN_PIECE_STEPS, _MAX_PIECE_STEPS = 3 * STEPS, 9 * STEPS
@@ -37,13 +37,13 @@ _MAX_WARNINGS = 5
 
 
 def recognise(
-    audio: Audio, level: Floats, transcript: str, language: str, warn: Warn
+    audio: Audio, level: Floats, is_background: Mask, transcript: str, language: str, warn: Warn
 ) -> Job[AudioAnalysis]:
     """Without a transcript the speech must be English."""
     words, ways = pronunciation.pronounced(transcript, language)
     spoken = {word: [" ".join(way.english) for way in own] for word, own in ways.items()}
-    is_english = pronunciation.family(language) == "en"
-    recording = _Recording(audio, level, spoken, is_english)
+    is_english = languages.family(language) == "en"
+    recording = _Recording(audio, level, is_background, spoken, is_english)
     if not words:
         heard = (yield from recording.heard_by(Recogniser.for_anything())) if is_english else []
     else:
@@ -61,7 +61,7 @@ def recognise(
     )
 
 
-def _true_phones(word: Word, ways: list[Way]) -> list[Phone]:
+def _true_phones(word: Word, ways: list[Pronunciation]) -> list[Phone]:
     """Put back the language's own phones, for which the aligner was given English ones."""
     heard = [phone.name for phone in word.phones]
     names = next((way.phones for way in ways if way.english == heard), heard)
@@ -71,7 +71,9 @@ def _true_phones(word: Word, ways: list[Way]) -> list[Phone]:
 def _reconciled(
     recording: "_Recording", words: list[str], heard: list[Word], warn: Warn
 ) -> Job[list[Word]]:
-    anchors = _believed(matching.anchors(words, [word.text for word in heard]), heard, recording)
+    anchors = _plausible_anchors(
+        matching.anchors(words, [word.text for word in heard]), heard, recording
+    )
     runs = [heard[run.b : run.b + run.size] for run in anchors]
     found, misfits = [], []
     for count, (before, after) in enumerate(pairwise(anchors)):
@@ -105,7 +107,7 @@ def _reconciled(
     return found + [word for run in runs for word in run]
 
 
-def _believed(anchors: list[Run], heard: list[Word], recording: "_Recording") -> list[Run]:
+def _plausible_anchors(anchors: list[Run], heard: list[Word], recording: "_Recording") -> list[Run]:
     """Drop each short anchor that leaves too little time for the words before or after it."""
 
     def is_crowded(before: Run, after: Run) -> bool:
@@ -122,12 +124,17 @@ def _believed(anchors: list[Run], heard: list[Word], recording: "_Recording") ->
 
 class _Recording:
     def __init__(
-        self, audio: Audio, level: Floats, spoken: dict[str, list[str]], is_english: bool
+        self,
+        audio: Audio,
+        level: Floats,
+        is_background: Mask,
+        spoken: dict[str, list[str]],
+        is_english: bool,
     ) -> None:
         # Every word of another language misfits English sounds, so there the misfit says nothing.
         self._max_excess = _MAX_EXCESS if is_english else np.inf
         self._audio, self._spoken, self.seconds = audio, spoken, audio.seconds
-        self._pieces = [(first / STEPS, last / STEPS) for first, last in _pieces(level)]
+        self._pieces = [*_pieces(level, ~is_background)]
         self._gain = 0.7 * 32767 / max(float(np.abs(audio.samples).max()), 1e-6)
 
     @cached_property
@@ -163,6 +170,8 @@ class _Recording:
         """
         before = [word for word in leading[-_CONTEXT_WORDS:] if word.end > start - _CONTEXT_SECONDS]
         after = [word for word in trailing[:_CONTEXT_WORDS] if word.start < end + _CONTEXT_SECONDS]
+        if pieces := self._pieces_within(start, end):  # The words are not in a band's opening bars.
+            start, end = max(start, pieces[0][0]), min(end, pieces[-1][1])
         start, end = before[0].start if before else start, after[-1].end if after else end
         texts = [*(word.text for word in before), *words, *(word.text for word in after)]
         count = sum(len(self._spoken[word][0].split()) for word in texts)
@@ -176,9 +185,12 @@ class _Recording:
         trailing[: len(after)] = found[len(found) - len(after) :]
         return found[len(before) :][: len(words)]
 
+    def _pieces_within(self, start: float, end: float) -> list[tuple[float, float]]:
+        return [piece for piece in self._pieces if piece[0] < end and piece[1] > start]
+
     def recognised(self, start: float, end: float) -> Job[list[Word]]:
         wide = start - _CONTEXT_SECONDS, end + _CONTEXT_SECONDS
-        overlapping = (piece for piece in self._pieces if piece[0] < end and piece[1] > start)
+        overlapping = self._pieces_within(start, end)
         pieces = [(max(first, wide[0]), min(last, wide[1])) for first, last in overlapping]
         heard = yield from self.heard_by(self._recogniser, pieces)
         phones = (phone for word in heard for phone in word.phones)
@@ -186,12 +198,14 @@ class _Recording:
         return [Word(sphinx.STRAY, within)] if within else []
 
 
-def _pieces(level: Floats) -> Iterator[tuple[int, int]]:
-    """Cut the recording at its quietest moments, and trim the silence from each piece."""
+def _pieces(level: Floats, is_wanted: Mask) -> Iterator[tuple[float, float]]:
+    """Cut the wanted stretches at their quietest moments, and trim the silence from each piece."""
     is_sounding = acoustics.above_noise(level)
-    for first, last in acoustics.cut_at_pauses(level, _MIN_PIECE_STEPS, _MAX_PIECE_STEPS):
-        if len(loud := first + np.flatnonzero(is_sounding[first:last])) > 4:
-            yield max(first, loud[0] - _MARGIN), min(last, loud[-1] + _MARGIN)
+    for start, end in acoustics.runs(is_wanted).tolist():
+        for span in acoustics.cut_at_pauses(level[start:end], _MIN_PIECE_STEPS, _MAX_PIECE_STEPS):
+            first, last = start + span[0], start + span[1]
+            if len(loud := first + np.flatnonzero(is_sounding[first:last])) > 4:
+                yield max(first, loud[0] - _MARGIN) / STEPS, min(last, loud[-1] + _MARGIN) / STEPS
 
 
 def _without_overlaps(phones: list[Phone]) -> list[Phone]:

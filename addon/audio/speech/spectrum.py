@@ -4,7 +4,7 @@ from itertools import groupby
 
 import numpy as np
 
-from ...maths import Floats
+from ...maths import Floats, Mask
 from ...model.phones import SILENCE, Phone
 from ...model.sound import Audio
 from .. import acoustics
@@ -20,7 +20,7 @@ _VOWELS = {
 _DIP_DECIBELS, _MIN_PAUSE_STEPS, _MIN_PHONE_STEPS = 5.0, 12, 3
 
 
-def guess_phones(audio: Audio, level: Floats) -> list[Phone]:
+def guess_phones(audio: Audio, level: Floats, is_background: Mask) -> list[Phone]:
     power = acoustics.bands(audio, _EDGES)
     murmur, low, high, back, front, hiss = power.T
 
@@ -29,7 +29,7 @@ def guess_phones(audio: Audio, level: Floats) -> list[Phone]:
 
     resonance = acoustics.smoothed(acoustics.decibels(low + high + back + front), 0.02)
     around = np.lib.stride_tricks.sliding_window_view(np.pad(resonance, 10, "edge"), 21).max(axis=1)
-    is_sounding = acoustics.above_noise(level)
+    is_sounding = acoustics.above_noise(level) & ~is_background
     for first, last in acoustics.runs(~is_sounding):
         is_sounding[first:last] = last - first < _MIN_PAUSE_STEPS and 0 < first < last < len(level)
     is_hiss = ratio(hiss, murmur + low + high) > -3

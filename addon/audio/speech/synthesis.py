@@ -9,7 +9,7 @@ from ...model.phones import Phone
 from ...model.sound import Audio, AudioAnalysis, Line, Voice, VoiceChanges, Word
 from ...model.timeline import Script, line_timeline
 from .. import acoustics
-from . import espeak, loudness, matching, piper, pronunciation
+from . import espeak, languages, loudness, matching, piper, pronunciation
 
 
 class Synthesizer(Protocol):
@@ -22,24 +22,24 @@ class Synthesizer(Protocol):
 
 
 def _synthesizer(voice: Voice) -> Synthesizer:
-    return piper if piper.is_own(voice) else espeak
+    return piper if piper.is_piper_voice(voice) else espeak
 
 
 def check(text: str, voice: Voice) -> None:
-    _synthesizer(voice).check(text, voice)
+    (engine := _synthesizer(voice)).check(text, voice)
+    languages.require_readable(text, engine.language_of(voice))
 
 
 def synthesize_line(text: str, voice: Voice) -> Line:
-    (engine := _synthesizer(voice)).check(text, voice)
-    language = engine.language_of(voice)
-    audio, phones = engine.speak(pronunciation.readable(text, language), voice)
+    check(text, voice)
+    language = (engine := _synthesizer(voice)).language_of(voice)
+    audio, phones = engine.speak(languages.spelt_out(text, language), voice)
     loud = loudness.with_loudness(phones, acoustics.voice_levels(audio))
     return Line(
         audio.seconds,
         analysis=AudioAnalysis(loud, words=_words(text, language, phones)),
         audio=audio,
         transcript=" ".join(text.split()),
-        warnings=tuple(pronunciation.script_warnings(text, language)),
     )
 
 

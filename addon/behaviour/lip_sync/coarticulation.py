@@ -33,7 +33,6 @@ _NEIGHBOURS = np.arange(-4, 6)
 _CORE = 0.2  # A phone has its full hold for this part of its length on either side of its middle.
 _LEAD = 0.015  # Lips move before the sound that they shape.
 _SETTLING_SECONDS = 0.09  # The mouth is ready this long before a phrase, and rests so long after.
-RESTING_SECONDS = 0.2  # By this long after a phrase nothing is left of it.
 _CLOSING_SECONDS, _OPENING_SECONDS = 0.075, 0.06
 # These scale the lips and the jaw for mumbled, ordinary and over-pronounced speech.
 _LIP_GAINS, _JAW_GAINS = (0.5, 1.0, 1.3), (0.3, 1.0, 1.6)

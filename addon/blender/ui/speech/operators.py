@@ -123,8 +123,6 @@ class MIEN_OT_preview_voice(JobOperator, CharacterOperator):
         if decoding.aud is None:
             raise MienError("this build of Blender cannot play a sound for an add-on; add the line")
         decoding.play(required(line.audio))
-        for message in line.warnings:
-            self.warn(message)
 
 
 CLASSES = (MIEN_OT_preview_voice, MIEN_OT_add_line, MIEN_OT_remove_line)

@@ -120,7 +120,7 @@ class MIEN_PT_speech(CharacterPanel):
                     paragraph(column, context, about["words"], "BLANK1")
         layout.prop(traits, "articulation", slider=True)
         if body := section(layout, "voice", "Voice and Delivery"):
-            is_neural = piper.is_own(speech.as_voice())
+            is_neural = piper.is_piper_voice(speech.as_voice())
             for name in ("language", "voice", "rate", "speaker" if is_neural else "pitch"):
                 body.prop(speech, name)
             body.operator("mien.preview_voice", icon="PLAY")
