@@ -15,10 +15,11 @@ from addon.audio.speech import espeak
 from addon.formats import wav
 from addon.model.sound import Voice
 from addon.resources import ROOT, VERSION
-from tools import extension
+from tools import extension, wheels
 
 from .test_gltf import gltf_json
 
+_PYTHON = f"3.{sys.version_info.minor}"
 _INSTALL_AND_USE = """
 import os, pathlib, socket, sys, bpy
 socket.socket.connect = None  # offline
@@ -47,8 +48,8 @@ keys, scene = bpy.context.object.data.shape_keys.key_blocks, bpy.context.scene
 frames = range(1, scene.frame_end)
 most = lambda name: max(scene.frame_set(frame) or keys[name].value for frame in frames)
 print("opens", most("AU26") > 0.1, "closes", most("viseme_PP") > 0.9)
-pathlib.Path(out + ".fml").write_bytes("<!-- Zoë's café --><wait duration='1s'/>".encode("cp1252"))
-bpy.ops.mien.import_fml(filepath=out + ".fml")
+pathlib.Path(out + ".fml").write_bytes("<!-- Привет, как дела? -->".encode("cp1251"))
+print("read", sys.modules["bl_ext.user_default.mien.formats.files"].read_text(pathlib.Path(out + ".fml")))
 bpy.ops.mien.save_character(name="Jo")
 print("own folder unchanged", files() == installed)
 bpy.ops.preferences.addon_disable(module="bl_ext.user_default.mien")
@@ -56,6 +57,19 @@ owners = (bpy.types.Scene, bpy.types.Object, bpy.types.WindowManager, bpy.types.
 left = [name for owner in owners for name in owner.bl_rna.properties.keys() if "mien" in name]
 left += [name for name in set(dir(bpy.types)) - before[0] if "mien" in name.lower()]
 print("left behind", left, [hook for own in hooks() for hook in own if "mien" in hook.__module__], flush=True)
+os._exit(0)
+"""
+_USE_THE_LIBRARIES = """
+import importlib, os, sys, bpy
+archive, recording, packed = sys.argv[1:]
+bpy.ops.extensions.package_install_files(filepath=archive, repo="user_default", enable_on_install=True)
+api = importlib.import_module("bl_ext.user_default.mien.api")
+api.open_head(packed)
+for script in (
+    api.say("3本", language="ja"), api.say("Bob", voice="en_US-ljspeech-medium"), api.read(recording)
+):
+    print("closes", api.perform(script).channels["viseme_PP"].max() > 0.9, flush=True)
+print("heard by", [name for name in ("onnx_asr", "onnxruntime") if name in sys.modules], flush=True)
 os._exit(0)
 """
 
@@ -66,8 +80,11 @@ def archives(tmp_path_factory):
     if (sys.platform, platform.machine()) != ("linux", "x86_64"):
         pytest.skip("these install the zip for Linux")
     if not (folder := os.environ.get("MIEN_ZIPS")):
-        extension.build(folder := tmp_path_factory.mktemp("dist"), ["plain", "linux-x64"])
-    return {"linux" in path.name: path for path in Path(folder).glob("*.zip")}
+        extension.build(
+            folder := tmp_path_factory.mktemp("dist"), ["plain", "linux-x64"], [_PYTHON]
+        )
+    stem = Path(folder, f"mien-{VERSION}")
+    return {False: Path(f"{stem}.zip"), True: Path(f"{stem}-linux-x64-python{_PYTHON}.zip")}
 
 
 @pytest.fixture
@@ -81,7 +98,6 @@ def bare_python(tmp_path):
     )
     for path in (blender, numpy, *numpy.parent.glob("numpy.libs")):
         (packages / path.name).symlink_to(path)
-    (packages / "chardet.py").write_text('__version__ = "5.1.0"')  # Debian's Blender has this one.
     return tmp_path / "bare" / "bin" / "python"
 
 
@@ -109,6 +125,26 @@ def test_a_zip_installs_offline_works_and_leaves_nothing(
     assert f"opens True closes {has_wheels}" in done.stdout
     assert "heavy []" in done.stdout, "enabling must not load the code that does the work"
     assert list(home.rglob("Jo.json"))
+    assert "read <!-- Привет, как дела? -->" in done.stdout
+
+
+def test_the_zips_own_libraries_speak_hear_and_unpack(
+    archives, bare_python, shared, with_models, tmp_path
+):
+    files = (
+        archives[True],
+        shared / "samples" / "speech" / "arctic_a0009.wav",
+        shared / "heads" / "vroid" / "vroid_meshopt.glb",
+    )
+    done = subprocess.run(
+        [bare_python, "-I", "-c", _USE_THE_LIBRARIES, *files],
+        env={**os.environ, "BLENDER_USER_RESOURCES": str(tmp_path)},
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    assert done.stdout.count("closes True") == 3, done.stderr
+    assert "heard by ['onnx_asr', 'onnxruntime']" in done.stdout
 
 
 def test_the_zip_and_the_wheel_have_one_version():
@@ -125,6 +161,21 @@ def test_the_wheel_has_every_package():
     assert {".".join(("mien", *folder.parts[1:])) for folder in folders} <= set(listed)
 
 
-def test_a_mac_wheel_for_both_processors_is_named_for_one():
-    name = extension.name_for_blender("sdl-2.0-py3-none-macosx_10_11_universal2.whl", "macos-arm64")
-    assert name == "sdl-2.0-py3-none-macosx_10_11_arm64.whl"
+def test_a_wheel_that_lacks_a_dependency_on_its_platform_is_found(tmp_path):
+    def wheel(name, version, *needs):
+        lines = [
+            f"Name: {name}",
+            f"Version: {version}",
+            *(f"Requires-Dist: {own}" for own in needs),
+        ]
+        with ZipFile(path := tmp_path / f"{name}.whl", "w") as archive:
+            archive.writestr(f"{name}-{version}.dist-info/METADATA", "\n".join(lines))
+        return path
+
+    needs = "numpy", "B_b>=2", "c; sys_platform == 'win32'", "d; extra == 'test'"
+    files = wheel("a", "1", *needs), wheel("b-b", "1.5")
+    unmet = {
+        name: wheels.unmet_requirements(files, wheels.Target(name, "3.11"))
+        for name in ("linux-x64", "windows-x64")
+    }
+    assert unmet == {"linux-x64": ["B_b>=2 for a"], "windows-x64": ["B_b>=2 for a", "c for a"]}

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import bpy
@@ -11,7 +12,7 @@ import pytest
 def test_a_new_user_meets_no_error(tmp_path):
     if not bpy.app.binary_path or "MIEN_ZIPS" not in os.environ:
         pytest.skip("needs pytest-blender, and the built zips in MIEN_ZIPS")
-    (archive,) = Path(os.environ["MIEN_ZIPS"]).glob("*linux*.zip")
+    (archive,) = Path(os.environ["MIEN_ZIPS"]).glob(f"*linux*python3.{sys.version_info.minor}.zip")
     script = Path(__file__).parents[2] / "tools" / "walkthrough.py"
     window = ["--factory-startup", "--enable-event-simulate", "-p", "0", "0", "1600", "1200"]
     done = subprocess.run(
