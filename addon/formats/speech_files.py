@@ -96,7 +96,7 @@ def _parse_by_kind(
     opening = plain_spaces(text).lstrip()[:200].lower()
     if not opening:
         raise MienError("this file is empty", path)
-    if opening.startswith(("{", "[")) or "mouthcues" in opening or '"metadata"' in opening:
+    if opening.startswith(("{", "[")) or re.search('"(mouthcues|metadata)"', opening):
         return read_document(path, rhubarb.from_json)
     if opening.startswith("<"):
         return rhubarb.from_xml(parse_tree(text, str(path)))
