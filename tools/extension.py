@@ -21,6 +21,7 @@ from .wheels import PLAIN, PLATFORMS, PYTHONS, Target
 
 _MAX_BYTES = 200_000_000  # This is the limit of extensions.blender.org.
 _OLDEST_MAC_BLENDER = "4.2.13"  # Earlier ones pass over a wheel that is for both kinds of Mac.
+_OLDEST_CHECKING_BLENDER = "4.3.0"  # An early 4.2 would install wheels for another Python.
 
 
 def build(
@@ -44,7 +45,9 @@ def _build_zip(package: Path, target: Target, folder: Path) -> Path:
     if target.platform != PLAIN:
         stem += f"-{target.platform}-python{target.python}"
         extra += f'platforms = ["{target.platform}"]\n'
-    if target.platform.startswith("macos"):
+    if target.python != PYTHONS[0]:
+        manifest = manifest.replace(fields["blender_version_min"], _OLDEST_CHECKING_BLENDER)
+    elif target.platform.startswith("macos"):
         manifest = manifest.replace(fields["blender_version_min"], _OLDEST_MAC_BLENDER)
     # Keys of the manifest's own must come before its first table.
     manifest = manifest.replace("[permissions]", f"{extra}\n[permissions]")
