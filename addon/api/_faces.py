@@ -23,7 +23,7 @@ from ..model.emotions import EMOTIONS, canonical_name
 from ..model.faps import KEYED_FAPS
 from ..model.persona import OPTIONS, Persona, as_persona
 from ..model.presets import EXPRESSIONS
-from ._shared import FilePath, found_character, warn
+from ._shared import FilePath, found_character, played_character, warn
 
 _MAX_FRAME = 1_048_574  # This is Blender's own limit.
 
@@ -133,7 +133,7 @@ def pose(
     channels: Mapping[str, float], character: Object | None = None, *, constraints: bool = True
 ) -> None:
     """Show these channels now, with all others at rest."""
-    found, shown = found_character(character), as_pose(channels)
+    found, shown = played_character(character), as_pose(channels)
     # A whole expression often has a part that a simple face lacks, and still shows.
     moving = [name for name, value in shown.items() if value]
     if moving and found.binding.unsupported(moving) == moving:
@@ -153,7 +153,7 @@ def key(channels: Mapping[str, float], frame: float, character: Object | None = 
         raise MienError(f"{wrong[0]} must be between 0 and 1, not {felt[wrong[0]]:g}")
     if not abs(frame) <= _MAX_FRAME:
         raise MienError(f"the frame must be within {_MAX_FRAME:,} of 0, not {frame}")
-    scene, found = current_scene(), found_character(character)
+    scene, found = current_scene(), played_character(character)
     found.require_animatable()
     moods = [name for name in MOOD if name in pose]
     if missing := [*dead_channels(found, [*(pose.keys() - moods), *felt]), *moods]:

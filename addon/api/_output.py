@@ -22,7 +22,7 @@ from ..jobs import Progress, finish
 from ..model.channels import as_pose
 from ..model.clip import Clip
 from ..model.timeline import Script
-from ._shared import FilePath, found_character, warn
+from ._shared import FilePath, found_character, played_character, warn
 
 
 def render_video(
@@ -76,7 +76,7 @@ def contact_sheet(
 ) -> None:
     """Write a labelled PNG of these poses, or else of frames from the animation."""
     checked = None if poses is None else {label: as_pose(one) for label, one in poses.items()}
-    scene, found = current_scene(), found_character(character)
+    scene, found = current_scene(), played_character(character)
     finish(
         _contact_sheet.render(
             scene, found, Path(path), checked, RenderSettings(quality, size), warn
@@ -124,7 +124,8 @@ def export(
         custom_properties=custom_properties,
         has_permission=have_permission,
     )
-    job = game_files.export(current_scene(), found_character(character), Path(path), options, warn)
+    found = played_character(character) if clips else found_character(character)
+    job = game_files.export(current_scene(), found, Path(path), options, warn)
     return finish(job, progress)
 
 

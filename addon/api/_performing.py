@@ -25,7 +25,7 @@ from ..model.clip import Clip
 from ..model.events import Inputs, make_event
 from ..model.persona import Persona
 from ..model.timeline import Script
-from ._shared import FilePath, found_character, warn
+from ._shared import FilePath, found_character, played_character, warn
 
 
 def read(
@@ -135,7 +135,7 @@ def bake(
     """
     acting = PerformOptions(start, None, constraints, persona, seed, _inputs(events, data))
     options = BakeOptions(name, use_nla=nla, performance=acting)
-    job = bake_scripts(current_scene(), found_character(character), scripts, options, warn)
+    job = bake_scripts(current_scene(), played_character(character), scripts, options, warn)
     return finish(job, progress).action
 
 
@@ -180,7 +180,7 @@ class Player:
     def show(self, character: Object | None = None) -> None:
         """Put the present pose on the character."""
         pose = Clip.of_pose(self._playback.advance(0))
-        posing.apply_pose(found_character(character or self._character), pose)
+        posing.apply_pose(played_character(character or self._character), pose)
         view_layer().update()
 
     def raise_event(self, name: str, value: str | float) -> None:

@@ -7,6 +7,7 @@ from bpy.types import Object
 
 from ..blender.character.character import Character
 from ..blender.common.access import current_scene, view_layer
+from ..blender.rig import following_keys
 from ..errors import MienError, MienWarning
 
 FilePath = str | PathLike[str]
@@ -14,6 +15,11 @@ FilePath = str | PathLike[str]
 
 def warn(message: str) -> None:
     warnings.warn(message, MienWarning, stacklevel=2)
+
+
+def played_character(obj: Object | None) -> Character:
+    """Return the character, ready to be moved."""
+    return following_keys.add(found_character(obj), warn)
 
 
 def found_character(obj: Object | None) -> Character:

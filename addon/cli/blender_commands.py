@@ -24,6 +24,7 @@ from ..blender.io.game_options import GameOptions
 from ..blender.live import stream
 from ..blender.render import camera_lights, contact_sheet
 from ..blender.render.temp_scene import RenderSettings
+from ..blender.rig import following_keys
 from ..errors import MienError
 from ..formats import suffixes
 from ..jobs import Job, finish
@@ -174,6 +175,7 @@ def _prepare_character(options: Namespace, console: Console) -> Character:
         if options.controls:
             api.add_controls()
         character = Character.require(scene, view_layer().objects.active)
+        character = following_keys.add(character, console.warn)
         if options.fps:
             frame_rate.change(scene, options.fps)
         camera_lights.add_missing(scene, character)

@@ -14,8 +14,8 @@ from addon.portrait import pictures
 from addon.rigging.detection.guided import PROMPTS
 
 from ..scripts import STILL
+from .outside_reader import gltf_json
 from .probes import at_frame, inventory, said, vertices
-from .test_gltf import gltf_json
 
 pytestmark = pytest.mark.filterwarnings("ignore:there is no OpenGL")
 SETS = ["facs", "visemes"]

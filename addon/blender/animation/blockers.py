@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import ArmatureModifier, Modifier, Object, PoseBone, ShapeKey
+from bpy.types import ArmatureModifier, FCurve, Modifier, Object, PoseBone, ShapeKey
 from mathutils import Matrix, Quaternion
 
 from ...errors import first_few
@@ -16,6 +16,7 @@ from ...model import point_names as fp
 from ..character import control_drivers, posing
 from ..character.character import Character
 from ..character.controls import CONSTRAINT
+from ..character.empty_keys import read_by_drivers
 from ..character.rig_tracking import STALE
 from ..common import compat, drivers, meshes
 from ..common.access import (
@@ -44,13 +45,16 @@ def find(character: Character, holders: Sequence[Holder]) -> list[str]:
     found = [*_hidden(character), *_overridden_curves(character, free)]
     if character.rig_data and character.rig_data.is_stale:
         found.append(f"'{character.face.name}': {STALE}")
-    if driven := [holder for holder in free if _is_driven(holder)]:
+    driven = {holder: curves for holder in free if (curves := _drivers_on(holder))}
+    # A driver that reads a key which is played passes that on, as in an MMD model after Bind.
+    played = {drivers.Source.of(key) for key in free if isinstance(key, ShapeKey)}
+    if overridden := [own for own in driven if played.isdisjoint(drivers.keys_read(driven[own]))]:
         verb = (
             "has a driver, which overrides its"
-            if len(driven) == 1
+            if len(overridden) == 1
             else "have drivers, which override their"
         )
-        found.append(f"{_names(driven)} {verb} animation")
+        found.append(f"{_names(overridden)} {verb} animation")
     free = [holder for holder in free if holder not in driven]
     with control_drivers.muted(character):
         found += _blocked_keys(character, [key for key in free if isinstance(key, ShapeKey)])
@@ -77,11 +81,11 @@ def _is_evaluated(obj: Object) -> bool:
     return not obj.hide_viewport and obj.evaluated_get(graph).is_evaluated
 
 
-def _is_driven(holder: Holder) -> bool:
+def _drivers_on(holder: Holder) -> list[FCurve]:
     owner: Any = holder.id_data
     start = holder.path_from_id() + (".value" if isinstance(holder, ShapeKey) else ".rotation")
     own = (curve for curve in drivers.all_on(owner) if curve.data_path.startswith(start))
-    return any(not curve.mute and not drivers.is_ours(curve) for curve in own)
+    return [curve for curve in own if not curve.mute and not drivers.is_ours(curve)]
 
 
 def _overridden_curves(character: Character, holders: Sequence[Holder]) -> Iterator[str]:
@@ -148,6 +152,8 @@ def _blocked_keys(character: Character, keys: list[ShapeKey]) -> Iterator[str]:
         if offsets and is_relative and not mesh.show_only_shape_key and _is_evaluated(mesh):
             yield from _keys_undone_by_modifiers(mesh, offsets, to_face * character.world_per_mm)
     # Exporters give the teeth all of the face's keys, so a key may well be empty on one mesh.
+    read = read_by_drivers(character.keyed) if causes else set()
+    moving |= {key.name for key in keys if drivers.Source.of(key) in read}
     for cause, flat in causes.items():
         if still := [key for key in flat if key.name not in moving]:
             yield f"nothing moves with {_names(still)}: {cause}"
@@ -170,13 +176,16 @@ def _keys_undone_by_modifiers(
 ) -> Iterator[str]:
     if not (suspects := _suspects(mesh)):
         return
-    trials, rest = [{key: moves @ to_world} for key, moves in offsets.items()], _points(mesh)
+    trials, rest = (
+        [{key: moves @ to_world} for key, moves in offsets.items()],
+        meshes.evaluated_points(mesh),
+    )
     if not (failed := [trial for trial in trials if not _shows(mesh, trial, rest)]):
         return
     names = _names([key for trial in failed for key in trial])
     for modifier in suspects:
         with changed(modifier, show_viewport=False):
-            is_culprit = _shows(mesh, failed[0], _points(mesh))
+            is_culprit = _shows(mesh, failed[0], meshes.evaluated_points(mesh))
         if is_culprit:
             yield f"the modifier '{modifier.name}' on '{mesh.name}' undoes {names}"
             return
@@ -191,7 +200,7 @@ def _shows(mesh: Object, offsets: dict[ShapeKey, Floats], rest: Floats) -> bool:
             value = max(key.slider_min, key.slider_max, key=lambda end: abs(end - key.value))
             expected = expected + (value - key.value) * moves
             pushed.enter_context(changed(key, value=value))
-        travel = _travel(rest, _points(mesh))
+        travel = _travel(rest, meshes.evaluated_points(mesh))
     return bool(travel >= _MIN_SHARE * lengths(expected).max())
 
 
@@ -210,7 +219,7 @@ def _blocked_bones(character: Character, bones: list[PoseBone]) -> Iterator[str]
     if not bones or not _is_evaluated(character.face):
         return
     shown = list(filter(_is_evaluated, character.meshes))
-    rest = {mesh: _points(mesh) for mesh in shown}
+    rest = {mesh: meshes.evaluated_points(mesh) for mesh in shown}
     causes: dict[str, list[PoseBone]] = {}
     for bone in bones:
         axis = (posing.bone_axes(character, bone) @ [1, 0, 1]).tolist()  # This both nods and turns.
@@ -219,7 +228,7 @@ def _blocked_bones(character: Character, bones: list[PoseBone]) -> Iterator[str]
             if bone == character.bones.get("head"):
                 travel = _face_travel(character, rest[character.face])
             else:
-                travel = max(_travel(rest[mesh], _points(mesh)) for mesh in shown)
+                travel = max(_travel(rest[mesh], meshes.evaluated_points(mesh)) for mesh in shown)
             turn = before.rotation_difference(_evaluated_rotation(bone)).angle
         constraints = [own for own in bone.constraints if own.enabled and own.influence]
         if constraints and constraints[-1].name.startswith(CONSTRAINT) and turn < _TRIAL_ANGLE / 2:
@@ -254,7 +263,10 @@ def _is_plainly_free(character: Character, bone: PoseBone) -> bool:
 
 def _face_travel(character: Character, before: Floats) -> float:
     """Return how far the middle of the face has moved, since eyeballs may move without the skin."""
-    after, middle = _points(character.face), transformed(character.to_world, _FACE_MIDDLE)
+    after, middle = (
+        meshes.evaluated_points(character.face),
+        transformed(character.to_world, _FACE_MIDDLE),
+    )
     is_near = lengths(before - middle) < _FACE_RADIUS * character.world_per_mm
     if len(before) != len(after) or not is_near.any():
         return _travel(before, after)
@@ -283,12 +295,6 @@ def _why_bone_is_loose(face: Object, bone: PoseBone) -> str:
 def _evaluated_rotation(bone: PoseBone) -> Quaternion:
     armature = armature_object(bone).evaluated_get(bpy.context.evaluated_depsgraph_get())
     return pose_bones(armature)[bone.name].matrix.to_quaternion()
-
-
-def _points(mesh: Object) -> Floats:
-    """Return a mesh's evaluated vertices in world space."""
-    shown = mesh.evaluated_get(bpy.context.evaluated_depsgraph_get())
-    return transformed(np.array(shown.matrix_world), meshes.coordinates(mesh_of(shown).vertices))
 
 
 def _travel(before: Floats, after: Floats) -> float:

@@ -25,7 +25,7 @@ from .rig_tracking import STALE, current_rig
 from .skeleton import BONE_PATTERNS, armature_of, bones_by_name, head_parent_transform, role_bones
 
 _TURNED = ("head", "eye.L", "eye.R")
-_JAW_OPENERS = {"AU26", "AU27", "jawOpen", "viseme_aa", "FAP03"}
+JAW_OPENERS = {"AU26", "AU27", "jawOpen", "viseme_aa", "FAP03"}
 _MIN_JAW_DROP = 6.0  # A key that lowers nothing by this many millimetres does not open the jaw.
 
 
@@ -122,10 +122,12 @@ class Character:
 
     @cached_property
     def face(self) -> Object:
-        def rank(mesh: Object) -> tuple[bool, bool, int, int]:
+        def rank(mesh: Object) -> tuple[int, ...]:
             known = len(self.keys.keys() & key_discovery.key_names(mesh))
-            is_rigged = RigData.is_on(mesh)
-            return is_rigged, is_rigged and mesh == self._anchor, known, len(mesh_of(mesh).vertices)
+            if not (is_rigged := RigData.is_on(mesh)):  # Teeth may have been given all its keys.
+                known -= stored.GENERATED_KEYS.is_on(mesh.data)
+            size = len(mesh_of(mesh).vertices)  # MMD's sliders are keys on a mesh of no size.
+            return is_rigged, is_rigged and mesh == self._anchor, size > 0, known, size
 
         return max(self.keyed or self.meshes, key=rank)
 
@@ -159,7 +161,7 @@ class Character:
         if RigData.is_on(self.face):
             return True
         blocks = key_blocks(self.face)
-        openers = (name for name, pose in self.keys.items() if pose.keys() <= _JAW_OPENERS)
+        openers = (name for name, pose in self.keys.items() if pose.keys() <= JAW_OPENERS)
         to_face = (self.to_face @ np.array(self.face.matrix_world))[:3, :3]
         drops = (
             -(key_offsets(blocks[name]) @ to_face[2]).min() for name in openers if name in blocks

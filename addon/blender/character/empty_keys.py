@@ -21,24 +21,22 @@ def empty_keys(objects: list[Object], names: Iterable[str]) -> set[str]:
         if empty and (keys := shape_keys_of(obj)):
             working = _working.setdefault(keys.session_uid, set())
             if doubtful := empty - working:
-                working |= _working_keys(obj, doubtful)
+                working |= _working_keys(obj, doubtful, objects)
             empty -= working
     return empty
 
 
-def _working_keys(obj: Object, names: set[str]) -> set[str]:
-    keys, blocks, made = shape_keys_of(obj), key_blocks(obj), generated_names(obj)
-    read = {
-        target.data_path.rpartition("key_blocks")[2]
-        for curve in (*drivers.all_on(keys), *drivers.all_on(armature_of(obj)))
-        if curve.driver and not drivers.is_ours(curve)
-        for variable in curve.driver.variables
-        for target in variable.targets
-    }
-    return {
-        name
-        for name in names & blocks.keys()
-        if name in made
-        or blocks[name].path_from_id("value").removeprefix("key_blocks") in read
-        or key_offsets(blocks[name]).any()
+def read_by_drivers(objects: list[Object]) -> set[drivers.Source]:
+    """Return the keys that the user's drivers on these meshes and their armatures read."""
+    owners = {*map(shape_keys_of, objects), *map(armature_of, objects)}
+    curves = (curve for owner in owners for curve in drivers.all_on(owner))
+    return drivers.keys_read(curve for curve in curves if not drivers.is_ours(curve))
+
+
+def _working_keys(obj: Object, names: set[str], objects: list[Object]) -> set[str]:
+    blocks, made = key_blocks(obj), generated_names(obj)
+    flat = {name for name in names & blocks.keys() - made if not key_offsets(blocks[name]).any()}
+    read = read_by_drivers(objects) if flat else set()
+    return names & blocks.keys() - {
+        own for own in flat if drivers.Source.of(blocks[own]) not in read
     }

@@ -15,6 +15,8 @@ from ..common.meshes import clear_keys, coordinates, key_blocks, rest_points
 from ..common.usage import keys_in_drivers
 from .key_fingerprints import Fingerprints, checksum
 
+Shapes = dict[str, tuple[Ints, Floats]]  # Each has its moved vertices, and their local offsets.
+
 
 def mesh_checksum(obj: Object) -> int:
     """Return a number that changes with the mesh's shape, keys, UVs, materials or groups' names."""
@@ -64,11 +66,8 @@ def mark_as_generated(obj: Object, names: Iterable[str], with_basis: bool = Fals
         )
 
 
-def write_keys(obj: Object, shapes: dict[str, tuple[Ints, Floats]], two_way: set[str]) -> None:
-    """Set keys from their moved vertices and local offsets.
-
-    A key that moves nothing is not added.
-    """
+def write_keys(obj: Object, shapes: Shapes, two_way: set[str]) -> None:
+    """Set keys to these shapes. A key that moves nothing is not added."""
     blocks, rest = key_blocks(obj), rest_points(obj)
     names = [name for name, (vertices, _) in shapes.items() if name in blocks or vertices.size]
     if needs_basis := bool(names and not blocks):

@@ -1,9 +1,12 @@
 """Writes drivers as Blender's simple expressions, which run without Python or Auto Run Scripts."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from bpy.types import ID, FCurve, ShapeKey
+
+from .access import required
 
 _MARK = "mien"  # The first variable of each of Mien's drivers has this name.
 MAX_LENGTH = 255
@@ -68,6 +71,17 @@ def is_ours(curve: FCurve) -> bool:
 
 def all_on(owner: Any) -> list[FCurve]:
     return list(owner.animation_data.drivers) if owner and owner.animation_data else []
+
+
+def keys_read(curves: Iterable[FCurve]) -> set[Source]:
+    """Return the shape keys that these drivers read, be it by way of an object or a mesh."""
+    found = set()
+    for variable in (own for curve in curves if curve.driver for own in curve.driver.variables):
+        for target in (own for own in variable.targets if own.id and "key_blocks" in own.data_path):
+            with suppress(ValueError):
+                key = required(target.id).path_resolve(target.data_path.removesuffix(".value"))
+                found |= {Source.of(key)} if isinstance(key, ShapeKey) else set()
+    return found
 
 
 def first_target(curve: FCurve) -> ID | None:

@@ -57,6 +57,12 @@ def world_points(obj: Object) -> Floats:
     return transformed(np.array(obj.matrix_world, dtype=float), modelled_points(obj))
 
 
+def evaluated_points(obj: Object) -> Floats:
+    """Return the vertices as they are shown, in world space."""
+    shown = obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    return transformed(np.array(shown.matrix_world), coordinates(mesh_of(shown).vertices))
+
+
 def triangles(obj: Object) -> NDArray:
     flat = np.empty(3 * len(mesh_of(obj).loop_triangles), dtype=np.int32)
     mesh_of(obj).loop_triangles.foreach_get("vertices", flat)

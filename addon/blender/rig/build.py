@@ -10,7 +10,7 @@ from bpy.types import Object
 from ...errors import MienError, Warn, first_few
 from ...formats.landmarks import LandmarkFile, as_document
 from ...jobs import Job, finish
-from ...maths import Floats, Ints, lengths, transformed
+from ...maths import lengths, transformed
 from ...model.binding import Binding
 from ...model.faps import KEYED_FAPS
 from ...rigging.choices import DEFAULT_SETS, SIZE_KEYS
@@ -30,6 +30,7 @@ from . import armature as bones
 from . import (
     builtin_head,
     control_rig,
+    following_keys,
     landmark_empties,
     mapping,
     mirror,
@@ -45,7 +46,6 @@ _MIN_VERTEX_TRAVEL = 0.02
 _MIN_KEY_TRAVEL = 0.2  # A mesh that moves fewer millimetres than this gets no key.
 _TWO_WAY = {fap.key for fap in KEYED_FAPS if not fap.one_way}.union(SIZE_KEYS)
 _SUBDIVIDE = "tick Add Geometry (--add-geometry) to have the face subdivided"
-_Shapes = dict[str, tuple[Ints, Floats]]
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,7 @@ def build_rig(found: HeadSelection, options: RigOptions, warn: Warn) -> Job[None
     yield 0.3
     influence = region_groups.influence(found, options.regions)
     to_local = {obj: found.to_local(obj)[:3, :3].T for obj in found.objects}
-    shapes: dict[Object, _Shapes] = {obj: {} for obj in found.objects}
+    shapes: dict[Object, generated_keys.Shapes] = {obj: {} for obj in found.objects}
     adopted = mapping.own_meanings(found.objects) if options.only_missing else {}
     adopted |= {name: {} for name in empty_keys(found.objects, adopted)}
     has_key = Binding({name: pose for name, pose in adopted.items() if pose}, ()).has_key
@@ -169,12 +169,14 @@ def build_rig(found: HeadSelection, options: RigOptions, warn: Warn) -> Job[None
     _record(found, bone_names, chosen_sets([*sets, *(earlier.sets if earlier else ())])).store(face)
     if adopted:
         mapping.change(Character.from_object(face, current_scene()), adopted)
+    character = Character.from_object(face, current_scene())
+    following_keys.write(character, found, warn, found.objects[1:])
     landmark_empties.refresh(face)
     control_rig.refresh(current_scene(), face)
     view_layer().update()
 
 
-def _write(obj: Object, shapes: _Shapes, overwrite: bool, warn: Warn) -> None:
+def _write(obj: Object, shapes: generated_keys.Shapes, overwrite: bool, warn: Warn) -> None:
     meshes.make_single_user([obj], warn)
     made = generated_keys.generated_keys(obj)
     own = [name for name in meshes.key_blocks(obj) if name in shapes and not made.get(name)]

@@ -26,7 +26,7 @@ from ..common import meshes, stored
 from ..common.access import armature_data, pose_bones, view_layer
 from ..common.selection import only_selected
 from ..common.usage import actions_of, users_of
-from . import armature, correctives
+from . import armature, correctives, following_keys
 from .control_widgets import widget
 
 _MM_PER_UNIT = 10.0
@@ -54,6 +54,7 @@ class _Bone(NamedTuple):
 def add_controls(scene: Scene, character: Character, warn: Warn) -> Object:
     """Add the controls, or bring those that it has up to date. Its animation plays on."""
     character.require_animatable()
+    character = following_keys.add(character, warn)
     if character.controls:
         refresh(scene, character.face)
         return character.controls.object

@@ -8,7 +8,7 @@ from ..character import generated_keys, key_discovery
 from ..character.character import Character
 from ..character.empty_keys import empty_keys
 from ..common.access import current_scene
-from . import control_rig
+from . import control_rig, following_keys
 
 
 def with_keys(scene: Scene, obj: Object | None) -> Character:
@@ -61,4 +61,4 @@ def adopt(scene: Scene, obj: Object | None, mapping: KeyMap, warn: Warn) -> Char
     if empty:
         warn(f"these keys move nothing, and are left out: {', '.join(empty)}")
     change(character, meanings | {name: {} for name in empty})
-    return Character.from_object(character.face, scene)
+    return following_keys.renew(Character.from_object(character.face, scene), warn)

@@ -26,7 +26,9 @@ class BakeOperator(JobOperator):
     ) -> Job[str]:
         """Bake, and return the action's name."""
         from ..animation import bake
+        from ..rig import following_keys
 
+        character = following_keys.add(character, self.warn)
         baked = yield from bake.bake_scripts(scene, character, scripts, options, self.warn)
         for message in (message for script in scripts for message in script.warnings):
             self.warn(message)

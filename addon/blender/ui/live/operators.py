@@ -29,12 +29,14 @@ class MIEN_OT_gamepad(CharacterOperator):
         from ....formats import readers
         from ...animation import script_context
         from ...live.session import LiveSession
+        from ...rig import following_keys
 
         if bpy.app.background or context.window is None:
             return self.refuse(MienError("performing live needs a window"))
         if LiveSessionHandlers.current:
             return self.refuse(MienError("a live session is running already"))
-        scene, face, script = scene_of(context), character_in(context).face, None
+        face = following_keys.add(character_in(context), self.warn).face
+        scene, script = scene_of(context), None
         try:
             if network_settings(window_manager(context)).use_network and (
                 text := live_settings(scene).script

@@ -52,7 +52,9 @@ def face_clip(character: "Character") -> "Clip":
 
 def show(character: "Character") -> None:
     from ...character import overrides, posing
+    from ...rig import following_keys
 
+    character = following_keys.add(character, print)
     if not character.controls:
         overrides.make_keys_editable(character.keyed, character.objects)
     posing.apply_pose(character, face_clip(character))
