@@ -87,7 +87,7 @@ def test_odd_spaces_read_as_plain_ones_except_in_names(tmp_path, space):
 )
 def test_a_lines_transcript_is_only_what_is_said(tmp_path, text):
     (path := tmp_path / "a.txt").write_text(text, encoding="utf-8")
-    options = speech_files.with_words_file(speech_files.RecordingOptions(), path, pytest.fail)
+    options = speech_files.with_words_file(speech_files.RecordingOptions(), path)
     context = ReadContext(decode=lambda path, warn: Audio(np.zeros(RATE), RATE))
     assert speech_files.read_recording(path, options, context, pytest.fail).transcript == SAID
 

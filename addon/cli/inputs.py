@@ -74,12 +74,12 @@ def read_scripts(options: Namespace, names: list[str], console: Console) -> dict
     if options.transcript:
         if sum(map(readers.is_recording, options.inputs)) != 1:
             raise MienError("a transcript goes with exactly one recording", options.transcript)
-        given = speech_files.with_words_file(given, options.transcript, console.warn)
+        given = speech_files.with_words_file(given, options.transcript)
     cleanup = Cleanup(options.neutral, options.gain, options.smoothing)
     scripts, captured = {}, tuple(options.regions.split(",")) if options.capture else None
     for name, path in zip(names, options.inputs, strict=True):
         with batch.skipping(options.keep_going, console):
-            recording = _with_own_words(path, given, console.warn)
+            recording = _with_own_words(path, given)
             reading = readers.ReadOptions(recording, cleanup, captured)
             scripts[name] = readers.read(path, context, reading)
     batch.require_any(scripts)
@@ -88,12 +88,12 @@ def read_scripts(options: Namespace, names: list[str], console: Console) -> dict
     return scripts
 
 
-def _with_own_words(path: Path, options: RecordingOptions, warn: Warn) -> RecordingOptions:
+def _with_own_words(path: Path, options: RecordingOptions) -> RecordingOptions:
     """Take `line.txt` beside `line.wav` for its transcript, so that a batch needs no options."""
     words = path.with_suffix(".txt")
     has_words = options.transcript or options.timings
     if not has_words and os.path.isfile(words) and words != path and readers.is_recording(path):
-        return speech_files.with_words_file(options, words, warn)
+        return speech_files.with_words_file(options, words)
     return options
 
 

@@ -144,16 +144,14 @@ class Document:
 
     def back_sparse_accessors(self) -> None:
         """Give each sparse accessor a view of zeros to start from, in place of none."""
-        zeros: dict[int, int] = {}
+        zeros: dict[tuple[int, int], int] = {}
         for accessor in (own for own in self.json["accessors"] if "bufferView" not in own):
-            size = (
-                accessor["count"]
-                * _WIDTHS[accessor["type"]]
-                * np.dtype(_TYPES[accessor["componentType"]]).itemsize
-            )
-            if size not in zeros:
-                zeros[size] = self._view(np.zeros(size, np.uint8))
-            accessor["bufferView"] = zeros[size]
+            item = np.dtype(_TYPES[accessor["componentType"]]).itemsize
+            stride = -(-_WIDTHS[accessor["type"]] * item // 4) * 4
+            if (shape := (accessor["count"], stride)) not in zeros:
+                zeros[shape] = view = self._view(np.zeros(shape, np.uint8))
+                self.json["bufferViews"][view] |= {"byteStride": stride, "target": _VERTICES}
+            accessor["bufferView"] = zeros[shape]
 
     def note(self, name: str, value: object) -> None:
         """Keep a note of Mien's in the file's header."""

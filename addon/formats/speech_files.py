@@ -32,7 +32,7 @@ class RecordingOptions:
     heard_as: str = "auto"
 
 
-def with_words_file(options: RecordingOptions, path: Path, warn: Warn) -> RecordingOptions:
+def with_words_file(options: RecordingOptions, path: Path) -> RecordingOptions:
     """Add a file's words to the options, whether it holds a transcript or timings."""
     if re.match(TIMINGS_OPENING, opening_text(path) or "", re.IGNORECASE):
         return replace(options, timings=path)

@@ -20,7 +20,9 @@ class Following:
     def __init__(self, head: Head) -> None:
         self._head = head
         away = smoothstep(_LIP_REACH / 3, _LIP_REACH, head.lips.distance)
-        self._weights = (away * smoothstep(0.5, 0.9, head.jaw_shares))[:, None]
+        # A drawn mouth often opens over a chin that stays, so there the teeth go by the lip.
+        telling = 1 - away if head.is_stylised else away
+        self._weights = (telling * smoothstep(0.5, 0.9, head.jaw_shares))[:, None]
         motions = [template().shape(name) for name in _JAW_MOTIONS]
         on_skin = [
             self._weights * head.jaw_shares[:, None] * head.with_the_jaw(motion, head.skin.points)

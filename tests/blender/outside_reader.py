@@ -27,6 +27,13 @@ def targets(path):
     return {name for mesh in gltf_json(path)["meshes"] for name in target_names(mesh)}
 
 
+def seconds(path):
+    """The length of the longest clip."""
+    document = gltf_json(path)
+    samplers = (own for clip in document["animations"] for own in clip["samplers"])
+    return max(document["accessors"][own["input"]]["max"][0] for own in samplers)
+
+
 def all_points(frame):
     """The vertices of every mesh that a render would show, on this frame."""
     bpy.context.scene.frame_set(int(frame), subframe=frame % 1)

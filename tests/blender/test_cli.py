@@ -128,7 +128,9 @@ def test_an_fbx_whose_body_moves_comes_out_with_its_whole_rig(mien, bare_face, t
     bare_face.modifiers.new("Body", "ARMATURE").object = body
     bare_face.vertex_groups.new(name="Bone").add(range(len(bare_face.data.vertices)), 1, "ADD")
     body.pose.bones[0].keyframe_insert("location", frame=1)
-    bpy.ops.export_scene.fbx(filepath=str(tmp_path / "a.fbx"))
+    bpy.ops.export_scene.fbx(
+        filepath=str(tmp_path / "a.fbx"), path_mode="COPY", embed_textures=True
+    )
     assert mien("rig", "a.fbx", "--sets", "visemes", "-o", "a.glb").returncode == 0
     assert len(targets(tmp_path / "a.glb")) == 14
 

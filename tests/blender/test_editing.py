@@ -13,6 +13,7 @@ from addon.blender.character import generated_keys
 from addon.blender.common import compat
 from addon.maths import lengths, transformed
 
+from .outside_reader import seconds
 from .probes import FEW_SETS, said, select, vertices
 
 pytestmark = pytest.mark.few_keys
@@ -145,13 +146,19 @@ def test_rebuilding_brings_back_a_deleted_modifier(face):
 
 
 @needs_sound
-def test_a_changed_frame_rate_is_reported_wherever_it_matters(face, tmp_path):
+def test_a_changed_frame_rate_puts_nothing_out_of_step(face, tmp_path):
     action = api.bake(api.say("Hello there, how are you"))
     assert not said(api.export_gltf, tmp_path / "a.glb")
     bpy.context.scene.render.fps = 60
-    assert "baked at 24" in said(api.export_gltf, tmp_path / "a.glb")
-    assert "baked at 24" in said(api.export_gltf, tmp_path / "a.glb", clips=[action])
-    assert "baked at 24" in said(api.save_fap, tmp_path / "a.fap")
+    for write, name in (
+        (api.export, "b.glb"),
+        (api.save_fap, "b.fap"),
+        (api.render_video, "b.mp4"),
+    ):
+        with pytest.raises(api.MienError, match="baked at 24"):
+            write(tmp_path / name)
+    api.export(tmp_path / "clip.glb", clips=[action])  # A clip keeps the rate of its bake.
+    assert seconds(tmp_path / "clip.glb") == pytest.approx(seconds(tmp_path / "a.glb"), abs=0.02)
     assert "baked at 24" in api.check_rig()[-1].summary
     assert not said(api.bake, api.say("Hello there, how are you"))
     assert not said(api.export_gltf, tmp_path / "a.glb")

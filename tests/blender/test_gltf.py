@@ -3,12 +3,14 @@ import json
 import bpy
 import numpy as np
 import pytest
+from mathutils.kdtree import KDTree
 
 from addon import api
 from addon.audio.speech import espeak
 from addon.blender.animation.audio import decoding
 from addon.cli import main
 from addon.formats import wav
+from addon.formats.gltf_document import Document, target_names
 from addon.model.sound import Voice
 from addon.resources import PRESETS
 
@@ -158,3 +160,29 @@ def test_an_exported_rig_keeps_its_materials_and_can_be_baked_again(face, tmp_pa
     imported = next(obj for obj in bpy.data.objects if obj.type == "MESH" and obj.data.shape_keys)
     moves = at_frame(imported, 73) - at_frame(imported, 1)
     assert moves.max(axis=0) == pytest.approx(expected.max(axis=0), abs=1e-4)
+
+
+@pytest.mark.few_keys
+def test_a_keys_normals_are_those_that_blender_shades_it_with(face, tmp_path):
+    api.export(path := tmp_path / "a.glb", profile="all")
+    document, face.data.shape_keys.key_blocks["viseme_O"].value = Document(path), 1
+    shown = face.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
+    tree = KDTree(len(shown.vertices))
+    for vertex in shown.vertices:
+        tree.insert(vertex.co, vertex.index)
+    tree.balance()
+    mesh = next(own for own in document.json["meshes"] if "viseme_O" in target_names(own))
+    skin = max(mesh["primitives"], key=lambda own: len(document.read(own["indices"])))
+    target = skin["targets"][target_names(mesh).index("viseme_O")]
+    points, normals, resting = (
+        sum(document.read(own[name]) for own in holders)[:, [0, 2, 1]] * [1, -1, 1]
+        for name, holders in (
+            ("POSITION", (skin["attributes"], target)),
+            ("NORMAL", (skin["attributes"], target)),
+            ("NORMAL", (skin["attributes"],)),
+        )
+    )
+    right = np.array([shown.vertices[tree.find(point)[1]].normal for point in points.tolist()])
+    is_turned = np.linalg.norm(resting - right, axis=1) > 0.1
+    assert is_turned.sum() > 100
+    assert np.percentile(np.linalg.norm(normals - right, axis=1)[is_turned], 95) < 0.05

@@ -12,7 +12,9 @@ import pytest
 
 from addon.resources import BUILT, PRESETS, ROOT
 
-RELEASES = ["808693b"]
+from ..blender.conftest import registered  # noqa: F401
+
+FIRST, LATEST = RELEASES = ["808693b", "630715f"]
 
 
 def run_script(name, tree, *arguments, python=sys.executable):
@@ -47,10 +49,25 @@ def release(request, tmp_path_factory, built_head):
     return tree
 
 
+def filled(folder, script, tree, *arguments):
+    """Have a script fill a folder, on the oldest Blender at hand that has sound."""
+    python = os.environ.get("MIEN_RELEASE_PYTHON", sys.executable)
+    run_script(script, tree, folder, *arguments, python=python)
+    return folder
+
+
 @pytest.fixture(scope="session")
 def stored(release, tmp_path_factory):
-    """The folder that `store_files.py` filled, on the oldest Blender at hand that has sound."""
-    folder = tmp_path_factory.mktemp("stored")
-    python = os.environ.get("MIEN_RELEASE_PYTHON", sys.executable)
-    run_script("store_files.py", release, folder, python=python)
-    return folder
+    return filled(tmp_path_factory.mktemp("stored"), "store_files.py", release)
+
+
+@pytest.fixture(scope="session")
+def scenes(release, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("scenes")
+    return filled(folder, "store_scenes.py", release, ROOT.parent / "shared")
+
+
+@pytest.fixture(scope="session")
+def made_today(tmp_path_factory, built_head):
+    """What the same steps give today, for acting that has been changed on purpose."""
+    return filled(tmp_path_factory.mktemp("today"), "store_files.py", ROOT)

@@ -25,7 +25,13 @@ def import_file(path: Path) -> None:
     except (ValueError, TypeError, AttributeError, struct.error):
         document, buffer, is_vrm = {}, None, False  # Blender's importer says what is wrong with it.
     if not is_vrm:
-        added = _imported(path, guesses_bind_pose=True)
+        try:
+            added = _imported(path, guesses_bind_pose=True)
+        except RuntimeError as error:
+            if "draco" not in str(error).lower():
+                raise
+            cause = "it is compressed with Draco, which this build of Blender cannot unpack"
+            raise MienError(f"{cause}; save it again from blender.org's build", path) from error
         _note_export(added, document)
         return
     try:

@@ -71,7 +71,7 @@ class MIEN_OT_add_line(BakeOperator, CharacterOperator):
         options = speech_files.RecordingOptions(self.text, heard_as=self.heard_as.lower())
         if self.words_file:
             words = path_from(self.words_file, "a file")
-            options = speech_files.with_words_file(options, words, self.warn)
+            options = speech_files.with_words_file(options, words)
         if strip:
             return dialogue_strips.line_of(strip, options, context, self.warn)
         if self.filepath:
