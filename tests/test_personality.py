@@ -1,5 +1,6 @@
 import contextlib
 import json
+import re
 
 import numpy as np
 import pytest
@@ -21,8 +22,12 @@ MINUTE = "<wait duration='60s'/>"
 NO_CUES = "".join(f"<cue type='{name}' timing='never'/>" for name in CUES)
 
 
-def test_cue_statistics_move_as_table_1_says():
-    assert min(agreements(measured(minutes=5)).values()) > 0.8
+def test_cue_statistics_move_as_the_papers_table_1_says(shared):
+    """The scores are read from the paper, and not from the table that drives the cues."""
+    paper = (shared / "papers/arya-dipaola-behavioural-model-and-fml.txt").read_text("utf-8")
+    rows = re.findall(r"^([A-Z][\w ]+)\t(-?[\d.]+)\t(-?[\d.]+)$", paper, re.MULTILINE)
+    scores = {name.lower().replace(" ", "-"): tuple(map(float, own)) for name, *own in rows}
+    assert min(agreements(measured(minutes=5), scores).values()) > 0.8
 
 
 def test_the_link_from_ocean_can_be_switched_off():

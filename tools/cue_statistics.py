@@ -1,5 +1,7 @@
 """One script for Wiggins' eight octants, against Table 1: `python -m tools.cue_statistics`."""
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 
 from addon.behaviour.actor import Actor
@@ -65,21 +67,21 @@ def measured(minutes: float) -> dict[str, Floats]:
     return dict(zip(_PREDICTORS, np.transpose(rows), strict=True))
 
 
-def agreements(statistics: dict[str, Floats]) -> dict[str, float]:
-    """Return each statistic's correlation with its cues' scores, taken along each octant's
-    direction.
-    """
+def agreements(
+    statistics: dict[str, Floats], scores: Mapping[str, Sequence[float]]
+) -> dict[str, float]:
+    """Return each statistic's correlation with its cues' scores along each octant's direction."""
     places = np.array([[*octant_place(code).values()] for code in OCTANTS])
+    predicted = {
+        name: np.mean([scores[cue] for cue in own], 0) for name, own in _PREDICTORS.items()
+    }
     return {
-        name: np.corrcoef(
-            row, places @ np.mean([CUES[cue].scores for cue in _PREDICTORS[name]], 0)
-        )[0, 1]
-        for name, row in statistics.items()
+        name: np.corrcoef(row, places @ predicted[name])[0, 1] for name, row in statistics.items()
     }
 
 
 if __name__ == "__main__":
-    correlations = agreements(table := measured(10))
+    correlations = agreements(table := measured(10), {name: CUES[name].scores for name in CUES})
     print("| |", " | ".join(OCTANTS), "| r |")
     for name, row in table.items():
         print(

@@ -192,7 +192,7 @@ def check(path: Path, console: Console) -> None:
     _open(path)
     with _errors_in(path):
         for finding in api.check_rig():
-            console.report(finding.passed, f"{finding.check}: {finding.summary}")
+            console.report(finding.outcome, f"{finding.check}: {finding.summary}")
 
 
 @contextmanager

@@ -19,6 +19,9 @@ def _flush_all() -> None:
         ctypes.CDLL(None).fflush(None)  # Blender prints through C's buffers.
 
 
+_OUTCOMES = {"passed": "ok", "failed": "FAIL", "not measured": "n/a"}
+
+
 class Console:
     """While this is open, only what goes through it is seen, unless MIEN_VERBOSE is set."""
 
@@ -54,10 +57,10 @@ class Console:
         self._end_bar()
         print(message, file=self._out)
 
-    def report(self, passed: bool, message: str) -> None:
+    def report(self, outcome: str, message: str) -> None:
         """Print the result of one check."""
-        self.has_warned |= not passed
-        self.say(f"{'ok  ' if passed else 'FAIL'}  {message}")
+        self.has_warned |= outcome == "failed"
+        self.say(f"{_OUTCOMES[outcome]:4}  {message}")
 
     def warn(self, message: str) -> None:
         self._end_bar()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -42,9 +43,15 @@ _MIN_VISIBLE_COUNT = 3  # Fewer faces or vertices than this do not show.
 @dataclass(frozen=True)
 class Finding:
     check: str
-    passed: bool
+    passed: bool  # This says only that no fault was found.
     value: float | None  # This is None if the character has nothing to measure it on.
     summary: str
+
+    @property
+    def outcome(self) -> Literal["passed", "failed", "not measured"]:
+        if not self.passed:
+            return "failed"
+        return "not measured" if self.value is None else "passed"
 
 
 def inspect(
@@ -57,19 +64,18 @@ def inspect(
     showing: dict[str, int] = {}
     flipped: dict[str, int] = {}
     at_landmarks: dict[str, Floats] = {}
-    hidden = [_Hidden(head, head.lips, _teeth(head))]
-    hidden += [
-        _Hidden(head, head.lids[side], ball.vertices) for side, ball in head.eyeballs.items()
-    ]
+    eyes = [(head.lids[side], ball.vertices) for side, ball in head.eyeballs.items()]
+    behind = [(head.lips, _teeth(head)), *eyes]
+    hidden = [_Hidden(head, opening, vertices) for opening, vertices in behind if vertices.size]
     left = [head.fit.landmarks[name] for name in _SYMMETRY_POINTS]
     right = _mirror_images(head, left)
     for channel in channels:
         if (offsets := offsets_of({channel: 1.0})) is not None:
             skin = offsets[head.placement.is_skin]
-            showing[channel] = sum(part.showing(offsets) for part in hidden)
+            if hidden:
+                showing[channel] = sum(part.showing(offsets) for part in hidden)
             flipped[channel] = _flipped(head, skin)
             at_landmarks[channel] = np.stack([skin[left], right.sample(skin)], axis=1)
-    eyes = [(head.lids[side], ball.vertices) for side, ball in head.eyeballs.items()]
     mouth = [(head.lips, head.mouth.vertices)]
     return [
         _gap("lid gap", head, eyes, offsets_of({"AU45_L": 1.0, "AU45_R": 1.0}), "a blink"),
@@ -152,6 +158,8 @@ def _count(check: str, counts: dict[str, int], what: str) -> Finding:
         (name for name in counts if counts[name] >= _MIN_VISIBLE_COUNT),
         key=lambda name: -counts[name],
     )
+    if not counts:
+        return Finding(check, True, None, "nothing to measure it on")
     if not faulty:
         return Finding(check, True, 0.0, f"none in {len(counts)} shapes")
     named = ", ".join(faulty[:4]) + (f" and {len(faulty) - 4} more" if len(faulty) > 4 else "")

@@ -1,14 +1,45 @@
 """Ordinary things that people do to a character between rigging it and exporting it."""
 
+import math
+
+import bmesh
 import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
 from addon import api
+from addon.blender.character import generated_keys
 from addon.blender.common import materials, meshes
 from addon.maths import transformed
 
+from .probes import select
+
 SECRET = "not-for-publication"
+
+
+def sculpted(face):
+    return [name for name, is_same in generated_keys.generated_keys(face).items() if not is_same]
+
+
+def in_edit_mode(face, edit):
+    select(face)
+    face.active_shape_key_index = 0
+    bpy.ops.object.mode_set(mode="EDIT")
+    editable = bmesh.from_edit_mesh(face.data)
+    editable.verts.ensure_lookup_table()
+    edit(editable)
+    bmesh.update_edit_mesh(face.data)
+    bpy.ops.object.mode_set(mode="OBJECT")
+
+
+def apply_all(face, scale=(10, 10, 10)):
+    rig = face.parent
+    rig.scale, rig.rotation_euler.z, rig.location = scale, math.pi / 2, (3, 1, 2)
+    bpy.context.view_layer.update()
+    matrix = np.array(rig.matrix_world)
+    select(rig, *rig.children, face)
+    bpy.ops.object.transform_apply()
+    return matrix
 
 
 def _rest_bulge(character, chance):

@@ -212,7 +212,7 @@ def test_check_finds_each_kind_of_fault(face):
         + near("5.1", 0.012) * [0, -0.01, 0],
     )
     found = findings()
-    assert [check for check in found if found[check].passed] == [
+    assert [check for check in found if found[check].outcome == "passed"] == [
         "channels",
         "lid shape",
         "smile",

@@ -12,6 +12,7 @@ from addon.blender.rig.head_finding import find_head
 from addon.maths import lengths, transformed
 from addon.model.feature_points import IBUG
 from addon.rigging import detection
+from addon.rigging.bvh import SurfaceBVH
 from addon.rigging.detection import face_models
 from addon.rigging.detection.guided import PROMPTS, preview
 from addon.rigging.template import template
@@ -227,3 +228,33 @@ def test_the_outline_of_seven_clicks_lies_on_the_face():
     assert preview(dict([*places.items()][:6])) is None
     wanted = transformed(matrix, np.array([template().position(name) for name in IBUG]))
     assert preview(dict([*places.items()][:7])) == pytest.approx(wanted, abs=0.1)
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_shut_lid_lies_where_the_scanned_blink_has_it(shared, seed):
+    """Blinks are chosen by the check of the lids' shape, so this judges them by something else."""
+    folder = shared / "heads" / "ict_facekit"
+    api.open_head(folder / "generic_neutral_mesh.obj")
+    face, stored = bpy.context.scene.objects[0], np.load(folder / "ict_facekit.npz")
+    identities = stored["identity_deltas"].astype(float)
+    shape = np.tensordot(np.random.default_rng(seed).normal(size=len(identities)), identities, 1)
+    rest = meshes.rest_points(face) + shape
+    face.data.vertices.foreach_set("co", rest.astype("f").ravel())
+    api.rig(face, sets=["arkit"])
+    theirs = stored["expression_deltas"][list(stored["expression_names"]).index("eyeBlink_L")]
+    ours = meshes.key_offsets(meshes.key_blocks(face)["eyeBlinkLeft"])
+    triangles = meshes.triangles(face)
+    skin = triangles[(stored["vertex_part"] == 0)[triangles].all(axis=1)]
+    lid = (lengths(theirs) > 0.3 * lengths(theirs).max()) & (stored["vertex_part"] == 0)
+    gaps = SurfaceBVH(rest + theirs, skin).anchors((rest + ours)[lid]).gaps
+    open_gaps = SurfaceBVH(rest + theirs, skin).anchors(rest[lid]).gaps
+    assert np.percentile(gaps, 90) < 0.7 * np.percentile(open_gaps, 90)
+
+
+def test_the_check_sees_a_lopsided_smile_on_a_real_head_whose_keys_were_mirrored(shared):
+    api.open_head(shared / "heads" / "crimsom" / "Crimsom.vrm")
+    face = api.rig(sets=["facs"])
+    assert "symmetry" not in failed_checks(face)
+    key = meshes.key_blocks(face)["AU12_L"]
+    key.points.foreach_set("co", (meshes.rest_points(face) + meshes.key_offsets(key) / 2).ravel())
+    assert "symmetry" in failed_checks(face)

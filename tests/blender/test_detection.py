@@ -23,7 +23,7 @@ from addon.rigging.detection.guided import PROMPTS
 from addon.rigging.template import template
 from addon.rotations import about_axis
 
-from .probes import Probe, inventory, vertices, with_material
+from .probes import Probe, inventory, select, vertices, with_material
 
 AT = template().landmarks
 pytestmark = pytest.mark.filterwarnings("ignore::addon.errors.MienWarning")
@@ -52,20 +52,25 @@ def test_icts_landmarks_at_any_size_and_angle(shared):
 
 
 @pytest.mark.parametrize("change", ["long jaw", "mirrored", "decimated", "triangulated"])
-def test_altered_heads(bare_face, change):
-    points = meshes.rest_points(bare_face)
+def test_altered_heads(shared, change):
+    """The head and its landmarks are ICT's, which the template owes nothing to."""
+    folder = shared / "heads" / "ict_facekit"
+    api.open_head(folder / "generic_neutral_mesh.obj")
+    select(face := bpy.context.scene.objects[0])
+    marks, points = json.loads((folder / "landmarks68.json").read_text()), meshes.rest_points(face)
     if change == "long jaw":
-        points[:, 2] -= 0.025 * smoothstep(0.15, 0.06, points[:, 2])
+        nose, chin = points[[marks[30], marks[8]], 1]  # The mesh's own Y is up.
+        points[:, 1] -= 0.3 * (nose - chin) * smoothstep(nose, chin, points[:, 1])
         points[:, 0] *= 1.15
-        bare_face.data.vertices.foreach_set("co", points.ravel())
-    bare_face.scale.x = -1 if change == "mirrored" else 1
-    truth = vertices(bare_face)[[AT[name] for name in IBUG]] * [bare_face.scale.x, 1, 1]
+        face.data.vertices.foreach_set("co", points.ravel())
+    face.scale.x = -1 if change == "mirrored" else 1
+    truth = vertices(face)[marks] * [face.scale.x, 1, 1]
     if change in ("decimated", "triangulated"):
-        modifier = bare_face.modifiers.new("", change[:-1].upper())
+        modifier = face.modifiers.new("", change[:-1].upper())
         if change == "decimated":
             modifier.ratio = 0.25
         bpy.ops.object.modifier_apply(modifier=modifier.name)
-    assert error_on_eyes_and_lips(bare_face, truth) < 0.035
+    assert error_on_eyes_and_lips(face, truth) < 0.035
 
 
 @pytest.mark.parametrize("name", ["lee_perry_smith", "sintel", "smplx_neutral", "valid_black_f1"])
@@ -114,17 +119,12 @@ def test_what_is_no_face_is_refused(shape):
     assert inventory() == before
 
 
-def test_a_cartoon_is_never_rigged_in_the_wrong_place(shared):
+def test_a_cartoon_is_rigged_in_the_right_place(shared):
     api.open_head(shared / "heads" / "crimsom" / "Crimsom.vrm")
-    before = inventory()
-    try:
-        points = api.feature_points(api.rig(sets=["visemes"]))
-    except api.NoFaceError:
-        assert inventory() == before
-    else:
-        # Model-labelled, as X and Z in metres.
-        for name, place in {"8.3": (-0.03, 1.273), "3.11": (-0.049, 1.361)}.items():
-            assert points[name].position[::2] == pytest.approx(place, abs=0.015)
+    points = api.feature_points(api.rig(sets=["visemes"]))
+    # Model-labelled, as X and Z in metres.
+    for name, place in {"8.3": (-0.03, 1.273), "3.11": (-0.049, 1.361)}.items():
+        assert points[name].position[::2] == pytest.approx(place, abs=0.015)
 
 
 def test_a_dozen_rough_clicks_make_a_rig(bare_face):

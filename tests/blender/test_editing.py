@@ -9,10 +9,10 @@ import pytest
 
 from addon import api
 from addon.blender.animation.audio import decoding, sound_strips
-from addon.blender.character import generated_keys
 from addon.blender.common import compat
 from addon.maths import lengths, transformed
 
+from .edits import apply_all, in_edit_mode, sculpted
 from .outside_reader import seconds
 from .probes import FEW_SETS, said, select, vertices
 
@@ -26,31 +26,6 @@ def posed(face):
     points = vertices(face)
     api.pose({}, face)
     return points
-
-
-def sculpted(face):
-    return [name for name, is_same in generated_keys.generated_keys(face).items() if not is_same]
-
-
-def in_edit_mode(face, edit):
-    select(face)
-    face.active_shape_key_index = 0
-    bpy.ops.object.mode_set(mode="EDIT")
-    editable = bmesh.from_edit_mesh(face.data)
-    editable.verts.ensure_lookup_table()
-    edit(editable)
-    bmesh.update_edit_mesh(face.data)
-    bpy.ops.object.mode_set(mode="OBJECT")
-
-
-def apply_all(face, scale=(10, 10, 10)):
-    rig = face.parent
-    rig.scale, rig.rotation_euler.z, rig.location = scale, math.pi / 2, (3, 1, 2)
-    bpy.context.view_layer.update()
-    matrix = np.array(rig.matrix_world)
-    select(rig, *rig.children, face)
-    bpy.ops.object.transform_apply()
-    return matrix
 
 
 def shuffle(editable):

@@ -17,7 +17,7 @@ from addon.model.sound import Voice
 from addon.resources import ROOT, VERSION
 from tools import extension, wheels
 
-from .test_gltf import gltf_json
+from .outside_reader import gltf_json
 
 _PYTHON = f"3.{sys.version_info.minor}"
 _INSTALL_AND_USE = """

@@ -63,7 +63,10 @@ def test_at_rest_it_is_the_picture_and_it_acts(portraits, tmp_path, name):
 
 def test_lids_and_lips_shut_and_the_border_stays_through_an_eased_turn(portraits):
     face = rigged(portraits / "mona_lisa.jpg")
-    assert [finding.summary for finding in api.check_rig(face) if not finding.passed] == []
+    outcomes = {own.check: own.outcome for own in api.check_rig(face)}
+    assert "failed" not in outcomes.values()
+    assert outcomes["symmetry"] == outcomes["lid shape"] == "not measured"
+    assert outcomes["lid gap"] == outcomes["lip seal"] == "passed"
     rest, travels = vertices(face), []
     is_border = np.abs(rest[:, ::2]).max(axis=1) > 0.1999
     for degrees in (10, 60):

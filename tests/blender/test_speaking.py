@@ -69,7 +69,6 @@ def test_the_figures_for_real_recordings(shared):
             )
         )
         for sample in benchmark_speech.samples()
-        if sample.path.suffix == ".wav" and "acoustic" not in sample.path.name
     )
     assert totals[0] >= 0.9 * totals[1] and totals[2] >= 0.85 * totals[3]
 

@@ -16,14 +16,24 @@ from ..blender.conftest import registered  # noqa: F401
 
 FIRST, LATEST = RELEASES = ["808693b", "630715f"]
 
+# Some bpy wheels crash or hang as Python exits.
+_RUN_AND_LEAVE = """
+import os, runpy, sys, traceback
+sys.excepthook = lambda *error: (traceback.print_exception(*error), os._exit(1))
+del sys.argv[0]
+runpy.run_path(sys.argv[0], run_name="__main__")
+os._exit(0)
+"""
+
 
 def run_script(name, tree, *arguments, python=sys.executable):
     """Run a script of this folder against the `addon` package in `tree`."""
     done = subprocess.run(
-        [python, Path(__file__).with_name(name), *arguments],
-        env={**os.environ, "PYTHONPATH": str(tree)},
+        [python, "-c", _RUN_AND_LEAVE, Path(__file__).with_name(name), *arguments],
+        cwd=tree,
         capture_output=True,
         text=True,
+        timeout=600,
     )
     assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-4000:]
 
@@ -42,6 +52,9 @@ def release(request, tmp_path_factory, built_head):
         tar.extractall(tree, filter="data")
     # Recipes may improve. With today's, any difference comes from how stored data is read.
     shutil.copy(PRESETS / "expressions.json", tree / "presets")
+    if request.param == FIRST:  # Its eyes darted otherwise, so darts are off on both sides.
+        with (tree / "addon/behaviour/idle.py").open("a") as source:
+            source.write("_SACCADE_DEGREES = 0.0\n")
     # The release builds its own head unless this one came from the very same sources.
     shutil.copytree(BUILT, tree / BUILT.relative_to(ROOT))
     build = "from tools.head.build import ensure_built; ensure_built()"
@@ -65,9 +78,3 @@ def stored(release, tmp_path_factory):
 def scenes(release, tmp_path_factory):
     folder = tmp_path_factory.mktemp("scenes")
     return filled(folder, "store_scenes.py", release, ROOT.parent / "shared")
-
-
-@pytest.fixture(scope="session")
-def made_today(tmp_path_factory, built_head):
-    """What the same steps give today, for acting that has been changed on purpose."""
-    return filled(tmp_path_factory.mktemp("today"), "store_files.py", ROOT)

@@ -4,7 +4,6 @@ import argparse
 import dataclasses
 import inspect
 import json
-import os
 import sys
 from pathlib import Path
 
@@ -99,4 +98,3 @@ def surface():
 
 if __name__ == "__main__":
     Path(sys.argv[1]).write_text(json.dumps(surface()))
-    os._exit(0)  # Some bpy wheels crash as Python exits.

@@ -123,4 +123,3 @@ def main(folder):
 
 if __name__ == "__main__":
     main(Path(sys.argv[1]))
-    os._exit(0)  # Some bpy wheels crash as Python exits.

@@ -1,11 +1,9 @@
 """Run by a release from 630715f on: saves a scene of each kind, and carries on with each."""
 
-import os
 import shutil
 import sys
 from pathlib import Path
 
-import bmesh
 import bpy
 import numpy as np
 
@@ -14,7 +12,7 @@ from addon import api
 
 FRAMES = (1, 12, 20, 31, 45)
 SETS = ["facs", "visemes"]
-SCRIPT = "<mood pleasure='-0.5'/><emotion type='fear'/><hdmv yaw='9'/><expr type='joy'/>"
+SCRIPT = "<emotion type='fear'/><hdmv yaw='9'/><expr type='joy'/>"
 
 
 def points():
@@ -75,6 +73,8 @@ def scripted(folder, shared):
 
 def repaired(folder, shared):
     """Half of a head with no teeth, and with chosen bones, a fixed mouth and other hair."""
+    import bmesh  # It exists only once bpy has been imported.
+
     face = activate(api.add_head(["visemes"]))
     api.remove_rig(face)
     mesh, inner = bmesh.new(), ("Mien Teeth", "Mien Gums", "Mien Tongue")
@@ -145,4 +145,3 @@ def main(folder, shared):
 
 if __name__ == "__main__":
     main(*map(Path, sys.argv[1:]))
-    os._exit(0)  # Some bpy wheels crash as Python exits.

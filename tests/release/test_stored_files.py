@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 from addon import api
-from addon.behaviour import asymmetry
+from addon.behaviour import asymmetry, blinks_and_drift
 from addon.cli import main
 from addon.formats.library import Library
 
-from ..blender.test_editing import apply_all, in_edit_mode, sculpted
+from ..blender.edits import apply_all, in_edit_mode, sculpted
 from .conftest import FIRST
-from .store_files import all_settings, motion
+from .store_files import FRAMES, all_settings, motion
 
 pytestmark = [
     pytest.mark.usefixtures("registered"),
@@ -24,8 +24,9 @@ SETS = ["facs", "visemes"]
 
 @pytest.fixture
 def expected(release, stored, monkeypatch):
-    if release.name.startswith(FIRST):  # Its faces were the same on both sides.
+    if release.name.startswith(FIRST):  # Its faces were even, and its eyes darted otherwise.
         monkeypatch.setattr(asymmetry, "uneven", lambda tracks, *_: tracks)
+        monkeypatch.setattr(blinks_and_drift, "_SACCADE_DEGREES", 0.0)
     monkeypatch.setenv("MIEN_LIBRARY", str(stored / "library"))
     return np.load(stored / "motion.npz")
 
@@ -79,12 +80,15 @@ def test_removing_a_rig_leaves_the_users_keys(stored):
     assert not bpy.data.armatures and not face.vertex_groups and not face.children
 
 
-def test_a_script_on_a_strip_bakes_again_beside_a_second_character(stored, expected):
+def test_a_script_on_a_strip_bakes_again_beside_a_second_character(release, stored, expected):
     face = opened(stored / "script.blend")
     sounds = len(bpy.data.sounds)
     assert apart(face, expected["script"]) < 0.001
     bpy.ops.mien.bake(text="Take")
-    print("FAR", 1000 * np.abs(motion(face) - expected["script"]).max(axis=1))
+    far = 1000 * np.abs(motion(face) - expected["script"]).max(axis=1)
+    # On these frames the first release let a marker hide the script, which was a fault.
+    wrong_then = [23, 30] if release.name.startswith(FIRST) else []
+    assert [frame for frame, by in zip(FRAMES, far, strict=True) if by >= 0.1] == wrong_then
     assert len(bpy.data.sounds) == sounds
     assert [track.name for track in face.data.shape_keys.animation_data.nla_tracks] == ["Mien"]
     api.add_emotion("joy", 1, 1.0, bpy.data.objects["Mien Face.001"])
@@ -96,7 +100,6 @@ def test_presets_play_the_same(stored, expected):
     clip = api.perform(script, fps=24, persona=api.load_persona("Jo"))
     then = np.load(stored / "presets.npz")
     assert clip.channels.keys() == then.keys()
-    print({name: np.abs(clip.channels[name] - then[name]).max() for name in then})
     assert max(np.abs(clip.channels[name] - then[name]).max() for name in then) < 1e-6
     assert Library().layout("Mine").layers == Library().layout("direct").layers
 

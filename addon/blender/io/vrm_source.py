@@ -18,7 +18,7 @@ from ...model.key_names import KeyMap, recognised
 from ..character.character import Character
 from ..character.skeleton import armature_of, bones_by_name, choose_bones
 from ..common import meshes, stored
-from ..common.access import armature_data, mesh_of
+from ..common.access import armature_data, mesh_of, pose_bones
 
 _MAX_NAME_BYTES = 58  # Blender 4 cuts a key's name at 63, and a number may have to follow.
 
@@ -150,7 +150,8 @@ def _adopt_by_names(armature: Object, parts: list[Object], path: Path, file_chec
     used = {own for obj in parts for own in mesh_of(obj).materials if own and not own.library}
     empties = [obj for obj in armature.children_recursive if obj.type == "EMPTY"]
     for holders, numbers in (
-        ((*armature_data(armature).bones, *empties), nodes),
+        # Some versions of the exporter read a bone's mark, and others its pose bone's.
+        ((*armature_data(armature).bones, *pose_bones(armature), *empties), nodes),
         (used, materials),
     ):
         for holder in holders:

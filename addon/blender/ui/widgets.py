@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
     Icon = IconItems
 
+_MARKS: dict[str, Any] = {"+": "CHECKMARK", "?": "REMOVE"}
 _MAX_FINDINGS = 30
 
 
@@ -37,10 +38,10 @@ def paragraph(layout: UILayout, context: Context, text: str, icon: "Icon") -> No
 
 
 def report(layout: UILayout, context: Context, findings: str) -> None:
-    """Draw a line for each finding. One that begins with + is good."""
+    """Draw a line for each finding. One that begins with + is good, and one with ? is unknown."""
     lines = findings.splitlines()
     for line in lines[:_MAX_FINDINGS]:
-        paragraph(layout, context, line[1:], "CHECKMARK" if line[0] == "+" else "ERROR")
+        paragraph(layout, context, line[1:], _MARKS.get(line[0], "ERROR"))
     if len(lines) > _MAX_FINDINGS:
         layout.label(text=f"And {len(lines) - _MAX_FINDINGS} more")
 

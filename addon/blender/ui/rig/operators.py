@@ -1,5 +1,6 @@
 """Adding the built-in head, and rigging, adjusting and checking the user's own."""
 
+from collections import Counter
 from typing import Annotated, Any
 
 import bpy
@@ -314,12 +315,12 @@ class MIEN_OT_check_rig(CharacterOperator):
 
         character = character_in(context)
         findings = check.check_rig(character)
+        marks = {"passed": "+", "failed": "-", "not measured": "?"}
         rig_settings(character.face).report = "\n".join(
-            f"{'+' if finding.passed else '-'}{finding.check.capitalize()}: {finding.summary}"
-            for finding in findings
+            f"{marks[own.outcome]}{own.check.capitalize()}: {own.summary}" for own in findings
         )
-        passed = sum(finding.passed for finding in findings)
-        self.report({"INFO"}, f"{passed} of {len(findings)} checks passed")
+        counts = Counter[str](own.outcome for own in findings)
+        self.report({"INFO"}, ", ".join(f"{counts[own]} {own}" for own in marks if counts[own]))
 
 
 CLASSES = (
