@@ -41,6 +41,7 @@ def shared() -> Path:
     """The sample heads and files, which have licences of their own."""
     folder = ROOT.parent / "shared"
     if not folder.is_dir():
+        assert not os.environ.get("MIEN_REQUIRE_SAMPLES"), "the sample folder ../shared is missing"
         pytest.skip("the sample folder ../shared is not beside the checkout")
     return folder
 

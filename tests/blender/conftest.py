@@ -44,7 +44,7 @@ def face(saved_heads, request):
     return _opened(saved_heads("few keys" if has_few else "built-in"))
 
 
-@pytest.fixture(params=["built-in", "ict"])
+@pytest.fixture(params=["built-in", pytest.param("ict", marks=pytest.mark.slow)])
 def any_face(request, saved_heads):
     return _opened(saved_heads(request.param))
 

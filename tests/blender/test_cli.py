@@ -36,7 +36,8 @@ def test_rig_then_bake_a_real_head(mien, shared, tmp_path):
         "rig.blend",
     )
     assert (rigged.returncode, rigged.stdout) == (0, "wrote rig.blend\n")
-    assert "100%" in rigged.stderr and "warning" not in rigged.stderr
+    assert "100%" in rigged.stderr
+    assert "warning" not in rigged.stderr
     baked = mien(
         "bake", WINK, "--head", "rig.blend", "--fps", "29.97", "-o", "new/a.blend", "-o", "a.GLB"
     )
@@ -49,16 +50,17 @@ def test_rig_then_bake_a_real_head(mien, shared, tmp_path):
     ]
     api.open_head(tmp_path / "new" / "a.blend")
     face, scene = bpy.data.objects["generic_neutral_mesh"], bpy.context.scene
-    assert (
-        scene.render.fps / scene.render.fps_base == pytest.approx(29.97) and scene.frame_end == 91
-    )
+    assert scene.render.fps / scene.render.fps_base == pytest.approx(29.97)
+    assert scene.frame_end == 91
     assert lengths(at_frame(face, 91) - at_frame(face, 1)).max() > 3
 
 
 def test_csv_has_time_then_each_channel_in_use(mien, tmp_path):
     assert mien("bake", WINK, "-o", "a.csv", "--fps", 10).returncode == 0
     rows = list(csv.DictReader((tmp_path / "a.csv").read_text().splitlines()))
-    assert next(iter(rows[0])) == "time" and "AU45_R" not in rows[0] and len(rows) == 31
+    assert next(iter(rows[0])) == "time"
+    assert "AU45_R" not in rows[0]
+    assert len(rows) == 31
     assert [float(rows[15][name]) for name in ("time", "head_yaw", "AU45_L")] == [1.5, 10, 0]
 
 
@@ -70,7 +72,8 @@ def test_without_gl_cycles_renders(mien, saved_heads, tmp_path):
     head, drivers = saved_heads("built-in"), ("__EGL_VENDOR_LIBRARY_FILENAMES", "VK_ICD_FILENAMES")
     no_gl = dict.fromkeys(drivers, str(tmp_path / "none"))
     done = mien("bake", "a.fml", "--head", head, "-o", "a.png", "--size", 48, DISPLAY="", **no_gl)
-    assert done.returncode == 0 and "Cycles is rendering instead" in done.stderr
+    assert done.returncode == 0
+    assert "Cycles is rendering instead" in done.stderr
     red, _, blue = Image.open(tmp_path / "a.png").convert("RGB").getpixel((17, 27))
     assert red > blue + 20
 
@@ -80,7 +83,8 @@ def test_check_summarises_and_warns(mien, tmp_path):
         "<expr type='joy' value='.5' duration='0'/>\n<hdmv yaw='3' duration='2s'/>"
     )
     done = mien("check", "a.fml")
-    assert done.returncode == 0 and done.stdout.startswith("a.fml: 2 s")
+    assert done.returncode == 0
+    assert done.stdout.startswith("a.fml: 2 s")
     assert done.stderr.startswith("mien: warning: a.fml:1: value=")
 
 
@@ -118,7 +122,8 @@ def test_bad_input_exits_2_with_one_message_and_no_output(mien, tmp_path, argume
         (tmp_path / name).write_text(text)
     done = mien(*arguments.split())
     assert (done.returncode, done.stdout) == (2, "")
-    assert message in done.stderr and done.stderr.count("\n") == 1
+    assert message in done.stderr
+    assert done.stderr.count("\n") == 1
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == files
 
 
@@ -151,7 +156,9 @@ def test_version(mien):
 )
 def test_a_bad_name_gives_one_message(mien, tmp_path, arguments, words):
     done = mien("bake", *arguments)
-    assert done.returncode == 2 and done.stderr.count("\n") == 1 and words in done.stderr
+    assert done.returncode == 2
+    assert done.stderr.count("\n") == 1
+    assert words in done.stderr
     assert not list(tmp_path.iterdir())
 
 
@@ -167,9 +174,11 @@ def test_a_write_that_fails_midway_gives_one_message_and_keeps_the_old_file(face
         cwd=ROOT, capture_output=True, text=True,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200)),
     )  # fmt: skip
-    assert done.returncode == 2 and "Traceback" not in done.stderr, done.stderr
+    assert done.returncode == 2, done.stderr
+    assert "Traceback" not in done.stderr, done.stderr
     assert done.stderr.count("mien: error") == 1
-    assert list(old.parent.iterdir()) == [old] and old.read_text() == "old"
+    assert list(old.parent.iterdir()) == [old]
+    assert old.read_text() == "old"
 
 
 def test_being_terminated_leaves_nothing_behind(face, tmp_path):
@@ -193,4 +202,5 @@ def test_being_terminated_leaves_nothing_behind(face, tmp_path):
         assert list(out.glob(".mien-*"))
         running.terminate()
         assert running.stderr.read().endswith("interrupted\n")
-    assert running.returncode == 143 and not list(out.iterdir())
+    assert running.returncode == 143
+    assert not list(out.iterdir())

@@ -22,7 +22,6 @@ EXAMPLES = [
 ]
 
 
-@pytest.mark.filterwarnings("ignore::addon.errors.MienWarning")
 @pytest.mark.parametrize(("language", "code"), EXAMPLES)
 def test_the_examples_run(language, code, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -30,7 +29,8 @@ def test_the_examples_run(language, code, tmp_path, monkeypatch):
         with contextlib.closing(UdpListener(0)) as listener:
             exec(code.replace("9763", str(listener.address[1])), {})
             remote = NetworkInput(listener, None, Voice(), print)
-            assert remote.tick(0.1)[0] and not listener.dropped
+            assert remote.tick(0.1)[0]
+            assert not listener.dropped
     elif language == "python":
         open_save.new_scene()
         exec(code.replace("from mien import api", ""), {"api": api})

@@ -113,9 +113,8 @@ def test_a_zip_installs_offline_works_and_leaves_nothing(
     files = archives[has_wheels], home / "a.glb", recording
     command = [bare_python, "-I", "-c", _INSTALL_AND_USE, *files]
     done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
-    assert "own folder unchanged True" in done.stdout and "left behind [] []" in done.stdout, (
-        done.stderr
-    )
+    assert "own folder unchanged True" in done.stdout, done.stderr
+    assert "left behind [] []" in done.stdout, done.stderr
     (mesh,) = (mesh for mesh in gltf_json(home / "a.glb")["meshes"] if "weights" in mesh)
     assert (
         ("viseme_PP" in mesh["extras"]["targetNames"])

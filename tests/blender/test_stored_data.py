@@ -43,14 +43,13 @@ def test_steps_run_in_order_from_the_stored_version():
 def test_version_1_of_a_plain_property_is_upgraded_in_memory_and_folded_when_saved(face):
     face["mien_number"], face["mien_added"] = 3, True
     document = stored.DIALOGUE.load(face)
-    assert (
-        document == {"number": 3, "is_added": True, "is_music": False} and face["mien_number"] == 3
-    )
+    assert document == {"number": 3, "is_added": True, "is_music": False}
+    assert face["mien_number"] == 3
     stored.DIALOGUE.save(face, document)
-    assert stored.DIALOGUE.load(face) == document and "mien_added" not in face
+    assert stored.DIALOGUE.load(face) == document
+    assert "mien_added" not in face
 
 
-@pytest.mark.filterwarnings("ignore::addon.errors.MienWarning")
 def test_every_stored_property_has_a_version_and_a_newer_one_is_left_alone(face):
     api.add_emotion("joy", 1)
     api.adopt(face, {"AU12_L": "AU12_L"})
@@ -79,7 +78,8 @@ def test_every_stored_property_has_a_version_and_a_newer_one_is_left_alone(face)
         for attempt in attempts:
             with pytest.raises(api.MienError, match="saved by a newer Mien"):
                 attempt()
-        assert owner[name] == newer and inventory() == before
+        assert owner[name] == newer
+        assert inventory() == before
         owner[name] = usable
 
 

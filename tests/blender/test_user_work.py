@@ -101,8 +101,11 @@ def test_a_strip_that_was_moved_and_a_bake_that_was_pushed_down_are_kept(face):
     assert animation.nla_tracks[0].strips[0].action == pushed
     (strip := animation.nla_tracks[1].strips[0]).frame_start_ui = 40
     assert "NLA strip" in said(bake, nla=True, name="Layer")
-    assert strip.mute and strip.frame_start == 40 and len(animation.nla_tracks) == 3
-    assert not said(bake, nla=True, name="Layer") and len(animation.nla_tracks) == 3
+    assert strip.mute
+    assert strip.frame_start == 40
+    assert len(animation.nla_tracks) == 3
+    assert not said(bake, nla=True, name="Layer")
+    assert len(animation.nla_tracks) == 3
 
 
 @needs_sound
@@ -134,7 +137,8 @@ def test_removing_a_linked_duplicates_rig_leaves_the_original_rigged(face, whole
     bpy.ops.object.duplicate(linked=True)
     copy = bpy.context.object
     said(api.remove_rig, copy)
-    assert not copy.data.shape_keys and "mien_rig" not in copy
+    assert not copy.data.shape_keys
+    assert "mien_rig" not in copy
     assert (face.data.shape_keys.key_blocks.keys(), face.vertex_groups.keys()) == (keys, groups)
     assert all(finding.passed for finding in api.check_rig(face))
 
@@ -178,7 +182,8 @@ def test_removing_a_rig_keeps_an_armature_that_was_built_on(face, kind):
     weights = meshes.get_weights(face, ["head"])
     assert "kept the armature" in said(api.remove_rig, face)
     assert face.modifiers[0].object == bpy.data.objects["Mien Face Rig"]
-    assert (meshes.get_weights(face, ["head"]) == weights).all() and not face.data.shape_keys
+    assert (meshes.get_weights(face, ["head"]) == weights).all()
+    assert not face.data.shape_keys
 
 
 def test_a_key_relative_to_a_generated_one_keeps_its_travel(face):
@@ -233,7 +238,8 @@ def test_side_files_are_replaced_only_while_they_are_the_exports_own(face, tmp_p
     files, sound = sorted(tmp_path.iterdir()), tmp_path / "hero.line.wav"
     first = sound.read_bytes()
     export("Two")
-    assert sorted(tmp_path.iterdir()) == files and sound.read_bytes() != first
+    assert sorted(tmp_path.iterdir()) == files
+    assert sound.read_bytes() != first
     sound.write_bytes(b"edited")
     assert "hero.line_2.wav" in export("Three")
     assert (theirs.read_bytes(), sound.read_bytes()) == (b"mine", b"edited")

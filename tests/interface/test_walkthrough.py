@@ -23,7 +23,8 @@ def test_a_new_user_meets_no_error(tmp_path):
         text=True,
         timeout=1800,
     )
-    assert "walked" in done.stdout and "Traceback" not in done.stdout, done.stdout[-4000:]
+    assert "walked" in done.stdout, done.stdout[-4000:]
+    assert "Traceback" not in done.stdout, done.stdout[-4000:]
     assert done.returncode == 0
     has_samples = os.path.lexists(script.parents[2] / "shared")
     assert ("screenshot portrait" in done.stdout) == has_samples, "Blender sees the samples too"

@@ -15,10 +15,7 @@ from ..blender.edits import apply_all, in_edit_mode, sculpted
 from .conftest import FIRST
 from .store_files import FRAMES, all_settings, motion
 
-pytestmark = [
-    pytest.mark.usefixtures("registered"),
-    pytest.mark.filterwarnings("ignore::addon.errors.MienWarning"),
-]
+pytestmark = pytest.mark.usefixtures("registered")
 SETS = ["facs", "visemes"]
 
 
@@ -77,7 +74,9 @@ def test_removing_a_rig_leaves_the_users_keys(stored):
     face = opened(stored / "shot.blend")
     api.remove_rig(face)
     assert face.data.shape_keys.key_blocks.keys() == ["Basis", "AU12_L", "Grin"]
-    assert not bpy.data.armatures and not face.vertex_groups and not face.children
+    assert not bpy.data.armatures
+    assert not face.vertex_groups
+    assert not face.children
 
 
 def test_a_script_on_a_strip_bakes_again_beside_a_second_character(release, stored, expected):
@@ -119,7 +118,8 @@ def test_the_command_takes_every_stored_file(stored):
         stored / "mapping.json",
         stored / "landmarks.json",
     ]
-    assert len(files) == 5 and [main(["check", str(path)]) for path in files] == [0] * 5
+    assert len(files) == 5
+    assert [main(["check", str(path)]) for path in files] == [0] * 5
 
 
 def test_a_released_rig_survives_edit_mode_and_an_applied_transform(stored):
@@ -137,4 +137,5 @@ def test_a_released_bake_that_was_renamed_and_weights_that_were_painted_are_kept
     api.bake(character=face)
     face.vertex_groups["head"].add([5], 0.5, "REPLACE")
     api.remove_rig(face)
-    assert "Keeper" in bpy.data.actions and "head" in face.vertex_groups
+    assert "Keeper" in bpy.data.actions
+    assert "head" in face.vertex_groups

@@ -51,4 +51,5 @@ def test_all_that_was_public_still_is(release, tmp_path):
     lost = [
         path for path in then if not any(own == path or own.startswith(f"{path} ") for own in now)
     ]
-    assert not changed and not lost
+    assert not changed
+    assert not lost

@@ -1,0 +1,179 @@
+"""One click: finding the face with no landmarks, and knowing when it has not been found."""
+
+import json
+from dataclasses import replace
+from itertools import islice
+
+import bpy
+import numpy as np
+import pytest
+from mathutils import Matrix
+
+from addon import api
+from addon.blender.common import meshes
+from addon.blender.io import open_save
+from addon.blender.rig import build
+from addon.formats.landmarks import LandmarkFile
+from addon.jobs import finish
+from addon.maths import lengths, smoothstep
+from addon.model.feature_points import IBUG
+from addon.rigging import detection
+from addon.rigging.detection.clues import Clues
+from addon.rigging.detection.guided import PROMPTS
+from addon.rigging.template import template
+from addon.rotations import about_axis
+
+from ..probes import Probe, inventory, select, vertices, with_material
+
+AT = template().landmarks
+
+
+def detected(geometry):
+    return detection.detect(Clues(geometry, geometry.owners >= 0))
+
+
+def error_on_eyes_and_lips(face, truth):
+    """As a part of the distance between the eyes. `truth` has the 68 points in world space."""
+    bpy.context.view_layer.update()
+    geometry = meshes.geometry([face])
+    found = detected(geometry).vertices
+    errors = lengths(geometry.points[[found[name] for name in IBUG]] - truth)[36:]
+    return errors.mean() / np.linalg.norm(truth[36:42].mean(axis=0) - truth[42:48].mean(axis=0))
+
+
+def test_icts_landmarks_at_any_size_and_angle(shared):
+    folder = shared / "heads" / "ict_facekit"
+    api.open_head(folder / "generic_neutral_mesh.obj")
+    face = bpy.context.scene.objects[0]
+    face.data.transform(Matrix.Rotation(2.2, 4, (3, -1, 2)) @ Matrix.Scale(0.013, 4))
+    truth = vertices(face)[json.loads((folder / "landmarks68.json").read_text())]
+    assert error_on_eyes_and_lips(face, truth) < 0.03
+
+
+@pytest.mark.parametrize("change", ["long jaw", "mirrored", "decimated", "triangulated"])
+def test_altered_heads(shared, change):
+    """The head and its landmarks are ICT's, which the template owes nothing to."""
+    folder = shared / "heads" / "ict_facekit"
+    api.open_head(folder / "generic_neutral_mesh.obj")
+    select(face := bpy.context.scene.objects[0])
+    marks, points = json.loads((folder / "landmarks68.json").read_text()), meshes.rest_points(face)
+    if change == "long jaw":
+        nose, chin = points[[marks[30], marks[8]], 1]  # The mesh's own Y is up.
+        points[:, 1] -= 0.3 * (nose - chin) * smoothstep(nose, chin, points[:, 1])
+        points[:, 0] *= 1.15
+        face.data.vertices.foreach_set("co", points.ravel())
+    face.scale.x = -1 if change == "mirrored" else 1
+    truth = vertices(face)[marks] * [face.scale.x, 1, 1]
+    if change in ("decimated", "triangulated"):
+        modifier = face.modifiers.new("", change[:-1].upper())
+        if change == "decimated":
+            modifier.ratio = 0.25
+        bpy.ops.object.modifier_apply(modifier=modifier.name)
+    assert error_on_eyes_and_lips(face, truth) < 0.035
+
+
+@pytest.mark.parametrize("name", ["lee_perry_smith", "sintel", "smplx_neutral", "valid_black_f1"])
+def test_real_heads_in_one_click(shared, name):
+    folder = shared / "heads" / name
+    api.open_head(next(path for path in folder.iterdir() if path.suffix in (".glb", ".obj")))
+    bones = sum(len(armature.bones) for armature in bpy.data.armatures)
+    face = api.rig(sets=["facs", "visemes"])
+    probe = Probe(face)
+    assert "Belt" not in face.name
+    assert min(point.confidence for point in api.feature_points().values()) > 0.3
+    assert sum(len(armature.bones) for armature in bpy.data.armatures) == (bones or 4)
+    for channel, point, sign in (("AU12", "8.3", 1), ("AU15", "8.4", -1), ("AU01", "4.1", 1)):
+        assert sign * probe.moves({channel: 1})[probe.vertex[point], 2] > 2.5
+    findings = {finding.check: finding for finding in api.check_rig()}
+    assert all(findings[check].passed for check in ("lid gap", "lip seal", "showing through"))
+
+
+@pytest.mark.parametrize("size", [0.65, 1.7], ids=["narrow", "huge"])
+def test_a_blink_hides_eyes_of_any_size(bare_face, size):
+    points = meshes.rest_points(bare_face)
+    ball = with_material(bare_face, "Sclera", "Iris", "Pupil")
+    for side in (1, -1):
+        centre = points[ball[points[ball, 0] * side > 0]].mean(axis=0)
+        grip = smoothstep(0.03, 0.018, lengths(points - centre))
+        if size < 1:
+            grip[ball] = 0  # narrower lids over the same eyeball
+        axes = [0, 0, size - 1] if size < 1 else [0.25, 0.25, 0.25]
+        points += ((points - centre) * axes * grip[:, None]).astype(np.float32)
+    bare_face.data.vertices.foreach_set("co", points.ravel())
+    probe = Probe(api.rig(bare_face, sets=["facs"]))
+    window = probe.rest[probe.vertex["3.5"]], [19, 13]
+    assert probe.rays_that_hit({}, ball, *window) > 100
+    assert probe.rays_that_hit({"AU45": 1}, ball, *window) == 0
+
+
+@pytest.mark.parametrize("shape", ["cube", "uv_sphere", "torus", "grid", "cylinder"])
+def test_what_is_no_face_is_refused(shape):
+    open_save.new_scene()
+    getattr(bpy.ops.mesh, f"primitive_{shape}_add")()
+    before = inventory()
+    with pytest.raises(api.NoFaceError):
+        api.rig()
+    assert inventory() == before
+
+
+def test_a_cartoon_is_rigged_in_the_right_place(shared):
+    api.open_head(shared / "heads" / "crimsom" / "Crimsom.vrm")
+    points = api.feature_points(api.rig(sets=["visemes"]))
+    # Model-labelled, as X and Z in metres.
+    for name, place in {"8.3": (-0.03, 1.273), "3.11": (-0.049, 1.361)}.items():
+        assert points[name].position[::2] == pytest.approx(place, abs=0.015)
+
+
+def test_a_dozen_rough_clicks_make_a_rig(bare_face):
+    rest, random = vertices(bare_face), np.random.default_rng(3)
+    clicks = {name: rest[AT[name]] + random.normal(0, 0.0005, 3) for name in PROMPTS}
+    probe = Probe(finish(build.rig_head(bare_face, clicks, build.RigOptions(["facs"]), print)))
+    for name in ("3.2", "3.12", "4.4", "8.4"):
+        assert np.linalg.norm(rest[probe.vertex[name]] - rest[AT[name]]) < 0.003
+    opened = probe.moves({"AU26": 1})
+    assert opened[AT["2.3"], 2] < -10
+    assert opened[AT["2.2"], 2] > -2
+
+
+def test_stopping_at_any_step_changes_nothing(bare_face):
+    def steps():
+        landmarks = LandmarkFile(dict(AT))
+        return build.rig_head(bare_face, landmarks, build.RigOptions(["visemes"]), print)
+
+    bare_face.modifiers.new("Mirror", "MIRROR").use_axis = (False, False, False)
+    before, count = inventory(), 0
+    while len(list(islice(job := steps(), count := count + 1))) == count:
+        job.close()
+        assert inventory() == before, f"stopped at step {count}"
+    assert count > 14
+    assert "viseme_PP" in bare_face.data.shape_keys.key_blocks
+
+
+def test_a_cartoon_with_stuck_on_features_acts_after_the_clicks(shared):
+    api.open_head(shared / "heads" / "crimsom" / "Crimsom.vrm")
+    face = next(obj for obj in bpy.data.objects if obj.type == "MESH")
+    # Model-labelled, as X and Z in centimetres. It faces +Y, so its left is -X.
+    spots = [
+        (-0.4, 131.3), (-0.5, 138.5), (-0.4, 128.9), (-0.4, 128.4), (-0.4, 127.9), (-0.5, 120.8),
+        (-3.0, 127.3), (-4.9, 136.1), (-6.2, 139.5), (-8.8, 136.1), (-6.9, 133.3), (-6.8, 142.8),
+    ]  # fmt: skip
+    graph, clicks = bpy.context.evaluated_depsgraph_get(), {}
+    for name, (x, z) in zip(PROMPTS, spots, strict=True):
+        clicks[name] = np.array(
+            bpy.context.scene.ray_cast(graph, (x / 100, 5, z / 100), (0, -1, 0))[1]
+        )
+    probe = Probe(finish(build.rig_head(face, clicks, build.RigOptions(["facs"]), print)))
+    lid, closed = [probe.vertex["3.1"], probe.vertex["3.3"]], probe.posed({"AU45": 1})
+    assert np.ptp(closed[lid, 2]) < 0.15 * np.ptp(probe.rest[lid, 2])
+    assert probe.moves({"AU12": 1})[probe.vertex["8.3"], 2] > 8
+    assert probe.moves({"AU01": 1, "AU02": 1})[probe.vertex["4.3"], 2] > 5
+
+
+def test_a_head_that_is_turned_on_its_body(shared):
+    api.open_head(shared / "heads" / "smplx_neutral" / "human_neutral.obj")
+    bpy.context.view_layer.update()
+    body = meshes.geometry(list(bpy.context.scene.objects))
+    turns = about_axis(2, np.radians(15) * smoothstep(1.42, 1.5, body.points[:, 2]))
+    turned = replace(body, points=np.einsum("nij,nj->ni", turns, body.points))
+    straight, found = (list(detected(one).vertices.values())[36:68] for one in (body, turned))
+    assert lengths(body.points[straight] - body.points[found]).mean() < 0.002
