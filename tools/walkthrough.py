@@ -114,7 +114,7 @@ def speak() -> Steps:
     press(OPS.mien.add_line, "INVOKE_DEFAULT", True, text=line)
     yield from until(is_idle, "the line is baked")
     press(bpy.ops.ed.undo)
-    assert not bpy.data.actions and not bpy.data.sounds, "one undo takes the line away"
+    assert not [*bpy.data.actions, *bpy.data.sounds], "one undo takes the line away"
     press(bpy.ops.ed.redo)
     with tempfile.TemporaryDirectory() as folder:
         (file := Path(folder, "line.wav")).write_bytes(
@@ -175,9 +175,8 @@ def leave() -> Steps:
         bpy.ops.wm.open_mainfile(filepath=f"{folder}/a.blend", load_ui=False)
         yield 1.0
         takes = module("blender.common.user_library").library().folder / "takes"
-        assert list(takes.iterdir()) and not bpy.app.handlers.frame_change_post, (
-            "loading keeps the take"
-        )
+        assert list(takes.iterdir()), "loading keeps the take"
+        assert not bpy.app.handlers.frame_change_post, "loading ends the session"
 
         context().scene.frame_end = 3
         press(OPS.mien.render_video, filepath=f"{folder}/a.mp4", size=64, interactive=True)
@@ -244,7 +243,8 @@ def dialogue() -> Steps:
     yield from until(is_idle, "the retyped line is baked")
     scene.frame_set(60)
     assert keys["AU02_L"].value > 0.3, "the polish outlives the next bake"
-    assert not scene.timeline_markers and api.perform(character=anna).track("viseme_U").any()
+    assert not scene.timeline_markers
+    assert api.perform(character=anna).track("viseme_U").any()
     press(bpy.ops.object.mode_set, mode="OBJECT")
     view()["window"].scene = bpy.data.scenes["Scene"]
     bpy.data.batch_remove([scene, *bpy.data.objects, *bpy.data.actions, *bpy.data.sounds])
