@@ -13,7 +13,7 @@ from .files import read_lines
 
 _MAX_TYPED_SHAPES = 10
 _EDGE = r"[,;\t|]"
-_KNOWN = rf"(?:{capture_clock.TIME_NAME}|[\w.:]*(?:jaw_?open|eye_?blink\w*))"
+_KNOWN = rf"(?:{capture_clock.TIME_NAME}|[\w.: ]*(?:jaw[_ ]?open|eye[_ ]?blink[\w ]*))"
 # The header may follow up to twenty rows of titles.
 CSV_OPENING = (
     rf'(.*\n){{0,20}}?([ "]*{_KNOWN}[ "]*{_EDGE}|.*?{_EDGE}[ "]*{_KNOWN}[ "]*({_EDGE}|\n))'

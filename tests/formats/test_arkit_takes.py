@@ -65,7 +65,7 @@ def assert_is_the_take(script):
 
 
 @pytest.mark.parametrize("clock", CLOCKS)
-@settings(max_examples=8)
+@settings(max_examples=20)
 @given(names=st.sampled_from(SPELLINGS), scale=st.sampled_from([1, 100]), is_last=st.booleans())
 def test_any_clock_goes_with_any_spelling_and_scale(read, clock, names, scale, is_last):
     turn = slice(None, None, -1 if is_last else 1)

@@ -12,10 +12,11 @@ from addon.cli import main
 from addon.formats.library import Library
 
 from ..blender.edits import apply_all, in_edit_mode, sculpted
+from ..expected_warnings import may_warn
 from .conftest import FIRST
 from .store_files import FRAMES, all_settings, motion
 
-pytestmark = pytest.mark.usefixtures("registered")
+pytestmark = [pytest.mark.usefixtures("registered"), may_warn("kept (the|your own) ")]
 SETS = ["facs", "visemes"]
 
 

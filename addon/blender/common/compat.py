@@ -258,6 +258,13 @@ def unset(group: Any, name: str) -> None:
     group.pop(name, None)
 
 
+def remove_property(holder: Any, name: str) -> None:
+    """Blender 5 keeps a hidden twin of each custom property in an older file."""
+    holder.pop(name, None)
+    if twins := bpy.app.version >= (5, 0) and holder.bl_system_properties_get():
+        twins.pop(name, None)
+
+
 def clear_addon_settings(holder: Any) -> None:
     """Remove what add-ons keep on a data-block or bone. Before 5.0 those were properties."""
     if settings := bpy.app.version >= (5, 0) and holder.bl_system_properties_get():

@@ -10,6 +10,7 @@ from typing import Any
 from ... import migrations
 from ...errors import MienError
 from ...migrations import Document, Format
+from . import compat
 
 Owner = Any  # A data-block or a sound strip, which share no base class that has properties.
 
@@ -49,7 +50,7 @@ class StoredProperty:
     def erase(self, owner: Owner) -> None:
         self.load(owner)  # This refuses to lose what a newer Mien has stored.
         for name in (self.name, *self._plain_names):
-            owner.pop(name, None)
+            compat.remove_property(owner, name)
 
     def damaged(self, owner: Owner) -> MienError:
         return MienError(f"the '{self.name}' property of '{owner.name}' is damaged; delete it")

@@ -7,6 +7,7 @@ from ...errors import MienError, Warn, first_few
 from ...maths import Floats, lengths, transformed
 from ...model.key_names import KeyMap
 from ...rigging.following import Following
+from ...rigging.part_roles import IN_MOUTH, LASHES
 from ..character import control_drivers, generated_keys, key_discovery
 from ..character.character import JAW_OPENERS, Character
 from ..character.overrides import is_linked
@@ -15,7 +16,7 @@ from ..common.access import changed, current_scene
 from .head_finding import HeadSelection, find_head
 
 # These are millimetres on a life-size head.
-_MIN_TRAVEL, _MIN_KEY_TRAVEL, _CELL = 0.02, 1.0, 25.0
+_MIN_TRAVEL, _MIN_KEY_TRAVEL, _ON_SKIN, _CELL = 0.02, 1.0, 3.0, 25.0
 _MIN_NEAR = 0.5  # A part has this share of its vertices near skin that the keys move.
 _seen: set[tuple[object, ...]] = set()
 
@@ -45,7 +46,7 @@ def _renewed(character: Character, parts: list[Object], warn: Warn) -> Character
         return character
     try:
         found = find_head(character.face, None, parts)
-        made = write(character, found, warn, parts)
+        made = write(character, found, warn, [obj for obj in parts if _is_of_face(obj, found)])
     except MienError:  # Without a face to go by, nothing says that these are teeth or lashes.
         return character
     if made:
@@ -138,6 +139,14 @@ def _may_stay_behind(obj: Object, character: Character) -> bool:
         [_cells(skin + _CELL * np.array(step) - _CELL) for step in np.ndindex(3, 3, 3)]
     )
     return bool(np.isin(cells, near).mean() > _MIN_NEAR)
+
+
+def _is_of_face(obj: Object, found: HeadSelection) -> bool:
+    """Say whether a mesh is in the mouth, on a lid or flat on the skin, as no prop would be."""
+    head, rows = found.head, found.rows[obj]
+    if np.isin(head.roles[rows], (*IN_MOUTH, LASHES)).any() or generated_keys.generated_names(obj):
+        return True
+    return bool(np.median(head.skin.bvh.anchors(head.points[rows]).gaps) < _ON_SKIN)
 
 
 def _cells(points: Floats) -> Floats:

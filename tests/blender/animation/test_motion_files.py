@@ -9,10 +9,11 @@ from addon.maths import lengths
 from addon.model.faps import FAPS
 from addon.resources import PRESETS
 
+from ...expected_warnings import may_warn
 from ...scripts import STILL
 from ..probes import Probe, at_frame, vertices
 
-pytestmark = pytest.mark.usefixtures("registered")
+pytestmark = [pytest.mark.usefixtures("registered"), may_warn("nothing moves with")]
 ARM = "<UNIT name='{}' type='{}' value='{}' durationUp='500' persistent='500'/>"
 
 

@@ -16,12 +16,14 @@ from addon.blender.io import open_save
 from addon.formats import media, video_frames
 from addon.model.sound import Voice
 
+from ...expected_warnings import may_warn
 from ...films import RATE, beep, covered, film, onsets
 from ..probes import inventory
 
 pytestmark = [
     pytest.mark.few_keys,
     pytest.mark.skipif(not decoding.HAS_SOUND, reason="this bpy was built without sound"),
+    may_warn("has nothing to show"),
 ]
 SECRET = "Jo Private, +48.8577+002.2950"
 NOISE = np.random.default_rng(0).integers(0, 255, (20, 96, 96, 3), np.uint8)

@@ -21,12 +21,13 @@ from addon.formats import wav
 from addon.formats.gltf_document import target_names
 from addon.model.sound import Voice
 
+from ...expected_warnings import may_warn
 from ...scripts import STILL
 from .. import edits
 from ..outside_reader import all_points, apart, gltf_json, in_three, strayed
 from ..probes import LANDMARKS, inventory, said
 
-pytestmark = pytest.mark.few_keys
+pytestmark = [pytest.mark.few_keys, may_warn("left and right swapped")]
 JAW, BROWS = "<au type='26'/>", "<par><au type='1'/><hdmv yaw='15'/></par>"
 
 

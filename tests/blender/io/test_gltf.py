@@ -14,9 +14,12 @@ from addon.formats.gltf_document import Document, target_names
 from addon.model.sound import Voice
 from addon.resources import PRESETS
 
+from ...expected_warnings import may_warn
 from ...scripts import STILL
 from ..outside_reader import all_points, gltf_json, strayed, targets
 from ..probes import WINK, at_frame, inventory
+
+pytestmark = may_warn("profile the face is up to")
 
 
 def test_one_clip_has_the_used_keys_and_plays_as_in_blender(any_face, tmp_path):

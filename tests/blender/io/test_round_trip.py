@@ -17,10 +17,15 @@ from addon.blender.character.character import Character
 from addon.blender.common import compat, materials
 from addon.blender.common.usage import stashed_strips
 
+from ...expected_warnings import may_warn
 from ...scripts import STILL
 from .. import edits
 from ..outside_reader import all_points, apart, in_three
 from ..probes import inventory, vertices
+
+pytestmark = may_warn(
+    "now plays from an NLA track", "came without some of its textures", "has nothing to show"
+)
 
 KINDS = ("built-in", "adopted", "vrm", "rigged vrm", "portrait", "with clips", "linked")
 CASES = [

@@ -13,9 +13,12 @@ from addon.cli import main
 from addon.formats import vrm, vrm_skeleton
 from addon.formats.gltf_document import Document, as_glb, read_gltf, target_names
 
+from ...expected_warnings import ROUGH_HEAD, may_warn
 from .. import edits
 from ..outside_reader import all_points, apart, as_version_1, gltf_json, in_three
 from ..probes import select, vertices
+
+pytestmark = may_warn(*ROUGH_HEAD)
 
 
 @pytest.fixture(params=[0, 1])

@@ -13,10 +13,11 @@ from addon.blender.rig import landmark_empties
 from addon.maths import lengths
 from addon.rigging.template import template
 
+from ...expected_warnings import may_warn
 from ..probes import LANDMARKS, WINK, Probe, at_frame, inventory, vertices, with_material
 
 AT = template().landmarks
-pytestmark = pytest.mark.usefixtures("registered")
+pytestmark = [pytest.mark.usefixtures("registered"), may_warn("was made whole")]
 
 
 def edit(face, change):

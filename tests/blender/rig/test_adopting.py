@@ -12,7 +12,10 @@ from addon.maths import lengths
 from addon.rigging.generate import SETS
 from addon.rigging.template import template
 
+from ...expected_warnings import ROUGH_HEAD, may_warn
 from ..probes import WINK, at_frame, vertices
+
+pytestmark = may_warn(*ROUGH_HEAD, "got shape keys")
 
 AT = template().landmarks
 

@@ -12,7 +12,10 @@ from addon.model.faps import RADIANS_PER_UNIT
 from addon.rigging.bvh import SurfaceBVH
 from tools.benchmark_heads import open_head
 
+from ...expected_warnings import may_warn
 from ..probes import in_face_space, vertices, with_material
+
+pytestmark = may_warn("kept your own keys")
 
 needs_gl = pytest.mark.skipif(not has_gl(), reason="Workbench needs OpenGL")
 

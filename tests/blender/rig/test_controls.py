@@ -13,7 +13,10 @@ from addon.blender.io import open_save
 from addon.maths import lengths
 from addon.model.control_layout import CONTROLS, GROUPS
 
+from ...expected_warnings import may_warn
 from ..probes import LANDMARKS, WINK, Probe, at_frame, inventory, select, vertices
+
+pytestmark = may_warn("now plays from an NLA track")
 
 STILL = api.persona(idle=0)
 SPEECH = "time,viseme_PP,viseme_TH,AU12_L\n0,0,0,0\n0.5,1,0,0\n1,0,1,0\n1.5,0,0,0.5\n2,0,0,0.5\n"

@@ -23,7 +23,10 @@ from addon.rigging.detection.guided import PROMPTS
 from addon.rigging.template import template
 from addon.rotations import about_axis
 
+from ...expected_warnings import ROUGH_HEAD, may_warn
 from ..probes import Probe, inventory, select, vertices, with_material
+
+pytestmark = may_warn(*ROUGH_HEAD)
 
 AT = template().landmarks
 

@@ -12,7 +12,10 @@ from addon.blender.rig import lip_cut
 from addon.blender.rig.head_finding import find_head
 from tools.benchmark_heads import open_head
 
+from ...expected_warnings import ROUGH_HEAD, may_warn
 from ..probes import Probe, with_material
+
+pytestmark = may_warn(*ROUGH_HEAD)
 
 
 def cut_grid(cells, rows):

@@ -9,8 +9,11 @@ from addon.blender.common import meshes
 from addon.maths import lengths
 from addon.rigging.generate import SETS
 
+from ...expected_warnings import may_warn
 from ..outside_reader import gltf_json
 from ..probes import at_frame, inventory, said, select, vertices
+
+pytestmark = may_warn("got shape keys")
 
 KEYS = [*SETS["visemes"], "jawOpen", "jawLeft", "eyeBlinkLeft", "eyeBlinkRight", "mouthPucker"]
 PARTS = {
@@ -108,6 +111,15 @@ def test_a_part_that_a_modifier_carries_gets_no_keys(face):
     lashes.modifiers.new("On the skin", "SHRINKWRAP").target = skin
     api.pose({"eyeBlinkLeft": 1}, skin)
     assert not lashes.data.shape_keys
+
+
+def test_a_prop_before_the_mouth_gets_no_keys(face):
+    lips = np.array(api.feature_points(face)["8.2"].position)
+    skin, _ = taken_apart(face)
+    bpy.ops.mesh.primitive_cube_add(size=0.015, location=lips - [0, 0.016, 0])
+    (microphone := bpy.context.object).parent = skin
+    api.pose({"jawOpen": 1}, skin)
+    assert not microphone.data.shape_keys
 
 
 def test_checking_a_character_changes_nothing(face):

@@ -21,7 +21,10 @@ from addon.rigging.template import template
 from addon.rigging.views import front_view
 from tools.benchmark_heads import open_head
 
+from ...expected_warnings import ROUGH_HEAD, may_warn
 from ..probes import Probe, said, vertices
+
+pytestmark = may_warn(*ROUGH_HEAD)
 
 # These model-labelled places are in the order of the prompts.
 GOAT = np.array([

@@ -17,7 +17,10 @@ from addon.rigging.detection.guided import PROMPTS, preview
 from addon.rigging.template import template
 from tools.benchmark_heads import open_head
 
+from ...expected_warnings import ROUGH_HEAD, may_warn
 from ..probes import FEW_SETS, Probe, in_face_space, said, with_material
+
+pytestmark = may_warn(*ROUGH_HEAD, "kept your own keys")
 
 
 def rigged(name, **options):

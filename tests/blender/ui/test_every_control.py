@@ -17,8 +17,11 @@ from addon.model.channels import GAZE, HEAD, RANGES
 from addon.model.faps import FAPS
 from addon.model.persona import OCEAN, PAD, WIGGINS
 
+from ...expected_warnings import may_warn
 from ..characters import MAKERS
 from ..probes import WINK, said, select, vertices
+
+pytestmark = may_warn("has nothing to key")
 
 LEAST_MM = 0.05
 # These have Mien's own keys on a whole face, so that only the eyes' bones can stand in a key's way.
