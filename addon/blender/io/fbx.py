@@ -1,6 +1,8 @@
 """Writes a character's copy as FBX through Blender's exporter, with a take for each clip."""
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
@@ -29,6 +31,19 @@ _ANY_RATE = 60  # A clip whose keys follow no rate is sampled at this one.
 _GAP = 5  # So many frames lie between takes.
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Many takes are a million small objects, which Python would search again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collecting()
 def write(
     content: Content,
     options: GameOptions,
