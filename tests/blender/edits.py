@@ -109,6 +109,7 @@ def sculpt_the_basis(character, chance):
     bulge = _rest_bulge(character, chance)
     for key in character.face.data.shape_keys.key_blocks:
         key.points.foreach_set("co", (meshes.coordinates(key.points) + bulge).astype("f").ravel())
+    character.face.data.update()
 
 
 def mask_a_key(character, chance):
