@@ -106,7 +106,10 @@ class Document:
             return self.add_quantised(rows, _TYPES[accessor["componentType"]])
         if "bufferView" not in accessor:
             return self.add_sparse(rows, "min" in accessor)
-        added = self.add(rows, "min" in accessor)
+        return self.add_attribute(rows, "min" in accessor)
+
+    def add_attribute(self, rows: NDArray, has_range: bool = False) -> int:
+        added = self.add(rows, has_range)
         self.json["bufferViews"][-1]["target"] = _VERTICES
         return added
 

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 from ..maths import lengths, normalised
 from .gltf_document import Document, Json
 
+VERTEX_NUMBER = "_VERTEX"  # This attribute keeps vertices that were apart in Blender apart.
 _SAME_NORMAL = np.cos(np.radians(5))
 _MIN_CHANGE = 0.012  # A normal that turns by fewer radians than this does not show it.
 
 
-def rejoin_vertices(document: Document, mesh: Json) -> None:
+def rejoin_vertices(document: Document, mesh: Json, however_unlike: bool) -> None:
     """Blender stores a custom normal for each corner, and a vertex's come back a little unlike."""
     for primitive in (own for own in mesh["primitives"] if "NORMAL" in own["attributes"]):
         holders = [primitive["attributes"], *primitive.get("targets", ())]
@@ -21,6 +22,7 @@ def rejoin_vertices(document: Document, mesh: Json) -> None:
         places = [(holder, name) for holder in holders for name in holder]
         # The exporter lists a vertex's copies side by side.
         is_copy = np.einsum("vc,vc->v", normals[1:], normals[:-1]) > _SAME_NORMAL
+        is_copy |= however_unlike
         for holder, name in (row for row in places if row[1] != "NORMAL"):
             if is_copy.any():
                 rows = document.read(holder[name])
@@ -30,6 +32,9 @@ def rejoin_vertices(document: Document, mesh: Json) -> None:
         is_kept = np.concatenate([[True], ~is_copy])
         for holder, name in places:
             holder[name] = document.add_some(holder[name], is_kept)
+        sums = np.add.reduceat(normals, np.flatnonzero(is_kept))
+        means = np.where(lengths(sums)[:, None] > 0.1, normalised(sums), normals[is_kept])
+        primitive["attributes"]["NORMAL"] = document.add_attribute(means.astype("<f4"))
         corners = document.read(primitive["indices"])
         primitive["indices"] = document.add_indices(
             (is_kept.cumsum() - 1)[corners].astype(corners.dtype)

@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Object, ShapeKey
+from bpy.types import Mesh, Object, ShapeKey
 from numpy.typing import NDArray
 
 from ...errors import Warn
@@ -61,6 +61,14 @@ def evaluated_points(obj: Object) -> Floats:
     """Return the vertices as they are shown, in world space."""
     shown = obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
     return transformed(np.array(shown.matrix_world), coordinates(mesh_of(shown).vertices))
+
+
+def seam_counts(mesh: Mesh) -> list[int]:
+    """Return numbers that change when vertices are added or merged, or edges are made sharp."""
+    is_sharp, is_smooth = np.empty(len(mesh.edges), bool), np.empty(len(mesh.polygons), bool)
+    mesh.edges.foreach_get("use_edge_sharp", is_sharp)
+    mesh.polygons.foreach_get("use_smooth", is_smooth)
+    return [len(mesh.vertices), int(is_sharp.sum()), int(is_smooth.sum())]
 
 
 def triangles(obj: Object) -> NDArray:

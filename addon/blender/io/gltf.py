@@ -2,16 +2,17 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import Mesh, Object
 
 from ...errors import MienError, Warn, operator_cause
 from ...formats import gltf_engines, gltf_normals, gltf_size, side_files
 from ...formats.gltf_document import Document
 from ...model.motion import WEIGHTS, Node
-from ..common import compat
+from ..common import compat, meshes, stored
 from ..common.access import mesh_of, required, view_layer
 from . import export_actions, export_copy, export_meshes
 from .export_materials import Looks
@@ -59,6 +60,9 @@ def exported(
     """Run the exporter on a copy, and open what it has written."""
     if "gltf" not in dir(bpy.ops.export_scene):
         raise MienError("Blender's glTF add-on is switched off; enable it in the Preferences")
+    # In a VRM each vertex had one normal, which sculpting pulls apart along the mesh's seams.
+    sources = (obj for obj in content.objects if obj.type == "MESH")
+    seams = {obj.name: stored.SOURCE.load(obj.data).get("seams") for obj in sources}
     with export_copy.made(content, copying, warn) as copy:
         copy.scene.render.fps_base = 1.0  # The exporter multiplies by it, where it should divide.
         fps, animator = (
@@ -72,20 +76,29 @@ def exported(
             if obj.parent_type == "BONE" and Node(name) in moved:
                 _hang_from_socket(obj, copy)
             export_meshes.flip_if_mirrored_in_its_skin(obj)
-        rounded = {
-            name
-            for name, obj in copy.objects.items()
-            if obj.type == "MESH" and mesh_of(obj).has_custom_normals
-        }
+        rounded: dict[str, bool] = {}
+        for name, obj in copy.objects.items():
+            if obj.type == "MESH" and (own := mesh_of(obj)).has_custom_normals:
+                _number_vertices(own)
+                rounded[name] = seams.get(name) == meshes.seam_counts(own)
         _run_exporter(path, has_looks=copying.looks is not None, has_clips=bool(content.clips))
     document = Document(path)
-    for mesh in document.meshes if copying.looks else ():
-        if mesh["name"] in rounded:
-            gltf_normals.rejoin_vertices(document, mesh)
-        gltf_normals.add_to_targets(document, mesh)
+    for mesh in document.meshes:
+        if copying.looks and mesh["name"] in rounded:
+            gltf_normals.rejoin_vertices(document, mesh, however_unlike=rounded[mesh["name"]])
+        for attributes in (primitive["attributes"] for primitive in mesh["primitives"]):
+            for name in [name for name in attributes if name.startswith("_")]:
+                del attributes[name]
+        if copying.looks:
+            gltf_normals.add_to_targets(document, mesh)
     document.json["scenes"][0]["name"] = "Scene"
     _finish_clips(document, content, fps)
     return document
+
+
+def _number_vertices(mesh: Mesh) -> None:
+    numbers: Any = mesh.attributes.new(gltf_normals.VERTEX_NUMBER, "FLOAT", "POINT")
+    numbers.data.foreach_set("value", np.arange(len(mesh.vertices), dtype=np.float32))
 
 
 def _finish_clips(document: Document, content: Content, fps: float) -> None:
@@ -129,6 +142,7 @@ def _run_exporter(path: Path, has_looks: bool, has_clips: bool) -> None:
             export_format="GLB" if is_binary else "GLTF_SEPARATE",
             use_active_scene=True,
             export_extras=True,
+            export_attributes=True,
             export_cameras=True,
             export_lights=has_looks,
             export_morph_normal=False,

@@ -50,7 +50,8 @@ def remember(objects: Sequence[Object], document: Json, buffer: bytes, file_chec
             names, blocks = target_names(document["meshes"][index]), meshes.key_blocks(obj)
             keys = key_mapping.as_document(_meanings(document, index))["keys"]
             targets = [[name, name in blocks and _moved_count(blocks[name])] for name in names]
-            stored.SOURCE.save(obj.data, {"keys": keys, "targets": targets})
+            seams = meshes.seam_counts(mesh_of(obj))
+            stored.SOURCE.save(obj.data, {"keys": keys, "targets": targets, "seams": seams})
     source, pictures = vrm_tables.extracted(document, buffer)
     for armature in (obj for obj in objects if obj.type == "ARMATURE"):
         data = armature_data(armature)

@@ -15,6 +15,7 @@ from addon.formats.gltf_document import Document, as_glb, read_gltf, target_name
 
 from ...expected_warnings import ROUGH_HEAD, may_warn
 from .. import edits
+from ..edits import in_edit_mode
 from ..outside_reader import all_points, apart, as_version_1, gltf_json, in_three
 from ..probes import select, vertices
 
@@ -223,3 +224,21 @@ def test_terms_that_forbid_changes_need_the_authors_leave(shared, tmp_path, suff
     assert not out.exists()
     api.export(out, have_permission=True)
     assert Document(out).targets
+
+
+@pytest.mark.parametrize("file", ["crimsom/Crimsom.vrm", "godette/godette.vrm"])
+def test_sculpted_vertices_come_back_under_their_own_numbers(shared, tmp_path, file):
+    def largest():
+        return max(character().meshes, key=lambda obj: len(obj.data.vertices))
+
+    def roughen(editable):
+        for vertex in editable.verts:
+            vertex.co.y += 0.01 * np.sin(40 * vertex.co.z)
+
+    api.open_head(shared / "heads" / file)
+    in_edit_mode(largest(), roughen)
+    sculpted = vertices(largest())
+    api.export(tmp_path / "a.vrm")
+    assert b"_VERTEX" not in (tmp_path / "a.vrm").read_bytes()
+    api.open_head(tmp_path / "a.vrm")
+    assert vertices(largest()) == pytest.approx(sculpted, abs=1e-5)
