@@ -110,7 +110,10 @@ def export(
     """
     given: Any = clips
     if clips is not None and not isinstance(clips, Mapping):
-        given = {action.name: action for action in clips}
+        given = {getattr(action, "name", action): action for action in clips}
+    for name in (name for name in given or () if not isinstance(given[name], Action | Script)):
+        raise MienError(f"the clip '{name}' must be an action or a script")
+    regions = regions.split(",") if isinstance(regions, str) else regions
     options = GameOptions(
         profile,
         clamp,

@@ -10,6 +10,8 @@ from urllib.parse import unquote
 import numpy as np
 from numpy.typing import NDArray
 
+from . import picture_tags
+
 Json = dict[str, Any]
 
 # These are glTF's numbers for its component types.
@@ -163,6 +165,7 @@ class Document:
     def save(self, name_side_files: Callable[[], None] = lambda: None) -> None:
         """Write the file. `name_side_files` is called once all that goes beside it is written."""
         self._drop_unused_accessors()
+        self._strip_pictures()
         buffer = self._packed()
         if not self._is_binary:
             self._buffer_file().write_bytes(buffer)
@@ -171,6 +174,15 @@ class Document:
             self.path.write_bytes(as_glb(self.json, buffer))
         else:
             self.path.write_text(json.dumps(self.json, separators=(",", ":")), encoding="ascii")
+
+    def _strip_pictures(self) -> None:
+        for image in self.json.get("images", ()):
+            if "bufferView" in image:
+                picture = picture_tags.stripped(self._views[image["bufferView"]])
+                image["bufferView"] = self._view(np.frombuffer(picture, np.uint8))
+            else:
+                file = self.path.with_name(unquote(image["uri"]))
+                file.write_bytes(picture_tags.stripped(file.read_bytes()))
 
     def _buffer_file(self) -> Path:
         return self.path.with_name(unquote(self.json["buffers"][0]["uri"]))

@@ -1,11 +1,13 @@
 """Ordinary things that people do to a character between rigging it and exporting it."""
 
+import io
 import math
 
 import bmesh
 import bpy
 import numpy as np
 from mathutils import Matrix, Vector
+from PIL import Image
 
 from addon import api
 from addon.blender.character import generated_keys
@@ -143,6 +145,20 @@ def invert_the_colour(character, chance):
         tree.links.new(node.outputs["Color"], invert.inputs["Color"])
 
 
+def use_a_photograph(character, chance):
+    """A camera notes where it was."""
+    if node := _texture(character):
+        Image.new("RGB", (16, 16), "teal").save(file := io.BytesIO(), "JPEG", comment=SECRET)
+        node.image = bpy.data.images.new("Photograph", 16, 16)
+        node.image.pack(data=file.getvalue(), data_len=file.tell())
+        node.image.source = "FILE"
+
+
+def link_a_material_to_the_object(character, chance):
+    slot = character.face.material_slots[0]
+    slot.link, slot.material = "OBJECT", slot.material
+
+
 def add_a_hat(character, chance):
     hat = _prop(character, "Hat", (0, 50, 150))
     hat.modifiers.new("Smooth", "SUBSURF").render_levels = 1
@@ -153,6 +169,14 @@ def add_a_pointer(character, chance):
     bpy.context.scene.collection.objects.link(target := bpy.data.objects.new(SECRET, None))
     target.location = character.armature.matrix_world.translation + Vector((3, -2, 0))
     _prop(character, "Pointer", (90, 50, 90)).constraints.new("DAMPED_TRACK").target = target
+
+
+def add_an_earring(character, chance):
+    """It has no parent but a Child Of constraint."""
+    ring = _prop(character, "Earring", (80, 70, -30))
+    ring.parent, ring.location = None, (0, 0, 0)
+    tie = ring.constraints.new("CHILD_OF")
+    tie.target, tie.subtarget = character.armature, character.bones["head"].name
 
 
 def add_a_mole(character, chance):
@@ -177,5 +201,6 @@ def keep_notes(character, chance):
 
 EDITS = (
     resize, move, enlarge_head, bend_neck, hold_a_key, add_a_key, sculpt_the_basis, mask_a_key, paint,
-    swap_the_texture, invert_the_colour, add_a_hat, add_a_pointer, rename,
+    swap_the_texture, invert_the_colour, use_a_photograph, link_a_material_to_the_object,
+    add_a_hat, add_a_pointer, add_an_earring, rename,
 )  # fmt: skip

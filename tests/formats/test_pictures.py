@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageOps, PngImagePlugin
 
 from addon.errors import MienError
+from addon.formats import picture_tags
 from addon.portrait import pictures
 
 # Skin and three duller colours, as four quarters. Each is inside every gamut.
@@ -147,3 +148,23 @@ def test_a_damaged_picture_is_read_or_refused_in_words(kind, place, damage):
         assert pictures.decoded(bytes(stored), "a").shape[2] == 4
     except MienError as error:
         assert error.source == "a"
+
+
+@given(
+    kind=st.sampled_from(["PNG", "JPEG", "WEBP"]),
+    seed=st.integers(0, 99),
+    is_progressive=st.booleans(),
+    trailer=st.binary(max_size=20),
+)
+def test_a_picture_loses_its_tags_and_keeps_its_pixels(kind, seed, is_progressive, trailer):
+    pixels = np.random.default_rng(seed).integers(0, 255, (24, 40, 3), np.uint8)
+    (exif := Image.Exif())[ExifTags.Base.Artist] = "secret"
+    (notes := PngImagePlugin.PngInfo()).add_text("File", "secret")
+    tags = {"exif": exif, "pnginfo": notes, "comment": "secret", "xmp": b"secret"}
+    Image.fromarray(pixels).save(
+        file := BytesIO(), kind, progressive=is_progressive, restart_marker_rows=seed % 2, **tags
+    )
+    assert b"secret" in file.getvalue()
+    bare = picture_tags.stripped(file.getvalue() + b"a secret video" + trailer)
+    assert b"secret" not in bare
+    assert np.array_equal(Image.open(BytesIO(bare)), Image.open(file))

@@ -49,8 +49,11 @@ def meshes_at_rest(objects: Sequence[Object]) -> Iterator[None]:
     An object that is disabled in the viewport is enabled, or its drivers would not run.
     """
     switches: list[tuple[Any, str, bool]] = []
+    shaping = {obj.parent for obj in objects if obj.parent_type.startswith("VERTEX")}
     for obj in objects:
         switches += [(obj, "hide_viewport", False)]
+        if obj in shaping:
+            continue
         switches += [(obj, "show_only_shape_key", True)] * bool(shape_keys_of(obj))
         switches += [(modifier, "show_viewport", False) for modifier in obj.modifiers]
     changed = [(own, name, value) for own, name, value in switches if getattr(own, name) != value]

@@ -1,18 +1,27 @@
 """Applying modifiers to a mesh that has shape keys, which Blender itself refuses to do."""
 
-from collections.abc import Collection
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
+from itertools import groupby, pairwise
+from typing import Any
 
 import bpy
-from bpy.types import Mesh, Object
+import numpy as np
+from bpy.types import Mesh, Modifier, Object, WeldModifier
+from mathutils.kdtree import KDTree
 from numpy.typing import NDArray
 
-from ...errors import MienError
+from ...errors import MienError, first_few
+from ...maths import lengths
 from . import compat, meshes
 from .access import changed, current_scene, mesh_of, required, shape_keys_of
 
 # Each of these modifiers has the property that names the mesh that it follows.
 _FOLLOWING = {"SURFACE_DEFORM": "target", "SHRINKWRAP": "target", "MESH_DEFORM": "object"}
+# These choose their vertices by the mesh's shape, so they would give each key others.
+_REBUILDING = {"DECIMATE", "WELD", "EDGE_SPLIT", "BEVEL", "BOOLEAN", "REMESH"}
+Shapes = dict[str, NDArray]
 _KEY_SETTINGS = ("slider_min", "slider_max", "value", "mute", "vertex_group", "interpolation")
 
 
@@ -45,52 +54,127 @@ def leader_of(obj: Object) -> Object | None:
 
 
 def evaluated_shapes(
-    obj: Object, names: Collection[str], shapes: dict[str, NDArray], leader: Object | None = None
-) -> tuple[Mesh, dict[str, NDArray]]:
+    obj: Object, names: Collection[str], shapes: Shapes, leader: Object | None = None
+) -> tuple[Mesh, Shapes]:
     """Return a new mesh like the object's after these modifiers, and each shape after them.
 
     For each shape, a `leader` shows just its key of the same name.
     """
-    helper, plain = required(obj.copy()), required(mesh_of(obj).copy())
-    helper.data = plain
+    helper = required(obj.copy())
+    helper.data = mesh_of(obj).copy()
     helper.animation_data_clear()
     meshes.clear_keys(helper)
     helper.hide_viewport = False
-    for modifier in list(helper.modifiers):
-        modifier.show_viewport = modifier.name in names
+    mesh_of(helper).vertices.foreach_set("co", meshes.rest_points(obj).ravel())
     current_scene().collection.objects.link(helper)
-    made: list[Mesh] = []
-
-    def evaluated(points: NDArray, key: str = "") -> Mesh:
-        plain.vertices.foreach_set("co", points.ravel())
-        plain.update()
-        with _pinned(leader, key) if leader else nullcontext():
-            graph = bpy.context.evaluated_depsgraph_get()
-            made.append(
-                bpy.data.meshes.new_from_object(
-                    helper.evaluated_get(graph), preserve_all_data_layers=True, depsgraph=graph
-                )
-            )
-        return made[-1]
-
+    stack = [own for own in helper.modifiers if own.name in names]
     try:
-        rest = meshes.rest_points(obj)
-        if names:
-            result, shapes = evaluated(rest), dict(shapes)
-            for name, points in shapes.items():
-                shapes[name] = meshes.coordinates(evaluated(points, name).vertices)
-                bpy.data.meshes.remove(made.pop())
-                if len(shapes[name]) != len(result.vertices):
-                    cause = "changes how many vertices its modifiers make; is a seam pulled apart?"
-                    raise MienError(f"the key '{name}' of '{obj.name}' {cause}")
-        else:
-            made.append(result := required(plain.copy()))
-            result.vertices.foreach_set("co", rest.ravel())
-        return made.pop(), shapes
+        with _instances_made_real(helper, stack):
+            for is_rebuilding, run in groupby(stack, lambda own: own.type in _REBUILDING):
+                stage = list(run)
+                for modifier in helper.modifiers:
+                    modifier.show_viewport = modifier in stage
+                before = mesh_of(helper)
+                after = _carried if is_rebuilding else partial(_each_evaluated, leader=leader)
+                try:
+                    helper.data, shapes = after(helper, shapes)
+                except LookupError as error:
+                    listed = first_few(f"'{own.name}'" for own in stage)
+                    cause = f"{listed} on '{obj.name}' gives the key {error} other vertices"
+                    advice = "switch it off in renders, or if it mirrors, tick Clipping"
+                    raise MienError(f"the modifier {cause}; {advice}") from error
+                bpy.data.meshes.remove(before)
+    except BaseException:
+        bpy.data.batch_remove([helper, mesh_of(helper)])
+        raise
+    result = mesh_of(helper)
+    bpy.data.objects.remove(helper)
+    return result, shapes
+
+
+def _evaluated(helper: Object) -> Mesh:
+    mesh_of(helper).update()
+    graph = bpy.context.evaluated_depsgraph_get()
+    shown = helper.evaluated_get(graph)
+    return bpy.data.meshes.new_from_object(shown, preserve_all_data_layers=True, depsgraph=graph)
+
+
+def _each_evaluated(helper: Object, shapes: Shapes, leader: Object | None) -> tuple[Mesh, Shapes]:
+    def points_after(points: NDArray, key: str) -> NDArray:
+        mesh_of(helper).vertices.foreach_set("co", points.ravel())
+        with _pinned(leader, key) if leader else nullcontext():
+            mesh_of(helper).update()
+            shown = helper.evaluated_get(bpy.context.evaluated_depsgraph_get())
+            return meshes.coordinates(mesh_of(shown).vertices)
+
+    rest = meshes.coordinates(mesh_of(helper).vertices)
+    after = {name: points_after(points, name) for name, points in shapes.items()}
+    count = len(points_after(rest, ""))
+    for name in (name for name in after if len(after[name]) != count):
+        raise KeyError(name)
+    with _pinned(leader, "") if leader else nullcontext():
+        return _evaluated(helper), after
+
+
+def _carried(helper: Object, shapes: Shapes) -> tuple[Mesh, Shapes]:
+    """Evaluate the mesh at rest, with each shape's offsets on it as colours would be."""
+    mesh, labels = mesh_of(helper), {name: f"mien {count}" for count, name in enumerate(shapes)}
+    rest = meshes.coordinates(mesh.vertices)
+    for weld in (own for own in helper.modifiers if isinstance(own, WeldModifier) and shapes):
+        if weld.show_viewport:
+            _spare_parting_vertices(helper, weld, shapes)
+    for name, points in shapes.items():
+        layer: Any = mesh.attributes.new(labels[name], "FLOAT_VECTOR", "POINT")
+        layer.data.foreach_set("vector", (points - rest).astype(np.float32).ravel())
+    result, after = _evaluated(helper), Shapes()
+    rest = meshes.coordinates(result.vertices)
+    for name, label in labels.items():
+        if (layer := result.attributes.get(label)) is None:
+            bpy.data.meshes.remove(result)
+            raise KeyError(name)
+        layer.data.foreach_get("vector", (offsets := np.empty_like(rest)).ravel())
+        after[name] = rest + offsets
+        result.attributes.remove(layer)
+    return result, after
+
+
+def _spare_parting_vertices(helper: Object, weld: WeldModifier, shapes: Shapes) -> None:
+    """Lips that touch at rest would be welded for good, where Blender lets each key part them."""
+    tree = KDTree(len(rest := meshes.coordinates(mesh_of(helper).vertices).tolist()))
+    for index, point in enumerate(rest):
+        tree.insert(point, index)
+    tree.balance()
+    near = (tree.find_range(point, weld.merge_threshold) for point in rest)
+    pairs = np.array([(index, hit[1]) for index, hits in enumerate(near) for hit in hits])
+    pairs, chosen = pairs[pairs[:, 0] != pairs[:, 1]].T, np.ones(len(rest))
+    if weld.vertex_group in helper.vertex_groups:
+        is_in = meshes.get_weights(helper, [weld.vertex_group])[0] > 0
+        chosen *= is_in != weld.invert_vertex_group
+    for points in shapes.values():
+        chosen[pairs[0, lengths(np.subtract(*points[pairs])) > 2 * weld.merge_threshold]] = 0.0
+    meshes.set_weights(helper, "Mien Weld", chosen)
+    weld.vertex_group, weld.invert_vertex_group = "Mien Weld", False
+
+
+@contextmanager
+def _instances_made_real(helper: Object, stack: list[Modifier]) -> Iterator[None]:
+    """End a stack that has Geometry Nodes with a modifier that makes their instances a mesh."""
+    if all(own.type != "NODES" for own in stack):
+        yield
+        return
+    tree: Any = bpy.data.node_groups.new("Realize", "GeometryNodeTree")
+    for side in ("INPUT", "OUTPUT"):
+        tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
+    kinds = ("NodeGroupInput", "GeometryNodeRealizeInstances", "NodeGroupOutput")
+    for source, target in pairwise(map(tree.nodes.new, kinds)):
+        tree.links.new(source.outputs[0], target.inputs[0])
+    last: Any = helper.modifiers.new("Realize", "NODES")
+    last.node_group = tree
+    stack.append(last)
+    try:
+        yield
     finally:
-        bpy.data.objects.remove(helper)
-        for mesh in (plain, *made):
-            bpy.data.meshes.remove(mesh)
+        bpy.data.node_groups.remove(tree)
 
 
 def _pinned(obj: Object, key: str) -> AbstractContextManager[None]:

@@ -1,10 +1,12 @@
-"""Bakes a colour that nodes have adjusted, such as by Hue/Saturation, to one plain texture."""
+"""Bakes a colour that nodes have made or adjusted, such as by Hue/Saturation, to one texture."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+import bmesh
 import bpy
 import numpy as np
-from bpy.types import Image, Material, Node, Object, ShaderNodeTexImage
+from bpy.types import Material, Node, Object, ShaderNodeTexImage
 
 from ...errors import Warn
 from ..common import compat, images, materials
@@ -12,6 +14,7 @@ from ..common.access import (
     current_scene,
     cycles_settings,
     image_size,
+    mesh_of,
     required,
     set_engine,
     view_layer,
@@ -27,9 +30,13 @@ _FLAT = {
     "COMBINE_COLOR", "MAP_RANGE", "CLAMP",
 }  # fmt: skip
 _VERTEX_COLOURS = {"VERTEX_COLOR", "ATTRIBUTE"}
+_OF_THE_VIEW = {"SHADERTORGB", "LAYER_WEIGHT", "FRESNEL", "CAMERA", "LIGHT_PATH"}
+_PLAIN_SIZE, _PATTERN_SIZE, _MARGIN = (4, 4), (1024, 1024), 8
 
 
-def simplify(material: Material, is_flattened: bool, scratch: "Scratch", warn: Warn) -> None:
+def simplify(
+    material: Material, users: Sequence[Object], is_flattened: bool, scratch: "Scratch", warn: Warn
+) -> None:
     """Leave the material's colour as one texture, or as what the format can hold beside one.
 
     glTF can multiply a texture by a colour, and FBX cannot.
@@ -46,29 +53,28 @@ def simplify(material: Material, is_flattened: bool, scratch: "Scratch", warn: W
     has_vertex_colours = any(own.type in _VERTEX_COLOURS for own in nodes)
     if not others or (is_product and (has_vertex_colours or not is_flattened)):
         return
-    vectors = {link.from_socket for own in textures for link in own.inputs["Vector"].links or ()}
-    is_one_map = len(textures) < 2 or not placing or {own.type for own in placing} == {"UVMAP"}
-    if strange := [own for own in nodes if own.type not in _FLAT] or (
-        placing if not is_one_map else ()
-    ):
-        name = next(iter(strange)).bl_label
-        warn(f"a game file cannot hold the {name} node of '{material.name}'; bake it to a texture")
+    tree, sources = compat.node_tree(material), [required(own.image) for own in textures]
+    vectors = [link.from_socket for own in textures for link in own.inputs["Vector"].links or ()]
+    is_on_uvs = all(own.type == "UVMAP" for own in placing)
+    if (len(textures) < 2 or is_on_uvs) and all(own.type in _FLAT for own in nodes):
+        for link in [link for own in textures for link in own.inputs["Vector"].links or ()]:
+            tree.links.remove(link)
+        size = max(map(image_size, sources), default=_PLAIN_SIZE)
+        baked = _baked(material, [_square(material, scratch)], size, scratch)
+        for texture in (baked, *textures) if vectors else ():
+            tree.links.new(required(vectors[0]), texture.inputs["Vector"])
+    elif cause := _why_not_on_meshes(material, nodes, users):
+        warn(f"a game file cannot hold the colour of '{material.name}', since {cause}")
         return
-    tree = compat.node_tree(material)
-    for link in [link for own in textures for link in own.inputs["Vector"].links or ()]:
-        tree.links.remove(link)
-    baked: Any = tree.nodes.new("ShaderNodeTexImage")
-    baked.image = _baked(
-        material, socket, baked, [required(own.image) for own in textures], scratch
-    )
+    else:
+        size = max([_PATTERN_SIZE, *map(image_size, sources)])
+        baked = _baked(
+            material, [_stand_in(obj, material, scratch) for obj in users], size, scratch
+        )
+        textures = textures if is_on_uvs else []
     tree.links.new(baked.outputs["Color"], socket)
-    for vector in [*vectors][:1]:
-        for texture in (baked, *textures):
-            tree.links.new(required(vector), texture.inputs["Vector"])
     if textures:
-        baked.extension, baked.interpolation = textures[0].extension, textures[0].interpolation
-        for link in list(required(textures[0].outputs)["Alpha"].links or ()):
-            tree.links.new(baked.outputs["Alpha"], required(link.to_socket))
+        _take_over_alpha(baked, textures[0])
 
 
 def _only_multiplies(node: Node) -> bool:
@@ -82,37 +88,83 @@ def _only_multiplies(node: Node) -> bool:
     )
 
 
+def _why_not_on_meshes(material: Material, nodes: list[Node], users: Sequence[Object]) -> str:
+    if node := next((own for own in nodes if own.type in _OF_THE_VIEW), None):
+        return f"its {node.bl_label} node depends on the view"
+    for obj in users:
+        mesh, slots = mesh_of(obj), [slot.material == material for slot in obj.material_slots]
+        corners = np.empty((len(mesh.loop_triangles), 3), np.int32)
+        mesh.loop_triangles.foreach_get("loops", corners.ravel())
+        places = materials.uvs(obj)[corners[np.array(slots)[materials.triangle_slots(obj)]]]
+        if not mesh.uv_layers or np.abs(places - 0.5).max(initial=0) > 0.52:
+            return f"'{obj.name}' has no UVs within one square to bake it to; unwrap it"
+    return ""
+
+
 def _baked(
-    material: Material, socket: Any, target: Any, sources: list[Image], scratch: "Scratch"
-) -> Image:
-    """Render the colour on a square whose UVs cover the whole picture. The alpha is the first's."""
-    size = max(map(image_size, sources), default=(4, 4))
-    target.image = image = scratch.add(
-        bpy.data.images.new(f"{material.name} Colour", *size, alpha=True)
-    )
+    material: Material, objects: list[Object], size: Sequence[int], scratch: "Scratch"
+) -> Any:
+    """Render the colour on these objects' UVs, and return a new node that has the picture."""
     tree, scene = compat.node_tree(material), current_scene()
+    target: Any = tree.nodes.new("ShaderNodeTexImage")
+    target.image = scratch.add(bpy.data.images.new(f"{material.name} Colour", *size, alpha=True))
     output: Any = tree.nodes.new("ShaderNodeOutputMaterial")
-    tree.links.new(socket.links[0].from_socket, output.inputs[0])
+    tree.links.new(materials.colour_socket(material).links[0].from_socket, output.inputs[0])
     output.is_active_output, tree.nodes.active, target.select = True, target, True
-    required(scene.collection).objects.link(square := _square(material, scratch))
-    square.select_set(True)
-    view_layer().objects.active = square
+    for obj in objects:
+        required(scene.collection).objects.link(obj)
+        obj.select_set(True)
+        view_layer().objects.active = obj
     set_engine(scene, "CYCLES")
     cycles_settings(scene).samples, cycles_settings(scene).use_denoising = 1, False
-    bpy.ops.object.bake(type="EMIT", margin=0)
-    required(scene.collection).objects.unlink(square)
+    bpy.ops.object.bake(type="EMIT", margin=_MARGIN, margin_type="EXTEND", use_clear=False)
+    for obj in objects:
+        required(scene.collection).objects.unlink(obj)
     tree.nodes.remove(output)
-    if sources and image_size(sources[0]) == size:
-        pixels = images.pixels_of(image)
-        pixels[..., 3] = images.pixels_of(sources[0])[..., 3]
-        image.pixels.foreach_set(pixels.ravel())  # type: ignore[arg-type]
-    return image
+    return target
+
+
+def _take_over_alpha(baked: Any, texture: Any) -> None:
+    """Give the baked picture the texture's alpha, since engines read both from one picture."""
+    baked.extension, baked.interpolation = texture.extension, texture.interpolation
+    pixels, source = images.pixels_of(baked.image), images.pixels_of(texture.image)
+    rows, columns = (
+        np.arange(n) * m // n for n, m in zip(pixels.shape[:2], source.shape[:2], strict=True)
+    )
+    pixels[..., 3] = source[..., 3][np.ix_(rows, columns)]
+    baked.image.pixels.foreach_set(pixels.ravel())
+    for link in list(texture.outputs["Alpha"].links):
+        baked.id_data.links.new(baked.outputs["Alpha"], link.to_socket)
 
 
 def _square(material: Material, scratch: "Scratch") -> Object:
+    """Return an object whose UVs cover the whole picture."""
     corners = [(0, 0), (1, 0), (1, 1), (0, 1)]
     mesh = scratch.add(bpy.data.meshes.new("Square"))
     mesh.from_pydata([(*corner, 0) for corner in corners], [], [(0, 1, 2, 3)])
     required(mesh.uv_layers.new()).uv.foreach_set("vector", np.ravel(corners).astype("f"))
     mesh.materials.append(material)
     return scratch.add(bpy.data.objects.new("Square", mesh))
+
+
+def _stand_in(obj: Object, material: Material, scratch: "Scratch") -> Object:
+    """Return an object with just those faces of a mesh that have the material."""
+    editable, mesh = bmesh.new(), scratch.add(bpy.data.meshes.new("Stand-in"))
+    editable.from_mesh(whole := mesh_of(obj))
+    slots = [own == material for own in whole.materials]
+    others: Any = [
+        own for own in editable.faces if not slots[min(own.material_index, len(slots) - 1)]
+    ]
+    bmesh.ops.delete(editable, geom=others, context="FACES")
+    editable.to_mesh(mesh)
+    editable.free()
+    mesh.materials.append(material)
+    mesh.use_auto_texspace = False
+    mesh.texspace_location, mesh.texspace_size = whole.texspace_location, whole.texspace_size
+    for layer in (own for own in whole.uv_layers if own.active_render):
+        mesh.uv_layers.active = mesh.uv_layers[layer.name]
+        mesh.uv_layers[layer.name].active_render = True
+    mesh.color_attributes.render_color_index = whole.color_attributes.render_color_index
+    stand_in = scratch.add(bpy.data.objects.new("Stand-in", mesh))
+    stand_in.matrix_world = obj.matrix_world
+    return stand_in

@@ -9,6 +9,7 @@ import bpy
 from bpy.types import Image, Material, Object
 
 from ...errors import Warn
+from ...formats import picture_tags
 from ...formats.output_files import file_safe
 from ..common import compat, images, materials
 from ..common.access import required, set_inputs
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
     from .export_copy import Scratch
 
 _PORTABLE = {"PNG": ".png", "JPEG": ".jpg"}
+_MATT, _GLOSSY = {"Roughness": 1.0, "Specular IOR Level": 0.0}, {"Metallic": 1.0}
+_SIMPLE_SHADERS = dict.fromkeys(("BSDF_DIFFUSE", "BSDF_TOON", "SUBSURFACE_SCATTERING"), _MATT)
+_SIMPLE_SHADERS |= dict.fromkeys(("BSDF_GLOSSY", "BSDF_ANISOTROPIC"), _GLOSSY)
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,8 @@ def replace(objects: Sequence[Object], looks: Looks | None, scratch: "Scratch", 
         for own, name in originals.items()
     }
     for slot in slots:
-        slot.material = copies[required(slot.material)]
+        # The FBX exporter loses the keys of a mesh whose materials are linked to its object.
+        slot.link, slot.material = "DATA", copies[required(slot.material)]
     files: dict[Image, Image] = {}
     for original, material in copies.items():
         scratch.name(material, originals[original], bpy.data.materials)
@@ -47,7 +52,9 @@ def replace(objects: Sequence[Object], looks: Looks | None, scratch: "Scratch", 
             if images.is_missing(image := required(node.image)):
                 images.require_found(image, warn)
                 tree.nodes.remove(node)
-        colour_baking.simplify(material, looks.is_flattened, scratch, warn)
+        _keep_one_shader(material)
+        users = [obj for obj in objects if material in (own.material for own in obj.material_slots)]
+        colour_baking.simplify(material, users, looks.is_flattened, scratch, warn)
         if looks.is_flattened:
             _flatten(material)
             _split_channels(material, scratch)
@@ -57,6 +64,30 @@ def replace(objects: Sequence[Object], looks: Looks | None, scratch: "Scratch", 
             if image not in files and (looks.is_flattened or is_webp):
                 files[image] = _as_file(image, scratch)
             node.image = files.get(image, image)
+
+
+def _keep_one_shader(material: Material) -> None:
+    """Take out the shaders that show nowhere, and make a simple one Principled."""
+    tree: Any = material.node_tree
+    if (output := tree.get_output_node("EEVEE") or tree.get_output_node("CYCLES")) is None:
+        return
+    shown = list(materials.upstream(output.inputs["Surface"]))
+    for node in [own for own in tree.nodes if own not in shown]:
+        if any(socket.type == "SHADER" for socket in node.outputs):
+            tree.nodes.remove(node)
+    by_kind = (own for kind in _SIMPLE_SHADERS for own in shown if own.type == kind)
+    simple: Any = next(by_kind, None)
+    if simple is None or materials.principled(material):
+        return
+    shader = tree.nodes.new("ShaderNodeBsdfPrincipled")
+    set_inputs(shader, _SIMPLE_SHADERS[simple.type])
+    for theirs, ours in (("Color", "Base Color"), ("Normal", "Normal")):
+        shader.inputs[ours].default_value = simple.inputs[theirs].default_value
+        for link in simple.inputs[theirs].links:
+            tree.links.new(link.from_socket, shader.inputs[ours])
+    for link in list(simple.outputs[0].links):
+        tree.links.new(shader.outputs[0], link.to_socket)
+    tree.nodes.remove(simple)
 
 
 def _as_file(image: Image, scratch: "Scratch") -> Image:
@@ -70,7 +101,7 @@ def _as_file(image: Image, scratch: "Scratch") -> Image:
         stem += "_"
     path = scratch.folder / (stem + (_PORTABLE[image.file_format] if is_portable else ".png"))
     if is_portable:
-        path.write_bytes(images.stored_bytes(image))
+        path.write_bytes(picture_tags.stripped(images.stored_bytes(image)))
     else:
         is_data = required(image.colorspace_settings).is_data
         written = scratch.add(
@@ -92,7 +123,7 @@ def _flatten(material: Material) -> None:
     if shader is None:
         shader = tree.nodes.new("ShaderNodeBsdfPrincipled")
         plain = colour.default_value if colour and colour.type == "RGBA" else material.diffuse_color
-        set_inputs(shader, {"Base Color": plain, "Roughness": 1.0, "Specular IOR Level": 0.0})
+        set_inputs(shader, {"Base Color": plain, **_MATT})
         if texture and (alpha := texture.outputs["Alpha"]).is_linked:
             tree.links.new(alpha, shader.inputs["Alpha"])
     if texture:

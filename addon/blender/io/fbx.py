@@ -69,6 +69,7 @@ def write(
         document.fill_shape_normals(copy.objects)
     for number, (clip, rate) in enumerate(zip(content.clips, rates, strict=True)):
         document.set_take(export_actions.label(number, clip), clip.name, scene_fps(scene) / rate)
+    document.dim_highlights()
     document.strip_folders()
     document.set_comment(side_files.as_comment(place()))
     document.save()

@@ -68,6 +68,15 @@ class Document:
                     _child(shape, b"Indexes").props[0]
                 ].ravel()
 
+    def dim_highlights(self) -> None:
+        """The exporter gives highlights the material's own colour, which makes skin look wet."""
+        for material in self._all(b"Material"):
+            settings = {own.props[0]: own.props for own in _child(material, b"Properties70").elems}
+            if b"SpecularColor" in settings:
+                # At its usual factor of 0.25 a surface reflects 4%, which is 0.22 in sRGB.
+                factor = settings.get(b"SpecularFactor", [0.25])[-1]
+                settings[b"SpecularColor"][4:] = [(0.16 * factor) ** (1 / 2.2)] * 3
+
     def strip_folders(self) -> None:
         """Take out the paths of the .blend file and the textures, which tell of the user's disk."""
         for element in (*self._all(b"Texture"), *self._all(b"Video")):

@@ -1,27 +1,46 @@
 """Decides which objects go into a game file."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator
+from typing import Any
 
 from bpy.types import LayerCollection, Object
 
 from ..character.character import Character
 from ..character.skeleton import armature_of
 from ..common import stored
-from ..common.access import required, view_layer
+from ..common.access import current_scene, required, view_layer
 
 _HELPERS = (stored.CONTROLS, stored.LANDMARK_EMPTY, stored.SET_ASIDE)
+_HOLDING = ("CHILD_OF", "ARMATURE", "COPY_TRANSFORMS", "COPY_LOCATION")
+_NO_PROPS = ("CAMERA", "LIGHT", "ARMATURE")  # A character may well be held by another's hand.
 
 
 def exported(character: Character, others: Collection[Object]) -> list[Object]:
     """Return the character with whatever hangs from it, as far as a render would show them."""
-    hanging = (child for obj in character.objects for child in obj.children_recursive)
     shown = {*_rendered(required(view_layer().layer_collection)), character.face}
+    hanging = _hanging(character.objects)
     objects = [
         obj
         for obj in dict.fromkeys([*character.objects, *hanging, *others])
         if obj in shown and not any(helper.is_on(obj) for helper in _HELPERS)
     ]
     return [*dict.fromkeys([*objects, *filter(None, map(armature_of, objects))])]
+
+
+def _hanging(holders: list[Object]) -> list[Object]:
+    """Return the objects' children and what a constraint fixes to them, and so on down."""
+    held: dict[Object | None, list[Object]] = defaultdict(list)
+    for obj in current_scene().objects:
+        held[obj.parent].append(obj)
+        constraints: Any = () if obj.type in _NO_PROPS else obj.constraints
+        for own in (own for own in constraints if own.type in _HOLDING and own.enabled):
+            for tie in own.targets if own.type == "ARMATURE" else [own]:
+                held[tie.target].append(obj)
+    found = list(holders)
+    for obj in found:
+        found += held.pop(obj, ())
+    return found
 
 
 def _rendered(layer: LayerCollection) -> Iterator[Object]:
