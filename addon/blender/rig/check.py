@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...errors import first_few
 from ...maths import Floats
 from ...model.channels import GAZE, HEAD, Pose
 from ...model.clip import Clip
@@ -10,6 +11,7 @@ from ...rigging.detection import NoFaceError
 from ...rigging.quality import Finding, inspect
 from ..animation import blockers, stale_bakes
 from ..character.character import Character
+from ..character.empty_keys import empty_keys
 from ..common import meshes
 from ..common.access import current_scene
 from .head_finding import find_head
@@ -44,7 +46,10 @@ def _movement(character: Character) -> Finding:
 
 def _shape_findings(character: Character) -> list[Finding]:
     missing = unsupported_shapes(character)
-    summary = f"cannot show {', '.join(missing)}" if missing else "every channel can be shown"
+    summary = "every channel can be shown"
+    if missing:
+        labels = (SHAPES[name].label if name in SHAPES else name for name in missing)
+        summary = f"cannot show {first_few(labels)}; Add Missing generates the shapes that it lacks"
     findings = [Finding("channels", not missing, len(missing), summary)]
     try:
         found = find_head(character.face, None)
@@ -69,7 +74,8 @@ def _shape_findings(character: Character) -> list[Finding]:
                 offsets[rows] = local @ np.linalg.inv(found.to_local(obj))[:3, :3].T
         return offsets
 
-    own = {channel for pose in character.keys.values() for channel in pose}
+    working = character.keys.keys() - empty_keys(character.keyed, character.keys)
+    own = {channel for name in working for channel in character.keys[name]}
     # A corrective makes sense only on top of its base, and a FAP has no natural full value.
     shapes = [shape for shape in SHAPES.values() if not shape.recipe.get("over")]
     channels = [channel for shape in shapes for channel in shape.channels if channel in own]

@@ -10,6 +10,7 @@ from addon.blender.character.character import Character
 from addon.blender.common import compat
 from addon.blender.io import open_save
 from addon.blender.ui import CLASSES
+from addon.blender.ui.output.operators import MIEN_OT_export_gltf
 from addon.blender.ui.widgets import CharacterPanel
 from addon.maths import lengths
 
@@ -291,3 +292,22 @@ def test_undoing_remove_rig_mends_a_mesh_that_blender_ties_to_itself(face):
         bpy.ops.ed.undo()
         for mesh in (obj for obj in bpy.data.objects if obj.type == "MESH"):
             assert mesh.parent == mesh.modifiers[0].object == bpy.data.objects["Mien Face Rig"]
+
+
+@pytest.mark.parametrize(
+    ("name", "chosen", "right_name", "right_format"),
+    [
+        ("a.glb", "FBX", "a.fbx", "FBX"),
+        ("a.vrm", "GLB", "a.vrm", "VRM"),
+        ("take.2", "GLB", "take.2.glb", "GLB"),
+        ("a.GLB", "GLB", "a.GLB", "GLB"),
+    ],
+)
+def test_the_export_dialog_keeps_the_format_and_the_name_alike(
+    name, chosen, right_name, right_format
+):
+    dialog = bpy.context.window_manager.operator_properties_last("mien.export_gltf")
+    dialog.filepath, dialog.format, dialog.last_format = name, chosen, "GLB"
+    assert MIEN_OT_export_gltf.check(dialog, bpy.context) == (name != right_name)
+    assert (dialog.filepath, dialog.format) == (right_name, right_format)
+    dialog.filepath, dialog.format, dialog.last_format = "", "GLB", "GLB"

@@ -1,5 +1,6 @@
 """Operators that render video, frames and contact sheets, and export glTF and FAP files."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -172,13 +173,28 @@ class MIEN_OT_export_gltf(ExportOperator):
     filter_glob: Annotated[
         str, StringProperty(default="*.glb;*.gltf;*.vrm;*.fbx", options={"HIDDEN"})
     ]
+    format: Annotated[
+        str,
+        EnumProperty(
+            name="Format",
+            description="The kind of file, unless its name says another",
+            items=(
+                ("GLB", "glTF (.glb)", "One file, for the web and for most engines"),
+                ("GLTF", "glTF, Separate (.gltf)", "With its textures beside it"),
+                ("FBX", "FBX (.fbx)", "With a take for each clip"),
+                ("VRM", "VRM (.vrm)", "An avatar without clips, if the character came from one"),
+            ),
+            options={"SKIP_SAVE"},
+        ),
+    ]
+    last_format: Annotated[str, StringProperty(default="GLB", options={"HIDDEN", "SKIP_SAVE"})]
     profile: Annotated[
         str,
         EnumProperty(
-            name="Targets",
-            description="The morph targets to write; the motion is converted to them",
+            name="Profile",
+            description="The shape keys to write; the motion is converted to them",
             items=(
-                ("USED", "Used", "Only the keys that the clips use"),
+                ("USED", "Keys in Use", "Only the keys that the clips use"),
                 (
                     "ARKIT",
                     "ARKit and Visemes",
@@ -186,7 +202,7 @@ class MIEN_OT_export_gltf(ExportOperator):
                 ),
                 ("FACS", "FACS", "Action units"),
                 ("FAP", "FAP", "MPEG-4 facial animation parameters"),
-                ("ALL", "All", "Every key"),
+                ("ALL", "All Keys", "Every key"),
             ),
         ),
     ]
@@ -221,7 +237,7 @@ class MIEN_OT_export_gltf(ExportOperator):
     regions: Annotated[
         set[str],
         EnumProperty(
-            name="Regions",
+            name="Clips Move",
             description="What the clips move",
             items=[(name, name.title(), "") for name in _REGIONS],
             default=set(_REGIONS),
@@ -233,14 +249,24 @@ class MIEN_OT_export_gltf(ExportOperator):
     ]
     animation_only: Annotated[
         bool,
-        BoolProperty(name="Animation Only", description="For a character exported with all keys"),
+        BoolProperty(
+            name="Animation Only",
+            description="Leave the meshes out, for a character that is in the game already",
+        ),
     ]
     small: Annotated[
-        bool, BoolProperty(name="Small", description="Quantise a glTF's targets, to within 0.1 mm")
+        bool,
+        BoolProperty(
+            name="Small", description="Make a glTF about half the size, keeping it within 0.1 mm"
+        ),
     ]
     own_clips: Annotated[
         bool,
-        BoolProperty(name="Its Own Clips", description="Such as a walk", default=True),
+        BoolProperty(
+            name="Its Own Clips",
+            description="Also write the clips that it came with, such as a walk",
+            default=True,
+        ),
     ]
     custom_properties: Annotated[
         bool,
@@ -275,23 +301,37 @@ class MIEN_OT_export_gltf(ExportOperator):
         return ExportOperator.invoke(self, context, event)
 
     def draw(self, context: Context) -> None:
-        for name in (
-            "engine", "profile", "clamp", "small", "animation_only", "regions", "additive",
-            "own_clips", "custom_properties", *["have_permission"] * self.needs_permission,
-            "use_actions",
-        ):  # fmt: skip
-            required(self.layout).prop(self, name)
-        for row in self.actions if self.use_actions else ():
-            required(self.layout).prop(row, "use", text=row.name, translate=False)
+        layout = required(self.layout)
+        layout.use_property_split, layout.use_property_decorate = True, False
+        names = ["format", "profile"]
+        if self.format != "VRM":
+            names += ["engine", "clamp", *["small"] * (self.format != "FBX"), "animation_only"]
+            names += ["regions", "additive", "own_clips", "use_actions"]
+        for name in (*names, "custom_properties", *["have_permission"] * self.needs_permission):
+            layout.prop(self, name)
+            for row in self.actions if name == "use_actions" and self.use_actions else ():
+                layout.prop(row, "use", text=row.name, translate=False)
 
     def check(self, context: Context) -> bool:
-        is_named = self.filepath.lower().endswith(suffixes.GAME_FILES)
-        return not is_named and ExportHelper.check(self, context)
+        """Keep the format and the name's suffix alike, whichever of them the user has changed."""
+        before, (stem, suffix) = self.filepath, os.path.splitext(self.filepath)
+        if suffix.lower() not in suffixes.GAME_FILES:
+            stem = self.filepath
+        elif self.format == self.last_format:
+            self.format = suffix[1:].upper()
+        if os.path.basename(stem) and suffix[1:].upper() != self.format:
+            self.filepath = f"{stem}.{self.format.lower()}"
+        self.last_format = self.format
+        return self.filepath != before
 
     def job(self, context: Context) -> "Job[Exported]":
         from ...io import game_files
         from ...io.game_options import GameOptions
 
+        if self.interactive:  # What the dialog has hidden must not be refused.
+            self.small &= self.format in ("GLB", "GLTF")
+            self.use_actions &= self.format != "VRM"
+            self.animation_only &= self.format != "VRM"
         names, clips = [row.name for row in self.actions if row.use], None
         if self.use_actions:
             if not names or (set(names) - set(bpy.data.actions.keys())):
@@ -310,7 +350,7 @@ class MIEN_OT_export_gltf(ExportOperator):
             custom_properties=self.custom_properties,
             has_permission=self.have_permission,
         )
-        path = _output(self.filepath, *suffixes.GAME_FILES)
+        path = _output(self.filepath, f".{self.format.lower()}", *suffixes.GAME_FILES)
         return game_files.export(scene_of(context), character_in(context), path, options, self.warn)
 
     def done(self, context: Context, result: "Exported") -> None:

@@ -31,7 +31,7 @@ class _Sliders:
 
     def explain(self, layout: UILayout) -> None:
         if self._has_dead:
-            reason = "This character has no key or bone for the greyed sliders"
+            reason = "This character has no key or bone for the greyed sliders; try Add Missing"
             paragraph(layout, self._context, reason, "INFO")
 
 
