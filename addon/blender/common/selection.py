@@ -37,9 +37,10 @@ def only_selected(objects: Sequence[Object]) -> Iterator[None]:
 
 def select(objects: Sequence[Object]) -> None:
     layer = view_layer()
-    for obj in list(layer.objects.selected):
-        obj.select_set(False)
+    # Selecting comes first, since until then the layer's list lacks what has just been linked.
     for obj in objects:
         obj.select_set(True)
+    for obj in set(layer.objects.selected).difference(objects):
+        obj.select_set(False)
     if objects:
         layer.objects.active = objects[0]

@@ -224,6 +224,16 @@ def test_a_mesh_that_a_modifier_sticks_on_the_face_goes_with_it(face, tmp_path, 
 
 
 @pytest.mark.parametrize("suffix", [".glb", ".fbx"])
+def test_props_that_constraints_move_are_there_once_and_move(face, tmp_path, suffix):
+    for add in (edits.add_a_pointer, edits.add_an_earring):
+        add(Character.require(bpy.context.scene, face), random.Random(0))
+    api.bake(api.parse_fml(STILL + BROWS), name="A", character=face)
+    api.export(path := tmp_path / f"a{suffix}", face)
+    assert b"Earring.001" not in path.read_bytes()
+    assert strayed(path, {("A", 13): all_points(13)}) < 5e-4
+
+
+@pytest.mark.parametrize("suffix", [".glb", ".fbx"])
 def test_keys_that_were_mapped_by_hand_are_known_again_in_the_file(face, tmp_path, suffix):
     face.data.shape_keys.key_blocks["AU12_L"].name = "Grin"
     face.parent.data.bones["head"].name = "Kopf"
