@@ -153,7 +153,7 @@ def test_the_file_is_the_character(kind, suffix, seed, open_character, tmp_path)
         assert report["clips"]["Walking_A"] == pytest.approx(32 / 30, abs=1e-3)
     private = (
         edits.SECRET,
-        "/tmp",
+        "/tmp/",
         str(tmp_path),
         "shared/",
         "mien_rig",
