@@ -162,7 +162,8 @@ def _run_exporter(
             mesh_smooth_type="FACE",
             bake_anim=has_clips,
             bake_anim_use_all_actions=False,
-            bake_anim_simplify_factor=0.1,
+            # Simplifying would drop an axis that a take holds still, wherever it holds it.
+            bake_anim_simplify_factor=0,
             path_mode="COPY",
             embed_textures=True,
         )

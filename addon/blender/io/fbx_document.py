@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ...maths import Floats
+from ...maths import Floats, Mask
 from ..common import meshes
 
 # Each letter is FBX's for a type, and has the method of Blender's encoder that writes it.
@@ -20,6 +20,7 @@ _WRITERS = {
     "c": "byte_array",
 }  # fmt: skip
 _CLASS = b"\0\1"  # This stands between an element's name and its class.
+_STILL = 2e-5  # This is in metres, degrees or percent.
 Element = Any  # It has an `id`, `props`, `props_type` and child `elems`.
 
 
@@ -37,15 +38,18 @@ class Document:
             self._parts[link.props[2]].append(self._objects[link.props[1]])
 
     def set_take(self, label: str, name: str, stretch: float) -> None:
-        """Rename the take that is called `label`, and multiply its times."""
+        """Rename the take that is called `label`, multiply its times, and thin its holds."""
         (stack,) = (own for own in self._all(b"AnimationStack") if _name(own) == label)
         for element in (stack, *self._parts[stack.props[0]]):
             element.props[1] = name.encode() + _CLASS + element.props[1].partition(_CLASS)[2]
         for setting in _child(stack, b"Properties70").elems:
             setting.props[4] = round(setting.props[4] * stretch)
         for curve in self._below(stack, 3):
-            times = _child(curve, b"KeyTime")
-            times.props[0] = (np.asarray(times.props[0]) * stretch).round().astype(np.int64)
+            times, values = (_child(curve, own).props for own in (b"KeyTime", b"KeyValueFloat"))
+            kept = _ends_of_holds(np.asarray(values[0]))
+            times[0] = (np.asarray(times[0])[kept] * stretch).round().astype(np.int64)
+            values[0] = np.asarray(values[0])[kept]
+            _child(curve, b"KeyAttrRefCount").props[0] = np.array([kept.sum()], np.int32)
         # A take that has been renamed may now have another's label.
         take = [
             own for own in _child(self._root, b"Takes").elems if own.props[0] == label.encode()
@@ -121,6 +125,12 @@ class Document:
         for _ in range(depth):
             found = [part for own in found for part in self._parts[own.props[0]]]
         return found
+
+
+def _ends_of_holds(values: Floats) -> Mask:
+    """Mark the keys that are not in the middle of a run of equal values."""
+    changes = np.diff(np.round((values - values[0]) / _STILL)) != 0
+    return np.append(True, changes) | np.append(changes, True)
 
 
 def _normals(key: Any) -> Floats:

@@ -5,11 +5,13 @@ import numpy as np
 import pytest
 
 from addon import api
+from addon.blender.character.character import Character
 from addon.blender.common import compat
 from addon.cli import main
 from addon.formats.gltf_document import Document
 
 from ...scripts import STILL
+from .. import edits
 from ..outside_reader import all_points, apart, in_three, strayed
 
 pytestmark = pytest.mark.few_keys
@@ -135,3 +137,16 @@ def test_another_rate_keeps_a_blend_files_animation_in_time(face, line, tmp_path
     assert [(own.name, own.frame) for own in bpy.context.scene.timeline_markers] == [
         ("joy 100% hold 24", 49)
     ]
+
+
+def test_an_fbx_keeps_an_axis_that_a_clip_holds_away_from_the_stance(open_character, tmp_path):
+    face = open_character("with clips")
+    character = Character.require(bpy.context.scene, face)
+    character.armature.animation_data.action = None
+    for edit in (edits.bend_neck, edits.add_an_earring):
+        edit(character, None)
+        bpy.context.view_layer.update()
+    paths = [tmp_path / "a.glb", tmp_path / "a.fbx"]
+    for path in paths:
+        api.export(path, face)
+    assert apart(*(in_three(path, [("Walking_A", 7.4)])["poses"][0] for path in paths)) < 1e-3
