@@ -118,7 +118,9 @@ def measure(name: str, options: argparse.Namespace) -> tuple[float, str]:
         return time.perf_counter() - began, f"refused: {error}"
     took = time.perf_counter() - began
     sheet(face, options.size, options.points).save(options.output / f"{name}.png")
-    failed = [f"{own.check} ({own.summary[:160]})" for own in api.check_rig(face) if not own.passed]
+    failed = [
+        f"{own.check} ({own.summary[:160]})" for own in api.check_rig(face) if own.passed is False
+    ]
     return took, f"fails {'; '.join(failed)}" if failed else "passes every check"
 
 

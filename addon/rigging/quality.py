@@ -43,15 +43,15 @@ _MIN_VISIBLE_COUNT = 3  # Fewer faces or vertices than this do not show.
 @dataclass(frozen=True)
 class Finding:
     check: str
-    passed: bool  # This says only that no fault was found.
-    value: float | None  # This is None if the character has nothing to measure it on.
+    passed: bool | None  # This is None if the character has nothing to measure it on.
+    value: float | None
     summary: str
 
     @property
     def outcome(self) -> Literal["passed", "failed", "not measured"]:
-        if not self.passed:
-            return "failed"
-        return "not measured" if self.value is None else "passed"
+        if self.passed is None:
+            return "not measured"
+        return "passed" if self.passed else "failed"
 
 
 def inspect(
@@ -84,7 +84,7 @@ def inspect(
         _smile(head, offsets_of({"AU12_L": 1.0, "AU12_R": 1.0})),
         _count("showing through", showing, "eyeball or tooth vertices outside the skin"),
         _count("flipped faces", flipped, "faces turned over"),
-        Finding("symmetry", True, None, "a picture's sides may differ")
+        Finding("symmetry", None, None, "a picture's sides may differ")
         if head.is_portrait
         else _symmetry(at_landmarks),
     ]
@@ -105,23 +105,23 @@ def _gap(
             _excess_height(piece, offsets, _DRAWN_LINE if kind == "eye" else 1.0)
             for piece in pieces
         )
-        return Finding(check, gap <= _MAX_GAP, gap, f"{gap:.1f} mm open on {pose}")
+        return Finding(check, bool(gap <= _MAX_GAP), gap, f"{gap:.1f} mm open on {pose}")
     gap = max(_seen_height(head, opening, behind, offsets) for opening, behind in openings)
-    return Finding(check, gap <= _MAX_GAP, gap, f"{gap:.1f} mm open on {pose}")
+    return Finding(check, bool(gap <= _MAX_GAP), gap, f"{gap:.1f} mm open on {pose}")
 
 
 def _lid_shape(head: Head, offsets: Floats | None) -> Finding:
     if offsets is None or head.is_portrait or (degrees := lid_roughness(head, offsets)) is None:
-        return Finding("lid shape", True, None, "no lids to measure")
+        return Finding("lid shape", None, None, "no lids to measure")
     summary = f"shut lids are uneven by {degrees:.0f} degrees"
-    return Finding("lid shape", degrees <= _MAX_ROUGHNESS, degrees, summary)
+    return Finding("lid shape", bool(degrees <= _MAX_ROUGHNESS), degrees, summary)
 
 
 def _smile(head: Head, offsets: Floats | None) -> Finding:
     if offsets is None or (share := upper_lip_share(head, offsets)) is None:
-        return Finding("smile", True, None, "no upper lip to measure")
+        return Finding("smile", None, None, "no upper lip to measure")
     summary = f"a full smile shows {share:.0%} of the upper lip"
-    return Finding("smile", share >= _MIN_UPPER_LIP, share, summary)
+    return Finding("smile", bool(share >= _MIN_UPPER_LIP), share, summary)
 
 
 def _excess_height(piece: Cutout, offsets: Floats, allowed_share: float) -> float:
@@ -159,7 +159,7 @@ def _count(check: str, counts: dict[str, int], what: str) -> Finding:
         key=lambda name: -counts[name],
     )
     if not counts:
-        return Finding(check, True, None, "nothing to measure it on")
+        return Finding(check, None, None, "nothing to measure it on")
     if not faulty:
         return Finding(check, True, 0.0, f"none in {len(counts)} shapes")
     named = ", ".join(faulty[:4]) + (f" and {len(faulty) - 4} more" if len(faulty) > 4 else "")
@@ -194,10 +194,10 @@ def _symmetry(moves: dict[str, Floats]) -> Finding:
                 np.linalg.norm(moves[left] * [-1, 1, 1] - moves[right][:, ::-1]) / size
             )
     if not errors:
-        return Finding("symmetry", True, None, "no shapes to compare")
+        return Finding("symmetry", None, None, "no shapes to compare")
     worst = max(errors, key=lambda name: errors[name])
     summary = f"sides differ by at most {errors[worst]:.0%}, in {worst}"
-    return Finding("symmetry", errors[worst] <= _MAX_ASYMMETRY, errors[worst], summary)
+    return Finding("symmetry", bool(errors[worst] <= _MAX_ASYMMETRY), errors[worst], summary)
 
 
 def _teeth(head: Head) -> Ints:

@@ -195,7 +195,7 @@ def test_a_sealed_or_empty_mouth_is_named_and_fixed(request, bare_face, head):
 
 
 def test_check_passes_a_good_rig(any_face):
-    assert [finding for finding in api.check_rig() if not finding.passed] == []
+    assert [finding for finding in api.check_rig() if finding.passed is False] == []
 
 
 def test_check_finds_each_kind_of_fault(face):

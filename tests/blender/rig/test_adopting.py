@@ -45,7 +45,7 @@ def test_an_arkit_avatar_acts_with_no_new_keys(avatar):
     )
     assert (at_frame(avatar, 73) - rest)[AT["8.4"], 2] > 0.004
     assert list(meshes.key_blocks(avatar)) == names
-    assert {finding.check for finding in api.check_rig() if not finding.passed} == {"channels"}
+    assert {finding.check for finding in api.check_rig() if finding.passed is False} == {"channels"}
 
 
 def test_an_empty_key_gives_way_until_it_is_sculpted_or_drives_something(avatar):

@@ -36,7 +36,7 @@ PAINT_DROP = 5.0
 
 
 def failed_checks(face):
-    return {own.check for own in api.check_rig(face) if not own.passed}
+    return {own.check for own in api.check_rig(face) if own.passed is False}
 
 
 def apply(kind, **settings):

@@ -29,7 +29,7 @@ def rigged(name, **options):
 
 
 def failed_checks(face):
-    return {own.check for own in api.check_rig(face) if not own.passed} - {"channels"}
+    return {own.check for own in api.check_rig(face) if own.passed is False} - {"channels"}
 
 
 def parts_of(face):

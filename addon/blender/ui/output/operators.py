@@ -298,6 +298,7 @@ class MIEN_OT_export_gltf(ExportOperator):
             ):
                 row = self.actions.add()
                 row.name, row.use = action.name, baked_actions.is_main_bake(action)
+        self.check(context)  # The name is the last export's.
         return ExportOperator.invoke(self, context, event)
 
     def draw(self, context: Context) -> None:
@@ -308,7 +309,7 @@ class MIEN_OT_export_gltf(ExportOperator):
             names += ["engine", "clamp", *["small"] * (self.format != "FBX"), "animation_only"]
             names += ["regions", "additive", "own_clips", "use_actions"]
         for name in (*names, "custom_properties", *["have_permission"] * self.needs_permission):
-            layout.prop(self, name)
+            layout.column().prop(self, name)
             for row in self.actions if name == "use_actions" and self.use_actions else ():
                 layout.prop(row, "use", text=row.name, translate=False)
 
