@@ -15,7 +15,7 @@ from addon.capture import video
 from addon.formats import video_frames
 from addon.model.clip import Clip
 from addon.model.timeline import Script, clip_timeline
-from addon.rigging.detection import face_models
+from addon.vision import face_models
 
 from . import capture_faults as faults
 from . import capture_stills

@@ -18,8 +18,8 @@ from addon.blender.io import open_save
 from addon.maths import Floats, transformed
 from addon.model.clip import Clip
 from addon.resources import ROOT
-from addon.rigging.surface import Surface
-from addon.rigging.views import front_view
+from addon.rigging.geometry.surface import Surface
+from addon.rigging.geometry.views import front_view
 
 HEADS = {
     "ict_facekit": "generic_neutral_mesh.obj",

@@ -24,12 +24,12 @@ from addon.blender.common.access import current_scene, mesh_of, view_layer
 from addon.maths import Floats, lengths, normalised
 from addon.model.feature_points import IBUG
 from addon.resources import RIGS, ROOT, table
-from addon.rigging.bvh import SurfaceBVH
+from addon.rigging.anatomy.placement import Geometry
 from addon.rigging.detection import NoFaceError, detect
 from addon.rigging.detection.clues import Clues
-from addon.rigging.generate import SETS
-from addon.rigging.placement import Geometry
-from addon.rigging.surface import triangulated
+from addon.rigging.geometry.bvh import SurfaceBVH
+from addon.rigging.geometry.surface import triangulated
+from addon.rigging.shapes.generate import SETS
 from addon.rotations import about_axis
 
 from .benchmark import best_time

@@ -12,7 +12,7 @@ from addon.audio import acoustics, analysis
 from addon.audio.speech import whisper
 from addon.behaviour.actor import Actor
 from addon.behaviour.performance import perform
-from addon.blender.animation.audio.decoding import decode
+from addon.blender.sound.decoding import decode
 from addon.formats import textgrid
 from addon.jobs import finish
 from addon.model.clip import Clip

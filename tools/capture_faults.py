@@ -15,7 +15,7 @@ from addon.capture.tracking import Tracker
 from addon.formats import video_frames
 from addon.maths import Floats
 from addon.model.clip import Clip
-from addon.rigging.detection import face_models
+from addon.vision import face_models
 
 from .capture_stills import FOLDER, stills, video_of
 

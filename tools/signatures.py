@@ -9,14 +9,14 @@ from addon.maths import Floats
 from addon.model.faps import FAPS, KEYED_FAPS, STEPS_PER_FAPU
 from addon.model.key_names import KEY_OF
 from addon.resources import RIGS
+from addon.rigging.anatomy.head import Head
+from addon.rigging.anatomy.placement import Geometry
+from addon.rigging.anatomy.template import built_arrays, template
 from addon.rigging.choices import DEFAULT_SETS
-from addon.rigging.generate import generate
-from addon.rigging.head import Head
-from addon.rigging.influence import Influence
-from addon.rigging.placement import Geometry
-from addon.rigging.regions import regions
-from addon.rigging.surface import triangulated
-from addon.rigging.template import built_arrays, template
+from addon.rigging.geometry.surface import triangulated
+from addon.rigging.shapes.generate import generate
+from addon.rigging.shapes.influence import Influence
+from addon.rigging.shapes.regions import regions
 
 _NEGLIGIBLE = 0.03  # This is a fraction of a FAP's full scale.
 # The chin, the tongue and the lower lip's push count from where the opening jaw takes them.

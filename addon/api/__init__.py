@@ -7,8 +7,8 @@ A `character` is any of its objects, and may be left out when the scene has only
 from ..errors import MienError, MienWarning
 from ..model.clip import Clip
 from ..model.persona import Persona
+from ..rigging.checks.quality import Finding
 from ..rigging.detection import NoFaceError
-from ..rigging.quality import Finding
 from ._faces import (
     add_emotion,
     aus_to_faps,

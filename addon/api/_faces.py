@@ -8,13 +8,13 @@ from bpy.types import Object
 
 from ..behaviour import affect, mixer
 from ..behaviour.mood_face import blend_emotions
-from ..blender.animation import emotion_markers, look_markers
 from ..blender.character import hand_layer, posing
 from ..blender.character.controls import Controls
 from ..blender.character.dead_channels import dead_channels
 from ..blender.common.access import current_scene, view_layer
 from ..blender.common.user_library import library
 from ..blender.rig import control_rig
+from ..blender.shot import emotion_markers, look_markers
 from ..errors import MienError
 from ..model import conversion, expressions
 from ..model.channels import MOOD, SHAPE_CHANNELS, Pose, as_pose, scaled

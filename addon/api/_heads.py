@@ -35,8 +35,8 @@ from ..formats.json_documents import write_document
 from ..jobs import Progress, finish
 from ..maths import transformed
 from ..model.feature_points import FEATURE_POINTS
+from ..rigging.checks.quality import Finding
 from ..rigging.choices import DEFAULT_SETS
-from ..rigging.quality import Finding
 from ._shared import FilePath, found_character, warn
 
 

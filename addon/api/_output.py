@@ -7,7 +7,7 @@ from typing import Any
 from bpy.types import Action, Object
 
 from ..blender import settings
-from ..blender.animation import sampling
+from ..blender.bake import played_channels
 from ..blender.common.access import current_scene
 from ..blender.io import game_files, open_save
 from ..blender.io.game_options import GameOptions
@@ -159,7 +159,10 @@ def save_fap(path: FilePath, clip: Clip | None = None, character: Object | None 
     """Write an MPEG-4 stream of a clip, or else of what the character does over the frame range."""
     with atomic_output(Path(path)) as file:
         fap.write(
-            clip or finish(sampling.scene_clip(current_scene(), found_character(character), warn)),
+            clip
+            or finish(
+                played_channels.scene_clip(current_scene(), found_character(character), warn)
+            ),
             file,
         )
 

@@ -10,11 +10,11 @@ from ..audio.speech import synthesis
 from ..behaviour import performance
 from ..behaviour.player import Playback
 from ..blender import settings
-from ..blender.animation.bake import BakeOptions, bake_scripts
-from ..blender.animation.scene_performance import PerformOptions, actor_for, perform_in_scene
-from ..blender.animation.script_context import read_context
+from ..blender.bake.baking import BakeOptions, bake_scripts
 from ..blender.character import posing
 from ..blender.common.access import current_scene, view_layer
+from ..blender.shot.scene_performance import PerformOptions, actor_for, perform_in_scene
+from ..blender.shot.script_context import read_context
 from ..errors import MienError
 from ..formats import readers, video_files
 from ..formats.speech_files import RecordingOptions

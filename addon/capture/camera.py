@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import MienError
 from ..model.channels import BLINKS, Pose
-from ..rigging.detection import face_models
+from ..vision import face_models
 from . import measuring, neutral, solving
 from .camera_sources import Pictures
 from .tracking import Tracker

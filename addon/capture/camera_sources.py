@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ..errors import MienError
 from ..formats import video_frames
-from ..rigging.detection import face_models
+from ..vision import face_models
 
 # Each picture comes with the reading of `time.monotonic` at which it is to be shown.
 Pictures = Generator[tuple[float, NDArray], None, None]

@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 
 from ..maths import Floats, lengths, transformed
 from ..resources import RIGS, table
-from ..rigging.alignment import similarity
-from ..rigging.detection import face_models
-from ..rigging.detection.marking import EYES, IRISES
-from ..rigging.template import template
+from ..rigging.anatomy.template import template
+from ..rigging.geometry.alignment import similarity
 from ..rotations import as_eulers
+from ..vision import face_models
+from ..vision.marking import EYES, IRISES
 
 _TABLE = table(RIGS / "capture.json")
 PLACES = {name: place for place, name in enumerate(_TABLE["points"])}

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..maths import Floats, lengths
-from ..rigging.detection.marking import ZOOMS, faces_in, marked_again, with_eyes
+from ..vision.marking import ZOOMS, faces_in, marked_again, with_eyes
 
 _MAX_MARKINGS, _SETTLED_SHARE = 3, 0.03
 

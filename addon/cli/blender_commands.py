@@ -12,9 +12,7 @@ from .. import api
 from ..audio.speech import synthesis
 from ..behaviour.performance import Performance
 from ..blender import settings
-from ..blender.animation import frame_rate
-from ..blender.animation.bake import BakeOptions, bake_scripts
-from ..blender.animation.scene_performance import PerformOptions
+from ..blender.bake.baking import BakeOptions, bake_scripts
 from ..blender.character.character import Character
 from ..blender.common.access import current_scene, view_layer
 from ..blender.io import open_save
@@ -25,6 +23,8 @@ from ..blender.live import stream
 from ..blender.render import camera_lights, contact_sheet
 from ..blender.render.temp_scene import RenderSettings
 from ..blender.rig import following_keys
+from ..blender.shot import frame_rate
+from ..blender.shot.scene_performance import PerformOptions
 from ..errors import MienError
 from ..formats import suffixes
 from ..jobs import Job, finish

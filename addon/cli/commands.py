@@ -23,7 +23,7 @@ from ..model.persona import nth_seed
 from ..model.sound import Voice
 from ..model.timeline import Script
 from ..resources import PRESETS
-from ..rigging.generate import chosen_sets
+from ..rigging.shapes.generate import chosen_sets
 from ..serving.access import Access
 from ..serving.server import Address
 from . import batch, inputs, outputs, summaries

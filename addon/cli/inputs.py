@@ -42,7 +42,7 @@ def expanded(paths: list[Path]) -> list[Path]:
 def read_context(progress: Progress | None = None) -> ReadContext:
     def decode(path: Path, warn: Warn) -> Audio:
         require_blender()
-        from ..blender.animation.audio import decoding
+        from ..blender.sound import decoding
 
         return decoding.decode_voice(path, warn)
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..maths import Floats, Ints, lengths, smoothstep
-from ..rigging.detection.face_models import opencv
-from ..rigging.part_roles import EYE
+from ..rigging.anatomy.part_roles import EYE
+from ..vision.face_models import opencv
 from .face_plane import FacePlane, grid, is_between, outline_of
 from .pieces import Piece, as_texture, grid_triangles
 from .relief import Relief

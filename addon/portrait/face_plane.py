@@ -10,8 +10,8 @@ from ..errors import MienError
 from ..maths import Floats, lengths
 from ..model import point_names as fp
 from ..model.feature_points import IBUG, OPENINGS
-from ..rigging.alignment import Warp
-from ..rigging.template import template
+from ..rigging.anatomy.template import template
+from ..rigging.geometry.alignment import Warp
 from . import pictures
 
 NAMES = [*IBUG, fp.LEFT_UPPER_LID, fp.RIGHT_UPPER_LID, fp.LEFT_LOWER_LID, fp.RIGHT_LOWER_LID]

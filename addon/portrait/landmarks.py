@@ -8,7 +8,8 @@ from ..errors import MienError
 from ..maths import Floats, lengths, normalised
 from ..model import point_names as fp
 from ..model.feature_points import IBUG, OPENINGS, RIGHT_OF
-from ..rigging.detection import NoFaceError, face_models, marking
+from ..rigging.detection import NoFaceError
+from ..vision import face_models, marking
 from . import pictures
 from .face_plane import FacePlane, Pixels, grid
 

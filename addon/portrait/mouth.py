@@ -6,7 +6,7 @@ import numpy as np
 
 from ..maths import Floats, smoothstep
 from ..model import point_names as fp
-from ..rigging.part_roles import LOWER_TEETH, SKIN, TONGUE, UPPER_TEETH
+from ..rigging.anatomy.part_roles import LOWER_TEETH, SKIN, TONGUE, UPPER_TEETH
 from .face_plane import FacePlane, grid, outline_of
 from .pieces import Piece, as_texture, grid_triangles
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ..errors import MienError, Source
 from ..formats.files import require_file
 from ..maths import Floats
-from ..rigging.detection.face_models import opencv
+from ..vision.face_models import opencv
 
 MAX_SIDE = 4096  # A larger picture is shrunk, since many game engines take no larger texture.
 _MAX_MEGABYTES, _MAX_MEGAPIXELS = 200, 270

@@ -7,9 +7,9 @@ import numpy as np
 from ..maths import Floats, lengths, smoothstep
 from ..model import point_names as fp
 from ..model.feature_points import IBUG
-from ..rigging.alignment import Warp
-from ..rigging.fit import template_openings
-from ..rigging.template import template
+from ..rigging.anatomy.fit import template_openings
+from ..rigging.anatomy.template import template
+from ..rigging.geometry.alignment import Warp
 from .face_plane import FacePlane
 
 # Lengths are millimetres. The background is as deep as the neck's joint, so turns barely shift it.

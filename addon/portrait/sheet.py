@@ -9,7 +9,7 @@ from mathutils.geometry import delaunay_2d_cdt
 from ..errors import MienError
 from ..maths import Floats, Ints, lengths, normalised, smoothstep
 from ..model.feature_points import OPENINGS
-from ..rigging.part_roles import HEAD, LASHES, SKIN
+from ..rigging.anatomy.part_roles import HEAD, LASHES, SKIN
 from . import eyes, mouth
 from .face_plane import STEPS, FacePlane, grid, is_between, outline_of
 from .pieces import Piece

@@ -13,7 +13,7 @@ LYRICS = "He turned sharply, and faced Gregson across the table."
 
 @pytest.fixture(scope="module")
 def sounds(shared):
-    from addon.blender.animation.audio.decoding import decode
+    from addon.blender.sound.decoding import decode
 
     paths = {
         "song": "faults/files/40_song_with_band.ogg",

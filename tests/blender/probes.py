@@ -11,7 +11,7 @@ from addon.blender.character.character import Character
 from addon.errors import MienWarning
 from addon.maths import transformed
 from addon.resources import PRESETS
-from addon.rigging.template import template
+from addon.rigging.anatomy.template import template
 
 FEW_SETS = ["facs", "visemes"]
 WINK = PRESETS / "scripts" / "wink.fml"

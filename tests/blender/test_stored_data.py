@@ -6,9 +6,9 @@ import bpy
 import pytest
 
 from addon import api
-from addon.blender.animation.audio import decoding, sound_strips
 from addon.blender.common import stored
 from addon.blender.settings.enum_numbers import emotion_number
+from addon.blender.sound import decoding, sound_strips
 from addon.maths import lengths
 from addon.migrations import Format
 from addon.model.emotions import EMOTIONS

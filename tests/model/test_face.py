@@ -16,7 +16,7 @@ from addon.model.key_names import recognised
 from addon.model.presets import EXPRESSIONS
 from addon.model.thinning import thin
 from addon.model.units import ACTION_UNITS
-from addon.rigging.generate import SETS
+from addon.rigging.shapes.generate import SETS
 
 
 def mixed(pose, constraints=True):

@@ -11,7 +11,7 @@ from addon.model.channels import SHAPE_CHANNELS, as_pose
 from addon.model.clip import Clip
 from addon.model.key_names import recognised
 from addon.model.presets import EXPRESSIONS
-from addon.rigging.generate import SETS
+from addon.rigging.shapes.generate import SETS
 
 VROID = [
     f"Face.M_F00_000_00_Fcl_{name}"

@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 
 from addon.errors import MienError
 from addon.maths import lengths, transformed
-from addon.rigging.alignment import Warp, similarity
-from addon.rigging.openings import Opening
-from addon.rigging.regions import Region, regions
-from addon.rigging.surface import Surface, welded
+from addon.rigging.anatomy.openings import Opening
+from addon.rigging.geometry.alignment import Warp, similarity
+from addon.rigging.geometry.surface import Surface, welded
+from addon.rigging.shapes.regions import Region, regions
 from addon.rotations import about_axis
 
 SEEDS = st.integers(0, 2**32)

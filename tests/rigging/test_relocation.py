@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from addon.maths import transformed
-from addon.rigging.relocation import Anchors, find_transform, find_vertices
+from addon.rigging.geometry.relocation import Anchors, find_transform, find_vertices
 
 seeds = st.integers(0, 10_000)
 

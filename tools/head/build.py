@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from addon.maths import Floats
 from addon.resources import BUILT, RIGS, table
-from addon.rigging.template import STEPS_PER_MM
+from addon.rigging.anatomy.template import STEPS_PER_MM
 
 from . import complexion, eyes, hair, mouth, skin, strands
 from .piece import Piece, joined

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 from PIL import Image, ImageColor, ImageDraw
 
 from addon.maths import Floats, lengths, smoothstep
-from addon.rigging.surface import triangulated
+from addon.rigging.geometry.surface import triangulated
 
 from .piece import Piece
 

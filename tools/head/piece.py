@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from addon.maths import Floats, Ints, lengths
-from addon.rigging.surface import Surface, triangulated
+from addon.rigging.geometry.surface import Surface, triangulated
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from addon.maths import Floats, Ints, Mask, smoothstep
-from addon.rigging.surface import Surface, triangulated
+from addon.rigging.geometry.surface import Surface, triangulated
 
 from .piece import Piece, fan_quads, grid_quads, mirror_map
 from .source import MakeHuman

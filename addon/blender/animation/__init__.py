@@ -1,1 +1,1 @@
-"""Performs scripts on a character, bakes the result, and samples it back."""
+"""Actions and NLA strips: assigning them, and sampling what they play."""

@@ -1,16 +1,28 @@
 """Assigns baked actions, and takes them off again."""
 
+import math
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from bpy.types import Action, AnimData, FCurve, NlaStrip, NlaTrack, Object, PoseBone, ShapeKey
+from bpy.types import (
+    Action,
+    AnimData,
+    FCurve,
+    NlaStrip,
+    NlaTrack,
+    Object,
+    PoseBone,
+    Scene,
+    ShapeKey,
+)
 from mathutils import Matrix
 
 from ...errors import Warn
 from ..character.character import Character
 from ..common import compat, stored
 from ..common.access import Animated, required, shape_keys_of
+from ..common.timing import scene_fps
 from . import bake_records
 
 TRACK = "Mien"
@@ -154,6 +166,18 @@ def playing_bake(character: Character) -> Action | None:
     """Return the bake that the face plays."""
     owner = character.controls.object if character.controls else shape_keys_of(character.face)
     return assigned_bake(owner) if owner else None
+
+
+def rate_fault(scene: Scene, character: Character) -> str | None:
+    """Say what is wrong, if the scene's frame rate has changed since the character's bake."""
+    action, fps = playing_bake(character), scene_fps(scene)
+    record = bake_records.record_of(action)
+    if action is None or record is None or math.isclose(record.fps or fps, fps, rel_tol=1e-4):
+        return None
+    return (
+        f"'{action.name}' was baked at {record.fps:.4g} frames a second, and the scene now runs at "
+        f"{fps:.4g}, so it plays at the wrong speed and out of step with its sound; bake again"
+    )
 
 
 def _is_bake(holder: Any) -> bool:

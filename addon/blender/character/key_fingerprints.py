@@ -13,7 +13,7 @@ from bpy.types import Object, ShapeKey
 from numpy.typing import NDArray
 
 from ...maths import Floats
-from ...rigging.relocation import Anchors, find_transform
+from ...rigging.geometry.relocation import Anchors, find_transform
 from ..common.meshes import coordinates, rest_points
 
 _ANCHORS = 48

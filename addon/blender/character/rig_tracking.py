@@ -8,7 +8,7 @@ from bpy.types import Object
 from ...formats.landmarks import LandmarkFile, as_document, parse
 from ...maths import transformed
 from ...model.feature_points import Landmarks
-from ...rigging.relocation import Anchors, find_transform, find_vertices
+from ...rigging.geometry.relocation import Anchors, find_transform, find_vertices
 from ..common.meshes import rest_points
 from .rig_data import RigData
 

@@ -8,7 +8,7 @@ from bpy.types import Image, Material, Node, Object, ShaderNodeTexImage
 from numpy.typing import NDArray
 
 from ...maths import Ints
-from ...rigging.views import Appearance
+from ...rigging.geometry.views import Appearance
 from .access import image_size, mesh_of, required
 from .images import pixels_of
 

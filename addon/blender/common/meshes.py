@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from ...errors import Warn
 from ...maths import Floats, Mask, transformed
+from ...rigging.anatomy.placement import Geometry
 from ...rigging.choices import SIZE_KEYS
-from ...rigging.placement import Geometry
 from .access import mesh_of, shape_keys_of
 
 

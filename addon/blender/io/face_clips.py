@@ -17,15 +17,16 @@ from ...model.expressions import clip_region
 from ...model.motion import Motion, Node
 from ...model.persona import nth_seed
 from ...model.timeline import Script
-from ..animation import bake, bake_records, baked_actions, sampling, solo, stale_bakes
-from ..animation.audio import soundtrack
-from ..animation.scene_performance import PerformOptions, perform_in_scene
+from ..animation import bake_records, baked_actions, sampling, solo
+from ..bake import baking, stale_bakes
 from ..character import control_drivers, posing
 from ..character.character import Character
 from ..character.skeleton import role_bones
 from ..common import drivers
 from ..common.access import armature_object, of_class, pose_bones, shape_keys_of
 from ..settings import character_settings
+from ..shot import soundtrack
+from ..shot.scene_performance import PerformOptions, perform_in_scene
 from . import own_clips
 from .game_options import GameOptions
 
@@ -152,7 +153,7 @@ def sample(
             take = perform_clip(scene, character, [source], options.performance, count, warn)
             source = yield from scale_progress(take, start, share)
         if isinstance(source, Performance):
-            for message in bake.missing_channel_warnings(character, source.clip):
+            for message in baking.missing_channel_warnings(character, source.clip):
                 warn(message)
             lines = (heard.line for timeline in source.timelines for heard in timeline.sounds)
             sampler.recordings += [line.file for line in lines if line.file]

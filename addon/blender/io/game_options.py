@@ -11,7 +11,7 @@ from ...errors import MienError, unknown
 from ...formats.game_formats import ENGINES, PROFILES, REST, require_suitable
 from ...model.expressions import require_clip_regions
 from ...model.timeline import Script
-from ..animation.scene_performance import PerformOptions
+from ..shot.scene_performance import PerformOptions
 
 
 @dataclass(frozen=True)

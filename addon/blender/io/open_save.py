@@ -10,10 +10,10 @@ from ...errors import MienError, Warn, operator_cause, unknown
 from ...formats import suffixes
 from ...formats.files import require_file
 from ...formats.output_files import atomic_output, is_among
-from ..animation.audio import sound_strips
 from ..common import images, meshes, scenes
 from ..common.access import current_scene, cycles_settings, required, set_engine
 from ..render import solid_textures, temp_scene
+from ..sound import sound_strips
 from . import importers, vrm_source
 
 _NO_MESH = "there is no mesh in this file"

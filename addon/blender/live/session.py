@@ -31,10 +31,7 @@ from ...model.persona import Persona
 from ...model.sound import Line
 from ...model.timeline import Script
 from ...serving.server import Address, Server
-from ..animation import bake, scene_inputs
-from ..animation.audio import sound_strips
-from ..animation.audio.decoding import play
-from ..animation.scene_performance import PerformOptions
+from ..bake import baking
 from ..character import posing
 from ..character.character import Character
 from ..common import timing
@@ -42,6 +39,10 @@ from ..common.access import required
 from ..common.user_library import library
 from ..render import thumbnails
 from ..settings import live_settings, network_settings, speech_settings
+from ..shot import scene_inputs
+from ..shot.scene_performance import PerformOptions
+from ..sound import sound_strips
+from ..sound.decoding import play
 from . import stream
 
 _NOTICE_SECONDS = 4.0
@@ -227,7 +228,7 @@ class LiveSession:
             self.notify("nothing was recorded")
             return
         scene, warnings = self.scene, list[str]()
-        action = bake.bake_take(
+        action = baking.bake_take(
             scene,
             self.character,
             clip,

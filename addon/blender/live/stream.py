@@ -18,11 +18,11 @@ from ...formats import media
 from ...model.clip import Clip
 from ...serving.broadcast import Broadcast
 from ...serving.performer import FPS
-from ..animation.scene_performance import PerformOptions, actor_for
 from ..character import posing
 from ..character.character import Character
 from ..common.access import required
 from ..render import contact_sheet, temp_scene
+from ..shot.scene_performance import PerformOptions, actor_for
 
 
 def actor_of(scene: Scene, character: Character, options: PerformOptions) -> Actor:

@@ -13,7 +13,7 @@ from ...errors import MienError, Warn
 from ...formats import picture_files
 from ...formats.output_files import atomic_output, require_writable
 from ...jobs import Job
-from ..animation import stale_bakes
+from ..bake import stale_bakes
 from ..character.character import Character
 from ..common.access import required
 from . import background_blender, camera_lights, fingerprint, temp_scene

@@ -12,10 +12,10 @@ from bpy.types import Scene
 from ...errors import MienError, Warn, operator_cause
 from ...formats.output_files import atomic_output
 from ...jobs import Job, scale_progress
-from ..animation.audio import soundtrack
 from ..character.character import Character
 from ..common import compat, scenes
 from ..common.access import image_size, required
+from ..shot import soundtrack
 from . import background_blender, frames, temp_scene
 
 

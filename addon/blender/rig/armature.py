@@ -10,8 +10,8 @@ from mathutils import Matrix, Vector
 
 from ...maths import Floats, lengths, transformed
 from ...model import point_names as fp
-from ...rigging.head import Head
-from ...rigging.part_roles import HEAD
+from ...rigging.anatomy.head import Head
+from ...rigging.anatomy.part_roles import HEAD
 from ..common import compat, stored
 from ..common.access import armature_data, of_class, pose_bones, view_layer
 from ..common.meshes import get_weights, set_weights, weights_checksum

@@ -13,12 +13,12 @@ from ...jobs import Job, finish
 from ...maths import lengths, transformed
 from ...model.binding import Binding
 from ...model.faps import KEYED_FAPS
+from ...rigging.anatomy.template import template
 from ...rigging.choices import DEFAULT_SETS, SIZE_KEYS
 from ...rigging.detection import MIN_CONFIDENCE
 from ...rigging.detection.clues import Coarseness
-from ...rigging.generate import SETS, chosen_sets, generate
-from ...rigging.regions import Changes
-from ...rigging.template import template
+from ...rigging.shapes.generate import SETS, chosen_sets, generate
+from ...rigging.shapes.regions import Changes
 from ..character import generated_keys
 from ..character.character import Character, require_editable
 from ..character.empty_keys import empty_keys

@@ -10,7 +10,7 @@ from mathutils import Color
 
 from ...maths import Floats
 from ...resources import BUILT, RIGS, table
-from ...rigging.template import built_arrays
+from ...rigging.anatomy.template import built_arrays
 from ..common import compat
 from ..common.access import of_class, required, set_inputs
 

@@ -7,9 +7,9 @@ from ...maths import Floats
 from ...model.channels import GAZE, HEAD, Pose
 from ...model.clip import Clip
 from ...model.units import ACTION_UNITS, SHAPES, VISEMES
+from ...rigging.checks.quality import Finding, inspect
 from ...rigging.detection import NoFaceError
-from ...rigging.quality import Finding, inspect
-from ..animation import blockers, stale_bakes
+from ..animation import baked_actions, blockers
 from ..character.character import Character
 from ..character.empty_keys import empty_keys
 from ..common import meshes
@@ -38,7 +38,7 @@ def _movement(character: Character) -> Finding:
         if name in character.keys
     ]
     faults = blockers.find(character, [*keys, *character.bones.values()])
-    if message := stale_bakes.rate_fault(current_scene(), character):
+    if message := baked_actions.rate_fault(current_scene(), character):
         faults.append(message)
     summary = "; ".join(faults) or "every key and bone moves the mesh"
     return Finding("movement", not faults, len(faults), summary)

@@ -15,8 +15,8 @@ from ...model import point_names as fp
 from ...model.binding import bone_gain
 from ...model.channels import GAZE
 from ...model.presets import EXPRESSIONS
-from ...rigging.bvh import SurfaceBVH
-from ...rigging.template import template
+from ...rigging.anatomy.template import template
+from ...rigging.geometry.bvh import SurfaceBVH
 from ..animation import bake_records, control_upgrade
 from ..character import control_drivers, overrides
 from ..character.character import Character

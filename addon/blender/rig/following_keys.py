@@ -6,8 +6,8 @@ from bpy.types import Object
 from ...errors import MienError, Warn, first_few
 from ...maths import Floats, lengths, transformed
 from ...model.key_names import KeyMap
-from ...rigging.following import Following
-from ...rigging.part_roles import IN_MOUTH, LASHES
+from ...rigging.anatomy.part_roles import IN_MOUTH, LASHES
+from ...rigging.shapes.following import Following
 from ..character import control_drivers, generated_keys, key_discovery
 from ..character.character import JAW_OPENERS, Character
 from ..character.overrides import is_linked

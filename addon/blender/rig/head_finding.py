@@ -12,12 +12,12 @@ from ...formats.landmarks import LandmarkFile, parse
 from ...maths import Floats, Ints, transformed
 from ...model import point_names as fp
 from ...model.feature_points import Landmarks
+from ...rigging.anatomy.head import Head
+from ...rigging.anatomy.placement import is_on_head, locate
 from ...rigging.detection import NoFaceError, detect
 from ...rigging.detection.clues import Clues, Coarseness
 from ...rigging.detection.coarseness import given_coarseness
 from ...rigging.detection.guided import from_clicks
-from ...rigging.head import Head
-from ...rigging.placement import is_on_head, locate
 from ..character import key_discovery
 from ..character.rig_data import RigData
 from ..character.rig_tracking import current_rig

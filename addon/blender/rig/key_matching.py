@@ -6,7 +6,7 @@ import numpy as np
 
 from ...errors import MienError
 from ...maths import Floats, lengths
-from ...rigging.key_matching import Match, match
+from ...rigging.shapes.key_matching import Match, match
 from ..character.character import Character
 from ..common import meshes
 from .head_finding import find_head

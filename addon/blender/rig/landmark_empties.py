@@ -11,8 +11,8 @@ from ...errors import MienError
 from ...formats.landmarks import LandmarkFile, as_document, parse
 from ...maths import lengths, transformed
 from ...model.feature_points import Landmarks
+from ...rigging.anatomy.template import template
 from ...rigging.detection import MIN_CONFIDENCE
-from ...rigging.template import template
 from ..character.character import Character
 from ..character.rig_data import RigData
 from ..character.rig_tracking import STALE, current_rig

@@ -13,9 +13,9 @@ from ...errors import MienError, Warn
 from ...jobs import Job
 from ...maths import Floats, Ints, lengths, transformed
 from ...model.feature_points import OPENINGS, Landmarks
-from ...rigging.fit import template_openings
-from ...rigging.head import Head
-from ...rigging.muzzle import is_muzzle
+from ...rigging.anatomy.fit import template_openings
+from ...rigging.anatomy.head import Head
+from ...rigging.anatomy.muzzle import is_muzzle
 from ..character import generated_keys
 from ..character.character import Character
 from ..common import stored

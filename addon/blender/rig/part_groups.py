@@ -11,8 +11,8 @@ from bpy.types import Object
 
 from ...errors import MienError, unknown
 from ...maths import Floats, Ints
+from ...rigging.anatomy.placement import Geometry
 from ...rigging.choices import PART_ROLES
-from ...rigging.placement import Geometry
 from ..character.skeleton import chosen_bones
 from ..common import materials, meshes, stored
 from ..common.access import mesh_of

@@ -9,8 +9,8 @@ from bpy.types import Object, VertexGroup
 from ...errors import MienError, Warn, unknown
 from ...maths import Floats
 from ...rigging.choices import LIMITS
-from ...rigging.influence import ON_SKIN, Influence
-from ...rigging.regions import Changes, Region, regions
+from ...rigging.shapes.influence import ON_SKIN, Influence
+from ...rigging.shapes.regions import Changes, Region, regions
 from ..common import meshes, stored
 from ..common.usage import groups_in_use
 from .head_finding import HeadSelection

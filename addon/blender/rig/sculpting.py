@@ -10,8 +10,8 @@ from ...maths import Floats, transformed
 from ...model.expressions import mirrored
 from ...model.feature_points import TWIN
 from ...model.units import SHAPES
-from ...rigging.mirroring import mirrored_offsets
-from ...rigging.surface import welded
+from ...rigging.geometry.mirroring import mirrored_offsets
+from ...rigging.geometry.surface import welded
 from ..character.character import Character, require_editable
 from ..common import meshes
 from ..common.access import mesh_of

@@ -13,8 +13,8 @@ from bpy.types import Attribute, FloatVectorAttribute, Object
 
 from ...maths import Floats, lengths, normalised, transformed
 from ...model.feature_points import OPENINGS, Landmarks
+from ...rigging.anatomy.openings import margin_heights
 from ...rigging.detection.clues import Coarseness
-from ...rigging.openings import margin_heights
 from ..character import generated_keys
 from ..common import meshes
 from ..common.access import mesh_of, of_class, required

@@ -12,7 +12,7 @@ from .base import JobOperator
 
 if TYPE_CHECKING:
     from ...model.timeline import Script
-    from ..animation.bake import BakeOptions
+    from ..bake.baking import BakeOptions
     from ..character.character import Character
 
 
@@ -25,11 +25,11 @@ class BakeOperator(JobOperator):
         options: "BakeOptions",
     ) -> Job[str]:
         """Bake, and return the action's name."""
-        from ..animation import bake
+        from ..bake import baking
         from ..rig import following_keys
 
         character = following_keys.add(character, self.warn)
-        baked = yield from bake.bake_scripts(scene, character, scripts, options, self.warn)
+        baked = yield from baking.bake_scripts(scene, character, scripts, options, self.warn)
         for message in (message for script in scripts for message in script.warnings):
             self.warn(message)
         return baked.action.name
@@ -70,8 +70,8 @@ class ScriptBakeOperator(BakeOperator):
     ]
 
     def bake_options(self, scene: Scene, script_name: str) -> "BakeOptions":
-        from ..animation.bake import BakeOptions
-        from ..animation.scene_performance import PerformOptions
+        from ..bake.baking import BakeOptions
+        from ..shot.scene_performance import PerformOptions
 
         is_chosen = self.properties.is_property_set("use_constraints")
         acting = PerformOptions(

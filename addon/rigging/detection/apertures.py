@@ -6,8 +6,8 @@ import numpy as np
 
 from ...maths import Floats, Ints, Mask, lengths
 from ...model.feature_points import OPENINGS
-from ..bvh import SurfaceBVH
-from ..surface import Surface
+from ..geometry.bvh import SurfaceBVH
+from ..geometry.surface import Surface
 
 # These run from the right corner to the left.
 STATIONS = np.array([0.0, 0.15, 0.3, 0.5, 0.7, 0.85, 1.0])

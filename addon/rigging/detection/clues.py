@@ -8,9 +8,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from ...maths import Floats, Ints, Mask
-from ..placement import Geometry
-from ..surface import Surface, welded
-from ..views import Appearance
+from ..anatomy.placement import Geometry
+from ..geometry.surface import Surface, welded
+from ..geometry.views import Appearance
 
 
 class Coarseness(NamedTuple):

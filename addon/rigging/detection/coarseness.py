@@ -6,9 +6,9 @@ import numpy as np
 
 from ...maths import Floats, lengths, transformed
 from ...model.feature_points import OPENINGS, Landmarks
-from ..openings import is_sealed
-from ..placement import Geometry, place
-from ..surface import Surface
+from ..anatomy.openings import is_sealed
+from ..anatomy.placement import Geometry, place
+from ..geometry.surface import Surface
 from .clues import Coarseness
 
 # These are millimetres in face space.

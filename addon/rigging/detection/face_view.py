@@ -9,9 +9,9 @@ import numpy as np
 from ...maths import Floats, Ints, Mask, lengths, transformed
 from ...model import point_names as fp
 from ...model.feature_points import OPENINGS
-from ..placement import is_on_head
-from ..surface import Surface
-from ..views import View, front_view
+from ..anatomy.placement import is_on_head
+from ..geometry.surface import Surface
+from ..geometry.views import View, front_view
 from .clues import Clues
 
 # All lengths are millimetres in face space.

@@ -8,12 +8,12 @@ import numpy as np
 from ...maths import Floats, Ints, Mask, lengths
 from ...model import point_names as fp
 from ...model.feature_points import IBUG, TWIN
-from ..bvh import SurfaceBVH
-from ..eyeballs import find_eyeball
-from ..fit import template_openings
-from ..surface import Surface, triangulated
-from ..symmetry import Plane
-from ..template import built_arrays, template
+from ..anatomy.eyeballs import find_eyeball
+from ..anatomy.fit import template_openings
+from ..anatomy.template import built_arrays, template
+from ..geometry.bvh import SurfaceBVH
+from ..geometry.surface import Surface, triangulated
+from ..geometry.symmetry import Plane
 from .apertures import EYE_REACH, MOUTH_REACH, Contour, eye_contour, margin_vertices, slit_contour
 from .fitting import FreeFit
 

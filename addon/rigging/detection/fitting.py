@@ -5,11 +5,11 @@ from functools import cache
 import numpy as np
 
 from ...maths import Floats, Ints, lengths, normalised, smoothstep, transformed
-from ..alignment import Warp, similarity
-from ..bvh import SurfaceBVH
-from ..fit import template_openings
-from ..surface import Surface
-from ..template import template
+from ..anatomy.fit import template_openings
+from ..anatomy.template import template
+from ..geometry.alignment import Warp, similarity
+from ..geometry.bvh import SurfaceBVH
+from ..geometry.surface import Surface
 
 _FACE_CENTRE, _FACE_REACH = np.array([0.0, 0.0, -35.0]), np.array([100.0, 85.0, 115.0])
 # Each pass has a slack for the warp, and a cost for a turn of the normal, in millimetres.

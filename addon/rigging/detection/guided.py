@@ -6,11 +6,11 @@ from ...errors import MienError
 from ...maths import Floats, lengths, transformed
 from ...model import point_names as fp
 from ...model.feature_points import IBUG, OPENINGS, RIGHT_OF, Landmarks
-from ..alignment import Warp, similarity
-from ..placement import Geometry, place
-from ..surface import Surface, welded
-from ..symmetry import Plane, symmetry_planes
-from ..template import template
+from ..anatomy.placement import Geometry, place
+from ..anatomy.template import template
+from ..geometry.alignment import Warp, similarity
+from ..geometry.surface import Surface, welded
+from ..geometry.symmetry import Plane, symmetry_planes
 from .apertures import MOUTH_REACH, margin_vertices, slit_contour
 from .coarseness import solid_openings
 

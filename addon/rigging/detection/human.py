@@ -7,9 +7,9 @@ from itertools import chain
 import numpy as np
 
 from ...maths import Floats, Mask, transformed
-from ..placement import is_on_head
-from ..surface import Surface
-from ..symmetry import Plane, symmetry_planes
+from ..anatomy.placement import is_on_head
+from ..geometry.surface import Surface
+from ..geometry.symmetry import Plane, symmetry_planes
 from . import profile
 from .clues import Clues, Detection
 from .coarseness import coarseness, solid_openings

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...maths import Floats, lengths
 from ...rotations import about_axis
-from ..bvh import SurfaceBVH
+from ..geometry.bvh import SurfaceBVH
 
 # All lengths are shares of the distance between the eyes.
 _STEP, _DROP, _REACH, _PAST_AXIS = 0.01, 1.3, 1.5, 0.45

@@ -14,9 +14,9 @@ from ...maths import Floats, lengths, normalised, transformed
 from ...model import point_names as fp
 from ...model.feature_points import TWIN
 from ...rotations import about_axis
-from ..placement import Geometry
-from ..surface import Surface
-from ..symmetry import Plane, section, symmetry_planes
+from ..anatomy.placement import Geometry
+from ..geometry.surface import Surface
+from ..geometry.symmetry import Plane, section, symmetry_planes
 from .clues import Clues, Detection
 from .coarseness import given_coarseness
 from .guided import from_clicks

@@ -10,9 +10,9 @@ import numpy as np
 from ...maths import Floats, Mask, lengths
 from ...model import point_names as fp
 from ...model.feature_points import OPENINGS, RIGHT_OF
-from ..openings import TALL_EYE
-from ..placement import is_on_head
-from ..surface import Surface, connected
+from ..anatomy.openings import TALL_EYE
+from ..anatomy.placement import is_on_head
+from ..geometry.surface import Surface, connected
 from .apertures import MOUTH_REACH, margin_vertices, slit_contour
 from .clues import Coarseness, Detection
 from .face_view import CORNERS, HOLLOW_DEPTH, PIXELS, WIDTH, FaceView, Seed, pixel_of, size_of

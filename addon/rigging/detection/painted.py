@@ -8,9 +8,9 @@ import numpy as np
 from ...maths import Floats, Mask, lengths
 from ...model import point_names as fp
 from ...model.feature_points import IBUG, OPENINGS, TWIN
-from ..surface import Surface
-from ..views import View, front_view
-from . import face_models, marking
+from ...vision import face_models, marking
+from ..geometry.surface import Surface
+from ..geometry.views import View, front_view
 from .clues import Clues
 
 # All lengths are millimetres in face space.

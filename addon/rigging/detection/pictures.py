@@ -7,11 +7,11 @@ import numpy as np
 
 from ...maths import Floats, transformed
 from ...rotations import about_axis
-from ..alignment import similarity
-from ..surface import Surface
-from ..template import template
-from ..views import front_view
-from . import face_models
+from ...vision import face_models
+from ..anatomy.template import template
+from ..geometry.alignment import similarity
+from ..geometry.surface import Surface
+from ..geometry.views import front_view
 from .clues import Clues, Detection
 from .face_view import Seed
 from .seeds import from_seed, upright

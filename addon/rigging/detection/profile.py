@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from ...maths import Floats, Ints, lengths, normalised
 from ...model import point_names as fp
-from ..surface import Surface
-from ..symmetry import Plane, section
-from ..template import template
+from ..anatomy.template import template
+from ..geometry.surface import Surface
+from ..geometry.symmetry import Plane, section
 
 _FACE_HEIGHT = 140.0  # This is the distance from brow to chin, in millimetres.
 # The face may be all of the midline's extent, or as little as this part of it.

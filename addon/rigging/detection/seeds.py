@@ -6,10 +6,11 @@ import numpy as np
 
 from ...maths import Floats, lengths, normalised, transformed
 from ...model import point_names as fp
-from ..fit import template_openings
-from ..symmetry import Plane, refined_plane
-from ..template import template
-from . import face_models, human
+from ...vision import face_models
+from ..anatomy.fit import template_openings
+from ..anatomy.template import template
+from ..geometry.symmetry import Plane, refined_plane
+from . import human
 from .clues import Clues, Detection
 from .face_view import FaceView, Seed
 from .outlines import has_drawn_eyes, traced_landmarks

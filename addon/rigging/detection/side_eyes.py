@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...maths import Floats, lengths, normalised
-from ..bvh import SurfaceBVH
-from ..surface import Surface
+from ..geometry.bvh import SurfaceBVH
+from ..geometry.surface import Surface
 
 _UP = np.array([0.0, 0.0, 1.0])
 _PIXELS, _SAMPLES, _GUESSES = 96, 9, 8

@@ -6,9 +6,10 @@ import pytest
 
 from addon import api
 from addon.audio.acoustics import runs
-from addon.blender.animation.audio import decoding, dialogue_strips
 from addon.blender.common import meshes
 from addon.blender.io import open_save
+from addon.blender.shot import dialogue_strips
+from addon.blender.sound import decoding
 
 from ..probes import select
 

@@ -9,7 +9,7 @@ import pytest
 
 from addon import api
 from addon.audio.speech import espeak
-from addon.blender.animation.audio import decoding
+from addon.blender.sound import decoding
 from addon.cli import main
 from addon.formats import wav
 from addon.model.sound import Voice

@@ -11,7 +11,7 @@ import pytest
 
 from addon import api
 from addon.audio.speech import espeak
-from addon.blender.animation.audio import decoding
+from addon.blender.sound import decoding
 from addon.formats import wav
 from addon.model.sound import Voice
 from addon.rotations import from_yaw_pitch_roll

@@ -10,9 +10,10 @@ from PIL import Image
 from addon import api
 from addon.audio.channels import resampled
 from addon.audio.speech import espeak
-from addon.blender.animation.audio import decoding, dialogue_strips, sound_strips, soundtrack
 from addon.blender.common import compat
 from addon.blender.io import open_save
+from addon.blender.shot import dialogue_strips, soundtrack
+from addon.blender.sound import decoding, sound_strips
 from addon.formats import media, video_frames
 from addon.model.sound import Voice
 

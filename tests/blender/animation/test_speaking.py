@@ -4,9 +4,9 @@ import pytest
 
 from addon import api
 from addon.audio.speech import espeak
-from addon.blender.animation.audio import decoding, sound_strips
 from addon.blender.common import compat
 from addon.blender.io import open_save
+from addon.blender.sound import decoding, sound_strips
 from addon.cli import main
 from addon.formats import wav
 from addon.model.sound import Audio, Voice

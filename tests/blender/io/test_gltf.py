@@ -7,7 +7,7 @@ from mathutils.kdtree import KDTree
 
 from addon import api
 from addon.audio.speech import espeak
-from addon.blender.animation.audio import decoding
+from addon.blender.sound import decoding
 from addon.cli import main
 from addon.formats import wav
 from addon.formats.gltf_document import Document, target_names

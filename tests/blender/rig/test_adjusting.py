@@ -11,7 +11,7 @@ from addon import api
 from addon.blender.common import meshes
 from addon.blender.rig import landmark_empties
 from addon.maths import lengths
-from addon.rigging.template import template
+from addon.rigging.anatomy.template import template
 
 from ...expected_warnings import may_warn
 from ..probes import LANDMARKS, WINK, Probe, at_frame, inventory, vertices, with_material

@@ -9,8 +9,8 @@ from addon.blender.character.character import Character
 from addon.blender.common import meshes
 from addon.blender.render import camera_lights
 from addon.maths import lengths
-from addon.rigging.generate import SETS
-from addon.rigging.template import template
+from addon.rigging.anatomy.template import template
+from addon.rigging.shapes.generate import SETS
 
 from ...expected_warnings import ROUGH_HEAD, may_warn
 from ..probes import WINK, at_frame, vertices

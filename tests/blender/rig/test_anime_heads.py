@@ -9,7 +9,7 @@ from addon import api
 from addon.blender.common import meshes
 from addon.blender.render.gl_probe import has_gl
 from addon.model.faps import RADIANS_PER_UNIT
-from addon.rigging.bvh import SurfaceBVH
+from addon.rigging.geometry.bvh import SurfaceBVH
 from tools.benchmark_heads import open_head
 
 from ...expected_warnings import may_warn

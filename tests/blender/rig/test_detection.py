@@ -18,9 +18,9 @@ from addon.jobs import finish
 from addon.maths import lengths, smoothstep
 from addon.model.feature_points import IBUG
 from addon.rigging import detection
+from addon.rigging.anatomy.template import template
 from addon.rigging.detection.clues import Clues
 from addon.rigging.detection.guided import PROMPTS
-from addon.rigging.template import template
 from addon.rotations import about_axis
 
 from ...expected_warnings import ROUGH_HEAD, may_warn

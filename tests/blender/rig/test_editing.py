@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from addon import api
-from addon.blender.animation.audio import decoding, sound_strips
 from addon.blender.common import compat
+from addon.blender.sound import decoding, sound_strips
 from addon.maths import lengths, transformed
 
 from ..edits import apply_all, in_edit_mode, sculpted

@@ -7,7 +7,7 @@ import pytest
 from addon import api
 from addon.blender.common import meshes
 from addon.maths import lengths
-from addon.rigging.generate import SETS
+from addon.rigging.shapes.generate import SETS
 
 from ...expected_warnings import may_warn
 from ..outside_reader import gltf_json

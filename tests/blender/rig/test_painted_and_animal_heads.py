@@ -13,12 +13,12 @@ from addon.blender.rig.head_finding import find_head
 from addon.jobs import finish
 from addon.maths import lengths, transformed
 from addon.model.feature_points import OPENINGS
+from addon.rigging.anatomy.template import template
 from addon.rigging.detection.clues import Clues
 from addon.rigging.detection.guided import PROMPTS
 from addon.rigging.detection.muzzles import by_muzzle
-from addon.rigging.surface import Surface
-from addon.rigging.template import template
-from addon.rigging.views import front_view
+from addon.rigging.geometry.surface import Surface
+from addon.rigging.geometry.views import front_view
 from tools.benchmark_heads import open_head
 
 from ...expected_warnings import ROUGH_HEAD, may_warn

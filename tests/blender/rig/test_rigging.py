@@ -12,7 +12,7 @@ from addon import api
 from addon.blender.io import open_save
 from addon.maths import lengths
 from addon.model.feature_points import IBUG, REQUIRED, TWIN
-from addon.rigging.template import template
+from addon.rigging.anatomy.template import template
 
 from ..probes import LANDMARKS, Probe, inventory, vertices, with_material
 

@@ -11,10 +11,10 @@ from addon.blender.rig.head_finding import find_head
 from addon.maths import lengths, transformed
 from addon.model.feature_points import IBUG
 from addon.rigging import detection
-from addon.rigging.bvh import SurfaceBVH
-from addon.rigging.detection import face_models
+from addon.rigging.anatomy.template import template
 from addon.rigging.detection.guided import PROMPTS, preview
-from addon.rigging.template import template
+from addon.rigging.geometry.bvh import SurfaceBVH
+from addon.vision import face_models
 from tools.benchmark_heads import open_head
 
 from ...expected_warnings import ROUGH_HEAD, may_warn

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from addon import api
-from addon.blender.animation.audio import decoding
 from addon.blender.character.character import Character
 from addon.blender.character.dead_channels import dead_channels
 from addon.blender.settings.sliders import SLIDER_NAMES
+from addon.blender.sound import decoding
 from addon.blender.ui import CLASSES
 from addon.model import control_layout
 from addon.model.channels import GAZE, HEAD, RANGES

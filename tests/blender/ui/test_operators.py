@@ -5,10 +5,10 @@ import pytest
 
 from addon import api
 from addon.blender import settings
-from addon.blender.animation.audio import decoding
 from addon.blender.character.character import Character
 from addon.blender.common import compat
 from addon.blender.io import open_save
+from addon.blender.sound import decoding
 from addon.blender.ui import CLASSES
 from addon.blender.ui.output.operators import MIEN_OT_export_gltf
 from addon.blender.ui.widgets import CharacterPanel

@@ -7,9 +7,9 @@ import bpy
 from bpy.props import EnumProperty, FloatProperty, IntProperty
 from bpy.types import TimelineMarker
 
-from ...animation import emotion_markers
 from ...settings.character import EMOTION_ITEMS
 from ...settings.enum_numbers import emotion_number
+from ...shot import emotion_markers
 
 _EMOTION_NAMES = {number: name for name, _, _, number in EMOTION_ITEMS}
 

@@ -8,10 +8,10 @@ from bpy.types import Context
 from ....errors import MienError
 from ....model.cues import CUES
 from ....model.persona import OCEAN, PAD, WIGGINS, Persona
-from ...animation import emotion_markers, look_markers
 from ...common.access import scene_of
 from ...settings import character_settings
 from ...settings.character import EMOTION_ITEMS
+from ...shot import emotion_markers, look_markers
 from ..base import CharacterOperator, character_in
 from ..pose import preview
 

@@ -6,9 +6,9 @@ import bpy
 from bpy.types import Context, Menu, UILayout, UIList
 
 from ....model.persona import OCTANTS, octant_in_words
-from ...animation import emotion_markers
 from ...common.access import required, scene_of
 from ...settings import character_settings, scene_settings
+from ...shot import emotion_markers
 from ..base import character_in
 from ..widgets import CharacterPanel, button, section
 from .operators import TRAIT_GROUPS
@@ -126,7 +126,7 @@ class MIEN_PT_emotions(CharacterPanel):
 
     def draw(self, context: Context) -> None:
         from ....behaviour import affect
-        from ...animation import mood_curves
+        from ...shot import mood_curves
 
         layout, scene, character = self.layout, scene_of(context), character_in(context)
         settings = character_settings(character.face)

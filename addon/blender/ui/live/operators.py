@@ -27,9 +27,9 @@ class MIEN_OT_gamepad(CharacterOperator):
 
     def execute(self, context: Context) -> Status:
         from ....formats import readers
-        from ...animation import script_context
         from ...live.session import LiveSession
         from ...rig import following_keys
+        from ...shot import script_context
 
         if bpy.app.background or context.window is None:
             return self.refuse(MienError("performing live needs a window"))

@@ -371,12 +371,12 @@ class MIEN_OT_export_fap(ExportOperator):
     def job(self, context: Context) -> Job[None]:
         from ....formats import fap
         from ....formats.output_files import atomic_output
-        from ...animation import sampling
+        from ...bake import played_channels
 
         with atomic_output(self.path) as file:
             fap.write(
                 (
-                    yield from sampling.scene_clip(
+                    yield from played_channels.scene_clip(
                         scene_of(context), character_in(context), self.warn
                     )
                 ),

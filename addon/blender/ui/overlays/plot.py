@@ -6,8 +6,8 @@ from bpy.types import Scene
 from ....behaviour import affect
 from ....maths import Floats
 from ....model.channels import MOOD
-from ...animation import emotion_markers, mood_curves
 from ...character.character import Character
+from ...shot import emotion_markers, mood_curves
 from .drawing import ACCENT, BACKGROUND, DIM, GRID, TEXT, Canvas, Colour
 
 SIZE = np.array([300.0, 200.0])

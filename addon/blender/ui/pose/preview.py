@@ -43,7 +43,7 @@ def slider_pose(character: "Character") -> Pose:
 
 def face_clip(character: "Character") -> "Clip":
     from ....behaviour.shot import mix_still_pose
-    from ...animation import scene_inputs
+    from ...shot import scene_inputs
 
     # On a control rig the sliders are the hand layer, which the drivers add.
     pose = {} if character.controls else slider_pose(character)

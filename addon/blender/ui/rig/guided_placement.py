@@ -172,7 +172,7 @@ class MIEN_OT_place_points(JobOperator):
 def _on_diagram(name: str) -> "Floats":
     import numpy as np
 
-    from ....rigging.template import template
+    from ....rigging.anatomy.template import template
 
     return template().position(name)[::2] * 1.5 + np.array([150.0, 175.0])
 

@@ -115,7 +115,7 @@ class MIEN_PT_rig(SidebarPanel):
         layout.separator()
 
     def _alerts(self, context: Context, face: Object, rig_data: "RigData") -> None:
-        from ...animation.stale_bakes import rate_fault
+        from ...bake.stale_bakes import rate_fault
         from ...character.character import Character
         from ...character.rig_tracking import STALE
 

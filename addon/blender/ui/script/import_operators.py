@@ -19,7 +19,7 @@ from ..widgets import character_or_none
 
 if TYPE_CHECKING:
     from ....formats import readers
-    from ...animation.bake import BakeOptions
+    from ...bake.baking import BakeOptions
 
 
 _REGIONS = ("BROWS", "LIDS", "MOUTH", "HEAD", "GAZE")
@@ -48,7 +48,7 @@ class ImportOperator(ScriptBakeOperator, ImportHelper):
     def job(self, context: Context) -> Job[str]:
         from ....formats import readers
         from ....model.timeline import IDLE_LIFE
-        from ...animation.script_context import read_context
+        from ...shot.script_context import read_context
 
         path, character = path_from(self.filepath, "a file"), character_in(context)
         read = partial(readers.read, path, read_context(), self.read_options())
@@ -174,7 +174,7 @@ class MIEN_OT_import_video(MotionOperator):
 
     def read_options(self) -> "readers.ReadOptions":
         from ....formats.video_files import MovieStrip
-        from ...animation.audio import sound_strips
+        from ...sound import sound_strips
 
         options = replace(super().read_options(), captured=tuple(map(str.lower, self.regions)))
         if not self.strip:

@@ -46,7 +46,7 @@ class MIEN_OT_bake_shot(BakeOperator, CharacterOperator):
     ]
 
     def job(self, context: Context) -> Job[str]:
-        from ...animation import bake
+        from ...bake import baking
         from ...character.character import Character
 
         scene, own = scene_of(context), character_in(context)
@@ -55,7 +55,7 @@ class MIEN_OT_bake_shot(BakeOperator, CharacterOperator):
         ]
         for other in others:
             other.require_animatable()
-        options = bake.BakeOptions(self.action or "Shot", keep_script=self.keep_script)
+        options = baking.BakeOptions(self.action or "Shot", keep_script=self.keep_script)
         name = yield from self.bake_job(scene, own, [], options)
         for other in others:
             finish(self.bake_job(scene, other, [], options))
@@ -87,7 +87,7 @@ class MIEN_OT_bake(ScriptBakeOperator, CharacterOperator):
 
     def job(self, context: Context) -> Job[str]:
         from ....formats import readers
-        from ...animation import script_context
+        from ...shot import script_context
 
         scene, character, text = scene_of(context), character_in(context), _text(context, self.text)
         script = readers.parse(text.as_string(), text.name, script_context.read_context())
@@ -102,7 +102,7 @@ class MIEN_OT_check_script(MienOperator):
 
     def run(self, context: Context) -> None:
         from ....formats import readers
-        from ...animation import script_context
+        from ...shot import script_context
 
         settings, read_context = scene_settings(scene_of(context)), script_context.read_context()
         if settings.source == "TEXT":

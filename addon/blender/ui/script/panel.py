@@ -14,7 +14,7 @@ class MIEN_PT_script(CharacterPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
-        from ...animation import script_takes
+        from ...shot import script_takes
 
         layout, settings = self.layout, scene_settings(scene_of(context))
         layout.row().prop(settings, "source", expand=True)

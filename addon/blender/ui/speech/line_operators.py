@@ -26,7 +26,7 @@ class LineOperator(CharacterOperator):
     ]
 
     def line(self, context: Context) -> Any:
-        from ...animation.audio import dialogue_strips
+        from ...shot import dialogue_strips
 
         strip = dialogue_strips.strip_named(scene_of(context), self.strip)
         if strip not in dialogue_strips.listed(scene_of(context), character_in(context).face):
@@ -50,7 +50,7 @@ class MIEN_OT_show_line(LineOperator):
     ]
 
     def run(self, context: Context) -> None:
-        from ...animation import line_markers
+        from ...shot import line_markers
 
         scene, strip = scene_of(context), self.line(context)
         line_markers.apply_edits(scene)
@@ -71,7 +71,7 @@ class MIEN_OT_retype_line(BakeOperator, LineOperator):
     ]
 
     def invoke(self, context: Context, event: Event) -> Status:
-        from ...animation.audio import dialogue_strips
+        from ...shot import dialogue_strips
 
         self.interactive = True
         if self.text:
@@ -84,10 +84,10 @@ class MIEN_OT_retype_line(BakeOperator, LineOperator):
     def job(self, context: Context) -> Job[str]:
         from ....audio.analysis import analyse_lines
         from ....formats.speech_files import RecordingOptions
-        from ...animation import bake, line_markers
-        from ...animation.audio import dialogue_strips
-        from ...animation.script_context import read_context
+        from ...bake import baking
         from ...common import compat
+        from ...shot import dialogue_strips, line_markers
+        from ...shot.script_context import read_context
 
         scene, character, strip = scene_of(context), character_in(context), self.line(context)
         if not self.text.strip():
@@ -116,7 +116,7 @@ class MIEN_OT_retype_line(BakeOperator, LineOperator):
         )
         scene.frame_end = max(scene.frame_end, math.ceil(compat.strip_frames(strip)[2]))
         return finish(
-            self.bake_job(scene, character, [], bake.BakeOptions("Shot", keep_script=True))
+            self.bake_job(scene, character, [], baking.BakeOptions("Shot", keep_script=True))
         )
 
 

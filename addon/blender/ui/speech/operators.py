@@ -43,9 +43,9 @@ class MIEN_OT_add_line(BakeOperator, CharacterOperator):
 
     def job(self, context: Context) -> Job[str]:
         from ....audio.analysis import analyse_lines
-        from ...animation import bake
-        from ...animation.audio import dialogue_strips
+        from ...bake import baking
         from ...common import compat
+        from ...shot import dialogue_strips
 
         scene, character = scene_of(context), character_in(context)
         voice = speech_settings(character.face).as_voice()
@@ -59,13 +59,13 @@ class MIEN_OT_add_line(BakeOperator, CharacterOperator):
         strip = dialogue_strips.add(scene, character.face, line, scene.frame_current, strip)
         scene.frame_end = max(scene.frame_end, math.ceil(compat.strip_frames(strip)[2]))
         return finish(
-            self.bake_job(scene, character, [], bake.BakeOptions("Shot", keep_script=True))
+            self.bake_job(scene, character, [], baking.BakeOptions("Shot", keep_script=True))
         )
 
     def _line(self, strip: object, voice: Voice) -> Job[Line]:
         from ....formats import speech_files
-        from ...animation.audio import dialogue_strips
-        from ...animation.script_context import read_context
+        from ...shot import dialogue_strips
+        from ...shot.script_context import read_context
 
         context = read_context()
         options = speech_files.RecordingOptions(self.text, heard_as=self.heard_as.lower())
@@ -94,8 +94,7 @@ class MIEN_OT_remove_line(LineOperator):
     bl_label = "Remove Line"
 
     def run(self, context: Context) -> None:
-        from ...animation import line_markers
-        from ...animation.audio import dialogue_strips
+        from ...shot import dialogue_strips, line_markers
 
         strip = self.line(context)
         if (shown := line_markers.showing(scene_of(context))) and shown[0] == strip.name:
@@ -118,7 +117,7 @@ class MIEN_OT_preview_voice(JobOperator, CharacterOperator):
         return in_thread(partial(synthesis.synthesize_line, text, speech.as_voice()))
 
     def done(self, context: Context, line: Line) -> None:
-        from ...animation.audio import decoding
+        from ...sound import decoding
 
         if decoding.aud is None:
             raise MienError("this build of Blender cannot play a sound for an add-on; add the line")

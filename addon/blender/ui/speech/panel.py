@@ -58,7 +58,7 @@ def _advice(layout: UILayout, context: Context, speech: MienSpeech) -> None:
 
 
 def _strips(settings: Any, context: Context, typed: str) -> list[str]:
-    from ...animation.audio import sound_strips
+    from ...sound import sound_strips
 
     return [
         strip.name
@@ -74,9 +74,8 @@ class MIEN_PT_speech(CharacterPanel):
 
     def draw(self, context: Context) -> None:
         from ....audio.speech import piper
-        from ...animation import line_markers
-        from ...animation.audio import dialogue_strips
         from ...common import compat
+        from ...shot import dialogue_strips, line_markers
 
         layout, face = self.layout, character_in(context).face
         speech, traits = speech_settings(face), character_settings(face)

@@ -1,1 +1,0 @@
-"""Decodes sound, and keeps a character's lines in the sequencer."""

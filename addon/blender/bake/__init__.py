@@ -1,0 +1,1 @@
+"""Turns a shot into keyframes on the controls, and those into plain keys."""

@@ -1,0 +1,1 @@
+"""What a character does in a scene: its lines, emotions, looks and scripts."""

@@ -1,0 +1,123 @@
+"""Follows the objects and characters that a character looks at, as its body carries its head."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, Scene
+from mathutils import Matrix
+
+from ...behaviour.gaze import GazeTargets
+from ...jobs import finish
+from ...maths import Floats, transformed
+from ..animation import baked_actions, sampling
+from ..character import control_drivers
+from ..character.character import Character
+from ..character.skeleton import armature_of, bone_transform
+from ..common import stored
+from ..common.access import view_layer
+from ..common.usage import actions_of
+
+_DEFAULT_PIVOT = np.array([0.0, 75.0, -70.0])  # A head with no bone turns about this in face space.
+
+
+def character_of(scene: Scene, target: Object) -> Character | None:
+    """Return the character that a target stands for. A prop that one holds stands for itself."""
+    character = Character.from_object_if_rigged(target, scene)
+    is_body = target.type == "ARMATURE" or any(own.type == "ARMATURE" for own in target.modifiers)
+    return character if character and (is_body or target in character.keyed) else None
+
+
+def still_targets(scene: Scene, character: Character, target: Object) -> GazeTargets:
+    """Return the target as it is now, with the head where the neck holds it."""
+    other = character_of(scene, target)
+    place = other.to_world[:3, 3] if other else np.array(target.matrix_world.translation)
+    seen = transformed(np.linalg.inv(character.to_world), place)
+    return GazeTargets({target.name: seen[None]}, _head_pivot(character), target.name)
+
+
+def sample_targets(
+    scene: Scene,
+    character: Character,
+    targets: Sequence[Object],
+    default: Object | None,
+    frames: list[float],
+) -> GazeTargets:
+    others = {target: other for target in targets if (other := character_of(scene, target))}
+    with ExitStack() as stack:
+        for own in {own.face: own for own in (character, *others.values())}.values():
+            stack.enter_context(_without_acting(own))
+        view_layer().update()
+        to_world = _face_follower(character)
+        followers = {target: _face_follower(other) for target, other in others.items()}
+
+        def read() -> Floats:
+            places = [
+                followers[own]()[:3, 3] if own in followers else own.matrix_world.translation[:]
+                for own in targets
+            ]
+            return transformed(np.linalg.inv(to_world()), np.array(places))
+
+        if any(map(_may_move, [character.face, *targets])):
+            shown = [mesh for own in (character, *others.values()) for mesh in own.meshes]
+            stack.enter_context(sampling.meshes_at_rest(shown))
+            samples = finish(sampling.sample_frames(scene, frames, read))
+        else:
+            samples = [read()] * len(frames)
+    paths = zip(targets, np.array(samples).swapaxes(0, 1), strict=True)
+    return GazeTargets(
+        {target.name: path for target, path in paths},
+        _head_pivot(character),
+        default.name if default else None,
+    )
+
+
+def _face_follower(character: Character) -> Callable[[], Floats]:
+    """Return a function that gives the matrix from face space to the world on any frame."""
+    head, carrier = character.bones.get("head"), character.armature or character.face
+    local = np.linalg.inv(character.to_face @ np.array(carrier.matrix_world))
+    return lambda: (
+        (bone_transform(head) if head else np.eye(4)) @ np.array(carrier.matrix_world) @ local
+    )
+
+
+@contextmanager
+def _without_acting(character: Character) -> Iterator[None]:
+    """Leave the head to the body's own animation, or the last bake would steer the next."""
+    armature = character.armature
+    curves = baked_actions.assigned_bake_curves(armature) if armature else []
+    every: list[Any] = [*curves, *(own for _, own in control_drivers.constraints(character))]
+    playing = [own for own in every if not own.mute]
+    head = character.bones.get("head")
+    # Without controls the bake will replace the pose that the head has now.
+    before = head.matrix_basis.copy() if head and (curves or not character.controls) else None
+    try:
+        for own in playing:
+            own.mute = True
+        if head and before:
+            head.matrix_basis = Matrix.LocRotScale(head.location[:], None, head.scale[:])
+        yield
+    finally:
+        for own in playing:
+            own.mute = False
+        if head and before:
+            head.matrix_basis = before
+
+
+def _head_pivot(character: Character) -> Floats:
+    if (head := character.bones.get("head")) is None or character.armature is None:
+        return _DEFAULT_PIVOT
+    joint = character.armature.matrix_world @ head.bone.head_local
+    return transformed(character.to_face, np.array(joint))
+
+
+def _may_move(obj: Object | None) -> bool:
+    if obj is None:
+        return False
+    animation, armature = obj.animation_data, armature_of(obj)
+    is_animated = animation and (
+        animation.drivers or not all(map(stored.BAKE.is_on, actions_of(animation)))
+    )
+    carriers = {obj.parent, armature} - {obj}
+    return bool(is_animated or obj.constraints or obj.rigid_body) or any(map(_may_move, carriers))

@@ -1,0 +1,94 @@
+"""Shows a line's words or mouth shapes as timeline markers, and reads back what is done to them.
+
+A marker has nothing but its name to be known by, so each ends with its number, as in `PP ~12`.
+"""
+
+import re
+from typing import Any
+
+from bpy.types import Scene, TimelineMarker
+
+from ...errors import MienError, unknown
+from ...formats.line_analysis import analysis_document
+from ...model import line_editing
+from ...model.units import VISEMES
+from ..common import compat, stored
+from ..common.timing import scene_fps
+from ..sound import sound_strips
+from . import dialogue_strips
+
+_MAX_MARKERS = 3000
+_NAME = re.compile(r"(.*?) *~(\d+)")
+
+
+def _shown(scene: Scene) -> dict[int, tuple[TimelineMarker, str]]:
+    """Return the markers by their places in the line, each with its word or shape."""
+    frames = [frame for frame, _ in stored.LINE_MARKERS.load(scene).get("rows", ())]
+    found, others = {}, []
+    for marker in scene.timeline_markers if frames else ():
+        if (parts := _NAME.fullmatch(marker.name)) and 0 < int(parts[2]) <= len(frames):
+            found[int(parts[2]) - 1] = marker, parts[1]
+        elif line_editing.phone_for(marker.name):
+            others.append(marker)
+    for marker in others:  # It has been renamed, and has lost its number.
+        free = (index for index, frame in enumerate(frames) if frame == marker.frame)
+        if (index := next((own for own in free if own not in found), None)) is not None:
+            found[index] = marker, marker.name
+    return found
+
+
+def showing(scene: Scene) -> tuple[str, str] | None:
+    """Return the name of the strip whose markers are shown, and `words` or `phones`."""
+    return (about["strip"], about["kind"]) if (about := stored.LINE_MARKERS.load(scene)) else None
+
+
+def show(scene: Scene, strip: Any, kind: str) -> None:
+    spans, fps = getattr(dialogue_strips.analysis_of(strip), kind), scene_fps(scene)
+    if not spans:
+        raise MienError(
+            "the words of this line are not known; type them in"
+            if kind == "words"
+            else "this sound has no speech"
+        )
+    if len(spans) > _MAX_MARKERS:
+        raise MienError(
+            f"this line needs more than the limit of {_MAX_MARKERS:,} markers; cut it up"
+        )
+    hide(scene)
+    origin, rows = compat.strip_frames(strip)[0] + getattr(strip, "sound_offset", 0.0) * fps, []
+    for number, span in enumerate(spans, 1):
+        name = span.text[:14] if kind == "words" else line_editing.shape_of(span.name)
+        rows.append((frame := round(origin + span.start * fps), name))
+        scene.timeline_markers.new(f"{name} ~{number}", frame=frame).select = False
+    stored.LINE_MARKERS.save(scene, {"strip": strip.name, "kind": kind, "rows": rows})
+
+
+def hide(scene: Scene) -> None:
+    for marker, _ in _shown(scene).values():
+        scene.timeline_markers.remove(marker)
+    stored.LINE_MARKERS.erase(scene)
+
+
+def apply_edits(scene: Scene) -> None:
+    """Change the line as its markers have been dragged or renamed."""
+    about, shown = stored.LINE_MARKERS.load(scene), _shown(scene)
+    strips = filter(stored.LINE_ANALYSIS.is_on, sound_strips.all_in(scene)) if shown else ()
+    if (strip := next((own for own in strips if own.name == about["strip"]), None)) is None:
+        return
+    swaps, shifts = {}, {}
+    for index, (marker, name) in shown.items():
+        frame, was = about["rows"][index]
+        if marker.frame != frame:
+            shifts[index] = (marker.frame - frame) / scene_fps(scene)
+        if name != was and about["kind"] == "phones":
+            if (phone := line_editing.phone_for(name)) is None:
+                cause = unknown(
+                    "mouth shape", name, [own.removeprefix("viseme_") for own in VISEMES]
+                )
+                raise MienError(f"the marker on frame {marker.frame}: {cause}")
+            swaps[index] = phone
+    if swaps or shifts:
+        analysis = line_editing.swapped(dialogue_strips.analysis_of(strip), swaps)
+        analysis = line_editing.retimed(analysis, about["kind"], shifts)
+        stored.LINE_ANALYSIS.save(strip, analysis_document(analysis))
+        show(scene, strip, about["kind"])

@@ -1,0 +1,1 @@
+"""Sound in the sequencer: decoding it, adding strips, and mixing them down."""

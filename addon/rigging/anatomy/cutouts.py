@@ -1,0 +1,124 @@
+"""A cartoon's eyes, brows and mouth, where each is a piece stuck on a plain head.
+
+There is no skin to fold there. Each piece bends and squashes between two lines of the template.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...maths import Floats, Ints, lengths
+from ...model import point_names as fp
+from ...model.feature_points import OPENINGS
+from ..geometry.bvh import SurfaceBVH
+from .placement import Placement
+from .template import template
+
+_LINES = {
+    **{name: (stops["upper"], stops["lower"]) for name, stops in OPENINGS.items()},
+    "brow.L": ([fp.LEFT_BROW_INNER, fp.LEFT_BROW_MIDDLE, fp.LEFT_BROW_OUTER],) * 2,
+    "brow.R": ([fp.RIGHT_BROW_OUTER, fp.RIGHT_BROW_MIDDLE, fp.RIGHT_BROW_INNER],) * 2,
+}
+_EXAGGERATION, _GAZE_TRAVEL, _LIFT = 1.3, 0.3, 0.1
+# A closed eye keeps a part of its height, so that it is still a line, and curves down by another.
+_MIN_THICKNESS, _SAG = 0.1, 0.1
+_MAX_GROWTH = 0.2  # A drawn eye is wide already, and with more of its height would pass its brow.
+
+
+@dataclass(frozen=True)
+class Cutout:
+    name: str
+    vertices: Ints
+    points: Floats
+    islands: Ints
+    head: SurfaceBVH  # This is the surface that it is stuck on.
+
+    def offsets(self, motion: Floats) -> Floats:
+        """Return the piece's offsets, given those of the template's skin."""
+        offsets = self._seen_from_the_front(motion)
+        if offsets.any():  # The piece slides over the head, and neither sinks in nor lifts off.
+            change = self._depths(self.points + offsets) - self._depths(self.points)
+            slope = np.median(np.nan_to_num(change) / (lengths(offsets) + 1e-6))
+            travel = lengths(offsets)
+            offsets[:, 1] = np.clip(slope, -1, 1) * travel
+            if self.name == "mouth":  # It opens over a curve that its few faces would cut into.
+                own = np.clip(np.nan_to_num(change), -travel, travel)
+                offsets[:, 1] = np.minimum(offsets[:, 1], own) - _LIFT * travel.max()
+        return offsets
+
+    def looking(self, across: float, up: float) -> Floats:
+        """Return the offsets that slide an eye's pupil by these angles, or else the whole eye."""
+        labels = np.unique(self.islands)
+        widest = max(labels, key=lambda label: np.ptp(self.points[self.islands == label, 0]))
+        width, _, height = np.ptp(self.points, axis=0)
+        shift = _GAZE_TRAVEL * np.array([width * np.sin(across), 0, height * np.sin(up)])
+        return np.outer((self.islands != widest) | (len(labels) == 1), shift)
+
+    def _depths(self, points: Floats) -> Floats:
+        triangles, places = self.head.cast_back(points * [1, 0, 1] - [0, 300, 0])
+        return np.where(triangles >= 0, places[:, 1], np.nan)
+
+    def _seen_from_the_front(self, motion: Floats) -> Floats:
+        x, _, z = self.points.T
+        across = np.interp(x, [x.min(), x.max()], [0, 1])
+        lines = [[template().landmarks[name] for name in line] for line in _LINES[self.name]]
+        top, bottom = template().surface.points[lines]
+        middle = len(top) // 2
+        if self.name.startswith("eye"):
+            down, up = motion[lines][:, middle, 2] / (top - bottom)[middle, 2]
+            height, part = np.ptp(z), (z - z.min()) / np.ptp(z)
+            growth = np.clip(down - up, _MIN_THICKNESS - 1, _MAX_GROWTH)
+            sag = _SAG * min(growth, 0) * (0.5 - (2 * across - 1) ** 2)
+            return np.outer(height * (up + growth * part + sag), [0, 0, 1])
+        knots = np.interp(top[:, 0], top[[0, -1], 0], [0, 1])
+        upper, lower = (
+            np.polyval(np.polyfit(knots, moves, 2), across[:, None]) for moves in motion[lines]
+        )
+        above = z - np.polyval(np.polyfit(across, z, 2), across)
+        part = np.interp(above, [above.min(), above.max()], [0, 1])[:, None]
+        size = _EXAGGERATION * max(np.ptp(x) / np.ptp(top[:, 0]), 1.0)
+        # Lips that press together must leave the piece some thickness, or it would turn over.
+        upper[:, 2] = np.maximum(upper[:, 2], lower[:, 2] - 0.5 * np.ptp(above) / size)
+        offsets = (lower + (upper - lower) * part) * [0.5 * size, 0, size]
+        if self.name == "mouth":  # A tiny one may grow as a large one does, but not shrink so.
+            is_inward = offsets[:, 0] * (across - 0.5) < 0
+            offsets[is_inward, 0] *= min(np.ptp(x) / np.ptp(top[:, 0]), 1.0)
+        return offsets
+
+
+def find_cutouts(placed: Placement, landmarks: dict[str, int]) -> list[Cutout]:
+    skin = np.flatnonzero(placed.is_skin)
+    points, island = placed.surface.points, placed.surface.islands()
+    head = island[skin[landmarks[fp.CHIN]]]
+    cutouts = []
+    for name, lines in _LINES.items():
+        marks = (
+            (fp.LEFT_MOUTH_CORNER, fp.RIGHT_MOUTH_CORNER)
+            if name == "mouth"
+            else (*lines[0], *lines[1])
+        )
+        given = [skin[landmarks[mark]] for mark in marks if mark in placed.landmarks]
+        if not (labels := set(island[given].tolist()) - {head}):
+            continue
+        own = points[np.isin(island, list(labels))]
+        # A pupil or a highlight on the piece goes with it.
+        for part in placed.loose_parts:
+            centre = points[part].mean(axis=0)
+            margin = np.array([0, 10, 0])
+            if ((centre > own.min(axis=0) - margin) & (centre < own.max(axis=0) + margin)).all():
+                labels.add(island[part[0]])
+        vertices = np.flatnonzero(np.isin(island, list(labels)))
+        if (
+            np.ptp(points[vertices], axis=0).max() < 110
+            and np.ptp(points[vertices, ::2], axis=0).all()
+        ):
+            cutouts.append(
+                Cutout(
+                    name,
+                    vertices,
+                    points[vertices],
+                    island[vertices],
+                    placed.surface.subset(island == head).bvh,
+                )
+            )
+    return cutouts

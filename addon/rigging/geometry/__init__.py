@@ -1,0 +1,1 @@
+"""Points, triangles and rays, with no knowledge of faces."""

@@ -1,0 +1,1 @@
+"""The shapes of a head's keys."""

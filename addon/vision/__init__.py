@@ -1,0 +1,1 @@
+"""The models that find a face and its points in a picture."""
