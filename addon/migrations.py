@@ -63,6 +63,10 @@ def _add_bake_identity(bake: Document) -> Document:
     return bake | unknown | {"id": bake["name"], "is_layered": True, "is_shelved": True}
 
 
+def _add_shot_signatures(bake: Document) -> Document:
+    return bake | {"character": None, "sync": None, "acting": None, "overrides": {}}
+
+
 # These are JSON files.
 CHARACTER_PRESET = Format("mien-character")
 EXPRESSION = Format("mien-expression")
@@ -73,7 +77,8 @@ MAPPING = Format("mien-mapping")
 # These are custom properties in a .blend file. Each name is the property's.
 ARMATURE = Format("mien_armature")
 BONES = Format("mien_bones")
-BAKE = Format("mien_bake", (_add_bake_identity,))
+BAKE = Format("mien_bake", (_add_bake_identity, _add_shot_signatures))
+CAST = Format("mien_cast")
 CHARACTER_NUMBER = Format("mien_number", (_fields_from(number="mien_number"),))
 CONTROLS = Format("mien_controls")
 CORRECTIVES = Format("mien_correctives")
@@ -81,6 +86,7 @@ DIALOGUE = Format(
     "mien_dialogue",
     (_fields_from(number="mien_number", is_added="mien_added", is_music="mien_music"),),
 )
+FLATTENED = Format("mien_flattened")
 GENERATED_KEYS = Format("mien_keys")
 KEY_MAPPING = Format("mien_mapping")
 IMPORTED = Format("mien_imported")

@@ -60,7 +60,7 @@ def gltf() -> None:
     api.bake(api.read(PRESETS / "scripts" / "demo.fml"))
     with tempfile.TemporaryDirectory() as folder:
         ours, stock = Path(folder, "ours.glb"), Path(folder, "stock.glb")
-        our_time = best_time(lambda: api.export_gltf(ours), 2)
+        our_time = best_time(lambda: api.export(ours), 2)
         stock_time = best_time(lambda: bpy.ops.export_scene.gltf(filepath=str(stock)), 2)
         sizes = ours.stat().st_size, stock.stat().st_size
         small = api.export(ours, small=True).size
@@ -69,7 +69,7 @@ def gltf() -> None:
             f"line {number}": api.say(f"This is line number {number} of the game.")
             for number in range(200)
         }
-        many = best_time(lambda: api.export_gltf(ours, clips=lines), 1)
+        many = best_time(lambda: api.export(ours, clips=lines), 1)
         print(
             f"the demo as glTF: {sizes[0] / sizes[1]:.2f} times the stock exporter's size "
             f"({sizes[0] / 1e6:.1f} MB), {our_time / stock_time:.2f} times its time; "

@@ -207,7 +207,7 @@ def dialogue() -> Steps:
     with tempfile.TemporaryDirectory() as folder:
         for name in ("Anna", "Ben"):
             bpy.data.batch_remove([*bpy.data.objects, *bpy.data.actions])
-            press(OPS.mien.add_head, sets={"FACS", "VISEMES"}, controls=True)
+            press(OPS.mien.add_head, sets={"FACS", "VISEMES"})
             context().object.name, collection = name, bpy.data.collections.new(name)
             for obj in scene.objects:
                 collection.objects.link(obj)

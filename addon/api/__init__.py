@@ -38,6 +38,7 @@ from ._heads import (
     fapus,
     feature_points,
     fix_mouth,
+    flatten,
     match_keys,
     open_head,
     remove_rig,
@@ -50,14 +51,13 @@ from ._heads import (
 from ._output import (
     contact_sheet,
     export,
-    export_gltf,
     render_frames,
     render_video,
     save_blend,
     save_csv,
     save_fap,
 )
-from ._performing import Player, bake, check_script, parse_fml, perform, read, read_fml, say
+from ._performing import Player, add_line, bake, check_script, parse_fml, perform, read, say
 
 __all__ = [
     "Clip",
@@ -72,6 +72,7 @@ __all__ = [
     "add_corrective",
     "add_emotion",
     "add_head",
+    "add_line",
     "adopt",
     "attach_part",
     "aus_to_faps",
@@ -83,12 +84,12 @@ __all__ = [
     "delete_expression",
     "emotions",
     "export",
-    "export_gltf",
     "expression",
     "faps_to_aus",
     "fapus",
     "feature_points",
     "fix_mouth",
+    "flatten",
     "key",
     "load_persona",
     "look_at",
@@ -100,7 +101,6 @@ __all__ = [
     "persona",
     "pose",
     "read",
-    "read_fml",
     "remove_rig",
     "rename_expression",
     "render_frames",

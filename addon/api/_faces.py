@@ -8,10 +8,10 @@ from bpy.types import Object
 
 from ..behaviour import affect, mixer
 from ..behaviour.mood_face import blend_emotions
+from ..blender import settings
 from ..blender.character import hand_layer, posing
-from ..blender.character.controls import Controls
 from ..blender.character.dead_channels import dead_channels
-from ..blender.common.access import current_scene, view_layer
+from ..blender.common.access import current_scene, required, view_layer
 from ..blender.common.user_library import library
 from ..blender.rig import control_rig
 from ..blender.shot import emotion_markers, look_markers
@@ -69,11 +69,11 @@ def persona(
     *,
     cues: Mapping[str, Mapping[str, Any]] | None = None,
     moods: Mapping[str, float] | None = None,
-    **settings: Any,
+    **traits: Any,
 ) -> Persona:
     """Make a persona from traits and options such as `neuroticism=0.9, link=False`."""
-    options = {name: settings.pop(name) for name in OPTIONS if name in settings}
-    return as_persona(settings, options, cues, moods)
+    options = {name: traits.pop(name) for name in OPTIONS if name in traits}
+    return as_persona(traits, options, cues, moods)
 
 
 def load_persona(preset: FilePath) -> Persona:
@@ -129,8 +129,12 @@ def faps_to_aus(faps: Mapping[str, float]) -> Pose:
     return Clip(np.zeros(1), conversion.to_shapes(given.channels)).pose(0)
 
 
+@settings.registered()
 def pose(
-    channels: Mapping[str, float], character: Object | None = None, *, constraints: bool = True
+    channels: Mapping[str, float],
+    character: Object | None = None,
+    *,
+    constraints: bool | None = None,
 ) -> None:
     """Show these channels now, with all others at rest."""
     found, shown = played_character(character), as_pose(channels)
@@ -138,7 +142,9 @@ def pose(
     moving = [name for name, value in shown.items() if value]
     if moving and found.binding.unsupported(moving) == moving:
         warn(f"this character has nothing to show {', '.join(moving)} with")
-    posing.apply_alone(found, mixer.mix_poses([shown], constraints))
+    if constraints is None:
+        constraints = settings.slider_settings(found.face).use_constraints
+    posing.apply_alone(found, mixer.mix_poses([shown], constraints), is_kept=True)
     view_layer().update()
 
 
@@ -158,7 +164,7 @@ def key(channels: Mapping[str, float], frame: float, character: Object | None = 
     moods = [name for name in MOOD if name in pose]
     if missing := [*dead_channels(found, [*(pose.keys() - moods), *felt]), *moods]:
         warn(f"this character has nothing to key {', '.join(sorted(missing))} with")
-    controls = found.controls or Controls(control_rig.add_controls(scene, found, warn))
+    controls = required((found := control_rig.with_controls(scene, found, warn)).controls)
     shown = {name: value for name, value in pose.items() if name not in missing}
     hand_layer.set_and_key(controls, hand_layer.values_for(found, controls, shown | felt), frame)
     scene.frame_set(scene.frame_current)

@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from bpy.types import Object, ShapeKey
+from bpy.types import Action, Object, ShapeKey
 
 from ..blender import settings
+from ..blender.bake import flatten as _flatten
+from ..blender.character import copies
 from ..blender.character.skeleton import armature_of, choose_bones, head_parent_transform
-from ..blender.common.access import current_scene, view_layer
+from ..blender.common.access import current_scene, required, view_layer
 from ..blender.io import open_save
 from ..blender.rig import build as _rig
 from ..blender.rig import (
@@ -55,9 +57,9 @@ def open_head(path: FilePath) -> None:
     open_save.open_head(Path(path))
 
 
-def add_head(sets: Iterable[str] = DEFAULT_SETS) -> Object:
+def add_head(sets: Iterable[str] = DEFAULT_SETS, *, controls: bool = True) -> Object:
     """Add the built-in head, rigged. Returns its face."""
-    return _rig.add_head(_rig.RigOptions(tuple(sets)), warn)
+    return _rig.add_head(_rig.RigOptions(tuple(sets), controls=controls), warn)
 
 
 def rig(
@@ -70,6 +72,7 @@ def rig(
     add_geometry: bool = False,
     face_number: int | None = None,
     only_missing: bool = False,
+    controls: bool = True,
     progress: Progress | None = None,
 ) -> Object:
     """Rig a head, and the other meshes on it. Returns the face.
@@ -86,7 +89,7 @@ def rig(
     elif landmarks is not None:
         given = _landmarks.parse(landmarks)
     options = _rig.RigOptions(
-        tuple(sets), regions or {}, overwrite, add_geometry, face_number, only_missing
+        tuple(sets), regions or {}, overwrite, add_geometry, face_number, only_missing, controls
     )
     return finish(portrait_rig.rig(face, given, options, warn), progress)
 
@@ -118,6 +121,7 @@ def adopt(
     else:
         meanings = key_mapping.parse({"keys": dict(mapping or {})})
     view_layer().update()
+    copies.separate(current_scene())
     return check.unsupported_shapes(_mapping.adopt(current_scene(), character, meanings, warn))
 
 
@@ -180,6 +184,7 @@ def set_bones(
 ) -> None:
     """Choose bones by name. None leaves one as it is, and "" lets Mien choose it again."""
     given = {"head": head, "neck": neck, "jaw": jaw, "eye.L": eye_left, "eye.R": eye_right}
+    copies.separate(current_scene())
     if (armature := armature_of(character or found_character(None).face)) is None:
         raise MienError("this character has no armature")
     choose_bones(armature, {role: name for role, name in given.items() if name is not None})
@@ -188,7 +193,17 @@ def set_bones(
 
 def add_controls(character: Object | None = None) -> Object:
     """Add controls to pose and key the face with, keeping its animation. Returns their object."""
-    return control_rig.add_controls(current_scene(), found_character(character), warn)
+    if (found := found_character(character)).controls:
+        control_rig.refresh(current_scene(), found.face)
+    return required(control_rig.with_controls(current_scene(), found, warn).controls).object
+
+
+def flatten(character: Object | None = None) -> Action | None:
+    """Turn all that the face plays into plain keys on its shapes and bones, without controls.
+
+    Returns the action, or None if nothing moves.
+    """
+    return _flatten.flatten(current_scene(), found_character(character), warn)
 
 
 def share_shape(name: str, character: Object | None = None, *, mirror: bool = False) -> list[str]:

@@ -91,7 +91,7 @@ def export(
     character: Object | None = None,
     *,
     clips: Mapping[str, Action | Script] | Iterable[Action] | None = None,
-    own_clips: bool | None = None,
+    own_clips: bool = True,
     profile: str = "used",
     clamp: bool = False,
     regions: Iterable[str] | None = None,
@@ -105,8 +105,8 @@ def export(
 ) -> game_files.Exported:
     """Write a .glb, .gltf, .vrm or .fbx with these clips, or else the scene's animation.
 
-    docs/export.md explains the options. The character's `own_clips` go along unless `clips` are
-    given. Returns the number of morph `targets`, and the `size` in bytes.
+    docs/export.md explains the options. Returns the number of morph `targets`, and the `size`
+    in bytes.
     """
     given: Any = clips
     if clips is not None and not isinstance(clips, Mapping):
@@ -118,7 +118,7 @@ def export(
         profile,
         clamp,
         given,
-        own_clips=clips is None if own_clips is None else own_clips,
+        own_clips=own_clips,
         regions=None if regions is None else tuple(regions),
         additive=additive,
         animation_only=animation_only,
@@ -130,23 +130,6 @@ def export(
     found = played_character(character) if clips else found_character(character)
     job = game_files.export(current_scene(), found, Path(path), options, warn)
     return finish(job, progress)
-
-
-def export_gltf(
-    path: FilePath,
-    character: Object | None = None,
-    *,
-    clips: Mapping[str, Action | Script] | Iterable[Action] | None = None,
-    profile: str = "used",
-    clamp: bool = False,
-    all_keys: bool = False,
-    progress: Progress | None = None,
-) -> game_files.Exported:
-    """Write a .glb or .gltf, as `export` does."""
-    if Path(path).suffix.lower() not in (".glb", ".gltf"):
-        raise MienError("a glTF file must end in .glb or .gltf", Path(path))
-    profile = "all" if all_keys else profile
-    return export(path, character, clips=clips, profile=profile, clamp=clamp, progress=progress)
 
 
 def save_csv(path: FilePath, clip: Clip) -> None:

@@ -1,8 +1,10 @@
 """Reading scripts, and performing or baking them."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from bpy.types import Action, Object
 
@@ -10,9 +12,13 @@ from ..audio.speech import synthesis
 from ..behaviour import performance
 from ..behaviour.player import Playback
 from ..blender import settings
-from ..blender.bake.baking import BakeOptions, bake_scripts
-from ..blender.character import posing
+from ..blender.bake import stale_bakes
+from ..blender.bake.baking import BakeOptions, bake_again, bake_scripts
+from ..blender.character import identity, posing
 from ..blender.common.access import current_scene, view_layer
+from ..blender.common.compat import strip_frames
+from ..blender.shot import dialogue_strips, new_lines
+from ..blender.shot.dialogue_strips import Direction
 from ..blender.shot.scene_performance import PerformOptions, actor_for, perform_in_scene
 from ..blender.shot.script_context import read_context
 from ..errors import MienError
@@ -24,6 +30,7 @@ from ..model.cleanup import Cleanup
 from ..model.clip import Clip
 from ..model.events import Inputs, make_event
 from ..model.persona import Persona
+from ..model.sound import AudioAnalysis
 from ..model.timeline import Script
 from ._shared import FilePath, found_character, played_character, warn
 
@@ -51,11 +58,6 @@ def read(
     captured = tuple(regions) if capture else None
     options = readers.ReadOptions(recording, Cleanup(neutral, gain, smoothing), captured)
     return _reported(readers.read(Path(path), read_context(), options))
-
-
-def read_fml(path: FilePath) -> Script:
-    """Read an FML file, for `perform` or `bake`."""
-    return read(path)
 
 
 def parse_fml(text: str) -> Script:
@@ -123,7 +125,6 @@ def bake(
     constraints: bool | None = None,
     persona: Persona | None = None,
     seed: int | None = None,
-    nla: bool | None = None,
     events: Iterable[tuple[str, str | float, float]] = (),
     data: Mapping[str, str] | None = None,
     progress: Progress | None = None,
@@ -134,9 +135,44 @@ def bake(
     What is left as None is as the character has it. Each event is a name, a value and seconds.
     """
     acting = PerformOptions(start, None, constraints, persona, seed, _inputs(events, data))
-    options = BakeOptions(name, use_nla=nla, performance=acting)
-    job = bake_scripts(current_scene(), played_character(character), scripts, options, warn)
+    options = BakeOptions(name, performance=acting)
+    job = bake_scripts(current_scene(), found_character(character), scripts, options, warn)
     return finish(job, progress).action
+
+
+@settings.registered()
+def add_line(
+    text: str = "",
+    *,
+    recording: FilePath | None = None,
+    frame: int | None = None,
+    character: Object | None = None,
+    emotion: str | None = None,
+    intensity: float = 0.8,
+    stress: str | Iterable[str] = (),
+    look_at: Object | None = None,
+) -> Any:
+    """Give the character a line: the text spoken, or a recording of it. Returns its sound strip.
+
+    The emotion, the stressed words and the look last as long as the line, and move with it.
+    Without a `frame` it begins on the playhead, or after the character's lines if they end later.
+    """
+    scene, found = current_scene(), found_character(character)
+    found.require_animatable()
+    source = new_lines.Source(RecordingOptions(text), Path(recording) if recording else None)
+    line = finish(new_lines.analysed(found.face, source, warn))
+    words = stress.split() if isinstance(stress, str) else stress
+    direction = Direction(emotion or "", intensity, (*words,))
+    direction = dialogue_strips.checked(direction, line.analysis or AudioAnalysis())
+    if frame is None:
+        ends = (strip_frames(strip)[2] for strip in dialogue_strips.listed(scene, found.face))
+        frame = math.ceil(max([scene.frame_current, *ends]))
+    strip = new_lines.add(scene, found.face, line, round(frame))
+    look = identity.claim(scene, found.face).label_for(scene, look_at) if look_at else ""
+    dialogue_strips.direct(strip, direction._replace(look=look))
+    if stale_bakes.is_short(scene) or not stale_bakes.is_disposable(found):
+        finish(bake_again(scene, found, warn))
+    return strip
 
 
 _EXACT_SECONDS = 600.0
@@ -180,7 +216,7 @@ class Player:
     def show(self, character: Object | None = None) -> None:
         """Put the present pose on the character."""
         pose = Clip.of_pose(self._playback.advance(0))
-        posing.apply_pose(played_character(character or self._character), pose)
+        posing.show(played_character(character or self._character), pose)
         view_layer().update()
 
     def raise_event(self, name: str, value: str | float) -> None:

@@ -5,6 +5,7 @@ from os import PathLike
 
 from bpy.types import Object
 
+from ..blender.character import copies
 from ..blender.character.character import Character
 from ..blender.common.access import current_scene, view_layer
 from ..blender.rig import following_keys
@@ -24,6 +25,7 @@ def played_character(obj: Object | None) -> Character:
 
 def found_character(obj: Object | None) -> Character:
     view_layer().update()
+    copies.separate(current_scene())
     if obj is None:
         return Character.require(current_scene(), view_layer().objects.active)
     if (character := Character.from_object_if_rigged(obj, current_scene())) is None:

@@ -104,7 +104,7 @@ def parser() -> ArgumentParser:
 
     for command in (rig, bake):
         command.add_argument(
-            "--controls", action="store_true", help="add controls for posing the face in Blender"
+            "--flatten", action="store_true", help="leave plain keys in a .blend, with no controls"
         )
         command.add_argument(
             "--profile",
@@ -172,7 +172,7 @@ def _add_serve(serve: ArgumentParser) -> ArgumentParser:
     )
     serve.add_argument("--voice", metavar="NAME|FILE", help="(default: the character's)")
     serve.add_argument("--language", metavar="CODE", help="(default: the character's, or en-us)")
-    serve.set_defaults(controls=False, fps=None)
+    serve.set_defaults(fps=None)
     return serve
 
 

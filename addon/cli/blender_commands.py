@@ -13,6 +13,7 @@ from ..audio.speech import synthesis
 from ..behaviour.performance import Performance
 from ..blender import settings
 from ..blender.bake.baking import BakeOptions, bake_scripts
+from ..blender.character import copies
 from ..blender.character.character import Character
 from ..blender.common.access import current_scene, view_layer
 from ..blender.io import open_save
@@ -41,10 +42,14 @@ def rig(options: Namespace, sets: list[str], planned: outputs.Outputs, console: 
     outputs.refuse_inputs(options, open_save.files_in_use())
     with _errors_in(options.head):
         face = (
-            _rig(options, console, options.landmarks, sets) if options.head else api.add_head(sets)
+            _rig(options, console, options.landmarks, sets)
+            if options.head
+            else api.add_head(sets, controls=False)
         )
         _fix_mouth(options, Character.from_object(face, current_scene()))
-    if options.controls:
+    if options.flatten:
+        api.flatten(face)
+    elif any(path.suffix.lower() == ".blend" for path in planned):
         api.add_controls(face)
     character = Character.require(current_scene(), face)
     # A rig is wanted whole, even if its body has an animation that uses none of its keys.
@@ -85,7 +90,10 @@ def bake(
         baking = BakeOptions(options.inputs[0].stem, performance=acting)
         with _errors_in(options.head):
             job = bake_scripts(scene, character, [*scripts.values()], baking, console.warn)
-            clip = finish(job, console.progress("baking")).clip
+            _, clip, character = finish(job, console.progress("baking"))
+            if options.flatten:
+                api.flatten(character.face)
+                character = Character.require(scene, character.face)
     scene.frame_set(scene.frame_start)
     if not options.head or options.head.suffix.lower() in suffixes.PICTURES:
         open_save.look_through_camera()
@@ -157,6 +165,7 @@ def _rig(
         add_geometry=options.add_geometry,
         face_number=options.face,
         only_missing=options.only_missing,
+        controls=False,
         progress=console.progress("rigging"),
     )
 
@@ -165,15 +174,14 @@ def _prepare_character(options: Namespace, console: Console) -> Character:
     """Rig the open file's head if it has no known keys, and give it a camera and lights."""
     scene = current_scene()
     with _errors_in(options.head):
+        copies.separate(scene)
         if not options.head:
-            api.add_head()
+            api.add_head(controls=False)
         if options.mapping:
             api.adopt(None, options.mapping)
         if options.only_missing or not Character.all_in(scene):
             _rig(options, console)
         _fix_mouth(options, Character.require(scene, view_layer().objects.active))
-        if options.controls:
-            api.add_controls()
         character = Character.require(scene, view_layer().objects.active)
         character = following_keys.add(character, console.warn)
         if options.fps:

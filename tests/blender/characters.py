@@ -10,7 +10,7 @@ from .probes import select
 
 
 def _built_in(shared, folder):
-    bpy.ops.mien.add_head(controls=True)
+    bpy.ops.mien.add_head()
 
 
 def _adopted(shared, folder):
@@ -27,7 +27,7 @@ def _vrm(shared, folder):
 
 def _rigged_vrm(shared, folder):
     bpy.ops.mien.import_vrm(filepath=str(shared() / "heads/crimsom/Crimsom.vrm"))
-    bpy.ops.mien.rig(controls=True)
+    bpy.ops.mien.rig()
 
 
 def _portrait(shared, folder):
@@ -42,11 +42,11 @@ def _with_clips(shared, folder):
     for animation in filter(None, (obj.animation_data for obj in bpy.data.objects)):
         for track in [track for track in animation.nla_tracks if not track.strips[0].action]:
             animation.nla_tracks.remove(track)
-    bpy.ops.mien.rig(controls=True)
+    bpy.ops.mien.rig()
 
 
 def _linked(shared, folder):
-    bpy.ops.mien.add_head(controls=True)
+    bpy.ops.mien.add_head()
     bpy.context.scene.collection.children.link(hero := bpy.data.collections.new("Hero"))
     for obj in [*bpy.context.scene.objects]:
         obj.users_collection[0].objects.unlink(obj)

@@ -50,7 +50,7 @@ def test_a_renamed_bake_and_a_copy_are_kept_with_their_head_motion(face, tmp_pat
     keeper.copy().name = "Backup"
     bake("<expr type='anger'/>"), bake("<expr type='fear'/>")
     assert {"Keeper", "Backup"} <= set(bpy.data.actions.keys())
-    api.export_gltf(tmp_path / "a.glb", clips=[bpy.data.actions["Keeper"]])
+    api.export(tmp_path / "a.glb", clips=[bpy.data.actions["Keeper"]])
     (clip,) = gltf_json(tmp_path / "a.glb")["animations"]
     assert {"weights", "rotation"} <= {channel["target"]["path"] for channel in clip["channels"]}
 
@@ -231,7 +231,7 @@ def test_a_recording_that_a_script_plays_is_refused_as_an_output(recording, tmp_
 def test_side_files_are_replaced_only_while_they_are_the_exports_own(face, tmp_path):
     def export(text):
         clips = {"line": api.say(text)}
-        return said(api.export_gltf, tmp_path / "hero.gltf", clips=clips)
+        return said(api.export, tmp_path / "hero.gltf", clips=clips)
 
     (theirs := tmp_path / "hero.bin").write_bytes(b"mine")
     assert "hero_2.bin is written instead" in export("One")

@@ -1,33 +1,35 @@
 """What Mien notes on a baked action, and deciding by it which earlier bakes may be deleted."""
 
 import re
-import zlib
 from collections.abc import Collection
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 
 import bpy
-import numpy as np
-from bpy.types import Action, FCurve, Object
+from bpy.types import Action
 
 from ...errors import MienError, Warn
-from ...model.control_layout import GROUPS
-from ..common import compat, stored
-from ..common.fcurves import PLACES, has_plain_keys
+from ...migrations import Document
+from ..common import ownership, stored
 
 
 @dataclass(frozen=True)
 class BakeRecord:
     """Before Blender 4.4 a bake is several actions, which share an `id`.
 
-    The others are companions of the face's, and `part` names what each of those animates. In the
-    release's bakes, `action`, `part`, `face` and `fps` are None.
+    The others are companions of the face's, and `part` names what each of those animates. What an
+    older version did not note is None.
     """
 
     name: str  # This is the name that was asked for.
     id: str
-    face: str | None
+    face: str | None  # Older bakes are known by this name, and newer ones by `character`.
     fps: float | None
     is_layered: bool  # Mien has put it on an NLA strip.
+    character: str | None = None
+    # These are the signatures of the shot that it was made from.
+    sync: str | None = None
+    acting: str | None = None
+    overrides: Document = field(default_factory=dict)  # A script may ask for another seed, say.
     action: str | None = None  # This is the name that Blender gave it.
     part: str | None = None
     checksum: str = ""
@@ -35,7 +37,9 @@ class BakeRecord:
 
 
 def mark(action: Action, record: BakeRecord, part: str | None) -> None:
-    marked = replace(record, action=action.name, part=part, checksum=_checksum(action))
+    marked = replace(
+        record, action=action.name, part=part, checksum=ownership.action_signature(action)
+    )
     stored.BAKE.save(action, asdict(marked))
 
 
@@ -43,11 +47,11 @@ def record_of(action: Action | None) -> BakeRecord | None:
     """Return an action's record, unless it has none, or one that this Mien cannot read."""
     try:
         document = stored.BAKE.load(action) if action else {}
-        record = BakeRecord(**{field.name: document[field.name] for field in fields(BakeRecord)})
+        record = BakeRecord(**{entry.name: document[entry.name] for entry in fields(BakeRecord)})
     except (MienError, KeyError):
         return None
     if record.action is None and action:
-        # The release told a companion only by its name.
+        # Version 1 told a companion only by its name.
         found = re.fullmatch(rf"{re.escape(record.name)} \((.+?)\)( \(edited\))?", action.name)
         part = found[1] if found and found[1] != "edited" else None
         return replace(record, action=f"{record.name} ({part})" if part else record.name, part=part)
@@ -56,10 +60,10 @@ def record_of(action: Action | None) -> BakeRecord | None:
 
 def companions(action: Action) -> dict[str, Action]:
     """Return the other actions of a bake, by what each animates."""
-    if (own := record_of(action)) is None:
+    if (main := record_of(action)) is None:
         return {}
     records = _all_records().items()
-    return {record.part: other for other, record in records if record.id == own.id and record.part}
+    return {record.part: other for other, record in records if record.id == main.id and record.part}
 
 
 def keep_in_file(action: Action) -> None:
@@ -70,18 +74,33 @@ def keep_in_file(action: Action) -> None:
             stored.BAKE.save(action, stored.BAKE.load(action) | {"is_shelved": True})
 
 
-def retire(taken_off: Collection[Action], name: str, face: Object, warn: Warn) -> None:
-    """Make way for a new bake of this name. Only this face's own, untouched, is deleted."""
+def rename(action: Action, name: str) -> None:
+    """Rename a bake, without that counting as the user's doing."""
+    is_as_named = (record := record_of(action)) and record.action == action.name
+    action.name = name
+    if is_as_named:
+        stored.BAKE.save(action, stored.BAKE.load(action) | {"action": action.name})
+
+
+def is_edited(action: Action) -> bool:
+    record = record_of(action)
+    return record is None or ownership.is_action_edited(action, record.checksum, record.is_shelved)
+
+
+def retire(taken_off: Collection[Action], new: BakeRecord, warn: Warn) -> None:
+    """Make way for a new bake. Only the character's own of that name, untouched, is deleted."""
     records = _all_records()
     replaced = [
         action
         for action, record in records.items()
-        if record.name == name and record.action == action.name
-        if action.users == action.use_fake_user and _belongs_to(face, record, action in taken_off)
+        if record.name == new.name and record.action == action.name
+        if action.users == action.use_fake_user and (action in taken_off or _is_of(record, new))
     ]
-    edited = {records[action].id for action in replaced if _is_edited(action, records[action])}
+    edited = {records[action].id for action in replaced if is_edited(action)}
     # A bake that has been renamed or copied still needs its companions.
-    living = {own.id for action, own in records.items() if action not in replaced and not own.part}
+    living = {
+        kept.id for action, kept in records.items() if action not in replaced and not kept.part
+    }
     for action in taken_off:
         if not action.users:
             keep_in_file(action)
@@ -92,7 +111,19 @@ def retire(taken_off: Collection[Action], name: str, face: Object, warn: Warn) -
             if not record.part:
                 warn(f"the last bake had been edited, and is kept as '{action.name}'")
         elif not (record.part and record.id in living):
-            bpy.data.actions.remove(action)
+            delete(action)
+
+
+def delete(action: Action) -> None:
+    """Delete a bake, and its script if nothing else plays that."""
+    script = action.get(stored.SCRIPT_HOLDER)
+    bpy.data.actions.remove(action)
+    if script and not script.users:
+        bpy.data.texts.remove(script)
+
+
+def names() -> set[str]:
+    return {record.name for record in _all_records().values()}
 
 
 def _all_records() -> dict[Action, BakeRecord]:
@@ -100,39 +131,5 @@ def _all_records() -> dict[Action, BakeRecord]:
     return {action: record for action in local if (record := record_of(action))}
 
 
-def _belongs_to(face: Object, record: BakeRecord, was_playing: bool) -> bool:
-    """Go by the face's name, or if no object has that any more, by where the bake was playing."""
-    return record.face == face.name or (was_playing and (record.face or "") not in bpy.data.objects)
-
-
-def _is_edited(action: Action, record: BakeRecord) -> bool:
-    return bool(
-        (action.use_fake_user and not record.is_shelved)
-        or action.asset_data
-        or action.pose_markers
-        or action.use_frame_range
-        or action.use_cyclic
-        or any(not name.startswith("mien_") for name in action.keys())  # noqa: SIM118
-        or any(map(_has_settings, compat.curves_of(action)))
-        or record.checksum != _checksum(action)
-    )
-
-
-def _has_settings(curve: FCurve) -> bool:
-    is_plain = curve.extrapolation == "CONSTANT" and has_plain_keys(curve)
-    is_regrouped = curve.group is not None and curve.group.name not in GROUPS
-    return curve.mute or curve.lock or is_regrouped or not is_plain
-
-
-def _checksum(action: Action) -> str:
-    total = 0
-    for curve in compat.curves_of(action):
-        total = zlib.crc32(f"{curve.data_path} {len(curve.modifiers)}".encode(), total)
-        numbers = np.empty(2 * len(curve.keyframe_points), dtype=np.float32)
-        for name in PLACES:
-            curve.keyframe_points.foreach_get(name, numbers)
-            total = zlib.crc32(numbers.tobytes(), total)
-        modes = np.empty(len(curve.keyframe_points), dtype=np.int32)
-        curve.keyframe_points.foreach_get("interpolation", modes)
-        total = zlib.crc32(modes.tobytes(), total)
-    return f"{total:08x}"
+def _is_of(record: BakeRecord, new: BakeRecord) -> bool:
+    return record.character == new.character if record.character else record.face == new.face

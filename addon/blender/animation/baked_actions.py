@@ -4,7 +4,6 @@ import math
 from contextlib import suppress
 from typing import Any
 
-import numpy as np
 from bpy.types import (
     Action,
     AnimData,
@@ -20,15 +19,16 @@ from mathutils import Matrix
 
 from ...errors import Warn
 from ..character.character import Character
-from ..common import compat, stored
+from ..common import compat, ownership, stored
 from ..common.access import Animated, required, shape_keys_of
 from ..common.timing import scene_fps
 from . import bake_records
+from .bake_records import BakeRecord
 
 TRACK = "Mien"
 
 
-def _bake_holder(owner: Animated) -> Any:
+def bake_holder(owner: Animated) -> Any:
     """Return the animation data or the NLA strip that plays a bake on `owner`."""
     if (animation := owner.animation_data) is None:
         return None
@@ -51,26 +51,12 @@ def _bake_strips(animation: AnimData) -> list[tuple[NlaTrack, NlaStrip]]:
     ]
 
 
-def _is_strip_edited(strip: NlaStrip) -> bool:
-    first, last = required(strip.action).frame_range[:]
-    numbers = [strip.frame_start, strip.action_frame_start, strip.action_frame_end]
-    numbers += [strip.scale, strip.repeat, strip.blend_in, strip.blend_out]
-    return bool(
-        not np.allclose(numbers, (first, first, max(last, first + 1), 1, 1, 0, 0), atol=1e-3)
-        or strip.blend_type not in ("REPLACE", "COMBINE")
-        or strip.use_reverse
-        or strip.use_animated_influence
-        or strip.use_animated_time
-        or strip.modifiers
-    )
-
-
 def assigned_bake(owner: Animated) -> Action | None:
-    return holder.action if (holder := _bake_holder(owner)) else None
+    return holder.action if (holder := bake_holder(owner)) else None
 
 
 def assigned_bake_curves(owner: Animated) -> list[FCurve]:
-    return compat.played_curves(_bake_holder(owner))
+    return compat.played_curves(bake_holder(owner))
 
 
 def is_main_bake(action: Action) -> bool:
@@ -82,16 +68,17 @@ def action_and_slot_for(owner: Animated, action: Action) -> tuple[Action | None,
     """Return the action and slot, of this action or its companions, that animate `owner`."""
     companions = bake_records.companions(action)
     choices = companions.get(compat.label_of(owner)), action, *companions.values()
-    return next(filter(None, (compat.part_for(own, owner) for own in choices if own)), (None, None))
+    return next(filter(None, (compat.part_for(one, owner) for one in choices if one)), (None, None))
 
 
-def is_layered(owners: list[Animated]) -> bool:
-    return any(_tracks(owner.animation_data) for owner in owners if owner.animation_data)
+def is_edited(owner: Animated) -> bool:
+    """Say whether the user has changed the bake that plays here, or its strip."""
+    holder = bake_holder(owner)
+    is_moved = isinstance(holder, NlaStrip) and ownership.is_nla_strip_edited(holder)
+    return is_moved or (holder is not None and bake_records.is_edited(holder.action))
 
 
-def remove_previous_bake(
-    face: Object, owners: list[Animated], name: str, use_nla: bool, warn: Warn
-) -> None:
+def remove_previous_bake(owners: list[Animated], new: BakeRecord, warn: Warn) -> None:
     """Take off the present bake. Only an unedited one of the same name is deleted."""
     taken_off: dict[Action, None] = {}
     for owner in owners:
@@ -99,17 +86,12 @@ def remove_previous_bake(
             continue
         if animation.use_tweak_mode:
             animation.use_tweak_mode = False
-        for action in unassign_bakes(animation, warn, keep_track=use_nla):
+        for action in unassign_bakes(animation, warn, keep_track=stored.CONTROLS.is_on(owner)):
             _reset_animated(owner, action)
             taken_off[action] = None
-        if (own := animation.action) and not use_nla:
-            compat.push_to_nla(animation)
-            warn(f"your action '{own.name}' now plays from an NLA track, under the bake")
-        if not use_nla:
-            animation.action_blend_type = "REPLACE"
     for action in taken_off:
         compat.split_foreign_slots(action, owners)
-    bake_records.retire(taken_off, name, face, warn)
+    bake_records.retire(taken_off, new, warn)
 
 
 def unassign_bakes(animation: AnimData, warn: Warn, keep_track: bool = False) -> list[Action]:
@@ -117,7 +99,7 @@ def unassign_bakes(animation: AnimData, warn: Warn, keep_track: bool = False) ->
     actions = []
     for track, strip in _bake_strips(animation):
         actions.append(required(strip.action))
-        if _is_strip_edited(strip):
+        if ownership.is_nla_strip_edited(strip):
             strip.mute = True
             warn(f"you had changed the NLA strip '{strip.name}', so it is kept, and muted")
         else:
@@ -142,24 +124,26 @@ def _reset_animated(owner: Animated, action: Action) -> None:
                 holder.value = 0.0
 
 
-def push_bake_to_nla(owner: Animated, hand_keys: tuple[Action | None, Any]) -> None:
+def push_bake_to_nla(owner: Animated, hand_keys: tuple[Action | None, Any]) -> NlaStrip:
     """Move the new bake to Mien's NLA track, and put back the user's action on top."""
     animation = required(owner.animation_data)
     empty = next((track for track in _tracks(animation) if not track.strips), None)
     is_body = isinstance(owner, Object) and not stored.CONTROLS.is_on(owner)
     has_action = any(track.strips for track in animation.nla_tracks if track.name != TRACK)
     blend: Any = "COMBINE" if is_body and has_action else "REPLACE"
-    compat.push_to_nla(animation, empty, TRACK).blend_type = blend
+    (strip := compat.push_to_nla(animation, empty, TRACK)).blend_type = blend
     compat.assign(animation, *hand_keys)
     if animation.action is None and not stored.CONTROLS.is_on(owner):
         animation.action_blend_type = "ADD" if owner.id_type == "KEY" else "COMBINE"
+    return strip
 
 
-def add_to_body_action(armature: Animated) -> None:
-    """Have a bake's turns add to those of the actions under it, and not replace them."""
-    animation = required(armature.animation_data)
-    if any(track.strips for track in animation.nla_tracks):
-        animation.action_blend_type = "COMBINE"
+def make_way(owner: Animated) -> None:
+    """Move a bake that is the active action to Mien's track, where the next bake will find it."""
+    if (animation := owner.animation_data) and _is_bake(animation):
+        action = required(animation.action)
+        stored.BAKE.save(action, stored.BAKE.load(action) | {"is_layered": True})
+        compat.push_to_nla(animation, None, TRACK)
 
 
 def playing_bake(character: Character) -> Action | None:

@@ -1,37 +1,41 @@
-"""Writes a performance as F-curves in a named action."""
+"""Writes a performance to the controls, as an action on an NLA strip."""
 
 import itertools
 import math
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import NamedTuple
 
 import bpy
 import numpy as np
-from bpy.types import Action, FCurve, Scene
+from bpy.types import Action, FCurve, Scene, Text
 
 from ...behaviour.actor import Actor
 from ...behaviour.performance import perform
 from ...errors import Warn, quoted
 from ...jobs import Job, finish, scale_progress
 from ...maths import Floats, smoothstep
+from ...migrations import Document
 from ...model.clip import Clip
 from ...model.events import Inputs
+from ...model.persona import Persona
 from ...model.thinning import Keys, thin
 from ...model.timeline import Script, clip_timeline
 from ..animation import bake_records, baked_actions, blockers
 from ..animation.bake_records import BakeRecord
-from ..character import numbering, overrides
+from ..character import identity, overrides
 from ..character.character import Character
 from ..character.controls import AXES
 from ..character.custom_channels import CustomChannels
 from ..character.posing import Target, animation_owners, direct_targets, targets
-from ..common import compat, fcurves, meshes, stored, timing
-from ..common.access import Animated, mesh_of, required
-from ..settings import character_settings, slider_settings
-from ..shot import line_markers, mood_curves, script_takes
+from ..common import compat, fcurves, stored, timing
+from ..common.access import Animated, required, shape_keys_of
+from ..rig import control_rig
+from ..settings import slider_settings
+from ..shot import kept_scripts, line_markers, mood_curves
+from ..shot.record import ShotRecord
 from ..shot.scene_performance import PerformOptions, frame_range, perform_in_scene
 from ..sound import sound_strips
 
@@ -44,14 +48,14 @@ _Place = tuple[Animated, str, int]  # A curve is known by its owner, its path an
 class BakeOptions:
     name: str = "Mien"
     set_range: bool = True
-    use_nla: bool | None = None  # None stands for the character's NLA Strip setting.
     performance: PerformOptions = field(default_factory=PerformOptions)
-    keep_script: bool = False  # Without scripts, this plays the present bake's script again.
+    keep_script: bool = False  # Without scripts, this plays the shot's script again.
 
 
 class Baked(NamedTuple):
     action: Action  # This is the face's, where a bake takes several actions.
     clip: Clip
+    character: Character  # It has controls now.
 
 
 def bake_scripts(
@@ -60,36 +64,65 @@ def bake_scripts(
     """Bake the scripts with all that the scene adds to them, or else the frame range."""
     _require_bakeable(scene, character)
     line_markers.apply_edits(scene)
-    earlier = script_takes.playing(character) if options.keep_script and not scripts else None
-    if earlier:
-        take = stored.SCRIPT_TAKE.load(earlier)
-        start = min(take["start"], scene.frame_start)
-        options = replace(options, performance=replace(options.performance, start=start))
-        kept = map(Script.fixed, script_takes.timelines(scene, character, start))
-        played = [*kept, frame_range(scene, start)]
-    job = perform_in_scene(
-        scene, character, played if earlier else scripts, options.performance, warn
+    holder = (
+        kept_scripts.holder_of(scene, character) if options.keep_script and not scripts else None
     )
+    kept, fps, played = holder and kept_scripts.load(holder), timing.scene_fps(scene), [*scripts]
+    old = bake_records.record_of(baked_actions.playing_bake(character))
+    if kept:
+        start = min(kept.start, scene.frame_start)
+        options = replace(options, performance=replace(options.performance, start=start))
+        played = [*map(Script.fixed, kept.from_frame(start, fps)), frame_range(scene, start)]
+    job = perform_in_scene(scene, character, played, options.performance, warn)
     timelines, clip = yield from scale_progress(job, 0.0, 0.99)
     yield 1.0
     face, start = character.face, options.performance.start_in(scene)
-    use_nla = _uses_nla(character) if options.use_nla is None else options.use_nla
-    sounds = sound_strips.replacing_script_sounds(scene, face, timelines, start, warn)
-    with nullcontext() if earlier else sounds:
-        action = _bake(scene, character, clip, start, options.name, use_nla, warn)
-    numbering.claim_number(scene, face)
-    if earlier:
-        stored.SCRIPT_TAKE.save(action, take)
-    if scripts:
-        script_takes.remember(action, timelines, start)
+    with (
+        nullcontext()
+        if kept
+        else sound_strips.replacing_script_sounds(scene, face, timelines, start, warn)
+    ):
+        character = control_rig.with_controls(scene, character, warn)
+        record = _new_record(scene, character, options.name)
+        if scripts or (kept and not isinstance(holder, Text)):
+            holder = kept_scripts.new_holder(
+                options.name, kept or kept_scripts.Kept(start, [*timelines])
+            )
+        identity.claim(scene, face).set_script(holder if isinstance(holder, Text) else None)
+        shot = ShotRecord.of(scene, character)
+        for label in shot.look_labels.union(*(timeline.targets for timeline in timelines)):
+            shot.identity.pin(scene, label)
+        given = _overrides(options.performance)
+        record = replace(record, sync=shot.sync, acting=shot.acting, overrides=given)
+        action = _bake(scene, character, clip, start, record, warn)
+    if holder:
+        action[stored.SCRIPT_HOLDER] = holder
     mood_curves.remember(action, timelines, clip, start)
-    if not character.controls:
-        character_settings(face).use_nla = use_nla
     slider_settings(face).reset()  # The face no longer shows the sliders' pose.
     if options.set_range and scripts:
         scene.frame_start = min(scene.frame_start, start)
         scene.frame_end = start + len(clip.times) - 1
-    return Baked(action, clip)
+    elif kept and old and old.fps and not math.isclose(old.fps, fps):
+        sound_strips.follow_rate(scene, face, kept.start, fps / old.fps)
+        scene.frame_end = max(scene.frame_end, start + len(clip.times) - 1)
+    return Baked(action, clip, character)
+
+
+def bake_again(scene: Scene, character: Character, warn: Warn) -> Job[Baked]:
+    """Bake the shot as it now is, under the present bake's name and with what that overrode."""
+    old = bake_records.record_of(baked_actions.playing_bake(character))
+    given = dict(old.overrides if old else {})
+    given["persona"] = given.get("persona") and Persona(**given["persona"])
+    if old and old.fps and old.fps < timing.scene_fps(scene):  # Each line now takes more frames.
+        ends = (compat.strip_frames(strip)[2] for strip in ShotRecord.of(scene, character).lines)
+        scene.frame_end = math.ceil(max([scene.frame_end, *ends]))
+    options = BakeOptions(old.name if old else "Shot", True, PerformOptions(**given), True)
+    return bake_scripts(scene, character, [], options, warn)
+
+
+def _overrides(options: PerformOptions) -> Document:
+    persona = options.persona and asdict(options.persona)
+    return {"seed": options.seed, "use_constraints": options.use_constraints, "persona": persona}
 
 
 def bake_take(
@@ -100,9 +133,13 @@ def bake_take(
     # The take was mixed with the character's mood as it was played, so no actor is laid over it.
     script = Script.fixed(clip_timeline(take, is_mixed=True))
     clip = finish(perform([script], Actor(), timing.scene_fps(scene), Inputs(), warn)).clip
-    names = (f"Take {number}" for number in itertools.count(1))
-    name = next(name for name in names if name not in bpy.data.actions)
-    return _bake(scene, character, clip, start, name, _uses_nla(character), warn, overdub)
+    taken = {*bpy.data.actions.keys(), *bake_records.names()}
+    name = next(name for name in map("Take {}".format, itertools.count(1)) if name not in taken)
+    character = control_rig.with_controls(scene, character, warn)
+    record = _new_record(scene, character, name)
+    action = _bake(scene, character, clip, start, record, warn, overdub)
+    identity.claim(scene, character.face).set_script(None)
+    return action
 
 
 def _require_bakeable(scene: Scene, character: Character) -> None:
@@ -111,12 +148,9 @@ def _require_bakeable(scene: Scene, character: Character) -> None:
     stored.require_supported([*bakes, *sound_strips.all_in(scene)])
 
 
-def _uses_nla(character: Character) -> bool:
-    """Read the NLA Strip setting. Until it has been set, a bake on a strip stays on one."""
-    settings = character_settings(character.face)
-    if settings.is_property_set("use_nla"):
-        return settings.use_nla
-    return baked_actions.is_layered(animation_owners(character))
+def _new_record(scene: Scene, character: Character, name: str) -> BakeRecord:
+    face, fps = character.face, timing.scene_fps(scene)
+    return BakeRecord(name, uuid.uuid4().hex, face.name, fps, True, identity.claim(scene, face).id)
 
 
 def _bake(
@@ -124,47 +158,33 @@ def _bake(
     character: Character,
     clip: Clip,
     start: int,
-    name: str,
-    use_nla: bool,
+    record: BakeRecord,
     warn: Warn,
     overdub: bool = False,
 ) -> Action:
-    """Bake a clip with a value on every frame, from frame `start`. Returns the face's action."""
-    if controls := character.controls:
-        overrides.make_editable([controls.object, character.face])
-        # On a strip, the bake leaves the active action to the hand layer.
-        use_nla, title = True, f"{controls.character_name} {name}"
-    else:
-        overrides.make_keys_editable(character.keyed, character.objects)
-        meshes.make_single_user(character.keyed, warn)
-        title = name
+    """Bake a clip with a value on every frame, from frame `start`. Returns the controls' action."""
+    controls = required(character.controls)
+    overrides.make_editable([controls.object, character.face])
     everything = list(targets(character, clip))
     in_use = [target for target in everything if target.in_use]
     for message in missing_channel_warnings(character, clip):
         warn(message)
-    others = [character.armature, *(mesh_of(mesh).shape_keys for mesh in character.meshes)]
-    baked = (
-        owner
-        for owner in others
-        if owner and not owner.library and baked_actions.assigned_bake(owner)
-    )
-    owners = list(
-        dict.fromkeys([*animation_owners(character), *(target.owner for target in in_use), *baked])
-    )
+    others = filter(None, [character.armature, *map(shape_keys_of, character.meshes)])
+    baked = (owner for owner in others if not owner.library and baked_actions.assigned_bake(owner))
+    owners = list(dict.fromkeys([controls.object, *(target.owner for target in in_use), *baked]))
     earlier = {
         (owner, curve.data_path, curve.array_index): curve
         for owner in owners
         for curve in (baked_actions.assigned_bake_curves(owner) if overdub else ())
     }
-    baked_actions.remove_previous_bake(character.face, owners, name, use_nla, warn)
+    baked_actions.remove_previous_bake(owners, record, warn)
     for target in in_use if overdub else everything:
         target.set(0)
     columns = {
-        place: (target.values[:, index], _tolerance(target))
+        (target.owner, target.path, index): (values, _tolerance(target))
         for target in in_use
-        for index in range(target.values.shape[1])
-        if (place := (target.owner, target.path, index))
-        if target.values[:, index].round(6).any() or target.name != "rotation_euler"
+        for index, values in enumerate(target.values.T)
+        if values.round(6).any() or target.name != "rotation_euler"
     }
     tracks = np.reshape([values for values, _ in columns.values()], (len(columns), len(clip.times)))
     if overdub:
@@ -172,36 +192,31 @@ def _bake(
     tolerances = np.array([tolerance for _, tolerance in columns.values()])
     contents = earlier | dict(zip(columns, thin(tracks, tolerances), strict=True))
 
+    title = f"{character.name} {record.name}"
+    name = title if len(Character.all_in(scene)) > 1 else record.name
     groups = {target.path: target.group for target in everything}
-    actions: list[Action] = []
     parts: dict[Action, str | None] = {}
     for owner in owners:
-        own = {place[1:]: content for place, content in contents.items() if place[0] == owner}
-        if actions and not own:
+        curves = {place[1:]: content for place, content in contents.items() if place[0] == owner}
+        if parts and not curves:
             continue
-        actions.append(compat.action_for(owner, title, actions[0] if actions else None))
-        parts.setdefault(actions[-1], compat.label_of(owner) if parts else None)
+        action = compat.action_for(owner, name, next(iter(parts), None))
+        parts.setdefault(action, compat.label_of(owner) if parts else None)
         hand_keys = compat.assigned(required(owner.animation_data_create()))
-        collection = compat.assign_new_curves(actions[-1], owner)
-        for (path, index), content in own.items():
+        collection = compat.assign_new_curves(action, owner)
+        for (path, index), content in curves.items():
             curve = fcurves.new(collection, path, index, groups.get(path, "Face"))
             if isinstance(content, Keys):
                 fcurves.fill(curve, content, start)
             else:
                 fcurves.copy(content, curve)
-        if use_nla:
-            baked_actions.push_bake_to_nla(owner, hand_keys)
-        elif owner == character.armature:
-            baked_actions.add_to_body_action(owner)
-    record = BakeRecord(
-        name, uuid.uuid4().hex, character.face.name, timing.scene_fps(scene), use_nla
-    )
+        baked_actions.push_bake_to_nla(owner, hand_keys).name = title
     for action, part in parts.items():
         bake_records.mark(action, record, part)
-    moved = direct_targets(character, clip) if controls else in_use
-    for message in blockers.find(character, [target.holder for target in moved if target.in_use]):
+    moved = [target.holder for target in direct_targets(character, clip) if target.in_use]
+    for message in blockers.find(character, moved):
         warn(message)
-    return actions[0]
+    return next(iter(parts))
 
 
 def missing_channel_warnings(character: Character, clip: Clip) -> Iterator[str]:

@@ -1,21 +1,60 @@
-"""Notices a bake that no longer fits its scene, before it is rendered or exported."""
+"""Notices a bake that no longer fits its shot, and bakes it again."""
 
 from bpy.types import Scene
 
 from ...errors import MienError, Warn
-from ..animation import baked_actions
+from ...jobs import finish
+from .. import settings
+from ..animation import bake_records, baked_actions
 from ..character.character import Character
 from ..common import compat, stored
 from ..common.timing import scene_fps
+from ..shot.record import ShotRecord
 from ..sound import sound_strips
+from . import baking
 
+SHORT_SECONDS = 30.0  # A shot this long bakes in about half a second.
 _SPARE_SECONDS = 0.25  # A sound may end in this much silence after the face has come to rest.
 
 
+def is_out_of_sync(scene: Scene, character: Character) -> bool:
+    """Say whether the frame rate or a line has changed since the bake."""
+    record = bake_records.record_of(baked_actions.playing_bake(character))
+    if record and record.sync:
+        return record.sync != ShotRecord.of(scene, character).sync
+    return baked_actions.rate_fault(scene, character) is not None
+
+
+def is_stale(scene: Scene, character: Character) -> bool:
+    """Say whether anything that the bake was made from has changed."""
+    record = bake_records.record_of(baked_actions.playing_bake(character))
+    is_changed = record and record.acting not in (None, ShotRecord.of(scene, character).acting)
+    return bool(is_changed) or is_out_of_sync(scene, character)
+
+
+def is_short(scene: Scene) -> bool:
+    return scene.frame_end - scene.frame_start <= SHORT_SECONDS * scene_fps(scene)
+
+
+def is_disposable(character: Character) -> bool:
+    """Say whether the bake can be made again with nothing lost: no take, and nothing edited."""
+    record = bake_records.record_of(baked_actions.playing_bake(character))
+    controls = character.controls
+    return bool(
+        record and record.sync and controls and not baked_actions.is_edited(controls.object)
+    )
+
+
 def require_current(scene: Scene, character: Character, warn: Warn) -> None:
-    """Refuse to put out a frame range that would be out of sync, and warn of speech cut short."""
-    if fault := baked_actions.rate_fault(scene, character):
-        raise MienError(fault)
+    """Bring the lips in step with the sound before anything is put out, or else refuse."""
+    if is_out_of_sync(scene, character):
+        if is_disposable(character):
+            with settings.registered():
+                finish(baking.bake_again(scene, character, warn))
+        elif fault := baked_actions.rate_fault(scene, character):
+            raise MienError(fault)
+        else:
+            warn(f"the lines of '{character.name}' have changed since your edited or flat bake")
     end, fps = scene.frame_end + 1, scene_fps(scene)
     for strip in sound_strips.all_in(scene):
         is_speech = sound_strips.is_from_script(strip) or stored.LINE_ANALYSIS.is_on(strip)

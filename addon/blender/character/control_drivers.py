@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
-from bpy.types import Constraint, PoseBone, ShapeKey
+from bpy.types import FCurve, PoseBone, ShapeKey
 
 from ...behaviour.lip_sync.utterance import TO_CLOSING
 from ...behaviour.mixer import mix
@@ -20,7 +20,7 @@ from ...model.expressions import REGIONS
 from ...model.faps import FAPS
 from ...model.presets import EXPRESSIONS
 from ...model.units import ACTION_UNITS, VISEMES
-from ..common import drivers, stored
+from ..common import drivers
 from ..common.access import pose_bones, shape_keys_of
 from ..common.drivers import Source, Variables
 from .character import Character
@@ -44,7 +44,7 @@ class _Term(NamedTuple):
 
 @dataclass(frozen=True)
 class _Gate:
-    """Shut lips or lids hold back the hand layer, and a hand key for them the performance."""
+    """Baked closures fade hand keys, and closures that are keyed by hand fade the bake."""
 
     shut: Source
     taken_over: Source
@@ -99,10 +99,19 @@ def connect(character: Character, controls: Controls, more: Iterable[str] = ()) 
     _drive_bones(character, controls, terms.get(JAW_PITCH, []), gates)
 
 
-def has_own_driver(key: ShapeKey) -> bool:
+def _driver_of(key: ShapeKey) -> FCurve | None:
     owner: Any = key.id_data
-    curve = owner.animation_data and owner.animation_data.drivers.find(Source.of(key).path)
-    return bool(curve) and not drivers.is_ours(curve)
+    return owner.animation_data and owner.animation_data.drivers.find(Source.of(key).path)
+
+
+def has_own_driver(key: ShapeKey) -> bool:
+    """Say whether a key has a driver that the user has added."""
+    return (curve := _driver_of(key)) is not None and not drivers.is_ours(curve)
+
+
+def is_driven(key: ShapeKey) -> bool:
+    """Say whether a key has a driver that Mien has added."""
+    return (curve := _driver_of(key)) is not None and drivers.is_ours(curve)
 
 
 def _free_blocks(character: Character, name: str) -> list[ShapeKey]:
@@ -129,11 +138,13 @@ def _add_properties(character: Character, controls: Controls, keys: list[str]) -
     # What sliders have remembered about these controls lapses when the keys' meanings change.
     meanings = zlib.crc32(repr(character.binding.keys).encode())
     about = {"performed": performed, "hand": hand, "regions": regions, "meanings": meanings}
-    stored.CONTROLS.save(controls.object, controls.document | about)
+    controls.update(about)
     for name in performed:
         controls.performed(name).create()
     for name in hand:
         controls.hand(name).create(description="Added to the performance")
+    for name in controls.document.get("extra", ()):
+        controls.extra(name).create(description="Added to all the rest")
 
 
 def _hand_terms(
@@ -243,8 +254,10 @@ def _drive_key(
         for block in _free_blocks(character, key.name):
             block.slider_max = KEY_LIMIT
             block.slider_min = -KEY_LIMIT * (block.slider_min < 0)
-    else:
+    elif key.name not in controls.document.get("unclamped", ()):
         text = f"clamp({text})"
+    if key.name in controls.document.get("extra", ()):
+        text += f"+{variables(controls.extra(key.name).source)}"
     drivers.write(*Source.of(key), text, variables)
 
 
@@ -293,7 +306,7 @@ def _turn(controls: Controls, role: str, index: int) -> tuple[str, Variables]:
     return f"{performed}{'+-'[sign < 0]}degrees({variables(hand.source)})", variables
 
 
-def constraints(character: Character) -> Iterator[tuple[PoseBone, Constraint]]:
+def constraints(character: Character) -> Iterator[tuple[PoseBone, Any]]:
     """Yield the constraints by which the controls turn the body's bones."""
     for bone in pose_bones(character.armature) if character.armature else ():
         yield from ((bone, own) for own in bone.constraints if own.name.startswith(CONSTRAINT))

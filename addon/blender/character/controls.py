@@ -89,6 +89,9 @@ class Controls:
         """It has each output's `performed` and `hand` property, and each key's region."""
         return _loaded(self.object[stored.CONTROLS.name], self.object.name_full)
 
+    def update(self, changes: Document) -> None:
+        stored.CONTROLS.save(self.object, self.document | changes)
+
     @property
     def revision(self) -> tuple[int, str]:
         """A value that tells these controls from any others, and from how they were before."""
@@ -98,8 +101,8 @@ class Controls:
     def character_name(self) -> str:
         """The face's name, unless the user has renamed the controls."""
         is_renamed = not self.object.name.startswith(self.document["name"])
-        own = self.object.name.replace(" Controls", "")
-        return self.face_name if self.face_name and not is_renamed else own
+        given = self.object.name.replace(" Controls", "")
+        return self.face_name if self.face_name and not is_renamed else given
 
     def performed(self, output: str) -> Property:
         return Property(self.bones[layout.PERFORMANCE], self.document["performed"][output])
@@ -107,6 +110,10 @@ class Controls:
     def hand(self, output: str) -> Property:
         bone, name = self.document["hand"][output]
         return Property(self.bones[bone], name)
+
+    def extra(self, output: str) -> Property:
+        """Return what a key played before it had controls, beyond what hand keys can add."""
+        return Property(self.bones[layout.OTHERS], f"+{self.document['extra'][output][:50]}")
 
     def influence(self, region: str) -> Property:
         return Property(self.bones[layout.INFLUENCE], region)

@@ -136,10 +136,15 @@ def properties(controls: Controls) -> list[Property]:
     moved = [*(own.name for own in layout.CONTROLS), layout.EYE_TARGET]
     return [
         *map(controls.hand, controls.document["hand"]),
+        *map(controls.extra, controls.document.get("extra", ())),
         *map(controls.emotion, EXPRESSIONS),
         *(Property(controls.bones[name], "location", axis) for name in moved for axis in range(3)),
         *(Property(controls.bones[layout.HEAD], "rotation_euler", axis) for axis in range(3)),
     ]
+
+
+def influences(controls: Controls) -> list[Property]:
+    return [*map(controls.influence, layout.INFLUENCES)]
 
 
 def read_pose(character: Character, controls: Controls) -> Pose:
@@ -160,7 +165,7 @@ def replace(character: Character, controls: Controls, pose: Pose) -> None:
 @contextmanager
 def kept(controls: Controls) -> Iterator[None]:
     performed = map(controls.performed, controls.document["performed"])
-    every = (*properties(controls), *performed, *map(controls.influence, layout.INFLUENCES))
+    every = (*properties(controls), *performed, *influences(controls))
     before = {own: own.get() for own in every}
     try:
         yield
@@ -174,7 +179,7 @@ def changed(controls: Controls, frame: float) -> list[Property]:
     played = compat.played_curves(controls.object.animation_data)
     curves = {(curve.data_path, curve.array_index): curve for curve in played}
     rests = dict.fromkeys(properties(controls), 0.0)
-    rests |= dict.fromkeys(map(controls.influence, layout.INFLUENCES), 1.0)
+    rests |= dict.fromkeys(influences(controls), 1.0)
     found = []
     for own, rest in rests.items():
         curve = curves.get((own.curve_path, max(own.axis, 0)))

@@ -15,12 +15,14 @@ from ...model.control_layout import INFLUENCES, group_of
 from ...model.faps import FAPS
 from ...rotations import as_axis_angles, as_eulers, as_quaternions
 from ..common.access import Animated, armature_object, pose_bones, required, shape_keys_of
-from ..common.compat import curves_of, played_curves
+from ..common.compat import played_curves
 from ..common.meshes import key_blocks, widen_slider_range
 from . import control_drivers, hand_layer
 from .character import Character
 from .controls import LIDS_SHUT, Property
 from .custom_channels import CustomChannels
+
+_shown: dict[int, Clip] = {}  # These are by the session_uid of a face without controls.
 
 
 class Target(NamedTuple):
@@ -121,13 +123,36 @@ def apply_pose(character: Character, clip: Clip) -> None:
             target.set(0)
 
 
-def apply_alone(character: Character, clip: Clip) -> None:
+def show(character: Character, clip: Clip) -> None:
+    """Put the face in a pose that stays until the next one, or until a bake."""
+    apply_pose(character, clip)
+    if not character.controls:
+        _shown[character.face.session_uid] = clip
+
+
+def take_off_shown(character: Character) -> Clip | None:
+    """Put keys and bones at rest if they still have the pose from `show`, and return that."""
+    if (clip := _shown.pop(character.face.session_uid, None)) is None:
+        return None
+    posed = [target for target in direct_targets(character, clip) if target.in_use]
+    if not all(
+        np.allclose(getattr(one.holder, one.name), one.values[0], atol=1e-4) for one in posed
+    ):
+        return None
+    paths = {target.path for target in posed}
+    for target in direct_targets(character, Clip.of_pose({})):
+        if target.path in paths:
+            target.set(0)
+    return clip
+
+
+def apply_alone(character: Character, clip: Clip, is_kept: bool = False) -> None:
     """Put the face in the clip's first pose, with nothing added to it or taken from it by hand."""
     if controls := character.controls:
         hand_layer.replace(character, controls, {})
         for region in INFLUENCES:
             controls.influence(region).set(1.0)
-    apply_pose(character, clip)
+    (show if is_kept else apply_pose)(character, clip)
 
 
 @contextmanager
@@ -171,35 +196,12 @@ def read_pose(character: Character, least: float = 0.004) -> Pose:
 
 
 def insert_keyframes(character: Character, clip: Clip, frame: int) -> int:
-    """Key the clip's first pose: what it moves, and what is animated already. Returns how many."""
-    if controls := character.controls:
-        values = hand_layer.values_for(character, controls, without_following_lids(clip.pose(0)))
-        keyed = {curve.data_path for curve in played_curves(controls.object.animation_data)}
-        zeros = {own: 0.0 for own in hand_layer.properties(controls) if own.curve_path in keyed}
-        return hand_layer.set_and_key(controls, zeros | values, frame)
-    curves = {
-        (owner, curve.data_path): curve
-        for owner in animation_owners(character)
-        if owner.animation_data and owner.animation_data.action
-        for curve in curves_of(owner.animation_data.action)
-    }
-    posed, neutral = list(targets(character, clip)), targets(character, Clip.of_pose({}))
-    own = [curves[place] for target in posed if (place := (target.owner, target.path)) in curves]
-    frames = {key.co.x for curve in own for key in curve.keyframe_points}
-    before = max((other for other in frames if other < frame), default=None)
-    after = min((other for other in frames if other > frame), default=None)
-    count = 0
-    for target, rest in zip(posed, neutral, strict=True):
-        is_animated = (target.owner, target.path) in curves
-        if target.in_use and not is_animated:
-            # A curve with one key holds it everywhere, which would spoil the poses either side.
-            rest.set(0)
-            for neighbour in {before, after} - {None}:
-                target.holder.keyframe_insert(target.name, frame=neighbour)
-        target.set(0)
-        if target.in_use or is_animated:
-            count += target.holder.keyframe_insert(target.name, frame=frame)
-    return count
+    """Set hand keys for the clip's first pose, and for what has some already. Returns how many."""
+    controls = required(character.controls)
+    values = hand_layer.values_for(character, controls, without_following_lids(clip.pose(0)))
+    keyed = {curve.data_path for curve in played_curves(controls.object.animation_data)}
+    zeros = {held: 0.0 for held in hand_layer.properties(controls) if held.curve_path in keyed}
+    return hand_layer.set_and_key(controls, zeros | values, frame)
 
 
 def animation_owners(character: Character) -> list[Animated]:

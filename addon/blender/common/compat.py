@@ -201,9 +201,9 @@ def strips_beside(scene: Scene, strip: Any) -> Any:
     return getattr(meta, "strips" if _HAS_SLOTS else "sequences") if meta else strips_of(scene)
 
 
-def is_retimed(strip: Any) -> bool:
-    """Before 4.4 Python cannot see a sound strip's retiming keys."""
-    return bool(getattr(strip, "retiming_keys", ()))
+def retiming_frames(strip: Any) -> list[int]:
+    """Return the frames of a sound strip's retiming keys. Before 4.4 Python cannot see them."""
+    return [key.timeline_frame for key in getattr(strip, "retiming_keys", ())]
 
 
 def is_end_trimmed(strip: Any) -> bool:
@@ -211,6 +211,22 @@ def is_end_trimmed(strip: Any) -> bool:
     if STRIP_START == "content_start":
         return abs(strip.right_handle_offset) >= 1 or strip.content_trim_end != 0
     return abs(strip.frame_offset_end) >= 1 or strip.animation_offset_end != 0
+
+
+def untrim(strip: Any) -> None:
+    """Have a strip play all of its sound. Setting a trim makes Blender measure that anew."""
+    if retiming_frames(strip):
+        strip.retiming_keys.reset()
+    names = ("content_trim_start", "content_trim_end", "left_handle_offset", "right_handle_offset")
+    if STRIP_START != "content_start":
+        names = (
+            "animation_offset_start",
+            "animation_offset_end",
+            "frame_offset_start",
+            "frame_offset_end",
+        )
+    for name in names:
+        setattr(strip, name, 0)
 
 
 def strip_frames(strip: Any) -> tuple[float, float, float]:

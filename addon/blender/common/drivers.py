@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from bpy.types import ID, FCurve, ShapeKey
+from bpy.types import ID, FCurve, Key, ShapeKey
 
 from .access import required
+from .ownership import DRIVER_MARK, driver_mark, is_driver_edited
 
-_MARK = "mien"  # The first variable of each of Mien's drivers has this name.
 MAX_LENGTH = 255
 _LETTERS = "abcdfghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"  # Blender reads `e` as a number.
 
@@ -32,7 +32,8 @@ class Variables:
         self.names: dict[Source, str] = {}
 
     def __call__(self, source: Source) -> str:
-        return self.names.setdefault(source, _LETTERS[len(self.names)] if self.names else _MARK)
+        name = _LETTERS[len(self.names)] if self.names else DRIVER_MARK
+        return self.names.setdefault(source, name)
 
     def weighted_sum(self, terms: Iterable[tuple[float, Source]]) -> str:
         return weighted_sum((gain, self(source)) for gain, source in terms)
@@ -47,26 +48,36 @@ def weighted_sum(terms: Iterable[tuple[float, str]]) -> str:
 
 
 def write(owner: ID, path: str, expression: str, variables: Variables, index: int = -1) -> None:
+    """Add a driver, or replace the one that is there unless the user has changed it."""
+    animation = getattr(owner, "animation_data", None)
+    old = animation and animation.drivers.find(path, index=max(index, 0))
+    if (
+        old
+        and is_ours(old)
+        and is_driver_edited(old, expression if isinstance(owner, Key) else None)
+    ):
+        return
     owner.driver_remove(path, index)
+    mark = driver_mark(expression)
     curve: Any = owner.driver_add(path, index)
     # Left in, the default keyframes or modifier would be worked out on every frame.
     curve.keyframe_points.clear()
     for modifier in list(curve.modifiers):
         curve.modifiers.remove(modifier)
     for source, name in variables.names.items():
-        (variable := curve.driver.variables.new()).name = name
+        (variable := curve.driver.variables.new()).name = name.replace(DRIVER_MARK, mark)
         target = variable.targets[0]
         target.id_type, target.id, target.data_path = (
             source.owner.id_type,
             source.owner,
             source.path,
         )
-    curve.driver.type, curve.driver.expression = "SCRIPTED", expression
+    curve.driver.type, curve.driver.expression = "SCRIPTED", expression.replace(DRIVER_MARK, mark)
 
 
 def is_ours(curve: FCurve) -> bool:
     variables: Any = curve.driver.variables if curve.driver else ()
-    return len(variables) > 0 and variables[0].name == _MARK
+    return len(variables) > 0 and variables[0].name.partition("_")[0] == DRIVER_MARK
 
 
 def all_on(owner: Any) -> list[FCurve]:

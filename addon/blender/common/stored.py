@@ -7,6 +7,8 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+from bpy.types import Object, Scene
+
 from ... import migrations
 from ...errors import MienError
 from ...migrations import Document, Format
@@ -82,6 +84,7 @@ CHARACTER_NUMBER = StoredProperty(migrations.CHARACTER_NUMBER, "mien_number")
 CONTROLS = StoredProperty(migrations.CONTROLS)
 CORRECTIVES = StoredProperty(migrations.CORRECTIVES)
 DIALOGUE = StoredProperty(migrations.DIALOGUE, "mien_number", "mien_added", "mien_music")
+FLATTENED = StoredProperty(migrations.FLATTENED)
 GENERATED_KEYS = StoredProperty(migrations.GENERATED_KEYS)
 IMPORTED = StoredProperty(migrations.IMPORTED)
 KEY_MAPPING = StoredProperty(migrations.KEY_MAPPING)
@@ -106,3 +109,15 @@ VRM_TABLES = StoredProperty(migrations.VRM_TABLES, is_checked=False)
 VRM_PICTURES = "mien_vrm_pictures"  # These are bytes, beside VRM_TABLES, by each picture's number.
 # JSON cannot point to a data-block, so these pointers stand beside MIRROR and ORIGINAL.
 HALF_MESH, ORIGINAL_MESH = "mien_half_mesh", "mien_original_mesh"
+# These point from a bake to its script, and from a flattened one to the controls' actions.
+SCRIPT_HOLDER, LAYERED_BAKE, LAYERED_POLISH = "mien_played", "mien_layered", "mien_polish"
+
+
+def numbers_before_cast(scene: Scene) -> list[tuple[Object, int]]:
+    """Return the faces that an older file has numbered. Of two copies, the older comes first."""
+    named = OVERRIDE_NUMBERS.load(scene).get("numbers", {})
+    faces = sorted(filter(CHARACTER_NUMBER.is_on, scene.objects), key=lambda obj: obj.session_uid)
+    return [
+        *((scene.objects[name], number) for name, number in named.items() if name in scene.objects),
+        *((face, CHARACTER_NUMBER.load(face)["number"]) for face in faces),
+    ]

@@ -191,7 +191,7 @@ def _playing_name(sampler: Sampler, options: GameOptions) -> str | None:
         for action in filter(None, (baked_actions.assigned_bake(owner), *playing)):
             if not (options.own_clips and solo.came_with(action, owner)):
                 record = bake_records.record_of(action)
-                name = record.name if record and sampler.character.controls else action.name
+                name = record.name if record and record.action == action.name else action.name
                 return f"{name}_2" if options.additive and name == REST else name
     return None
 

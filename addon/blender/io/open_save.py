@@ -10,6 +10,7 @@ from ...errors import MienError, Warn, operator_cause, unknown
 from ...formats import suffixes
 from ...formats.files import require_file
 from ...formats.output_files import atomic_output, is_among
+from ..character import identity
 from ..common import images, meshes, scenes
 from ..common.access import current_scene, cycles_settings, required, set_engine
 from ..render import solid_textures, temp_scene
@@ -124,6 +125,8 @@ def pack(warn: Warn) -> None:
 
 def save_blend(path: Path) -> None:
     """Save a copy, leaving the open file as it is."""
+    for scene in bpy.data.scenes:
+        identity.forget_deleted(scene)
     # Blender writes beside the file and renames, so this cannot leave half a file either.
     with atomic_output(path):
         path.parent.mkdir(parents=True, exist_ok=True)

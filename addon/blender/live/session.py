@@ -38,6 +38,7 @@ from ..common import timing
 from ..common.access import required
 from ..common.user_library import library
 from ..render import thumbnails
+from ..rig import control_rig
 from ..settings import live_settings, network_settings, speech_settings
 from ..shot import scene_inputs
 from ..shot.scene_performance import PerformOptions
@@ -258,7 +259,8 @@ class LiveSession:
 
     def _key_pose(self) -> None:
         frame = self.scene.frame_current
-        posing.insert_keyframes(self.character, self._clip, frame)
+        character = control_rig.with_controls(self.scene, self.character, self.notify)
+        posing.insert_keyframes(character, self._clip, frame)
         _undo_step("Key Pose")
         self.notify(f"keyed frame {frame}")
 

@@ -39,7 +39,8 @@ def render(
 
     With `in_subprocess` a second Blender does the work, and this one stays free.
     """
-    stale_bakes.require_current(scene, character, warn)
+    for actor in {other.face: other for other in (*Character.all_in(scene), character)}.values():
+        stale_bakes.require_current(scene, actor, warn)
     frames = range(scene.frame_start, scene.frame_end + 1) if frames is None else frames
     pictures = {frame: numbered(pattern, frame, settings.suffix) for frame in frames}
     require_writable(pattern)

@@ -56,6 +56,7 @@ class RigOptions:
     add_geometry: bool = False  # This subdivides a face that is too coarse to bend.
     face: int | None = None  # This picks one of a picture's faces, counted from the left.
     only_missing: bool = False  # This adopts the head's own keys, and adds what they lack.
+    controls: bool = True
 
 
 def add_head(options: RigOptions, warn: Warn, location: Sequence[float] = (0, 0, 0)) -> Object:
@@ -66,6 +67,9 @@ def add_head(options: RigOptions, warn: Warn, location: Sequence[float] = (0, 0,
         obj.location = location
     view_layer().update()
     finish(build_rig(HeadSelection(objects, dict(template().landmarks)), options, warn))
+    if options.controls:
+        scene = current_scene()
+        control_rig.with_controls(scene, Character.from_object(objects[0], scene), warn)
     selection.select(objects[:1])
     return objects[0]
 

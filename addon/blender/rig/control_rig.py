@@ -17,8 +17,8 @@ from ...model.channels import GAZE
 from ...model.presets import EXPRESSIONS
 from ...rigging.anatomy.template import template
 from ...rigging.geometry.bvh import SurfaceBVH
-from ..animation import bake_records, control_upgrade
-from ..character import control_drivers, overrides
+from ..animation import bake_records, control_upgrade, solo
+from ..character import control_drivers, overrides, posing
 from ..character.character import Character
 from ..character.controls import CONSTRAINT, Controls, Property
 from ..character.skeleton import role_bones
@@ -51,64 +51,66 @@ class _Bone(NamedTuple):
     size: float = 10.0
 
 
-def add_controls(scene: Scene, character: Character, warn: Warn) -> Object:
-    """Add the controls, or bring those that it has up to date. Its animation plays on."""
+def with_controls(scene: Scene, character: Character, warn: Warn) -> Character:
+    """Return the character with controls. Adding them changes neither its look nor its motion."""
     character.require_animatable()
     character = following_keys.add(character, warn)
     if character.controls:
-        refresh(scene, character.face)
-        return character.controls.object
+        return character
     overrides.make_keys_editable(character.keyed, character.objects)
     meshes.make_single_user(character.keyed, warn)
     blocks = (key for mesh in character.keyed for key in meshes.key_blocks(mesh).values())
-    own = [
-        key.name
-        for key in blocks
-        if key.name in character.keys and control_drivers.has_own_driver(key)
-    ]
-    if own:
-        warn(f"the controls leave the keys that have drivers of yours: {first_few(own)}")
-    earlier = control_upgrade.sample_keys(scene, character)
+    driven = [key.name for key in blocks if control_drivers.has_own_driver(key)]
+    if driven := [name for name in driven if name in character.keys]:
+        warn(f"the controls leave the keys that have drivers of yours: {first_few(driven)}")
+    shown = posing.take_off_shown(character)
     controls = Controls(_add_armature(character))
+    controls.face_name = character.face.name
     _constrain_body(character, controls)
-    control_drivers.connect(character, controls, earlier)
+    was_at_rest = control_upgrade.connect(scene, character, controls)
     character = Character.from_object(character.face, scene)
-    control_upgrade.carry_over(scene, character, controls, earlier)
     _hide_dead_controls(character, controls)
-    if not earlier:  # Correctives would change how an existing animation looks.
-        correctives.add_usual(character)
+    correctives.add_usual(character, adds_new=was_at_rest)
+    if shown and was_at_rest:
+        posing.apply_pose(character, shown)
     view_layer().update()
-    return controls.object
+    return Character.from_object(character.face, scene)
 
 
 def refresh(scene: Scene, face: Object) -> None:
     """Fit the controls, if there are any, to keys, parts or bones that have changed."""
     character = Character.from_object(face, scene)
     if (controls := character.controls) and character.can_add_drivers:
+        if controls.object.name.startswith(controls.document["name"]):
+            controls.object.name = name = f"{character.face.name} Controls"
+            controls.update({"name": name})
         _constrain_body(character, controls)
         control_drivers.connect(character, controls)
         _hide_dead_controls(character, controls)
-        correctives.add_usual(character)
+        # New correctives would change how an animation looks.
+        correctives.add_usual(character, adds_new=not solo.players(controls.object))
 
 
-def remove_controls(character: Character) -> None:
-    """Take the controls off. Their actions stay in the file."""
+def remove_controls(character: Character, keeps_correctives: bool = False) -> None:
+    """Take the controls off, and what they play with them. Their actions stay in the file."""
     if (controls := character.controls) is None:
         return
     for bone, constraint in list(control_drivers.constraints(character)):
         bone.constraints.remove(constraint)
-    correctives.remove_usual(character)
+    if not keeps_correctives:
+        correctives.remove_usual(character)
     for mesh in character.keyed:
         for name, key in meshes.key_blocks(mesh).items():
-            if name in controls.document["hand"] and not control_drivers.has_own_driver(key):
+            if name in controls.document["hand"] and control_drivers.is_driven(key):
                 key.driver_remove("value")
                 key.value = 0.0
-    for action in actions_of(controls.object.animation_data):
-        bake_records.keep_in_file(action)
+    actions = [*actions_of(controls.object.animation_data)]
     shapes = {bone.custom_shape for bone in controls.bones if bone.custom_shape}
     armature.remove(controls.object)
-    unused = [own for own, users in users_of([*shapes]).items() if not users and not own.users]
-    bpy.data.batch_remove([*unused, *(own.data for own in unused if isinstance(own, Object))])
+    for action in (action for action in actions if not action.users):
+        bake_records.keep_in_file(action)
+    unused = [shape for shape, users in users_of([*shapes]).items() if not (users or shape.users)]
+    bpy.data.batch_remove([*unused, *(shape.data for shape in unused if isinstance(shape, Object))])
 
 
 def _places(character: Character) -> dict[str, Floats]:
@@ -240,8 +242,6 @@ def _set_up(controls: Controls) -> None:
 
 def _constrain_body(character: Character, controls: Controls) -> None:
     """Have the body's bones turn with the controls, on top of whatever else turns them."""
-    for bone, constraint in list(control_drivers.constraints(character)):
-        bone.constraints.remove(constraint)
     anchor, bones = controls.bones["anchor"], dict(character.bones)
     for constraint in list(anchor.constraints):
         anchor.constraints.remove(constraint)
@@ -255,11 +255,18 @@ def _constrain_body(character: Character, controls: Controls) -> None:
         if neck and not stored.ARMATURE.is_on(body):
             bones["neck"], shares["neck"] = neck, _NECK_SHARE
             shares["head"] = round(1 - _NECK_SHARE * _inherited_share(head, neck), 3)
-    for role, bone in bones.items():
+    # A constraint that is there stays, with whatever the user has set on it.
+    lacking = {(bone, f"turn_{role}") for role, bone in bones.items()}
+    for bone, constraint in list(control_drivers.constraints(character)):
+        if (bone, constraint.subtarget) in lacking and constraint.target == controls.object:
+            lacking.remove((bone, constraint.subtarget))
+        else:
+            bone.constraints.remove(constraint)
+    for bone, turner in lacking:
         turn: Any = bone.constraints.new("COPY_ROTATION")
-        turn.name, turn.target, turn.subtarget = CONSTRAINT, controls.object, f"turn_{role}"
+        turn.name, turn.target, turn.subtarget = CONSTRAINT, controls.object, turner
         turn.mix_mode, turn.owner_space, turn.target_space = "AFTER", "LOCAL", "LOCAL_OWNER_ORIENT"
-    stored.CONTROLS.save(controls.object, controls.document | {"shares": shares})
+    controls.update({"shares": shares})
 
 
 def _inherited_share(head: PoseBone, neck: PoseBone) -> float:

@@ -90,8 +90,8 @@ def _usual(character: Character) -> Iterator[tuple[str, dict[str, Any], str, Pos
                 yield name + (" L", " R")[side] * (len(sides) > 1), row, eased[0], others
 
 
-def add_usual(character: Character) -> None:
-    """Make the usual correctives from the character's own keys. Sculpted ones stay as they are."""
+def add_usual(character: Character, adds_new: bool) -> None:
+    """Make the usual correctives anew from the character's keys. Sculpted ones stay as they are."""
     usual = list(_usual(character))
     for mesh in character.keyed:
         if mesh_of(mesh).library or mesh_of(mesh).override_library:
@@ -102,7 +102,7 @@ def add_usual(character: Character) -> None:
         factors = {}
         for name, row, eased, others in usual:
             if {eased, first := next(iter(others))} <= blocks.keys() and made.get(
-                name, name not in blocks
+                name, adds_new and name not in blocks
             ):
                 offsets = _easing(blocks[eased], blocks[first], row)
                 if lengths(offsets).max() > _MIN_TRAVEL * per_mm:

@@ -78,7 +78,7 @@ def fix_mouth(character: Character, warn: Warn) -> Job[list[str]]:
     if was_unpainted:
         armature.mark_as_unpainted(face)
     for teeth in added:
-        stored.ORIGINAL.save(teeth, {"name": None, "checksum": original_mesh.checksum(teeth)})
+        stored.ORIGINAL.save(teeth, {"name": None, "signature": original_mesh.signature(teeth)})
     return lacks
 
 

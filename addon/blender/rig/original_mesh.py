@@ -6,8 +6,9 @@ import bpy
 from bpy.types import Mesh, Object
 
 from ...errors import Warn
+from ...migrations import Document
 from ..character import generated_keys
-from ..common import materials, meshes, stored
+from ..common import materials, meshes, ownership, stored
 from ..common.access import mesh_of
 from ..common.usage import keys_in_drivers
 
@@ -24,12 +25,12 @@ def keep(obj: Object, original: Mesh) -> None:
         name = original.name
         bpy.data.meshes.remove(original)
         mesh_of(obj).name = name
-    stored.ORIGINAL.save(obj, about | {"checksum": checksum(obj)})
+    stored.ORIGINAL.save(obj, about | {"signature": signature(obj)})
 
 
 def forget_if_edited(obj: Object) -> None:
     """Call this before changing a mesh again, or the user's edits in between would pass unseen."""
-    if stored.ORIGINAL.is_on(obj) and stored.ORIGINAL.load(obj)["checksum"] != checksum(obj):
+    if stored.ORIGINAL.is_on(obj) and not _is_as_noted(obj, stored.ORIGINAL.load(obj)):
         stored.ORIGINAL.erase(obj)
         obj.pop(stored.ORIGINAL_MESH, None)
 
@@ -42,7 +43,7 @@ def restore(obj: Object, is_wanted: bool, warn: Warn) -> bool:
     stored.ORIGINAL.erase(obj)
     del obj[stored.ORIGINAL_MESH]
     is_sculpted = not all(generated_keys.generated_keys(obj).values())
-    if not is_wanted or is_sculpted or keys_in_drivers(obj) or about["checksum"] != checksum(obj):
+    if not is_wanted or is_sculpted or keys_in_drivers(obj) or not _is_as_noted(obj, about):
         original.use_fake_user = True
         cause = f"'{obj.name}' keeps its added geometry, since you have worked on it"
         warn(f"{cause}; the mesh from before is '{original.name}'")
@@ -58,17 +59,28 @@ def is_untouched_addition(obj: Object) -> bool:
     """Say whether Mien added this whole object, such as teeth, and it is still as it was."""
     about = stored.ORIGINAL.load(obj)
     is_unsculpted = all(generated_keys.generated_keys(obj).values()) and not keys_in_drivers(obj)
-    return about.get("name", "") is None and about["checksum"] == checksum(obj) and is_unsculpted
+    return about.get("name", "") is None and _is_as_noted(obj, about) and is_unsculpted
 
 
-def checksum(obj: Object) -> int:
-    """Return a number that changes with anything but Mien's own keys and groups."""
-    made = generated_keys.generated_names(obj)
-    own_keys = [key for name, key in list(meshes.key_blocks(obj).items())[1:] if name not in made]
-    bound = stored.SKINNING.load(obj).get("groups", ())
-    names = (group.name for group in obj.vertex_groups)
-    groups = [name for name in names if name not in bound and not name.startswith("region ")]
+def signature(obj: Object) -> str:
+    """Return a text that changes with anything but Mien's own keys and groups."""
+    return ownership.mesh_signature(obj, generated_keys.generated_names(obj), _made_groups(obj))
+
+
+def _made_groups(obj: Object) -> set[str]:
+    regions = {group.name for group in obj.vertex_groups if group.name.startswith("region ")}
+    return regions.union(stored.SKINNING.load(obj).get("groups", ()))
+
+
+def _is_as_noted(obj: Object, about: Document) -> bool:
+    if "signature" in about:
+        return about["signature"] == signature(obj)
+    # Older files have a checksum of less.
+    made, bound = generated_keys.generated_names(obj), _made_groups(obj)
+    keys = [key for name, key in list(meshes.key_blocks(obj).items())[1:] if name not in made]
+    groups = [group.name for group in obj.vertex_groups if group.name not in bound]
     arrays = [meshes.rest_points(obj), meshes.get_weights(obj, groups), materials.uvs(obj)]
-    arrays += [meshes.coordinates(key.points) for key in own_keys]
+    arrays += [meshes.coordinates(key.points) for key in keys]
     slots = repr([slot.name for slot in obj.material_slots])
-    return zlib.crc32(b"".join((array + 0.0).tobytes() for array in arrays) + slots.encode())
+    data = b"".join((array + 0.0).tobytes() for array in arrays) + slots.encode()
+    return about["checksum"] == zlib.crc32(data) and not mesh_of(obj).color_attributes

@@ -10,13 +10,22 @@ from ...maths import Floats, transformed
 from ...model.feature_points import REQUIRED, Landmarks
 from ...portrait import landmarks, sheet
 from ...portrait.face_plane import FacePlane, Pixels
-from ..character import generated_keys
-from ..character.character import require_editable
+from ..character import copies, generated_keys
+from ..character.character import Character, require_editable
 from ..character.rig_data import RigData
 from ..character.skeleton import armature_of, role_bones
 from ..common import compat, meshes, stored
 from ..common.access import current_scene, mesh_of, required, shape_keys_of
-from . import armature, build, control_rig, landmark_empties, part_groups, portrait_mesh
+from . import (
+    armature,
+    build,
+    control_rig,
+    correctives,
+    landmark_empties,
+    original_mesh,
+    part_groups,
+    portrait_mesh,
+)
 from .head_finding import HeadSelection, LandmarkSource, candidates
 
 _FLAT_VERTICES = 4
@@ -30,6 +39,22 @@ def rig(
     others: list[Object] | None = None,
 ) -> Job[Object]:
     """Rig a head of either kind, as `build.rig_head` rigs one that is modelled."""
+    copies.separate(scene := current_scene())
+    rigged = set(filter(RigData.is_on, scene.objects))
+    face = yield from _rig(chosen, given, options, warn, others)
+    # A rebuild does not force controls on a rig that has been flattened.
+    if options.controls and face not in rigged:
+        control_rig.with_controls(scene, Character.from_object(face, scene), warn)
+    return face
+
+
+def _rig(
+    chosen: Object | None,
+    given: LandmarkSource,
+    options: build.RigOptions,
+    warn: Warn,
+    others: list[Object] | None,
+) -> Job[Object]:
     possible = candidates(chosen)
     face = next(filter(stored.PORTRAIT.is_on, possible), None)
     if face is None or (chosen is None and len(possible) > 1 and not RigData.is_on(face)):
@@ -38,9 +63,7 @@ def rig(
     is_cut = RigData.is_on(face) and len(mesh_of(face).vertices) > _FLAT_VERTICES
     is_moved = given is not None or options.face or landmark_empties.dragged(face)
     if is_cut and is_moved and _has_own_work(face) and not options.overwrite:
-        warn(
-            f"'{face.name}' has keys or weights of yours, so its eyes and mouth were not cut again"
-        )
+        warn(f"you have worked on '{face.name}', so its eyes and mouth were not cut again")
         is_moved = False
     if is_cut and not is_moved:
         return (yield from build.rig_head(face, given, options, warn, others or ()))
@@ -61,7 +84,8 @@ def _has_own_keys(face: Object) -> bool:
 
 
 def _has_own_work(face: Object) -> bool:
-    return _has_own_keys(face) or not armature.is_unpainted(face)
+    is_edited = stored.PORTRAIT.load(face).get("signature") != original_mesh.signature(face)
+    return is_edited or _has_own_keys(face) or not armature.is_unpainted(face)
 
 
 def _pixels(
@@ -100,6 +124,7 @@ def _pixels(
 
 def _build(face: Object, plane: FacePlane, options: build.RigOptions, warn: Warn) -> Job[None]:
     made, before = sheet.portrait(plane), mesh_of(face)
+    had_correctives = stored.CORRECTIVES.is_on(before)
     face.data = mesh = portrait_mesh.face_mesh(face, plane, made.pieces)
     roles = [np.broadcast_to(piece.roles, len(piece.places)) for piece in made.pieces]
     try:
@@ -123,6 +148,10 @@ def _build(face: Object, plane: FacePlane, options: build.RigOptions, warn: Warn
     portrait_mesh.discard(before)
     mesh.name = face.name
     control_rig.refresh(current_scene(), face)
+    if had_correctives:
+        correctives.add_usual(Character.from_object(face, current_scene()), adds_new=True)
+    about = stored.PORTRAIT.load(face) | {"signature": original_mesh.signature(face)}
+    stored.PORTRAIT.save(face, about)
 
 
 def _weigh(found: HeadSelection, head_shares: Floats) -> None:

@@ -213,14 +213,6 @@ class MienCharacter(Settings):
             type=Object,
         ),
     ]
-    use_nla: Annotated[
-        bool,
-        BoolProperty(
-            name="NLA Strip",
-            description="Bake to a strip, so that your own keys add to it and survive a new bake",
-            options=set(),
-        ),
-    ]
     marker_index: Annotated[
         int, IntProperty(name="Emotion", description="The chosen row", options=set())
     ]

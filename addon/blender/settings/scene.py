@@ -49,6 +49,15 @@ class MienSceneSettings(Settings):
             name="Quality", description="How to render", items=QUALITY_ITEMS, options=set()
         ),
     ]
+    use_auto_bake: Annotated[
+        bool,
+        BoolProperty(
+            name="Auto Bake",
+            description="Bake a shot of up to 30 seconds again whenever you have changed it",
+            default=True,
+            options=set(),
+        ),
+    ]
     report: Annotated[
         str, StringProperty(description="What the last check of the script found, a line each")
     ]

@@ -3,59 +3,102 @@
 Every bake plays them from wherever they have been moved to.
 """
 
-from collections.abc import Iterator
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from textwrap import shorten
 from typing import Any, NamedTuple
 
+import numpy as np
 from bpy.types import Object, Scene
 
 from ...errors import MienError, Warn
 from ...formats import speech_files
 from ...formats.line_analysis import analysis_document, parse_analysis
 from ...formats.read_context import ReadContext
-from ...model.moves import Sound
+from ...maths import Floats
+from ...model.emotions import emotion_name
+from ...model.moves import MARK_KINDS, EmotionEvent, Mark, Move, Sound
 from ...model.sound import AudioAnalysis, Line
 from ...model.timeline import Timeline
-from ..character import numbering
+from ..character import identity
 from ..common import compat, stored
 from ..common.timing import scene_fps
-from ..sound import decoding, sound_strips
+from ..sound import decoding, retiming, sound_strips
+from . import emotion_markers
+
+_LEAD_SECONDS, _ONSET_SECONDS, _RELEASE_SECONDS = 0.2, 0.35, 0.6
 
 
-class Placement(NamedTuple):
-    """When a strip's sound starts in the shot, and the seconds of it that the trimming leaves."""
+class Direction(NamedTuple):
+    """How a line is acted. All of it lasts as long as the line, and moves and goes with it."""
 
-    start: float
-    first: float
-    last: float
+    emotion: str = ""
+    intensity: float = 0.8
+    stress: tuple[str, ...] = ()  # These words are stressed wherever the line has them.
+    look: str = ""  # This is a label of the character's identity.
+
+
+class Clock(NamedTuple):
+    """Seconds in a strip's sound, and the frame on which each is heard, from first to last."""
+
+    seconds: Floats
+    frames: Floats
+
+    def frame_at(self, second: float) -> float:
+        return _along(second, self.seconds, self.frames)
+
+    def second_at(self, frame: float) -> float:
+        return _along(frame, self.frames, self.seconds)
+
+
+def _along(place: float, given: Floats, wanted: Floats) -> float:
+    """Interpolate, and go on at the mean slope past either end."""
+    beyond = place - min(max(place, given[0]), given[-1])
+    return float(np.interp(place, given, wanted) + beyond * np.ptp(wanted) / np.ptp(given))
+
+
+def clock(scene: Scene, strip: Any, is_retimed: bool = True) -> Clock:
+    if is_retimed and compat.retiming_frames(strip) and decoding.HAS_SOUND:
+        return Clock(*retiming.times(scene, strip))
+    origin = sound_strips.origin_of(scene, strip)
+    return Clock(np.array([0.0, 1.0]), np.array([origin, origin + scene_fps(scene)]))
 
 
 def listed(scene: Scene, face: Object) -> list[Any]:
     """Return the character's lines in the order of time."""
     strips = list(filter(stored.LINE_ANALYSIS.is_on, sound_strips.all_in(scene)))
-    number = numbering.number_of(scene, face) if strips else 0
-    own = (strip for strip in strips if stored.DIALOGUE.load(strip).get("number") == number)
-    return sorted(own, key=compat.strip_frames)
+    number = identity.find(scene, face).number if strips else 0
+    spoken = (strip for strip in strips if stored.DIALOGUE.load(strip).get("number") == number)
+    return sorted(spoken, key=compat.strip_frames)
 
 
-def audible(scene: Scene, face: Object, start: int) -> Iterator[tuple[Any, Placement]]:
-    """Yield the lines that are not muted, placed in a shot that begins on frame `start`."""
-    fps = scene_fps(scene)
-    for strip in listed(scene, face):
-        if frames := sound_strips.heard_frames(scene, strip):
-            origin, first, last = frames
-            yield (
-                strip,
-                Placement((origin - start) / fps, (first - origin) / fps, (last - origin) / fps),
-            )
+def direction_of(strip: Any) -> Direction:
+    direction = Direction(**stored.DIALOGUE.load(strip).get("direction", {}))
+    return direction._replace(stress=tuple(direction.stress))
 
 
-def retiming_warnings(scene: Scene, face: Object) -> Iterator[str]:
-    for strip, _ in audible(scene, face, scene.frame_start):
-        if compat.is_retimed(strip):
-            yield f"the strip '{strip.name}' is retimed, but the lips keep its original speed"
+def checked(direction: Direction, analysis: AudioAnalysis) -> Direction:
+    """Return a direction with its names as Mien spells them, or refuse it."""
+    emotion_markers.require_intensity(direction.intensity)
+    stress, words = (
+        (*map(_plain, direction.stress),),
+        [_plain(word.text) for word in analysis.words],
+    )
+    for word in (word for word in stress if word not in words):
+        raise MienError(f"the line has no word '{word}' to stress")
+    emotion = direction.emotion and emotion_name(direction.emotion)
+    return direction._replace(emotion=emotion, stress=stress)
+
+
+def direct(strip: Any, direction: Direction) -> None:
+    about = {"direction": checked(direction, analysis_of(strip))._asdict()}
+    stored.DIALOGUE.save(strip, stored.DIALOGUE.load(strip) | about)
+
+
+def _plain(word: str) -> str:
+    return re.sub(r"\W", "", word).casefold()
 
 
 def add(scene: Scene, face: Object, line: Line, frame: int, strip: Any = None) -> Any:
@@ -69,7 +112,8 @@ def add(scene: Scene, face: Object, line: Line, frame: int, strip: Any = None) -
         "is_spoken": line.file is None,
         "words": shorten(" ".join(word.text for word in analysis.words), 120),
     }
-    stored.DIALOGUE.save(strip, {"number": numbering.claim_number(scene, face), **about})
+    about["number"] = identity.claim(scene, face).number
+    stored.DIALOGUE.save(strip, stored.DIALOGUE.load(strip) | about)
     return strip
 
 
@@ -100,14 +144,47 @@ def line_of(
     return replace(line, source=strip.name) if strip.sound.packed_file else line
 
 
-def timeline(scene: Scene, face: Object, start: int, music_only: bool = False) -> Timeline:
-    """Return the character's lines as moves, in a shot that begins on frame `start`."""
-    moves = []
-    for strip, placed in audible(scene, face, start):
-        if not music_only or stored.DIALOGUE.load(strip).get("is_music"):
-            line = Line(placed.last, analysis=_trimmed_analysis(strip, placed))
-            moves.append(Sound(line=line, start=placed.start, duration=placed.last))
+def timeline(scene: Scene, lines: Sequence[Any], start: int, mood_only: bool = False) -> Timeline:
+    """Return lines and their acting as moves, in a shot that begins on frame `start`.
+
+    `mood_only` leaves out speech, and is quick enough for a panel.
+    """
+    moves: list[Move] = []
+    fps = scene_fps(scene)
+    for strip in lines:
+        if (frames := sound_strips.heard_frames(scene, strip)) is None:
+            continue
+        origin, first, last = frames
+        begins, seconds, direction = (
+            (origin - start) / fps,
+            (last - origin) / fps,
+            direction_of(strip),
+        )
+        if direction.emotion:
+            moves.append(_emotion(direction, (first - start) / fps, (last - first) / fps))
+        if mood_only and not stored.DIALOGUE.load(strip).get("is_music"):
+            continue
+        analysis = _as_heard(analysis_of(strip), clock(scene, strip, not mood_only), frames, fps)
+        moves.append(Sound(line=Line(seconds, analysis=analysis), start=begins, duration=seconds))
+        moves += [
+            Mark(kind=kind, strength=1.0, start=begins + word.start)
+            for word in analysis.words
+            if _plain(word.text) in direction.stress
+            for kind in MARK_KINDS
+        ]
     return Timeline(moves)
+
+
+def _emotion(direction: Direction, start: float, seconds: float) -> EmotionEvent:
+    """The face is nearly there by the first word, as a speaker's is."""
+    return EmotionEvent(
+        emotion=direction.emotion,
+        intensity=direction.intensity,
+        start=start - _LEAD_SECONDS,
+        onset=_ONSET_SECONDS,
+        hold=max(seconds + _LEAD_SECONDS - _ONSET_SECONDS, 0.0),
+        release=_RELEASE_SECONDS,
+    )
 
 
 def analysis_of(strip: Any) -> AudioAnalysis:
@@ -117,11 +194,23 @@ def analysis_of(strip: Any) -> AudioAnalysis:
         raise stored.LINE_ANALYSIS.damaged(strip) from error
 
 
-def _trimmed_analysis(strip: Any, placed: Placement) -> AudioAnalysis:
-    whole, (_, first, last) = analysis_of(strip), placed
+def _as_heard(
+    whole: AudioAnalysis, clock: Clock, frames: tuple[float, float, float], fps: float
+) -> AudioAnalysis:
+    """Return what the strip's trimming leaves, timed from its origin as it has been retimed."""
+    origin, first, last = frames
+    begins, ends = clock.second_at(first), clock.second_at(last)
+
+    def moved(second: float) -> float:
+        return round((clock.frame_at(second) - origin) / fps, 6)
+
+    def spans(rows: list[Any]) -> list[Any]:
+        heard = (row for row in rows if row.end > begins and row.start < ends)
+        return [row._replace(start=moved(row.start), end=moved(row.end)) for row in heard]
+
+    def instants(rows: list[Any]) -> list[Any]:
+        return [(moved(row[0]), *row[1:]) for row in rows if begins <= row[0] < ends]
+
     return AudioAnalysis(
-        [phone for phone in whole.phones if phone.end > first and phone.start < last],
-        [row for row in whole.moods if first <= row[0] < last],
-        [row for row in whole.beats if first <= row[0] < last],
-        [word for word in whole.words if word.end > first and word.start < last],
+        spans(whole.phones), instants(whole.moods), instants(whole.beats), spans(whole.words)
     )

@@ -10,12 +10,13 @@ from bpy.types import Object, Scene, TimelineMarker
 
 from ...errors import MienError
 from ...model.emotions import EMOTIONS, canonical_name, emotion_name
-from ..character.numbering import OWNER, claim_number, number_of, owner_name, owner_tag
+from ..character import identity
+from . import owner_tags
 
 PHASES = {"onset": "in", "hold": "hold", "release": "out"}
 MAX_FRAMES = 999_999
 _PHASES = "".join(rf"(?: +{word} +(\d{{1,6}}))?" for word in PHASES.values())
-_NAME = re.compile(rf"\s*([A-Za-z]+) *(\d{{1,3}}) *%{_PHASES}{OWNER}\s*")
+_NAME = re.compile(rf"\s*([A-Za-z]+) *(\d{{1,3}}) *%{_PHASES}{owner_tags.PATTERN}\s*")
 
 
 class Entry(NamedTuple):
@@ -32,7 +33,9 @@ class Entry(NamedTuple):
     def label(self) -> str:
         lengths = ((word, getattr(self, name)) for name, word in PHASES.items())
         phases = "".join(f" {word} {frames}" for word, frames in lengths if frames is not None)
-        return f"{self.emotion} {self.intensity:.0%}{phases}{owner_tag(self.number, self.owner)}"
+        return (
+            f"{self.emotion} {self.intensity:.0%}{phases}{owner_tags.tag(self.number, self.owner)}"
+        )
 
 
 def entry_of(marker: TimelineMarker) -> Entry | None:
@@ -47,27 +50,27 @@ def entry_of(marker: TimelineMarker) -> Entry | None:
 
 def listed(scene: Scene, face: Object) -> list[tuple[TimelineMarker, Entry]]:
     entries = [(marker, entry) for marker in scene.timeline_markers if (entry := entry_of(marker))]
-    number = number_of(scene, face) if entries else 0
-    own = [(marker, entry) for marker, entry in entries if entry.number == number]
-    return sorted(own, key=lambda row: row[0].frame)
+    number = identity.find(scene, face).number if entries else 0
+    rows = [(marker, entry) for marker, entry in entries if entry.number == number]
+    return sorted(rows, key=lambda row: row[0].frame)
+
+
+def require_intensity(intensity: float) -> None:
+    if not 0 <= intensity <= 1:
+        raise MienError(f"an emotion's intensity must be between 0 and 1, not {intensity:g}")
 
 
 def add(
     scene: Scene, face: Object, emotion: str, intensity: float, frame: int, **phases: int | None
 ) -> TimelineMarker:
-    if not 0 <= intensity <= 1:
-        raise MienError(f"an emotion's intensity must be between 0 and 1, not {intensity:g}")
+    require_intensity(intensity)
     for name, frames in phases.items():
         if frames is not None and not 0 <= frames <= MAX_FRAMES:
             raise MienError(
                 f"an emotion's {name} must be between 0 and {MAX_FRAMES:,} frames, not {frames}"
             )
     whole = {name: None if frames is None else round(frames) for name, frames in phases.items()}
-    entry = Entry(
-        emotion_name(emotion),
-        intensity,
-        claim_number(scene, face),
-        owner_name(scene, face),
-        **whole,
-    )
+    felt = emotion_name(emotion)
+    number, owner = owner_tags.owner(scene, face)
+    entry = Entry(felt, intensity, number, owner, **whole)
     return scene.timeline_markers.new(entry.label, frame=frame)

@@ -12,8 +12,7 @@ from ...errors import MienError, unknown
 from ...formats.line_analysis import analysis_document
 from ...model import line_editing
 from ...model.units import VISEMES
-from ..common import compat, stored
-from ..common.timing import scene_fps
+from ..common import stored
 from ..sound import sound_strips
 from . import dialogue_strips
 
@@ -43,7 +42,7 @@ def showing(scene: Scene) -> tuple[str, str] | None:
 
 
 def show(scene: Scene, strip: Any, kind: str) -> None:
-    spans, fps = getattr(dialogue_strips.analysis_of(strip), kind), scene_fps(scene)
+    spans = getattr(dialogue_strips.analysis_of(strip), kind)
     if not spans:
         raise MienError(
             "the words of this line are not known; type them in"
@@ -55,10 +54,10 @@ def show(scene: Scene, strip: Any, kind: str) -> None:
             f"this line needs more than the limit of {_MAX_MARKERS:,} markers; cut it up"
         )
     hide(scene)
-    origin, rows = compat.strip_frames(strip)[0] + getattr(strip, "sound_offset", 0.0) * fps, []
+    frame_of, rows = dialogue_strips.clock(scene, strip).frame_at, []
     for number, span in enumerate(spans, 1):
         name = span.text[:14] if kind == "words" else line_editing.shape_of(span.name)
-        rows.append((frame := round(origin + span.start * fps), name))
+        rows.append((frame := round(frame_of(span.start)), name))
         scene.timeline_markers.new(f"{name} ~{number}", frame=frame).select = False
     stored.LINE_MARKERS.save(scene, {"strip": strip.name, "kind": kind, "rows": rows})
 
@@ -69,17 +68,27 @@ def hide(scene: Scene) -> None:
     stored.LINE_MARKERS.erase(scene)
 
 
+def hide_of(scene: Scene, strip: Any) -> None:
+    if (shown := showing(scene)) and shown[0] == strip.name:
+        hide(scene)
+
+
+def has_edits(scene: Scene) -> bool:
+    rows = stored.LINE_MARKERS.load(scene).get("rows", ())
+    return any([marker.frame, name] != rows[at] for at, (marker, name) in _shown(scene).items())
+
+
 def apply_edits(scene: Scene) -> None:
     """Change the line as its markers have been dragged or renamed."""
     about, shown = stored.LINE_MARKERS.load(scene), _shown(scene)
     strips = filter(stored.LINE_ANALYSIS.is_on, sound_strips.all_in(scene)) if shown else ()
     if (strip := next((own for own in strips if own.name == about["strip"]), None)) is None:
         return
-    swaps, shifts = {}, {}
+    swaps, moves = {}, {}
     for index, (marker, name) in shown.items():
         frame, was = about["rows"][index]
         if marker.frame != frame:
-            shifts[index] = (marker.frame - frame) / scene_fps(scene)
+            moves[index] = frame, marker.frame
         if name != was and about["kind"] == "phones":
             if (phone := line_editing.phone_for(name)) is None:
                 cause = unknown(
@@ -87,7 +96,9 @@ def apply_edits(scene: Scene) -> None:
                 )
                 raise MienError(f"the marker on frame {marker.frame}: {cause}")
             swaps[index] = phone
-    if swaps or shifts:
+    if swaps or moves:
+        second_at = dialogue_strips.clock(scene, strip).second_at
+        shifts = {index: second_at(now) - second_at(was) for index, (was, now) in moves.items()}
         analysis = line_editing.swapped(dialogue_strips.analysis_of(strip), swaps)
         analysis = line_editing.retimed(analysis, about["kind"], shifts)
         stored.LINE_ANALYSIS.save(strip, analysis_document(analysis))

@@ -21,7 +21,7 @@ _SAMPLES = 240
 
 
 def remember(action: Action, timelines: Sequence[Timeline], clip: Clip, start: int) -> None:
-    """Keep the mood that a script brought with its action, since the script itself is not kept."""
+    """Keep the mood that a script brought with its action, for the plot."""
     moves = (move for timeline in timelines for move in timeline.moves)
     if any(map(_changes_mood, moves)) or any(own.persona != Persona() for own in timelines):
         indices = np.unique(np.linspace(0, len(clip.times) - 1, _SAMPLES).astype(int))
@@ -55,7 +55,7 @@ def moods(scene: Scene, character: Character, frames: Floats) -> Floats:
     """Return a row of PAD for each frame, from the traits, the emotion list and any music."""
     start, fps = scene.frame_start, timing.scene_fps(scene)
     times = (frames - start) / fps
-    actor = scene_inputs.scene_actor(scene, character, start, music_only=True)
+    actor = scene_inputs.scene_actor(scene, character, start, mood_only=True)
     empty = Timeline(duration=max(float(times[-1]), 0.0))
     return Shot([empty], actor, fps, (shot_frames(scene) - start) / fps).emotion_state.mood(times)
 

@@ -15,18 +15,19 @@ from ...maths import Floats
 from ...model.clip import Clip
 from ...model.events import MAX_SECONDS, Event
 from ...model.moves import EmotionEvent, Look
-from ...model.persona import DEFAULT_TRAITS, MAX_SEED, TRAITS
+from ...model.persona import MAX_SEED, TRAITS
 from ...model.timeline import Timeline
 from ..character.character import Character
-from ..character.numbering import number_of
-from ..common import compat
 from ..common.access import current_scene
 from ..common.timing import scene_fps
 from ..settings import character_settings, slider_settings, speech_settings
-from . import dialogue_strips, emotion_markers, gaze_sampling, look_markers, script_takes
+from ..sound.sound_strips import heard_frames
+from . import dialogue_strips, emotion_markers, gaze_sampling, kept_scripts
+from .record import ShotRecord
 
 _LOOK_SECONDS = 0.12  # The eyes take this long from one keyed target to the next.
 _SEED_STEP = 7919
+_DEFAULT = "\0"
 
 
 def own_actor(face: Object) -> Actor:
@@ -44,22 +45,21 @@ def still_actor(character: Character) -> Actor:
     return replace(own_actor(character.face), sample_gaze=lambda names, times: gaze)
 
 
-def scene_actor(scene: Scene, character: Character, start: int, music_only: bool = False) -> Actor:
-    """Return the character with all that the scene adds, for a shot that begins on frame `start`.
+def scene_actor(scene: Scene, character: Character, start: int, mood_only: bool = False) -> Actor:
+    """Return the character with all that its shot adds, from frame `start`.
 
-    The mood needs only the music among its lines, and `music_only` saves reading the rest.
+    `mood_only` saves reading speech, which the mood does not need.
     """
-    face = character.face
-    lines = dialogue_strips.timeline(scene, face, start, music_only)
-    actor = own_actor(face)
+    shot, actor = ShotRecord.of(scene, character), own_actor(character.face)
+    lines = dialogue_strips.timeline(scene, shot.lines, start, mood_only)
     return replace(
         actor,
         # Two characters with the same seed would blink together.
-        seed=(actor.seed + _SEED_STEP * (number_of(scene, face) - 1)) % (MAX_SEED + 1),
-        timelines=(_marker_emotions(scene, face, start), lines, _marker_looks(scene, face, start)),
-        heard=None if music_only else _heard_phrases(scene, character, start),
-        sample_traits=partial(_sample_traits, scene, face, start),
-        sample_gaze=partial(_sample_gaze, scene, character, start),
+        seed=(actor.seed + _SEED_STEP * (shot.identity.number - 1)) % (MAX_SEED + 1),
+        timelines=(_emotions(shot, start), lines, _looks(shot, start)),
+        heard=None if mood_only else _heard_phrases(shot, start),
+        sample_traits=partial(_sample_traits, shot, start),
+        sample_gaze=partial(_sample_gaze, shot, character, start),
     )
 
 
@@ -72,19 +72,16 @@ def marker_events(scene: Scene, start: int) -> list[Event]:
     ]
 
 
-def _marker_emotions(scene: Scene, face: Object, start: int) -> Timeline:
-    return Timeline(
-        [
-            EmotionEvent(
-                emotion=entry.emotion,
-                intensity=entry.intensity,
-                start=seconds,
-                **_phases(entry, scene_fps(scene)),
-            )
-            for marker, entry in emotion_markers.listed(scene, face)
-            if (seconds := (marker.frame - start) / scene_fps(scene)) >= -MAX_SECONDS
-        ]
-    )
+def _emotions(shot: ShotRecord, start: int) -> Timeline:
+    fps = scene_fps(shot.scene)
+    moves = [
+        EmotionEvent(
+            emotion=entry.emotion, intensity=entry.intensity, start=at, **_phases(entry, fps)
+        )
+        for frame, entry in shot.emotions
+        if (at := (frame - start) / fps) >= -MAX_SECONDS
+    ]
+    return Timeline(moves)
 
 
 def _phases(entry: emotion_markers.Entry, fps: float) -> dict[str, float]:
@@ -96,63 +93,67 @@ def _frames_at(scene: Scene, start: int, times: Floats) -> list[float]:
     return (start + times * scene_fps(scene)).round(4).tolist()
 
 
-def _sample_traits(scene: Scene, face: Object, start: int, times: Floats) -> Clip | None:
-    tracks = {}
-    for curve in compat.played_curves(face.animation_data):
-        group, _, name = curve.data_path.partition(".")
-        is_trait = group == character_settings.name and name in DEFAULT_TRAITS
-        if is_trait and not curve.mute and not curve.is_empty:
-            values = [curve.evaluate(frame) for frame in _frames_at(scene, start, times)]
-            tracks[name] = np.clip(values, *TRAITS[name])
+def _sample_traits(shot: ShotRecord, start: int, times: Floats) -> Clip | None:
+    tracks = {
+        name: np.clip([*map(curve.evaluate, _frames_at(shot.scene, start, times))], *TRAITS[name])
+        for name, curve in shot.trait_curves.items()
+    }
     return Clip(times, tracks) if tracks else None
 
 
 def _sample_gaze(
-    scene: Scene, character: Character, start: int, names: Collection[str], times: Floats
+    shot: ShotRecord, character: Character, start: int, labels: Collection[str], times: Floats
 ) -> GazeTargets | None:
-    default = _first_target(scene, character.face)
-    targets = list(dict.fromkeys(filter(None, (default, *map(scene.objects.get, names)))))
-    frames = _frames_at(scene, start, times)
-    return (
-        gaze_sampling.sample_targets(scene, character, targets, default, frames)
-        if targets
-        else None
-    )
-
-
-def _first_target(scene: Scene, face: Object) -> Object | None:
-    """As with any keyframes, the first key of the look holds before it."""
-    if keys := look_markers.listed(scene, face):
-        return scene.objects.get(keys[0][1] or "")
-    return character_settings(face).gaze_target
-
-
-def _marker_looks(scene: Scene, face: Object, start: int) -> Timeline:
-    keys, fps = look_markers.listed(scene, face), scene_fps(scene)
-    moves = [
-        Look(target=name, start=max((own.frame - start) / fps, -1.0), duration=_LOOK_SECONDS)
-        for own, name in keys
-    ]
-    return Timeline(
-        moves, targets={name: (f"the marker '{own.name}'", 0) for own, name in keys if name}
-    )
-
-
-def _heard_phrases(
-    scene: Scene, character: Character, start: int
-) -> list[tuple[float, float]] | None:
-    """Return the phrases of the characters that this one looks at, or None if it looks at none."""
-    keyed = (
-        scene.objects.get(name or "") for _, name in look_markers.listed(scene, character.face)
-    )
-    targets = filter(None, {_first_target(scene, character.face), *keyed})
-    found = filter(None, (gaze_sampling.character_of(scene, target) for target in targets))
-    if not (others := {own.face: own for own in found if own.face != character.face}):
+    named = {label: target for label in labels if (target := shot.target(label))}
+    default = shot.first_target
+    if not (targets := [*dict.fromkeys(filter(None, (default, *named.values())))]):
         return None
-    timelines = [dialogue_strips.timeline(scene, face, start) for face in others]
-    timelines += [
-        own for other in others.values() for own in script_takes.timelines(scene, other, start)
+    frames = _frames_at(shot.scene, start, times)
+    seen = gaze_sampling.sample_targets(shot.scene, character, targets, default, frames)
+    # A label may be another object's name by now, so the default goes by one that none can have.
+    paths = {label: seen.paths[target.name] for label, target in named.items()}
+    paths |= {_DEFAULT: seen.paths[default.name]} if default else {}
+    return GazeTargets(paths, seen.pivot, _DEFAULT if default else None)
+
+
+def _looks(shot: ShotRecord, start: int) -> Timeline:
+    """Return the keyed looks, and those of the lines, after each of which it looks back."""
+    keys: list[tuple[float, str | None]] = [*shot.looks]
+    for strip in shot.lines:
+        label, frames = dialogue_strips.direction_of(strip).look, heard_frames(shot.scene, strip)
+        if frames and shot.target(label):
+            _, first, last = frames
+            earlier = [keyed for frame, keyed in shot.looks if frame <= last]
+            back = earlier[-1] if earlier else _DEFAULT if shot.first_target else None
+            keys = [key for key in keys if not first <= key[0] <= last] + [
+                (first, label),
+                (last, back),
+            ]
+    moves = [
+        Look(
+            target=label,
+            start=max((frame - start) / scene_fps(shot.scene), -1.0),
+            duration=_LOOK_SECONDS,
+        )
+        for frame, label in keys
     ]
-    return sorted(
-        span for own in timelines for sound in own.sounds for span in Utterance(sound).phrases
+    labels = {label for _, label in keys if label and label != _DEFAULT}
+    return Timeline(
+        moves, targets={label: (f"the marker 'look at {label}'", 0) for label in labels}
     )
+
+
+def _heard_phrases(shot: ShotRecord, start: int) -> list[tuple[float, float]] | None:
+    """Return the phrases of the characters that this one looks at, or None if it looks at none."""
+    scene, targets = shot.scene, {shot.first_target, *map(shot.target, shot.look_labels)}
+    found = (gaze_sampling.character_of(scene, target) for target in targets if target)
+    if not (others := {other.face: other for other in found if other and other.face != shot.face}):
+        return None
+    timelines = []
+    for face, other in others.items():
+        timelines.append(
+            dialogue_strips.timeline(scene, dialogue_strips.listed(scene, face), start)
+        )
+        timelines += kept_scripts.timelines(scene, other, start)
+    sounds = (sound for timeline in timelines for sound in timeline.sounds)
+    return sorted(span for sound in sounds for span in Utterance(sound).phrases)

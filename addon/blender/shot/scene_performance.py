@@ -14,7 +14,7 @@ from ...model.persona import Persona
 from ...model.timeline import Script, Timeline
 from ..character.character import Character
 from ..common.timing import scene_fps
-from . import dialogue_strips, scene_inputs
+from . import scene_inputs
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,6 @@ def perform_in_scene(
     warn: Warn,
 ) -> Job[Performance]:
     """Perform the scripts with all that the scene adds, or without scripts, the frame range."""
-    for message in dialogue_strips.retiming_warnings(scene, character.face):
-        warn(message)
     listened_to = {name for script in scripts for name in script.listens_to}
     marked = Inputs(tuple(scene_inputs.marker_events(scene, options.start_in(scene))))
     events = (*marked.only_named(listened_to).events, *options.inputs.events)

@@ -14,7 +14,7 @@ from ...formats import wav
 from ...model.sound import Audio
 from ..common import compat
 from ..common.timing import scene_fps
-from ..sound import decoding, mixdown, sound_strips
+from ..sound import decoding, mixdown, retiming, sound_strips
 from . import dialogue_strips
 
 _RATE = 44_100
@@ -69,13 +69,16 @@ def of_performance(
         for sound in timeline.sounds
         if sound.line.audio
     ]
-    for strip, placed in dialogue_strips.audible(scene, face, start):
-        first, last = max(placed.first, -placed.start), min(placed.last, seconds - placed.start)
-        if first < last:
-            with sound_strips.sound_file(strip.sound) as file:
-                whole = decoding.decode(file, _RATE, as_strip=True)
-            samples = whole.samples[round(first * _RATE) : round(last * _RATE)]
-            heard.append((placed.start + first, None, Audio(samples, _RATE)))
+    for strip in dialogue_strips.listed(scene, face):
+        origin, first, last = sound_strips.heard_frames(scene, strip) or (0, 0, 0)
+        if (first := max(first, start)) < (last := min(last, start + seconds * fps)):
+            if compat.retiming_frames(strip):
+                origin, whole = compat.strip_frames(strip)[1], retiming.heard(scene, strip, _RATE)
+            else:
+                with sound_strips.sound_file(strip.sound) as file:
+                    whole = decoding.decode(file, _RATE, as_strip=True)
+            part = slice(*(round((frame - origin) / fps * _RATE) for frame in (first, last)))
+            heard.append(((first - start) / fps, None, Audio(whole.samples[part], _RATE)))
     if len(heard) == 1 and heard[0][0] == 0 and (original := heard[0][1]):
         wav.write(channels.limited(decoding.read(original), 2), path)
     elif heard:

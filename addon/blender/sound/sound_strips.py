@@ -18,14 +18,14 @@ from ...formats import media, sound_tracks, wav
 from ...model import moves
 from ...model.sound import Line
 from ...model.timeline import Timeline
-from ..character import numbering
-from ..common import compat, stored
+from ..character import identity
+from ..common import compat, ownership, stored
 from ..common.access import required
 from ..common.timing import scene_fps
 from . import decoding
 
 _TOP_CHANNEL = 128
-_MAX_STRIPS = 2000
+_MAX_STRIPS, _NAME_LETTERS = 2000, 40
 _MAX_SOUND_CHANNELS = 8  # Neither FLAC nor Blender's mixer takes more.
 _NO_SOUND = "this Blender was built without sound"
 
@@ -72,6 +72,29 @@ def add(scene: Scene, line: Line, frame: int, like: Any = None) -> Any:
     return strip
 
 
+def replace_sound(scene: Scene, strip: Any, line: Line, was_named: str) -> None:
+    """Have a strip play the whole of another line from where it begins, with its settings kept."""
+    first = compat.strip_frames(strip)[1]
+    fresh = add(scene, line, round(first))
+    fresh.sound, strip.sound = strip.sound, fresh.sound
+    remove(scene, fresh)
+    compat.untrim(strip)
+    setattr(strip, compat.STRIP_START, first)
+    if strip.name.startswith(was_named[:_NAME_LETTERS]):
+        strip.name = _name_of(line)
+
+
+def follow_rate(scene: Scene, face: Object, start: int, factor: float) -> None:
+    """Put a script's untouched strips at their seconds again, after the frame rate has changed."""
+    strips = filter(is_from_script, baked_with(scene, face))
+    for strip in sorted(strips, key=compat.strip_frames, reverse=factor > 1):
+        about, first = stored.SCRIPT_SOUND.load(strip), compat.strip_frames(strip)[1]
+        if about.get("frame", first) == first:
+            frame = start + round((first - start) * factor)
+            setattr(strip, compat.STRIP_START, frame)
+            stored.SCRIPT_SOUND.save(strip, about | {"frame": frame})
+
+
 def pack(sound: Sound) -> None:
     """Pack a sound of the user's, without the pictures and tags that its file may hold."""
     with sound_file(sound) as source, tempfile.TemporaryDirectory() as folder:
@@ -95,7 +118,7 @@ def _pack_from(sound: Sound, path: Path) -> None:
 
 
 def _name_of(line: Line) -> str:
-    return line.file.name if line.file else line.transcript[:40]
+    return line.file.name if line.file else line.transcript[:_NAME_LETTERS]
 
 
 def _free_channel(scene: Scene, first: float, last: float, moving: Any = None) -> int:
@@ -157,7 +180,7 @@ def replacing_script_sounds(
         _retire(scene, strip, warn)
     for sound, strip in added:
         _, first, last = compat.strip_frames(strip)
-        about = {"number": numbering.claim_number(scene, face), "frame": round(first)}
+        about = {"number": identity.claim(scene, face).number, "frame": round(first)}
         stored.SCRIPT_SOUND.save(strip, about)
         if earlier:  # They held its name and its place until now.
             strip.name = strip.sound.name = _name_of(sound.line)
@@ -168,7 +191,7 @@ def replacing_script_sounds(
 
 def note_speaker(scene: Scene, face: Object, strip: Any) -> None:
     """Note that a take was made to this strip. It stays the user's, and no bake removes it."""
-    stored.SPEAKER.save(strip, {"number": numbering.claim_number(scene, face)})
+    stored.SPEAKER.save(strip, {"number": identity.claim(scene, face).number})
 
 
 def baked_with(scene: Scene, face: Object) -> list[Any]:
@@ -178,14 +201,14 @@ def baked_with(scene: Scene, face: Object) -> list[Any]:
         for strip in all_in(scene)
     )
     numbers = {strip: about["number"] for strip, about in marks if about}
-    wanted = numbering.number_of(scene, face) if numbers else None
+    wanted = identity.find(scene, face).number if numbers else None
     return [strip for strip, number in numbers.items() if number == wanted]
 
 
 def _retire(scene: Scene, strip: Any, warn: Warn) -> None:
     if not is_from_script(strip):
         stored.SPEAKER.erase(strip)
-    elif _is_edited(strip, stored.SCRIPT_SOUND.load(strip).get("frame")):
+    elif ownership.is_sound_strip_edited(strip, stored.SCRIPT_SOUND.load(strip).get("frame")):
         stored.SCRIPT_SOUND.erase(strip)
         strip.mute = True
         warn(f"you had changed the sound strip '{strip.name}', so it is kept, and muted")
@@ -193,28 +216,15 @@ def _retire(scene: Scene, strip: Any, warn: Warn) -> None:
         remove(scene, strip)
 
 
-def _is_edited(strip: Any, frame: int | None) -> bool:
-    """Say whether a script's strip differs from how it was added. Older files note no frame."""
-    origin, first, _ = compat.strip_frames(strip)
-    animation = strip.id_data.animation_data
-    curves = compat.played_curves(animation)
-    return bool(
-        (origin, strip.volume, strip.pan) != (first, 1, 0)
-        or frame not in (None, first)
-        or compat.is_end_trimmed(strip)
-        or getattr(strip, "sound_offset", 0)
-        or strip.modifiers
-        or compat.is_retimed(strip)
-        or strip.parent_meta()
-        or any(curve.data_path.startswith(strip.path_from_id()) for curve in curves)
-    )
+def origin_of(scene: Scene, strip: Any) -> float:
+    """Return the frame on which a strip's sound begins."""
+    # Sound Offset is in seconds. Blender 4.2 does not have it.
+    return compat.strip_frames(strip)[0] + getattr(strip, "sound_offset", 0.0) * scene_fps(scene)
 
 
 def heard_frames(scene: Scene, strip: Any) -> tuple[float, float, float] | None:
     """Return the frame on which a strip's sound begins, and the span that is heard, if any is."""
-    origin, first, last = compat.strip_frames(strip)
-    # Sound Offset is in seconds. Blender 4.2 does not have it.
-    origin += getattr(strip, "sound_offset", 0.0) * scene_fps(scene)
+    origin, (_, first, last) = origin_of(scene, strip), compat.strip_frames(strip)
     while strip:
         meta = strip.parent_meta()
         if strip.mute or (meta or required(scene.sequence_editor)).channels[strip.channel].mute:

@@ -11,7 +11,7 @@ import bpy
 
 from .. import settings
 from ..common.registration import register_class
-from . import menus, preferences
+from . import menus, preferences, stale
 from .affect import marker_fields
 from .affect import operators as affect_operators
 from .affect import panel as affect_panel
@@ -49,8 +49,8 @@ _MODULES = (
     rig_operators, guided_placement, part_operators, adoption_operators, pose_operators,
     library_operators, affect_operators, speech_operators, script_operators, import_operators,
     portrait_operator, line_operators, polish_operators, output_operators,
-    rig_panel, pose_panel, affect_panel, speech_panel, script_panel, live_panel, polish_panel,
-    output_panel,
+    stale, rig_panel, pose_panel, affect_panel, speech_panel, script_panel, live_panel,
+    polish_panel, output_panel,
     live_operators,
 )  # fmt: skip
 CLASSES = [cls for module in _MODULES for cls in getattr(module, "CLASSES", ())]

@@ -26,9 +26,7 @@ class BakeOperator(JobOperator):
     ) -> Job[str]:
         """Bake, and return the action's name."""
         from ..bake import baking
-        from ..rig import following_keys
 
-        character = following_keys.add(character, self.warn)
         baked = yield from baking.bake_scripts(scene, character, scripts, options, self.warn)
         for message in (message for script in scripts for message in script.warnings):
             self.warn(message)
@@ -78,4 +76,4 @@ class ScriptBakeOperator(BakeOperator):
             start=scene.frame_current if self.at_playhead else None,
             use_constraints=self.use_constraints if is_chosen else None,
         )
-        return BakeOptions(self.action or Path(script_name).stem, self.set_range, None, acting)
+        return BakeOptions(self.action or Path(script_name).stem, self.set_range, acting)

@@ -27,6 +27,12 @@ def character_in(context: Context) -> "Character":
     return Character.require(scene_of(context), context.active_object)
 
 
+def separate_copies(context: Context) -> None:
+    from ..character import copies
+
+    copies.separate(scene_of(context))
+
+
 def path_from(written: str, what: str) -> Path:
     if not written:
         raise MienError(f"choose {what}")
@@ -48,6 +54,7 @@ class MienOperator(Operator):
 
     def execute(self, context: Context) -> Status:
         try:
+            separate_copies(context)
             self.run(context)
         except MienError as error:
             return self.refuse(error)
@@ -135,6 +142,7 @@ class JobOperator(MienOperator, Interactive):
 
     def execute(self, context: Context) -> Status:
         try:
+            separate_copies(context)
             job = self.job(context)
             if not self.interactive:
                 self.done(context, finish(job))

@@ -47,7 +47,7 @@ class MIEN_FH_speech(DropHandler):
 
 def _add_entry(menu: Menu, _: Context) -> None:
     layout = required(menu.layout)
-    button(layout, "mien.add_head", icon="USER").controls = True
+    button(layout, "mien.add_head", icon="USER")
 
 
 def _import_entry(menu: Menu, _: Context) -> None:

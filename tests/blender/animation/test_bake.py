@@ -23,7 +23,7 @@ def bake(text, **options):
 
 def test_wink_turn_smile_is_exactly_what_happens(any_face):
     probe = Probe(any_face)
-    api.bake(api.read_fml(WINK))
+    api.bake(api.read(WINK))
     assert (bpy.context.scene.frame_start, bpy.context.scene.frame_end) == (1, 73)
 
     def look(frame):
@@ -47,7 +47,7 @@ def test_wink_turn_smile_is_exactly_what_happens(any_face):
 
 @pytest.mark.parametrize("fps", [24, 60])
 def test_few_keys_stay_close_to_the_exact_weights(face, fps):
-    scene, script = bpy.context.scene, api.read_fml(PRESETS / "scripts" / "startled.fml")
+    scene, script = bpy.context.scene, api.read(PRESETS / "scripts" / "startled.fml")
     scene.render.fps = fps
     api.bake(script)
     clip, keys = api.perform(script), face.data.shape_keys.key_blocks
@@ -150,7 +150,7 @@ def test_a_file_from_an_older_blender_plays_and_bakes_again(tmp_path):
     api.open_head(tmp_path / "a.blend")
     face = bpy.data.objects["Mien Face"]
     rest, played = at_frame(face, 1), at_frame(face, 73)
-    api.bake(api.read_fml(WINK), name="wink")
+    api.bake(api.read(WINK), name="wink")
     assert lengths(played - rest).max() > 0.03
     assert at_frame(face, 73) == pytest.approx(played, abs=1e-5)
     assert all(action.users for action in bpy.data.actions)

@@ -37,7 +37,7 @@ def test_every_emotion_has_a_face_of_its_own(any_face):
 def test_the_story_plays_differently_for_the_two_personalities(face):
     probe, corners = Probe(face), []
     for name in ("worrier", "enthusiast"):
-        api.bake(api.read_fml(PRESETS / "scripts" / "story.fml"), persona=api.load_persona(name))
+        api.bake(api.read(PRESETS / "scripts" / "story.fml"), persona=api.load_persona(name))
         face.parent.animation_data_clear()
         face.parent.data.pose_position = "REST"
         corners.append([])
@@ -103,7 +103,7 @@ def test_hand_keys_layer_on_a_strip_and_survive_a_new_bake(face, tmp_path):
     )
     assert len(bpy.data.actions) == 2
 
-    api.export_gltf(tmp_path / "a.glb")
+    api.export(tmp_path / "a.glb")
     assert len(gltf_json(tmp_path / "a.glb")["animations"]) == 1
     api.open_head(tmp_path / "a.glb")
     assert key(Character.require(bpy.context.scene).face, "AU12_L", 20) == pytest.approx(

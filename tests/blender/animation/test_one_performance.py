@@ -96,9 +96,9 @@ def test_an_exported_script_is_its_bake_with_emotions_and_driven_keys(directed, 
     driver.type, variable.targets[0].id_type, variable.targets[0].id = "SUM", "KEY", keys
     variable.targets[0].data_path = 'key_blocks["AU04_L"].value'
     script = api.read(tmp_path / "take.fml")
-    api.export_gltf(clip := tmp_path / "clip.glb", clips={"A": script})
+    api.export(clip := tmp_path / "clip.glb", clips={"A": script})
     api.bake(script)
-    api.export_gltf(tmp_path / "baked.glb")
+    api.export(tmp_path / "baked.glb")
     assert {"Fix", "AU05_L"} <= targets(clip) == targets(tmp_path / "baked.glb")
     assert strayed(clip, {("A", frame): all_points(frame) for frame in (9, 20, 50)}) < 0.0005
 
@@ -107,7 +107,7 @@ def test_an_exported_script_is_its_bake_with_emotions_and_driven_keys(directed, 
 def test_an_exported_script_has_the_characters_lines_and_their_sound(face, tmp_path):
     bpy.context.scene.frame_set(13)
     bpy.ops.mien.add_line(text="Mama")
-    api.export_gltf(tmp_path / "a.glb", clips={"A": api.parse_fml(STILL + "<wait duration='2s'/>")})
+    api.export(tmp_path / "a.glb", clips={"A": api.parse_fml(STILL + "<wait duration='2s'/>")})
     audio = decoding.decode(tmp_path / "a.A.wav")
     assert "viseme_PP" in targets(tmp_path / "a.glb")
     assert np.argmax(np.abs(audio.samples) > 0.01) / audio.rate == pytest.approx(0.5, abs=0.05)

@@ -190,7 +190,7 @@ def test_a_wav_plays_all_that_is_there_whatever_its_header_states(face, voice, t
     assert ("may be cut off" in messages) == (stated == 10**6)
     if decoding.HAS_SOUND:
         said(lambda: api.bake(api.read(path, language="de")))
-        api.export_gltf(tmp_path / "out.glb")
+        api.export(tmp_path / "out.glb")
         (sound,) = tmp_path.glob("out.*.wav")
         assert np.abs(heard(sound)[0][len(voice) * 3 // 4 :]).max() > 0.05
 

@@ -23,11 +23,11 @@ pytestmark = may_warn("profile the face is up to")
 
 
 def test_one_clip_has_the_used_keys_and_plays_as_in_blender(any_face, tmp_path):
-    api.bake(api.read_fml(WINK), name="Wink")
+    api.bake(api.read(WINK), name="Wink")
     expected, before = {("Wink", frame): all_points(frame) for frame in (6, 40, 66)}, inventory()
-    made = api.export_gltf(path := tmp_path / "a.glb")
+    made = api.export(path := tmp_path / "a.glb")
     assert inventory() == before
-    assert targets(path) == api.perform(api.read_fml(WINK)).channels.keys() - {"head_yaw"}
+    assert targets(path) == api.perform(api.read(WINK)).channels.keys() - {"head_yaw"}
     assert made == (len(targets(path)), path.stat().st_size)
     for mesh in gltf_json(path)["meshes"]:
         shapes = {
@@ -44,7 +44,7 @@ def test_the_users_keys_go_along_only_where_they_are_in_use(face, tmp_path):
         key.data[0].co.x += 0.01
         key.value = value
     api.bake(api.parse_fml(STILL + "<au type='26'/>"))
-    api.export_gltf(path := tmp_path / "a.glb")
+    api.export(path := tmp_path / "a.glb")
     assert targets(path) == {"Plump", "AU26"}
 
 
@@ -59,7 +59,7 @@ def test_several_actions_are_several_clips(face, tmp_path):
             (name, frame): all_points(frame) for frame in (8, bpy.context.scene.frame_end - 3)
         }
     before = inventory()
-    api.export_gltf(tmp_path / "a.glb", clips=actions)
+    api.export(tmp_path / "a.glb", clips=actions)
     assert inventory() == before
     assert [clip["name"] for clip in gltf_json(tmp_path / "a.glb")["animations"]] == [
         "Start",
@@ -98,7 +98,7 @@ def test_what_gltf_would_lose_is_worked_in(face, tmp_path):
         face.parent.keyframe_insert("rotation_euler", frame=frame)
         face.parent.keyframe_insert("location", frame=frame)
     expected = {("A", frame): all_points(frame) for frame in (13, 7)}
-    api.export_gltf(path := tmp_path / "a.glb", face, clamp=True)
+    api.export(path := tmp_path / "a.glb", face, clamp=True)
     assert "FAP31_raise_l_i_eyebrow_neg" in targets(path)
     assert strayed(path, expected) < 0.0005
     api.open_head(path)
@@ -116,7 +116,7 @@ def test_motion_is_converted_to_a_profile(face, tmp_path, profile, count, marker
         api.parse_fml(STILL + "<par><expr type='joy' value='70'/><fap type='1' value='aa'/></par>"),
         name="A",
     )
-    assert api.export_gltf(path := tmp_path / "a.glb", profile=profile).targets == count
+    assert api.export(path := tmp_path / "a.glb", profile=profile).targets == count
     assert marker in targets(path)
     # No FAP moves a mouth corner or a cheek forwards or back.
     assert strayed(path, {("A", 13): all_points(13)}) < (0.007 if profile == "fap" else 0.005)
@@ -153,15 +153,15 @@ def test_many_inputs_are_clips_with_their_sounds(face, tmp_path):
 
 
 def test_an_exported_rig_keeps_its_materials_and_can_be_baked_again(face, tmp_path):
-    api.export_gltf(tmp_path / "a.gltf", profile="facs")
+    api.export(tmp_path / "a.gltf", profile="facs")
     materials = json.loads((tmp_path / "a.gltf").read_text())["materials"]
     looks = {material["name"]: material["pbrMetallicRoughness"] for material in materials}
     assert all("baseColorTexture" in looks[f"Mien {name}"] for name in ("Skin", "Iris", "Teeth"))
-    api.bake(api.read_fml(WINK))
+    api.bake(api.read(WINK))
     expected = at_frame(face, 73) - at_frame(face, 1)
 
     api.open_head(tmp_path / "a.gltf")
-    api.bake(api.read_fml(WINK))
+    api.bake(api.read(WINK))
     imported = next(obj for obj in bpy.data.objects if obj.type == "MESH" and obj.data.shape_keys)
     moves = at_frame(imported, 73) - at_frame(imported, 1)
     assert moves.max(axis=0) == pytest.approx(expected.max(axis=0), abs=1e-4)

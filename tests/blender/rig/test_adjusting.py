@@ -146,10 +146,10 @@ def test_subdivision_is_rigged_under_and_exported_whole(bare_face, tmp_path):
     bare_face.modifiers.new("Smooth", "SUBSURF").levels = 1
     size = len(vertices(bare_face))
     api.rig(bare_face, LANDMARKS, sets=["facs"])
-    api.bake(api.read_fml(WINK))
+    api.bake(api.read(WINK))
     expected = (at_frame(bare_face, 73) - at_frame(bare_face, 1)).max(axis=0)
     before = inventory()
-    api.export_gltf(tmp_path / "a.glb")
+    api.export(tmp_path / "a.glb")
     assert inventory() == before
     api.open_head(tmp_path / "a.glb")
     imported = next(obj for obj in bpy.data.objects if obj.type == "MESH" and obj.data.shape_keys)

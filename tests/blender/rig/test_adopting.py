@@ -38,7 +38,7 @@ def test_an_arkit_avatar_acts_with_no_new_keys(avatar):
     names = list(meshes.key_blocks(avatar))
     assert api.adopt() == ["AU38", "head_yaw", "head_pitch", "head_roll"]
     with pytest.warns(api.MienWarning, match="nothing to show head_yaw"):
-        api.bake(api.read_fml(WINK))
+        api.bake(api.read(WINK))
     rest = at_frame(avatar, 1)
     assert (at_frame(avatar, 12) - rest)[[AT["3.1"], AT["3.2"]], 2] == pytest.approx(
         [-0.009, 0], abs=0.002

@@ -191,7 +191,7 @@ def test_fap_keys_are_driven_once_they_are_needed_and_export(face, tmp_path):
     assert lengths(at_frame(face, 13) - rest).max() > 0.003
     api.key({"AU26": 1, "AU12": 1}, 1)
     shown = at_frame(face, 13)
-    api.export_gltf(tmp_path / "a.glb")
+    api.export(tmp_path / "a.glb")
     api.open_head(tmp_path / "a.glb")
     again = Character.require(bpy.context.scene).face
     assert "smile with open jaw L" in meshes.key_blocks(again)
@@ -326,7 +326,7 @@ def test_a_linked_character_is_animated_in_the_shot_and_reopens(
     api.bake(speech, character=face)
     shown = [at_frame(face, frame) for frame in (1, ON_TH, 45)]
     assert lengths(shown[1] - shown[0]).max() > 0.005
-    api.export_gltf(tmp_path / "anna.glb", face)
+    api.export(tmp_path / "anna.glb", face)
     api.save_blend(tmp_path / "shot.blend")
     api.open_head(tmp_path / "shot.blend")
     face = bpy.data.objects["Mien Face", None]

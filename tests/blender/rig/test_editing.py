@@ -127,7 +127,7 @@ def test_rebuilding_brings_back_a_deleted_modifier(face):
 @needs_sound
 def test_a_changed_frame_rate_puts_nothing_out_of_step(face, tmp_path):
     action = api.bake(api.say("Hello there, how are you"))
-    assert not said(api.export_gltf, tmp_path / "a.glb")
+    assert not said(api.export, tmp_path / "a.glb")
     bpy.context.scene.render.fps = 60
     for write, name in (
         (api.export, "b.glb"),
@@ -140,9 +140,9 @@ def test_a_changed_frame_rate_puts_nothing_out_of_step(face, tmp_path):
     assert seconds(tmp_path / "clip.glb") == pytest.approx(seconds(tmp_path / "a.glb"), abs=0.02)
     assert "baked at 24" in api.check_rig()[-1].summary
     assert not said(api.bake, api.say("Hello there, how are you"))
-    assert not said(api.export_gltf, tmp_path / "a.glb")
+    assert not said(api.export, tmp_path / "a.glb")
     bpy.context.scene.frame_end = 20
-    assert "cuts off" in said(api.export_gltf, tmp_path / "a.glb")
+    assert "cuts off" in said(api.export, tmp_path / "a.glb")
 
 
 @pytest.fixture

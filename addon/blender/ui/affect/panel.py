@@ -150,8 +150,7 @@ class MIEN_PT_emotions(CharacterPanel):
         row.operator("mien.bake_shot", text="Bake", icon="KEYINGSET")
         button(row, "mien.bake_shot", text="", icon="COMMUNITY").everyone = True
         row = layout.row()
-        if not character.controls:
-            row.prop(settings, "use_nla")
+        row.prop(scene_settings(scene), "use_auto_bake")
         row.prop(settings, "seed")
         if column := section(layout, "mood_changes", "Mood Changes"):
             column.row().prop(settings, "mood_changes", expand=True)

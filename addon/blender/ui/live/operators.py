@@ -28,14 +28,14 @@ class MIEN_OT_gamepad(CharacterOperator):
     def execute(self, context: Context) -> Status:
         from ....formats import readers
         from ...live.session import LiveSession
-        from ...rig import following_keys
+        from ...rig import control_rig
         from ...shot import script_context
 
         if bpy.app.background or context.window is None:
             return self.refuse(MienError("performing live needs a window"))
         if LiveSessionHandlers.current:
             return self.refuse(MienError("a live session is running already"))
-        face = following_keys.add(character_in(context), self.warn).face
+        face = control_rig.with_controls(scene_of(context), character_in(context), self.warn).face
         scene, script = scene_of(context), None
         try:
             if network_settings(window_manager(context)).use_network and (

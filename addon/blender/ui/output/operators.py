@@ -284,15 +284,17 @@ class MIEN_OT_export_gltf(ExportOperator):
         ),
     ]
     needs_permission: Annotated[bool, BoolProperty(options={"HIDDEN", "SKIP_SAVE"})]
-    all_keys: Annotated[bool, BoolProperty(options={"HIDDEN", "SKIP_SAVE"})]
 
     def invoke(self, context: Context, event: Event) -> Status:
         from ...animation import baked_actions
-        from ...common import compat
+        from ...common import compat, stored
         from ...io import vrm_source
 
         self.needs_permission = vrm_source.forbids_changes(character_in(context))
+        flattened = {action.get(stored.LAYERED_BAKE) for action in bpy.data.actions}
         for action in bpy.data.actions:
+            if action in flattened:
+                continue
             if baked_actions.is_main_bake(action) or any(
                 curve.data_path.startswith("key_blocks") for curve in compat.curves_of(action)[:1]
             ):
@@ -339,7 +341,7 @@ class MIEN_OT_export_gltf(ExportOperator):
                 raise MienError("choose one or more of this file's actions")
             clips = {name: bpy.data.actions[name] for name in names}
         options = GameOptions(
-            "all" if self.all_keys else self.profile.lower(),
+            self.profile.lower(),
             self.clamp,
             clips,
             own_clips=self.own_clips,

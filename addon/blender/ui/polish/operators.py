@@ -10,6 +10,7 @@ from ....errors import MienError, first_few, unknown
 from ...common.access import scene_of
 from ..base import CharacterOperator, character_in
 from ..context import viewport
+from ..pose import preview
 
 
 def _enter(obj: Object, mode: Any) -> None:
@@ -31,23 +32,24 @@ class MIEN_OT_add_controls(CharacterOperator):
     def run(self, context: Context) -> None:
         from ...rig import control_rig
 
-        control_rig.add_controls(scene_of(context), character_in(context), self.warn)
+        if (character := character_in(context)).controls:
+            control_rig.refresh(scene_of(context), character.face)
+        preview.with_controls(scene_of(context), character, self.warn)
 
 
 class MIEN_OT_remove_controls(CharacterOperator):
-    """Take the controls off. Their actions stay in the file; bake again to animate the keys"""
+    """Turn all that the face plays into plain keys on its shapes and bones, with no drivers"""
 
     bl_idname = "mien.remove_controls"
-    bl_label = "Remove Controls"
+    bl_label = "Flatten"
 
     def run(self, context: Context) -> None:
-        from ...rig import control_rig
+        from ...bake import flatten
 
         if (character := character_in(context)).controls is None:
             raise MienError("this character has no controls")
-        character.require_editable()
         _enter(character.face, "OBJECT")
-        control_rig.remove_controls(character)
+        flatten.flatten(scene_of(context), character, self.warn)
 
 
 class MIEN_OT_pose_controls(CharacterOperator):

@@ -19,10 +19,10 @@ class MIEN_PT_polish(CharacterPanel):
         row.scale_y = 1.3
         if (controls := character.controls) is None:
             row.operator("mien.add_controls", icon="ARMATURE_DATA")
-            paragraph(layout, context, "With controls, your keys outlive every bake", "INFO")
+            paragraph(layout, context, "A bake adds them too", "INFO")
         else:
             row.operator("mien.pose_controls", icon="POSE_HLT")
-            row.operator("mien.remove_controls", text="", icon="X")
+            row.operator("mien.remove_controls")
             if column := section(layout, "influence", "Influence of the Bake"):
                 for own in map(controls.influence, INFLUENCES):
                     column.prop(own.bone, own.relative_path, text=own.name, slider=True)

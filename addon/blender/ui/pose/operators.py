@@ -2,7 +2,7 @@
 
 from bpy.types import Context
 
-from ...common.access import scene_of
+from ...common.access import required, scene_of
 from ..base import CharacterOperator, character_in
 from . import preview
 
@@ -18,21 +18,17 @@ class MIEN_OT_reset_pose(CharacterOperator):
 
 
 class MIEN_OT_key_pose(CharacterOperator):
-    """Keyframe what you have posed. With controls, that is only what you have changed"""
+    """Keyframe the sliders and controls that you have changed"""
 
     bl_idname = "mien.key_pose"
     bl_label = "Key Pose"
 
     def run(self, context: Context) -> None:
-        from ...character import hand_layer, posing
+        from ...character import hand_layer
 
-        character, frame = character_in(context), scene_of(context).frame_current
-        if controls := character.controls:
-            count = hand_layer.insert_keyframes(
-                controls, hand_layer.changed(controls, frame), frame
-            )
-        else:
-            count = posing.insert_keyframes(character, preview.face_clip(character), frame)
+        frame = (scene := scene_of(context)).frame_current
+        controls = required(preview.with_controls(scene, character_in(context), self.warn).controls)
+        count = hand_layer.insert_keyframes(controls, hand_layer.changed(controls, frame), frame)
         self.report({"INFO"}, f"Keyed {count} properties on frame {frame}")
 
 

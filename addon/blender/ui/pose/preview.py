@@ -6,8 +6,9 @@ from contextvars import ContextVar
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from bpy.types import Context, Object, PropertyGroup
+from bpy.types import Context, Object, PropertyGroup, Scene
 
+from ....errors import Warn
 from ....model.channels import RANGES, Pose, summed
 from ....model.persona import DEFAULT_TRAITS
 from ....model.presets import EXPRESSIONS
@@ -57,7 +58,21 @@ def show(character: "Character") -> None:
     character = following_keys.add(character, print)
     if not character.controls:
         overrides.make_keys_editable(character.keyed, character.objects)
-    posing.apply_pose(character, face_clip(character))
+    posing.show(character, face_clip(character))
+
+
+def with_controls(scene: Scene, character: "Character", warn: Warn) -> "Character":
+    """Return the character with controls, on which the sliders' pose is now the hand layer."""
+    from ...rig import control_rig
+
+    if character.controls:
+        return character
+    if pose := slider_pose(character):
+        set_sliders(character, {})
+    character = control_rig.with_controls(scene, character, warn)
+    if pose:
+        set_sliders(character, pose)
+    return character
 
 
 @contextmanager
@@ -85,9 +100,11 @@ def set_sliders(character: "Character", pose: Pose) -> None:
 
 
 def _on_change(group: PropertyGroup, context: Context) -> None:
+    from ...character import copies
     from ...character.character import Character
 
     owner = of_class(group.id_data, Object)
+    copies.separate(current_scene())
     if not _PAUSED.get() and (character := Character.from_object_if_rigged(owner, current_scene())):
         show(character)
 
@@ -116,8 +133,10 @@ def _read_layers(sliders: MienSliders, name: str) -> float | None:
 
 
 def _write_hand_layer(sliders: MienSliders, name: str, value: float) -> bool:
-    from ...character import hand_layer
+    from ...character import copies, hand_layer
 
+    if _controls_of(sliders):
+        copies.separate(current_scene())
     if controls := _controls_of(sliders):
         scene, character = current_scene(), _character_of(sliders)
         changed = hand_layer.nudge(character, controls, name, value)

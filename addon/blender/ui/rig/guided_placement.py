@@ -14,7 +14,7 @@ from ...settings.rig import sets_property
 from ..base import JobOperator, Status
 from ..context import ui_scale, window_manager
 from . import face_outline
-from .operators import add_controls, controls_property
+from .operators import controls_property
 
 if TYPE_CHECKING:
     from ....maths import Floats
@@ -48,14 +48,14 @@ class MIEN_OT_place_points(JobOperator):
         places = {name: place for name, (_, place) in zip(PROMPTS, self._clicks, strict=True)}
         # The chin is skin even where the nose and lips are pieces stuck on it.
         face = self._clicks[list(PROMPTS).index(fp.CHIN)][0]
-        return portrait_rig.rig(face, places, build.RigOptions(self.sets), self.warn)
+        return portrait_rig.rig(
+            face, places, build.RigOptions(self.sets, controls=self.controls), self.warn
+        )
 
     def done(self, context: Context, face: Object) -> None:
         from ...common import selection
 
         selection.select([face])
-        if self.controls:
-            add_controls(self, context, face)
         self.report({"INFO"}, f"Rigged '{face.name}'")
 
     def invoke(self, context: Context, event: Event) -> Status:

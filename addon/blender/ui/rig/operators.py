@@ -39,20 +39,14 @@ def face_to_rig(context: Context) -> Object | None:
 
 def controls_property() -> Any:
     description = "Also add controls to pose and key the face with"
-    return BoolProperty(name="Controls", description=description, options={"SKIP_SAVE"})
+    return BoolProperty(
+        name="Controls", description=description, default=True, options={"SKIP_SAVE"}
+    )
 
 
 def face_property() -> Any:
     description = "Which face in a picture, counted from the left; 0 is the largest"
     return IntProperty(name="Face", description=description, min=0, options={"SKIP_SAVE"})
-
-
-def add_controls(operator: MienOperator, context: Context, face: Object) -> None:
-    from ...character.character import Character
-    from ...rig import control_rig
-
-    scene = scene_of(context)
-    control_rig.add_controls(scene, Character.from_object(face, scene), operator.warn)
 
 
 class RigOperator(MienOperator):
@@ -88,11 +82,8 @@ class MIEN_OT_add_head(MienOperator):
     def run(self, context: Context) -> None:
         from ...rig import build
 
-        face = build.add_head(
-            build.RigOptions(self.sets), self.warn, scene_of(context).cursor.location[:]
-        )
-        if self.controls:
-            add_controls(self, context, face)
+        options = build.RigOptions(self.sets, controls=self.controls)
+        build.add_head(options, self.warn, scene_of(context).cursor.location[:])
 
 
 class MIEN_OT_rig(JobOperator):
@@ -156,6 +147,7 @@ class MIEN_OT_rig(JobOperator):
             add_geometry=self.add_geometry,
             face=self.face or None,
             only_missing=self.only_missing,
+            controls=self.controls,
         )
         chosen, selected = face_to_rig(context), context.selected_objects
         # Whatever happens to be active may be a belt, or the default cube.
@@ -172,8 +164,6 @@ class MIEN_OT_rig(JobOperator):
 
         if context.mode == "OBJECT" and face_to_rig(context) != face:
             selection.select([face])
-        if self.controls:
-            add_controls(self, context, face)
         # It has done its work, and a later rebuild must keep any landmarks that are dragged.
         rig_settings(face).add_geometry = False
         count = len(Character.from_object(face, scene_of(context)).keys)

@@ -28,11 +28,9 @@ def _rig_button(
     text: str,
     icon: "Icon",
     overwrite: bool = False,
-    is_new: bool = False,
 ) -> None:
     properties = button(layout, "mien.rig", text=text, icon=icon)
-    # A rebuild brings controls up to date, and does not force them on a rig that has none.
-    properties.overwrite, properties.controls = overwrite, is_new
+    properties.overwrite = overwrite
     if face:
         properties.add_geometry = rig_settings(face).add_geometry
         properties.landmarks, properties.sets = (
@@ -73,12 +71,11 @@ class MIEN_PT_rig(SidebarPanel):
             face,
             "Rebuild Rig" if rig_data else "Rig Head",
             "OUTLINER_OB_ARMATURE",
-            is_new=not rig_data,
         )
         if rig_data:
             _rig_button(row, face, "", "FILE_REFRESH", overwrite=True)
         if face is None or rig_data is None:
-            button(layout, "mien.add_head", text="Add Mien Head", icon="USER").controls = True
+            button(layout, "mien.add_head", text="Add Mien Head", icon="USER")
             layout.operator("mien.add_portrait", icon="IMAGE_DATA")
         else:
             self._alerts(context, face, rig_data)
@@ -115,16 +112,10 @@ class MIEN_PT_rig(SidebarPanel):
         layout.separator()
 
     def _alerts(self, context: Context, face: Object, rig_data: "RigData") -> None:
-        from ...bake.stale_bakes import rate_fault
-        from ...character.character import Character
         from ...character.rig_tracking import STALE
 
-        scene = scene_of(context)
-        message = (
-            STALE if rig_data.is_stale else rate_fault(scene, Character.from_object(face, scene))
-        )
-        if message:
-            paragraph(self.layout.box(), context, capitalised(message), "ERROR")
+        if rig_data.is_stale:
+            paragraph(self.layout.box(), context, capitalised(STALE), "ERROR")
 
     def _landmarks(self, context: Context, face: Object, rig_data: "RigData | None") -> None:
         from ....rigging.detection import MIN_CONFIDENCE
@@ -142,7 +133,7 @@ class MIEN_PT_rig(SidebarPanel):
             )
             column.separator()
             properties = button(column, "mien.place_points", icon="EYEDROPPER")
-            properties.sets, properties.controls = rig_settings(face).sets, not rig_data
+            properties.sets = rig_settings(face).sets
             if rig_data:
                 is_shown = bool(landmark_empties.shown(face))
                 column.operator("mien.show_points", icon="SNAP_VERTEX", depress=is_shown)

@@ -11,7 +11,7 @@ from ....jobs import Job
 from ...common.access import scene_of
 from ..base import ImportHelper, JobOperator, Status, path_from
 from ..context import viewport
-from .operators import add_controls, face_property
+from .operators import face_property
 
 
 class MIEN_OT_add_portrait(JobOperator, ImportHelper):
@@ -50,7 +50,7 @@ class MIEN_OT_add_portrait(JobOperator, ImportHelper):
         picture = portrait_mesh.add_picture(path_from(self.filepath, "a picture"))
         picture.location = scene.cursor.location
         try:
-            options = build.RigOptions(face=self.face or None)
+            options = build.RigOptions(face=self.face or None, controls=self.controls)
             return (yield from portrait_rig.rig(picture, None, options, self.warn))
         except BaseException as error:
             if isinstance(error, NoFaceError) and self.interactive:
@@ -71,11 +71,8 @@ class MIEN_OT_add_portrait(JobOperator, ImportHelper):
         if view := viewport(context):
             view.shading.color_type = "TEXTURE"
             view.shading.light = solid_textures.solid_lighting(scene)
-        if character := Character.from_object_if_rigged(picture, scene):
-            if scene.camera is None:
-                camera_lights.add_camera(scene, character)
-            if self.controls:
-                add_controls(self, context, picture)
+        if scene.camera is None and (character := Character.from_object_if_rigged(picture, scene)):
+            camera_lights.add_camera(scene, character)
 
 
 CLASSES = (MIEN_OT_add_portrait,)

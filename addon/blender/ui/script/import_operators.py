@@ -168,7 +168,7 @@ class MIEN_OT_import_video(MotionOperator):
         strip = compat.all_strips_of(scene).get(self.strip) if scene.sequence_editor else None
         if strip is None or strip.type != "MOVIE":
             raise MienError(f"there is no movie strip named {quoted(self.strip)}")
-        if compat.is_retimed(strip) or strip.use_reverse_frames:
+        if compat.retiming_frames(strip) or strip.use_reverse_frames:
             raise MienError(f"the strip '{strip.name}' is retimed or reversed; capture it as shot")
         return strip
 

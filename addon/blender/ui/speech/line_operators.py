@@ -1,20 +1,27 @@
-"""Editing a line that a character already has: its timing, its mouth shapes and its words."""
+"""Editing a line that a character already has: its timing, mouth shapes, words and acting."""
 
-import math
-from functools import partial
 from typing import Annotated, Any
 
-from bpy.props import EnumProperty, StringProperty
+from bpy.props import EnumProperty, FloatProperty, StringProperty
 from bpy.types import Context, Event
 
-from ....errors import MienError
-from ....jobs import Job, finish, in_thread, scale_progress
+from ....errors import MienError, unknown
+from ....jobs import Job, finish
 from ...common import stored
 from ...common.access import scene_of
-from ...settings import speech_settings
+from ...settings.character import EMOTION_ITEMS
 from ..baking import BakeOperator
 from ..base import CharacterOperator, Status, character_in
 from ..context import window_manager
+
+NO_EMOTION = "NONE"
+
+
+def emotion_property() -> Any:
+    items = [(NO_EMOTION, "None", "As the rest of the shot has it", 0)]
+    items += [(*item[:3], number) for number, item in enumerate(EMOTION_ITEMS, 1)]
+    description = "What is felt for as long as the line lasts"
+    return EnumProperty(name="Emotion", description=description, items=items, options={"SKIP_SAVE"})
 
 
 class LineOperator(CharacterOperator):
@@ -82,42 +89,75 @@ class MIEN_OT_retype_line(BakeOperator, LineOperator):
         return window_manager(context).invoke_props_dialog(self, width=520)
 
     def job(self, context: Context) -> Job[str]:
-        from ....audio.analysis import analyse_lines
-        from ....formats.speech_files import RecordingOptions
         from ...bake import baking
-        from ...common import compat
-        from ...shot import dialogue_strips, line_markers
-        from ...shot.script_context import read_context
+        from ...shot import new_lines
+
+        scene, character = scene_of(context), character_in(context)
+        yield from new_lines.retype(scene, character.face, self.line(context), self.text, self.warn)
+        baked = self.bake_job(scene, character, [], baking.BakeOptions("Shot", keep_script=True))
+        return finish(baked)
+
+
+def _object_names(operator: object, context: Context, typed: str) -> list[str]:
+    return [obj.name for obj in scene_of(context).objects]
+
+
+class MIEN_OT_direct_line(BakeOperator, LineOperator):
+    """Give the line an emotion, stressed words and a look, which move and go with it"""
+
+    bl_idname = "mien.direct_line"
+    bl_label = "Direct Line"
+
+    emotion: Annotated[str, emotion_property()]
+    intensity: Annotated[
+        float,
+        FloatProperty(
+            name="Intensity", description="How strongly it is felt", min=0, max=1, default=0.8,
+            subtype="FACTOR", options={"SKIP_SAVE"},
+        ),
+    ]  # fmt: skip
+    stress: Annotated[
+        str,
+        StringProperty(
+            name="Stress", description="Words of the line to stress", options={"SKIP_SAVE"}
+        ),
+    ]
+    look_at: Annotated[
+        str,
+        StringProperty(
+            name="Look At", description="An object or a character to look at meanwhile",
+            search=_object_names, options={"SKIP_SAVE"},
+        ),
+    ]  # fmt: skip
+
+    def invoke(self, context: Context, event: Event) -> Status:
+        from ...character import identity
+        from ...shot import dialogue_strips
+
+        scene, now = scene_of(context), dialogue_strips.direction_of(self.line(context))
+        target = identity.find(scene, character_in(context).face).target(scene, now.look)
+        self.emotion, self.intensity = now.emotion or NO_EMOTION, now.intensity
+        self.stress, self.look_at = " ".join(now.stress), target.name if target else ""
+        self.interactive = True
+        return window_manager(context).invoke_props_dialog(self)
+
+    def job(self, context: Context) -> Job[str]:
+        from ...bake import baking
+        from ...character import identity
+        from ...shot import dialogue_strips
 
         scene, character, strip = scene_of(context), character_in(context), self.line(context)
-        if not self.text.strip():
-            raise MienError("type the line's words")
-        voice, is_spoken = (
-            speech_settings(character.face).as_voice(),
-            stored.DIALOGUE.load(strip).get("is_spoken"),
-        )
-        if is_spoken:
-            line = yield from in_thread(partial(read_context().speak, self.text, voice))
-        else:
-            is_song = stored.DIALOGUE.load(strip).get("is_music")
-            options = RecordingOptions(self.text, heard_as="song" if is_song else "speech")
-            line = dialogue_strips.line_of(strip, options, read_context(), self.warn)
-        analysed = yield from scale_progress(
-            analyse_lines([line], voice.language, self.warn), 0, 0.99
-        )
+        if (target := scene.objects.get(self.look_at)) is None and self.look_at:
+            raise MienError(unknown("object", self.look_at, scene.objects.keys()))
         yield 1.0
-        if (shown := line_markers.showing(scene)) and shown[0] == strip.name:
-            line_markers.hide(scene)
-        frame = round(compat.strip_frames(strip)[0])
-        if is_spoken:
-            dialogue_strips.remove(scene, strip)
-        strip = dialogue_strips.add(
-            scene, character.face, analysed.get(line, line), frame, None if is_spoken else strip
+        look = identity.claim(scene, character.face).label_for(scene, target) if target else ""
+        emotion = "" if self.emotion == NO_EMOTION else self.emotion
+        direction = dialogue_strips.Direction(
+            emotion, self.intensity, (*self.stress.split(),), look
         )
-        scene.frame_end = max(scene.frame_end, math.ceil(compat.strip_frames(strip)[2]))
-        return finish(
-            self.bake_job(scene, character, [], baking.BakeOptions("Shot", keep_script=True))
-        )
+        dialogue_strips.direct(strip, direction)
+        baked = self.bake_job(scene, character, [], baking.BakeOptions("Shot", keep_script=True))
+        return finish(baked)
 
 
-CLASSES = (MIEN_OT_show_line, MIEN_OT_retype_line)
+CLASSES = (MIEN_OT_show_line, MIEN_OT_retype_line, MIEN_OT_direct_line)

@@ -1,6 +1,5 @@
 """Giving the character a line, and taking one away."""
 
-import math
 from functools import partial
 from typing import Annotated, Any
 
@@ -8,14 +7,14 @@ from bpy.props import EnumProperty, StringProperty
 from bpy.types import Context
 
 from ....errors import MienError
-from ....jobs import Job, finish, in_thread, scale_progress
-from ....model.sound import Line, Voice
+from ....jobs import Job, finish, in_thread
+from ....model.sound import Line
 from ...common.access import required, scene_of
 from ...settings import speech_settings
 from ...settings.speech import HEARD_AS_ITEMS
 from ..baking import BakeOperator
 from ..base import CharacterOperator, JobOperator, character_in, path_from
-from .line_operators import LineOperator
+from .line_operators import NO_EMOTION, LineOperator, emotion_property
 
 _PREVIEW_LETTERS = 300
 
@@ -40,55 +39,31 @@ class MIEN_OT_add_line(BakeOperator, CharacterOperator):
         str,
         EnumProperty(name="Hear As", description="What kind of sound it is", items=HEARD_AS_ITEMS),
     ]
+    emotion: Annotated[str, emotion_property()]
 
     def job(self, context: Context) -> Job[str]:
-        from ....audio.analysis import analyse_lines
+        from ....formats import speech_files
         from ...bake import baking
-        from ...common import compat
-        from ...shot import dialogue_strips
+        from ...shot import dialogue_strips, new_lines
 
         scene, character = scene_of(context), character_in(context)
-        voice = speech_settings(character.face).as_voice()
-        strip = dialogue_strips.strip_named(scene, self.strip) if self.strip else None
-        line = yield from self._line(strip, voice)
-        analysed = yield from scale_progress(
-            analyse_lines([line], voice.language, self.warn), 0.0, 0.99
-        )
-        yield 1.0
-        line = analysed.get(line, line)
-        strip = dialogue_strips.add(scene, character.face, line, scene.frame_current, strip)
-        scene.frame_end = max(scene.frame_end, math.ceil(compat.strip_frames(strip)[2]))
-        return finish(
-            self.bake_job(scene, character, [], baking.BakeOptions("Shot", keep_script=True))
-        )
-
-    def _line(self, strip: object, voice: Voice) -> Job[Line]:
-        from ....formats import speech_files
-        from ...shot import dialogue_strips
-        from ...shot.script_context import read_context
-
-        context = read_context()
         options = speech_files.RecordingOptions(self.text, heard_as=self.heard_as.lower())
         if self.words_file:
-            words = path_from(self.words_file, "a file")
-            options = speech_files.with_words_file(options, words)
-        if strip:
-            return dialogue_strips.line_of(strip, options, context, self.warn)
-        if self.filepath:
-            path = path_from(self.filepath, "a file")
-            warnings: list[str] = []
-            read = partial(speech_files.read_recording, path, options, context, warnings.append)
-            line = yield from in_thread(read)
-            for message in warnings:
-                self.warn(message)
-            return line
-        if not self.text.strip():
-            raise MienError("type what to say, or choose a recording or a strip")
-        return (yield from in_thread(partial(context.speak, self.text, voice)))
+            options = speech_files.with_words_file(options, path_from(self.words_file, "a file"))
+        strip = dialogue_strips.strip_named(scene, self.strip) if self.strip else None
+        recording = path_from(self.filepath, "a file") if self.filepath else None
+        source = new_lines.Source(options, recording, strip)
+        line = yield from new_lines.analysed(character.face, source, self.warn)
+        yield 1.0
+        strip = new_lines.add(scene, character.face, line, scene.frame_current, strip)
+        if self.emotion != NO_EMOTION:
+            dialogue_strips.direct(strip, dialogue_strips.Direction(self.emotion))
+        baked = self.bake_job(scene, character, [], baking.BakeOptions("Shot", keep_script=True))
+        return finish(baked)
 
 
 class MIEN_OT_remove_line(LineOperator):
-    """Take this line from the character. Bake to bring the face up to date"""
+    """Take this line and its acting from the character"""
 
     bl_idname = "mien.remove_line"
     bl_label = "Remove Line"
@@ -97,8 +72,7 @@ class MIEN_OT_remove_line(LineOperator):
         from ...shot import dialogue_strips, line_markers
 
         strip = self.line(context)
-        if (shown := line_markers.showing(scene_of(context))) and shown[0] == strip.name:
-            line_markers.hide(scene_of(context))
+        line_markers.hide_of(scene_of(context), strip)
         dialogue_strips.remove(scene_of(context), strip)
 
 

@@ -111,6 +111,9 @@ class MIEN_PT_speech(CharacterPanel):
                     is_shown = shown == (strip.name, kind.lower())
                     properties = button(row, "mien.show_line", text="", icon=icon, depress=is_shown)
                     properties.strip, properties.kind = strip.name, kind
+                is_directed = dialogue_strips.direction_of(strip) != dialogue_strips.Direction()
+                look = {"text": "", "icon": "MONKEY", "depress": is_directed}
+                button(row, "mien.direct_line", **look).strip = strip.name
                 button(row, "mien.retype_line", text="", icon="GREASEPENCIL").strip = strip.name
                 button(row, "mien.remove_line", text="", icon="X", emboss=False).strip = strip.name
                 if not (about := stored.DIALOGUE.load(strip)).get("is_spoken") and about.get(
