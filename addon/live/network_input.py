@@ -2,7 +2,6 @@
 
 import re
 import time
-from collections import deque
 from collections.abc import Callable, Hashable
 
 from ..behaviour.actor import Actor
@@ -14,11 +13,12 @@ from ..model.channels import SPELLINGS, Pose, as_pose
 from ..model.persona import Persona
 from ..model.sound import Line, Voice
 from ..model.timeline import Script
+from .command_queue import CommandQueue, Kind, kind_of
 from .remote_scripts import RemoteScripts, pass_on
 from .udp import UdpListener
 
 _FPS = 60.0
-_MAX_VALUES, _MAX_WAITING, _MAX_LETTERS = 256, 32, 300
+_MAX_VALUES, _MAX_LETTERS = 256, 300
 _REST = 3.0  # After a command, this many times its cost must pass before the next.
 
 
@@ -34,17 +34,17 @@ class NetworkInput:
         self._voice = voice
         self.glove: list[float] | None = None
         self._values: Pose = {}
-        self._waiting: deque[str] = deque()
-        self._rested_at, self._reader = 0.0, RemoteScripts("packet", voice, _MAX_LETTERS)
+        self._queue = CommandQueue[str]("packet")
+        self._reader = RemoteScripts("packet", voice, _MAX_LETTERS)
         self._player = self._new_player() if script else None
 
     def tick(self, seconds: float) -> tuple[Pose, Pose, list[Line]]:
         """Return the values that were sent, the scripts' mixed pose, and lines that begin now."""
         for packet in self.listener.poll(_as_text, _subject):
             self._attempt(self._receive, packet.strip(" \t\r\n\0"))
-        if self._waiting and (began := time.monotonic()) >= self._rested_at:
-            self._attempt(self._run_command, self._waiting.popleft())
-            self._rested_at = time.monotonic() + _REST * (time.monotonic() - began)
+        if command := self._queue.take(began := time.monotonic()):
+            self._attempt(self._run_command, command)
+            self._queue.hold_until(time.monotonic() + _REST * (time.monotonic() - began))
         if self._player is None:
             return self._values, {}, []
         before, pose = self._player.time, self._player.advance(min(seconds, 1.0))
@@ -52,7 +52,9 @@ class NetworkInput:
 
     def reset(self) -> None:
         self._values = {}
-        self._waiting = deque(["reset"] if self._player else [])
+        self._queue.clear()
+        if self._player:
+            self._queue.add("reset")
 
     def _attempt(self, step: Callable[[str], None], packet: str) -> None:
         try:
@@ -62,9 +64,7 @@ class NetworkInput:
 
     def _receive(self, packet: str) -> None:
         if _is_command(words := _words(packet)):
-            if len(self._waiting) >= _MAX_WAITING:
-                raise MienError("too many commands at once")
-            self._waiting.append(packet)
+            self._queue.add(packet)
         elif words[0].lower() == "glove":
             if len(words) != FINGERS + 2:
                 raise MienError("a glove packet has five bends and a position")
@@ -82,11 +82,12 @@ class NetworkInput:
             )
 
     def _run_command(self, packet: str) -> None:
-        if packet == "reset" or self._player is None:
+        kind = kind_of(packet)
+        if kind is Kind.RESET or self._player is None:
             self._player = self._new_player()
-        if packet.startswith("<"):
+        if kind is Kind.SCRIPT:
             self._player.command(Script.fixed(self._reader.timeline(self._reader.script(packet))))
-        elif packet != "reset":
+        elif kind is not Kind.RESET:
             pass_on(packet, self._player)
 
     def _new_player(self) -> Playback:
@@ -107,7 +108,7 @@ def _words(packet: str) -> list[str]:
 
 
 def _is_command(words: list[str]) -> bool:
-    return words[0].startswith("<") or words[0].lower() in ("event", "data")
+    return kind_of(words[0]) in (Kind.SCRIPT, Kind.INPUT)
 
 
 def _subject(packet: str) -> Hashable:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Hashable
 from contextlib import suppress
 
 from ..errors import MienError, quoted
+from .command_queue import RateLimit
 
 MAX_BYTES = 8192
 _MAX_A_SECOND, _MAX_AT_ONCE, _MAX_WAITING = 500, 100, 2048
@@ -33,7 +34,7 @@ class UdpListener:
     def __init__(self, port: int, host: str = "127.0.0.1") -> None:
         self.received = self.dropped = 0
         self.last_fault = ""
-        self._allowance, self._polled_at = float(_MAX_AT_ONCE), time.monotonic()
+        self._rate = RateLimit(_MAX_A_SECOND, _MAX_AT_ONCE)
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         try:
             socket.inet_aton(host)  # A name would have to be looked up, which can take seconds.
@@ -58,23 +59,21 @@ class UdpListener:
         self, as_text: Callable[[bytes], str], subject: Callable[[str], Hashable]
     ) -> list[str]:
         """Return the packets that have come. Of too many, the newest on each subject are kept."""
-        now = time.monotonic()
-        gained = (now - self._polled_at) * _MAX_A_SECOND
-        self._allowance, self._polled_at = min(self._allowance + gained, _MAX_AT_ONCE), now
         with self._lock:
             self._read()
             packets = [*map(as_text, self._waiting)]
             self._waiting.clear()
-            if len(packets) > self._allowance:
+            allowed = self._rate.take(len(packets))
+            if len(packets) > allowed:
                 newest: dict[Hashable, str] = {}
                 for packet in reversed(packets):
                     newest.setdefault(subject(packet), packet)
                 kept = [*newest.values()][:_MAX_AT_ONCE][::-1]
                 self._drop_excess(len(packets) - len(kept))
                 # What the allowance does not cover yet waits for the next poll.
-                packets, later = kept[: int(self._allowance)], kept[int(self._allowance) :]
+                packets, later = kept[:allowed], kept[allowed:]
                 self._waiting.extend(packet.encode() for packet in later)
-        self._allowance -= len(packets)
+                self._rate.give_back(allowed - len(packets))
         return packets
 
     def drop(self, cause: str, count: int = 1) -> None:

@@ -1,13 +1,12 @@
 """Decides who may use the server."""
 
 import hmac
-import threading
-import time
 from email.message import Message
 from http import HTTPStatus
 from urllib.parse import urlsplit
 
 from ..errors import MienError, quoted
+from ..live.command_queue import RateLimit
 from ..live.udp import is_local
 
 MIN_TOKEN, MAX_A_SECOND, _MAX_AT_ONCE = 12, 20, 60
@@ -26,8 +25,8 @@ class Access:
             raise MienError(
                 f"to serve on {quoted(host)}, give a token of {MIN_TOKEN} characters or more"
             )
-        self._host, self._token, self._lock = host, token, threading.Lock()
-        self._allowance, self._counted_at = float(_MAX_AT_ONCE), time.monotonic()
+        self._host, self._token = host, token
+        self._rate = RateLimit(MAX_A_SECOND, _MAX_AT_ONCE)
 
     def check(self, headers: Message, token_in_url: str) -> None:
         host = headers.get("Host", "").lower()
@@ -50,12 +49,6 @@ class Access:
             raise RefusalError(HTTPStatus.UNAUTHORIZED, "the token is missing or wrong")
 
     def count_command(self) -> None:
-        with self._lock:
-            before, self._counted_at = self._counted_at, time.monotonic()
-            gained = (self._counted_at - before) * MAX_A_SECOND
-            self._allowance = min(self._allowance + gained, _MAX_AT_ONCE)
-            if self._allowance < 1:
-                raise RefusalError(
-                    HTTPStatus.TOO_MANY_REQUESTS, f"over {MAX_A_SECOND} commands a second"
-                )
-            self._allowance -= 1
+        if not self._rate.take():
+            cause = f"over {MAX_A_SECOND} commands a second"
+            raise RefusalError(HTTPStatus.TOO_MANY_REQUESTS, cause)

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from numpy.typing import NDArray
 
+from ..live.command_queue import BusyError
 from ..model.channels import Pose
-from .performer import FPS, BusyError, Performer
+from .performer import FPS, Performer
 
 MAX_VIEWERS = 8
 # The face is this many frames ahead of the stream, so that a picture is ready when its sound is.

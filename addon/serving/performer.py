@@ -1,7 +1,6 @@
 """Plays what has been requested, each thing in turn, and gives a pose and sound for each frame."""
 
 import threading
-from collections import deque
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from ..audio.channels import resampled
 from ..behaviour.actor import Actor
 from ..behaviour.player import Playback
 from ..errors import MienError, Warn
+from ..live.command_queue import CommandQueue
 from ..live.remote_scripts import RemoteScripts, pass_on, require_no_targets
 from ..model.channels import Pose
 from ..model.events import Inputs
@@ -20,11 +20,7 @@ from ..model.timeline import Script, Timeline
 
 FPS, RATE = 25, 48_000
 SAMPLES = RATE // FPS
-MAX_WAITING, MAX_LETTERS = 32, 1000
-
-
-class BusyError(MienError):
-    """The request is sound, but there is no room for it now."""
+MAX_LETTERS = 1000
 
 
 class _Request(NamedTuple):
@@ -43,9 +39,9 @@ class Performer:
         self._player, self._warn = Playback(script, actor, FPS, warn), warn
         self._reader, self._script = RemoteScripts("request", actor.voice, MAX_LETTERS), script
         self._lock, self._speaking = threading.Lock(), threading.Lock()
-        self._waiting: deque[_Request] = deque()
+        self._queue = CommandQueue[_Request]("request")
         self._playing: _Request | None = None
-        self._count, self._free_at = 0, 0.0
+        self._count = 0
         self._sound = np.zeros(0, np.float32)  # This is what has begun, and is still to be heard.
 
     def add(self, text: str, is_script: bool, interrupts: bool) -> int:
@@ -61,7 +57,7 @@ class Performer:
                     self._stop()
                 self._count += 1
                 if listener or not _only_raises_emotions(timeline):
-                    self._waiting.append(_Request(self._count, text, timeline, listener))
+                    self._queue.add(_Request(self._count, text, timeline, listener))
                 else:
                     self._player.command(Script.fixed(timeline))
                 return self._count
@@ -81,7 +77,7 @@ class Performer:
 
         with self._lock:
             playing = self._playing and described(self._playing)
-            return {"playing": playing, "waiting": [*map(described, self._waiting)]}
+            return {"playing": playing, "waiting": [*map(described, self._queue)]}
 
     def step(self) -> tuple[Pose, NDArray]:
         """Return this frame's pose and sound, and go on to the next."""
@@ -97,9 +93,10 @@ class Performer:
 
     def _step(self) -> tuple[Pose, NDArray]:
         player, now = self._player, self._player.time
-        if now >= self._free_at:
-            self._playing = request = self._waiting.popleft() if self._waiting else None
-            self._free_at = now + (self._start(request) if request else 0.0)
+        if self._queue.is_free(now):
+            self._playing = request = self._queue.take(now)
+            if request:
+                self._queue.hold_until(now + self._start(request))
         pose = player.advance(0)
         player.advance(None)
         for sound in player.sounds_since(now):
@@ -126,15 +123,16 @@ class Performer:
             self._sound[:count] += samples
 
     def _stop(self) -> None:
-        self._waiting.clear()
-        self._playing, self._free_at = None, 0.0
+        self._queue.clear()
+        self._queue.hold_until(0.0)
+        self._playing = None
         tail = self._sound[:SAMPLES]
         self._sound = tail * np.linspace(1, 0, len(tail), dtype=np.float32)
         self._player.interrupt(self._script)
 
     def _require_room(self, interrupts: bool) -> None:
-        if not interrupts and len(self._waiting) >= MAX_WAITING:
-            raise BusyError(f"{MAX_WAITING} requests are waiting already")
+        if not interrupts:
+            self._queue.require_room()
 
 
 def _only_raises_emotions(timeline: Timeline) -> bool:

@@ -9,11 +9,12 @@ from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 from ..errors import MienError, quoted
+from ..live.command_queue import BusyError, Kind, kind_of
 from ..resources import PRESETS
 from . import encoding
 from .access import Access, RefusalError
 from .broadcast import Broadcast
-from .performer import FPS, BusyError
+from .performer import FPS
 
 MAX_BYTES = 65_536
 _PAGE = {"/": ("index.html", "text/html"), "/page.js": ("page.js", "text/javascript")}
@@ -89,13 +90,15 @@ class Routes(BaseHTTPRequestHandler):
             )
         text, performer, answer = self._body(), self._broadcast.performer, {}
         self._access.count_command()
-        first_word = next(iter(text.lower().split()), "") if path == "/script" else ""
-        if path == "/interrupt" or first_word == "reset":
+        kind = kind_of(text) if path == "/script" else None
+        if path == "/interrupt" or kind is Kind.RESET:
             performer.interrupt()
         elif not text:
             raise MienError("the request is empty")
-        elif path in ("/event", "/data") or first_word in ("event", "data"):
-            performer.pass_on(text if first_word else f"{path[1:]} {text}")
+        elif kind is Kind.INPUT:
+            performer.pass_on(text)
+        elif path in ("/event", "/data"):
+            performer.pass_on(f"{path[1:]} {text}")
         else:
             interrupts = query.get("interrupt", ["0"])[0].lower() not in ("0", "false")
             answer = {"id": performer.add(text, path == "/script", interrupts)}
