@@ -1,5 +1,6 @@
 """Reads text however it was saved."""
 
+import logging
 import re
 import stat
 from collections.abc import Iterator
@@ -10,6 +11,8 @@ import chardet
 
 from ..errors import MienError
 from . import file_log
+
+_log = logging.getLogger(__name__)
 
 MAX_BYTES = 8 * 2**20
 _MAX_STREAMED, _MAX_LINE_LENGTH = 2 * 2**30, 2**17
@@ -104,7 +107,8 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
 
 
 def _encoding(stored: bytes, path: Path) -> str:
-    found = chardet.detect(_LONG_ASCII.sub(rb"\1", stored), **_DETECTION)["encoding"]
-    if found is None:
+    guess = chardet.detect(_LONG_ASCII.sub(rb"\1", stored), **_DETECTION)
+    if (found := guess["encoding"]) is None:
         raise MienError("this is not a text file", path)
+    _log.debug("%s: taken for %s text, with confidence %.2f", path, found, guess["confidence"])
     return found

@@ -4,6 +4,7 @@ The clock starts with whichever of the two starts first, as a player's does.
 """
 
 import importlib
+import logging
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,6 +16,8 @@ from ..errors import MienError
 from ..jobs import check_stopped
 from ..model.events import MAX_SECONDS
 from .files import require_file
+
+_log = logging.getLogger(__name__)
 
 RESTART_SECONDS = 1.0  # Times that jump back this far start again, as where files were joined.
 _TAIL_SECONDS = 2.0  # Reading this much of a file's end shows whether that end is there.
@@ -28,7 +31,8 @@ class UndecodableError(MienError):
 def is_available() -> bool:
     try:
         importlib.import_module("av")
-    except ImportError:
+    except ImportError as error:
+        _log.debug("PyAV cannot be loaded: %s", error)
         return False
     return True
 
@@ -128,7 +132,8 @@ class Media:
         for packet in self._packets([stream]):
             try:
                 frames = packet.decode()
-            except pyav().FFmpegError:
+            except pyav().FFmpegError as error:
+                _log.debug("passed over a damaged %s packet: %s", stream.type, error)
                 continue
             if is_in_turn and packet.dts is not None:
                 turns.append(float(packet.dts * packet.time_base))
@@ -138,10 +143,12 @@ class Media:
 
     def _packets(self, streams: list[Any]) -> Iterator[Any]:
         """Yield these streams' packets, up to where the file ends or can be read no further."""
-        with suppress(pyav().FFmpegError):
+        try:
             for packet in self._container.demux(streams):
                 check_stopped()
                 yield packet
+        except pyav().FFmpegError as error:
+            _log.debug("the file can be read no further: %s", error)
 
 
 def _start(stream: Any) -> float:

@@ -1,6 +1,6 @@
 """Reads any file that can be performed. `READERS` has a row for each kind."""
 
-import itertools
+import logging
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -17,6 +17,8 @@ from .read_context import ReadContext
 from .speech_files import RecordingOptions
 from .xml_tree import Element, parse_tree
 
+_log = logging.getLogger(__name__)
+
 _OPENING_LENGTH = 16_000
 
 
@@ -31,6 +33,7 @@ class ReadOptions:
 class Reader(NamedTuple):
     """A file is of this kind if its text begins as the pattern says, or else by its suffix."""
 
+    name: str
     opening: str | None
     suffixes: tuple[str, ...]
     read: Callable[[Path, ReadContext, ReadOptions, Warn], Script]
@@ -46,7 +49,9 @@ def read(path: Path, context: ReadContext, options: ReadOptions | None = None) -
 def parse(text: str, source: str, context: ReadContext) -> Script:
     """Read FML or EVA script from text. `source` names it in messages."""
     root = parse_tree(text, source)
-    script = (eva if _is_eva(root) else fml).from_tree(root, context)
+    is_eva = _is_eva(root)
+    _log.debug("%s: read as %s", source, "EVA script" if is_eva else "FML")
+    script = (eva if is_eva else fml).from_tree(root, context)
     return replace(script, warnings=[*dict.fromkeys(root.warnings), *script.warnings])
 
 
@@ -78,6 +83,7 @@ def is_recording(path: Path) -> bool:
 
 def _reader_for(path: Path) -> Reader:
     if (text := opening_text(path)) is None:
+        _log.debug("%s: taken for %s, since it is not text", path, _RECORDING_READER.name)
         return _RECORDING_READER
     text = re.sub(r"(?m)^\s*(#[^,;\t\n]*)?\n", "", text)[:_OPENING_LENGTH]
     by_content = (
@@ -86,8 +92,10 @@ def _reader_for(path: Path) -> Reader:
         if reader.opening and re.match(reader.opening, text, re.IGNORECASE)
     )
     by_suffix = (reader for reader in READERS if path.suffix.lower() in reader.suffixes)
-    if reader := next(itertools.chain(by_content, by_suffix), None):
-        return reader
+    for evidence, matches in (("how it begins", by_content), ("its suffix", by_suffix)):
+        if reader := next(matches, None):
+            _log.debug("%s: taken for %s, by %s", path, reader.name, evidence)
+            return reader
     cause = "this is no script, capture, FAP stream, timings or recording that Mien knows"
     raise MienError(cause if text else "this file is empty", path)
 
@@ -135,15 +143,25 @@ def _cleaned(path: Path, clip: Clip, cleanup: Cleanup, is_mixed: bool) -> Script
 
 _FAP_HEADER = r"\d[.,]\d+\s.*\s[\d.,]+\s+\d+\s*\n\s*([01]\s+){20}"
 
-_RECORDING_READER = Reader(None, suffixes.AUDIO, _read_recording)
-_SCRIPT_READER = Reader("<", suffixes.SCRIPTS, _read_script)
+_RECORDING_READER = Reader("a recording", None, suffixes.AUDIO, _read_recording)
+_SCRIPT_READER = Reader("a script", "<", suffixes.SCRIPTS, _read_script)
 # The first reader that knows a file's opening reads it, or else the first that has its suffix.
 READERS = (
-    Reader(arkit_layouts.JSON_OPENING, (), _capture_reader(captures.read_json)),
-    Reader(arkit_layouts.FACE_CAP_OPENING, (), _capture_reader(captures.read_face_cap)),
-    Reader(speech_files.TIMINGS_OPENING, (".textgrid", ".json", ".tsv", ".dat"), _read_timings),
+    Reader("a JSON capture", arkit_layouts.JSON_OPENING, (), _capture_reader(captures.read_json)),
+    Reader(
+        "a Face Cap take",
+        arkit_layouts.FACE_CAP_OPENING,
+        (),
+        _capture_reader(captures.read_face_cap),
+    ),
+    Reader(
+        "timings",
+        speech_files.TIMINGS_OPENING,
+        (".textgrid", ".json", ".tsv", ".dat"),
+        _read_timings,
+    ),
     _SCRIPT_READER,
-    Reader(_FAP_HEADER, (".fap",), _read_fap),
-    Reader(captures.CSV_OPENING, (".csv",), _capture_reader(captures.read_csv)),
+    Reader("a FAP stream", _FAP_HEADER, (".fap",), _read_fap),
+    Reader("a CSV capture", captures.CSV_OPENING, (".csv",), _capture_reader(captures.read_csv)),
     _RECORDING_READER,
 )

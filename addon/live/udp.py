@@ -2,6 +2,7 @@
 
 import errno
 import ipaddress
+import logging
 import select
 import socket
 import threading
@@ -12,6 +13,8 @@ from contextlib import suppress
 
 from ..errors import MienError, quoted
 from .command_queue import RateLimit
+
+_log = logging.getLogger(__name__)
 
 MAX_BYTES = 8192
 _MAX_A_SECOND, _MAX_AT_ONCE, _MAX_WAITING = 500, 100, 2048
@@ -77,6 +80,7 @@ class UdpListener:
         return packets
 
     def drop(self, cause: str, count: int = 1) -> None:
+        _log.debug("dropped %d of the packets on port %d: %s", count, self.address[1], cause)
         self.dropped += count
         self.last_fault = cause
 

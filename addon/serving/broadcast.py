@@ -1,5 +1,6 @@
 """Keeps the stream's clock, and hands each frame's picture, sound and pose to every viewer."""
 
+import logging
 import queue
 import threading
 import time
@@ -13,6 +14,8 @@ from numpy.typing import NDArray
 from ..live.command_queue import BusyError
 from ..model.channels import Pose
 from .performer import FPS, Performer
+
+_log = logging.getLogger(__name__)
 
 MAX_VIEWERS = 8
 # The face is this many frames ahead of the stream, so that a picture is ready when its sound is.
@@ -96,6 +99,8 @@ class Broadcast:
             ):
                 pictures.popleft()
             frame = frame._replace(picture=pictures[0][1] if pictures else None)
-            self._viewers = {own for own in self._viewers if own.qsize() < _MAX_BEHIND}
+            if stalled := {viewer for viewer in self._viewers if viewer.qsize() >= _MAX_BEHIND}:
+                _log.debug("dropped %d of the viewers, %d frames behind", len(stalled), _MAX_BEHIND)
+                self._viewers = self._viewers - stalled
             for waiting in self._viewers:
                 waiting.put(frame)

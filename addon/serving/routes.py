@@ -1,6 +1,7 @@
 """Answers one HTTP request."""
 
 import json
+import logging
 from collections.abc import Callable
 from contextlib import suppress
 from http import HTTPStatus
@@ -15,6 +16,8 @@ from . import encoding
 from .access import Access, RefusalError
 from .broadcast import Broadcast
 from .performer import FPS
+
+_log = logging.getLogger(__name__)
 
 MAX_BYTES = 65_536
 _PAGE = {"/": ("index.html", "text/html"), "/page.js": ("page.js", "text/javascript")}
@@ -40,24 +43,30 @@ class Routes(BaseHTTPRequestHandler):
         self._answer(self._post)
 
     def log_message(self, format: str, *arguments: Any) -> None:
-        """Nothing is logged, since an address may have the token in it."""
+        """Discard the base class's log, since an address may have the token in it."""
+
+    def send_error(self, code: int, message: str | None = None, explain: str | None = None) -> None:
+        """Refuse what is not a well-formed GET or POST. `message` may quote the address."""
+        self._log_refusal(code, HTTPStatus(code).phrase)
+        super().send_error(code, message, explain)
+
+    def _log_refusal(self, status: int, cause: str) -> None:
+        _log.debug("refused a request from %s with %d: %s", self.client_address[0], status, cause)
 
     def _answer(self, route: Callable[[str, dict[str, list[str]]], None]) -> None:
         try:
             url = urlsplit(self.path)
             query = parse_qs(url.query, keep_blank_values=True)
-            if (
-                url.path != "/page.js"
-            ):  # The page cannot pass its token on to this, which is no secret.
+            # The page cannot pass its token on to its script, which is no secret.
+            if url.path != "/page.js":
                 self._access.check(self.headers, query.get("token", [""])[0])
             route(url.path, query)
         except (MienError, ValueError) as error:
-            status = (
-                HTTPStatus.TOO_MANY_REQUESTS
-                if isinstance(error, BusyError)
-                else HTTPStatus.BAD_REQUEST
-            )
-            self._send_json({"error": str(error)}, getattr(error, "status", status))
+            status = _status_for(error)
+            # These causes may quote the address, and a mistyped one may hold the token anywhere.
+            is_private = status is HTTPStatus.NOT_FOUND or type(error) is ValueError
+            self._log_refusal(status, status.phrase if is_private else str(error))
+            self._send_json({"error": str(error)}, status)
 
     def _get(self, path: str, query: dict[str, list[str]]) -> None:
         broadcast = self._broadcast
@@ -130,3 +139,9 @@ class Routes(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body or b"")
+
+
+def _status_for(error: Exception) -> HTTPStatus:
+    if isinstance(error, RefusalError):
+        return error.status
+    return HTTPStatus.TOO_MANY_REQUESTS if isinstance(error, BusyError) else HTTPStatus.BAD_REQUEST

@@ -2,6 +2,7 @@
 
 import errno
 import ipaddress
+import logging
 import socket
 import threading
 from contextlib import suppress
@@ -19,6 +20,8 @@ from .access import Access
 from .broadcast import Broadcast
 from .performer import Performer
 from .routes import Routes
+
+_log = logging.getLogger(__name__)
 
 _MAX_CONNECTIONS = 64
 _BUSY = b"HTTP/1.0 503 Too many connections\r\nContent-Length: 0\r\n\r\n"
@@ -45,6 +48,7 @@ class _Listener(ThreadingTCPServer):
         if has_room := len(self.connections) < _MAX_CONNECTIONS:
             self.connections.add(request)
         else:
+            _log.debug("refused %s: %d connections are open", client_address[0], _MAX_CONNECTIONS)
             with suppress(OSError):
                 request.sendall(_BUSY)
         return has_room

@@ -1,6 +1,7 @@
 """MediaPipe's models, run by OpenCV. They find a face in a picture, its points, and an eye's."""
 
 import importlib
+import logging
 import threading
 from functools import cache
 from typing import Any
@@ -11,6 +12,8 @@ from ..errors import MienError
 from ..maths import Floats
 from ..model import point_names as fp
 from ..resources import BUILT
+
+_log = logging.getLogger(__name__)
 
 FINDER_SIZE, MARKER_SIZE, EYE_SIZE = 128, 192, 64  # They take pictures with these sides.
 # Each of these landmarks is one of the 468 points of MediaPipe's face mesh.
@@ -32,7 +35,8 @@ def _network(name: str) -> Any:
     """Return a model, or None in the zip that has no OpenCV."""
     try:
         read = importlib.import_module("cv2").dnn.readNetFromTFLite
-    except (ImportError, AttributeError):  # A Linux distribution's own OpenCV may be too old.
+    except (ImportError, AttributeError) as error:  # A Linux distribution's OpenCV may be too old.
+        _log.debug("OpenCV is missing or too old: %s", error)
         return None
     # OpenCV cannot open a path that is not ASCII on Windows, so it is given the bytes.
     return read(np.fromfile(BUILT / f"{name}.tflite", np.uint8))

@@ -2,6 +2,7 @@
 
 import io
 import json
+import logging
 import os
 import shutil
 import signal
@@ -23,6 +24,8 @@ import pytest
 from addon.behaviour.actor import Actor
 from addon.errors import MienError
 from addon.resources import ROOT
+from addon.serving import encoding
+from addon.serving.broadcast import Frame
 from addon.serving.server import Address, Server
 
 from ..scripts import parsed
@@ -153,6 +156,28 @@ def test_another_address_needs_a_token_and_a_token_is_asked_for(serve):
     assert ask(url, "/status", Authorization=f"Bearer {TOKEN}").status == 200
     with pytest.raises(MienError, match="is in use"):
         Server(Address(port=urlsplit(url).port), Actor(), None, print)
+
+
+def test_refusals_are_logged_without_the_token(serve, caplog):
+    caplog.set_level(logging.DEBUG, "addon.serving")
+    url, token = serve(token="sesame-sesame"), "token=sesame-sesame"
+    ask(url, f"/status?{token}x")
+    ask(url, f"/script?{token}", "<expr type='jyo'/>")
+    ask(url, f"/status&{token}", Authorization="Bearer sesame-sesame")
+    with socket.create_connection(("127.0.0.1", urlsplit(url).port)) as client:
+        client.sendall(f"GET /status?{token} stray HTTP/1.0\r\n\r\n".encode())
+        client.recv(1)
+    causes = ("401: the token is", "400: request:1: unknown", "404: Not Found", "400: Bad Request")
+    for message, cause in zip(caplog.messages, causes, strict=True):
+        assert cause in message
+    assert "sesame" not in caplog.text
+
+
+def test_an_encoders_error_is_logged(caplog):
+    caplog.set_level(logging.DEBUG, "addon.serving")
+    odd_sized = Frame(0, {}, np.zeros(1920, np.float32), np.zeros((63, 63, 3), np.uint8))
+    encoding.encode([odd_sized], io.BytesIO(), "mpegts")
+    assert "the mpegts encoder has stopped" in caplog.text
 
 
 def test_rtp_goes_to_the_given_address(serve):
