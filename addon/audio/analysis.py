@@ -44,12 +44,12 @@ def analyse_lines(lines: Iterable[Line], language: str, warn: Warn) -> Job[dict[
     total, done = sum(audio.seconds for audio in waiting.values()), 0.0
     analysed = {}
     for line, audio in waiting.items():
-        own_language = line.language or language
-        settings = line.transcript, own_language, line.heard_as, line.timed_phones
+        line_language = line.language or language
+        settings = line.transcript, line_language, line.heard_as, line.timed_phones
         key = audio.checksum, audio.seconds, *settings, line.language, whisper.fetched_model()
         if key not in _cache:
             messages: list[str] = []
-            job = _analyse(line, audio, own_language, messages.append)
+            job = _analyse(line, audio, line_language, messages.append)
             analysis = yield from scale_progress(job, done / total, audio.seconds / total)
             _cache[key] = analysis, messages
         _cache.move_to_end(key)

@@ -39,9 +39,9 @@ class Model:
 
     def paths(self) -> list[Path] | None:
         """Return its files, which may lie loose in the folder, or None if it is not fetched."""
-        own = [folder() / self.name / file.name for file in self.files]
-        if all(path.is_file() for path in own):
-            return own
+        in_its_folder = [folder() / self.name / file.name for file in self.files]
+        if all(path.is_file() for path in in_its_folder):
+            return in_its_folder
         loose = [folder() / file.name for file in self.files]
         # A name such as vocab.json may be any model's, so there the size must tell.
         is_here = all(
@@ -82,7 +82,7 @@ def is_voice_name(name: str) -> bool:
 
 def named(name: str) -> Model:
     if row := _table().get(name := _composed(name)):
-        return Model(name, **row | {"files": tuple(File(**own) for own in row["files"])})
+        return Model(name, **row | {"files": tuple(File(**file) for file in row["files"])})
     if (parts := _VOICE_NAME.fullmatch(name)) is None:
         raise MienError(unknown("model", name, _table()))
     stem = f"{parts[2]}/{parts[1]}/{parts[3]}/{parts[4]}/{name}"

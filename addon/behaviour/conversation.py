@@ -38,11 +38,11 @@ def _turns(phrases: Sequence[Span]) -> list[Span]:
 
 
 def looks_away(
-    own: Sequence[Span], heard: Sequence[Span], traits: Tracks, seed: int
+    spoken: Sequence[Span], heard: Sequence[Span], traits: Tracks, seed: int
 ) -> list[Gesture]:
     """Plan the glances away from the other. `traits` are sampled on the timing grid."""
     moves = []
-    for phrases, (at, away), first in ((own, _SPEAKING, 0.15), (heard, _LISTENING, 0.8)):
+    for phrases, (at, away), first in ((spoken, _SPEAKING, 0.15), (heard, _LISTENING, 0.8)):
         for start, end in _turns(phrases):
             stare = float(np.exp(_leaning(traits, _STARE_WEIGHTS, start)))
             rows = random_timing.random_rows(seed, f"looks {start:.2f}", int(end - start) + 1, 4)

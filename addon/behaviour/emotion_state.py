@@ -49,9 +49,9 @@ class EmotionState:
         for index, (group, resting) in enumerate(zip(together, columns(then, PAD), strict=True)):
             weights = summed(*({event.emotion: event.intensity} for event in group))
             weights = {name: min(weight, 1.0) for name, weight in weights.items()}
-            own = {name: float(values[index]) for name, values in then.items()}
+            traits_then = {name: float(values[index]) for name, values in then.items()}
             gain, persistence = _gain_and_persistence(
-                own, resting, affect.emotional_centre(weights)
+                traits_then, resting, affect.emotional_centre(weights)
             )
             shown = {name: min(weight * gain, 1.0) for name, weight in weights.items()}
             gesture = _emotion_gesture(shown, group, persistence)
@@ -85,7 +85,10 @@ def _emotion_gesture(strengths: Pose, events: list[EmotionEvent], persistence: f
     phases = phases * [1, persistence, persistence]
     for event in events:
         given = event.onset, event.hold, event.release
-        phases = [own if exact is None else exact for own, exact in zip(phases, given, strict=True)]
+        phases = [
+            natural if exact is None else exact
+            for natural, exact in zip(phases, given, strict=True)
+        ]
     onset, apex, offset = np.cumsum(np.maximum(phases, _SHORTEST_PHASE)).tolist()
     end_of_apex = _END_OF_APEX if all(event.hold is None for event in events) else 1.0
     share = max(weights) / sum(weights)

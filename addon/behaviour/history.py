@@ -31,26 +31,26 @@ class History:
 
         With a `horizon` more events may still come. Without one, waiting for them is skipped.
         """
-        own = self._scheduled(voice, horizon)
-        ending = own.ending or Ending(own.duration)
-        own = replace(own, moves=self._untaken(own)).delayed(self.start)
-        moves, targets, persona = list(own.moves), dict(own.targets), own.persona
+        scheduled = self._scheduled(voice, horizon)
+        ending = scheduled.ending or Ending(scheduled.duration)
+        scheduled = replace(scheduled, moves=self._untaken(scheduled)).delayed(self.start)
+        moves, targets, persona = list(scheduled.moves), dict(scheduled.targets), scheduled.persona
         for command in self.commands:
             moves += command.moves
             targets |= command.targets
             persona |= command.persona
-        duration = max(timeline.duration for timeline in (own, *self.commands))
+        duration = max(timeline.duration for timeline in (scheduled, *self.commands))
         ending = Ending(*(time + self.start for time in ending))
-        return Timeline(moves, duration, persona, targets, own.warnings, ending)
+        return Timeline(moves, duration, persona, targets, scheduled.warnings, ending)
 
     def forget(self, voice: Voice, before: float, now: float, horizon: float) -> None:
         """Drop the moves that were over by `before`, and the events of a loop that has closed."""
-        own, time = self._scheduled(voice, horizon), now - self.start
-        if own.waiting_state is not None and all(move.end < time for move in own.moves):
-            self.commands.append(Timeline(self._untaken(own)).delayed(self.start))
-            first = self._states.get(own.waiting_state, ([*self.events], [*self.data], time))
+        scheduled, time = self._scheduled(voice, horizon), now - self.start
+        if scheduled.waiting_state is not None and all(move.end < time for move in scheduled.moves):
+            self.commands.append(Timeline(self._untaken(scheduled)).delayed(self.start))
+            first = self._states.get(scheduled.waiting_state, ([*self.events], [*self.data], time))
             if len(self._states) < _KEPT_STATES:
-                self._states[own.waiting_state] = first
+                self._states[scheduled.waiting_state] = first
             events, data, time = first
             latest = {item.name.casefold(): item._replace(seconds=time) for item in self.data}
             self.events, self.data = [*events], [*data, *latest.values()]
@@ -62,8 +62,8 @@ class History:
         horizon = None if horizon is None else horizon - self.start
         return self.script.schedule(Inputs(tuple(self.events), tuple(self.data), horizon), voice)
 
-    def _untaken(self, own: Timeline) -> list[Move]:
-        return [move for move in own.moves if move.start >= self._taken_until - 1e-9]
+    def _untaken(self, scheduled: Timeline) -> list[Move]:
+        return [move for move in scheduled.moves if move.start >= self._taken_until - 1e-9]
 
 
 def still_showing(moves: Sequence[Move], before: float) -> list[Move]:

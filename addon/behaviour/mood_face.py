@@ -68,7 +68,9 @@ def blend_emotions(strengths: Mapping[str, float], faces: Mapping[str, Pose]) ->
     actions = mood_face(normalised(between)[None] * strength)
     fitting = {name: float(row[0]) for name, row in actions.items() if name.startswith("AU")}
     kept = (1 - share) * min(1.0, strength / float(lengths(weights)) / (1 + 0.4 * evenness))
-    own = (
+    weakened = (
         scaled(faces[name], by * (kept if name in felt else 1)) for name, by in strengths.items()
     )
-    return {name: value for name, value in summed(*own, scaled(fitting, share)).items() if value}
+    return {
+        name: value for name, value in summed(*weakened, scaled(fitting, share)).items() if value
+    }

@@ -87,14 +87,14 @@ def _blend(moves: list[Expression]) -> Pose:
         return moves[0].pose
     pose: Pose = {}
     for region, channels in REGIONS.items():
-        if own := [move for move in moves if move.region == region]:
-            felt = [(*move.emotion, move.pose) for move in own if move.emotion]
+        if in_region := [move for move in moves if move.region == region]:
+            felt = [(*move.emotion, move.pose) for move in in_region if move.emotion]
             faces = {name: scaled(face, 1 / strength) for name, strength, face in felt}
             blend = blend_emotions(summed(*({name: strength} for name, strength, _ in felt)), faces)
             pose = {name: value for name, value in pose.items() if name not in channels}
             pose |= summed(
                 {name: value for name, value in blend.items() if name in channels},
-                *(move.pose for move in own if not move.emotion),
+                *(move.pose for move in in_region if not move.emotion),
             )
     return pose
 
@@ -114,7 +114,9 @@ def sample_holds(holds: Sequence[HeldValues], times: Floats) -> Tracks:
                 ramps[name].append(_Ramp(*fall, kept.get(name, 0.0)))
             ramps[name].append(_Ramp(*rise, value))
             next_starts[name] = move.start
-    return {name: _apply_ramps(own[::-1], len(times)) for name, own in ramps.items()}
+    return {
+        name: _apply_ramps(latest_first[::-1], len(times)) for name, latest_first in ramps.items()
+    }
 
 
 def _ease(start: float, end: float, times: Floats, easing: str) -> tuple[slice, Floats]:

@@ -46,7 +46,9 @@ def perform(
     check_rate(fps)
     if not scripts:
         raise MienError("there is no script to perform")
-    timelines = yield from in_thread(lambda: [own.schedule(inputs, actor.voice) for own in scripts])
+    timelines = yield from in_thread(
+        lambda: [script.schedule(inputs, actor.voice) for script in scripts]
+    )
     _warn_of_unused(inputs, scripts, warn)
     for message in (message for timeline in timelines for message in timeline.warnings):
         warn(message)

@@ -90,7 +90,7 @@ class Playback:
         """Stop what is said, drop all that has yet to begin, and go on with this script."""
         pose, now = self._pose(), self.time
         whole = self._history.timeline(self._actor.voice, now)
-        begun = [own for own in whole.moves if own.start <= now and not isinstance(own, Sound)]
+        begun = [move for move in whole.moves if move.start <= now and not isinstance(move, Sound)]
         kept = replace(whole, moves=begun, duration=now, warnings=())
         self._history = History(script or Script.fixed(Timeline()), now, commands=[kept])
         self._window = self._record = None
@@ -108,7 +108,7 @@ class Playback:
     def sounds_since(self, time: float) -> list[Sound]:
         """Return the sounds that have begun between `time` and now."""
         sounds, origin = self._current().performance.timelines[0].sounds, self._origin / self._fps
-        return [own for own in sounds if time <= own.start + origin + 1e-9 < self.time]
+        return [sound for sound in sounds if time <= sound.start + origin + 1e-9 < self.time]
 
     def recording(self) -> Script:
         if self._record is None:
@@ -121,9 +121,9 @@ class Playback:
     def _change(self, change: Callable[[History], None]) -> None:
         """Add to the history, unless that makes it unplayable: then raise and change nothing."""
         before = self._history, self._window
-        own = self._history
+        history = self._history
         self._history = replace(
-            own, events=[*own.events], data=[*own.data], commands=[*own.commands]
+            history, events=[*history.events], data=[*history.data], commands=[*history.commands]
         )
         self._window = None
         try:
@@ -144,7 +144,7 @@ class Playback:
     def _fade_from(self, pose: Pose, seconds: float) -> None:
         self._fade = _Fade({}, self.time, self.time + seconds)
         jump = summed(pose, scaled(self._pose(), -1))
-        self._fade.pose.update({name: own for name, own in jump.items() if name not in BLINKS})
+        self._fade.pose.update({name: step for name, step in jump.items() if name not in BLINKS})
 
     def _renew(self) -> None:
         """Move the origin up, and carry over only what still shows."""
@@ -160,8 +160,8 @@ class Playback:
             actor,
             seed=nth_seed(actor.seed, 1),
             timelines=[
-                replace(own, moves=still_showing(own.moves, shift)).delayed(-shift)
-                for own in actor.timelines
+                replace(timeline, moves=still_showing(timeline.moves, shift)).delayed(-shift)
+                for timeline in actor.timelines
             ],
             heard=None,
             sample_traits=_constant(keyed) if keyed else None,
@@ -183,7 +183,9 @@ class Playback:
         if self._window is None or self.frame >= self._window.first_frame + self._window_size:
             timeline = self._history.timeline(self._actor.voice, self.time + _SCHEDULING_SECONDS)
             if self._origin:
-                ending = Ending(*(own - self._origin / self._fps for own in timeline.ending or ()))
+                ending = Ending(
+                    *(time - self._origin / self._fps for time in timeline.ending or ())
+                )
                 timeline = replace(timeline.delayed(-self._origin / self._fps), ending=ending)
             times = (self.frame - self._origin + np.arange(self._window_size)) / self._fps
             script = Script.fixed(timeline)

@@ -13,15 +13,17 @@ def sample_recordings(recordings: list[Recording], times: Floats, fps: float) ->
     tracks: Tracks = {}
     for move in recordings:
         clip = move.clip
-        own = {
+        sampled = {
             name: np.interp(times - move.start, clip.times, values)
             for name, values in clip.channels.items()
         }
-        for name in own.keys() & BLINKS:
+        for name in sampled.keys() & BLINKS:
             _keep_peaks(
-                own[name], clip.channels[name], np.round((clip.times + move.start - times[0]) * fps)
+                sampled[name],
+                clip.channels[name],
+                np.round((clip.times + move.start - times[0]) * fps),
             )
-        add_to(tracks, own)
+        add_to(tracks, sampled)
     return tracks
 
 

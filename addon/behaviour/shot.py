@@ -58,9 +58,9 @@ def _still_face(persona: Persona) -> Tracks:
 def _resting_face(persona: Persona, traits: Tracks, mood: Floats) -> Tracks:
     face = mood_face(mood)
     for channel, values in personality.resting_cues(persona, traits, mood[:, 0]).items():
-        own = face.get(channel, 0.0)
+        from_mood = face.get(channel, 0.0)
         # A warm character in a good mood has one smile, not two.
-        face[channel] = own + values - own * values * channel.startswith("AU")
+        face[channel] = from_mood + values - from_mood * values * channel.startswith("AU")
     return face
 
 
@@ -104,9 +104,9 @@ class Shot:
         expressions: Tracks = {}
         posed: Tracks = dict(zip(MOOD, mood.T, strict=True))
         for timeline in self._timelines:
-            own = timeline.moves
-            add_to(expressions, move_sampling.sample_expressions(of_type(own, Expression), times))
-            add_to(posed, move_sampling.sample_settings(of_type(own, Setting), times))
+            moves = timeline.moves
+            add_to(expressions, move_sampling.sample_expressions(of_type(moves, Expression), times))
+            add_to(posed, move_sampling.sample_settings(of_type(moves, Setting), times))
         add_to(posed, move_sampling.sample_gestures(of_type(self._moves, Gesture), times))
 
         resting = _resting_face(self._traits.persona, traits, mood)

@@ -42,8 +42,8 @@ class Traits:
         scripted = [HeldValues(move, dict.fromkeys(move.traits, 1.0)) for move in self.changes]
         shares = sample_holds(scripted, times)
 
-        def directed(name: str, own: Floats) -> Floats:
-            return own * (1 - shares[name]) + values[name] if name in values else own
+        def directed(name: str, undirected: Floats) -> Floats:
+            return undirected * (1 - shares[name]) + values[name] if name in values else undirected
 
         tracks |= {name: directed(name, tracks[name]) for name in (*OCEAN, "idle", "articulation")}
         ocean = columns(tracks, OCEAN)

@@ -77,20 +77,22 @@ def shapes(travels: Tracks, rest: Floats, pucker: dict[str, float]) -> Tracks:
     sides = [[*as_pose({name: 1.0})] for name in names]
     basis = np.array(
         [
-            [sum(signatures[name].get(fap.channel, 0) for name in own) for fap in _FAPS]
-            for own in sides
+            [sum(signatures[name].get(fap.channel, 0) for name in channels) for fap in _FAPS]
+            for channels in sides
         ]
     ) * [units[fap.unit] for fap in _FAPS]
     basis[names.index("AU18")] = [pucker.get(fap.channel, 0.0) for fap in _FAPS]
     seen = np.column_stack([*travels.values()])
     gap = _GAP_WEIGHT * np.array([-(fap.channel in ("FAP04", "FAP05")) for fap in _FAPS])
-    basis, seen = (np.column_stack([own, own @ gap]) for own in (basis, seen))
+    basis, seen = (np.column_stack([rows, rows @ gap]) for rows in (basis, seen))
     overlaps, pulls = basis @ basis.T + _RIDGE * np.eye(len(names)), seen @ basis.T - _SPARSENESS
-    for pair in ([*map(names.index, own)] for own in _TABLE["opposed"]):
+    for pair in ([*map(names.index, opposed)] for opposed in _TABLE["opposed"]):
         overlaps[pair, pair[::-1]] = _OPPOSITION * np.sqrt(overlaps[pair, pair].prod())
     weights = np.zeros_like(pulls)
     for _ in range(_SWEEPS):
         for index, row in enumerate(overlaps):
             step = (pulls[:, index] - weights @ row) / row[index]
             weights[:, index] = np.clip(weights[:, index] + step, 0, 1)
-    return {name: track for own, track in zip(sides, weights.T, strict=True) for name in own}
+    return {
+        name: track for channels, track in zip(sides, weights.T, strict=True) for name in channels
+    }

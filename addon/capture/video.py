@@ -66,14 +66,16 @@ def _bridged(times: Floats, is_seen: NDArray, tracks: Tracks) -> Tracks:
         if after - before > _BRIDGED_SECONDS:
             away = np.minimum(times[first:last] - before, after - times[first:last])
             strength[first:last] = 1 - smoothstep(0, _EASE_SECONDS, away)
-    return {name: np.interp(times, times[is_seen], own) * strength for name, own in tracks.items()}
+    return {
+        name: np.interp(times, times[is_seen], values) * strength for name, values in tracks.items()
+    }
 
 
 def _steadied(times: Floats, tracks: Tracks) -> Tracks:
     offsets = np.array([-1, 0, 1]) * _JITTER_SECONDS
     return {
-        name: own
+        name: values
         if name in BLINKS or name in REGIONS["mouth"]
-        else np.interp(times[:, None] + offsets, times, own).mean(axis=1)
-        for name, own in tracks.items()
+        else np.interp(times[:, None] + offsets, times, values).mean(axis=1)
+        for name, values in tracks.items()
     }

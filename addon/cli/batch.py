@@ -56,10 +56,10 @@ def performed(
     groups = {name: [script] for name, script in scripts.items()}
     groups = {next(iter(scripts)): [*scripts.values()]} if options.together else groups
     clips, progress = {}, console.progress("performing")
-    for done, (name, own) in enumerate(groups.items()):
+    for done, (name, group) in enumerate(groups.items()):
         progress(done / len(groups))
         with skipping(options.keep_going, console):
-            clips[name] = finish(perform(own, names.index(name)))
+            clips[name] = finish(perform(group, names.index(name)))
     for name in groups.keys() - clips.keys():
         del scripts[name]
     require_any(clips)
@@ -78,17 +78,21 @@ def manifest(
         is_video = recording is not None and recording.suffix.lower() in suffixes.VIDEO
         file = sounds.get(name) or (None if is_video else recording)
         words = [
-            {"word": text, "start": round(own.start + start, 3), "end": round(own.start + end, 3)}
-            for own in heard
-            for text, start, end in (own.line.analysis.words if own.line.analysis else ())
+            {
+                "word": text,
+                "start": round(sound.start + start, 3),
+                "end": round(sound.start + end, 3),
+            }
+            for sound in heard
+            for text, start, end in (sound.line.analysis.words if sound.line.analysis else ())
         ]
-        text = " ".join(own.line.transcript for own in heard).strip()
+        text = " ".join(sound.line.transcript for sound in heard).strip()
         rows.append(
             {
                 "name": name,
                 "length": round(float(performance.clip.times[-1]), 3),
                 "sound": file and Path(os.path.relpath(file, path.parent)).as_posix(),
-                "text": text or " ".join(str(own["word"]) for own in words),
+                "text": text or " ".join(str(word["word"]) for word in words),
                 "words": words,
             }
         )

@@ -78,10 +78,10 @@ def bake(options: Namespace, console: Console) -> None:
         return
     actor = Actor().overridden(persona, options.seed, options.constraints)
 
-    def perform_one(own: list[Script], count: int) -> Job[Performance]:
-        heard = events.only_named({name for script in own for name in script.listens_to})
+    def perform_one(group: list[Script], count: int) -> Job[Performance]:
+        heard = events.only_named({name for script in group for name in script.listens_to})
         return perform(
-            own, replace(actor, seed=nth_seed(actor.seed, count)), fps, heard, console.warn
+            group, replace(actor, seed=nth_seed(actor.seed, count)), fps, heard, console.warn
         )
 
     clips, whole = {}, None

@@ -40,7 +40,7 @@ def plan(options: Namespace, inputs: Sequence[Path | None], names: Sequence[str]
     outputs = {}
     for path in options.outputs:
         if (exporter := exporter_for(path)) is None or options.command not in exporter.commands:
-            kinds = (suffix for suffix, own in EXPORTERS.items() if options.command in own.commands)
+            kinds = (suffix for suffix, row in EXPORTERS.items() if options.command in row.commands)
             raise MienError(f"this command writes {', '.join(kinds)}", path)
         if is_per_clip(path) and not (names and (exporter.has_clips or exporter.write_clip)):
             raise MienError(f"{_NAME} works in .glb, .gltf, .fbx, .csv and .fap of mien bake", path)
@@ -92,10 +92,13 @@ def write(
                     clip = played.whole if name is None else played.clips[name].clip
                     exporter.write_clip(_limited(clip, options.only), file)
                 elif exporter.write_scene and export:
-                    own = replace(export, final_path=path)
+                    this_export = replace(export, final_path=path)
                     if played and name is not None:
-                        own = replace(own, game=replace(own.game, clips={name: played.clips[name]}))
-                    job = exporter.write_scene(own, file, console.warn)
+                        this_export = replace(
+                            this_export,
+                            game=replace(this_export.game, clips={name: played.clips[name]}),
+                        )
+                    job = exporter.write_scene(this_export, file, console.warn)
                     notes[path] = finish(job, console.progress(f"writing {path.name}"))
         if played and (path := options.manifest):
             listed = batch.manifest(played.clips, export.sounds if export else {}, path)

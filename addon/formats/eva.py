@@ -136,8 +136,8 @@ class _Reader:
         else:
             pose = _control(element, name)
         up, hold, down = (
-            default if own is None else own
-            for own, default in zip(inherited.timing, _TIMING.values(), strict=True)
+            default if given is None else given
+            for given, default in zip(inherited.timing, _TIMING.values(), strict=True)
         )
         move = Setting(
             pose=scaled(pose, inherited.strength),
@@ -192,7 +192,7 @@ def _changed(inherited: _Inherited, element: Element) -> _Inherited:
             unknown("transition", transition, ["easeInOut", "easeIn", "easeOut", "linear"])
         )
     timing = tuple(
-        handed if (own := element.seconds(name)) is None else own
+        handed if (stated := element.seconds(name)) is None else stated
         for name, handed in zip(_TIMING, inherited.timing, strict=True)
     )
     strength = inherited.strength * _number(element, "stress", _FULL_STRESS) / _FULL_STRESS
@@ -240,10 +240,10 @@ def _control(element: Element, name: str) -> Pose:
     amounts = {axis: amounts.get(axis, 0.0) for axis in kind}
     if whole == "HPR":  # A turn of 342 degrees is 18 the other way.
         amounts = {axis: (angle + 180) % 360 - 180 for axis, angle in amounts.items()}
-        if own := _TABLE["bones"].get(name.lower()):
+        if by_axis := _TABLE["bones"].get(name.lower()):
             return {
                 channel: amounts[axis] * by
-                for axis, (channel, by) in own.items()
+                for axis, (channel, by) in by_axis.items()
                 if axis in amounts
             }
     return {f"{axis}:{name}": amount for axis, amount in amounts.items()}

@@ -151,10 +151,12 @@ def _whole_lips(given: Tracks) -> Tracks:
     """Have a contour that the file never names follow the other, and the jaw the lower lip."""
     tracks = {name: np.nan_to_num(values) for name, values in given.items()}
     inner, outer = [*LIP_TWINS], [*LIP_TWINS.values()]
-    for own, other in ((inner, outer), (outer, inner)):
-        if not given.keys() & set(own):
+    for contour, other in ((inner, outer), (outer, inner)):
+        if not given.keys() & set(contour):
             tracks |= {
-                name: tracks[twin] for name, twin in zip(own, other, strict=True) if twin in given
+                name: tracks[twin]
+                for name, twin in zip(contour, other, strict=True)
+                if twin in given
             }
     if "FAP03" not in given and "FAP05" in tracks:
         tracks["FAP03"] = _JAW_SHARE * np.maximum(-tracks["FAP05"], 0)

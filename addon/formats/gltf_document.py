@@ -24,8 +24,8 @@ _WIDTHS = {kind: width for width, kind in _KINDS.items()}
 
 def target_names(mesh: Json) -> list[str]:
     """Return the names of a mesh's morph targets. VRM 0.x keeps them on its primitives."""
-    holders = (own.get("extras") or {} for own in (mesh, *mesh["primitives"]))
-    return next(filter(None, (own.get("targetNames") for own in holders)), [])
+    holders = (owner.get("extras") or {} for owner in (mesh, *mesh["primitives"]))
+    return next(filter(None, (extras.get("targetNames") for extras in holders)), [])
 
 
 def holders_of(name: str, part: Any) -> Iterator[Json]:
@@ -150,7 +150,7 @@ class Document:
     def back_sparse_accessors(self) -> None:
         """Give each sparse accessor a view of zeros to start from, in place of none."""
         zeros: dict[tuple[int, int], int] = {}
-        for accessor in (own for own in self.json["accessors"] if "bufferView" not in own):
+        for accessor in (entry for entry in self.json["accessors"] if "bufferView" not in entry):
             item = np.dtype(_TYPES[accessor["componentType"]]).itemsize
             stride = -(-_WIDTHS[accessor["type"]] * item // 4) * 4
             if (shape := (accessor["count"], stride)) not in zeros:
@@ -206,23 +206,25 @@ class Document:
         return len(self.json["accessors"]) - 1
 
     def _accessor_uses(self) -> Iterator[tuple[Json, str]]:
-        for primitive in (own for mesh in self.meshes for own in mesh["primitives"]):
+        for primitive in (part for mesh in self.meshes for part in mesh["primitives"]):
             for holder in (primitive["attributes"], *primitive.get("targets", ())):
                 yield from ((holder, name) for name in holder)
             yield primitive, "indices"
         yield from ((skin, "inverseBindMatrices") for skin in self.json.get("skins", ()))
         for sampler in (
-            own for clip in self.json.get("animations", ()) for own in clip["samplers"]
+            entry for clip in self.json.get("animations", ()) for entry in clip["samplers"]
         ):
             yield from ((sampler, "input"), (sampler, "output"))
 
     def _drop_unused_accessors(self) -> None:
         # Two primitives may hold the very same dictionary, which must be renumbered only once.
-        uses = {(id(own), name): own for own, name in self._accessor_uses() if name in own}
-        used = sorted({own[name] for (_, name), own in uses.items()})
+        uses = {
+            (id(holder), name): holder for holder, name in self._accessor_uses() if name in holder
+        }
+        used = sorted({user[name] for (_, name), user in uses.items()})
         numbers = {old: new for new, old in enumerate(used)}
-        for (_, name), own in uses.items():
-            own[name] = numbers[own[name]]
+        for (_, name), holder in uses.items():
+            holder[name] = numbers[holder[name]]
         self.json["accessors"] = [self.json["accessors"][old] for old in used]
 
     def _packed(self) -> bytes:
@@ -230,7 +232,7 @@ class Document:
         accessors = self.json["accessors"]
         views: list[Json] = []
         buffer, placed = bytearray(), dict[tuple[bytes, Any], int]()
-        vertices = {own[name] for own, name in self._accessor_uses() if name.isupper()}
+        vertices = {user[name] for user, name in self._accessor_uses() if name.isupper()}
         of_vertices = {accessors[index].get("bufferView") for index in vertices}
         for holder in [*holders_of("bufferView", {"accessors": None} | self.json)]:
             index = holder["bufferView"]

@@ -34,11 +34,15 @@ def _join_weights(document: Document, animation: Json, nodes: tuple[int, int]) -
     """Give the host, which is the second node, one channel for both meshes' weights."""
     guest, host = (document.meshes[document.json["nodes"][node]["mesh"]] for node in nodes)
     targets = [{"node": node, "path": "weights"} for node in nodes]
-    channels = [own for own in animation["channels"] if own["target"] in targets]
+    channels = [channel for channel in animation["channels"] if channel["target"] in targets]
     if not channels:
         return
-    samplers = {own["target"]["node"]: animation["samplers"][own["sampler"]] for own in channels}
-    times = np.unique(np.concatenate([document.read(own["input"]) for own in samplers.values()]))
+    samplers = {
+        channel["target"]["node"]: animation["samplers"][channel["sampler"]] for channel in channels
+    }
+    times = np.unique(
+        np.concatenate([document.read(entry["input"]) for entry in samplers.values()])
+    )
     tracks: dict[str, NDArray] = {}
     for mesh in (guest, host):
         tracks |= {name: np.full(len(times), value) for name, value in _weights(mesh).items()}
@@ -47,8 +51,8 @@ def _join_weights(document: Document, animation: Json, nodes: tuple[int, int]) -
             keyed = document.read(sampler["input"])[:, 0]
             columns = document.read(sampler["output"]).reshape(len(keyed), -1).T
             tracks |= {
-                name: np.interp(times, keyed, own)
-                for name, own in zip(target_names(mesh), columns, strict=True)
+                name: np.interp(times, keyed, column)
+                for name, column in zip(target_names(mesh), columns, strict=True)
             }
     rows = np.column_stack([tracks[name] for name in _joined_names(host, guest)])
     joined = {
@@ -56,9 +60,9 @@ def _join_weights(document: Document, animation: Json, nodes: tuple[int, int]) -
         "output": document.add(rows.reshape(-1, 1).astype("<f4")),
     }
     kept = [
-        (own["target"], animation["samplers"][own["sampler"]])
-        for own in animation["channels"]
-        if own not in channels
+        (channel["target"], animation["samplers"][channel["sampler"]])
+        for channel in animation["channels"]
+        if channel not in channels
     ]
     kept.append((targets[1], joined))
     animation["channels"] = [{"sampler": at, "target": row[0]} for at, row in enumerate(kept)]
@@ -78,11 +82,13 @@ def _join(document: Document, host: Json, guest: Json) -> None:
     names, weights = _joined_names(host, guest), _weights(guest) | _weights(host)
     for mesh in (guest, host):
         for primitive in mesh["primitives"]:
-            own = dict(zip(target_names(mesh), primitive["targets"], strict=True))
+            targets = dict(zip(target_names(mesh), primitive["targets"], strict=True))
             size = document.json["accessors"][primitive["attributes"]["POSITION"]]["count"]
             still = document.add_sparse(np.zeros((size, 3), "<f4"), has_range=True)
             kinds = primitive["targets"][0]
-            primitive["targets"] = [own.get(name) or dict.fromkeys(kinds, still) for name in names]
+            primitive["targets"] = [
+                targets.get(name) or dict.fromkeys(kinds, still) for name in names
+            ]
     host["primitives"] += guest["primitives"]
     host["weights"] = [weights[name] for name in names]
     host["extras"]["targetNames"] = names
@@ -91,7 +97,7 @@ def _join(document: Document, host: Json, guest: Json) -> None:
 def make_names_unique(document: Document) -> None:
     """Add its mesh's name to a target that has the name of one on a larger mesh."""
     seen = Counter[str]()
-    for mesh in sorted(document.meshes, key=lambda own: -len(target_names(own))):
+    for mesh in sorted(document.meshes, key=lambda entry: -len(target_names(entry))):
         names = target_names(mesh)
         seen.update(names)
         names[:] = [name if seen[name] == 1 else f"{name}_{mesh['name']}" for name in names]

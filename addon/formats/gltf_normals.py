@@ -16,7 +16,7 @@ _MIN_CHANGE = 0.012  # A normal that turns by fewer radians than this does not s
 
 def rejoin_vertices(document: Document, mesh: Json, however_unlike: bool) -> None:
     """Blender stores a custom normal for each corner, and a vertex's come back a little unlike."""
-    for primitive in (own for own in mesh["primitives"] if "NORMAL" in own["attributes"]):
+    for primitive in (part for part in mesh["primitives"] if "NORMAL" in part["attributes"]):
         holders = [primitive["attributes"], *primitive.get("targets", ())]
         normals = document.read(primitive["attributes"]["NORMAL"])
         places = [(holder, name) for holder in holders for name in holder]
@@ -44,20 +44,25 @@ def rejoin_vertices(document: Document, mesh: Json, however_unlike: bool) -> Non
 def add_to_targets(document: Document, mesh: Json) -> None:
     """Turn each normal as far as the faces round its vertex turn."""
     primitives = [
-        own for own in mesh["primitives"] if "targets" in own and "NORMAL" in own["attributes"]
+        primitive
+        for primitive in mesh["primitives"]
+        if "targets" in primitive and "NORMAL" in primitive["attributes"]
     ]
     if not primitives:
         return
     points, normals = (
-        np.vstack([document.read(own["attributes"][name]) for own in primitives])
+        np.vstack([document.read(primitive["attributes"][name]) for primitive in primitives])
         for name in ("POSITION", "NORMAL")
     )
     ends = np.cumsum(
-        [document.json["accessors"][own["attributes"]["POSITION"]]["count"] for own in primitives]
+        [
+            document.json["accessors"][primitive["attributes"]["POSITION"]]["count"]
+            for primitive in primitives
+        ]
     )
     corners = (
-        document.read(own["indices"]).astype(int) + start
-        for own, start in zip(primitives, [0, *ends], strict=False)
+        document.read(primitive["indices"]).astype(int) + start
+        for primitive, start in zip(primitives, [0, *ends], strict=False)
     )
     triangles = np.vstack([*corners]).reshape(-1, 3)
     # Vertices along a seam of UVs or materials are one to the shading, unless the edge is sharp.
@@ -67,7 +72,7 @@ def add_to_targets(document: Document, mesh: Json) -> None:
     resting = _corner_normals(points[triangles])
     sums = _summed(shared[triangles], resting, len(points))
     before = normalised(sums)[shared]
-    for targets in zip(*(own["targets"] for own in primitives), strict=True):
+    for targets in zip(*(primitive["targets"] for primitive in primitives), strict=True):
         moves = np.vstack([document.read(target["POSITION"]) for target in targets])
         is_bent = moves.any(axis=1)[triangles].any(axis=1)
         bent = triangles[is_bent]

@@ -13,7 +13,7 @@ _LOOKS = ("materials", "textures", "images", "samplers", "extensionsUsed", "exte
 
 
 def _targets(mesh: Json) -> list[Json]:
-    return [target for own in mesh["primitives"] for target in own.get("targets", ())]
+    return [target for primitive in mesh["primitives"] for target in primitive.get("targets", ())]
 
 
 def quantise(document: Document, millimetres: Mapping[str, float], keeps_floats: bool) -> None:
@@ -25,10 +25,12 @@ def quantise(document: Document, millimetres: Mapping[str, float], keeps_floats:
         millimetre, most = millimetres.get(mesh["name"], 0.0), np.iinfo("i2").max
         targets = _targets(mesh)
         moves = [document.read(target["POSITION"]) for target in targets]
-        fits = all(np.abs(own).max() < 1 for own in moves) and _SMALL_STEP * millimetre > 1 / most
-        for target, own in zip(targets, moves, strict=True):
-            own[lengths(own) < _SMALL_TRAVEL * millimetre] = 0
-            stored = (own * most).round().astype("<i2") if fits and not keeps_floats else own
+        fits = all(np.abs(move).max() < 1 for move in moves) and _SMALL_STEP * millimetre > 1 / most
+        for target, offsets in zip(targets, moves, strict=True):
+            offsets[lengths(offsets) < _SMALL_TRAVEL * millimetre] = 0
+            stored = (
+                (offsets * most).round().astype("<i2") if fits and not keeps_floats else offsets
+            )
             target["POSITION"] = document.add_sparse(stored, has_range=True)
             if "NORMAL" in target:
                 changes = np.clip(document.read(target["NORMAL"]), -1, 1)
@@ -62,11 +64,11 @@ def strip_meshes(document: Document) -> None:
         "WEIGHTS_0": document.add(np.tile(np.array([1, 0, 0, 0], "<f4"), (3, 1))),
     }
     for mesh in document.meshes:
-        for index, own in enumerate(mesh["primitives"]):
+        for index, primitive in enumerate(mesh["primitives"]):
             speck: Json = {"attributes": {"POSITION": zeros}}
-            speck["attributes"] |= skinning if "JOINTS_0" in own["attributes"] else {}
-            if "targets" in own:
-                speck["targets"] = [{"POSITION": zeros} for _ in own["targets"]]
+            speck["attributes"] |= skinning if "JOINTS_0" in primitive["attributes"] else {}
+            if "targets" in primitive:
+                speck["targets"] = [{"POSITION": zeros} for _ in primitive["targets"]]
             mesh["primitives"][index] = speck
     for kind in _LOOKS:
         document.json.pop(kind, None)

@@ -18,7 +18,7 @@ _MAX_BYTES = 2**31
 def unpacked(path: Path, folder: Path) -> Path:
     """Return the file itself, or if it is compressed, a plain copy that is written in `folder`."""
     try:
-        document, own_buffer = read_gltf(path)
+        document, embedded = read_gltf(path)
         is_packed = set(_EXTENSIONS) & set(document.get("extensionsUsed", ()))
     except (ValueError, TypeError, AttributeError, struct.error):
         return path  # Blender's importer says what is wrong with it.
@@ -32,7 +32,7 @@ def unpacked(path: Path, folder: Path) -> Path:
     try:
         plain = _plain_buffer(
             document,
-            [_buffer(own, own_buffer or b"", path) for own in document["buffers"]],
+            [_buffer(entry, embedded or b"", path) for entry in document["buffers"]],
             decoder,
         )
     except (ValueError, LookupError, TypeError, RuntimeError) as error:
@@ -48,9 +48,9 @@ def unpacked(path: Path, folder: Path) -> Path:
     return copy
 
 
-def _buffer(entry: dict[str, Any], own: bytes, path: Path) -> bytes:
+def _buffer(entry: dict[str, Any], embedded: bytes, path: Path) -> bytes:
     if (uri := entry.get("uri")) is None or entry.get("extensions", {}).keys() & _EXTENSIONS:
-        return own  # A fallback buffer is never read, and need not exist.
+        return embedded  # A fallback buffer is never read, and need not exist.
     if uri.startswith("data:"):
         return base64.b64decode(uri.partition(",")[2])
     return (path.parent / unquote(uri)).read_bytes()

@@ -53,7 +53,9 @@ def read(table: Table, fps: float) -> Clip:
         tracks |= as_radians(table, rows.lines, angles)
     tracks = {name: fill_gaps(times, track) for name, track in tracks.items()}
     head = {
-        name: sign * np.degrees(tracks[own]) for name, (own, sign) in _HEAD.items() if own in tracks
+        name: sign * np.degrees(tracks[column])
+        for name, (column, sign) in _HEAD.items()
+        if column in tracks
     }
     if not (channels := _units(tracks) | head | _gaze(tracks, head)):
         raise MienError("it has no action units, pose or gaze", table.path, table.line)

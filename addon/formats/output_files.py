@@ -76,10 +76,12 @@ def checksum(path: Path) -> str:
         return file_digest(file, "sha256").hexdigest()[:16]
 
 
-def free_name(file: Path, folder: Path, own: Mapping[str, str], inputs: Collection[Path]) -> str:
+def free_name(
+    file: Path, folder: Path, replaced: Mapping[str, str], inputs: Collection[Path]
+) -> str:
     """Return a name under which a side file can go into `folder` without losing anything.
 
-    `own` has the checksums of the side files that were written with the output being replaced.
+    `replaced` has the checksums of the side files that were written with the output being replaced.
     """
 
     def is_free(name: str) -> bool:
@@ -88,8 +90,10 @@ def free_name(file: Path, folder: Path, own: Mapping[str, str], inputs: Collecti
         if not os.path.lexists(there := folder / name):
             return True
         found = checksum(there) if there.is_file() else None
-        is_own = found is not None and own.get(name) == found and not is_among(there, inputs)
-        return is_own or found == checksum(file)
+        is_replaced = (
+            found is not None and replaced.get(name) == found and not is_among(there, inputs)
+        )
+        return is_replaced or found == checksum(file)
 
     numbered = (f"{file.stem}_{number}{file.suffix}" for number in itertools.count(2))
     return next(filter(is_free, itertools.chain([file.name], numbered)))

@@ -66,12 +66,12 @@ def stale_sounds(
     final: Path, stems: Collection[str], written: Collection[str], inputs: Collection[Path]
 ) -> list[Path]:
     """Return the last export's untouched sounds for clips that now have another sound, or none."""
-    earlier = ((final.parent / name, own) for name, own in own_files(final).items())
+    earlier = ((final.parent / name, recorded) for name, recorded in own_files(final).items())
     return [
         file
-        for file, own in earlier
+        for file, recorded in earlier
         if file.stem in stems and file.name not in written and file.is_file()
-        if checksum(file) == own and not is_among(file, inputs)
+        if checksum(file) == recorded and not is_among(file, inputs)
     ]
 
 

@@ -54,7 +54,9 @@ def read(
         warn(located("this video has no sound, so nothing moves the mouth", path))
     time = cleanup.neutral if isinstance(cleanup.neutral, int | float) else None
     clip, wanted = context.capture(path, time, warn), [CAPTURED[name] for name in regions]
-    taken = {name: own for name, own in clip.channels.items() if any(name in row for row in wanted)}
+    taken = {
+        name: values for name, values in clip.channels.items() if any(name in row for row in wanted)
+    }
     try:
         motion = clip_timeline(cleanup.applied(Clip(clip.times, taken)))
     except MienError as error:

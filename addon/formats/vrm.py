@@ -57,11 +57,12 @@ def expressions(document: Json) -> dict[str, list[Bind]]:
     nodes = document["nodes"]
     return {
         name: [
-            Bind(own["mesh"], own["index"], own["weight"] / 100) for own in entry.get("binds", ())
+            Bind(bind["mesh"], bind["index"], bind["weight"] / 100)
+            for bind in entry.get("binds", ())
         ]
         + [
-            Bind(nodes[own["node"]]["mesh"], own["index"], own["weight"])
-            for own in entry.get("morphTargetBinds", ())
+            Bind(nodes[bind["node"]]["mesh"], bind["index"], bind["weight"])
+            for bind in entry.get("morphTargetBinds", ())
         ]
         for name, entry in entries(document).items()
     }
@@ -70,8 +71,8 @@ def expressions(document: Json) -> dict[str, list[Bind]]:
 def set_binds(document: Json, binds: Mapping[str, list[Bind]]) -> None:
     """Give expressions that the file has these morph targets, in place of their present ones."""
     known = entries(document)
-    for name, own in binds.items():
-        _bind(document, known[name], own)
+    for name, new_binds in binds.items():
+        _bind(document, known[name], new_binds)
 
 
 def add_expressions(document: Json, wanted: Mapping[str, list[Bind]]) -> None:
@@ -81,7 +82,7 @@ def add_expressions(document: Json, wanted: Mapping[str, list[Bind]]) -> None:
         if name.lower() not in known:
             known[name.lower()] = _new_entry(document, name)
         entry = known[name.lower()]
-        if not any(own for kind, own in entry.items() if kind.endswith(("inds", "Values"))):
+        if not any(bound for kind, bound in entry.items() if kind.endswith(("inds", "Values"))):
             _bind(document, entry, binds)
             if binds and not is_version_0(document):
                 entry |= _TABLE["presets"].get(name, {}).get("overrides", {})
@@ -108,15 +109,15 @@ def _new_entry(document: Json, name: str) -> Json:
 def _bind(document: Json, entry: Json, binds: list[Bind]) -> None:
     if is_version_0(document):
         entry["binds"] = [
-            {"mesh": own.mesh, "index": own.target, "weight": round(100 * own.weight, 4)}
-            for own in binds
+            {"mesh": bind.mesh, "index": bind.target, "weight": round(100 * bind.weight, 4)}
+            for bind in binds
         ]
         return
     entry["morphTargetBinds"] = [
-        {"node": index, "index": own.target, "weight": own.weight}
-        for own in binds
+        {"node": index, "index": bind.target, "weight": bind.weight}
+        for bind in binds
         for index, node in enumerate(document["nodes"])
-        if node.get("mesh") == own.mesh
+        if node.get("mesh") == bind.mesh
     ]
     if not binds:
         del entry["morphTargetBinds"]
@@ -125,8 +126,8 @@ def _bind(document: Json, entry: Json, binds: list[Bind]) -> None:
 def human_bones(document: Json) -> dict[str, int]:
     """Return the node of each of the humanoid's bones."""
     bones = _tables(document).get("humanoid", {}).get("humanBones", {})
-    rows = ((own["bone"], own) for own in bones) if is_version_0(document) else bones.items()
-    return {name: own["node"] for name, own in rows if 0 <= own["node"] < len(document["nodes"])}
+    rows = ((bone["bone"], bone) for bone in bones) if is_version_0(document) else bones.items()
+    return {name: bone["node"] for name, bone in rows if 0 <= bone["node"] < len(document["nodes"])}
 
 
 def role_nodes(document: Json) -> dict[str, int]:

@@ -23,7 +23,7 @@ def pictures_to_keep(source: Json) -> set[int]:
     images = {tables.get("VRMC_vrm", {}).get("meta", {}).get("thumbnailImage")}
     for index, material in enumerate(source.get("materials", ())):
         toon = [*_toon_properties(source, index).get("textureProperties", {}).values()]
-        toon += [own["index"] for own in holders_of("index", _toon_entries(material))]
+        toon += [holder["index"] for holder in holders_of("index", _toon_entries(material))]
         colour = _image_of(source, _colour_texture(material).get("index"))
         textures |= {texture for texture in toon if _image_of(source, texture) != colour}
     images |= {_image_of(source, texture) for texture in textures}
@@ -99,8 +99,8 @@ def _follow_edits(toon: Json, old: Json, new: Json) -> None:
     """Change a 0.x entry wherever the glTF material, which it repeats, has changed."""
     floats, vectors = (toon.setdefault(f"{kind}Properties", {}) for kind in ("float", "vector"))
     before, after = (
-        np.array(own.get("pbrMetallicRoughness", {}).get("baseColorFactor", [1.0] * 4))
-        for own in (old, new)
+        np.array(material.get("pbrMetallicRoughness", {}).get("baseColorFactor", [1.0] * 4))
+        for material in (old, new)
     )
     if not np.allclose(before, after, atol=1e-3):
         linear = after[:3]  # The table's colours are sRGB.
@@ -125,8 +125,8 @@ def _toon_entries(material: Json) -> Json:
     extensions = material.get("extensions", {}).items()
     is_unlit = _is_unlit(material)
     kept = {
-        name: own
-        for name, own in extensions
+        name: settings
+        for name, settings in extensions
         if name.startswith("VRM") or (is_unlit and "emissive" in name)
     }
     return {name: material[name] for name in _LIT_ENTRIES if is_unlit and name in material} | {

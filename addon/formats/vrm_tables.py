@@ -42,7 +42,7 @@ def extracted(document: Json, buffer: bytes) -> tuple[Json, dict[int, bytes]]:
     source["targets"] = [*map(target_names, document["meshes"])]
     images = document.get("images", ())
     source["images"] = [
-        {name: own[name] for name in ("name", "mimeType") if name in own} for own in images
+        {name: image[name] for name in ("name", "mimeType") if name in image} for image in images
     ]
     source["copyright"] = document.get("asset", {}).get("copyright")
     is_whole = vrm.human_bones(document).keys() >= set(_NEEDED)
@@ -103,9 +103,9 @@ def _renumber_version_0(
     if "firstPersonBone" in (view := tables.get("firstPerson", {})):
         view["firstPersonBone"] = nodes.get(view["firstPersonBone"], -1)
         view["meshAnnotations"] = [
-            own | {"mesh": mesh}
-            for own in view.get("meshAnnotations", ())
-            for mesh in numbers.meshes.get(own["mesh"], ())
+            annotation | {"mesh": mesh}
+            for annotation in view.get("meshAnnotations", ())
+            for mesh in numbers.meshes.get(annotation["mesh"], ())
         ]
     names = {
         source["materials"][old].get("name"): file["materials"][new].get("name")
@@ -132,20 +132,20 @@ def _renumber_version_1(
     tables, nodes = file["extensions"]["VRMC_vrm"], numbers.nodes
     bones = tables["humanoid"]["humanBones"]
     tables["humanoid"]["humanBones"] = {
-        name: own | {"node": nodes[own["node"]]}
-        for name, own in bones.items()
-        if own["node"] in nodes
+        name: bone | {"node": nodes[bone["node"]]}
+        for name, bone in bones.items()
+        if bone["node"] in nodes
     }
     if (image := textures.image(tables["meta"].pop("thumbnailImage", None))) is not None:
         tables["meta"]["thumbnailImage"] = image
     if annotations := tables.get("firstPerson", {}).pop("meshAnnotations", None):
         meshes = [
-            (own, numbers.meshes.get(source["nodes"][own["node"]].get("mesh"), ()))
-            for own in annotations
+            (annotation, numbers.meshes.get(source["nodes"][annotation["node"]].get("mesh"), ()))
+            for annotation in annotations
         ]
         tables["firstPerson"]["meshAnnotations"] = [
-            own | {"node": index}
-            for own, new in meshes
+            annotation | {"node": index}
+            for annotation, new in meshes
             for index, node in enumerate(file["nodes"])
             if node.get("mesh") in new
         ]
@@ -157,9 +157,9 @@ def _renumber_version_1(
     for old, new in nodes.items():
         extensions = source["nodes"][old]["extensions"]
         sources = [*holders_of("source", extensions)]
-        if extensions and all(own["source"] in nodes for own in sources):
-            for own in sources:
-                own["source"] = nodes[own["source"]]
+        if extensions and all(entry["source"] in nodes for entry in sources):
+            for constraint in sources:
+                constraint["source"] = nodes[constraint["source"]]
             file["nodes"][new].setdefault("extensions", {}).update(extensions)
 
 
@@ -213,7 +213,7 @@ def _scale_lengths(extensions: Json, scale: float) -> None:
             value = holder[name]
             is_vector = isinstance(value, dict)
             holder[name] = (
-                {axis: own * scale for axis, own in value.items()}
+                {axis: amount * scale for axis, amount in value.items()}
                 if is_vector
                 else np.multiply(value, scale).tolist()
             )
@@ -221,5 +221,7 @@ def _scale_lengths(extensions: Json, scale: float) -> None:
 
 def _vrm_extensions(holder: Json) -> Json:
     return {
-        name: own for name, own in holder.get("extensions", {}).items() if name.startswith("VRM")
+        name: extension
+        for name, extension in holder.get("extensions", {}).items()
+        if name.startswith("VRM")
     }

@@ -99,9 +99,9 @@ def read(path: Path, rate: int | None = None) -> Track:
     """Return a PCM file's sound, at `rate` or else at its own."""
     try:
         with wave.open(str(path)) as file:
-            channels, width, own_rate, frames = file.getparams()[:4]
+            channels, width, file_rate, frames = file.getparams()[:4]
             present = min(frames, path.stat().st_size / width / channels)
-            require_within_limit(present / own_rate if own_rate else np.inf, path)
+            require_within_limit(present / file_rate if file_rate else np.inf, path)
             stored = np.frombuffer(file.readframes(frames), np.uint8)
     except (wave.Error, EOFError, RuntimeError) as error:
         cause = "this Blender reads only PCM WAV, unless Mien is the zip for your platform"
@@ -111,6 +111,6 @@ def read(path: Path, rate: int | None = None) -> Track:
     samples = (
         highest.view("<i2") / np.float32(32768) if width > 1 else highest / np.float32(128) - 1
     )
-    rate = rate or own_rate
+    rate = rate or file_rate
     columns = np.asarray(samples, np.float32).reshape(-1, channels)
-    return Track(resampled(columns, own_rate, rate), rate)
+    return Track(resampled(columns, file_rate, rate), rate)

@@ -53,10 +53,10 @@ class ControlMapper:
         self._take_base()
 
     def move(self, pulls: ControlValues) -> None:
-        self._waiting &= {name for name, own in pulls.items() if any(by for _, by in own)}
+        self._waiting &= {name for name, drives in pulls.items() if any(by for _, by in drives)}
         self.pulls = {
-            name: [(drive, by * (name not in self._waiting)) for drive, by in own]
-            for name, own in pulls.items()
+            name: [(drive, by * (name not in self._waiting)) for drive, by in drives]
+            for name, drives in pulls.items()
         }
         for name, value in self._live().items():
             if _is_weight(name) and value >= self._held.get(name, 0.0) - _PICKUP_TOLERANCE:
@@ -107,10 +107,12 @@ class ControlMapper:
 
     def _let_go(self) -> None:
         self._waiting |= self.pulls.keys()
-        self.pulls = {name: [(drive, 0.0) for drive, _ in own] for name, own in self.pulls.items()}
+        self.pulls = {
+            name: [(drive, 0.0) for drive, _ in drives] for name, drives in self.pulls.items()
+        }
 
     def _live(self) -> Pose:
-        driven = ((drive, by) for own in self.pulls.values() for drive, by in own if by)
+        driven = ((drive, by) for drives in self.pulls.values() for drive, by in drives if by)
         return summed(
             *(dict.fromkeys(self._channels(drive.name), drive.amount * by) for drive, by in driven)
         )

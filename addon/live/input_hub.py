@@ -84,9 +84,9 @@ class InputHub:
     def pose(self) -> Pose:
         """Return the pose, before the character's own mood and the constraints are applied."""
         values, scripted = self._sent
-        own = with_mood(summed(self.mapper.pose(), self.glove.mapper.pose(), values))
+        by_hand = with_mood(summed(self.mapper.pose(), self.glove.mapper.pose(), values))
         seen = self.camera.pose if self.camera else {}
-        pose = summed(own, without_following_lids(scripted), seen)
+        pose = summed(by_hand, without_following_lids(scripted), seen)
         return {name: value for name, value in pose.items() if value and name in RANGES}
 
     def close(self) -> None:

@@ -40,8 +40,8 @@ class Devices:
         if sdl.SDL_InitSubSystem(sdl.SDL_INIT_GAMECONTROLLER):
             raise MienError(f"SDL cannot start: {sdl.SDL_GetError().decode(errors='replace')}")
         self._buttons = {
-            name: sdl.SDL_GameControllerGetButtonFromString(own.encode())
-            for name, own in _BUTTONS.items()
+            name: sdl.SDL_GameControllerGetButtonFromString(sdl_name.encode())
+            for name, sdl_name in _BUTTONS.items()
         }
         self._pad = self._joystick = None
         self.pad_name = ""

@@ -128,8 +128,8 @@ class Binding:
         tracks: Tracks = {}
         for key in (key for key in weights if key in self.keys and weights[key].any()):
             add_to(tracks, {name: weights[key] * amount for name, amount in self.keys[key].items()})
-        own = {name: tracks[name] * FAPS[name].full_scale for name in tracks if name in FAPS}
-        return tracks | conversion.fap_values(own)
+        fap_keys = {name: tracks[name] * FAPS[name].full_scale for name in tracks if name in FAPS}
+        return tracks | conversion.fap_values(fap_keys)
 
     def rotations(self, clip: Clip, eye_gain: float = 1.0) -> dict[str, Floats]:
         """Return for each bone in use a 3 x 3 rotation in face space at each time."""
@@ -171,8 +171,8 @@ class Binding:
         if bone == JAW:
             return [{}, _JAW_PITCH, {}]
         axes = [dict(axis) for axis in _BONE_CHANNELS[bone]]
-        for channel, (own, axis, angle) in _EYE_LOOKS.items():
-            if own == bone and channel not in self._direct:
+        for channel, (eye, axis, angle) in _EYE_LOOKS.items():
+            if eye == bone and channel not in self._direct:
                 axes[axis][channel] = angle
         return axes
 
@@ -204,8 +204,8 @@ def bone_faps(clip: Clip) -> Tracks:
         for index, axis in enumerate(axes):
             looks = {
                 name: angle
-                for name, (own, about, angle) in _EYE_LOOKS.items()
-                if (own, about) == (bone, index)
+                for name, (eye, about, angle) in _EYE_LOOKS.items()
+                if (eye, about) == (bone, index)
             }
             angle = _axis_angle(
                 clip, looks | {name: by for name, by in axis.items() if name not in FAPS}

@@ -108,9 +108,11 @@ def _solve_by_shortfall(faps: Tracks) -> Tracks:
     return dict(zip(faps, weights, strict=True))
 
 
-def fap_values(own: Tracks) -> Tracks:
+def fap_values(supplied: Tracks) -> Tracks:
     """Return where the feature points go, given what each FAP's own key supplies."""
-    return own | to_faps({name: values / FAPS[name].full_scale for name, values in own.items()})
+    return supplied | to_faps(
+        {name: values / FAPS[name].full_scale for name, values in supplied.items()}
+    )
 
 
 def is_inferred(pose: Pose) -> bool:

@@ -19,11 +19,11 @@ class Place(NamedTuple):
 
     def angle_to(self, other: "Place") -> float:
         """Return the angle to another place, the shorter way round and in degrees."""
-        own, others = (
+        bearing, others = (
             math.atan2(place.activation - _MEAN_ACTIVATION, place.evaluation - _MEAN_EVALUATION)
             for place in (self, other)
         )
-        return math.degrees(math.remainder(others - own, math.tau))
+        return math.degrees(math.remainder(others - bearing, math.tau))
 
 
 def parents(place: Place, universals: Mapping[str, Place]) -> dict[str, float]:

@@ -32,11 +32,11 @@ def phone_for(written: str) -> str | None:
 
 
 def swapped(analysis: AudioAnalysis, phones: Mapping[int, str]) -> AudioAnalysis:
-    own = [
+    renamed = [
         phone._replace(name=phones.get(index, phone.name))
         for index, phone in enumerate(analysis.phones)
     ]
-    return replace(analysis, phones=own)
+    return replace(analysis, phones=renamed)
 
 
 def retimed(analysis: AudioAnalysis, kind: str, shifts: Mapping[int, float]) -> AudioAnalysis:

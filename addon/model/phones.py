@@ -17,7 +17,7 @@ _FROM_IPA = {
 }
 _IPA_SYMBOL = re.compile("|".join(sorted(_FROM_IPA, key=len, reverse=True)))
 _SOUNDS_LIKE = {
-    own: name for name, symbols in TABLE["sounds_like"].items() for own in symbols.split()
+    symbol: name for name, symbols in TABLE["sounds_like"].items() for symbol in symbols.split()
 }
 _WEAK, _STRONG = 0.0, 1.0
 

@@ -47,14 +47,14 @@ def lid(plane: FacePlane, rim: Floats, depths: Floats, roles: Ints) -> Piece:
     above = plane.colours(rim[upper] + grid(np.zeros(1), np.linspace(0, 4, 8)))
     # What lies above the eye tints its lid, unless it is hair, a brow or glasses.
     is_skin = lengths(above - plane.skin_colour) < _SHADED_SKIN
-    own = (above * is_skin[..., None]).sum(axis=0) + 2 * plane.skin_colour
-    own = opencv().GaussianBlur((own / (is_skin.sum(axis=0) + 2)[:, None])[None], (0, 0), 2.0)
+    tint = (above * is_skin[..., None]).sum(axis=0) + 2 * plane.skin_colour
+    tint = opencv().GaussianBlur((tint / (is_skin.sum(axis=0) + 2)[:, None])[None], (0, 0), 2.0)
     if plane.is_drawn:
-        colours = np.median(own, axis=1, keepdims=True)
+        colours = np.median(tint, axis=1, keepdims=True)
     else:
         height = np.linspace(0, 1, 16)[:, None, None]
         colours = (
-            own * (0.97 - 0.9 * (height - 0.5) ** 2) * (1 - 0.2 * (2 * uvs[upper, :1] - 1) ** 4)
+            tint * (0.97 - 0.9 * (height - 0.5) ** 2) * (1 - 0.2 * (2 * uvs[upper, :1] - 1) ** 4)
         )
     return Piece("lid", rim, depths, triangles, roles, as_texture(colours), uvs)
 
@@ -98,7 +98,7 @@ def _painted(plane: FacePlane, margins: Floats, ball: Ball) -> Floats:
     rings = np.minimum(out * 8, 9).astype(int)
     seen = np.unique(rings[clear])
     typical = np.array([np.median(colours[clear & (rings == ring)], axis=0) for ring in seen])
-    iris = np.stack([np.interp(out * 8 - 0.5, seen, own) for own in typical.T], axis=-1)
+    iris = np.stack([np.interp(out * 8 - 0.5, seen, channel) for channel in typical.T], axis=-1)
     hidden = white + (iris - white) * smoothstep(1.1, 0.95, out)[..., None]
     near = opencv().GaussianBlur(shows.astype(float), (0, 0), size / 100)
     return hidden + (colours - hidden) * smoothstep(0.25, 0.6, near)[..., None]

@@ -29,7 +29,9 @@ class FacePlane:
         names = [name for name in NAMES if name in given]
         pixels = np.array([given[name] for name in names])
         theirs = np.array([template().position(name)[::2] for name in names])
-        source, target = (own - own.mean() for own in (pixels @ [1, -1j], theirs @ [1, 1j]))
+        source, target = (
+            points - points.mean() for points in (pixels @ [1, -1j], theirs @ [1, 1j])
+        )
         if np.linalg.norm(source) <= _MIN_PIXELS * np.linalg.norm(target):
             raise MienError("the face is too small; it needs 20 pixels between the eyes")
         turn = np.exp(1j * np.angle(np.vdot(source, target)))
@@ -106,7 +108,7 @@ def outline_of(margins: Floats) -> Floats:
 
 
 def is_between(margins: Floats, places: Floats, inset: float = 0.0) -> NDArray:
-    top, bottom = (np.interp(places[..., 0], *own.T) for own in margins)
+    top, bottom = (np.interp(places[..., 0], *margin.T) for margin in margins)
     return (places[..., 1] < top - inset) & (places[..., 1] > bottom + inset)
 
 

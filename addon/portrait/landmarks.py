@@ -24,7 +24,7 @@ _OPEN_MOUTH, _OUTLINE = 0.38, 0.12
 def faces(picture: NDArray) -> list[Floats]:
     """Return the model's points for each face, from left to right."""
     colours = pictures.on_white(picture)
-    found = [marking.with_eyes(colours, own) for own in marking.faces_in(colours)]
+    found = [marking.with_eyes(colours, points) for points in marking.faces_in(colours)]
     return sorted(found, key=lambda points: points[:, 0].mean())
 
 
@@ -43,7 +43,9 @@ def refined(picture: NDArray, points: Floats) -> Pixels:
     plane = FacePlane(picture, {name: points[index, :2] for name, index in marking.NAMED.items()})
     lips = _traced(plane, "mouth")
     # A drawn mouth that is open has no lips to speak of.
-    places = {name: own for name, own in plane.points.items() if not (lips and name in _OUTER_LIPS)}
+    places = {
+        name: place for name, place in plane.points.items() if not (lips and name in _OUTER_LIPS)
+    }
     places |= _traced(plane, "eye.L") | _traced(plane, "eye.R") | (lips or _lip_line(plane))
     return {name: plane.to_pixels(place) for name, place in places.items()}
 
@@ -56,13 +58,13 @@ def from_clicks(picture: NDArray, clicks: Pixels) -> Pixels:
         middle = clicks[fp.UPPER_LIP_INNER if name in _OUTER_LIPS else fp.NOSE_BRIDGE]
         away = clicks[name] - middle
         known[RIGHT_OF[name]] = middle + 2 * down * (away @ down) - away
-    for stops in (own for eye in ("eye.L", "eye.R") for own in OPENINGS[eye].values()):
+    for stops in (margin for eye in ("eye.L", "eye.R") for margin in OPENINGS[eye].values()):
         ends, top = np.array([known[stops[0]], known[stops[4]]]), known[stops[2]]
         on_ellipse = (ends + ends.mean(axis=0)) / 2 + np.sqrt(0.75) * (top - ends.mean(axis=0))
         known |= dict(zip(stops[1::2], on_ellipse, strict=True))
     plane = FacePlane(picture, known)
     if lips := _traced(plane, "mouth"):
-        known = {name: own for name, own in known.items() if name not in _OUTER_LIPS}
+        known = {name: pixel for name, pixel in known.items() if name not in _OUTER_LIPS}
     traced = lips | _traced(plane, "eye.L") | _traced(plane, "eye.R")
     return known | {name: plane.to_pixels(place) for name, place in traced.items()}
 
@@ -102,17 +104,17 @@ def _traced(plane: FacePlane, opening: str) -> dict[str, Floats]:
     is_speck = areas[labels, cv2.CC_STAT_AREA] < (0.4 * width / _PIXEL) ** 2
     if (columns := _columns((solid > 0) | is_speck)) is None:
         return {}
-    x, bottom, top = (steps[own] for own in columns.T)
+    x, bottom, top = (steps[indices] for indices in columns.T)
     if opening == "mouth" and (top - bottom).max() < _OPEN_MOUTH * np.ptp(x):
         return {}
     across = np.interp([0.01, 0.22, 0.5, 0.78, 0.99], [0, 1], x[[0, -1]])
-    heights = np.array([np.interp(across, x, own) for own in (top, bottom)])
+    heights = np.array([np.interp(across, x, edge) for edge in (top, bottom)])
     heights += np.outer([-1, opening == "mouth"], _OUTLINE * (heights[0] - heights[1]))
     heights[:, [0, -1]] = heights[:, [0, -1]].mean(axis=0)
     return {
-        name: margins.mean(axis=(0, 1)) + [own_x, height]
-        for names, own in zip(OPENINGS[opening].values(), heights, strict=True)
-        for name, own_x, height in zip(names, across, own, strict=True)
+        name: margins.mean(axis=(0, 1)) + [stop_x, height]
+        for names, row in zip(OPENINGS[opening].values(), heights, strict=True)
+        for name, stop_x, height in zip(names, across, row, strict=True)
     }
 
 

@@ -43,7 +43,7 @@ def portrait(plane: FacePlane) -> Portrait:
     triangles = _triangles(places - _SLIT * is_lower[:, None] * [0, 1], every)
 
     relief, roles = Relief(plane), np.full(len(places), SKIN)
-    depths, balls = relief.depths(places), [eyes.ball_behind(margins[own], relief) for own in _EYES]
+    depths, balls = relief.depths(places), [eyes.ball_behind(margins[eye], relief) for eye in _EYES]
     for name, fold, ball in zip(_EYES, folds, balls, strict=True):
         # The lids lie flat before the ball, so that they can close in a straight line.
         near = smoothstep(ball.radius + _LID_REACH, ball.radius, lengths(places - ball.centre))
@@ -52,7 +52,9 @@ def portrait(plane: FacePlane) -> Portrait:
     depths += _SLIT * np.where(roles == LASHES, -1, is_lower)
     roles[-len(border) :] = HEAD
 
-    landmarks = {name: int(lengths(places - own).argmin()) for name, own in plane.points.items()}
+    landmarks = {
+        name: int(lengths(places - point).argmin()) for name, point in plane.points.items()
+    }
     for name, loop in loops.items():
         for stops, way in zip(OPENINGS[name].values(), (1, -1), strict=True):
             landmarks |= {stop: int(loop[way * STEPS * place]) for place, stop in enumerate(stops)}
@@ -65,8 +67,8 @@ def portrait(plane: FacePlane) -> Portrait:
 
 def _scattered(plane: FacePlane, margins: dict[str, Floats], slits: dict[str, Floats]) -> Floats:
     """Return rings round each hole, and then rows that grow sparser away from the holes."""
-    holes = [np.array([slits.get(name, own)[0], own[1]]) for name, own in margins.items()]
-    outlines, found = [outline_of(own) for own in holes], []
+    holes = [np.array([slits.get(name, pair)[0], pair[1]]) for name, pair in margins.items()]
+    outlines, found = [outline_of(hole) for hole in holes], []
     for outline in outlines:
         along = np.roll(outline, -1, axis=0) - np.roll(outline, 1, axis=0)
         out = normalised(along[:, ::-1] * [-1, 1])
@@ -79,7 +81,7 @@ def _scattered(plane: FacePlane, margins: dict[str, Floats], slits: dict[str, Fl
         gaps = _distances(places := rows.reshape(-1, 2), np.vstack(outlines))
         found.append(places[(gaps > nearest) & (gaps < farthest)])
     places = np.vstack(found)
-    is_free = ~np.any([is_between(own, places) for own in holes], axis=0)
+    is_free = ~np.any([is_between(hole, places) for hole in holes], axis=0)
     is_free &= _distances(places, np.vstack(outlines)) > _RINGS[0] / 2
     return places[is_free & (plane.from_border(places) > _MIN_INSET / 4)]
 
@@ -92,11 +94,13 @@ def _border(plane: FacePlane) -> Floats:
 
 
 def _triangles(places: Floats, loops: Ints) -> Ints:
-    edges = [(int(a), int(b)) for own in loops for a, b in zip(own, np.roll(own, 1), strict=True)]
+    edges = [
+        (int(a), int(b)) for ring in loops for a, b in zip(ring, np.roll(ring, 1), strict=True)
+    ]
     _, _, faces, sources, _, _ = delaunay_2d_cdt([*map(Vector, places)], edges, [], 0, 1e-4)
     if not all(sources):
         raise MienError("the outlines of the eyes and the mouth cross; move their points apart")
-    triangles = np.array([min(own) for own in sources])[np.array(faces)]
+    triangles = np.array([min(merged) for merged in sources])[np.array(faces)]
     a, b = (places[triangles[:, side]] - places[triangles[:, 0]] for side in (1, 2))
     is_kept = a[:, 0] * b[:, 1] - a[:, 1] * b[:, 0] > 1e-2  # Slivers lie along the border.
     for loop in loops:

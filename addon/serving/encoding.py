@@ -31,7 +31,7 @@ def encode(frames: Iterable[Frame], target: Any, muxer: str) -> None:
 
 def _mux(frames: Iterable[Frame], out: Any) -> None:
     av, first = pyav(), None
-    for frame in (own for own in frames if own.picture is not None):
+    for frame in (due for due in frames if due.picture is not None):
         picture = av.VideoFrame.from_ndarray(frame.picture, format="rgb24")
         if first is None:
             first, (video, audio) = frame.number, _streams(out, picture)

@@ -136,5 +136,5 @@ class Performer:
 
 
 def _only_raises_emotions(timeline: Timeline) -> bool:
-    is_instant = (isinstance(own, EmotionEvent) and not own.end for own in timeline.moves)
+    is_instant = (isinstance(move, EmotionEvent) and not move.end for move in timeline.moves)
     return bool(timeline.moves) and all(is_instant)

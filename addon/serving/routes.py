@@ -86,7 +86,9 @@ class Routes(BaseHTTPRequestHandler):
             with broadcast.watch() as frames:
                 self._send("text/event-stream")
                 for frame in frames:
-                    channels = {name: round(own, 4) for name, own in frame.pose.items() if own}
+                    channels = {
+                        name: round(value, 4) for name, value in frame.pose.items() if value
+                    }
                     event = json.dumps({"time": frame.number / FPS, "channels": channels})
                     self.wfile.write(f"data: {event}\n\n".encode())
         else:

@@ -75,7 +75,7 @@ class Server:
             *[partial(self._send, rtp, warn)] * bool(rtp),
         ]
         self._threads = [
-            threading.Thread(target=own, name="Mien server", daemon=True) for own in tasks
+            threading.Thread(target=task, name="Mien server", daemon=True) for task in tasks
         ]
         self._is_closing = False
         for thread in self._threads:

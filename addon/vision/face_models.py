@@ -60,8 +60,10 @@ def _run(name: str, picture: Floats) -> list[Floats]:
     network = _network(name)
     with _lock:
         network.setInput(np.ascontiguousarray(picture.transpose(2, 0, 1)[None], np.float32))
-        outputs = [own.copy() for own in network.forward(network.getUnconnectedOutLayersNames())]
-    return sorted(outputs, key=lambda own: -own.size)
+        outputs = [
+            output.copy() for output in network.forward(network.getUnconnectedOutLayersNames())
+        ]
+    return sorted(outputs, key=lambda output: -output.size)
 
 
 def find_face(picture: Floats) -> tuple[float, Floats, float]:
@@ -69,7 +71,10 @@ def find_face(picture: Floats) -> tuple[float, Floats, float]:
     boxes, scores = _run("face_detection_short_range", 2 * picture - 1)
     cells = [(np.array([*np.ndindex(side, side)])[:, ::-1] + 0.5) / side for side, _ in _GRIDS]
     anchors = np.vstack(
-        [np.repeat(own, count, axis=0) for own, (_, count) in zip(cells, _GRIDS, strict=True)]
+        [
+            np.repeat(centres, count, axis=0)
+            for centres, (_, count) in zip(cells, _GRIDS, strict=True)
+        ]
     )
     box = boxes.reshape(len(anchors), -1)[best := scores.argmax()] / FINDER_SIZE
     return float(scores.max()), anchors[best] + box[:2], float(box[2])
@@ -88,5 +93,7 @@ def mark_face(picture: Floats) -> tuple[float, dict[str, Floats]]:
 
 def mark_eye(picture: Floats) -> tuple[Floats, Floats]:
     """Return a right eye's outline of 16 points, and its iris's centre and four edges."""
-    outline, iris = (own.reshape(-1, 3)[:, :2] / EYE_SIZE for own in _run("iris_landmark", picture))
+    outline, iris = (
+        output.reshape(-1, 3)[:, :2] / EYE_SIZE for output in _run("iris_landmark", picture)
+    )
     return outline[:16], iris

@@ -64,18 +64,18 @@ def faces_in(picture: NDArray, zooms: tuple[int, ...] = ZOOMS) -> Iterator[Float
             )
             crop = _Crop(tile.placed(centre), tile.across * width * _MARGIN)
             is_known = any(
-                lengths(own.centre - crop.centre) < lengths(own.across) / 3 for own in found
+                lengths(known.centre - crop.centre) < lengths(known.across) / 3 for known in found
             )
             if (
                 score > _MIN_FOUND
                 and not is_known
-                and (points := _settled(picture, crop)) is not None
+                and (points := _refine_landmarks(picture, crop)) is not None
             ):
                 found.append(_around(points))
                 yield points
 
 
-def _settled(picture: NDArray, crop: _Crop) -> Floats | None:
+def _refine_landmarks(picture: NDArray, crop: _Crop) -> Floats | None:
     """The first crop is neither upright nor centred, so the face is marked again."""
     points = _marked(picture, crop, least=-np.inf)
     for _ in range(2):
@@ -90,7 +90,9 @@ def marked_again(picture: NDArray, points: Floats) -> Floats | None:
 
 def marked_in_the_middle(picture: NDArray) -> Floats | None:
     """Mark a face that fills the middle two thirds of a square picture."""
-    return _settled(picture, _Crop(np.full(2, len(picture) / 2), np.array([len(picture), 0.0])))
+    return _refine_landmarks(
+        picture, _Crop(np.full(2, len(picture) / 2), np.array([len(picture), 0.0]))
+    )
 
 
 def _around(points: Floats) -> _Crop:
@@ -128,7 +130,7 @@ def darkest_arc(line: Floats, shades_at: Callable[[Floats], Floats], reach: floa
     along = np.linspace(-1, 1, len(line))
     tries = np.arange(-reach, reach + _LINE_STEP, _LINE_STEP)
     shift, bend, tilt = (
-        own.reshape(-1, 1) for own in np.meshgrid(tries, tries[::4], tries[::4] / 2)
+        values.reshape(-1, 1) for values in np.meshgrid(tries, tries[::4], tries[::4] / 2)
     )
     rises = shift + bend * along**2 + tilt * along
     lines = line + rises[..., None] * [0, 1]

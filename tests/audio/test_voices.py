@@ -40,7 +40,7 @@ def found_share(phones, spans):
     ours = [phone for phone in phones if phone.name in CLOSURES]
     return np.mean(
         [
-            any(own.start < end + 0.04 and own.end > start - 0.04 for own in ours)
+            any(phone.start < end + 0.04 and phone.end > start - 0.04 for phone in ours)
             for start, end in spans
         ]
     )
@@ -58,7 +58,7 @@ def test_french_lips_close_and_round_with_a_transcript(shared):
     found = heard(audio, words, "fr")
     assert found_share(found.phones, spans) > 0.85
     rue = next(word for word in found.words if word.text == "rue")
-    assert [own.name for own in found.phones if rue.start <= own.start < rue.end][-1] == "UW"
+    assert [phone.name for phone in found.phones if rue.start <= phone.start < rue.end][-1] == "UW"
 
 
 def test_whisper_hears_the_language_and_the_words(shared, with_models):
@@ -140,7 +140,8 @@ def test_a_spoken_line_knows_when_its_words_are():
     found = synthesis.synthesize_line("My 2 big maps.", Voice()).analysis
     assert [word.text for word in found.words] == ["my", "2", "big", "maps"]
     firsts = [
-        next(own.name for own in found.phones if own.start == word.start) for word in found.words
+        next(phone.name for phone in found.phones if phone.start == word.start)
+        for word in found.words
     ]
     assert firsts == ["M", "T", "B", "M"]
 
@@ -156,7 +157,7 @@ def test_sampa_and_a_negative_start_are_read():
     phones = grid(
         (-0.01, 0.2, "S"), (0.2, 0.4, "@"), (0.4, 0.6, "<p:>"), (0.6, 0.8, "y:"), (0.8, 1, "N")
     )
-    assert [own.name for own in phones] == ["SH", "AH", "UW", "NG"]
+    assert [phone.name for phone in phones] == ["SH", "AH", "UW", "NG"]
     assert phones[0].start == 0
     assert ipa_names("cʷ") == ["K", "W"]
 
@@ -187,9 +188,9 @@ def test_a_neural_voice_times_its_own_phones_and_says_a_line_the_same_again(with
     def loudness(chosen):
         return np.mean(
             [
-                level[round(50 * (own.start + own.end))]
-                for own in line.analysis.phones
-                if chosen(own.name)
+                level[round(50 * (phone.start + phone.end))]
+                for phone in line.analysis.phones
+                if chosen(phone.name)
             ]
         )
 
@@ -263,6 +264,8 @@ def test_speaking_stops_when_its_job_is_closed():
 def test_a_dragged_phone_keeps_the_order_and_moves_only_its_neighbours(index, shift):
     phones = [Phone("AA", 0.1 * count, 0.1 * count + 0.1) for count in range(8)]
     moved = line_editing.retimed(AudioAnalysis(phones), "phones", {index: shift}).phones
-    assert all(own.end > own.start for own in moved)
-    assert np.diff([own.start for own in moved]).min() > 0
-    assert all(moved[own] == pytest.approx(phones[own]) for own in range(8) if abs(own - index) > 1)
+    assert all(phone.end > phone.start for phone in moved)
+    assert np.diff([phone.start for phone in moved]).min() > 0
+    assert all(
+        moved[other] == pytest.approx(phones[other]) for other in range(8) if abs(other - index) > 1
+    )

@@ -26,7 +26,7 @@ def test_cue_statistics_move_as_the_papers_table_1_says(shared):
     """The scores are read from the paper, and not from the table that drives the cues."""
     paper = (shared / "papers/arya-dipaola-behavioural-model-and-fml.txt").read_text("utf-8")
     rows = re.findall(r"^([A-Z][\w ]+)\t(-?[\d.]+)\t(-?[\d.]+)$", paper, re.MULTILINE)
-    scores = {name.lower().replace(" ", "-"): tuple(map(float, own)) for name, *own in rows}
+    scores = {name.lower().replace(" ", "-"): tuple(map(float, traits)) for name, *traits in rows}
     assert min(agreements(measured(minutes=5), scores).values()) > 0.8
 
 

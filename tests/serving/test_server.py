@@ -74,12 +74,16 @@ def test_the_stream_has_the_sound_in_step_with_the_lips(serve):
     while json.load(ask(url, "/status"))["time"] < 3.2:
         stored += stream.read(188 * 20)
     with av.open(io.BytesIO(stored)) as file:
-        assert [own.codec_context.name for own in file.streams] == ["h264", "aac"]
+        assert [track.codec_context.name for track in file.streams] == ["h264", "aac"]
         frames = [*file.decode()]
     shown = [
-        (own.time, own.to_ndarray(format="gray").mean()) for own in frames if hasattr(own, "width")
+        (frame.time, frame.to_ndarray(format="gray").mean())
+        for frame in frames
+        if hasattr(frame, "width")
     ]
-    heard = [(own.time, own.to_ndarray().std()) for own in frames if hasattr(own, "samples")]
+    heard = [
+        (frame.time, frame.to_ndarray().std()) for frame in frames if hasattr(frame, "samples")
+    ]
     for rows, step in ((shown, 1 / 25), (heard, 1024 / 48_000)):
         assert np.diff([time for time, _ in rows]) == pytest.approx(step, abs=1e-3)
     middles = [

@@ -48,7 +48,7 @@ def pronounced(transcript: str, language: str) -> tuple[list[str], dict[str, lis
 
 def _in_dictionary(word: str) -> list[Pronunciation]:
     found = sphinx.pronunciations(word) if sphinx.is_installed() else []
-    return [Pronunciation(own.split(), own.split()) for own in found]
+    return [Pronunciation(phones.split(), phones.split()) for phones in found]
 
 
 def _variants(word: str) -> list[str]:
@@ -61,7 +61,8 @@ def _guessed(words: list[str], language: str) -> Iterable[Pronunciation]:
         spellings = espeak.transcribe(words, language) if words else []
     except MienError:  # Without eSpeak NG, such words are left to recognition.
         return []
-    spellings = [espeak.corrected(own, language) for own in spellings]
+    spellings = [espeak.corrected(spelling, language) for spelling in spellings]
     return (
-        Pronunciation(ipa_names(own), [*map(english_phone, ipa_symbols(own))]) for own in spellings
+        Pronunciation(ipa_names(spelling), [*map(english_phone, ipa_symbols(spelling))])
+        for spelling in spellings
     )

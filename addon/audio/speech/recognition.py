@@ -22,7 +22,7 @@ from ..acoustics import STEPS
 from . import languages, matching, pronunciation, sphinx
 from .matching import Run
 from .pronunciation import Pronunciation
-from .sphinx import Recogniser, Word
+from .sphinx import HeardWord, Recogniser
 
 _MIN_PIECE_STEPS, _MAX_PIECE_STEPS = 3 * STEPS, 9 * STEPS
 _MARGIN = STEPS // 4  # This much quiet is kept around a piece.
@@ -41,7 +41,7 @@ def recognise(
 ) -> Job[AudioAnalysis]:
     """Without a transcript the speech must be English."""
     words, ways = pronunciation.pronounced(transcript, language)
-    spoken = {word: [" ".join(way.english) for way in own] for word, own in ways.items()}
+    spoken = {word: [" ".join(way.english) for way in variants] for word, variants in ways.items()}
     is_english = languages.family(language) == "en"
     recording = _Recording(audio, level, is_background, spoken, is_english)
     if not words:
@@ -61,7 +61,7 @@ def recognise(
     )
 
 
-def _true_phones(word: Word, ways: list[Pronunciation]) -> list[Phone]:
+def _true_phones(word: HeardWord, ways: list[Pronunciation]) -> list[Phone]:
     """Put back the language's own phones, for which the aligner was given English ones."""
     heard = [phone.name for phone in word.phones]
     names = next((way.phones for way in ways if way.english == heard), heard)
@@ -69,8 +69,8 @@ def _true_phones(word: Word, ways: list[Pronunciation]) -> list[Phone]:
 
 
 def _reconciled(
-    recording: "_Recording", words: list[str], heard: list[Word], warn: Warn
-) -> Job[list[Word]]:
+    recording: "_Recording", words: list[str], heard: list[HeardWord], warn: Warn
+) -> Job[list[HeardWord]]:
     anchors = _plausible_anchors(
         matching.anchors(words, [word.text for word in heard]), heard, recording
     )
@@ -107,7 +107,9 @@ def _reconciled(
     return found + [word for run in runs for word in run]
 
 
-def _plausible_anchors(anchors: list[Run], heard: list[Word], recording: "_Recording") -> list[Run]:
+def _plausible_anchors(
+    anchors: list[Run], heard: list[HeardWord], recording: "_Recording"
+) -> list[Run]:
     """Drop each short anchor that leaves too little time for the words before or after it."""
 
     def is_crowded(before: Run, after: Run) -> bool:
@@ -116,9 +118,11 @@ def _plausible_anchors(anchors: list[Run], heard: list[Word], recording: "_Recor
         return after.a - before.a - before.size > 1 + _MAX_WORDS_A_SECOND * (end - start)
 
     kept = anchors[:1]
-    for own, after in pairwise(anchors[1:]):
-        if own.size >= _SURE_WORDS or not (is_crowded(kept[-1], own) or is_crowded(own, after)):
-            kept.append(own)
+    for anchor, after in pairwise(anchors[1:]):
+        if anchor.size >= _SURE_WORDS or not (
+            is_crowded(kept[-1], anchor) or is_crowded(anchor, after)
+        ):
+            kept.append(anchor)
     return [*kept, anchors[-1]]
 
 
@@ -154,7 +158,7 @@ class _Recording:
 
     def heard_by(
         self, listener: Recogniser, pieces: list[tuple[float, float]] | None = None
-    ) -> Job[list[Word]]:
+    ) -> Job[list[HeardWord]]:
         heard, pieces = [], self._pieces if pieces is None else pieces
         for done, (start, end) in enumerate(pieces):
             yield done / len(pieces)
@@ -162,8 +166,13 @@ class _Recording:
         return heard
 
     def forced(
-        self, words: list[str], leading: list[Word], trailing: list[Word], start: float, end: float
-    ) -> list[Word]:
+        self,
+        words: list[str],
+        leading: list[HeardWord],
+        trailing: list[HeardWord],
+        start: float,
+        end: float,
+    ) -> list[HeardWord]:
         """Force `words` onto the sound, steadied by a few anchored words on either side.
 
         Those may give up a little time, so they are replaced in `leading` and `trailing`.
@@ -188,14 +197,14 @@ class _Recording:
     def _pieces_within(self, start: float, end: float) -> list[tuple[float, float]]:
         return [piece for piece in self._pieces if piece[0] < end and piece[1] > start]
 
-    def recognised(self, start: float, end: float) -> Job[list[Word]]:
+    def recognised(self, start: float, end: float) -> Job[list[HeardWord]]:
         wide = start - _CONTEXT_SECONDS, end + _CONTEXT_SECONDS
         overlapping = self._pieces_within(start, end)
         pieces = [(max(first, wide[0]), min(last, wide[1])) for first, last in overlapping]
         heard = yield from self.heard_by(self._recogniser, pieces)
         phones = (phone for word in heard for phone in word.phones)
         within = [phone for phone in phones if start <= (phone.start + phone.end) / 2 < end]
-        return [Word(sphinx.STRAY, within)] if within else []
+        return [HeardWord(sphinx.STRAY, within)] if within else []
 
 
 def _pieces(level: Floats, is_wanted: Mask) -> Iterator[tuple[float, float]]:

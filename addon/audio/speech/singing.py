@@ -25,10 +25,10 @@ def sustained(phones: list[Phone], level: Floats, is_background: Mask) -> list[P
     for index, following in pairwise([*vowels, len(phones)]):
         vowel, between = phones[index], range(index + 1, following)
         limit = phones[following].start if following < len(phones) else len(level) / STEPS
-        first, own, last = (round(time * STEPS) for time in (vowel.start, vowel.end, limit))
-        note = np.median(level[first : own + 1] if first < len(level) else 0)
+        first, vowel_end, last = (round(time * STEPS) for time in (vowel.start, vowel.end, limit))
+        note = np.median(level[first : vowel_end + 1] if first < len(level) else 0)
         floor = max(note - _DROP_DECIBELS, band)
-        ends = (own + int(np.append(level[own:last] < floor, True).argmax())) / STEPS
+        ends = (vowel_end + int(np.append(level[vowel_end:last] < floor, True).argmax())) / STEPS
         # The consonants that lie within the note keep a short time each, at its end.
         within = [other for other in between if phones[other].start < ends]
         ends = max([ends, *(phones[other].end for other in within)])

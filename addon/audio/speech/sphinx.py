@@ -24,7 +24,7 @@ _STRAY_LOG_ODDS, _SKIP_LOG_ODDS = -2.0, -1.0
 _START, _END = "<s>", "</s>"
 
 
-class Word(NamedTuple):
+class HeardWord(NamedTuple):
     text: str
     phones: list[Phone]
     misfit: float = 0.0  # This is how much worse its phones score than the best sounds would.
@@ -135,18 +135,18 @@ class Recogniser:
             model.write_text(grams, encoding="utf-8")
             return cls(dict=str(dictionary), lm=str(model), **settings)
 
-    def hear(self, pcm: bytes, start: float) -> list[Word]:
+    def hear(self, pcm: bytes, start: float) -> list[HeardWord]:
         """Recognise the words in `pcm`, which is 16-bit sound at 16 kHz that begins at `start`."""
         self._decoder.activate_search(self._search)
         return self._words(pcm, start)
 
-    def force(self, pcm: bytes, start: float, words: Sequence[str]) -> list[Word]:
+    def force(self, pcm: bytes, start: float, words: Sequence[str]) -> list[HeardWord]:
         """Align exactly these words, or return none if they cannot be made to fit."""
         self._decoder.set_align_text(" ".join(words))
         found = self._words(pcm, start)
         return found if len(found) == len(words) else []
 
-    def _words(self, pcm: bytes, start: float) -> list[Word]:
+    def _words(self, pcm: bytes, start: float) -> list[HeardWord]:
         self._decode(pcm)
         rough = [
             (found.word, start + found.start_frame * _STEP, start + (found.end_frame + 1) * _STEP)
@@ -160,11 +160,11 @@ class Recogniser:
             self._decode(pcm)
         except RuntimeError:  # The phones could not be aligned, but the words' own times are known.
             return [
-                Word(_spelling(word), spread(self._decoder.lookup_word(word).split(), *span))
+                HeardWord(_spelling(word), spread(self._decoder.lookup_word(word).split(), *span))
                 for word, *span in rough
             ]
         return [
-            Word(_spelling(word.name), phones, -word.score)
+            HeardWord(_spelling(word.name), phones, -word.score)
             for word in self._decoder.get_alignment()
             if (
                 phones := [

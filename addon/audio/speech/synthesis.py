@@ -51,8 +51,8 @@ def _words(text: str, language: str, phones: list[Phone]) -> list[Word]:
     ours, theirs = np.array([(-1, -1), *pairs, (len(expected), len(phones))]).T
     ends = np.cumsum([0, *(len(ways[word][0].phones) for word in words)])
     firsts, lasts = (
-        np.interp(own, ours, theirs).round().clip(0, len(phones) - 1).astype(int)
-        for own in (ends[:-1], ends[1:] - 1)
+        np.interp(indices, ours, theirs).round().clip(0, len(phones) - 1).astype(int)
+        for indices in (ends[:-1], ends[1:] - 1)
     )
     return [
         Word(word, phones[first].start, phones[last].end)

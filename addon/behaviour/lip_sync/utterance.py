@@ -66,19 +66,19 @@ class Utterance:
             return
         reach = self.phrases[0][0] - _MARGIN_SECONDS, self.phrases[-1][1] + _MARGIN_SECONDS
         span = slice(*times.searchsorted(reach))
-        if not len(own := times[span]):
+        if not len(span_times := times[span]):
             return
         # The lips cannot get ready for a line before it is decided on.
         ready = (
-            smoothstep(self._decided_at, self._decided_at + _REACTION_SECONDS, own)
+            smoothstep(self._decided_at, self._decided_at + _REACTION_SECONDS, span_times)
             if self._decided_at
             else 1.0
         )
-        mouth = coarticulation.mouth(self._phones, own, articulation[span], fps)
+        mouth = coarticulation.mouth(self._phones, span_times, articulation[span], fps)
         closing = np.minimum(mouth["viseme_PP"] + mouth["viseme_FF"], 1.0)
         rounding = np.minimum(mouth["viseme_O"] + mouth["viseme_U"], 1.0)
         for shares, amount in (
-            (_TO_TALKING, self._talking(own)),
+            (_TO_TALKING, self._talking(span_times)),
             (_TO_ROUNDING, rounding),
             (TO_CLOSING, closing),
         ):

@@ -44,20 +44,22 @@ def simplify(
     if (socket := materials.colour_socket(material)) is None:
         return
     textures: list[Any] = [
-        own for own in materials.upstream(socket) if isinstance(own, ShaderNodeTexImage)
+        node for node in materials.upstream(socket) if isinstance(node, ShaderNodeTexImage)
     ]
-    placing = {own for texture in textures for own in materials.upstream(texture.inputs["Vector"])}
-    nodes = [own for own in materials.upstream(socket) if own not in placing]
-    others = [own for own in nodes if own.type not in {"TEX_IMAGE", "REROUTE", *_VERTEX_COLOURS}]
+    placing = {
+        node for texture in textures for node in materials.upstream(texture.inputs["Vector"])
+    }
+    nodes = [node for node in materials.upstream(socket) if node not in placing]
+    others = [node for node in nodes if node.type not in {"TEX_IMAGE", "REROUTE", *_VERTEX_COLOURS}]
     is_product = len(textures) < 2 and all(map(_only_multiplies, others))
-    has_vertex_colours = any(own.type in _VERTEX_COLOURS for own in nodes)
+    has_vertex_colours = any(node.type in _VERTEX_COLOURS for node in nodes)
     if not others or (is_product and (has_vertex_colours or not is_flattened)):
         return
-    tree, sources = compat.node_tree(material), [required(own.image) for own in textures]
-    vectors = [link.from_socket for own in textures for link in own.inputs["Vector"].links or ()]
-    is_on_uvs = all(own.type == "UVMAP" for own in placing)
-    if (len(textures) < 2 or is_on_uvs) and all(own.type in _FLAT for own in nodes):
-        for link in [link for own in textures for link in own.inputs["Vector"].links or ()]:
+    tree, sources = compat.node_tree(material), [required(node.image) for node in textures]
+    vectors = [link.from_socket for node in textures for link in node.inputs["Vector"].links or ()]
+    is_on_uvs = all(node.type == "UVMAP" for node in placing)
+    if (len(textures) < 2 or is_on_uvs) and all(node.type in _FLAT for node in nodes):
+        for link in [link for node in textures for link in node.inputs["Vector"].links or ()]:
             tree.links.remove(link)
         size = max(map(image_size, sources), default=_PLAIN_SIZE)
         baked = _baked(material, [_square(material, scratch)], size, scratch)
@@ -89,7 +91,7 @@ def _only_multiplies(node: Node) -> bool:
 
 
 def _why_not_on_meshes(material: Material, nodes: list[Node], users: Sequence[Object]) -> str:
-    if node := next((own for own in nodes if own.type in _OF_THE_VIEW), None):
+    if node := next((candidate for candidate in nodes if candidate.type in _OF_THE_VIEW), None):
         return f"its {node.bl_label} node depends on the view"
     for obj in users:
         mesh, slots = mesh_of(obj), [slot.material == material for slot in obj.material_slots]
@@ -151,9 +153,9 @@ def _stand_in(obj: Object, material: Material, scratch: "Scratch") -> Object:
     """Return an object with just those faces of a mesh that have the material."""
     editable, mesh = bmesh.new(), scratch.add(bpy.data.meshes.new("Stand-in"))
     editable.from_mesh(whole := mesh_of(obj))
-    slots = [own == material for own in whole.materials]
+    slots = [slotted == material for slotted in whole.materials]
     others: Any = [
-        own for own in editable.faces if not slots[min(own.material_index, len(slots) - 1)]
+        face for face in editable.faces if not slots[min(face.material_index, len(slots) - 1)]
     ]
     bmesh.ops.delete(editable, geom=others, context="FACES")
     editable.to_mesh(mesh)
@@ -161,7 +163,7 @@ def _stand_in(obj: Object, material: Material, scratch: "Scratch") -> Object:
     mesh.materials.append(material)
     mesh.use_auto_texspace = False
     mesh.texspace_location, mesh.texspace_size = whole.texspace_location, whole.texspace_size
-    for layer in (own for own in whole.uv_layers if own.active_render):
+    for layer in (uvs for uvs in whole.uv_layers if uvs.active_render):
         mesh.uv_layers.active = mesh.uv_layers[layer.name]
         mesh.uv_layers[layer.name].active_render = True
     mesh.color_attributes.render_color_index = whole.color_attributes.render_color_index

@@ -155,8 +155,10 @@ def _link(original: Object, copy: Object, copies: dict[Object, Object]) -> None:
         copy.parent_type = "BONE" if original.parent_type == "BONE" else "OBJECT"
         copy.parent_bone = original.parent_bone
     copy.matrix_parent_inverse.identity()
-    skin = next((own for own in copy.modifiers if export_meshes.is_skin(own)), None)
-    for modifier in [own for own in copy.modifiers if own != skin]:
+    skin = next(
+        (candidate for candidate in copy.modifiers if export_meshes.is_skin(candidate)), None
+    )
+    for modifier in [other for other in copy.modifiers if other != skin]:
         copy.modifiers.remove(modifier)
     if isinstance(skin, ArmatureModifier) and skin.object:
         skin.object, skin.show_viewport = copies.get(skin.object), True

@@ -36,8 +36,8 @@ def replace(objects: Sequence[Object], looks: Looks | None, scratch: "Scratch", 
     slots = [slot for obj in objects for slot in obj.material_slots if slot.material]
     originals = {required(slot.material): required(slot.material).name for slot in slots}
     copies = {
-        own: scratch.copy(own) if looks else scratch.add(bpy.data.materials.new(name))
-        for own, name in originals.items()
+        source: scratch.copy(source) if looks else scratch.add(bpy.data.materials.new(name))
+        for source, name in originals.items()
     }
     for slot in slots:
         # The FBX exporter loses the keys of a mesh whose materials are linked to its object.
@@ -53,7 +53,9 @@ def replace(objects: Sequence[Object], looks: Looks | None, scratch: "Scratch", 
                 images.require_found(image, warn)
                 tree.nodes.remove(node)
         _keep_one_shader(material)
-        users = [obj for obj in objects if material in (own.material for own in obj.material_slots)]
+        users = [
+            obj for obj in objects if material in (used.material for used in obj.material_slots)
+        ]
         colour_baking.simplify(material, users, looks.is_flattened, scratch, warn)
         if looks.is_flattened:
             _flatten(material)
@@ -72,10 +74,10 @@ def _keep_one_shader(material: Material) -> None:
     if (output := tree.get_output_node("EEVEE") or tree.get_output_node("CYCLES")) is None:
         return
     shown = list(materials.upstream(output.inputs["Surface"]))
-    for node in [own for own in tree.nodes if own not in shown]:
+    for node in [unused for unused in tree.nodes if unused not in shown]:
         if any(socket.type == "SHADER" for socket in node.outputs):
             tree.nodes.remove(node)
-    by_kind = (own for kind in _SIMPLE_SHADERS for own in shown if own.type == kind)
+    by_kind = (match for kind in _SIMPLE_SHADERS for match in shown if match.type == kind)
     simple: Any = next(by_kind, None)
     if simple is None or materials.principled(material):
         return

@@ -24,7 +24,7 @@ def is_skin(modifier: Modifier) -> bool:
 
 def has_strands(obj: Object) -> bool:
     systems: Any = obj.particle_systems
-    return obj.type == "CURVES" or any(own.settings.type == "HAIR" for own in systems)
+    return obj.type == "CURVES" or any(system.settings.type == "HAIR" for system in systems)
 
 
 @contextmanager
@@ -56,7 +56,11 @@ def give_plain_mesh(
         else rest + meshes.key_offsets(blocks[name]) * meshes.key_weights(obj, blocks[name])
         for name in needed
     }
-    applied = [own.name for own in obj.modifiers if own.show_render and own.type != "ARMATURE"]
+    applied = [
+        modifier.name
+        for modifier in obj.modifiers
+        if modifier.show_render and modifier.type != "ARMATURE"
+    ]
     copy.data, shapes = modifiers.evaluated_shapes(obj, applied, shapes, leader)
     plain = meshes.coordinates(mesh_of(copy).vertices)
     base = plain + sum(value * (shapes[name] - plain) for name, value in held.items())
@@ -81,10 +85,12 @@ def _copy_skin(leader: Object, copy: Object) -> None:
     for index, point in enumerate(points.tolist()):
         tree.insert(point, index)
     tree.balance()
-    own = transformed(np.array(copy.matrix_world), meshes.rest_points(copy))
-    nearest = [tree.find(point)[1] for point in own.tolist()]
+    copy_points = transformed(np.array(copy.matrix_world), meshes.rest_points(copy))
+    nearest = [tree.find(point)[1] for point in copy_points.tolist()]
     bones = [
-        own.name for own in leader.vertex_groups if own.name in armature_data(skin.object).bones
+        group.name
+        for group in leader.vertex_groups
+        if group.name in armature_data(skin.object).bones
     ]
     for name, weights in zip(bones, meshes.get_weights(leader, bones)[:, nearest], strict=True):
         meshes.set_weights(copy, name, weights)

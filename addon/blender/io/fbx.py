@@ -131,7 +131,7 @@ def _on_frames(curve: Curve, start: int, length: int, rate: float) -> tuple[Floa
             np.maximum(np.searchsorted(keyed, frames, "right") - 1, 0)
         ]
     return start + frames, np.column_stack(
-        [np.interp(frames, keyed, own) for own in curve.values.T]
+        [np.interp(frames, keyed, column) for column in curve.values.T]
     )
 
 

@@ -39,20 +39,24 @@ class Document:
 
     def set_take(self, label: str, name: str, stretch: float) -> None:
         """Rename the take that is called `label`, multiply its times, and thin its holds."""
-        (stack,) = (own for own in self._all(b"AnimationStack") if _name(own) == label)
+        (stack,) = (
+            candidate for candidate in self._all(b"AnimationStack") if _name(candidate) == label
+        )
         for element in (stack, *self._parts[stack.props[0]]):
             element.props[1] = name.encode() + _CLASS + element.props[1].partition(_CLASS)[2]
         for setting in _child(stack, b"Properties70").elems:
             setting.props[4] = round(setting.props[4] * stretch)
         for curve in self._below(stack, 3):
-            times, values = (_child(curve, own).props for own in (b"KeyTime", b"KeyValueFloat"))
+            times, values = (_child(curve, field).props for field in (b"KeyTime", b"KeyValueFloat"))
             kept = _ends_of_holds(np.asarray(values[0]))
             times[0] = (np.asarray(times[0])[kept] * stretch).round().astype(np.int64)
             values[0] = np.asarray(values[0])[kept]
             _child(curve, b"KeyAttrRefCount").props[0] = np.array([kept.sum()], np.int32)
         # A take that has been renamed may now have another's label.
         take = [
-            own for own in _child(self._root, b"Takes").elems if own.props[0] == label.encode()
+            entry
+            for entry in _child(self._root, b"Takes").elems
+            if entry.props[0] == label.encode()
         ][-1]
         take.props[0], _child(take, b"FileName").props[0] = name.encode(), f"{name}.tak".encode()
         for span in (_child(take, b"LocalTime"), _child(take, b"ReferenceTime")):
@@ -60,9 +64,13 @@ class Document:
 
     def fill_shape_normals(self, objects: Mapping[str, Object]) -> None:
         """Give blend shapes their changes of normals, where an older exporter has written zeros."""
-        for geometry in (own for own in self._all(b"Geometry") if own.props[2] == b"Mesh"):
+        for geometry in (
+            element for element in self._all(b"Geometry") if element.props[2] == b"Mesh"
+        ):
             keys = meshes.key_blocks(obj) if (obj := objects.get(_name(geometry))) else {}
-            shapes = [own for own in self._below(geometry, 3) if own.props[2] == b"Shape"]
+            shapes = [
+                element for element in self._below(geometry, 3) if element.props[2] == b"Shape"
+            ]
             if not shapes or any(np.any(_child(shape, b"Normals").props[0]) for shape in shapes):
                 continue
             resting = _normals(next(iter(keys.values())))
@@ -75,7 +83,10 @@ class Document:
     def dim_highlights(self) -> None:
         """The exporter gives highlights the material's own colour, which makes skin look wet."""
         for material in self._all(b"Material"):
-            settings = {own.props[0]: own.props for own in _child(material, b"Properties70").elems}
+            settings = {
+                setting.props[0]: setting.props
+                for setting in _child(material, b"Properties70").elems
+            }
             if b"SpecularColor" in settings:
                 # At its usual factor of 0.25 a surface reflects 4%, which is 0.22 in sRGB.
                 factor = settings.get(b"SpecularFactor", [0.25])[-1]
@@ -88,7 +99,7 @@ class Document:
                 if entry.id in (b"FileName", b"Filename", b"RelativeFilename"):
                     entry.props[0] = _file_name(entry.props[0])
             for setting in (
-                own for own in _child(element, b"Properties70").elems if own.props[0] == b"Path"
+                row for row in _child(element, b"Properties70").elems if row.props[0] == b"Path"
             ):
                 setting.props[4] = _file_name(setting.props[4])
         for setting in _child(self._scene_info, b"Properties70").elems:
@@ -123,7 +134,7 @@ class Document:
         """Return what is connected to an element through so many links."""
         found = [element]
         for _ in range(depth):
-            found = [part for own in found for part in self._parts[own.props[0]]]
+            found = [part for parent in found for part in self._parts[parent.props[0]]]
         return found
 
 

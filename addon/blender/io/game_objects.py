@@ -34,8 +34,8 @@ def _hanging(holders: list[Object]) -> list[Object]:
     for obj in current_scene().objects:
         held[obj.parent].append(obj)
         constraints: Any = () if obj.type in _NO_PROPS else obj.constraints
-        for own in (own for own in constraints if own.type in _HOLDING and own.enabled):
-            for tie in own.targets if own.type == "ARMATURE" else [own]:
+        for constraint in (row for row in constraints if row.type in _HOLDING and row.enabled):
+            for tie in constraint.targets if constraint.type == "ARMATURE" else [constraint]:
                 held[tie.target].append(obj)
     found = list(holders)
     for obj in found:

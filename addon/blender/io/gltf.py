@@ -78,9 +78,9 @@ def exported(
             export_meshes.flip_if_mirrored_in_its_skin(obj)
         rounded: dict[str, bool] = {}
         for name, obj in copy.objects.items():
-            if obj.type == "MESH" and (own := mesh_of(obj)).has_custom_normals:
-                _number_vertices(own)
-                rounded[name] = seams.get(name) == meshes.seam_counts(own)
+            if obj.type == "MESH" and (data := mesh_of(obj)).has_custom_normals:
+                _number_vertices(data)
+                rounded[name] = seams.get(name) == meshes.seam_counts(data)
         _run_exporter(path, has_looks=copying.looks is not None, has_clips=bool(content.clips))
     document = Document(path)
     for mesh in document.meshes:

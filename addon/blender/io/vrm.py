@@ -145,9 +145,9 @@ def _numbers(document: Document, objects: list[Object], source: Json) -> vrm_tab
         names = {new: keys[new] for new in split.get(old.mesh, ())}
         names = names or dict.fromkeys(range(len(exported)), source["targets"][old.mesh])
         return [
-            vrm.Bind(new, exported[new].index(own[old.target]), old.weight)
-            for new, own in names.items()
-            if 0 <= old.target < len(own) and own[old.target] in exported[new]
+            vrm.Bind(new, exported[new].index(key_names[old.target]), old.weight)
+            for new, key_names in names.items()
+            if 0 <= old.target < len(key_names) and key_names[old.target] in exported[new]
         ]
 
     return vrm_tables.Numbers(

@@ -34,7 +34,9 @@ def label(document: Json) -> None:
             extras[VRM_PART.name] = json.dumps({"index": index, "version": VRM_PART.version})
     for mesh in document["meshes"]:
         given, names = target_names(mesh), ["Basis"]
-        for index in range(max(len(own.get("targets", ())) for own in mesh["primitives"])):
+        for index in range(
+            max(len(primitive.get("targets", ())) for primitive in mesh["primitives"])
+        ):
             stem = (given[index] if index < len(given) else "") or f"target_{index}"
             stem = name = stem.encode()[:_MAX_NAME_BYTES].decode(errors="ignore")
             while name in names:
@@ -110,7 +112,7 @@ def present_names(obj: Object) -> list[str]:
         return names
     new = {name: _moved_count(key) for name, key in [*blocks.items()][1:] if name not in names}
     for index, (name, count) in enumerate(targets):
-        if name not in blocks and (found := next((own for own in new if new[own] == count), None)):
+        if name not in blocks and (found := next((key for key in new if new[key] == count), None)):
             names[index] = found
             del new[found]
     return names
@@ -147,8 +149,15 @@ def _adopt_by_names(armature: Object, parts: list[Object], path: Path, file_chec
     document, buffer = read_gltf(path)
     label(document)
     nodes = {node.get("name"): index for index, node in enumerate(document["nodes"])}
-    materials = {own.get("name"): index for index, own in enumerate(document.get("materials", ()))}
-    used = {own for obj in parts for own in mesh_of(obj).materials if own and not own.library}
+    materials = {
+        material.get("name"): index for index, material in enumerate(document.get("materials", ()))
+    }
+    used = {
+        material
+        for obj in parts
+        for material in mesh_of(obj).materials
+        if material and not material.library
+    }
     empties = [obj for obj in armature.children_recursive if obj.type == "EMPTY"]
     for holders, numbers in (
         # Some versions of the exporter read a bone's mark, and others its pose bone's.
@@ -180,6 +189,7 @@ def _meanings(document: Json, mesh: int) -> KeyMap:
             # A key that turns both eyes is driven as one that turns the left.
             channels = [*pose][:1] if name.startswith("look") else pose
             found.setdefault(
-                names[binds[0].target], {own: pose[own] / binds[0].weight for own in channels}
+                names[binds[0].target],
+                {channel: pose[channel] / binds[0].weight for channel in channels},
             )
     return found

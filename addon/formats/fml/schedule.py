@@ -103,9 +103,9 @@ class _Scheduler:
             (
                 node,
                 *(
-                    own
+                    value
                     for it in events[self._answered[node] :]
-                    if (own := comparable(it.value)) in options
+                    if (value := comparable(it.value)) in options
                 ),
             )
             for node, (events, options) in self._choices.items()
@@ -130,9 +130,9 @@ class _Scheduler:
     ) -> _Moment:
         """Play a child, whose `end` counts from `origin`."""
         try:
-            own = _own_length(node, moment.time - origin)
+            length = _own_length(node, moment.time - origin)
             inherits = not node.is_instant and node.tag not in ("talk", "play")
-            return self.play(node, moment, inherited if own is None and inherits else own)
+            return self.play(node, moment, inherited if length is None and inherits else length)
         except MienError as fault:
             if self.faults is None:
                 raise
