@@ -25,7 +25,10 @@ class MienError(Exception):
 
 
 class BadEntry(MienError):
-    """This error carries a piece of a document's text, by which its line is found."""
+    """A fault in one entry of a document.
+
+    It carries a piece of the document's text, by which its line is found.
+    """
 
     def __init__(self, cause: str, token: str, skipped: int = 0) -> None:
         super().__init__(cause)

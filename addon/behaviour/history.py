@@ -14,7 +14,10 @@ _KEPT_STATES = 64
 
 @dataclass
 class History:
-    """Commands are in the player's seconds. Events and data are in the script's, from `start`."""
+    """A script, with the events, data and commands that a player has been given.
+
+    Commands are in the player's seconds. Events and data are in the script's, from `start`.
+    """
 
     script: Script
     start: float = 0.0

@@ -32,7 +32,10 @@ class IdleMotion:
         seed: int,
         dialogue: tuple[Sequence[Span], Sequence[Span]] | None = None,
     ) -> None:
-        """`dialogue` has the character's own phrases, and those that it hears."""
+        """Plan the idle motion as far as `until`.
+
+        `dialogue` has the character's own phrases, and those that it hears.
+        """
         grid, self._seed = random_timing.grid(until), seed
         # A recording has life of its own, unless a script asks for Mien's as well.
         is_asked = any("idle" in change.traits for change in traits.changes)

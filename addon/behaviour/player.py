@@ -47,7 +47,10 @@ class Playback:
     def __init__(
         self, script: Script | None, actor: Actor, fps: float, warn: Warn, exact_for: float = 0.0
     ) -> None:
-        """For `exact_for` seconds it plays just what a bake would, and it can be recorded."""
+        """Start a player at the script's beginning.
+
+        For `exact_for` seconds it plays just what a bake would, and it can be recorded.
+        """
         check_rate(fps)
         self._actor, self._fps, self._warn, self._warned = actor, fps, warn, set[str]()
         self._history = History(script or Script.fixed(Timeline()))

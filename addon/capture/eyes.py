@@ -17,7 +17,10 @@ _EYEBALL_MM = 12.0
 
 
 def solve(times: Floats, eyes: Floats, neutral: Floats, smiles: Floats, is_live: bool) -> Tracks:
-    """`eyes` and `smiles` have the left and the right side on their second axis."""
+    """Return the tracks of the lids and the gaze, from the eyes' measures.
+
+    `eyes` and `smiles` have the left and the right side on their second axis.
+    """
     seen = 1 - eyes[:, :, 0] / np.maximum(neutral[:, 0], 1.0)
     # Live, there is no waiting to see how long one eye stays shut.
     closings = paired(times, seen, 0.0 if is_live else _BLINK_SECONDS)

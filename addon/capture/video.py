@@ -23,7 +23,10 @@ _JITTER_SECONDS = 0.03  # The tracker's own jitter is smoothed over this long, b
 
 
 def capture(path: Path, neutral_time: float | None, warn: Warn) -> Clip:
-    """Without a `neutral_time`, the calmest frames are taken for the performer's neutral face."""
+    """Follow the face in a video, and return its motion.
+
+    Without a `neutral_time`, the calmest frames are taken for the performer's neutral face.
+    """
     tracker, stamps, found = Tracker(), list[float](), dict[int, measuring.Measure]()
     seconds = video_frames.whole_length(path)
     with closing(video_frames.read(path)) as frames:

@@ -69,7 +69,10 @@ def performed(
 def manifest(
     clips: Mapping[str, Performance], sounds: Mapping[str, Path], path: Path
 ) -> dict[str, Any]:
-    """A clip's sound is the file beside its game file, or else its recording, from `path`."""
+    """Return the manifest to write at `path`, which lists each clip with its sound and words.
+
+    A clip's sound is the file beside its game file, or else its recording, relative to `path`.
+    """
     rows = []
     for name, performance in clips.items():
         heard = [sound for timeline in performance.timelines for sound in timeline.sounds]

@@ -23,7 +23,10 @@ _OUTCOMES = {"passed": "ok", "failed": "FAIL", "not measured": "n/a"}
 
 
 class Console:
-    """While this is open, only what goes through it is seen, unless MIEN_VERBOSE is set."""
+    """Prints the command's messages and progress.
+
+    While this is open, only what goes through it is seen, unless MIEN_VERBOSE is set.
+    """
 
     def __enter__(self) -> Self:
         _flush_all()

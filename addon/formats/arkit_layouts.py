@@ -20,9 +20,10 @@ Lines = Iterator[tuple[int, str]]
 
 
 def face_cap_lines(path: Path) -> Lines:
-    """A `bs` line names the shapes. Each `k` line has a time, 10 numbers, and then their values.
+    """Yield a Face Cap take as the numbered lines of a table.
 
-    The numbers are the head's place and its turns about X, Y and Z in degrees, and the eyes' turns,
+    A `bs` line names the shapes. Each `k` line has a time, 10 numbers, and then their values. The
+    numbers are the head's place and its turns about X, Y and Z in degrees, and the eyes' turns,
     which the eyeLook shapes repeat. X is to the face's left, Y up and Z forward.
     """
     for number, line in read_lines(path):
@@ -44,7 +45,10 @@ def _radians(degrees: str, sign: int) -> str:
 
 
 def json_lines(path: Path) -> Lines:
-    """The header is line 0, and each frame's line is its number, from 1."""
+    """Return a JSON take as the numbered lines of a table.
+
+    The header is line 0, and each frame's line is its number, from 1.
+    """
     return iter(read_document(path, _as_lines, _MAX_JSON_BYTES))
 
 

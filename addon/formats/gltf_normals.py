@@ -15,7 +15,11 @@ _MIN_CHANGE = 0.012  # A normal that turns by fewer radians than this does not s
 
 
 def rejoin_vertices(document: Document, mesh: Json, however_unlike: bool) -> None:
-    """Blender stores a custom normal for each corner, and a vertex's come back a little unlike."""
+    """Merge the copies of a vertex that differ only in their normals.
+
+    Blender stores a custom normal for each corner, and a vertex's come back a little unlike.
+    Normals that differ by more than that are merged only with `however_unlike`.
+    """
     for primitive in (part for part in mesh["primitives"] if "NORMAL" in part["attributes"]):
         holders = [primitive["attributes"], *primitive.get("targets", ())]
         normals = document.read(primitive["attributes"]["NORMAL"])

@@ -56,6 +56,9 @@ def is_unfinished(picture: Path) -> bool:
 
 
 def require_whole(picture: Path) -> None:
-    """Blender reports success even when the disk fills up under a picture."""
+    """Raise if a picture's file has been cut short.
+
+    Blender reports success even when the disk fills up under a picture.
+    """
     if not is_whole(picture):
         raise MienError("a picture could not be written whole; is the disk full?")

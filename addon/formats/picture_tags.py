@@ -36,7 +36,10 @@ def _png_chunks(picture: bytes) -> Iterator[bytes]:
 
 
 def _jpeg_segments(picture: bytes) -> Iterator[bytes]:
-    """A phone puts a video, or more pictures, after the marker that ends this one."""
+    """Yield the segments that a JPEG needs to be shown, up to its end marker.
+
+    A phone puts a video, or more pictures, after that marker.
+    """
     start = 2
     while marker := _JPEG_MARKER.search(picture, start):
         yield picture[start : marker.start()]  # These are the pixels that follow a scan's header.

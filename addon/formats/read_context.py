@@ -20,7 +20,10 @@ def _refuse_speech(text: str, voice: Voice) -> NoReturn:
 
 @dataclass(frozen=True)
 class ReadContext:
-    """`check_speech` is called while a script is read, and `speak` only when it is performed."""
+    """What a reader may use besides the file, and the limits that it must keep to.
+
+    `check_speech` is called while a script is read, and `speak` only when it is performed.
+    """
 
     library: Library = field(default_factory=Library)
     speak: Callable[[str, Voice], Line] = _refuse_speech

@@ -72,7 +72,10 @@ def restore(material: Json, source: Json, origin: int | None, textures: Textures
     old_colour = _image_of(source, _colour_texture(old).get("index"))
 
     def texture(index: int) -> int | None:
-        """The shade is often the colour's own picture, and then follows a new or repainted one."""
+        """Return the exported file's index for one of the source's textures.
+
+        The shade is often the colour's own picture, and then follows a new or repainted one.
+        """
         is_colour = _image_of(source, index) == old_colour
         return _colour_texture(material).get("index") if is_colour else textures.texture(index)
 

@@ -18,7 +18,7 @@ _MAX_MOVES, _MAX_SECONDS = 300, 120.0
 
 class RemoteScripts:
     def __init__(self, source: str, voice: Voice, max_letters: int) -> None:
-        """`source` is what messages call the thing that was sent."""
+        """Set the voice and the limit. `source` is what messages call the thing that was sent."""
         self._source, self._voice, self._max_letters = source, voice, max_letters
 
     def script(self, text: str) -> Script:

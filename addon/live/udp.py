@@ -32,7 +32,10 @@ def is_local(host: str) -> bool:
 
 
 class UdpListener:
-    """A thread empties the system's buffer between polls, since a full one drops the newest."""
+    """Receives packets on a port, and counts those that are dropped.
+
+    A thread empties the system's buffer between polls, since a full one drops the newest.
+    """
 
     def __init__(self, port: int, host: str = "127.0.0.1") -> None:
         self.received = self.dropped = 0

@@ -73,7 +73,10 @@ class Binding:
     _last: ClassVar["Binding | None"] = None
 
     def __init__(self, keys: KeyMap, bones: Iterable[str], is_flat: bool = False) -> None:
-        """A face that `is_flat` has no sides to show, so its head's large turns are eased down."""
+        """Work out which channels drive these keys and bones.
+
+        A face that `is_flat` has no sides to show, so its head's large turns are eased down.
+        """
         self.keys, self._bones, self._is_flat = keys, list(bones), is_flat
         self._direct: dict[str, Pose] = {}  # Each channel has its keys, each with a gain.
         for key, pose in keys.items():

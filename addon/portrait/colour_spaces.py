@@ -38,7 +38,10 @@ def as_srgb(image: Image.Image, about: dict, exif: Image.Exif) -> Image.Image:
 
 
 def _says_adobe_rgb(exif: Image.Exif) -> bool:
-    """A camera that is set to Adobe RGB adds no profile, but this mark of the DCF standard."""
+    """Say whether the EXIF tags mark a picture as Adobe RGB.
+
+    A camera that is set to Adobe RGB adds no profile, but this mark of the DCF standard.
+    """
     if ExifTags.IFD.Interop not in exif.get_ifd(ExifTags.IFD.Exif):
         return False
     return exif.get_ifd(ExifTags.IFD.Interop).get(ExifTags.Interop.InteropIndex) == "R03"

@@ -24,7 +24,10 @@ Pixels = Mapping[str, Floats]  # Landmarks are across and down from the picture'
 
 class FacePlane:
     def __init__(self, picture: NDArray, given: Pixels) -> None:
-        """Landmarks that are not given are placed as the template has them among the others."""
+        """Fit face space to a picture's landmarks.
+
+        Landmarks that are not given are placed as the template has them among the others.
+        """
         self.picture, self.size = picture, np.array(picture.shape[1::-1], float)
         names = [name for name in NAMES if name in given]
         pixels = np.array([given[name] for name in names])

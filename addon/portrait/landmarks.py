@@ -88,7 +88,10 @@ def _lip_line(plane: FacePlane) -> dict[str, Floats]:
 
 
 def _traced(plane: FacePlane, opening: str) -> dict[str, Floats]:
-    """The model knows only human features. A drawn one is a patch that is not skin-coloured."""
+    """Return an opening's landmarks as traced on a drawn face, or none if it cannot be traced.
+
+    The model knows only human features. A drawn one is a patch that is not skin-coloured.
+    """
     if not plane.is_drawn:
         return {}
     cv2, margins = face_models.opencv(), plane.margins(opening)

@@ -19,7 +19,10 @@ _LUMINANCE = np.array([0.3, 0.6, 0.1])
 
 
 def pieces(plane: FacePlane, rim_depths: Floats) -> list[Piece]:
-    """`rim_depths` are those of the lips' outline."""
+    """Build the cavity, the tongue and the teeth that go behind the lips.
+
+    `rim_depths` are those of the lips' outline.
+    """
     mouth = _Mouth(plane, rim_depths)
     made = [mouth.cavity(), mouth.tongue(), *[mouth.as_pictured()] * (mouth.gap > _SHOWS_ITS_OWN)]
     return made if mouth.gap > _SHOWS_TEETH else [*made, *map(mouth.teeth, _TOOTH_EDGES)]
@@ -124,7 +127,10 @@ class _Mouth:
         behind: Callable[[Floats, Floats], Floats],
         colours: Floats,
     ) -> Piece:
-        """`shape` is a grid: across in halves of the mouth's width, and up from the lips."""
+        """Build a coloured sheet inside the mouth.
+
+        `shape` is a grid: across in halves of the mouth's width, and up from the lips.
+        """
         x, up = shape.reshape(-1, 2).T
         across, line = self._middle[0] + x * self._half, self.margins.mean(axis=0)
         # Teeth follow a smile's curve only by half.

@@ -31,7 +31,7 @@ class _Request(NamedTuple):
 
 
 class Performer:
-    """Any thread may call it."""
+    """Plays requests in turn, a frame at a time. Any thread may call it."""
 
     def __init__(self, actor: Actor, script: Script | None, warn: Warn) -> None:
         if script:

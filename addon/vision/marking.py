@@ -76,7 +76,10 @@ def faces_in(picture: NDArray, zooms: tuple[int, ...] = ZOOMS) -> Iterator[Float
 
 
 def _refine_landmarks(picture: NDArray, crop: _Crop) -> Floats | None:
-    """The first crop is neither upright nor centred, so the face is marked again."""
+    """Mark the face in a crop and twice more round its points, or return None if it is lost.
+
+    The first crop is neither upright nor centred.
+    """
     points = _marked(picture, crop, least=-np.inf)
     for _ in range(2):
         points = None if points is None else marked_again(picture, points)

@@ -122,7 +122,10 @@ def speak(text: str, voice: Voice) -> tuple[Audio, list[Phone]]:
 
 
 def _load(voice: Voice) -> Any:
-    """Load a voice afresh. Its noise is seeded then, so only a fresh one says a line the same."""
+    """Load a voice afresh.
+
+    Its noise is seeded then, so only a fresh one says a line the same.
+    """
     path, runtime = _path(voice), onnx_models.library("onnxruntime")
     runtime.set_seed(1)
     with onnx_models.loading(path):

@@ -39,7 +39,10 @@ _MAX_WARNINGS = 5
 def recognise(
     audio: Audio, level: Floats, is_background: Mask, transcript: str, language: str, warn: Warn
 ) -> Job[AudioAnalysis]:
-    """Without a transcript the speech must be English."""
+    """Find a recording's words and phones, with their times.
+
+    Without a transcript the speech must be English.
+    """
     words, ways = pronunciation.pronounced(transcript, language)
     spoken = {word: [" ".join(way.english) for way in variants] for word, variants in ways.items()}
     is_english = languages.family(language) == "en"

@@ -115,7 +115,10 @@ class Recogniser:
 
     @classmethod
     def for_forcing(cls, spoken: Mapping[str, list[str]], is_scored: bool) -> "Recogniser":
-        """One that `is_scored` works out every sound on every step, so that misfits compare."""
+        """Make a recogniser that aligns given words to the sound.
+
+        One that `is_scored` works out every sound on every step, so that misfits compare.
+        """
         beams = dict.fromkeys(("beam", "wbeam", "pbeam"), 1e-100)
         return cls._knowing(
             spoken, _language_model([*spoken][:1], True), compallsen=is_scored, **beams

@@ -69,6 +69,9 @@ class Whisper(WhisperHf):
 
 
 def _is_looping(tokens: list[int]) -> bool:
-    """People repeat a word several times, but seldom a whole phrase."""
+    """Say whether the tokens end in a run that repeats too often to be speech.
+
+    People repeat a word several times, but seldom a whole phrase.
+    """
     repeats = {size: 4 if size < 8 else 2 for size in range(2, 30)}
     return any(tokens[-size * count :] == tokens[-size:] * count for size, count in repeats.items())

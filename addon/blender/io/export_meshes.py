@@ -108,7 +108,10 @@ def suit_skin(copy: Object) -> None:
 
 
 def flip_if_mirrored_in_its_skin(copy: Object) -> None:
-    """The glTF exporter works a skinned mesh's scale into its vertices, but not into its faces."""
+    """Flip the faces of a skinned mesh that is mirrored relative to its armature.
+
+    The glTF exporter works a skinned mesh's scale into its vertices, but not into its faces.
+    """
     skin = next(iter(copy.modifiers), None)
     if (
         isinstance(skin, ArmatureModifier)

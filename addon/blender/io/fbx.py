@@ -33,7 +33,10 @@ _GAP = 5  # So many frames lie between takes.
 
 @contextmanager
 def _without_collecting() -> Iterator[None]:
-    """Many takes are a million small objects, which Python would search again and again."""
+    """Switch off the garbage collector while this is open.
+
+    Many takes are a million small objects, which Python would search again and again.
+    """
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -81,7 +81,10 @@ class Document:
                 ].ravel()
 
     def dim_highlights(self) -> None:
-        """The exporter gives highlights the material's own colour, which makes skin look wet."""
+        """Make each material's highlights a dim grey.
+
+        The exporter gives them the material's own colour, which makes skin look wet.
+        """
         for material in self._all(b"Material"):
             settings = {
                 setting.props[0]: setting.props

@@ -63,7 +63,10 @@ def used_keys(objects: Sequence[Object], clips: Sequence[KeyedClip], stance: Sta
 def choose(
     character: Character, obj: Object, clips: Sequence[KeyedClip], stance: Stance, rules: Rules
 ) -> Targets:
-    """To clamp, a key that passes 1 is enlarged, and one that goes below 0 gets an opposite."""
+    """Decide which of a mesh's keys become morph targets, and which are held.
+
+    To clamp, a key that passes 1 is enlarged, and one that goes below 0 gets an opposite.
+    """
     blocks = [*meshes.key_blocks(obj).values()][1:]
     rows = _rows(obj, clips, stance)
     morphs, held = {}, {}

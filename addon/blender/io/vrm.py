@@ -92,7 +92,10 @@ def _posed_expressions(sampler: Sampler) -> _Expressions:
 def _kept_keys(
     character: Character, objects: list[Object], profile: str, expressions: _Expressions
 ) -> set[str]:
-    """A profile leaves out only keys that Mien has made, and that no expression needs."""
+    """Return the names of the keys to export.
+
+    A profile leaves out only keys that Mien has made, and that no expression needs.
+    """
     kept = {name for obj in objects for name in meshes.key_blocks(obj)}
     if (wanted := profiles.keys_in(character, profile)) is not None:
         made = {name for mesh in character.keyed for name in generated_keys.generated_names(mesh)}
@@ -141,7 +144,10 @@ def _numbers(document: Document, objects: list[Object], source: Json) -> vrm_tab
     exported = [*map(target_names, document.meshes)]
 
     def binds(old: vrm.Bind) -> list[vrm.Bind]:
-        """A mesh that has been joined to another has left its keys there, under their names."""
+        """Return the binds in the exported file that stand for one of the source's.
+
+        A mesh that has been joined to another has left its keys there, under their names.
+        """
         names = {new: keys[new] for new in split.get(old.mesh, ())}
         names = names or dict.fromkeys(range(len(exported)), source["targets"][old.mesh])
         return [

@@ -54,7 +54,7 @@ class Node:
 
     @property
     def is_instant(self) -> bool:
-        """Whether it takes no time unless it says so itself, whatever its container's duration."""
+        """Say whether it takes no time unless it gives one, whatever its container's duration."""
         return self.announcement is not None or isinstance(
             self.move, TraitChange | EmotionEvent | Mark
         )
