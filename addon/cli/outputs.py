@@ -94,10 +94,8 @@ def write(
                 elif exporter.write_scene and export:
                     this_export = replace(export, final_path=path)
                     if played and name is not None:
-                        this_export = replace(
-                            this_export,
-                            game=replace(this_export.game, clips={name: played.clips[name]}),
-                        )
+                        game = replace(export.game, clips={name: played.clips[name]})
+                        this_export = replace(this_export, game=game)
                     job = exporter.write_scene(this_export, file, console.warn)
                     notes[path] = finish(job, console.progress(f"writing {path.name}"))
         if played and (path := options.manifest):

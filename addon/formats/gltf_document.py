@@ -218,9 +218,7 @@ class Document:
 
     def _drop_unused_accessors(self) -> None:
         # Two primitives may hold the very same dictionary, which must be renumbered only once.
-        uses = {
-            (id(holder), name): holder for holder, name in self._accessor_uses() if name in holder
-        }
+        uses = {(id(user), name): user for user, name in self._accessor_uses() if name in user}
         used = sorted({user[name] for (_, name), user in uses.items()})
         numbers = {old: new for new, old in enumerate(used)}
         for (_, name), holder in uses.items():

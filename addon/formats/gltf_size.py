@@ -28,9 +28,8 @@ def quantise(document: Document, millimetres: Mapping[str, float], keeps_floats:
         fits = all(np.abs(move).max() < 1 for move in moves) and _SMALL_STEP * millimetre > 1 / most
         for target, offsets in zip(targets, moves, strict=True):
             offsets[lengths(offsets) < _SMALL_TRAVEL * millimetre] = 0
-            stored = (
-                (offsets * most).round().astype("<i2") if fits and not keeps_floats else offsets
-            )
+            is_quantised = fits and not keeps_floats
+            stored = (offsets * most).round().astype("<i2") if is_quantised else offsets
             target["POSITION"] = document.add_sparse(stored, has_range=True)
             if "NORMAL" in target:
                 changes = np.clip(document.read(target["NORMAL"]), -1, 1)

@@ -157,7 +157,7 @@ def _renumber_version_1(
     for old, new in nodes.items():
         extensions = source["nodes"][old]["extensions"]
         sources = [*holders_of("source", extensions)]
-        if extensions and all(entry["source"] in nodes for entry in sources):
+        if extensions and all(link["source"] in nodes for link in sources):
             for constraint in sources:
                 constraint["source"] = nodes[constraint["source"]]
             file["nodes"][new].setdefault("extensions", {}).update(extensions)

@@ -122,9 +122,8 @@ def _plausible_anchors(
 
     kept = anchors[:1]
     for anchor, after in pairwise(anchors[1:]):
-        if anchor.size >= _SURE_WORDS or not (
-            is_crowded(kept[-1], anchor) or is_crowded(anchor, after)
-        ):
+        is_sure = anchor.size >= _SURE_WORDS
+        if is_sure or not (is_crowded(kept[-1], anchor) or is_crowded(anchor, after)):
             kept.append(anchor)
     return [*kept, anchors[-1]]
 

@@ -32,7 +32,7 @@ _MIN_GAP_STEPS, _MAX_PAUSE_STEPS = STEPS // 2, 2 * STEPS
 class Activity(NamedTuple):
     """What the voice detector makes of each step of a recording.
 
-    Each has a value for every step. What is neither may be a laugh, a whisper or a sigh.
+    What is neither voiced nor background may be a laugh, a whisper or a sigh.
     """
 
     is_voiced: Mask

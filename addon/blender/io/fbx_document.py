@@ -64,9 +64,9 @@ class Document:
 
     def fill_shape_normals(self, objects: Mapping[str, Object]) -> None:
         """Give blend shapes their changes of normals, where an older exporter has written zeros."""
-        for geometry in (
-            element for element in self._all(b"Geometry") if element.props[2] == b"Mesh"
-        ):
+        for geometry in self._all(b"Geometry"):
+            if geometry.props[2] != b"Mesh":
+                continue
             keys = meshes.key_blocks(obj) if (obj := objects.get(_name(geometry))) else {}
             shapes = [
                 element for element in self._below(geometry, 3) if element.props[2] == b"Shape"
@@ -101,10 +101,9 @@ class Document:
             for entry in element.elems:
                 if entry.id in (b"FileName", b"Filename", b"RelativeFilename"):
                     entry.props[0] = _file_name(entry.props[0])
-            for setting in (
-                row for row in _child(element, b"Properties70").elems if row.props[0] == b"Path"
-            ):
-                setting.props[4] = _file_name(setting.props[4])
+            for setting in _child(element, b"Properties70").elems:
+                if setting.props[0] == b"Path":
+                    setting.props[4] = _file_name(setting.props[4])
         for setting in _child(self._scene_info, b"Properties70").elems:
             if setting.props[0].endswith(b"ApplicationNativeFile"):
                 setting.props[4] = b""

@@ -34,9 +34,8 @@ def label(document: Json) -> None:
             extras[VRM_PART.name] = json.dumps({"index": index, "version": VRM_PART.version})
     for mesh in document["meshes"]:
         given, names = target_names(mesh), ["Basis"]
-        for index in range(
-            max(len(primitive.get("targets", ())) for primitive in mesh["primitives"])
-        ):
+        counts = (len(primitive.get("targets", ())) for primitive in mesh["primitives"])
+        for index in range(max(counts)):
             stem = (given[index] if index < len(given) else "") or f"target_{index}"
             stem = name = stem.encode()[:_MAX_NAME_BYTES].decode(errors="ignore")
             while name in names:
