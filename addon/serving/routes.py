@@ -1,6 +1,7 @@
 """Answers one HTTP request."""
 
 import json
+import logging
 from collections.abc import Callable
 from contextlib import suppress
 from http import HTTPStatus
@@ -9,11 +10,14 @@ from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 from ..errors import MienError, quoted
+from ..live.command_queue import BusyError, Kind, kind_of
 from ..resources import PRESETS
 from . import encoding
 from .access import Access, RefusalError
 from .broadcast import Broadcast
-from .performer import FPS, BusyError
+from .performer import FPS
+
+_log = logging.getLogger(__name__)
 
 MAX_BYTES = 65_536
 _PAGE = {"/": ("index.html", "text/html"), "/page.js": ("page.js", "text/javascript")}
@@ -39,24 +43,30 @@ class Routes(BaseHTTPRequestHandler):
         self._answer(self._post)
 
     def log_message(self, format: str, *arguments: Any) -> None:
-        """Nothing is logged, since an address may have the token in it."""
+        """Discard the base class's log, since an address may have the token in it."""
+
+    def send_error(self, code: int, message: str | None = None, explain: str | None = None) -> None:
+        """Refuse what is not a well-formed GET or POST. `message` may quote the address."""
+        self._log_refusal(code, HTTPStatus(code).phrase)
+        super().send_error(code, message, explain)
+
+    def _log_refusal(self, status: int, cause: str) -> None:
+        _log.debug("refused a request from %s with %d: %s", self.client_address[0], status, cause)
 
     def _answer(self, route: Callable[[str, dict[str, list[str]]], None]) -> None:
         try:
             url = urlsplit(self.path)
             query = parse_qs(url.query, keep_blank_values=True)
-            if (
-                url.path != "/page.js"
-            ):  # The page cannot pass its token on to this, which is no secret.
+            # The page cannot pass its token on to its script, which is no secret.
+            if url.path != "/page.js":
                 self._access.check(self.headers, query.get("token", [""])[0])
             route(url.path, query)
         except (MienError, ValueError) as error:
-            status = (
-                HTTPStatus.TOO_MANY_REQUESTS
-                if isinstance(error, BusyError)
-                else HTTPStatus.BAD_REQUEST
-            )
-            self._send_json({"error": str(error)}, getattr(error, "status", status))
+            status = _status_for(error)
+            # These causes may quote the address, and a mistyped one may hold the token anywhere.
+            is_private = status is HTTPStatus.NOT_FOUND or type(error) is ValueError
+            self._log_refusal(status, status.phrase if is_private else str(error))
+            self._send_json({"error": str(error)}, status)
 
     def _get(self, path: str, query: dict[str, list[str]]) -> None:
         broadcast = self._broadcast
@@ -76,7 +86,9 @@ class Routes(BaseHTTPRequestHandler):
             with broadcast.watch() as frames:
                 self._send("text/event-stream")
                 for frame in frames:
-                    channels = {name: round(own, 4) for name, own in frame.pose.items() if own}
+                    channels = {
+                        name: round(value, 4) for name, value in frame.pose.items() if value
+                    }
                     event = json.dumps({"time": frame.number / FPS, "channels": channels})
                     self.wfile.write(f"data: {event}\n\n".encode())
         else:
@@ -89,13 +101,15 @@ class Routes(BaseHTTPRequestHandler):
             )
         text, performer, answer = self._body(), self._broadcast.performer, {}
         self._access.count_command()
-        first_word = next(iter(text.lower().split()), "") if path == "/script" else ""
-        if path == "/interrupt" or first_word == "reset":
+        kind = kind_of(text) if path == "/script" else None
+        if path == "/interrupt" or kind is Kind.RESET:
             performer.interrupt()
         elif not text:
             raise MienError("the request is empty")
-        elif path in ("/event", "/data") or first_word in ("event", "data"):
-            performer.pass_on(text if first_word else f"{path[1:]} {text}")
+        elif kind is Kind.INPUT:
+            performer.pass_on(text)
+        elif path in ("/event", "/data"):
+            performer.pass_on(f"{path[1:]} {text}")
         else:
             interrupts = query.get("interrupt", ["0"])[0].lower() not in ("0", "false")
             answer = {"id": performer.add(text, path == "/script", interrupts)}
@@ -127,3 +141,9 @@ class Routes(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body or b"")
+
+
+def _status_for(error: Exception) -> HTTPStatus:
+    if isinstance(error, RefusalError):
+        return error.status
+    return HTTPStatus.TOO_MANY_REQUESTS if isinstance(error, BusyError) else HTTPStatus.BAD_REQUEST

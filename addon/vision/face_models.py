@@ -1,6 +1,7 @@
 """MediaPipe's models, run by OpenCV. They find a face in a picture, its points, and an eye's."""
 
 import importlib
+import logging
 import threading
 from functools import cache
 from typing import Any
@@ -11,6 +12,8 @@ from ..errors import MienError
 from ..maths import Floats
 from ..model import point_names as fp
 from ..resources import BUILT
+
+_log = logging.getLogger(__name__)
 
 FINDER_SIZE, MARKER_SIZE, EYE_SIZE = 128, 192, 64  # They take pictures with these sides.
 # Each of these landmarks is one of the 468 points of MediaPipe's face mesh.
@@ -32,7 +35,8 @@ def _network(name: str) -> Any:
     """Return a model, or None in the zip that has no OpenCV."""
     try:
         read = importlib.import_module("cv2").dnn.readNetFromTFLite
-    except (ImportError, AttributeError):  # A Linux distribution's own OpenCV may be too old.
+    except (ImportError, AttributeError) as error:  # A Linux distribution's OpenCV may be too old.
+        _log.debug("OpenCV is missing or too old: %s", error)
         return None
     # OpenCV cannot open a path that is not ASCII on Windows, so it is given the bytes.
     return read(np.fromfile(BUILT / f"{name}.tflite", np.uint8))
@@ -56,8 +60,10 @@ def _run(name: str, picture: Floats) -> list[Floats]:
     network = _network(name)
     with _lock:
         network.setInput(np.ascontiguousarray(picture.transpose(2, 0, 1)[None], np.float32))
-        outputs = [own.copy() for own in network.forward(network.getUnconnectedOutLayersNames())]
-    return sorted(outputs, key=lambda own: -own.size)
+        outputs = [
+            output.copy() for output in network.forward(network.getUnconnectedOutLayersNames())
+        ]
+    return sorted(outputs, key=lambda output: -output.size)
 
 
 def find_face(picture: Floats) -> tuple[float, Floats, float]:
@@ -65,7 +71,10 @@ def find_face(picture: Floats) -> tuple[float, Floats, float]:
     boxes, scores = _run("face_detection_short_range", 2 * picture - 1)
     cells = [(np.array([*np.ndindex(side, side)])[:, ::-1] + 0.5) / side for side, _ in _GRIDS]
     anchors = np.vstack(
-        [np.repeat(own, count, axis=0) for own, (_, count) in zip(cells, _GRIDS, strict=True)]
+        [
+            np.repeat(centres, count, axis=0)
+            for centres, (_, count) in zip(cells, _GRIDS, strict=True)
+        ]
     )
     box = boxes.reshape(len(anchors), -1)[best := scores.argmax()] / FINDER_SIZE
     return float(scores.max()), anchors[best] + box[:2], float(box[2])
@@ -84,5 +93,7 @@ def mark_face(picture: Floats) -> tuple[float, dict[str, Floats]]:
 
 def mark_eye(picture: Floats) -> tuple[Floats, Floats]:
     """Return a right eye's outline of 16 points, and its iris's centre and four edges."""
-    outline, iris = (own.reshape(-1, 3)[:, :2] / EYE_SIZE for own in _run("iris_landmark", picture))
+    outline, iris = (
+        output.reshape(-1, 3)[:, :2] / EYE_SIZE for output in _run("iris_landmark", picture)
+    )
     return outline[:16], iris

@@ -33,7 +33,10 @@ _GAP = 5  # So many frames lie between takes.
 
 @contextmanager
 def _without_collecting() -> Iterator[None]:
-    """Many takes are a million small objects, which Python would search again and again."""
+    """Switch off the garbage collector while this is open.
+
+    Many takes are a million small objects, which Python would search again and again.
+    """
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -131,7 +134,7 @@ def _on_frames(curve: Curve, start: int, length: int, rate: float) -> tuple[Floa
             np.maximum(np.searchsorted(keyed, frames, "right") - 1, 0)
         ]
     return start + frames, np.column_stack(
-        [np.interp(frames, keyed, own) for own in curve.values.T]
+        [np.interp(frames, keyed, column) for column in curve.values.T]
     )
 
 
