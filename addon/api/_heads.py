@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import bpy
 import numpy as np
 from bpy.types import Action, Object, ShapeKey
 
@@ -22,6 +23,7 @@ from ..blender.rig import (
     correctives,
     key_matching,
     landmark_empties,
+    linked_controls,
     mouth_repair,
     part_groups,
     parts,
@@ -55,6 +57,8 @@ class FeaturePoint:
 def open_head(path: FilePath) -> None:
     """Replace the open scene with a .blend, .glb, .gltf, .vrm, .fbx or .obj, or a picture."""
     open_save.open_head(Path(path))
+    if len(bpy.data.libraries):
+        linked_controls.take_over(current_scene())
 
 
 def add_head(sets: Iterable[str] = DEFAULT_SETS, *, controls: bool = True) -> Object:

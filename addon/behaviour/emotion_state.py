@@ -57,7 +57,8 @@ class EmotionState:
             gesture = _emotion_gesture(shown, group, persistence)
             self.faces.append(CoveringGesture(gesture, _COVER * max(shown.values())))
             felt = (weights, resting, 1.0) if traits.published else (shown, resting, persistence)
-            groups.append(affect.Group(group[0].start, *felt))
+            if any(event.moves_mood for event in group):
+                groups.append(affect.Group(group[0].start, *felt))
         self._mood_offset = affect.MoodOffset(groups, seconds, traits.published)
 
     def mood(self, times: Floats, traits: Tracks | None = None) -> Floats:

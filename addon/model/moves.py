@@ -102,6 +102,7 @@ class EmotionEvent(Move):
     onset: float | None = None
     hold: float | None = None
     release: float | None = None
+    moves_mood: bool = True  # Otherwise it only shows, and leaves nothing behind.
 
 
 @dataclass(frozen=True, kw_only=True)

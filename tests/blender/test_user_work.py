@@ -97,14 +97,14 @@ def test_a_strip_that_was_moved_and_a_bake_that_was_pushed_down_are_kept(face):
     animation = face.data.shape_keys.animation_data_create()
     pushed = bake()
     compat.push_to_nla(animation)
-    bake(nla=True, name="Layer")
+    bake(name="Layer")
     assert animation.nla_tracks[0].strips[0].action == pushed
     (strip := animation.nla_tracks[1].strips[0]).frame_start_ui = 40
-    assert "NLA strip" in said(bake, nla=True, name="Layer")
+    assert "NLA strip" in said(bake, name="Layer")
     assert strip.mute
     assert strip.frame_start == 40
     assert len(animation.nla_tracks) == 3
-    assert not said(bake, nla=True, name="Layer")
+    assert not said(bake, name="Layer")
     assert len(animation.nla_tracks) == 3
 
 

@@ -44,7 +44,7 @@ def connect(scene: Scene, character: Character, controls: Controls) -> bool:
     if old and flat:
         _unflatten(character, controls, old)
     elif old:
-        _carry_bake(scene, character, controls, baked_actions.bake_holder(keys))
+        carry_bake(scene, character, controls, baked_actions.bake_holder(keys))
     if flat or moved:
         _make_up_difference(scene, character, controls, before, is_by_hand=not flat)
     return not (old or moved)
@@ -60,7 +60,7 @@ def _tracks(character: Character, poses: Poses) -> dict[str, Floats]:
     }
 
 
-def _carry_bake(scene: Scene, character: Character, controls: Controls, player: Any) -> None:
+def carry_bake(scene: Scene, character: Character, controls: Controls, player: Any) -> None:
     """Make a bake of plain keys the performance. The old action stays."""
     if (record := bake_records.record_of(old := player.action)) is None:
         return
@@ -73,10 +73,11 @@ def _carry_bake(scene: Scene, character: Character, controls: Controls, player: 
         for curve in played
         if (name := curve.data_path.split('"')[1]) in character.keys
     }
-    control_drivers.ensure_driven(character, controls, baked)
-    for name, curve in baked.items():
+    if character.can_add_drivers:
+        control_drivers.ensure_driven(character, controls, baked)
+    for name in filter(controls.document["performed"].__contains__, baked):
         path, group = controls.performed(name).curve_path, group_of(character.keys[name])
-        fcurves.copy(curve, fcurves.new(curves, path, 0, group))
+        fcurves.copy(baked[name], fcurves.new(curves, path, 0, group))
     strip = baked_actions.push_bake_to_nla(controls.object, (None, None))
     for name in _STRIP_SETTINGS if isinstance(player, NlaStrip) else ():
         setattr(strip, name, getattr(player, name))
@@ -123,7 +124,7 @@ def _unflatten(character: Character, controls: Controls, flat: Action) -> None:
 def flattened_record(character: Character, controls: Controls) -> dict[str, Any]:
     """Return what `_unflatten` needs, apart from the actions."""
     strip = baked_actions.bake_holder(controls.object)
-    values = [*hand_layer.properties(controls), *hand_layer.influences(controls)]
+    values = hand_layer.settable(controls)
     return {
         "name": strip and strip.action.name,
         "strip": {name: getattr(strip, name) for name in _STRIP_SETTINGS if hasattr(strip, name)},

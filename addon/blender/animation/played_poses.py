@@ -17,7 +17,7 @@ from ..common.access import Animated, armature_object, required, shape_keys_of
 from ..common.meshes import key_blocks
 from . import sampling, solo
 
-WEIGHT_TOLERANCE, ROTATION_TOLERANCE = 0.002, 0.0003
+WEIGHT_TOLERANCE, ROTATION_TOLERANCE = 0.001, 0.0001
 
 
 class Poses(NamedTuple):

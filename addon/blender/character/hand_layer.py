@@ -143,8 +143,9 @@ def properties(controls: Controls) -> list[Property]:
     ]
 
 
-def influences(controls: Controls) -> list[Property]:
-    return [*map(controls.influence, layout.INFLUENCES)]
+def settable(controls: Controls) -> list[Property]:
+    """Return all that an animator can set."""
+    return [*properties(controls), *map(controls.influence, layout.INFLUENCES)]
 
 
 def read_pose(character: Character, controls: Controls) -> Pose:
@@ -165,7 +166,7 @@ def replace(character: Character, controls: Controls, pose: Pose) -> None:
 @contextmanager
 def kept(controls: Controls) -> Iterator[None]:
     performed = map(controls.performed, controls.document["performed"])
-    every = (*properties(controls), *performed, *influences(controls))
+    every = (*settable(controls), *performed)
     before = {own: own.get() for own in every}
     try:
         yield
@@ -179,7 +180,7 @@ def changed(controls: Controls, frame: float) -> list[Property]:
     played = compat.played_curves(controls.object.animation_data)
     curves = {(curve.data_path, curve.array_index): curve for curve in played}
     rests = dict.fromkeys(properties(controls), 0.0)
-    rests |= dict.fromkeys(influences(controls), 1.0)
+    rests |= dict.fromkeys(map(controls.influence, layout.INFLUENCES), 1.0)
     found = []
     for own, rest in rests.items():
         curve = curves.get((own.curve_path, max(own.axis, 0)))

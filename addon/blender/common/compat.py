@@ -98,7 +98,7 @@ def _keyframe_strips(action: Action) -> list[Any]:
     return [strip for layer in action.layers for strip in layer.strips]
 
 
-def copy_animation(source: AnimData, target: AnimData) -> None:
+def copy_animation(source: AnimData, target: AnimData, with_drivers: bool = True) -> None:
     for track in source.nla_tracks:
         for strip in (strip for strip in track.strips if strip.action):
             added = target.nla_tracks.new()
@@ -111,7 +111,7 @@ def copy_animation(source: AnimData, target: AnimData) -> None:
             copy.action_frame_start = strip.action_frame_start
     target.action, target.action_blend_type = source.action, source.action_blend_type
     _use_same_slot(source, target)
-    for driver in source.drivers:
+    for driver in source.drivers if with_drivers else ():
         target.drivers.from_existing(src_driver=driver)
 
 

@@ -104,9 +104,13 @@ def remove_controls(character: Character, keeps_correctives: bool = False) -> No
             if name in controls.document["hand"] and control_drivers.is_driven(key):
                 key.driver_remove("value")
                 key.value = 0.0
-    actions = [*actions_of(controls.object.animation_data)]
-    shapes = {bone.custom_shape for bone in controls.bones if bone.custom_shape}
-    armature.remove(controls.object)
+    delete(controls.object)
+
+
+def delete(controls: Object) -> None:
+    actions = [*actions_of(controls.animation_data)]
+    shapes = {bone.custom_shape for bone in pose_bones(controls) if bone.custom_shape}
+    armature.remove(controls)
     for action in (action for action in actions if not action.users):
         bake_records.keep_in_file(action)
     unused = [shape for shape, users in users_of([*shapes]).items() if not (users or shape.users)]

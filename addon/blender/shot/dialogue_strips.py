@@ -18,8 +18,9 @@ from ...formats import speech_files
 from ...formats.line_analysis import analysis_document, parse_analysis
 from ...formats.read_context import ReadContext
 from ...maths import Floats
+from ...model.channels import as_pose
 from ...model.emotions import emotion_name
-from ...model.moves import MARK_KINDS, EmotionEvent, Mark, Move, Sound
+from ...model.moves import EmotionEvent, Gesture, Move, Sound
 from ...model.sound import AudioAnalysis, Line
 from ...model.timeline import Timeline
 from ..character import identity
@@ -29,6 +30,7 @@ from ..sound import decoding, retiming, sound_strips
 from . import emotion_markers
 
 _LEAD_SECONDS, _ONSET_SECONDS, _RELEASE_SECONDS = 0.2, 0.35, 0.6
+_STRESS = as_pose({"AU01": 0.35, "AU02": 0.45, "head_pitch": -4.0})
 
 
 class Direction(NamedTuple):
@@ -160,23 +162,28 @@ def timeline(scene: Scene, lines: Sequence[Any], start: int, mood_only: bool = F
             (last - origin) / fps,
             direction_of(strip),
         )
-        if direction.emotion:
-            moves.append(_emotion(direction, (first - start) / fps, (last - first) / fps))
         if mood_only and not stored.DIALOGUE.load(strip).get("is_music"):
             continue
+        if direction.emotion:
+            moves.append(_emotion(direction, (first - start) / fps, (last - first) / fps))
         analysis = _as_heard(analysis_of(strip), clock(scene, strip, not mood_only), frames, fps)
         moves.append(Sound(line=Line(seconds, analysis=analysis), start=begins, duration=seconds))
-        moves += [
-            Mark(kind=kind, strength=1.0, start=begins + word.start)
-            for word in analysis.words
-            if _plain(word.text) in direction.stress
-            for kind in MARK_KINDS
-        ]
+        stressed = (word for word in analysis.words if _plain(word.text) in direction.stress)
+        moves += [_stress(begins + word.start, word.end - word.start) for word in stressed]
     return Timeline(moves)
 
 
+def _stress(start: float, seconds: float) -> Gesture:
+    """Return a lift of the brows and a nod, which are at their height early in the word."""
+    duration = _LEAD_SECONDS + max(seconds, _LEAD_SECONDS) + _ONSET_SECONDS
+    peak = (_LEAD_SECONDS + seconds / 3) / duration
+    return Gesture(
+        pose=_STRESS, envelope=((peak, 1.0),), start=start - _LEAD_SECONDS, duration=duration
+    )
+
+
 def _emotion(direction: Direction, start: float, seconds: float) -> EmotionEvent:
-    """The face is nearly there by the first word, as a speaker's is."""
+    """Return a line's emotion, which is nearly there by the first word, as a speaker's is."""
     return EmotionEvent(
         emotion=direction.emotion,
         intensity=direction.intensity,
@@ -184,6 +191,7 @@ def _emotion(direction: Direction, start: float, seconds: float) -> EmotionEvent
         onset=_ONSET_SECONDS,
         hold=max(seconds + _LEAD_SECONDS - _ONSET_SECONDS, 0.0),
         release=_RELEASE_SECONDS,
+        moves_mood=False,
     )
 
 

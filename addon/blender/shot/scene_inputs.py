@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -84,7 +85,7 @@ def _emotions(shot: ShotRecord, start: int) -> Timeline:
     return Timeline(moves)
 
 
-def _phases(entry: emotion_markers.Entry, fps: float) -> dict[str, float]:
+def _phases(entry: emotion_markers.Entry, fps: float) -> dict[str, Any]:
     lengths = {name: getattr(entry, name) for name in emotion_markers.PHASES}
     return {name: frames / fps for name, frames in lengths.items() if frames is not None}
 

@@ -9,16 +9,17 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.types import Scene
+from numpy.typing import NDArray
 
 from ...formats import wav
 from ...maths import Floats
 from ...model.sound import Audio
 from ..common import compat, scenes
-from ..common.access import required
+from ..common.access import changed, required
 from ..common.timing import scene_fps
 from . import decoding, mixdown, sound_strips
 
-_RATE, _STEP = 8000, 80
+_RATE, _STEP, _LEVEL = 8000, 80, 0.6
 _EDGE_FRAMES = 1.5  # The mixer fades a strip in and out within this.
 
 
@@ -35,26 +36,35 @@ def times(scene: Scene, strip: Any) -> tuple[Floats, Floats]:
     """
     with sound_strips.sound_file(strip.sound) as file:
         seconds = decoding.decode(file, _RATE, as_strip=True).seconds
-    with _alone(scene, strip) as (copy, twin), tempfile.TemporaryDirectory() as folder:
-        ramp = np.linspace(0, 1, round(seconds * _RATE), endpoint=False, dtype=np.float32)
-        wav.write(Audio(ramp, _RATE), path := Path(folder, "ramp.wav"))
-        twin.sound = probe = bpy.data.sounds.load(str(path))
+    rising = np.linspace(0, _LEVEL, round(seconds * _RATE), endpoint=False, dtype=np.float32)
+    with _alone(scene, strip) as (copy, twin):
         if hasattr(twin, "pitch_correction"):
             twin.pitch_correction = False
-        try:
-            played, start = _mixed(copy, _RATE).samples[::_STEP] * seconds, copy.frame_start
-        finally:
-            twin.sound = strip.sound
-            bpy.data.sounds.remove(probe)
-    frames = start + np.arange(len(played)) * _STEP / _RATE * scene_fps(scene)
+        # The level sound shows what the mixer does to loudness.
+        ramp, level = (_with_sound(copy, twin, one) for one in (rising, 0 * rising + _LEVEL))
+        frames = copy.frame_start + np.arange(len(ramp)) * _STEP / _RATE * scene_fps(scene)
+    played = seconds * ramp / np.maximum(level, 1e-6)
     _, first, last = compat.strip_frames(strip)
-    is_clear = (frames > first + _EDGE_FRAMES) & (frames < last - _EDGE_FRAMES)
+    is_clear = (
+        (frames > first + _EDGE_FRAMES) & (frames < last - _EDGE_FRAMES) & (level > level.max() / 2)
+    )
     played, frames = np.maximum.accumulate(played[is_clear]), frames[is_clear]
     if len(frames) < 2 or played[-1] <= played[0]:
         return np.array([0.0, seconds]), np.array([first, last], float)
     speed = (played[-1] - played[0]) / (frames[-1] - frames[0])
     ends = played[0] - speed * _EDGE_FRAMES, played[-1] + speed * _EDGE_FRAMES
     return np.r_[ends[0], played, ends[1]], np.r_[first, frames, last]
+
+
+def _with_sound(scene: Scene, strip: Any, samples: NDArray[np.float32]) -> Floats:
+    with tempfile.TemporaryDirectory() as folder:
+        wav.write(Audio(samples, _RATE), path := Path(folder, "probe.wav"))
+        probe = bpy.data.sounds.load(str(path))
+        try:
+            with changed(strip, sound=probe):
+                return _mixed(scene, _RATE).samples[::_STEP].astype(float)
+        finally:
+            bpy.data.sounds.remove(probe)
 
 
 def _mixed(scene: Scene, rate: int) -> Audio:
@@ -78,7 +88,7 @@ def _alone(scene: Scene, strip: Any) -> Iterator[tuple[Scene, Any]]:
         for other in compat.all_strips_of(copy):
             other.mute = other != twin and other.type != "META"
         twin.modifiers.clear()
-        twin.volume, twin.pan, copy.audio_volume, copy.use_audio = 1.0, 0.0, 1.0, scene.use_audio
+        twin.volume, twin.pan, copy.audio_volume = 1.0, 0.0, 1.0
         _, first, last = compat.strip_frames(strip)
         copy.frame_end, copy.frame_start = round(last), round(first)
         copy.frame_end = round(last)

@@ -127,6 +127,15 @@ def _after_undo_or_load(*_: object) -> None:
 
 
 @bpy.app.handlers.persistent
+def _after_load(*_: object) -> None:
+    if len(bpy.data.libraries) and (scene := bpy.context.scene):
+        from ..rig import linked_controls
+
+        with suppress(MienError):
+            linked_controls.take_over(scene)
+
+
+@bpy.app.handlers.persistent
 def _before_save(*_: object) -> None:
     from ..character import identity
 
@@ -139,6 +148,7 @@ _HANDLERS = (
     (bpy.app.handlers.undo_post, _after_undo_or_load),
     (bpy.app.handlers.redo_post, _after_undo_or_load),
     (bpy.app.handlers.load_post, _after_undo_or_load),
+    (bpy.app.handlers.load_post, _after_load),
     (bpy.app.handlers.save_pre, _before_save),
 )
 

@@ -90,13 +90,13 @@ def test_harmless_modifiers_and_constraints_are_not_blamed_and_the_pose_stays(fa
 
 
 def test_a_muted_track_and_an_action_over_a_layered_bake_are_named(face):
-    api.bake(api.parse_fml(SCRIPT), nla=True)
+    api.bake(api.parse_fml(SCRIPT))
     animation = face.data.shape_keys.animation_data
     animation.nla_tracks[0].mute = True
-    assert "'Mien' is muted" in said(api.bake, api.parse_fml(SCRIPT), nla=True)
+    assert "'Mien' is muted" in said(api.bake, api.parse_fml(SCRIPT))
     animation.nla_tracks[0].mute, animation.action_blend_type = False, "REPLACE"
     key(face).keyframe_insert("value")
-    assert "above it replaces AU12_L" in said(api.bake, api.parse_fml(SCRIPT), nla=True)
+    assert "above it replaces AU12_L" in said(api.bake, api.parse_fml(SCRIPT))
 
 
 def test_strict_exits_with_1_on_a_failed_check(face, tmp_path):

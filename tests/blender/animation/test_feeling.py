@@ -91,7 +91,7 @@ def test_the_emotion_list_is_the_markers_and_each_character_has_its_own(face):
 
 def test_hand_keys_layer_on_a_strip_and_survive_a_new_bake(face, tmp_path):
     smile = STILL + "<expr type='joy' value='{}'/><wait duration='1s'/>"
-    api.bake(api.parse_fml(smile.format(50)), nla=True)
+    api.bake(api.parse_fml(smile.format(50)))
     blocks = face.data.shape_keys.key_blocks
     assert key(face, "AU12_L", 20) == pytest.approx(0.5)
     for name in ("AU12_L", "AU09_L"):

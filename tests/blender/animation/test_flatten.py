@@ -12,7 +12,7 @@ from ...expected_warnings import may_warn
 from ...scripts import STILL
 from ..probes import WINK, at_frame
 
-pytestmark = [pytest.mark.few_keys, may_warn("has nothing to show")]
+pytestmark = [pytest.mark.few_keys, may_warn("has nothing to show", "nothing moves in")]
 SCRIPT = STILL + "<par><expr type='joy'/><hdmv yaw='20'/><fap type='1' value='aa'/></par>"
 
 
@@ -53,7 +53,7 @@ def test_flat_keys_play_the_same_and_the_controls_come_back_whole(open_character
 def test_edits_to_flat_keys_come_back_to_the_controls(face):
     polished(face)
     for curve in compat.curves_of(api.flatten()) + compat.played_curves(face.parent.animation_data):
-        if "AU12_L" in curve.data_path or ("head" in curve.data_path and curve.array_index == 1):
+        if "AU06_L" in curve.data_path or ("head" in curve.data_path and curve.array_index == 1):
             curve.keyframe_points.insert(20, 0.1)
     before = film(face)
     api.add_controls()

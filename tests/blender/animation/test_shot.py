@@ -9,12 +9,13 @@ from addon.blender.bake import stale_bakes
 from addon.blender.character.character import Character
 from addon.blender.common import compat, meshes
 from addon.blender.io import open_save
+from addon.blender.shot.dialogue_strips import analysis_of
 from addon.blender.ui.stale import Watcher
 from addon.model.clip import Clip
 from addon.model.timeline import Script, clip_timeline
 
 from ...scripts import STILL
-from ..probes import FEW_SETS, inventory, select
+from ..probes import FEW_SETS, inventory, said, select
 
 pytestmark = [pytest.mark.few_keys, pytest.mark.usefixtures("registered")]
 
@@ -54,17 +55,19 @@ def test_a_lines_emotion_lasts_as_long_and_moves_and_goes_with_it(still):
     assert track(still, "AU04_L")[85 : last + 55].min() > 0.3
     assert track(still, "AU04_L")[:70].max() < 0.15
     bpy.ops.mien.remove_line(strip=strip.name)
-    api.bake()
+    assert "nothing moves" in said(api.bake)
     assert track(still, "AU04_L").max() < 0.15
 
 
-def test_a_stressed_word_shows_where_it_is_said(face):
+def test_a_stressed_word_shows_where_it_is_said(still):
     strip = api.add_line("I think that we never went there", frame=1)
-    plain = api.perform(character=face)
+    plain = api.perform(character=still)
     bpy.ops.mien.direct_line(strip=strip.name, stress="Never")
-    stressed = api.perform(character=face)
+    stressed = api.perform(character=still)
     change = sum(np.abs(stressed.track(name) - plain.track(name)) for name in stressed.channels)
-    assert 0.5 < plain.times[change.argmax()] < 2
+    (word,) = (word for word in analysis_of(strip).words if word.text == "never")
+    assert word.start <= plain.times[change.argmax()] <= word.end
+    assert change.max() > 3
 
 
 def test_a_lines_look_ends_with_it_and_outlives_a_renaming(still):
@@ -85,7 +88,7 @@ def test_a_lines_look_ends_with_it_and_outlives_a_renaming(still):
 @pytest.mark.parametrize("wrong", [{"emotion": "jyo"}, {"stress": "dad"}, {"intensity": 2}])
 def test_a_line_that_cannot_be_directed_so_is_not_added(face, wrong):
     before = inventory()
-    with pytest.raises(api.MienError, match="jyo|dad|between 0 and 1"):
+    with pytest.raises(api.MienError, match=r"jyo|dad|between 0 and 1"):
         api.add_line("Hello mom", **wrong)
     assert inventory() == before
     assert not bpy.data.sounds
@@ -213,8 +216,8 @@ def test_a_shot_plays_on_after_its_library_gets_controls(tmp_path):
     api.key({"AU02_L": 0.8}, 5)
     before = closures(Character.require(bpy.context.scene).face)
     api.save_blend(shot := tmp_path / "shot.blend")
-    for has_controls in (False, True):
-        if has_controls:
+    for step in ("as saved", "with controls", "saved again"):
+        if step == "with controls":
             api.open_head(library)
             api.add_controls()
             bpy.ops.wm.save_mainfile()
@@ -222,3 +225,5 @@ def test_a_shot_plays_on_after_its_library_gets_controls(tmp_path):
         face = Character.require(bpy.context.scene).face
         assert closures(face).tolist() == before.tolist() != []
         assert track(face, "AU02_L", [5]) > 0.7
+        assert sum(turn.enabled for turn in face.parent.pose.bones["head"].constraints) == 1
+        api.save_blend(shot)

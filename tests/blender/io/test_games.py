@@ -258,7 +258,6 @@ def test_clips_without_meshes_take_the_options_of_the_file_that_they_are_for(fac
             line,
             "--head",
             hero,
-            "--controls",
             "--animation-only",
             "-o",
             out,

@@ -49,7 +49,7 @@ def curves(path):
 
 def test_all_of_them_come_through_a_bake_at_another_rate(shared, line, tmp_path):
     head, out = shared / "heads/kaykit_rogue/kaykit_rogue.glb", tmp_path / "out.glb"
-    assert run("bake", line, "--head", head, "--fps", 60, "--controls", "-o", out) == 0
+    assert run("bake", line, "--head", head, "--fps", 60, "-o", out) == 0
     before, after = curves(head), curves(out)
     assert {path for _, path in after.pop("line")} == {"weights"}
     assert after.keys() == before.keys()
@@ -96,7 +96,7 @@ def test_a_clip_on_the_faces_keys_survives_the_controls_and_a_profile(face, line
     expected = {("Yawn", 13): all_points(12)}
     api.export(head := tmp_path / f"hero{suffix}", clips=[bpy.data.actions["Yawn"]], profile="all")
     out = tmp_path / f"out{suffix}"
-    assert run("bake", line, "--head", head, "--controls", "--profile", "facs", "-o", out) == 0
+    assert run("bake", line, "--head", head, "--profile", "facs", "-o", out) == 0
     assert strayed(out, expected) < 2e-4
     assert in_three(out, [])["clips"].keys() == {"Yawn", "line"}
 

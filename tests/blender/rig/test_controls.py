@@ -85,7 +85,7 @@ def test_a_bake_through_the_controls_is_the_bake_without_them(face):
 
 
 def test_hand_keys_from_before_the_controls_become_the_hand_layer(face, speech):
-    api.bake(speech, nla=True)
+    api.bake(speech)
     key = face.data.shape_keys.key_blocks["AU01_L"]
     for frame, key.value in ((5, 0.0), (30, 0.8)):
         key.keyframe_insert("value", frame=frame)
