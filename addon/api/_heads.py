@@ -199,7 +199,8 @@ def add_controls(character: Object | None = None) -> Object:
     """Add controls to pose and key the face with, keeping its animation. Returns their object."""
     if (found := found_character(character)).controls:
         control_rig.refresh(current_scene(), found.face)
-    return required(control_rig.with_controls(current_scene(), found, warn).controls).object
+    found = control_rig.with_controls(current_scene(), found, warn, corrects=True)
+    return required(found.controls).object
 
 
 def flatten(character: Object | None = None) -> Action | None:

@@ -71,13 +71,15 @@ def bake(
     console: Console,
 ) -> None:
     render, others = RenderSettings(options.quality, options.size), _open(options.head)
-    character, scene = _prepare_character(options, console), current_scene()
-    outputs.refuse_inputs(options, open_save.files_in_use())
     acting = PerformOptions(None, None, options.constraints, persona, options.seed, inputs)
     # A lone clip is what the scene plays, with its hand keys, but not with an imported walk.
     is_lone = len(options.inputs) == 1 or options.together
     from_scene = is_lone and not (others or options.animation_only or options.additive)
     whole = [own for path, own in planned.items() if not outputs.is_per_clip(path)]
+    is_baked = any(from_scene or not exporter.has_clips for exporter in whole)
+    # Clips are sampled far sooner without controls, which only a bake needs.
+    character, scene = _prepare_character(options, console, is_baked), current_scene()
+    outputs.refuse_inputs(options, open_save.files_in_use())
     performed, clip = {}, None
     if not from_scene or options.manifest or len(whole) < len(planned):
 
@@ -86,7 +88,7 @@ def bake(
 
         names = batch.clip_names(options)
         performed = batch.performed(scripts, names, perform, options, console)
-    if any(from_scene or not exporter.has_clips for exporter in whole):
+    if is_baked:
         baking = BakeOptions(options.inputs[0].stem, performance=acting)
         with _errors_in(options.head):
             job = bake_scripts(scene, character, [*scripts.values()], baking, console.warn)
@@ -157,6 +159,7 @@ def _rig(
     console: Console,
     landmarks: Path | None = None,
     sets: Sequence[str] = DEFAULT_SETS,
+    controls: bool = False,
 ) -> Object:
     return api.rig(
         None,
@@ -165,22 +168,22 @@ def _rig(
         add_geometry=options.add_geometry,
         face_number=options.face,
         only_missing=options.only_missing,
-        controls=False,
+        controls=controls,
         progress=console.progress("rigging"),
     )
 
 
-def _prepare_character(options: Namespace, console: Console) -> Character:
+def _prepare_character(options: Namespace, console: Console, controls: bool = False) -> Character:
     """Rig the open file's head if it has no known keys, and give it a camera and lights."""
     scene = current_scene()
     with _errors_in(options.head):
         copies.separate(scene)
         if not options.head:
-            api.add_head(controls=False)
+            api.add_head(controls=controls)
         if options.mapping:
             api.adopt(None, options.mapping)
         if options.only_missing or not Character.all_in(scene):
-            _rig(options, console)
+            _rig(options, console, controls=controls)
         _fix_mouth(options, Character.require(scene, view_layer().objects.active))
         character = Character.require(scene, view_layer().objects.active)
         character = following_keys.add(character, console.warn)

@@ -41,7 +41,10 @@ def _opened(path):
 def face(saved_heads, request):
     """The built-in head, rigged."""
     has_few = request.node.get_closest_marker("few_keys")
-    return _opened(saved_heads("few keys" if has_few else "built-in"))
+    face = _opened(saved_heads("few keys" if has_few else "built-in"))
+    if request.node.get_closest_marker("plain_keys"):
+        api.flatten(face)
+    return face
 
 
 @pytest.fixture(params=["built-in", pytest.param("ict", marks=pytest.mark.slow)])

@@ -89,14 +89,14 @@ def test_baking_a_linked_duplicate_leaves_the_original_playing(face):
     before = at_frame(face, 12)
     select(*bpy.context.scene.objects, face)
     bpy.ops.object.duplicate(linked=True)
-    assert "given its own" in said(bake, "<expr type='anger'/>", character=bpy.context.object)
+    bake("<expr type='anger'/>", character=bpy.context.object)
     assert np.allclose(at_frame(face, 12), before, atol=1e-6)
 
 
 def test_a_strip_that_was_moved_and_a_bake_that_was_pushed_down_are_kept(face):
-    animation = face.data.shape_keys.animation_data_create()
+    animation = api.add_controls(face).animation_data
     pushed = bake()
-    compat.push_to_nla(animation)
+    animation.nla_tracks[0].name = "Mine"
     bake(name="Layer")
     assert animation.nla_tracks[0].strips[0].action == pushed
     (strip := animation.nla_tracks[1].strips[0]).frame_start_ui = 40

@@ -10,9 +10,11 @@ from pathlib import Path
 
 import pytest
 
+from addon.blender.bake import baking
 from addon.resources import BUILT, PRESETS, ROOT
 
 from ..blender.conftest import registered  # noqa: F401
+from .store_files import UNTHINNED
 
 FIRST, LATEST = RELEASES = ["808693b", "630715f"]
 
@@ -78,3 +80,9 @@ def stored(release, tmp_path_factory):
 def scenes(release, tmp_path_factory):
     folder = tmp_path_factory.mktemp("scenes")
     return filled(folder, "store_scenes.py", release, ROOT.parent / "shared")
+
+
+@pytest.fixture(autouse=True)
+def _every_key_kept(monkeypatch):
+    for name in ("WEIGHT_TOLERANCE", "ROTATION_TOLERANCE"):
+        monkeypatch.setattr(baking, name, UNTHINNED)

@@ -132,7 +132,10 @@ def carry_on(name):
 
 
 def main(folder, shared):
+    from store_files import keep_every_key
+
     addon.register()
+    keep_every_key()
     for make in [*OWN, *OF_SAMPLES * shared.is_dir()]:
         bpy.ops.wm.read_homefile(use_empty=True)
         make(folder, shared)

@@ -52,7 +52,12 @@ def contains(whole, part):
 def test_a_shot_opens_with_its_settings_and_plays(stored, expected):
     face = opened(stored / "shot.blend")
     assert apart(face, expected["shot"]) < 0.001
-    assert contains(all_settings(face), json.loads((stored / "settings.json").read_text()))
+    # NLA Strip is the one setting that has gone, since every bake is on a strip.
+    settings = json.loads(
+        (stored / "settings.json").read_text(),
+        object_hook=lambda row: {name: row[name] for name in row.keys() - {"use_nla"}},
+    )
+    assert contains(all_settings(face), settings)
 
 
 def test_a_shot_bakes_again_to_the_same_motion_and_replaces_its_bake(stored, expected):
@@ -90,7 +95,7 @@ def test_a_script_on_a_strip_bakes_again_beside_a_second_character(release, stor
     wrong_then = [23, 30] if release.name.startswith(FIRST) else []
     assert [frame for frame, by in zip(FRAMES, far, strict=True) if by >= 0.1] == wrong_then
     assert len(bpy.data.sounds) == sounds
-    assert [track.name for track in face.data.shape_keys.animation_data.nla_tracks] == ["Mien"]
+    assert [track.name for track in api.add_controls(face).animation_data.nla_tracks] == ["Mien"]
     api.add_emotion("joy", 1, 1.0, bpy.data.objects["Mien Face.001"])
     assert "joy 100% #2" in bpy.context.scene.timeline_markers
 

@@ -121,7 +121,7 @@ def _why_bake_is_silent(owner: Animated) -> str | None:
     paths = {curve.data_path for curve in baked_actions.assigned_bake_curves(owner)}
     for layer in layers:
         if covered := paths.intersection(curve.data_path for curve in compat.played_curves(layer)):
-            names = first_few(sorted({path.split('"')[1] for path in covered}))
+            names = first_few(sorted({path.split('"')[-2] for path in covered}))
             return f"the action '{layer.action.name}' above it replaces {names}"
     return None
 

@@ -202,6 +202,24 @@ def insert_keyframes(controls: Controls, chosen: Iterable[Property], frame: floa
     )
 
 
+def key_pose(controls: Controls, frame: float) -> int:
+    """Key what has been changed. Returns how many properties that is.
+
+    A curve with one key holds it everywhere, so a new one is at rest on the poses either side.
+    """
+    played = compat.played_curves(controls.object.animation_data)
+    frames = {key.co.x for curve in played for key in curve.keyframe_points}
+    before = max((other for other in frames if other < frame), default=None)
+    after = min((other for other in frames if other > frame), default=None)
+    keyed = {(curve.data_path, curve.array_index) for curve in played}
+    values = {held: held.get() for held in changed(controls, frame)}
+    new = [held for held in values if (held.curve_path, max(held.axis, 0)) not in keyed]
+    rests = {held: float(held.bone.name == layout.INFLUENCE) for held in new}
+    for neighbour in (other for other in (before, after) if other is not None):
+        set_and_key(controls, rests, neighbour)
+    return set_and_key(controls, values, frame)
+
+
 def set_and_key(controls: Controls, values: Mapping[Property, float], frame: float) -> int:
     for own, value in values.items():
         own.set(value)

@@ -76,8 +76,11 @@ def write(owner: ID, path: str, expression: str, variables: Variables, index: in
 
 
 def is_ours(curve: FCurve) -> bool:
-    variables: Any = curve.driver.variables if curve.driver else ()
-    return len(variables) > 0 and variables[0].name.partition("_")[0] == DRIVER_MARK
+    """Say whether Mien added a driver, and it still reads what it did, edited or not."""
+    if curve.driver is None or not curve.driver.variables:
+        return False
+    name = curve.driver.variables[0].name
+    return name.partition("_")[0] == DRIVER_MARK and name in curve.driver.expression
 
 
 def all_on(owner: Any) -> list[FCurve]:

@@ -69,7 +69,9 @@ def add_head(options: RigOptions, warn: Warn, location: Sequence[float] = (0, 0,
     finish(build_rig(HeadSelection(objects, dict(template().landmarks)), options, warn))
     if options.controls:
         scene = current_scene()
-        control_rig.with_controls(scene, Character.from_object(objects[0], scene), warn)
+        control_rig.with_controls(
+            scene, Character.from_object(objects[0], scene), warn, corrects=True
+        )
     selection.select(objects[:1])
     return objects[0]
 

@@ -51,8 +51,13 @@ class _Bone(NamedTuple):
     size: float = 10.0
 
 
-def with_controls(scene: Scene, character: Character, warn: Warn) -> Character:
-    """Return the character with controls. Adding them changes neither its look nor its motion."""
+def with_controls(
+    scene: Scene, character: Character, warn: Warn, corrects: bool = False
+) -> Character:
+    """Return the character with controls. Adding them changes neither its look nor its motion.
+
+    With `corrects`, one that is at rest gets the usual corrective keys too.
+    """
     character.require_animatable()
     character = following_keys.add(character, warn)
     if character.controls:
@@ -64,13 +69,15 @@ def with_controls(scene: Scene, character: Character, warn: Warn) -> Character:
     if driven := [name for name in driven if name in character.keys]:
         warn(f"the controls leave the keys that have drivers of yours: {first_few(driven)}")
     shown = posing.take_off_shown(character)
-    controls = Controls(_add_armature(character))
+    # Controls outlive the keys that they drove, if those are deleted.
+    earlier = filter(stored.CONTROLS.is_on, (character.armature or character.face).children)
+    controls = Controls(next(earlier, None) or _add_armature(character))
     controls.face_name = character.face.name
     _constrain_body(character, controls)
     was_at_rest = control_upgrade.connect(scene, character, controls)
     character = Character.from_object(character.face, scene)
     _hide_dead_controls(character, controls)
-    correctives.add_usual(character, adds_new=was_at_rest)
+    correctives.add_usual(character, adds_new=corrects and was_at_rest)
     if shown and was_at_rest:
         posing.apply_pose(character, shown)
     view_layer().update()
@@ -100,11 +107,15 @@ def remove_controls(character: Character, keeps_correctives: bool = False) -> No
     if not keeps_correctives:
         correctives.remove_usual(character)
     for mesh in character.keyed:
-        for name, key in meshes.key_blocks(mesh).items():
-            if name in controls.document["hand"] and control_drivers.is_driven(key):
-                key.driver_remove("value")
-                key.value = 0.0
+        free_keys(mesh)
     delete(controls.object)
+
+
+def free_keys(mesh: Object) -> None:
+    """Take Mien's drivers off a mesh's keys, and put those at rest."""
+    for key in filter(control_drivers.is_driven, meshes.key_blocks(mesh).values()):
+        key.driver_remove("value")
+        key.value = 0.0
 
 
 def delete(controls: Object) -> None:
@@ -168,7 +179,12 @@ def _add_armature(character: Character) -> Object:
     next(local, bpy.context.scene and bpy.context.scene.collection).objects.link(obj)  # type: ignore[union-attr]
     obj.parent = parent = character.armature or face
     placed = np.linalg.inv(character.to_face @ np.array(parent.matrix_world))
-    obj.matrix_parent_inverse = Matrix((placed @ np.diag([*[_MM_PER_UNIT] * 3, 1])).tolist())
+    # A constraint compares bones' axes as if both armatures were turned alike, so they must be.
+    left, _, right = np.linalg.svd(placed[:3, :3])
+    turn = np.eye(4)
+    turn[:3, :3] = left @ right * np.linalg.det(left @ right)
+    unturned = placed @ np.diag([*[_MM_PER_UNIT] * 3, 1]) @ turn.T
+    obj.matrix_parent_inverse = Matrix(unturned.tolist())
     obj.show_in_front, obj.hide_render = True, True
     obj.lock_location = obj.lock_rotation = obj.lock_scale = (True,) * 3  # type: ignore[assignment]
     with only_selected([obj]):
@@ -186,6 +202,7 @@ def _add_armature(character: Character) -> Object:
         (shown if planned.widget else hidden).assign(posed.bone)
     stored.CONTROLS.save(obj, {"name": name, "performed": {}, "hand": {}, "shares": {}})
     _set_up(Controls(obj))
+    data.transform(Matrix(turn.tolist()))
     return obj
 
 
@@ -254,9 +271,9 @@ def _constrain_body(character: Character, controls: Controls) -> None:
         follow: Any = anchor.constraints.new("ARMATURE")
         target = follow.targets.new()
         target.target, target.subtarget = body, head.name
-        # The neck of Mien's own armature is the base of a bust, which must stay still.
+        # A neck that is the root, as in Mien's own armature, is a bust's base and must stay still.
         neck = pose_bones(body).get(role_bones(character.face).get("neck", ""))
-        if neck and not stored.ARMATURE.is_on(body):
+        if neck and neck.parent and not stored.ARMATURE.is_on(body):
             bones["neck"], shares["neck"] = neck, _NECK_SHARE
             shares["head"] = round(1 - _NECK_SHARE * _inherited_share(head, neck), 3)
     # A constraint that is there stays, with whatever the user has set on it.

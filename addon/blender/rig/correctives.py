@@ -106,7 +106,7 @@ def add_usual(character: Character, adds_new: bool) -> None:
             ):
                 offsets = _easing(blocks[eased], blocks[first], row)
                 if lengths(offsets).max() > _MIN_TRAVEL * per_mm:
-                    moved = np.flatnonzero(offsets.any(axis=1))
+                    moved = np.flatnonzero(lengths(offsets) > _MIN_TRAVEL / 10 * per_mm)
                     shapes[name], factors[name] = (moved, offsets[moved]), [{eased: 1.0}, others]
         generated_keys.write_keys(mesh, shapes, set())
         for name, own in (_recorded(mesh) | factors).items():

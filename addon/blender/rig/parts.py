@@ -43,6 +43,12 @@ def attach(
         for owner in animation_owners(character)
         if isinstance(owner, Key) and owner.animation_data
     ]
+    everything = np.arange(len(mesh_of(part).vertices))
+    if follows == "head" and character.rig_data:  # Otherwise a rebuild would give it keys.
+        meshes.make_single_user([part], warn)
+        part_groups.assign(part, "head", everything)
+    elif (part_groups.roles_of(part) == list(PART_ROLES).index("head")).all():
+        part_groups.assign(part, "auto", everything)
     if follows == "face" and character.rig_data and not replaces:
         yield from build.rig_head(
             character.face, None, build.RigOptions(character.rig_data.sets), warn, [part]

@@ -44,7 +44,7 @@ def rig(
     face = yield from _rig(chosen, given, options, warn, others)
     # A rebuild does not force controls on a rig that has been flattened.
     if options.controls and face not in rigged:
-        control_rig.with_controls(scene, Character.from_object(face, scene), warn)
+        control_rig.with_controls(scene, Character.from_object(face, scene), warn, corrects=True)
     return face
 
 

@@ -28,9 +28,10 @@ def remove_rig(character: Character, sculpted_too: bool, warn: Warn) -> None:
     face, armature = character.face, character.armature
     if not RigData.is_on(face):
         character.required_rig_data()
-    control_rig.remove_controls(character)
     # A copy of the face may share the armature, which then keeps the other parts too.
     is_shared = any(RigData.is_on(mesh) for mesh in character.meshes if mesh != face)
+    if not is_shared:
+        control_rig.remove_controls(character)
     parts = [face] if is_shared else character.meshes
     repainted = _repainted(face, parts)
     is_made = armature is not None and stored.ARMATURE.is_on(armature) and not is_shared
@@ -41,6 +42,7 @@ def remove_rig(character: Character, sculpted_too: bool, warn: Warn) -> None:
             bake_records.keep_in_file(action)
     meshes.make_single_user([mesh for mesh in parts if _is_changed_by_rig(mesh)], warn)
     landmark_empties.hide(face)
+    control_rig.free_keys(face)
     added = [
         mesh
         for mesh in parts
@@ -57,6 +59,7 @@ def remove_rig(character: Character, sculpted_too: bool, warn: Warn) -> None:
     region_groups.forget(face, warn)
     stored.RIG.erase(face)
     for mesh in parts:
+        control_rig.free_keys(mesh)  # A mesh that has been brought back has its old drivers.
         generated_keys.remove_generated(mesh, sculpted_too, warn)
         if mesh in repainted:
             warn(f"kept the weights of '{mesh.name}', since you have changed or used them")

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from addon import api
+from addon.blender.character.controls import Controls
 from addon.blender.common import meshes
 from addon.cli import main
 
@@ -34,7 +35,7 @@ def _track(face):
 
 
 def _solo(face):
-    face.data.shape_keys.animation_data_create().nla_tracks.new().is_solo = True
+    api.add_controls(face).animation_data.nla_tracks.new().is_solo = True
 
 
 def _flatten(face):
@@ -44,7 +45,9 @@ def _flatten(face):
 # Each fault has the words that must name it.
 FAULTS = {
     "the key 'AU12_L' is muted": lambda face: setattr(key(face), "mute", True),
-    "'AU12_L' has a driver": lambda face: key(face).driver_add("value"),
+    "'AU12_L' has a driver": lambda face: setattr(
+        key(face).driver_add("value").driver, "expression", "0"
+    ),
     "'head' has a driver": lambda face: bone(face).driver_add("rotation_euler", 1),
     "pinned": lambda face: setattr(face, "show_only_shape_key", True),
     "tick Relative": lambda face: setattr(face.data.shape_keys, "use_relative", False),
@@ -91,12 +94,12 @@ def test_harmless_modifiers_and_constraints_are_not_blamed_and_the_pose_stays(fa
 
 def test_a_muted_track_and_an_action_over_a_layered_bake_are_named(face):
     api.bake(api.parse_fml(SCRIPT))
-    animation = face.data.shape_keys.animation_data
+    animation = (controls := api.add_controls(face)).animation_data
     animation.nla_tracks[0].mute = True
     assert "'Mien' is muted" in said(api.bake, api.parse_fml(SCRIPT))
-    animation.nla_tracks[0].mute, animation.action_blend_type = False, "REPLACE"
-    key(face).keyframe_insert("value")
-    assert "above it replaces AU12_L" in said(api.bake, api.parse_fml(SCRIPT))
+    animation.nla_tracks[0].mute = False
+    controls.keyframe_insert(Controls(controls).performed("AU12_L").curve_path)
+    assert "above it replaces AU12" in said(api.bake, api.parse_fml(SCRIPT))
 
 
 def test_strict_exits_with_1_on_a_failed_check(face, tmp_path):

@@ -98,6 +98,6 @@ def test_a_movie_strip_is_captured_where_it_lies_in_one_undo_step(
     compat.strips_of(bpy.context.scene).new_movie("Take", str(take), 1, 50)
     bpy.ops.ed.undo_push()
     bpy.ops.mien.import_video("EXEC_DEFAULT", True, strip="Take")
-    assert face.parent.animation_data.action.frame_range[0] == 50
+    assert bpy.data.actions[0].frame_range[0] == 50
     bpy.ops.ed.undo()
     assert not bpy.data.actions

@@ -80,8 +80,8 @@ def test_the_emotion_list_is_the_markers_and_each_character_has_its_own(face):
     markers.new("joy", frame=5)
     api.add_emotion("anger", 10, 0.9, face)
     api.add_emotion("joy", 10, 1.0, other)
-    markers["anger 90%"].frame = 100
-    markers["anger 90%"].mien_emotion = "fear"
+    markers["anger 90% #1 Mien Face"].frame = 100
+    markers["anger 90% #1 Mien Face"].mien_emotion = "fear"
     for one in (face, other):
         api.bake(character=one, persona=api.persona(idle=0))
     assert key(face, "AU20_L", 99) == key(face, "AU12_L", 30) == 0 < 0.6 < key(face, "AU20_L", 110)
@@ -92,11 +92,8 @@ def test_the_emotion_list_is_the_markers_and_each_character_has_its_own(face):
 def test_hand_keys_layer_on_a_strip_and_survive_a_new_bake(face, tmp_path):
     smile = STILL + "<expr type='joy' value='{}'/><wait duration='1s'/>"
     api.bake(api.parse_fml(smile.format(50)))
-    blocks = face.data.shape_keys.key_blocks
     assert key(face, "AU12_L", 20) == pytest.approx(0.5)
-    for name in ("AU12_L", "AU09_L"):
-        blocks[name].value += 0.25
-        blocks[name].keyframe_insert("value")
+    api.key({"AU12_L": 0.25, "AU09_L": 0.25}, 20)
     api.bake(api.parse_fml(smile.format(20)))
     assert [key(face, name, 20) for name in ("AU12_L", "AU12_R", "AU09_L")] == pytest.approx(
         [0.45, 0.2, 0.25]

@@ -112,11 +112,13 @@ def test_a_stream_holds_the_lips_where_it_says_over_an_open_jaw(face, tmp_path, 
     assert probe.now()[lips, 2] == pytest.approx(heights, abs=0.7)
 
 
-@pytest.mark.parametrize("nla", [False, True])
-def test_parts_attached_and_swapped_after_a_bake_follow_it(face, nla):
-    api.bake(api.read(PRESETS / "scripts" / "startled.fml"), nla=nla)
+@pytest.mark.parametrize("is_flat", [False, True])
+def test_parts_attached_and_swapped_after_a_bake_follow_it(face, is_flat):
+    api.bake(api.read(PRESETS / "scripts" / "startled.fml"))
+    if is_flat:
+        api.flatten()
     chin, parts = api.feature_points()["2.10"], []
-    for follows in ("head", "face", "face")[: 2 if nla else 3]:
+    for follows in ("head", "face", "face"):
         bpy.ops.mesh.primitive_ico_sphere_add(radius=0.002, location=chin.position)
         part = bpy.context.object
         api.attach_part(part, face, follows=follows, replaces=parts[1] if len(parts) > 1 else None)
@@ -125,5 +127,5 @@ def test_parts_attached_and_swapped_after_a_bake_follow_it(face, nla):
     stud, beard = (lengths(vertices(part).mean(axis=0) - skin) for part in (parts[0], parts[-1]))
     assert beard < 0.002
     assert 0.008 < stud < 0.025
-    assert nla or parts[1].hide_render
+    assert parts[1].hide_render
     assert len(Character.all_in(bpy.context.scene)) == 1

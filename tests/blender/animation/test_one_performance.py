@@ -32,7 +32,7 @@ def directed(face, tmp_path):
     """A character with something set in every place that a performance reads from."""
     scene, traits = bpy.context.scene, face.mien_character
     face.mien_speech.rate, face.mien_speech.voice = 400, "m3"
-    face.mien_sliders.use_constraints, traits.use_nla, traits.seed = False, True, 5
+    face.mien_sliders.use_constraints, traits.seed = False, 5
     for frame, traits.extraversion in ((1, -1), (30, 1)):
         face.keyframe_insert("mien_character.extraversion", frame=frame)
     api.add_emotion("surprise", 4, 0.9)
@@ -44,9 +44,9 @@ def directed(face, tmp_path):
 
 def outcome():
     face, scene = bpy.data.objects["Mien Face"], bpy.context.scene
-    tracks = [track.name for track in face.data.shape_keys.animation_data.nla_tracks]
+    tracks = [track.name for track in api.add_controls(face).animation_data.nla_tracks]
     points = np.array([at_frame(face, frame) for frame in range(1, scene.frame_end + 1, 3)])
-    return (scene.frame_end, tracks, face.mien_character.use_nla), points
+    return (scene.frame_end, tracks), points
 
 
 def test_the_button_the_api_and_the_command_bake_the_same(directed, tmp_path):
@@ -57,7 +57,7 @@ def test_the_button_the_api_and_the_command_bake_the_same(directed, tmp_path):
     api.save_blend(shot)
     bpy.ops.mien.import_fml(filepath=script)
     facts, points = outcome()
-    assert facts == (52, ["Mien"], True), "it ends half a second after the marker"
+    assert facts == (52, ["Mien"]), "it ends half a second after the marker"
 
     api.open_head(shot)
     api.bake(api.read(script))

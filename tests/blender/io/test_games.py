@@ -287,6 +287,7 @@ def test_a_profile_says_how_far_it_is_from_the_scene(face, tmp_path):
 
 def test_a_changed_frame_rate_is_refused_and_an_action_keeps_its_own(face, tmp_path):
     action = api.bake(api.parse_fml(STILL + "<au type='26' duration='1s'/>"), name="A")
+    action.use_fake_user = True  # So it is the user's, and cannot just be baked again.
     bpy.context.scene.render.fps = 60
     for write, name in (
         (api.export, "a.glb"),

@@ -27,7 +27,8 @@ def test_one_clip_has_the_used_keys_and_plays_as_in_blender(any_face, tmp_path):
     expected, before = {("Wink", frame): all_points(frame) for frame in (6, 40, 66)}, inventory()
     made = api.export(path := tmp_path / "a.glb")
     assert inventory() == before
-    assert targets(path) == api.perform(api.read(WINK)).channels.keys() - {"head_yaw"}
+    shapes = {name for name in targets(path) if " with " not in name}  # The rest are correctives.
+    assert shapes == api.perform(api.read(WINK)).channels.keys() - {"head_yaw"}
     assert made == (len(targets(path)), path.stat().st_size)
     for mesh in gltf_json(path)["meshes"]:
         shapes = {
@@ -111,6 +112,7 @@ def test_what_gltf_would_lose_is_worked_in(face, tmp_path):
     [("arkit", 66, "jawOpen"), ("facs", 57, "AU26"), ("fap", 59, "FAP03_open_jaw")],
 )
 @pytest.mark.slow
+@pytest.mark.plain_keys
 def test_motion_is_converted_to_a_profile(face, tmp_path, profile, count, marker):
     api.bake(
         api.parse_fml(STILL + "<par><expr type='joy' value='70'/><fap type='1' value='aa'/></par>"),
@@ -152,6 +154,7 @@ def test_many_inputs_are_clips_with_their_sounds(face, tmp_path):
     assert strayed(out / "x.glb", {("a", 17): all_points(17)}) < 0.0005
 
 
+@pytest.mark.plain_keys
 def test_an_exported_rig_keeps_its_materials_and_can_be_baked_again(face, tmp_path):
     api.export(tmp_path / "a.gltf", profile="facs")
     materials = json.loads((tmp_path / "a.gltf").read_text())["materials"]
@@ -168,6 +171,7 @@ def test_an_exported_rig_keeps_its_materials_and_can_be_baked_again(face, tmp_pa
 
 
 @pytest.mark.few_keys
+@pytest.mark.plain_keys
 def test_a_keys_normals_are_those_that_blender_shades_it_with(face, tmp_path):
     api.export(path := tmp_path / "a.glb", profile="all")
     document, face.data.shape_keys.key_blocks["viseme_O"].value = Document(path), 1

@@ -88,6 +88,7 @@ def test_steps_stay_steps_and_a_skin_keeps_its_scale(shared, tmp_path):
 
 
 @pytest.mark.parametrize("suffix", [".glb", ".fbx"])
+@pytest.mark.plain_keys
 def test_a_clip_on_the_faces_keys_survives_the_controls_and_a_profile(face, line, tmp_path, suffix):
     key = face.data.shape_keys.key_blocks["viseme_aa"]
     for frame, key.value in ((0, 0), (12, 1), (24, 0)):

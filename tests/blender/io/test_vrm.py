@@ -72,7 +72,7 @@ def test_it_keeps_its_tables_and_gains_perfect_sync_without_its_file(source, tmp
     before, was = in_three(source, [(None, 1)]), gltf_json(source)
     api.open_head(source)
     assert not {"viseme_U", "AU45"} & set(api.adopt())
-    api.rig(sets=["arkit"])
+    api.rig(sets=["arkit"], controls=False)
     api.save_blend(work := tmp_path / "work.blend")
     source.unlink()
     api.open_head(work)

@@ -80,6 +80,7 @@ class Stage:
         return lengths(live - wanted).max() < 2e-5
 
     def key(self, name):
+        bpy.context.view_layer.update()
         return self.face.data.shape_keys.key_blocks[name].value
 
 
@@ -196,11 +197,9 @@ def test_a_take_keeps_time_however_slow_the_viewport(stage, step):
     assert len(curve.keyframe_points) < 24
 
 
-@pytest.mark.parametrize("nla", [False, True])
-def test_an_overdub_changes_only_what_was_touched(stage, nla):
+def test_an_overdub_changes_only_what_was_touched(stage):
     api.bake(
         api.parse_fml("<expr type='sadness' value='30'/><talk>Maybe tomorrow, my friend</talk>"),
-        nla=nla,
     )
     frames = (3, 20, 27, 46)
     before = [at_frame(stage.face, frame) for frame in frames]

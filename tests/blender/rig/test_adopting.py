@@ -23,6 +23,7 @@ AT = template().landmarks
 @pytest.fixture
 def avatar(face):
     """Like a bought one: ARKit's shapes under other names, no bones, and turned to face +X."""
+    api.flatten(face)
     for name, key in meshes.key_blocks(face).items():
         if name in SETS["arkit"]:
             key.name = "shapes." + name.replace("Left", "_L").replace("Right", "_R").upper()

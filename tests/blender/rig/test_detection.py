@@ -84,11 +84,15 @@ def test_real_heads_in_one_click(shared, name):
     probe = Probe(face)
     assert "Belt" not in face.name
     assert min(point.confidence for point in api.feature_points().values()) > 0.3
-    assert sum(len(armature.bones) for armature in bpy.data.armatures) == (bones or 4)
+    assert sum(len(rig.bones) for rig in bpy.data.armatures if "Controls" not in rig.name) == (
+        bones or 4
+    )
     for channel, point, sign in (("AU12", "8.3", 1), ("AU15", "8.4", -1), ("AU01", "4.1", 1)):
         assert sign * probe.moves({channel: 1})[probe.vertex[point], 2] > 2.5
     findings = {finding.check: finding for finding in api.check_rig()}
-    assert all(findings[check].passed for check in ("lid gap", "lip seal", "showing through"))
+    assert all(findings[check].passed for check in ("lid gap", "lip seal"))
+    # The scan has neither eyeballs nor teeth to show through.
+    assert findings["showing through"].passed is (None if name == "lee_perry_smith" else True)
 
 
 @pytest.mark.parametrize("size", [0.65, 1.7], ids=["narrow", "huge"])

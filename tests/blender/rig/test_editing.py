@@ -126,7 +126,8 @@ def test_rebuilding_brings_back_a_deleted_modifier(face):
 
 @needs_sound
 def test_a_changed_frame_rate_puts_nothing_out_of_step(face, tmp_path):
-    action = api.bake(api.say("Hello there, how are you"))
+    api.bake(api.say("Hello there, how are you"))
+    action = api.flatten()
     assert not said(api.export, tmp_path / "a.glb")
     bpy.context.scene.render.fps = 60
     for write, name in (
@@ -181,6 +182,7 @@ def test_a_line_is_heard_in_a_meta_strip_but_not_on_a_muted_channel(face, line):
 
 
 @pytest.mark.parametrize("is_rigged", [True, False])
+@pytest.mark.plain_keys
 def test_overriding_a_linked_armature_prints_nothing(face, registered, tmp_path, capfd, is_rigged):
     if not is_rigged:
         bpy.data.objects.remove(face)

@@ -72,7 +72,7 @@ def test_a_real_coarse_upper_lip_is_not_taken_for_the_lining(shared):
 @pytest.mark.slow
 def test_a_real_cartoons_lips_part_cleanly_and_its_stuck_on_eyes_are_no_lining(shared):
     open_head("kaykit_rogue")
-    face = api.rig(sets=["visemes"], add_geometry=True)
+    face = api.rig(sets=["visemes"], add_geometry=True, controls=False)
     api.fix_mouth()
     probe, lining = Probe(face), with_material(face, "Mien")
     rim = np.intersect1d(lining, with_material(face, face.material_slots[0].name))

@@ -131,6 +131,7 @@ def test_checking_a_character_changes_nothing(face):
 
 @pytest.mark.parametrize("by_way_of", ["KEY", "OBJECT"])
 @pytest.mark.parametrize("prefix", ["", "body "])
+@pytest.mark.plain_keys
 def test_keys_that_play_through_drivers_get_no_warning(face, by_way_of, prefix):
     """An MMD model after Bind has its sliders on an empty mesh."""
     skin, right = taken_apart(face)

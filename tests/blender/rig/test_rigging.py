@@ -163,7 +163,7 @@ def test_an_existing_armature_is_used(usual_motion, face):
     del face["mien_rig"]
     face.shape_key_clear()
     api.rig(face, LANDMARKS, sets=["facs"])
-    assert len(bpy.data.armatures) == 1
+    assert bpy.data.armatures.keys() == ["Mien Face Controls", "Mien Face Rig"]
     assert len(armature.data.bones) == 4
     assert lengths(motion(face) - usual_motion).max() < 1e-4
 

@@ -182,8 +182,12 @@ def test_the_bones_can_be_chosen(face):
     api.set_bones(face, head="neck", eye_left="eye.R", eye_right="eye.L")
     api.pose({"head_yaw": 30})
     bones = face.parent.pose.bones
-    assert any(bones["neck"].rotation_euler)
-    assert not any(bones["head"].rotation_euler)
+    turns = [
+        bones[name].matrix @ bones[name].bone.matrix_local.inverted() for name in ("neck", "head")
+    ]
+    assert [turn.to_quaternion().angle for turn in turns] == pytest.approx(
+        [np.radians(30)] * 2, abs=1e-3
+    )
     api.set_bones(face, head="")
     assert Character.require(bpy.context.scene, face).bones["head"] == bones["head"]
     with pytest.raises(api.MienError, match="did you mean 'head'"):

@@ -27,7 +27,7 @@ def test_add_head_at_the_cursor_then_import():
     face = bpy.context.object
     assert vertices(face)[:, 0].mean() == pytest.approx(2, abs=0.001)
     bpy.ops.mien.import_fml(filepath=str(WINK))
-    assert face.data.shape_keys.animation_data.action.name == "wink"
+    assert bpy.data.actions.keys() == ["wink"]
     assert lengths(at_frame(face, 73) - at_frame(face, 1)).max() > 0.03
 
 
@@ -78,6 +78,7 @@ def test_without_a_mesh_operators_say_so():
         bpy.ops.mien.render_video(filepath="a.mp4")
 
 
+@pytest.mark.plain_keys
 def test_sliders_pose_the_face_as_the_api_does_and_reset(face):
     rest, sliders = vertices(face), face.mien_sliders
     sliders.surprise, sliders.AU04_L, sliders.FAP39, sliders.head_yaw = 1.0, 1.0, 80, 12
@@ -153,8 +154,8 @@ def test_every_operator_that_changes_the_file_is_one_undo_step(bare_face, tmp_pa
         "set_bones": {"neck": "neck"},
         "show_points": {},
         "apply_expression": {"name": "joy"},
-        "key_pose": {},
         "reset_pose": {},
+        "key_pose": {},
         "load_character": {"name": "worrier"},
         "key_traits": {},
         "add_cue": {},
@@ -171,12 +172,14 @@ def test_every_operator_that_changes_the_file_is_one_undo_step(bare_face, tmp_pa
         "import_speech": {"filepath": str(cues)},
         "add_line": {"text": "Ma"},
         "retype_line": {"strip": "Ma", "text": "Mo"},
+        "direct_line": {"strip": "Mo", "emotion": "joy"},
         "show_line": {"strip": "Mo"},
         "remove_line": {"strip": "Mo"},
         "key_look": {},
+        "bake_again": {},
+        "remove_controls": {},
         "add_controls": {},
         "pose_controls": {},
-        "remove_controls": {},
         "edit_shape": {"name": "AU12_L"},
         "share_shape": {"mirror": True},
         "frame_face": {},
@@ -196,6 +199,10 @@ def test_every_operator_that_changes_the_file_is_one_undo_step(bare_face, tmp_pa
     for name, properties in presses.items():
         if name.endswith("_line") and not decoding.HAS_SOUND:
             continue
+        if name in ("key_pose", "bake_again"):  # These need something to do.
+            bpy.context.object.mien_sliders.AU26 = 0.5
+            bpy.context.object.mien_character.seed += 1
+            bpy.ops.ed.undo_push()
         before = _state()
         getattr(bpy.ops.mien, name)("EXEC_DEFAULT", True, **properties)
         after = _state()
@@ -290,7 +297,7 @@ def test_undoing_remove_rig_mends_a_mesh_that_blender_ties_to_itself(face):
     for _ in range(4):  # Whether Blender slips depends on where it finds free memory.
         bpy.ops.mien.remove_rig("EXEC_DEFAULT", True)
         bpy.ops.ed.undo()
-        for mesh in (obj for obj in bpy.data.objects if obj.type == "MESH"):
+        for mesh in (obj for obj in bpy.context.scene.objects if obj.type == "MESH"):
             assert mesh.parent == mesh.modifiers[0].object == bpy.data.objects["Mien Face Rig"]
 
 

@@ -28,7 +28,7 @@ class MIEN_OT_key_pose(CharacterOperator):
 
         frame = (scene := scene_of(context)).frame_current
         controls = required(preview.with_controls(scene, character_in(context), self.warn).controls)
-        count = hand_layer.insert_keyframes(controls, hand_layer.changed(controls, frame), frame)
+        count = hand_layer.key_pose(controls, frame)
         self.report({"INFO"}, f"Keyed {count} properties on frame {frame}")
 
 

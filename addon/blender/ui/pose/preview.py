@@ -69,7 +69,7 @@ def with_controls(scene: Scene, character: "Character", warn: Warn) -> "Characte
         return character
     if pose := slider_pose(character):
         set_sliders(character, {})
-    character = control_rig.with_controls(scene, character, warn)
+    character = control_rig.with_controls(scene, character, warn, corrects=not pose)
     if pose:
         set_sliders(character, pose)
     return character
