@@ -97,7 +97,7 @@ def test_a_script_on_a_strip_bakes_again_beside_a_second_character(release, stor
     assert len(bpy.data.sounds) == sounds
     assert [track.name for track in api.add_controls(face).animation_data.nla_tracks] == ["Mien"]
     api.add_emotion("joy", 1, 1.0, bpy.data.objects["Mien Face.001"])
-    assert "joy 100% #2" in bpy.context.scene.timeline_markers
+    assert "joy 100% #2 Mien Face.001" in bpy.context.scene.timeline_markers
 
 
 def test_presets_play_the_same(stored, expected):
