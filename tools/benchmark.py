@@ -137,17 +137,17 @@ def growth() -> None:
 
 
 def playback() -> None:
+    open_save.new_scene()
+    api.add_head()
+    api.bake(api.read(PRESETS / "scripts" / "demo.fml"))
     took = []
-    for has_controls in (False, True):
-        open_save.new_scene()
-        face = api.add_head()
-        if has_controls:
-            api.add_controls(face)
-        api.bake(api.read(PRESETS / "scripts" / "demo.fml"))
-        took.append(best_time(lambda: [*map(current_scene().frame_set, range(1, 101))], 5))
+    for change in (api.flatten, api.add_controls) * 3:
+        change()
+        took.append(best_time(lambda: [*map(current_scene().frame_set, range(1, 101))], 3))
+    took = [min(took[::2]), min(took[1::2])]
     print(
         f"playback through the controls: {took[1] * 10:.1f} ms a frame, "
-        f"{took[1] / took[0]:.2f} times that of the bare keys"
+        f"{took[1] / took[0]:.2f} times that of plain keys"
     )
 
 

@@ -24,6 +24,7 @@ from addon import api
 from addon.blender.character.character import Character
 from addon.blender.common import compat, meshes
 from addon.blender.io import open_save
+from addon.blender.shot import dialogue_strips
 
 from ..scripts import STILL
 from .probes import select, vertices
@@ -109,8 +110,6 @@ class Session(RuleBasedStateMachine):
         return Character.from_object(face, bpy.context.scene)
 
     def lines(self, face):
-        from addon.blender.shot import dialogue_strips
-
         return dialogue_strips.listed(bpy.context.scene, face)
 
     def note(self, at, **changes):
@@ -128,6 +127,13 @@ class Session(RuleBasedStateMachine):
         self.films = films
         bpy.context.view_layer.update()
         bpy.ops.ed.undo_push()
+
+    def step_aside(self, face):
+        """Move a newcomer to a place of its own, and return how far that is."""
+        if face.parent.override_library:
+            face.parent.override_library.is_system_override = False
+        before, face.parent.location.x = face.parent.location.x, len(self.cast)
+        return [len(self.cast) - before, 0, 0]
 
     def has_local(self):
         return any(known.is_rigged and not known.is_linked for known in self.cast)
@@ -267,7 +273,7 @@ class Session(RuleBasedStateMachine):
         select(*controls, *character.objects, face)
         bpy.ops.object.duplicate(linked=shares_data)
         self.cast.append(replace(self.cast[at], name=bpy.context.object.name, lines=0))
-        self.films = [*self.films, self.films[at]]
+        self.films = [*self.films, self.films[at] + self.step_aside(bpy.context.object)]
         self.check()
 
     @precondition(lambda self: len(self.cast) < MAX_CHARACTERS)
@@ -281,6 +287,7 @@ class Session(RuleBasedStateMachine):
             bpy.ops.object.make_override_library()
         (face,) = (obj for obj in set(bpy.context.scene.objects) - before if "mien_rig" in obj)
         self.cast.append(Known(face.name, is_linked))
+        self.step_aside(face)
         self.check()
 
     @precondition(has_local)
@@ -327,7 +334,7 @@ def test_no_order_of_steps_loses_work_or_moves_another_character(registered, tmp
     api.save_blend(library := tmp_path / "library.blend")
     Session.start, Session.library = start, library
     chosen = settings(
-        max_examples=int(os.environ.get("MIEN_STATE_RUNS", "8")),
+        max_examples=int(os.environ.get("MIEN_STATE_RUNS", "20")),
         stateful_step_count=14,
         deadline=None,
         database=None,

@@ -23,6 +23,7 @@ _RUN_AND_LEAVE = """
 import os, runpy, sys, traceback
 sys.excepthook = lambda *error: (traceback.print_exception(*error), os._exit(1))
 del sys.argv[0]
+sys.path.append(os.path.dirname(sys.argv[0]))
 runpy.run_path(sys.argv[0], run_name="__main__")
 os._exit(0)
 """

@@ -14,15 +14,16 @@ from .overrides import is_linked
 
 def separate(scene: Scene) -> None:
     """Make each copy in the scene a character of its own, which looks and plays as it did."""
-    if len(characters := Character.all_in(scene)) < 2:
-        return
+    characters = Character.all_in(scene)
     for character in characters:
-        if (controls := character.controls) and not is_linked(character.face):
-            holder = controls.object.parent
-            if any(holder in other.objects for other in characters if other is not character):
-                _take_over(character, controls.object)
-            elif _shares_polish(controls.object):
-                _copy_polish(controls.object)
+        if (controls := character.controls) is None or is_linked(character.face):
+            continue
+        others = (other for other in characters if other is not character)
+        # Blender leaves an appended character's drivers on the library's, if that is linked too.
+        if controls.object.library or any(controls.object.parent in one.objects for one in others):
+            _take_over(character, controls.object)
+        elif len(characters) > 1 and _shares_polish(controls.object):
+            _copy_polish(controls.object)
 
 
 def _polish(controls: Object) -> Any:
@@ -56,20 +57,18 @@ def _take_over(character: Character, borrowed: Object) -> None:
         controls.data = armature_data(borrowed).copy()
     if _polish(controls) and _polish(controls) == _polish(borrowed):
         _copy_polish(controls)
-    swaps: dict[Any, Any] = {borrowed: controls}
     for obj in (obj for obj in character.keyed if mesh_of(obj).users > 1):
-        keys, obj.data = shape_keys_of(obj), mesh_of(obj).copy()
-        swaps[keys] = shape_keys_of(obj)
-    owners = [controls, *map(shape_keys_of, character.keyed)]
-    variables = (
-        variable
-        for owner in owners
-        for curve in drivers.all_on(owner)
-        for variable in required(curve.driver).variables
-    )
-    for target in (target for variable in variables for target in variable.targets):
-        if target.id in swaps:
-            target.id = swaps[target.id]
+        obj.data = mesh_of(obj).copy()
+    keys = [shape_keys_of(obj) for obj in (character.face, *character.keyed)]
+    for owner in dict.fromkeys([controls, *keys]):
+        for curve in drivers.all_on(owner):
+            variables = required(curve.driver).variables
+            for target in (target for variable in variables for target in variable.targets):
+                if target.id == borrowed:
+                    target.id = controls
+                elif target.id_type == "KEY" and target.id not in keys and drivers.is_ours(curve):
+                    # A key reads its namesake on the face, and a corrective its neighbours.
+                    target.id = keys[0] if target.data_path == curve.data_path else owner
     for _, constraint in control_drivers.constraints(character):
         constraint.target = controls
     anchors: Any = pose_bones(controls)["anchor"].constraints
