@@ -245,6 +245,13 @@ def dialogue() -> Steps:
     assert keys["AU02_L"].value > 0.3, "the polish outlives the next bake"
     assert not scene.timeline_markers
     assert api.perform(character=anna).track("viseme_U").any()
+    press(OPS.mien.direct_line, strip="Why would I?", emotion="anger", stress="why")
+    scene.frame_set(50)
+    assert keys["AU04_L"].value > 0.3, "a line's emotion shows while it is said"
+    yield 1.5
+    line = module("blender.shot.dialogue_strips").listed(scene, anna)[0]
+    setattr(line, module("blender.common.compat").STRIP_START, 70)
+    yield from until(lambda: keys["AU04_L"].value < 0.1, "a moved line bakes by itself")
     press(bpy.ops.object.mode_set, mode="OBJECT")
     view()["window"].scene = bpy.data.scenes["Scene"]
     bpy.data.batch_remove([scene, *bpy.data.objects, *bpy.data.actions, *bpy.data.sounds])
