@@ -19,7 +19,7 @@ from ...formats.line_analysis import analysis_document, parse_analysis
 from ...formats.read_context import ReadContext
 from ...maths import Floats
 from ...model.channels import as_pose
-from ...model.emotions import emotion_name
+from ...model.emotions import EMOTIONS, emotion_name
 from ...model.moves import EmotionEvent, Gesture, Move, Sound
 from ...model.sound import AudioAnalysis, Line
 from ...model.timeline import Timeline
@@ -31,6 +31,7 @@ from . import emotion_markers
 
 _LEAD_SECONDS, _ONSET_SECONDS, _RELEASE_SECONDS = 0.2, 0.35, 0.6
 _STRESS = as_pose({"AU01": 0.35, "AU02": 0.45, "head_pitch": -4.0})
+_FROWNING_STRESS = as_pose({"AU04": 0.25, "AU05": 0.35, "head_pitch": -4.0})
 
 
 class Direction(NamedTuple):
@@ -169,16 +170,23 @@ def timeline(scene: Scene, lines: Sequence[Any], start: int, mood_only: bool = F
         analysis = _as_heard(analysis_of(strip), clock(scene, strip, not mood_only), frames, fps)
         moves.append(Sound(line=Line(seconds, analysis=analysis), start=begins, duration=seconds))
         stressed = (word for word in analysis.words if _plain(word.text) in direction.stress)
-        moves += [_stress(begins + word.start, word.end - word.start) for word in stressed]
+        moves += [
+            _stress(direction, begins + word.start, word.end - word.start) for word in stressed
+        ]
     return Timeline(moves)
 
 
-def _stress(start: float, seconds: float) -> Gesture:
-    """Return a lift of the brows and a nod, which are at their height early in the word."""
+def _stress(direction: Direction, start: float, seconds: float) -> Gesture:
+    """Return a nod and a lift of the brows, or a deeper frown, which peak early in the word."""
+    face = EMOTIONS[direction.emotion].face if direction.emotion else {}
+    is_frowning = face.get("AU04_L", 0) > face.get("AU01_L", 0)
     duration = _LEAD_SECONDS + max(seconds, _LEAD_SECONDS) + _ONSET_SECONDS
     peak = (_LEAD_SECONDS + seconds / 3) / duration
     return Gesture(
-        pose=_STRESS, envelope=((peak, 1.0),), start=start - _LEAD_SECONDS, duration=duration
+        pose=_FROWNING_STRESS if is_frowning else _STRESS,
+        envelope=((peak, 1.0),),
+        start=start - _LEAD_SECONDS,
+        duration=duration,
     )
 
 
