@@ -61,7 +61,7 @@ def insert_every_frame(face: Object, clip: api.Clip) -> None:
 
 def baking(fps: int) -> None:
     open_save.new_scene()
-    face, script = api.add_head(), minute_of_acting()
+    face, script = api.add_head(controls=False), minute_of_acting()
     current_scene().render.fps = fps
     ours = best_time(lambda: api.bake(api.parse_fml(script)))
     clip = api.perform(api.parse_fml(script))

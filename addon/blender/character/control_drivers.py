@@ -54,7 +54,7 @@ def outputs(character: Character, clip: Clip) -> Tracks:
     """Return the value of each output in use, for a clip."""
     tracks = character.binding.weights(clip)
     for role, angles in character.binding.angles(clip).items():
-        tracks |= {angle_name(role, axis): np.degrees(own) for axis, own in enumerate(angles)}
+        tracks |= {angle_name(role, axis): np.degrees(track) for axis, track in enumerate(angles)}
     tracks[LIPS_SHUT] = np.minimum(sum(map(clip.track, _CLOSERS), 0 * clip.times), 1.0)
     for side, word in (("L", "Left"), ("R", "Right")):
         blink = clip.track(f"AU45_{side}") + clip.track(f"eyeBlink{word}")
@@ -167,7 +167,7 @@ def _hand_terms(
         form = "max({},0)" if degrees > 0 else "min({},0)"
         inputs.append((look, _Term(1 / degrees, _sum(controls, name).source, form)))
     terms: dict[str, list[_Term]] = {}
-    for row, (_, term) in zip(gains(character, [own for own, _ in inputs]), inputs, strict=True):
+    for row, (_, term) in zip(gains(character, [pose for pose, _ in inputs]), inputs, strict=True):
         for name, gain in sorted(row.items()):
             terms.setdefault(name, []).append(term._replace(gain=term.gain * gain))
     return terms
@@ -193,7 +193,7 @@ def _add_gates(character: Character, controls: Controls) -> dict[str, _Gate]:
         side: (f"AU45_{side}", f"eyeBlink{word}") for side, word in (("L", "Left"), ("R", "Right"))
     }
     rows = [(LIPS_SHUT, "Mouth", _CLOSERS, tuple(VISEMES))]
-    rows += [(LIDS_SHUT[side], "Lids", own, own) for side, own in blinks.items()]
+    rows += [(LIDS_SHUT[side], "Lids", channels, channels) for side, channels in blinks.items()]
     gates = {}
     for name, region, closers, takers in rows:
         shut, taken = _sum(controls, name), _sum(controls, f"{name} by hand")
@@ -227,7 +227,7 @@ def _layered(
     while True:
         variables = Variables()
         factors = controls.performed(output), controls.influence(layout.region_of(pose))
-        performed = "*".join(variables(own.source) for own in factors)
+        performed = "*".join(variables(factor.source) for factor in factors)
         hand = drivers.weighted_sum(
             (term.gain, term.form.format(variables(term.source)))
             for term in (_Term(1, controls.hand(output).source), *terms)
@@ -267,7 +267,7 @@ def _drive_bones(
     head, target = (controls.bones[name] for name in (layout.HEAD, layout.EYE_TARGET))
     for name, index, plus in (("gaze_yaw", 0, "-"), ("gaze_pitch", 1, "+")):
         variables = Variables()
-        aside, ahead = (variables(Property(target, "location", own).source) for own in (index, 2))
+        aside, ahead = (variables(Property(target, "location", axis).source) for axis in (index, 2))
         turn = variables(Property(head, "rotation_euler", 1 - index).source)
         hold = variables(Property(target, layout.HOLD_GAZE).source)
         angle = f"atan2({aside},{ahead}+{layout.EYE_TARGET_DISTANCE:g}){plus}{turn}*{hold}"
@@ -277,16 +277,16 @@ def _drive_bones(
         turn = variables(Property(head, "rotation_euler", index).source)
         _drive(Property(controls.bones["unturned"], "rotation_euler", index), f"-{turn}", variables)
     for role, share in controls.document["shares"].items():
-        if (own := "head" if role == "neck" else role) not in character.bones:
+        if (turned := "head" if role == "neck" else role) not in character.bones:
             continue
         for index, (axis, sign) in enumerate(EULER):
-            if (own == JAW and axis != 1) or (own.startswith("eye") and axis == 2):
+            if (turned == JAW and axis != 1) or (turned.startswith("eye") and axis == 2):
                 continue
-            if own == JAW:
+            if turned == JAW:
                 text, variables = _layered(controls, JAW_PITCH, {"AU27": 1.0}, jaw_terms, gates)
                 text = f"min({text},0)"
             else:
-                text, variables = _turn(controls, own, index)
+                text, variables = _turn(controls, turned, index)
             turner = Property(controls.bones[f"turn_{role}"], "rotation_euler", index)
             _drive(turner, f"{sign * share * _DEGREE:.6g}*({text})", variables)
 
@@ -296,7 +296,7 @@ def _turn(controls: Controls, role: str, index: int) -> tuple[str, Variables]:
     variables, (axis, sign) = Variables(), EULER[index]
     region = "Head" if role == "head" else "Gaze"
     factors = controls.performed(angle_name(role, axis)), controls.influence(region)
-    performed = "*".join(variables(own.source) for own in factors)
+    performed = "*".join(variables(factor.source) for factor in factors)
     if role != "head":
         return (
             f"{performed}+{variables(_sum(controls, ('gaze_yaw', 'gaze_pitch')[axis]).source)}",
@@ -309,7 +309,7 @@ def _turn(controls: Controls, role: str, index: int) -> tuple[str, Variables]:
 def constraints(character: Character) -> Iterator[tuple[PoseBone, Any]]:
     """Yield the constraints by which the controls turn the body's bones."""
     for bone in pose_bones(character.armature) if character.armature else ():
-        yield from ((bone, own) for own in bone.constraints if own.name.startswith(CONSTRAINT))
+        yield from ((bone, tie) for tie in bone.constraints if tie.name.startswith(CONSTRAINT))
 
 
 @contextmanager

@@ -175,7 +175,9 @@ def _add_armature(character: Character) -> Object:
     face, bones = character.face, dict(_bones(character))
     name = f"{face.name} Controls"
     obj = bpy.data.objects.new(name, data := bpy.data.armatures.new(name))
-    local = (own for own in face.users_collection if not (own.library or own.override_library))
+    local = (
+        group for group in face.users_collection if not (group.library or group.override_library)
+    )
     next(local, bpy.context.scene and bpy.context.scene.collection).objects.link(obj)  # type: ignore[union-attr]
     obj.parent = parent = character.armature or face
     placed = np.linalg.inv(character.to_face @ np.array(parent.matrix_world))
@@ -216,9 +218,9 @@ def _dress(bone: PoseBone, planned: _Bone) -> None:
         bone.custom_shape_wire_width = 2.0
         middle = _BOARD_COLOUR if bone.name in _BOARD else _MIDDLE_COLOUR
         colour: Any = bone.bone.color
-        colour.palette, own = "CUSTOM", _COLOURS.get(bone.name[-2:], middle)
-        colour.custom.normal, colour.custom.active = own, (1.0, 1.0, 1.0)
-        colour.custom.select = [(part + 1) / 2 for part in own]
+        colour.palette, normal = "CUSTOM", _COLOURS.get(bone.name[-2:], middle)
+        colour.custom.normal, colour.custom.active = normal, (1.0, 1.0, 1.0)
+        colour.custom.select = [(part + 1) / 2 for part in normal]
 
 
 def _hide_dead_controls(character: Character, controls: Controls) -> None:
@@ -244,7 +246,7 @@ def _set_up(controls: Controls) -> None:
         limit: Any = bone.constraints.new("LIMIT_LOCATION")
         limit.owner_space, limit.use_transform_limit = "LOCAL", True
         for index, axis in enumerate("xyz"):
-            bone.lock_location[index] = all(own != index for own, _ in control.moves)  # type: ignore[index]
+            bone.lock_location[index] = all(moved != index for moved, _ in control.moves)  # type: ignore[index]
             for end, sign in (("min", -1), ("max", 1)):
                 setattr(limit, f"use_{end}_{axis}", True)
                 setattr(limit, f"{end}_{axis}", sign * control.travel)
