@@ -40,7 +40,7 @@ def known_motion() -> Clip:
     tracks = {name: size * np.maximum(waves[name], 0) for name, size in sizes.items()}
     tracks |= {name: 12 * waves[name] for name in ("yaw", "pitch", "roll", "gaze")}
     tracks["blink"] = np.clip(8 * waves["blink"] - 6, 0, 1)
-    channels = {own: tracks[name] for name, row in _JUDGED.items() for own in row}
+    channels = {channel: tracks[name] for name, row in _JUDGED.items() for channel in row}
     for pair in _SIDED:  # Near the end, only the left side moves.
         channels[pair[1]] = channels[pair[1]] * (times < _ONE_SIDED_FROM)
     return Clip(times, channels)

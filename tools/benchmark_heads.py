@@ -119,7 +119,9 @@ def measure(name: str, options: argparse.Namespace) -> tuple[float, str]:
     took = time.perf_counter() - began
     sheet(face, options.size, options.points).save(options.output / f"{name}.png")
     failed = [
-        f"{own.check} ({own.summary[:160]})" for own in api.check_rig(face) if own.passed is False
+        f"{finding.check} ({finding.summary[:160]})"
+        for finding in api.check_rig(face)
+        if finding.passed is False
     ]
     return took, f"fails {'; '.join(failed)}" if failed else "passes every check"
 
@@ -127,7 +129,7 @@ def measure(name: str, options: argparse.Namespace) -> tuple[float, str]:
 def _gallery(folder: Path, path: Path) -> None:
     """Put the first four pictures of some heads' sheets side by side, in two columns."""
     sheets = [np.array(Image.open(folder / f"{name}.png")) for name in _GALLERY]
-    rows = [own[:, : 4 * len(own)] for own in sheets]
+    rows = [picture[:, : 4 * len(picture)] for picture in sheets]
     Image.fromarray(np.hstack([np.vstack(rows[::2]), np.vstack(rows[1::2])])).save(path, quality=85)
 
 

@@ -32,8 +32,8 @@ def ict() -> Object:
     shapes: dict[str, np.ndarray] = {}
     for name, offsets in zip(stored["expression_names"], stored["expression_deltas"], strict=True):
         spellings = name.replace("_L", "Left").replace("_R", "Right"), name[:-2]
-        for own in _NAMES.intersection(spellings):
-            shapes[own] = shapes.get(own, 0) + offsets.astype(np.float32)
+        for spelling in _NAMES.intersection(spellings):
+            shapes[spelling] = shapes.get(spelling, 0) + offsets.astype(np.float32)
     face.shape_key_add(name="Basis")
     for name, offsets in shapes.items():
         points = meshes.rest_points(face) + offsets

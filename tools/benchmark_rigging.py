@@ -150,12 +150,12 @@ def anime_agreement() -> None:
             np.dot(
                 *(
                     normalised(grid.sample(one).ravel())
-                    for one in (own, meshes.key_offsets(keys[name]))
+                    for one in (reference, meshes.key_offsets(keys[name]))
                 )
             )
         )
-        for name, own in theirs.items()
-        if grid.sample(own).any() and name in keys
+        for name, reference in theirs.items()
+        if grid.sample(reference).any() and name in keys
     }
     _print_agreement("VRoid", cosines)
 

@@ -73,7 +73,7 @@ def agreements(
     """Return each statistic's correlation with its cues' scores along each octant's direction."""
     places = np.array([[*octant_place(code).values()] for code in OCTANTS])
     predicted = {
-        name: np.mean([scores[cue] for cue in own], 0) for name, own in _PREDICTORS.items()
+        name: np.mean([scores[cue] for cue in cues], 0) for name, cues in _PREDICTORS.items()
     }
     return {
         name: np.corrcoef(row, places @ predicted[name])[0, 1] for name, row in statistics.items()

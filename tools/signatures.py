@@ -36,16 +36,16 @@ def measure() -> dict[str, dict[str, int]]:
         for key, offsets in generate(head, list(DEFAULT_SETS), Influence(head, regions()))
     }
     jaw = dict(travels["FAP03"])
-    for channel, own in travels.items():
-        opening = own["FAP03"] / jaw["FAP03"] if channel not in _CARRIED_BY_JAW else 0.0
-        own |= {name: own[name] - opening * jaw[name] for name in _CARRIED_BY_JAW}
+    for channel, travel in travels.items():
+        opening = travel["FAP03"] / jaw["FAP03"] if channel not in _CARRIED_BY_JAW else 0.0
+        travel |= {name: travel[name] - opening * jaw[name] for name in _CARRIED_BY_JAW}
     return {
         channel: {
             name: round(value)
-            for name, value in own.items()
+            for name, value in travel.items()
             if abs(value) >= _NEGLIGIBLE * FAPS[name].full_scale
         }
-        for channel, own in travels.items()
+        for channel, travel in travels.items()
     }
 
 

@@ -99,5 +99,5 @@ def show_panels(*names: str, sections: bool = False) -> None:
             if hasattr(cls, "bl_parent_id"):
                 cls.bl_parent_id = cls.bl_parent_id.removesuffix("_open") + "_open"
             bpy.utils.register_class(cls)
-        if sections and hasattr(own := sys.modules[cls.__module__], "section"):
-            vars(own)["section"] = lambda layout, *_: layout.column()
+        if sections and hasattr(defining := sys.modules[cls.__module__], "section"):
+            vars(defining)["section"] = lambda layout, *_: layout.column()

@@ -139,8 +139,8 @@ def match_keys(character: Object | None = None) -> KeyMatches:
     """Recognise a character's own keys by their shapes. Returns a mapping that `adopt` takes."""
     view_layer().update()
     found = key_matching.match_keys(_mapping.with_keys(current_scene(), character))
-    matches = KeyMatches({name: own.meaning for name, own in found.items()})
-    matches.confidence = {name: own.confidence for name, own in found.items()}
+    matches = KeyMatches({name: match.meaning for name, match in found.items()})
+    matches.confidence = {name: match.confidence for name, match in found.items()}
     return matches
 
 

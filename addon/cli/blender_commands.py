@@ -75,7 +75,7 @@ def bake(
     # A lone clip is what the scene plays, with its hand keys, but not with an imported walk.
     is_lone = len(options.inputs) == 1 or options.together
     from_scene = is_lone and not (others or options.animation_only or options.additive)
-    whole = [own for path, own in planned.items() if not outputs.is_per_clip(path)]
+    whole = [exporter for path, exporter in planned.items() if not outputs.is_per_clip(path)]
     is_baked = any(from_scene or not exporter.has_clips for exporter in whole)
     # Clips are sampled far sooner without controls, which only a bake needs.
     character, scene = _prepare_character(options, console, is_baked), current_scene()
@@ -83,8 +83,8 @@ def bake(
     performed, clip = {}, None
     if not from_scene or options.manifest or len(whole) < len(planned):
 
-        def perform(own: list[Script], count: int) -> Job[Performance]:
-            return perform_clip(scene, character, own, acting, count, console.warn)
+        def perform(chosen: list[Script], count: int) -> Job[Performance]:
+            return perform_clip(scene, character, chosen, acting, count, console.warn)
 
         names = batch.clip_names(options)
         performed = batch.performed(scripts, names, perform, options, console)
@@ -124,7 +124,7 @@ def serve(
     character, scene = _prepare_character(options, console), current_scene()
     actor = stream.actor_of(scene, character, PerformOptions(persona=persona, seed=options.seed))
     changes = {"variant": options.voice, "language": options.language}
-    voice = actor.voice.changed({name: own for name, own in changes.items() if own})
+    voice = actor.voice.changed({name: value for name, value in changes.items() if value})
     synthesis.synthesize_line("1", voice)  # This loads the voice, so the first line starts in time.
     with closing(Server(address, replace(actor, voice=voice), script, console.warn)) as server:
         console.say(f"serving {server.url} until Ctrl+C")

@@ -16,16 +16,16 @@ from ..model.timeline import Ending, Timeline
 from .line_analysis import analysis_document, parse_analysis
 
 _KINDS = {
-    name: own
-    for name, own in vars(_moves).items()
-    if isinstance(own, type) and issubclass(own, Move)
+    name: kind
+    for name, kind in vars(_moves).items()
+    if isinstance(kind, type) and issubclass(kind, Move)
 }
 
 
 def as_document(timeline: Timeline) -> dict[str, Any]:
     moves = [
         {"move": type(move).__name__}
-        | {own.name: _plain(getattr(move, own.name)) for own in fields(move)}
+        | {field.name: _plain(getattr(move, field.name)) for field in fields(move)}
         for move in timeline.moves
     ]
     about = {name: getattr(timeline, name) for name in ("duration", "targets", "ending")}

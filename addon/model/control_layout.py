@@ -67,7 +67,9 @@ CONTROLS = [
 
 def region_of(pose: Pose) -> str:
     """Return which of `INFLUENCES` a key belongs to."""
-    return next((own for own in INFLUENCES[:2] if pose.keys() <= REGIONS[own.lower()]), "Mouth")
+    return next(
+        (region for region in INFLUENCES[:2] if pose.keys() <= REGIONS[region.lower()]), "Mouth"
+    )
 
 
 def group_of(pose: Pose) -> str:
@@ -100,9 +102,9 @@ def home_of(key: str, pose: Pose) -> tuple[str, str]:
         return SPEECH, shape.name
     is_paired = shape.sided and not shape.recipe.get("opposed")
     side = (".L", ".R")[shape.channels.index(channel)] if is_paired else ""
-    fitting = [own for own in CONTROLS if own.name[len(own.name.partition(".")[0]) :] == side]
-    moving = (own for own in fitting if any(channel in moved for moved in own.moves.values()))
-    holding = (own for own in fitting if shape.component in own.holds)
+    fitting = [each for each in CONTROLS if each.name[len(each.name.partition(".")[0]) :] == side]
+    moving = (each for each in fitting if any(channel in moved for moved in each.moves.values()))
+    holding = (each for each in fitting if shape.component in each.holds)
     if (control := next(moving, None) or next(holding, None)) is None:
         return OTHERS, label_of(key, pose)
     name = shape.name if is_paired else channel

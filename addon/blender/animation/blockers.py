@@ -48,7 +48,9 @@ def find(character: Character, holders: Sequence[Holder]) -> list[str]:
     driven = {holder: curves for holder in free if (curves := _drivers_on(holder))}
     # A driver that reads a key which is played passes that on, as in an MMD model after Bind.
     played = {drivers.Source.of(key) for key in free if isinstance(key, ShapeKey)}
-    if overridden := [own for own in driven if played.isdisjoint(drivers.keys_read(driven[own]))]:
+    if overridden := [
+        part for part in driven if played.isdisjoint(drivers.keys_read(driven[part]))
+    ]:
         verb = (
             "has a driver, which overrides its"
             if len(overridden) == 1
@@ -68,7 +70,7 @@ def _names(things: Sequence[Any]) -> str:
 
 def _hidden(character: Character) -> Iterator[str]:
     face = character.face
-    if face.hide_render or all(own.hide_render for own in face.users_collection):
+    if face.hide_render or all(collection.hide_render for collection in face.users_collection):
         yield f"'{face.name}' is disabled in renders"
     if not _is_evaluated(face):
         yield f"'{face.name}' is disabled in the viewport, so its motion could not be checked"
@@ -84,8 +86,8 @@ def _is_evaluated(obj: Object) -> bool:
 def _drivers_on(holder: Holder) -> list[FCurve]:
     owner: Any = holder.id_data
     start = holder.path_from_id() + (".value" if isinstance(holder, ShapeKey) else ".rotation")
-    own = (curve for curve in drivers.all_on(owner) if curve.data_path.startswith(start))
-    return [curve for curve in own if not curve.mute and not drivers.is_ours(curve)]
+    curves = (curve for curve in drivers.all_on(owner) if curve.data_path.startswith(start))
+    return [curve for curve in curves if not curve.mute and not drivers.is_ours(curve)]
 
 
 def _overridden_curves(character: Character, holders: Sequence[Holder]) -> Iterator[str]:
@@ -98,19 +100,23 @@ def _overridden_curves(character: Character, holders: Sequence[Holder]) -> Itera
 def _why_bake_is_silent(owner: Animated) -> str | None:
     animation, bake = required(owner.animation_data), baked_actions.assigned_bake(owner)
     tracks = list(animation.nla_tracks)
-    own = next(
+    bake_track = next(
         (track for track in tracks if bake in (strip.action for strip in track.strips)), None
     )
     solo = next((track for track in tracks if track.is_solo), None)
-    if solo and animation.use_nla and (solo != own or animation.action == bake):
+    if solo and animation.use_nla and (solo != bake_track or animation.action == bake):
         return f"the NLA track '{solo.name}' is solo"
-    if animation.action == bake or own is None:
+    if animation.action == bake or bake_track is None:
         return "its action's Influence is 0" if animation.action_influence == 0 else None
-    if own.mute or not animation.use_nla:
-        return f"the NLA track '{own.name}' is muted" if own.mute else "its NLA is switched off"
+    if bake_track.mute or not animation.use_nla:
+        return (
+            f"the NLA track '{bake_track.name}' is muted"
+            if bake_track.mute
+            else "its NLA is switched off"
+        )
     above = [
         strip
-        for track in tracks[tracks.index(own) + 1 :]
+        for track in tracks[tracks.index(bake_track) + 1 :]
         if not track.mute
         for strip in track.strips
     ]
@@ -130,7 +136,7 @@ def _blocked_keys(character: Character, keys: list[ShapeKey]) -> Iterator[str]:
     causes: dict[str, list[ShapeKey]] = {}
     moving: set[str] = set()
     for mesh in character.meshes:
-        if not (own := [key for key in keys if key.id_data == mesh_of(mesh).shape_keys]):
+        if not (mesh_keys := [key for key in keys if key.id_data == mesh_of(mesh).shape_keys]):
             continue
         if mesh.show_only_shape_key:
             yield f"'{mesh.name}' has a shape key pinned, which hides all the others"
@@ -139,7 +145,7 @@ def _blocked_keys(character: Character, keys: list[ShapeKey]) -> Iterator[str]:
         # The pose may scale the mesh, as in many glTF files, so sizes go by way of face space.
         to_face = (character.to_face @ np.array(mesh.matrix_world))[:3, :3].T.astype(np.float32)
         least, offsets = _MIN_TRAVEL / np.linalg.norm(to_face, 2), dict[ShapeKey, Floats]()
-        for key in own:
+        for key in mesh_keys:
             moves = meshes.key_offsets(key)
             moves = moves * meshes.key_weights(mesh, key) if key.vertex_group else moves
             if key.mute:
@@ -230,7 +236,11 @@ def _blocked_bones(character: Character, bones: list[PoseBone]) -> Iterator[str]
             else:
                 travel = max(_travel(rest[mesh], meshes.evaluated_points(mesh)) for mesh in shown)
             turn = before.rotation_difference(_evaluated_rotation(bone)).angle
-        constraints = [own for own in bone.constraints if own.enabled and own.influence]
+        constraints = [
+            constraint
+            for constraint in bone.constraints
+            if constraint.enabled and constraint.influence
+        ]
         if constraints and constraints[-1].name.startswith(CONSTRAINT) and turn < _TRIAL_ANGLE / 2:
             continue  # The controls turn it after the constraints that hold it.
         if constraints and min(turn, 2 * math.pi - turn) < 2 * _MIN_SHARE * _TRIAL_ANGLE:
@@ -244,21 +254,25 @@ def _blocked_bones(character: Character, bones: list[PoseBone]) -> Iterator[str]
 def _is_plainly_free(character: Character, bone: PoseBone) -> bool:
     """Say whether a bone is sure to move its feature point, which spares a trial of the mesh."""
     face, rig_data = character.face, character.rig_data
-    role = next((role for role, own in character.bones.items() if own == bone), "")
+    role = next((role for role, other in character.bones.items() if other == bone), "")
     vertex = rig_data.feature_vertices.get(_WITNESSES.get(role, "")) if rig_data else None
     if vertex is None or not rig_data or rig_data.is_stale or bone.name not in face.vertex_groups:
         return False
     skinning, group = _skinning(face), face.vertex_groups[bone.name].index
     is_plain = len(skinning) == 1 and all(
-        own.object == bone.id_data
-        and own.show_viewport
-        and own.use_vertex_groups
-        and not own.vertex_group
-        for own in skinning
+        modifier.object == bone.id_data
+        and modifier.show_viewport
+        and modifier.use_vertex_groups
+        and not modifier.vertex_group
+        for modifier in skinning
     )
     is_free = bone.bone.use_deform and not bone.constraints and not _suspects(face)
     weights = mesh_of(face).vertices[vertex].groups
-    return is_plain and is_free and any(own.group == group and own.weight > 0.5 for own in weights)
+    return (
+        is_plain
+        and is_free
+        and any(entry.group == group and entry.weight > 0.5 for entry in weights)
+    )
 
 
 def _face_travel(character: Character, before: Floats) -> float:
@@ -278,7 +292,9 @@ def _skinning(mesh: Object) -> list[ArmatureModifier]:
 
 
 def _why_bone_is_loose(face: Object, bone: PoseBone) -> str:
-    if not (skinning := [own for own in _skinning(face) if own.object == bone.id_data]):
+    if not (
+        skinning := [modifier for modifier in _skinning(face) if modifier.object == bone.id_data]
+    ):
         return f"'{face.name}' has no Armature modifier for it"
     modifier = f"the modifier '{skinning[0].name}' on '{face.name}'"
     if not skinning[0].show_viewport:

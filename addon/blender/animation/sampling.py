@@ -49,7 +49,9 @@ def meshes_at_rest(objects: Sequence[Object]) -> Iterator[None]:
             continue
         switches += [(obj, "show_only_shape_key", True)] * bool(shape_keys_of(obj))
         switches += [(modifier, "show_viewport", False) for modifier in obj.modifiers]
-    changed = [(own, name, value) for own, name, value in switches if getattr(own, name) != value]
+    changed = [
+        (holder, name, value) for holder, name, value in switches if getattr(holder, name) != value
+    ]
     try:
         for holder, name, value in changed:
             setattr(holder, name, value)
@@ -70,7 +72,9 @@ def scene_motion(
         obj: required(shape_keys_of(obj)).key_blocks for obj in filter(shape_keys_of, objects)
     }
     skeletons = [_Skeleton(obj) for obj in objects if obj.type == "ARMATURE"]
-    nodes = [Node(obj.name) for obj in objects] + [at for own in skeletons for at in own.nodes]
+    nodes = [Node(obj.name) for obj in objects] + [
+        at for skeleton in skeletons for at in skeleton.nodes
+    ]
     parented = {obj for obj in objects if obj.parent in objects}
 
     def read() -> tuple[list[Any], Floats]:
@@ -78,7 +82,7 @@ def scene_motion(
         for keys, values in zip(blocks.values(), weights, strict=True):
             keys.foreach_get("value", values)
         places = np.array([_local_matrix(obj, obj in parented) for obj in objects], np.float32)
-        return weights, np.concatenate([places, *(own.bases() for own in skeletons)])
+        return weights, np.concatenate([places, *(skeleton.bases() for skeleton in skeletons)])
 
     with meshes_at_rest(objects):
         samples = yield from sample_frames(scene, frames, read, prepare)

@@ -38,5 +38,5 @@ def _working_keys(obj: Object, names: set[str], objects: list[Object]) -> set[st
     flat = {name for name in names & blocks.keys() - made if not key_offsets(blocks[name]).any()}
     read = read_by_drivers(objects) if flat else set()
     return names & blocks.keys() - {
-        own for own in flat if drivers.Source.of(blocks[own]) not in read
+        name for name in flat if drivers.Source.of(blocks[name]) not in read
     }

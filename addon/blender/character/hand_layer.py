@@ -133,7 +133,7 @@ def nudge(character: Character, controls: Controls, channel: str, wanted: float)
 
 def properties(controls: Controls) -> list[Property]:
     """Return everything in the hand layer that rests at 0."""
-    moved = [*(own.name for own in layout.CONTROLS), layout.EYE_TARGET]
+    moved = [*(control.name for control in layout.CONTROLS), layout.EYE_TARGET]
     return [
         *map(controls.hand, controls.document["hand"]),
         *map(controls.extra, controls.document.get("extra", ())),
@@ -159,20 +159,20 @@ def read_pose(character: Character, controls: Controls) -> Pose:
 
 def replace(character: Character, controls: Controls, pose: Pose) -> None:
     values = values_for(character, controls, pose)
-    for own, value in (dict.fromkeys(properties(controls), 0.0) | values).items():
-        own.set(value)
+    for prop, value in (dict.fromkeys(properties(controls), 0.0) | values).items():
+        prop.set(value)
 
 
 @contextmanager
 def kept(controls: Controls) -> Iterator[None]:
     performed = map(controls.performed, controls.document["performed"])
     every = (*settable(controls), *performed)
-    before = {own: own.get() for own in every}
+    before = {prop: prop.get() for prop in every}
     try:
         yield
     finally:
-        for own, value in before.items():
-            own.set(value)
+        for prop, value in before.items():
+            prop.set(value)
 
 
 def changed(controls: Controls, frame: float) -> list[Property]:
@@ -182,23 +182,23 @@ def changed(controls: Controls, frame: float) -> list[Property]:
     rests = dict.fromkeys(properties(controls), 0.0)
     rests |= dict.fromkeys(map(controls.influence, layout.INFLUENCES), 1.0)
     found = []
-    for own, rest in rests.items():
-        curve = curves.get((own.curve_path, max(own.axis, 0)))
-        if abs(own.get() - (curve.evaluate(frame) if curve else rest)) > _UNCHANGED:
-            found.append(own)
+    for prop, rest in rests.items():
+        curve = curves.get((prop.curve_path, max(prop.axis, 0)))
+        if abs(prop.get() - (curve.evaluate(frame) if curve else rest)) > _UNCHANGED:
+            found.append(prop)
     return found
 
 
 def insert_keyframes(controls: Controls, chosen: Iterable[Property], frame: float) -> int:
     """Key these properties at their present values. Returns how many."""
-    if not (values := {own: own.get() for own in chosen}):
+    if not (values := {prop: prop.get() for prop in chosen}):
         return 0
     ensure_action(controls)
     return sum(
-        own.bone.keyframe_insert(
-            own.relative_path, index=own.axis, frame=frame, group=own.bone.name
+        prop.bone.keyframe_insert(
+            prop.relative_path, index=prop.axis, frame=frame, group=prop.bone.name
         )
-        for own in values
+        for prop in values
     )
 
 
@@ -221,8 +221,8 @@ def key_pose(controls: Controls, frame: float) -> int:
 
 
 def set_and_key(controls: Controls, values: Mapping[Property, float], frame: float) -> int:
-    for own, value in values.items():
-        own.set(value)
+    for prop, value in values.items():
+        prop.set(value)
     return insert_keyframes(controls, values, frame)
 
 

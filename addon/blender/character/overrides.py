@@ -8,7 +8,7 @@ from ..common.access import mesh_of
 
 
 def is_linked(obj: Object) -> bool:
-    return any(own and (own.library or own.override_library) for own in (obj, obj.data))
+    return any(block and (block.library or block.override_library) for block in (obj, obj.data))
 
 
 def make_editable(objects: Iterable[Object]) -> None:

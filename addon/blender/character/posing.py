@@ -60,12 +60,14 @@ def targets(character: Character, clip: Clip) -> Iterator[Target]:
     tracks = control_drivers.outputs(character, clip)
     control_drivers.ensure_driven(character, controls, tracks)
     for name in controls.document["performed"]:
-        own, values = controls.performed(name), tracks.get(name, np.zeros(1))
+        prop, values = controls.performed(name), tracks.get(name, np.zeros(1))
         group = group_of(character.keys[name]) if name in character.keys else _group_of_angle(name)
-        yield Target(own.bone, own.name, values[:, None], name in tracks, group, custom=own)
+        yield Target(prop.bone, prop.name, values[:, None], name in tracks, group, custom=prop)
     if custom := {name: row for name, row in clip.channels.items() if is_custom_channel(name)}:
         yield from (
-            own for own in direct_targets(character, Clip(clip.times, custom)) if own.in_use
+            target
+            for target in direct_targets(character, Clip(clip.times, custom))
+            if target.in_use
         )
 
 
@@ -76,12 +78,14 @@ def _group_of_angle(name: str) -> str:
 
 def direct_targets(character: Character, clip: Clip, resting_too: bool = True) -> Iterator[Target]:
     """Yield the keys and bones themselves, as they are set on a character without controls."""
-    binding, own = character.binding, CustomChannels(character, clip)
+    binding, custom = character.binding, CustomChannels(character, clip)
     weights, rest = binding.weights(clip), np.zeros(1)
-    add_to(weights, own.weights)
-    for mesh in character.meshes if own.weights else character.keyed:
+    add_to(weights, custom.weights)
+    for mesh in character.meshes if custom.weights else character.keyed:
         blocks = key_blocks(mesh)
-        for name in {**binding.keys, **own.weights} if mesh in character.keyed else own.weights:
+        for name in (
+            {**binding.keys, **custom.weights} if mesh in character.keyed else custom.weights
+        ):
             if name in blocks and (resting_too or name in weights or blocks[name].value):
                 values = weights.get(name, rest)
                 if in_use := values is not rest and bool(values.any()):
@@ -90,13 +94,13 @@ def direct_targets(character: Character, clip: Clip, resting_too: bool = True) -
                 yield Target(blocks[name], "value", values[:, None], in_use, group)
     rotations = binding.rotations(clip, character.eye_gain)
     turns = {character.bones[role]: turn for role, turn in rotations.items()}
-    turns |= {bone: turns.get(bone, np.eye(3)) @ turn for bone, turn in own.turns.items()}
+    turns |= {bone: turns.get(bone, np.eye(3)) @ turn for bone, turn in custom.turns.items()}
     for bone in dict.fromkeys([*character.bones.values(), *turns]):
         axes = bone_axes(character, bone)
         local = axes @ turns.get(bone, np.eye(3)[None]) @ axes.T
         group = "Gaze" if bone in map(character.bones.get, ("eye.L", "eye.R")) else "Head"
         yield Target(bone, *rotation_property(bone, local), bone in turns, group, local)
-    for bone, shift in own.shifts.items():
+    for bone, shift in custom.shifts.items():
         scale = armature_object(bone).matrix_world.median_scale
         yield Target(bone, "location", shift @ bone_axes(character, bone).T / scale, True, "Head")
 
@@ -117,8 +121,10 @@ def rotation_property(bone: PoseBone, matrices: Floats) -> tuple[str, Floats]:
 
 def apply_pose(character: Character, clip: Clip) -> None:
     """Put the face in the clip's first pose."""
-    own = targets(character, clip) if character.controls else direct_targets(character, clip, False)
-    for target in own:
+    found = (
+        targets(character, clip) if character.controls else direct_targets(character, clip, False)
+    )
+    for target in found:
         if target.in_use or target.name != "value" or target.holder.value:
             target.set(0)
 

@@ -54,7 +54,7 @@ class RigData:
         known = {entry.name for entry in fields(cls)}
         try:
             _last_read.clear()
-            own = {name: value for name, value in document.items() if name in known}
-            return _last_read.setdefault(text, cls(**own))
+            values = {name: value for name, value in document.items() if name in known}
+            return _last_read.setdefault(text, cls(**values))
         except TypeError as error:
             raise stored.RIG.damaged(face) from error

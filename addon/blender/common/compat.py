@@ -139,12 +139,12 @@ def split_foreign_slots(action: Action, owners: list[Animated]) -> None:
     for slot in list(action.slots) if _HAS_SLOTS else ():
         user = next((user for user in slot.users() if _owns_keys_in(user, owners)), None)
         if isinstance(user, Object) and required(user.animation_data).action == action:
-            own = required(action.copy())
-            own.name, own.use_fake_user = f"{user.name}Action", False
-            own.id_properties_clear()
-            for other in [other for other in own.slots if other.handle != slot.handle]:
-                own.slots.remove(other)
-            assign(required(user.animation_data), own, own.slots[0])
+            copy = required(action.copy())
+            copy.name, copy.use_fake_user = f"{user.name}Action", False
+            copy.id_properties_clear()
+            for other in [other for other in copy.slots if other.handle != slot.handle]:
+                copy.slots.remove(other)
+            assign(required(user.animation_data), copy, copy.slots[0])
             action.slots.remove(slot)
 
 

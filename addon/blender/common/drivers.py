@@ -90,8 +90,10 @@ def all_on(owner: Any) -> list[FCurve]:
 def keys_read(curves: Iterable[FCurve]) -> set[Source]:
     """Return the shape keys that these drivers read, be it by way of an object or a mesh."""
     found = set()
-    for variable in (own for curve in curves if curve.driver for own in curve.driver.variables):
-        for target in (own for own in variable.targets if own.id and "key_blocks" in own.data_path):
+    for variable in (each for curve in curves if curve.driver for each in curve.driver.variables):
+        for target in (
+            each for each in variable.targets if each.id and "key_blocks" in each.data_path
+        ):
             with suppress(ValueError):
                 key = required(target.id).path_resolve(target.data_path.removesuffix(".value"))
                 found |= {Source.of(key)} if isinstance(key, ShapeKey) else set()

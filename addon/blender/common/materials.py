@@ -42,8 +42,8 @@ def appearance(objects: Sequence[Object]) -> Appearance:
         corners = np.empty(3 * len(mesh.loop_triangles), np.int32)
         mesh.loop_triangles.foreach_get("loops", corners)
         mapped.append(uvs(obj)[corners].reshape(-1, 3, 2))
-        own = [slot.material for slot in obj.material_slots] or [None]
-        numbers = np.array([known.setdefault(material, len(known)) for material in own])
+        slotted = [slot.material for slot in obj.material_slots] or [None]
+        numbers = np.array([known.setdefault(material, len(known)) for material in slotted])
         materials.append(numbers[triangle_slots(obj)])
     return Appearance(np.concatenate(mapped), np.concatenate(materials), [*map(_picture, known)])
 
@@ -101,8 +101,8 @@ def upstream(socket: Any) -> Iterator[Node]:
     """Yield the nodes that an input takes its value from, the nearer before the farther."""
     for link in socket.links or ():
         yield (source := link.from_node)
-        for own in source.inputs:
-            yield from upstream(own)
+        for earlier in source.inputs:
+            yield from upstream(earlier)
 
 
 def _pixels(image: Image) -> NDArray:

@@ -158,9 +158,9 @@ def key_weights(obj: Object, key: ShapeKey) -> NDArray:
 def make_single_user(objects: Sequence[Object], warn: Warn) -> None:
     """Give these objects their own meshes, if any other object would be changed with them."""
     for mesh in dict.fromkeys(map(mesh_of, objects)):
-        own = [obj for obj in objects if obj.data == mesh]
-        if mesh.users - mesh.use_fake_user > len(own):
+        users = [obj for obj in objects if obj.data == mesh]
+        if mesh.users - mesh.use_fake_user > len(users):
             copy = mesh.copy()
-            for obj in own:
+            for obj in users:
                 obj.data = copy
-            warn(f"'{own[0].name}' shared its mesh with another object, and was given its own")
+            warn(f"'{users[0].name}' shared its mesh with another object, and was given its own")

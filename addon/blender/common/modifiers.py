@@ -49,8 +49,14 @@ def applied(obj: Object, names: Collection[str]) -> Mesh:
 
 def leader_of(obj: Object) -> Object | None:
     """Return the mesh whose surface a modifier makes this one follow, as brows follow a face."""
-    following = (own for own in obj.modifiers if own.show_render and own.type in _FOLLOWING)
-    return next(filter(None, (getattr(own, _FOLLOWING[own.type]) for own in following)), None)
+    following = (
+        modifier
+        for modifier in obj.modifiers
+        if modifier.show_render and modifier.type in _FOLLOWING
+    )
+    return next(
+        filter(None, (getattr(modifier, _FOLLOWING[modifier.type]) for modifier in following)), None
+    )
 
 
 def evaluated_shapes(
@@ -67,10 +73,10 @@ def evaluated_shapes(
     helper.hide_viewport = False
     mesh_of(helper).vertices.foreach_set("co", meshes.rest_points(obj).ravel())
     current_scene().collection.objects.link(helper)
-    stack = [own for own in helper.modifiers if own.name in names]
+    stack = [modifier for modifier in helper.modifiers if modifier.name in names]
     try:
         with _instances_made_real(helper, stack):
-            for is_rebuilding, run in groupby(stack, lambda own: own.type in _REBUILDING):
+            for is_rebuilding, run in groupby(stack, lambda modifier: modifier.type in _REBUILDING):
                 stage = list(run)
                 for modifier in helper.modifiers:
                     modifier.show_viewport = modifier in stage
@@ -79,7 +85,7 @@ def evaluated_shapes(
                 try:
                     helper.data, shapes = after(helper, shapes)
                 except LookupError as error:
-                    listed = first_few(f"'{own.name}'" for own in stage)
+                    listed = first_few(f"'{modifier.name}'" for modifier in stage)
                     cause = f"{listed} on '{obj.name}' gives the key {error} other vertices"
                     advice = "switch it off in renders, or if it mirrors, tick Clipping"
                     raise MienError(f"the modifier {cause}; {advice}") from error
@@ -120,7 +126,7 @@ def _carried(helper: Object, shapes: Shapes) -> tuple[Mesh, Shapes]:
     """Evaluate the mesh at rest, with each shape's offsets on it as colours would be."""
     mesh, labels = mesh_of(helper), {name: f"mien {count}" for count, name in enumerate(shapes)}
     rest = meshes.coordinates(mesh.vertices)
-    for weld in (own for own in helper.modifiers if isinstance(own, WeldModifier) and shapes):
+    for weld in (mod for mod in helper.modifiers if isinstance(mod, WeldModifier) and shapes):
         if weld.show_viewport:
             _spare_parting_vertices(helper, weld, shapes)
     for name, points in shapes.items():
@@ -159,7 +165,7 @@ def _spare_parting_vertices(helper: Object, weld: WeldModifier, shapes: Shapes) 
 @contextmanager
 def _instances_made_real(helper: Object, stack: list[Modifier]) -> Iterator[None]:
     """End a stack that has Geometry Nodes with a modifier that makes their instances a mesh."""
-    if all(own.type != "NODES" for own in stack):
+    if all(modifier.type != "NODES" for modifier in stack):
         yield
         return
     tree: Any = bpy.data.node_groups.new("Realize", "GeometryNodeTree")

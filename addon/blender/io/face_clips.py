@@ -59,7 +59,9 @@ class Sampler:
             owner: baked_actions.action_and_slot_for(owner, action)
             for owner in solo.owners(character, self.objects)
         }
-        if not (cast := {own: part for own, part in parts.items() if own_clips.fits(own, *part)}):
+        if not (
+            cast := {owner: part for owner, part in parts.items() if own_clips.fits(owner, *part)}
+        ):
             raise MienError(f"the action '{action.name}' does not animate this character")
         first, last = (round(end) for end in action.frame_range[:])
         with solo.playing_only(character, self.objects, cast):
@@ -164,7 +166,7 @@ def sample(
             job = sampler.action_motion(source)
         motions[name] = yield from scale_progress(job, start + share, share)
     if options.regions is not None:
-        motions = {name: _limited(sampler, own, options.regions) for name, own in motions.items()}
+        motions = {name: _limited(sampler, clip, options.regions) for name, clip in motions.items()}
     if options.additive and motions:
         motions[REST] = _limited(sampler, next(iter(motions.values())), ())
     return motions
@@ -179,7 +181,7 @@ def perform_clip(
     warn: Warn,
 ) -> Job[Performance]:
     seed = character_settings(character.face).seed if options.seed is None else options.seed
-    inputs = options.inputs.only_named({name for own in scripts for name in own.listens_to})
+    inputs = options.inputs.only_named({name for script in scripts for name in script.listens_to})
     options = replace(options, seed=nth_seed(seed, count), inputs=inputs)
     return perform_in_scene(scene, character, scripts, options, warn)
 

@@ -51,7 +51,7 @@ def with_clips(
     standing = sampler.standing
     if profile_keys is not None:
         exact = [standing, *sampled.values()]
-        standing, *faces = [profiles.converted(character, own, profile_keys) for own in exact]
+        standing, *faces = [profiles.converted(character, clip, profile_keys) for clip in exact]
         sampled = dict(zip(sampled, faces, strict=True))
         off = profiles.millimetres_apart(character, zip(exact, [standing, *faces], strict=True))
         if off > _UNSEEN_MM:
@@ -63,19 +63,19 @@ def with_clips(
     face = [motions.keyed(name, motion, stance) for name, motion in sampled.items()]
     face = motions.with_same_channels(face, stance, [weights_of(character.face)])
 
-    casts, own = own_clips.find(character, objects), []
+    casts, body = own_clips.find(character, objects), []
     wanted = casts if options.own_clips and not options.animation_only else {}
     for count, (name, cast) in enumerate(wanted.items()):
         # What the scene plays may be one of these very actions.
         if name not in sampled or options.clips is not None:
             free = _free_name(name, {*sampled, *casts}) if name in sampled else name
             job = own_clips.read(scene, character, objects, stance, free, cast)
-            own.append(
+            body.append(
                 (yield from scale_progress(job, 0.8 + 0.2 * count / len(casts), 0.2 / len(casts)))
             )
 
     # Clips without meshes must fit a character that was exported with none of them.
-    played = [] if options.animation_only else [*face, *own]
+    played = [] if options.animation_only else [*face, *body]
     kept = morph_targets.used_keys(objects, played, stance)
     if profile_keys is not None:
         kept |= profile_keys.keys() | {
@@ -90,7 +90,7 @@ def with_clips(
         holds_look=holds_look,
         plain_names=options.engine == "godot",
     )
-    return _content(character, objects, stance, [*face, *own], rules)
+    return _content(character, objects, stance, [*face, *body], rules)
 
 
 def still(
@@ -146,7 +146,7 @@ def _content(
     resting |= {channel: row for channel, row in stance.items() if channel.path != WEIGHTS}
     clips = [morph_targets.retargeted(clip, targets, leaders) for clip in clips]
     return Content(
-        character, objects, targets, leaders, resting, [own for own in clips if own.curves]
+        character, objects, targets, leaders, resting, [clip for clip in clips if clip.curves]
     )
 
 

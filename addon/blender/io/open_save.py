@@ -108,8 +108,8 @@ def files_in_use() -> list[Path]:
 
 def pack(warn: Warn) -> None:
     """Take textures and sounds into the file, so that it renders anywhere."""
-    loose = [own for own in (*bpy.data.images, *bpy.data.sounds) if own.users and own.filepath]
-    for item in (own for own in loose if not (own.packed_file or own.library)):
+    loose = [item for item in (*bpy.data.images, *bpy.data.sounds) if item.users and item.filepath]
+    for item in (item for item in loose if not (item.packed_file or item.library)):
         if isinstance(item, Image) and item.source != "FILE":
             continue
         is_there = (file := Path(bpy.path.abspath(item.filepath))).is_file()

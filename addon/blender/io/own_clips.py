@@ -61,7 +61,9 @@ def keys_in(cast: solo.Cast) -> set[str]:
 
 def find(character: Character, objects: Sequence[Object]) -> dict[str, solo.Cast]:
     """Return each clip by name: those that an importer has left, and those made for its bones."""
-    owners = [own for own in solo.owners(character, objects) if not stored.CONTROLS.is_on(own)]
+    owners = [
+        owner for owner in solo.owners(character, objects) if not stored.CONTROLS.is_on(owner)
+    ]
     clips: dict[str, dict[Animated, tuple[Action | None, Any]]] = {}
     for owner in owners:
         for track, strip in stashed_strips(owner.animation_data):
@@ -88,7 +90,7 @@ def find(character: Character, objects: Sequence[Object]) -> dict[str, solo.Cast
 def _is_for(owner: Animated, action: Action, slot: Any, users: set[Any]) -> bool:
     if not stored.IMPORTED.is_on(action):
         curves = compat.slot_curves(action, slot)
-        return any(own.data_path.startswith("pose.") for own in curves) and fits(
+        return any(curve.data_path.startswith("pose.") for curve in curves) and fits(
             owner, action, slot
         )
     # An FBX take is an action for each data-block, named after both.
@@ -115,16 +117,16 @@ def read(
     """Return a clip with its own keys, or sampled where a game file could not play those."""
     actions = [action for action, _ in cast.values() if action]
     timings = [timing_of(scene, action) for action in actions]
-    timing = Timing(timings[0].fps, min(own.start for own in timings))
+    timing = Timing(timings[0].fps, min(each.start for each in timings))
     last = max(action.frame_range[1] for action in actions)
     seconds = (last - timing.start) / timing.fps
     if _is_plain(character, objects) and not any(action.use_frame_range for action in actions):
         curves = dict(_keyed_curves(objects, cast, stance, timing))
         if all(curves.values()):
-            return KeyedClip(name, seconds, {at: own for at, own in curves.items() if own})
+            return KeyedClip(name, seconds, {at: curve for at, curve in curves.items() if curve})
     every = (curve for part in cast.values() for curve in compat.slot_curves(*part))
     frames = np.concatenate(
-        [np.arange(timing.start, last), *(fcurves.keys_of(own)[:, 0] for own in every)]
+        [np.arange(timing.start, last), *(fcurves.keys_of(curve)[:, 0] for curve in every)]
     )
     frames = np.unique(np.clip([*frames, last], timing.start, last).round(3))
     with (
@@ -137,13 +139,15 @@ def read(
 
 def _is_plain(character: Character, objects: Sequence[Object]) -> bool:
     """Say whether curves alone decide how the character moves, as in a game engine."""
-    owners = (own for own in solo.owners(character, objects) if not stored.CONTROLS.is_on(own))
+    owners = (
+        owner for owner in solo.owners(character, objects) if not stored.CONTROLS.is_on(owner)
+    )
     if not all(drivers.is_ours(curve) for owner in owners for curve in drivers.all_on(owner)):
         return False
     bones = [bone for obj in objects if obj.type == "ARMATURE" for bone in pose_bones(obj)]
     holders: list[Any] = [*objects, *bones]
-    constraints = (own for holder in holders for own in holder.constraints)
-    return all(own.name.startswith(CONSTRAINT) for own in constraints) and all(
+    constraints = (constraint for holder in holders for constraint in holder.constraints)
+    return all(constraint.name.startswith(CONSTRAINT) for constraint in constraints) and all(
         bone.bone.use_inherit_rotation
         and bone.bone.use_local_location
         and bone.bone.inherit_scale == "FULL"
@@ -157,7 +161,11 @@ def _keyed_curves(
     """Yield each channel with its curve, or with None if it has to be sampled."""
     for obj in objects:
         if (keys := shape_keys_of(obj)) in cast and keys:
-            curves = {own.data_path: own for own in compat.slot_curves(*cast[keys]) if not own.mute}
+            curves = {
+                curve.data_path: curve
+                for curve in compat.slot_curves(*cast[keys])
+                if not curve.mute
+            }
             columns = [curves.get(key.path_from_id("value")) for key in keys.key_blocks[1:]]
             if any(columns):
                 channel = Channel(Node(obj.name), WEIGHTS)
@@ -197,20 +205,24 @@ def _is_in_parents_space(obj: Object, objects: Sequence[Object]) -> bool:
 
 def _curve(columns: list[FCurve | None], resting: Floats, timing: Timing) -> Curve | None:
     """Join F-curves that are all straight lines or all steps. A missing column stays at rest."""
-    present = {index: own for index, own in enumerate(columns) if own and len(own.keyframe_points)}
+    present = {
+        index: curve for index, curve in enumerate(columns) if curve and len(curve.keyframe_points)
+    }
     modes = {mode for curve in present.values() for mode in fcurves.interpolations(curve)}
     if (
         not present
         or (modes - {"LINEAR"} and modes - {"CONSTANT"})
-        or any(own.modifiers for own in present.values())
+        or any(curve.modifiers for curve in present.values())
     ):
         return None
     keys = (fcurves.keys_of(curve) for curve in present.values())
-    frames = np.unique(np.concatenate([own[:, 0] for own in keys]))
+    frames = np.unique(np.concatenate([rows[:, 0] for rows in keys]))
     values = np.tile(resting, (len(frames), 1))
     for index, curve in present.items():
-        own = fcurves.keys_of(curve)
-        values[:, index] = own[:, 1] if len(own) == len(frames) else [*map(curve.evaluate, frames)]
+        rows = fcurves.keys_of(curve)
+        values[:, index] = (
+            rows[:, 1] if len(rows) == len(frames) else [*map(curve.evaluate, frames)]
+        )
     return Curve((frames - timing.start) / timing.fps, values, modes == {"CONSTANT"})
 
 

@@ -87,8 +87,8 @@ class LiveSession:
         if network.use_network:
             listener = UdpListener(live_settings(scene).port, network.host)
             voice = speech_settings(face).as_voice()
-            own = None if network.use_stream else script
-            self.inputs.network = NetworkInput(listener, own, voice, self.notify)
+            steered = None if network.use_stream else script
+            self.inputs.network = NetworkInput(listener, steered, voice, self.notify)
         if network.use_camera:
             named = network.camera.strip() or "0"
             self.inputs.camera = Camera(

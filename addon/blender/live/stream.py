@@ -63,7 +63,7 @@ def draw_viewport(context: Context, area: Any, size: int) -> NDArray:
     width, height = temp_scene.picture_size(scene, size)
     camera, region = (
         required(scene.camera),
-        next(own for own in area.regions if own.type == "WINDOW"),
+        next(region for region in area.regions if region.type == "WINDOW"),
     )
     projection = camera.calc_matrix_camera(context.evaluated_depsgraph_get(), x=width, y=height)
     screen: Any = gpu.types.GPUOffScreen(width, height)

@@ -12,8 +12,12 @@ from ..common.access import required
 
 def solid_lighting(scene: Scene) -> Literal["FLAT", "STUDIO"]:
     """A portrait has its light painted in, and so has a character of mostly unlit materials."""
-    kinds = [{node.type for node in own.node_tree.nodes} for own in _used(scene) if own.node_tree]
-    unlit = [own for own in kinds if "EMISSION" in own and "BSDF_PRINCIPLED" not in own]
+    kinds = [
+        {node.type for node in material.node_tree.nodes}
+        for material in _used(scene)
+        if material.node_tree
+    ]
+    unlit = [types for types in kinds if "EMISSION" in types and "BSDF_PRINCIPLED" not in types]
     is_unlit = len(unlit) > len(kinds) / 2
     return "FLAT" if is_unlit or any(map(stored.PORTRAIT.is_on, scene.objects)) else "STUDIO"
 
@@ -22,7 +26,7 @@ def solid_colours(scene: Scene) -> Literal["TEXTURE", "VERTEX", "MATERIAL"]:
     """A character whose textures are all missing would be magenta."""
     if any(map(materials.colour_texture, used := _used(scene))):
         return "TEXTURE"
-    nodes = (node for own in used if own.node_tree for node in own.node_tree.nodes)
+    nodes = (node for material in used if material.node_tree for node in material.node_tree.nodes)
     return "VERTEX" if any(node.type == "VERTEX_COLOR" for node in nodes) else "MATERIAL"
 
 
@@ -30,7 +34,9 @@ def solid_colours(scene: Scene) -> Literal["TEXTURE", "VERTEX", "MATERIAL"]:
 def colour_textures_shown(scene: Scene) -> Iterator[None]:
     """Left alone, Workbench takes any texture for the colour, and fills in cut-out lashes."""
     with ExitStack() as undoing:
-        for holder, name, value in (change for own in _used(scene) for change in _changes(own)):
+        for holder, name, value in (
+            change for material in _used(scene) for change in _changes(material)
+        ):
             undoing.callback(setattr, holder, name, getattr(holder, name))
             setattr(holder, name, value)
         yield
@@ -43,8 +49,10 @@ def _used(scene: Scene) -> set[Material]:
 def _changes(material: Material) -> Iterator[tuple[object, str, object]]:
     if not (node := materials.colour_texture(material)) or not material.node_tree or not node.image:
         return
-    textures = [own for own in material.node_tree.nodes if isinstance(own, ShaderNodeTexImage)]
-    if not any(own.show_texture for own in textures):
+    textures = [
+        other for other in material.node_tree.nodes if isinstance(other, ShaderNodeTexImage)
+    ]
+    if not any(other.show_texture for other in textures):
         yield node, "show_texture", True
     # The glTF importer sets this mode. A change reloads the picture, and loses unsaved paint.
     is_packed = node.image.alpha_mode == "CHANNEL_PACKED" and not node.image.is_dirty

@@ -46,8 +46,8 @@ def render(
             yield from scale_progress(encoding, 0.97, 0.03)
         else:
             # Blender would open the sounds of the context's scene again on every frame.
-            with encoder as own, scenes.shown(own):
-                bpy.ops.render.render(animation=True, scene=own.name)
+            with encoder as video_scene, scenes.shown(video_scene):
+                bpy.ops.render.render(animation=True, scene=video_scene.name)
         _require_playable(encoded)
         # A file that was moved would keep the temporary folder's private permissions on Windows.
         shutil.copyfile(encoded, video)

@@ -150,11 +150,11 @@ def build_rig(found: HeadSelection, options: RigOptions, warn: Warn) -> Job[None
             continue
         yield 0.45 + 0.5 * len(shapes[face]) / sum(len(SETS[kind]) for kind in fresh)
         travel = lengths(offsets)
-        for obj, own in found.rows.items():
+        for obj, rows in found.rows.items():
             moved = np.flatnonzero(
-                (travel[own] > _MIN_VERTEX_TRAVEL) & (travel[own].max() > _MIN_KEY_TRAVEL)
+                (travel[rows] > _MIN_VERTEX_TRAVEL) & (travel[rows].max() > _MIN_KEY_TRAVEL)
             )
-            shapes[obj][name] = moved, offsets[own[moved]] @ to_local[obj]
+            shapes[obj][name] = moved, offsets[rows[moved]] @ to_local[obj]
 
     # A key that this head can no longer show, such as a tongue's, must not keep its old shape.
     wanted = {name for kind in fresh for name in SETS[kind]}
@@ -185,8 +185,8 @@ def build_rig(found: HeadSelection, options: RigOptions, warn: Warn) -> Job[None
 def _write(obj: Object, shapes: generated_keys.Shapes, overwrite: bool, warn: Warn) -> None:
     meshes.make_single_user([obj], warn)
     made = generated_keys.generated_keys(obj)
-    own = [name for name in meshes.key_blocks(obj) if name in shapes and not made.get(name)]
-    if kept := [] if overwrite else own:
+    users_keys = [name for name in meshes.key_blocks(obj) if name in shapes and not made.get(name)]
+    if kept := [] if overwrite else users_keys:
         listed = f"{first_few(kept)}{generated_keys.why_changed(obj)}"
         warn(f"kept your own keys on '{obj.name}': {listed}")
     generated_keys.write_keys(

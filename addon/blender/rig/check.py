@@ -75,8 +75,8 @@ def _shape_findings(character: Character) -> list[Finding]:
         return offsets
 
     working = character.keys.keys() - empty_keys(character.keyed, character.keys)
-    own = {channel for name in working for channel in character.keys[name]}
+    shown = {channel for name in working for channel in character.keys[name]}
     # A corrective makes sense only on top of its base, and a FAP has no natural full value.
     shapes = [shape for shape in SHAPES.values() if not shape.recipe.get("over")]
-    channels = [channel for shape in shapes for channel in shape.channels if channel in own]
+    channels = [channel for shape in shapes for channel in shape.channels if channel in shown]
     return findings + inspect(found.head, offsets_of, channels)

@@ -34,7 +34,7 @@ def add_for_pose(character: Character, mesh: Object) -> ShapeKey:
     key = mesh.active_shape_key
     if key is None or not _is_free_sculpt(character, mesh, key):
         key = mesh.shape_key_add(
-            name=" + ".join(name for own in factors for name in own), from_mix=False
+            name=" + ".join(name for factor in factors for name in factor), from_mix=False
         )
     elif key.value != 1:  # The pose shows it at this value, and the driver will give 1.
         shape = meshes.coordinates(key.relative_key.points) + key.value * meshes.key_offsets(key)
@@ -57,16 +57,16 @@ def _recorded(mesh: Object) -> dict[str, Factors]:
 
 def _drive(character: Character, mesh: Object, key: ShapeKey, factors: Factors) -> None:
     blocks = {
-        name: own
+        name: block
         for obj in (*character.keyed, mesh)
-        for name, own in meshes.key_blocks(obj).items()
+        for name, block in meshes.key_blocks(obj).items()
     }
     variables = Variables()
     sums = (
         variables.weighted_sum((gain, Source.of(blocks[name])) for name, gain in factor.items())
         for factor in factors
     )
-    drivers.write(*Source.of(key), "*".join(f"clamp({own})" for own in sums), variables)
+    drivers.write(*Source.of(key), "*".join(f"clamp({term})" for term in sums), variables)
     stored.CORRECTIVES.save(mesh.data, {"keys": _recorded(mesh) | {key.name: factors}})
 
 
@@ -75,9 +75,9 @@ def _usual(character: Character) -> Iterator[tuple[str, dict[str, Any], str, Pos
 
     def main_key(channel: str) -> tuple[str, float] | None:
         row = control_drivers.gains(character, [{channel: 1.0}])[0]
-        own = {name: gain for name, gain in row.items() if name in character.keys}
+        gains = {name: gain for name, gain in row.items() if name in character.keys}
         # A mix of other keys only stands in for the shape, and has no clash of its own to mend.
-        return next(iter(own.items())) if len(own) == 1 else None
+        return next(iter(gains.items())) if len(gains) == 1 else None
 
     for name, row in _USUAL.items():
         sides = channels_of(row["eases"])
@@ -109,11 +109,11 @@ def add_usual(character: Character, adds_new: bool) -> None:
                     moved = np.flatnonzero(lengths(offsets) > _MIN_TRAVEL / 10 * per_mm)
                     shapes[name], factors[name] = (moved, offsets[moved]), [{eased: 1.0}, others]
         generated_keys.write_keys(mesh, shapes, set())
-        for name, own in (_recorded(mesh) | factors).items():
+        for name, key_factors in (_recorded(mesh) | factors).items():
             key = meshes.key_blocks(mesh).get(name)
-            is_whole = all(factor.keys() <= character.keys.keys() for factor in own)
+            is_whole = all(factor.keys() <= character.keys.keys() for factor in key_factors)
             if key and is_whole and not control_drivers.has_own_driver(key):
-                _drive(character, mesh, key, own)
+                _drive(character, mesh, key, key_factors)
 
 
 def _easing(eased: ShapeKey, other: ShapeKey, row: dict[str, Any]) -> Floats:

@@ -62,20 +62,23 @@ def write(
     character: Character, found: HeadSelection, warn: Warn, parts: list[Object]
 ) -> list[Object]:
     """Make or renew the following keys of these parts, and return those that have any."""
-    own = {obj: _own_keys(obj, character) for obj in found.objects}
-    shapes: dict[Object, generated_keys.Shapes] = {obj: {} for obj in parts if obj in own}
-    if not shapes or not own[found.face]:
+    meanings = {obj: _own_keys(obj, character) for obj in found.objects}
+    shapes: dict[Object, generated_keys.Shapes] = {obj: {} for obj in parts if obj in meanings}
+    if not shapes or not meanings[found.face]:
         return []
     taken = {obj: _taken(obj) for obj in shapes}
-    following, to_local = Following(found.head), {obj: found.to_local(obj)[:3, :3] for obj in own}
-    for name, meaning in own[found.face].items():
+    following, to_local = (
+        Following(found.head),
+        {obj: found.to_local(obj)[:3, :3] for obj in meanings},
+    )
+    for name, meaning in meanings[found.face].items():
         sculpted = np.zeros_like(found.head.points)
-        for obj in (obj for obj in own if name in own[obj]):
+        for obj in (obj for obj in meanings if name in meanings[obj]):
             moves = _moves(obj, name) @ np.linalg.inv(to_local[obj]).T
             sculpted[found.rows[obj]] = moves
         offsets = following.offsets(sculpted, meaning)
         for obj in shapes:
-            if name in taken[obj] or meaning in own[obj].values():
+            if name in taken[obj] or meaning in meanings[obj].values():
                 continue
             moves = offsets[found.rows[obj]]
             # A key of Mien's with this name was made for Mien's own skin, and has to give way.

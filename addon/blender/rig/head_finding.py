@@ -69,10 +69,10 @@ def candidates(chosen: Object | None) -> list[Object]:
     visible = visible_surfaces()
     if chosen is not None:
         armature = armature_of(chosen)
-        own = [
+        siblings = [
             obj for obj in visible if obj != chosen and armature and armature_of(obj) == armature
         ]
-        visible = [chosen, *own] if meshes.is_surface(chosen) else own
+        visible = [chosen, *siblings] if meshes.is_surface(chosen) else siblings
     if not visible:
         raise MienError(
             f"'{chosen.name}' is not a mesh with faces" if chosen else "there is no mesh to rig"
@@ -193,6 +193,8 @@ def _in_world(face: Object, landmarks: Landmarks) -> Landmarks:
 
 def _moved(landmarks: Landmarks, matrix: Floats) -> Landmarks:
     return {
-        name: own if isinstance(own, int) else tuple(transformed(matrix, np.array(own)).tolist())
-        for name, own in landmarks.items()
+        name: place
+        if isinstance(place, int)
+        else tuple(transformed(matrix, np.array(place)).tolist())
+        for name, place in landmarks.items()
     }

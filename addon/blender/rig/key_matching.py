@@ -22,7 +22,7 @@ def match_keys(character: Character) -> dict[str, Match]:
         for name in users_key_names(obj):
             offsets = keys.setdefault(name, np.zeros_like(found.head.points))
             offsets[rows] = meshes.key_offsets(blocks[name]) @ to_face
-    keys = {name: own for name, own in keys.items() if lengths(own).max() > _MIN_TRAVEL}
+    keys = {name: moves for name, moves in keys.items() if lengths(moves).max() > _MIN_TRAVEL}
     on_face = {name: keys[name] for name in users_key_names(found.face) if name in keys}
     if not on_face:
         raise MienError(f"'{found.face.name}' has no keys of its own that move it")

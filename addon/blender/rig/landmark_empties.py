@@ -37,8 +37,8 @@ def show(face: Object) -> None:
         raise MienError(f"'{face.name}': {STALE}")
     hide(face)
     millimetre = 1 / float(np.linalg.norm(rig_data.to_face[0][:3]))
-    own = np.array(face.matrix_world)
-    posed = Matrix((np.linalg.inv(own) @ head_parent_transform(face) @ own).tolist())
+    to_world = np.array(face.matrix_world)
+    posed = Matrix((np.linalg.inv(to_world) @ head_parent_transform(face) @ to_world).tolist())
     for name, place in _places(face, rig_data).items():
         empty = bpy.data.objects.new(f"Point {name}", None)
         face.users_collection[0].objects.link(empty)
@@ -79,8 +79,8 @@ def dragged(face: Object) -> Landmarks:
         # Applying the face's transform changes its children's locations too, without moving them.
         rig_data = rig_data or required(current_rig(face))
         to_local = np.linalg.inv(head_parent_transform(face) @ np.array(face.matrix_world))
-        own = (face.matrix_world @ empty.matrix_parent_inverse) @ empty.location
-        place = transformed(to_local, np.array(own))
+        in_world = (face.matrix_world @ empty.matrix_parent_inverse) @ empty.location
+        place = transformed(to_local, np.array(in_world))
         was = None if rig_data.is_stale else _places(face, rig_data).get(about["name"])
         if was and lengths(np.array(rig_data.to_face)[:3, :3] @ (place - was)) > _MIN_DRAG:
             moved[about["name"]] = tuple(place.tolist())

@@ -48,9 +48,9 @@ def _smooth(editable: BMesh, line: list[BMEdge], limit: float) -> None:
 def _slide(editable: BMesh, vertex: BMVert, step: Vector) -> None:
     """Move a vertex over its own faces, so that neither the shape nor the texture shifts."""
     loops = list(vertex.link_loops)
-    corners = [[own.co.copy() for own in loop.face.verts] for loop in loops]
+    corners = [[corner.co.copy() for corner in loop.face.verts] for loop in loops]
     ends = np.cumsum([0, *map(len, corners)]).tolist()
-    around = BVHTree.FromPolygons([*chain(*corners)], [range(*own) for own in pairwise(ends)])
+    around = BVHTree.FromPolygons([*chain(*corners)], [range(*span) for span in pairwise(ends)])
     place, _, index, _ = around.find_nearest(vertex.co + step)
     if place is None or index is None:
         return

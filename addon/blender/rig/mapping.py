@@ -38,10 +38,10 @@ def change(character: Character, mapping: KeyMap) -> None:
     """Add to the stored mapping. A key mapped to nothing is one that Mien leaves alone."""
     character.require_editable()
     for mesh in character.keyed:
-        if own := {
+        if changes := {
             name: mapping[name] for name in key_discovery.key_names(mesh) if name in mapping
         }:
-            key_discovery.store_mapping(mesh, key_discovery.stored_mapping(mesh) | own)
+            key_discovery.store_mapping(mesh, key_discovery.stored_mapping(mesh) | changes)
     control_rig.refresh(current_scene(), character.face)
 
 

@@ -90,7 +90,7 @@ def _placed(found: HeadSelection, points: Floats, as_one: bool = False) -> Float
     """
     head, theirs = found.head, template_openings()["mouth"]
     size = np.clip(head.lips.width / theirs.width, 0.6, 1.5) ** 0.7
-    ours, usual = (own.corners[:, 1].mean() - own.middle[1] for own in (head.lips, theirs))
+    ours, usual = (lips.corners[:, 1].mean() - lips.middle[1] for lips in (head.lips, theirs))
     points = (points - theirs.middle) * size
     if is_muzzle(head.lips):  # The lips reach further back, and the rows of teeth go with them.
         points[:, 1] += np.interp(points[:, 1], [0, 3 * usual], [0, max(ours - usual, 0) / 2])

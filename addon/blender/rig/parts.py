@@ -123,10 +123,10 @@ def _copy_keys(sources: list[Object], part: Object, character: Character) -> Non
     for name in (name for name in character.keys if name not in key_names(part)):
         offsets = np.vstack(
             [
-                meshes.key_offsets(own[name]) @ np.array(source.matrix_world)[:3, :3].T
-                if name in own
+                meshes.key_offsets(keys[name]) @ np.array(source.matrix_world)[:3, :3].T
+                if name in keys
                 else np.zeros((len(mesh_of(source).vertices), 3))
-                for source, own in zip(sources, blocks, strict=True)
+                for source, keys in zip(sources, blocks, strict=True)
             ]
         )
         moved = np.einsum("pn,pnc->pc", shares, offsets[found[..., 0].astype(int)])
@@ -135,7 +135,7 @@ def _copy_keys(sources: list[Object], part: Object, character: Character) -> Non
                 part.shape_key_add(name="Basis")
             key, model = (
                 part.shape_key_add(name=name, from_mix=False),
-                next(own[name] for own in blocks if name in own),
+                next(keys[name] for keys in blocks if name in keys),
             )
             key.points.foreach_set("co", (rest + moved @ to_local.T).astype(np.float32).ravel())
             key.slider_min, key.slider_max, key.value = (

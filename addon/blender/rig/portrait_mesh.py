@@ -57,8 +57,8 @@ def face_mesh(obj: Object, plane: FacePlane, pieces: list[Piece]) -> Mesh:
     pixels = [plane.to_pixels(piece.places) for piece in pieces]
     depths = (np.concatenate([piece.depths for piece in pieces]) - BACKGROUND) * plane.pixels_per_mm
     uvs = [
-        own / plane.size * [1, -1] + [0, 1] if piece.uvs is None else piece.uvs
-        for piece, own in zip(pieces, pixels, strict=True)
+        places / plane.size * [1, -1] + [0, 1] if piece.uvs is None else piece.uvs
+        for piece, places in zip(pieces, pixels, strict=True)
     ]
     starts = np.cumsum([0, *map(len, pixels)])
     triangles = [piece.triangles + start for piece, start in zip(pieces, starts, strict=False)]
@@ -78,8 +78,8 @@ def discard(mesh: Mesh) -> None:
     """Remove a portrait's mesh, with the materials and pictures that nothing else uses."""
     if mesh.users:
         return
-    materials = {own for own in mesh.materials if own and own.users == 1}
-    images = {image for own in materials for image in _images(own) if image.users == 1}
+    materials = {material for material in mesh.materials if material and material.users == 1}
+    images = {image for material in materials for image in _images(material) if image.users == 1}
     bpy.data.batch_remove([mesh, *materials, *images, *filter(None, [mesh.shape_keys])])
 
 
@@ -109,7 +109,7 @@ def _material(name: str, picture: NDArray) -> Material:
     colour, alpha = outputs["Color"], outputs["Alpha"]
     if pictures.has_alpha(picture):
         clear, mix = (
-            tree.nodes.new(f"ShaderNode{own}") for own in ("BsdfTransparent", "MixShader")
+            tree.nodes.new(f"ShaderNode{kind}") for kind in ("BsdfTransparent", "MixShader")
         )
         clear.location, mix.location = (-500, 120), (-250, 0)
         for source, socket in zip((alpha, clear.outputs[0], colour), mix.inputs, strict=True):

@@ -97,10 +97,10 @@ def _pixels(
         points = meshes.rest_points(face)
         return {
             name: portrait_mesh.to_pixels(
-                points[own] if isinstance(own, int) else np.array(own), size
+                points[place] if isinstance(place, int) else np.array(place), size
             )
-            for name, own in known.items()
-            if not isinstance(own, int) or own < len(points)
+            for name, place in known.items()
+            if not isinstance(place, int) or place < len(points)
         }
 
     if isinstance(given, LandmarkFile):
@@ -109,10 +109,10 @@ def _pixels(
         return placed(given.points)
     if given is not None:
         to_local = np.linalg.inv(np.array(face.matrix_world))
-        own: Landmarks = {
+        clicks: Landmarks = {
             name: tuple(transformed(to_local, place)) for name, place in given.items()
         }
-        return landmarks.from_clicks(picture, placed(own))
+        return landmarks.from_clicks(picture, placed(clicks))
     if number is None and (rig_data := RigData.load(face)):
         return placed(parse(rig_data.landmarks).points | landmark_empties.dragged(face))
     found = landmarks.faces(picture)
@@ -132,7 +132,7 @@ def _build(face: Object, plane: FacePlane, options: build.RigOptions, warn: Warn
         # As places, saved landmarks also fit the flat picture, which has none of these vertices.
         points = meshes.rest_points(face).tolist()
         found = HeadSelection(
-            [face], {name: tuple(points[own]) for name, own in made.landmarks.items()}
+            [face], {name: tuple(points[vertex]) for name, vertex in made.landmarks.items()}
         )
         yield from build.build_rig(found, options, warn)
     except BaseException:
@@ -160,15 +160,15 @@ def _weigh(found: HeadSelection, head_shares: Floats) -> None:
     if not {"head", "neck"} <= names.keys() or not stored.ARMATURE.is_on(armature_of(face)):
         return
     weights = {
-        name: own[found.rows[face]]
-        for name, own in armature.bone_weights(found.head, names).items()
+        name: row[found.rows[face]]
+        for name, row in armature.bone_weights(found.head, names).items()
     }
     is_eye = np.any([weights[names[role]] > 0 for role in names if role.startswith("eye")], axis=0)
     weights[names["head"]], weights[names["neck"]] = (
         np.array([head_shares, 1 - head_shares]) * ~is_eye
     )
-    for name, own in weights.items():
-        meshes.set_weights(face, name, own)
+    for name, row in weights.items():
+        meshes.set_weights(face, name, row)
     armature.place_bones(required(armature_of(face)), found.head, names)
     if stored.SKINNING.is_on(face):
         armature.mark_as_unpainted(face)

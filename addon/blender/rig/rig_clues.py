@@ -33,8 +33,8 @@ def rig_clues(objects: Sequence[Object]) -> RigClues:
         for role in ("eye.L", "eye.R"):
             places[role] = np.array(armature.matrix_world @ bones[names[role]].head_local)
     head = bones[names["head"]]
-    own = {head.name, *(bone.name for bone in head.children_recursive)}
-    on_head = np.concatenate([meshes.moves_with(obj, own) for obj in objects])
+    head_bones = {head.name, *(bone.name for bone in head.children_recursive)}
+    on_head = np.concatenate([meshes.moves_with(obj, head_bones) for obj in objects])
     return RigClues(on_head if on_head.any() else None, places)
 
 

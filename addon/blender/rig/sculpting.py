@@ -22,16 +22,16 @@ def same_shapes(name: str) -> Iterator[tuple[str, float]]:
     for shape in SHAPES.values():
         terms = shape.recipe.get("terms", ())
         if len(terms) == 1 and (model := SHAPES.get(terms[0].get("like", terms[0].get("use")))):
-            for own, theirs in zip(shape.channels, model.channels, strict=False):
-                if name in (own, theirs):
-                    yield (theirs, 1 / terms[0]["by"]) if name == own else (own, terms[0]["by"])
+            for ours, theirs in zip(shape.channels, model.channels, strict=False):
+                if name in (ours, theirs):
+                    yield (theirs, 1 / terms[0]["by"]) if name == ours else (ours, terms[0]["by"])
 
 
 def twin_of(character: Character, name: str) -> str | None:
     """Return the key for the other side. A key that has both sides is its own twin."""
     if (pose := character.keys.get(name)) is None:
         return {" L": name[:-1] + "R", " R": name[:-1] + "L"}.get(name[-2:])
-    return next((other for other, own in character.keys.items() if own == mirrored(pose)), None)
+    return next((other for other, shown in character.keys.items() if shown == mirrored(pose)), None)
 
 
 def share_shape(character: Character, name: str, mirror: bool) -> list[str]:
@@ -51,8 +51,8 @@ def share_shape(character: Character, name: str, mirror: bool) -> list[str]:
     changed = sources[1:]
     for mesh in character.keyed:
         blocks = meshes.key_blocks(mesh)
-        for source in (own for own in sources if own in blocks):
-            for other, scale in (own for own in same_shapes(source) if own[0] in blocks):
+        for source in (key for key in sources if key in blocks):
+            for other, scale in (pair for pair in same_shapes(source) if pair[0] in blocks):
                 _set_offsets(mesh, blocks[other], scale * meshes.key_offsets(blocks[source]))
                 changed.append(other)
     return list(dict.fromkeys(changed))
@@ -68,14 +68,16 @@ def _mirror(character: Character, name: str, twin: str) -> None:
     to_face = [(character.to_face @ np.array(obj.matrix_world))[:3, :3].T for obj in objects]
     offsets = np.zeros_like(surface.points)
     offsets[welded_as] = np.vstack(
-        [_offsets(obj, name) @ own for obj, own in zip(objects, to_face, strict=True)]
+        [_offsets(obj, name) @ matrix for obj, matrix in zip(objects, to_face, strict=True)]
     )
     image = mirrored_offsets(surface, offsets, _twin_places(character))
     if twin == name:  # The left half is kept, and the right made like it.
         image += (offsets - image) * np.clip(0.5 + surface.points[:, :1] / 4, 0, 1)
-    for index, (obj, own) in enumerate(zip(objects, to_face, strict=True)):
+    for index, (obj, matrix) in enumerate(zip(objects, to_face, strict=True)):
         if key := meshes.key_blocks(obj).get(twin):
-            _set_offsets(obj, key, image[welded_as[geometry.owners == index]] @ np.linalg.inv(own))
+            _set_offsets(
+                obj, key, image[welded_as[geometry.owners == index]] @ np.linalg.inv(matrix)
+            )
 
 
 def _twin_places(character: Character) -> Floats:

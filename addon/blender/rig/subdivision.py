@@ -79,8 +79,8 @@ def _divide(editable: BMesh, to_face: Floats) -> None:
             quad_corner_type="INNER_VERT",
         )
         # A face that has gained a vertex on an edge has to be cut, so as to bend there.
-        changed = {own for edge in chosen for end in edge.verts for own in end.link_faces}
-        bmesh.ops.triangulate(editable, faces=[own for own in changed if len(own.verts) > 4])
+        changed = {face for edge in chosen for end in edge.verts for face in end.link_faces}
+        bmesh.ops.triangulate(editable, faces=[face for face in changed if len(face.verts) > 4])
 
 
 def _cut_margins(
@@ -88,7 +88,7 @@ def _cut_margins(
 ) -> dict[str, list[int]]:
     """Run edges along the painted lids and lips. Returns the vertices on each landmark's margin."""
     lines: dict[str, list[BMVert]] = {}
-    for stops in (own for margins in OPENINGS.values() for own in margins.values()):
+    for stops in (margin for margins in OPENINGS.values() for margin in margins.values()):
         if places.keys() >= set(stops[::2]):
             known = np.array([places[name] for name in stops if name in places])
             line = _cut_along(editable, to_face, known)

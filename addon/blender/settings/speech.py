@@ -98,5 +98,5 @@ class MienSpeech(Settings):
         # If this module held on to bpy, the 4.2 wheel would crash as Python exits.
         from bpy.path import abspath
 
-        own = abspath(self.voice)  # A name that is no relative path stays as it is.
-        return Voice(self.language, own, self.rate, self.pitch, self.speaker)
+        variant = abspath(self.voice)  # A name that is no relative path stays as it is.
+        return Voice(self.language, variant, self.rate, self.pitch, self.speaker)

@@ -28,7 +28,9 @@ def change(scene: Scene, fps: float) -> None:
     line_markers.hide(scene)
     scene.render.fps = round(fps)
     scene.render.fps_base = scene.render.fps / fps
-    retimed = {own for own in bpy.data.actions if not (own.library or stored.BAKE.is_on(own))}
+    retimed = {
+        action for action in bpy.data.actions if not (action.library or stored.BAKE.is_on(action))
+    }
     for action in retimed:
         _move_keys(action, moved)
         if timing := stored.IMPORTED.load(action):
@@ -38,13 +40,15 @@ def change(scene: Scene, fps: float) -> None:
     owners = (owner for obj in scene.objects for owner in (obj, shape_keys_of(obj)) if owner)
     for animation in {owner.animation_data for owner in owners if not owner.library} - {None}:
         for track in animation.nla_tracks if animation else ():
-            _move_strips([own for own in track.strips if own.action in retimed], moved, factor)
+            _move_strips(
+                [strip for strip in track.strips if strip.action in retimed], moved, factor
+            )
     for marker in scene.timeline_markers:
         marker.frame = round(moved(marker.frame))
         if entry := emotion_markers.entry_of(marker):
             phases: Any = {name: getattr(entry, name) for name in emotion_markers.PHASES}
             marker.name = entry._replace(
-                **{name: own and round(own * factor) for name, own in phases.items()}
+                **{name: frames and round(frames * factor) for name, frames in phases.items()}
             ).label
     for strip in sorted(sound_strips.all_in(scene), key=compat.strip_frames, reverse=factor > 1):
         if not sound_strips.is_from_script(strip):

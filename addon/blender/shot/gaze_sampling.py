@@ -25,7 +25,9 @@ _DEFAULT_PIVOT = np.array([0.0, 75.0, -70.0])  # A head with no bone turns about
 def character_of(scene: Scene, target: Object) -> Character | None:
     """Return the character that a target stands for. A prop that one holds stands for itself."""
     character = Character.from_object_if_rigged(target, scene)
-    is_body = target.type == "ARMATURE" or any(own.type == "ARMATURE" for own in target.modifiers)
+    is_body = target.type == "ARMATURE" or any(
+        modifier.type == "ARMATURE" for modifier in target.modifiers
+    )
     return character if character and (is_body or target in character.keyed) else None
 
 
@@ -46,21 +48,23 @@ def sample_targets(
 ) -> GazeTargets:
     others = {target: other for target in targets if (other := character_of(scene, target))}
     with ExitStack() as stack:
-        for own in {own.face: own for own in (character, *others.values())}.values():
-            stack.enter_context(_without_acting(own))
+        for member in {member.face: member for member in (character, *others.values())}.values():
+            stack.enter_context(_without_acting(member))
         view_layer().update()
         to_world = _face_follower(character)
         followers = {target: _face_follower(other) for target, other in others.items()}
 
         def read() -> Floats:
             places = [
-                followers[own]()[:3, 3] if own in followers else own.matrix_world.translation[:]
-                for own in targets
+                followers[target]()[:3, 3]
+                if target in followers
+                else target.matrix_world.translation[:]
+                for target in targets
             ]
             return transformed(np.linalg.inv(to_world()), np.array(places))
 
         if any(map(_may_move, [character.face, *targets])):
-            shown = [mesh for own in (character, *others.values()) for mesh in own.meshes]
+            shown = [mesh for member in (character, *others.values()) for mesh in member.meshes]
             stack.enter_context(sampling.meshes_at_rest(shown))
             samples = finish(sampling.sample_frames(scene, frames, read))
         else:
@@ -87,20 +91,23 @@ def _without_acting(character: Character) -> Iterator[None]:
     """Leave the head to the body's own animation, or the last bake would steer the next."""
     armature = character.armature
     curves = baked_actions.assigned_bake_curves(armature) if armature else []
-    every: list[Any] = [*curves, *(own for _, own in control_drivers.constraints(character))]
-    playing = [own for own in every if not own.mute]
+    every: list[Any] = [
+        *curves,
+        *(constraint for _, constraint in control_drivers.constraints(character)),
+    ]
+    playing = [mover for mover in every if not mover.mute]
     head = character.bones.get("head")
     # Without controls the bake will replace the pose that the head has now.
     before = head.matrix_basis.copy() if head and (curves or not character.controls) else None
     try:
-        for own in playing:
-            own.mute = True
+        for mover in playing:
+            mover.mute = True
         if head and before:
             head.matrix_basis = Matrix.LocRotScale(head.location[:], None, head.scale[:])
         yield
     finally:
-        for own in playing:
-            own.mute = False
+        for mover in playing:
+            mover.mute = False
         if head and before:
             head.matrix_basis = before
 

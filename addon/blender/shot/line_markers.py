@@ -31,7 +31,7 @@ def _shown(scene: Scene) -> dict[int, tuple[TimelineMarker, str]]:
             others.append(marker)
     for marker in others:  # It has been renamed, and has lost its number.
         free = (index for index, frame in enumerate(frames) if frame == marker.frame)
-        if (index := next((own for own in free if own not in found), None)) is not None:
+        if (index := next((place for place in free if place not in found), None)) is not None:
             found[index] = marker, marker.name
     return found
 
@@ -82,7 +82,7 @@ def apply_edits(scene: Scene) -> None:
     """Change the line as its markers have been dragged or renamed."""
     about, shown = stored.LINE_MARKERS.load(scene), _shown(scene)
     strips = filter(stored.LINE_ANALYSIS.is_on, sound_strips.all_in(scene)) if shown else ()
-    if (strip := next((own for own in strips if own.name == about["strip"]), None)) is None:
+    if (strip := next((other for other in strips if other.name == about["strip"]), None)) is None:
         return
     swaps, moves = {}, {}
     for index, (marker, name) in shown.items():
@@ -92,7 +92,7 @@ def apply_edits(scene: Scene) -> None:
         if name != was and about["kind"] == "phones":
             if (phone := line_editing.phone_for(name)) is None:
                 cause = unknown(
-                    "mouth shape", name, [own.removeprefix("viseme_") for own in VISEMES]
+                    "mouth shape", name, [viseme.removeprefix("viseme_") for viseme in VISEMES]
                 )
                 raise MienError(f"the marker on frame {marker.frame}: {cause}")
             swaps[index] = phone

@@ -65,13 +65,13 @@ class MIEN_OT_remove_emotion(CharacterOperator):
     def run(self, context: Context) -> None:
         face, markers = character_in(context).face, scene_of(context).timeline_markers
         settings = character_settings(face)
-        own = [marker for marker, _ in emotion_markers.listed(scene_of(context), face)]
+        listed = [marker for marker, _ in emotion_markers.listed(scene_of(context), face)]
         chosen = [marker for index, marker in enumerate(markers) if index == settings.marker_index]
-        if not chosen or chosen[0] not in own:
+        if not chosen or chosen[0] not in listed:
             raise MienError("choose an emotion in the list")
         markers.remove(chosen[0])
-        own = [marker for marker, _ in emotion_markers.listed(scene_of(context), face)]
-        settings.marker_index = list(markers).index(own[-1]) if own else 0
+        listed = [marker for marker, _ in emotion_markers.listed(scene_of(context), face)]
+        settings.marker_index = list(markers).index(listed[-1]) if listed else 0
 
 
 class MIEN_OT_select_markers(CharacterOperator):
@@ -82,11 +82,11 @@ class MIEN_OT_select_markers(CharacterOperator):
 
     def run(self, context: Context) -> None:
         scene, face = scene_of(context), character_in(context).face
-        own = [
+        listed = [
             row[0] for kind in (emotion_markers, look_markers) for row in kind.listed(scene, face)
         ]
         for marker in scene.timeline_markers:
-            marker.select = marker in own
+            marker.select = marker in listed
 
 
 class MIEN_OT_key_look(CharacterOperator):

@@ -36,9 +36,9 @@ class MIEN_MT_characters(Menu):
     def draw(self, context: Context | None) -> None:
         from ...common.user_library import library
 
-        layout, own = required(self.layout), library()
-        for name in own.character_names()[len(OCTANTS) :]:
-            text = name if name in own.characters else name.title()
+        layout, saved = required(self.layout), library()
+        for name in saved.character_names()[len(OCTANTS) :]:
+            text = name if name in saved.characters else name.title()
             button(layout, "mien.load_character", text=text, translate=False).name = name
         layout.separator()
         for title in OCTANTS.values():
@@ -47,7 +47,7 @@ class MIEN_MT_characters(Menu):
         layout.separator()
         layout.operator_context = "INVOKE_DEFAULT"
         layout.operator("mien.save_character", text="Save...", icon="ADD")
-        for name in own.characters:
+        for name in saved.characters:
             button(
                 layout, "mien.delete_character", text=f"Delete {name}...", icon="TRASH"
             ).name = name
@@ -112,11 +112,11 @@ class MIEN_UL_emotions(UIList):
         """Draw no filter, since the list is always the character's own markers in time order."""
 
     def filter_items(self, context: Any, scene: Any, name: str | None) -> Any:
-        own = [marker for marker, _ in emotion_markers.listed(scene, character_in(context).face)]
+        listed = [marker for marker, _ in emotion_markers.listed(scene, character_in(context).face)]
         markers = list(scene.timeline_markers)
         frames: Any = [(index, marker.frame) for index, marker in enumerate(markers)]
         order = bpy.types.UI_UL_list.sort_items_helper(frames, lambda row: row[1])
-        return [self.bitflag_filter_item * (marker in own) for marker in markers], order
+        return [self.bitflag_filter_item * (marker in listed) for marker in markers], order
 
 
 class MIEN_PT_emotions(CharacterPanel):

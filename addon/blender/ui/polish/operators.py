@@ -102,7 +102,10 @@ class MIEN_OT_edit_shape(CharacterOperator):
             raise MienError(unknown("shape key", name, key_names(face)))
         face.active_shape_key_index = key_names(face).index(name) + 1
         if pose := character.keys.get(name):  # A corrective is edited on the pose that shows it.
-            full = {own: FAPS[own].full_scale if own in FAPS else by for own, by in pose.items()}
+            full = {
+                channel: FAPS[channel].full_scale if channel in FAPS else by
+                for channel, by in pose.items()
+            }
             posing.apply_alone(character, Clip.of_pose(full))
         _enter(face, "SCULPT")
 

@@ -24,8 +24,8 @@ class MIEN_PT_polish(CharacterPanel):
             row.operator("mien.pose_controls", icon="POSE_HLT")
             row.operator("mien.remove_controls")
             if column := section(layout, "influence", "Influence of the Bake"):
-                for own in map(controls.influence, INFLUENCES):
-                    column.prop(own.bone, own.relative_path, text=own.name, slider=True)
+                for prop in map(controls.influence, INFLUENCES):
+                    column.prop(prop.bone, prop.relative_path, text=prop.name, slider=True)
         if (column := section(layout, "sculpt", "Sculpt")) and (
             keys := shape_keys_of(character.face)
         ):

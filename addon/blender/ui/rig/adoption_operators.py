@@ -79,11 +79,11 @@ class MIEN_OT_match_keys(MienOperator):
         character = mapping.with_keys(scene_of(context), context.active_object)
         known = mapping.own_meanings(character.keyed)
         matches = {
-            name: own
-            for name, own in key_matching.match_keys(character).items()
-            if name not in known and parse_meaning(own.meaning) not in known.values()
+            name: match
+            for name, match in key_matching.match_keys(character).items()
+            if name not in known and parse_meaning(match.meaning) not in known.values()
         }
-        meanings = {name: parse_meaning(own.meaning) for name, own in matches.items()}
+        meanings = {name: parse_meaning(match.meaning) for name, match in matches.items()}
         character = mapping.adopt(scene_of(context), character.face, meanings, self.warn)
         _list_keys(character)
         for row in (row for mesh in character.keyed for row in rig_settings(mesh).meanings):

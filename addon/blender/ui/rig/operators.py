@@ -307,10 +307,14 @@ class MIEN_OT_check_rig(CharacterOperator):
         findings = check.check_rig(character)
         marks = {"passed": "+", "failed": "-", "not measured": "?"}
         rig_settings(character.face).report = "\n".join(
-            f"{marks[own.outcome]}{own.check.capitalize()}: {own.summary}" for own in findings
+            f"{marks[finding.outcome]}{finding.check.capitalize()}: {finding.summary}"
+            for finding in findings
         )
-        counts = Counter[str](own.outcome for own in findings)
-        self.report({"INFO"}, ", ".join(f"{counts[own]} {own}" for own in marks if counts[own]))
+        counts = Counter[str](finding.outcome for finding in findings)
+        self.report(
+            {"INFO"},
+            ", ".join(f"{counts[outcome]} {outcome}" for outcome in marks if counts[outcome]),
+        )
 
 
 CLASSES = (

@@ -103,7 +103,7 @@ class MIEN_PT_rig(SidebarPanel):
     def _parts(self, layout: UILayout, parts: list[list[str]]) -> None:
         for name, material, role in parts[:_MAX_PARTS]:
             row = layout.split(factor=0.5, align=True)
-            is_whole = len({own for other, own, _ in parts if other == name}) == 1
+            is_whole = len({slot for other, slot, _ in parts if other == name}) == 1
             # Exporters begin a material's name with codes, which would fill the narrow column.
             label = re.sub(r"^([A-Za-z]?\d+_)+(?=.)", "", name if is_whole else material or name)
             row.label(text=label, translate=False)

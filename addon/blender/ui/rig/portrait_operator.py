@@ -24,7 +24,7 @@ class MIEN_OT_add_portrait(JobOperator, ImportHelper):
     filter_glob: Annotated[
         str,
         StringProperty(
-            default=";".join(f"*{own}" for own in suffixes.PICTURES), options={"HIDDEN"}
+            default=";".join(f"*{suffix}" for suffix in suffixes.PICTURES), options={"HIDDEN"}
         ),
     ]
     face: Annotated[int, face_property()]

@@ -82,7 +82,9 @@ def _meanings(row: Any, context: Any, text: str) -> list[tuple[str, str]]:
     from ....model.presets import EXPRESSIONS
     from ....model.units import SHAPES
 
-    named = ((name, own.label) for own in SHAPES.values() for name in (own.name, *own.channels))
+    named = (
+        (name, shape.label) for shape in SHAPES.values() for name in (shape.name, *shape.channels)
+    )
     return [*dict(named).items(), *((name, "expression") for name in EXPRESSIONS)]
 
 

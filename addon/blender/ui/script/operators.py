@@ -49,14 +49,16 @@ class MIEN_OT_bake_shot(BakeOperator, CharacterOperator):
         from ...bake import baking
         from ...character.character import Character
 
-        scene, own = scene_of(context), character_in(context)
+        scene, character = scene_of(context), character_in(context)
         others = [
-            other for other in Character.all_in(scene) if self.everyone and other.face != own.face
+            other
+            for other in Character.all_in(scene)
+            if self.everyone and other.face != character.face
         ]
         for other in others:
             other.require_animatable()
         options = baking.BakeOptions(self.action or "Shot", keep_script=self.keep_script)
-        name = yield from self.bake_job(scene, own, [], options)
+        name = yield from self.bake_job(scene, character, [], options)
         for other in others:
             finish(self.bake_job(scene, other, [], options))
         return name
