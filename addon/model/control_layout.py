@@ -1,6 +1,7 @@
 """The face's controls as their table has them, and where each key's hand value is kept."""
 
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 from ..resources import RIGS, table
@@ -67,9 +68,8 @@ CONTROLS = [
 
 def region_of(pose: Pose) -> str:
     """Return which of `INFLUENCES` a key belongs to."""
-    return next(
-        (region for region in INFLUENCES[:2] if pose.keys() <= REGIONS[region.lower()]), "Mouth"
-    )
+    fitting = (region for region in INFLUENCES[:2] if pose.keys() <= REGIONS[region.lower()])
+    return next(fitting, "Mouth")
 
 
 def group_of(pose: Pose) -> str:
@@ -102,9 +102,9 @@ def home_of(key: str, pose: Pose) -> tuple[str, str]:
         return SPEECH, shape.name
     is_paired = shape.sided and not shape.recipe.get("opposed")
     side = (".L", ".R")[shape.channels.index(channel)] if is_paired else ""
-    fitting = [each for each in CONTROLS if each.name[len(each.name.partition(".")[0]) :] == side]
-    moving = (each for each in fitting if any(channel in moved for moved in each.moves.values()))
-    holding = (each for each in fitting if shape.component in each.holds)
+    fitting = [control for control in CONTROLS if "".join(control.name.partition(".")[1:]) == side]
+    moving = (control for control in fitting if channel in chain(*control.moves.values()))
+    holding = (control for control in fitting if shape.component in control.holds)
     if (control := next(moving, None) or next(holding, None)) is None:
         return OTHERS, label_of(key, pose)
     name = shape.name if is_paired else channel

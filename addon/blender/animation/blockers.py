@@ -48,9 +48,8 @@ def find(character: Character, holders: Sequence[Holder]) -> list[str]:
     driven = {holder: curves for holder in free if (curves := _drivers_on(holder))}
     # A driver that reads a key which is played passes that on, as in an MMD model after Bind.
     played = {drivers.Source.of(key) for key in free if isinstance(key, ShapeKey)}
-    if overridden := [
-        part for part in driven if played.isdisjoint(drivers.keys_read(driven[part]))
-    ]:
+    overridden = [part for part in driven if played.isdisjoint(drivers.keys_read(driven[part]))]
+    if overridden:
         verb = (
             "has a driver, which overrides its"
             if len(overridden) == 1
@@ -108,12 +107,10 @@ def _why_bake_is_silent(owner: Animated) -> str | None:
         return f"the NLA track '{solo.name}' is solo"
     if animation.action == bake or bake_track is None:
         return "its action's Influence is 0" if animation.action_influence == 0 else None
-    if bake_track.mute or not animation.use_nla:
-        return (
-            f"the NLA track '{bake_track.name}' is muted"
-            if bake_track.mute
-            else "its NLA is switched off"
-        )
+    if bake_track.mute:
+        return f"the NLA track '{bake_track.name}' is muted"
+    if not animation.use_nla:
+        return "its NLA is switched off"
     above = [
         strip
         for track in tracks[tracks.index(bake_track) + 1 :]
@@ -236,11 +233,7 @@ def _blocked_bones(character: Character, bones: list[PoseBone]) -> Iterator[str]
             else:
                 travel = max(_travel(rest[mesh], meshes.evaluated_points(mesh)) for mesh in shown)
             turn = before.rotation_difference(_evaluated_rotation(bone)).angle
-        constraints = [
-            constraint
-            for constraint in bone.constraints
-            if constraint.enabled and constraint.influence
-        ]
+        constraints = [con for con in bone.constraints if con.enabled and con.influence]
         if constraints and constraints[-1].name.startswith(CONSTRAINT) and turn < _TRIAL_ANGLE / 2:
             continue  # The controls turn it after the constraints that hold it.
         if constraints and min(turn, 2 * math.pi - turn) < 2 * _MIN_SHARE * _TRIAL_ANGLE:
@@ -267,12 +260,8 @@ def _is_plainly_free(character: Character, bone: PoseBone) -> bool:
         for modifier in skinning
     )
     is_free = bone.bone.use_deform and not bone.constraints and not _suspects(face)
-    weights = mesh_of(face).vertices[vertex].groups
-    return (
-        is_plain
-        and is_free
-        and any(entry.group == group and entry.weight > 0.5 for entry in weights)
-    )
+    weights = {entry.group: entry.weight for entry in mesh_of(face).vertices[vertex].groups}
+    return is_plain and is_free and weights.get(group, 0.0) > 0.5
 
 
 def _face_travel(character: Character, before: Floats) -> float:
@@ -292,9 +281,7 @@ def _skinning(mesh: Object) -> list[ArmatureModifier]:
 
 
 def _why_bone_is_loose(face: Object, bone: PoseBone) -> str:
-    if not (
-        skinning := [modifier for modifier in _skinning(face) if modifier.object == bone.id_data]
-    ):
+    if not (skinning := [skin for skin in _skinning(face) if skin.object == bone.id_data]):
         return f"'{face.name}' has no Armature modifier for it"
     modifier = f"the modifier '{skinning[0].name}' on '{face.name}'"
     if not skinning[0].show_viewport:

@@ -49,9 +49,7 @@ def meshes_at_rest(objects: Sequence[Object]) -> Iterator[None]:
             continue
         switches += [(obj, "show_only_shape_key", True)] * bool(shape_keys_of(obj))
         switches += [(modifier, "show_viewport", False) for modifier in obj.modifiers]
-    changed = [
-        (holder, name, value) for holder, name, value in switches if getattr(holder, name) != value
-    ]
+    changed = [(item, name, on) for item, name, on in switches if getattr(item, name) != on]
     try:
         for holder, name, value in changed:
             setattr(holder, name, value)
@@ -72,9 +70,8 @@ def scene_motion(
         obj: required(shape_keys_of(obj)).key_blocks for obj in filter(shape_keys_of, objects)
     }
     skeletons = [_Skeleton(obj) for obj in objects if obj.type == "ARMATURE"]
-    nodes = [Node(obj.name) for obj in objects] + [
-        at for skeleton in skeletons for at in skeleton.nodes
-    ]
+    nodes = [Node(obj.name) for obj in objects]
+    nodes += [node for skeleton in skeletons for node in skeleton.nodes]
     parented = {obj for obj in objects if obj.parent in objects}
 
     def read() -> tuple[list[Any], Floats]:

@@ -1,6 +1,7 @@
 """Works out which of a character's keys are facial, what they mean, and where its face is."""
 
 import math
+from itertools import chain
 
 import numpy as np
 from bpy.types import Bone, Object
@@ -65,9 +66,7 @@ def key_map(objects: list[Object]) -> KeyMap:
     names = [key_names(obj) for obj in objects]
     if len(names) == 1 and RigData.is_on(objects[0]) and not stored.KEY_MAPPING.is_on(objects[0]):
         return {name: OWN_KEYS[name] for name in names[0] if name in OWN_KEYS}
-    found = {
-        name: OWN_KEYS[name] for mesh_names in names for name in mesh_names if name in OWN_KEYS
-    }
+    found = {name: OWN_KEYS[name] for name in chain(*names) if name in OWN_KEYS}
     # Beside a generated rig, a key called "Blink" is the user's to animate.
     if not any(map(RigData.is_on, objects)):
         covered = list(found.values())
@@ -77,7 +76,7 @@ def key_map(objects: list[Object]) -> KeyMap:
     chosen = {name: pose for obj in objects for name, pose in stored_mapping(obj).items()}
     # A key that the user has adopted takes over from a generated one with the same job.
     found = {name: pose for name, pose in found.items() if pose not in chosen.values()} | chosen
-    present = {name for mesh_names in names for name in mesh_names}
+    present = set(chain(*names))
     return {name: pose for name, pose in found.items() if pose and name in present}
 
 

@@ -64,11 +64,8 @@ def targets(character: Character, clip: Clip) -> Iterator[Target]:
         group = group_of(character.keys[name]) if name in character.keys else _group_of_angle(name)
         yield Target(prop.bone, prop.name, values[:, None], name in tracks, group, custom=prop)
     if custom := {name: row for name, row in clip.channels.items() if is_custom_channel(name)}:
-        yield from (
-            target
-            for target in direct_targets(character, Clip(clip.times, custom))
-            if target.in_use
-        )
+        direct = direct_targets(character, Clip(clip.times, custom))
+        yield from (target for target in direct if target.in_use)
 
 
 def _group_of_angle(name: str) -> str:
@@ -83,9 +80,8 @@ def direct_targets(character: Character, clip: Clip, resting_too: bool = True) -
     add_to(weights, custom.weights)
     for mesh in character.meshes if custom.weights else character.keyed:
         blocks = key_blocks(mesh)
-        for name in (
-            {**binding.keys, **custom.weights} if mesh in character.keyed else custom.weights
-        ):
+        bound = binding.keys if mesh in character.keyed else {}
+        for name in {**bound, **custom.weights}:
             if name in blocks and (resting_too or name in weights or blocks[name].value):
                 values = weights.get(name, rest)
                 if in_use := values is not rest and bool(values.any()):
@@ -121,9 +117,10 @@ def rotation_property(bone: PoseBone, matrices: Floats) -> tuple[str, Floats]:
 
 def apply_pose(character: Character, clip: Clip) -> None:
     """Put the face in the clip's first pose."""
-    found = (
-        targets(character, clip) if character.controls else direct_targets(character, clip, False)
-    )
+    if character.controls:
+        found = targets(character, clip)
+    else:
+        found = direct_targets(character, clip, resting_too=False)
     for target in found:
         if target.in_use or target.name != "value" or target.holder.value:
             target.set(0)

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from bpy.types import ID, FCurve, Key, ShapeKey
 
-from .access import required
 from .ownership import DRIVER_MARK, driver_mark, is_driver_edited
 
 MAX_LENGTH = 255
@@ -90,12 +89,11 @@ def all_on(owner: Any) -> list[FCurve]:
 def keys_read(curves: Iterable[FCurve]) -> set[Source]:
     """Return the shape keys that these drivers read, be it by way of an object or a mesh."""
     found = set()
-    for variable in (each for curve in curves if curve.driver for each in curve.driver.variables):
-        for target in (
-            each for each in variable.targets if each.id and "key_blocks" in each.data_path
-        ):
+    variables = (var for curve in curves if curve.driver for var in curve.driver.variables)
+    for target in (target for variable in variables for target in variable.targets):
+        if target.id and "key_blocks" in target.data_path:
             with suppress(ValueError):
-                key = required(target.id).path_resolve(target.data_path.removesuffix(".value"))
+                key = target.id.path_resolve(target.data_path.removesuffix(".value"))
                 found |= {Source.of(key)} if isinstance(key, ShapeKey) else set()
     return found
 

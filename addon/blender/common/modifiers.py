@@ -49,14 +49,8 @@ def applied(obj: Object, names: Collection[str]) -> Mesh:
 
 def leader_of(obj: Object) -> Object | None:
     """Return the mesh whose surface a modifier makes this one follow, as brows follow a face."""
-    following = (
-        modifier
-        for modifier in obj.modifiers
-        if modifier.show_render and modifier.type in _FOLLOWING
-    )
-    return next(
-        filter(None, (getattr(modifier, _FOLLOWING[modifier.type]) for modifier in following)), None
-    )
+    following = (mod for mod in obj.modifiers if mod.show_render and mod.type in _FOLLOWING)
+    return next(filter(None, (getattr(mod, _FOLLOWING[mod.type]) for mod in following)), None)
 
 
 def evaluated_shapes(

@@ -37,10 +37,7 @@ def keys_in_drivers(obj: Object) -> set[str]:
     if (keys := shape_keys_of(obj)) is None:
         return set()
     blocks: list[ID] = [obj, keys.user, keys]
-    users = {
-        *blocks,
-        *(user for group in bpy.data.user_map(subset=blocks).values() for user in group),
-    }
+    users = set(blocks).union(*bpy.data.user_map(subset=blocks).values())
     owners = [*users, *(getattr(user, "node_tree", None) for user in users)]
     paths = (
         [driver.data_path for driver in keys.animation_data.drivers] if keys.animation_data else []

@@ -59,9 +59,8 @@ class Sampler:
             owner: baked_actions.action_and_slot_for(owner, action)
             for owner in solo.owners(character, self.objects)
         }
-        if not (
-            cast := {owner: part for owner, part in parts.items() if own_clips.fits(owner, *part)}
-        ):
+        cast = {owner: part for owner, part in parts.items() if own_clips.fits(owner, *part)}
+        if not cast:
             raise MienError(f"the action '{action.name}' does not animate this character")
         first, last = (round(end) for end in action.frame_range[:])
         with solo.playing_only(character, self.objects, cast):

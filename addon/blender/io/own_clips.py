@@ -61,9 +61,7 @@ def keys_in(cast: solo.Cast) -> set[str]:
 
 def find(character: Character, objects: Sequence[Object]) -> dict[str, solo.Cast]:
     """Return each clip by name: those that an importer has left, and those made for its bones."""
-    owners = [
-        owner for owner in solo.owners(character, objects) if not stored.CONTROLS.is_on(owner)
-    ]
+    owners = _owners(character, objects)
     clips: dict[str, dict[Animated, tuple[Action | None, Any]]] = {}
     for owner in owners:
         for track, strip in stashed_strips(owner.animation_data):
@@ -85,6 +83,10 @@ def find(character: Character, objects: Sequence[Object]) -> dict[str, solo.Cast
             if (part := compat.part_for(other, owner)) and _is_for(owner, *part, users):
                 clips.setdefault(_clip_name(other, owners), {}).setdefault(owner, part)
     return dict(sorted(clips.items()))
+
+
+def _owners(character: Character, objects: Sequence[Object]) -> list[Animated]:
+    return [owner for owner in solo.owners(character, objects) if not stored.CONTROLS.is_on(owner)]
 
 
 def _is_for(owner: Animated, action: Action, slot: Any, users: set[Any]) -> bool:
@@ -117,7 +119,7 @@ def read(
     """Return a clip with its own keys, or sampled where a game file could not play those."""
     actions = [action for action, _ in cast.values() if action]
     timings = [timing_of(scene, action) for action in actions]
-    timing = Timing(timings[0].fps, min(each.start for each in timings))
+    timing = Timing(timings[0].fps, min(other.start for other in timings))
     last = max(action.frame_range[1] for action in actions)
     seconds = (last - timing.start) / timing.fps
     if _is_plain(character, objects) and not any(action.use_frame_range for action in actions):
@@ -139,9 +141,7 @@ def read(
 
 def _is_plain(character: Character, objects: Sequence[Object]) -> bool:
     """Say whether curves alone decide how the character moves, as in a game engine."""
-    owners = (
-        owner for owner in solo.owners(character, objects) if not stored.CONTROLS.is_on(owner)
-    )
+    owners = _owners(character, objects)
     if not all(drivers.is_ours(curve) for owner in owners for curve in drivers.all_on(owner)):
         return False
     bones = [bone for obj in objects if obj.type == "ARMATURE" for bone in pose_bones(obj)]
@@ -161,11 +161,8 @@ def _keyed_curves(
     """Yield each channel with its curve, or with None if it has to be sampled."""
     for obj in objects:
         if (keys := shape_keys_of(obj)) in cast and keys:
-            curves = {
-                curve.data_path: curve
-                for curve in compat.slot_curves(*cast[keys])
-                if not curve.mute
-            }
+            playing = (curve for curve in compat.slot_curves(*cast[keys]) if not curve.mute)
+            curves = {curve.data_path: curve for curve in playing}
             columns = [curves.get(key.path_from_id("value")) for key in keys.key_blocks[1:]]
             if any(columns):
                 channel = Channel(Node(obj.name), WEIGHTS)
@@ -205,9 +202,7 @@ def _is_in_parents_space(obj: Object, objects: Sequence[Object]) -> bool:
 
 def _curve(columns: list[FCurve | None], resting: Floats, timing: Timing) -> Curve | None:
     """Join F-curves that are all straight lines or all steps. A missing column stays at rest."""
-    present = {
-        index: curve for index, curve in enumerate(columns) if curve and len(curve.keyframe_points)
-    }
+    present = {i: curve for i, curve in enumerate(columns) if curve and len(curve.keyframe_points)}
     modes = {mode for curve in present.values() for mode in fcurves.interpolations(curve)}
     if (
         not present
@@ -215,14 +210,12 @@ def _curve(columns: list[FCurve | None], resting: Floats, timing: Timing) -> Cur
         or any(curve.modifiers for curve in present.values())
     ):
         return None
-    keys = (fcurves.keys_of(curve) for curve in present.values())
-    frames = np.unique(np.concatenate([rows[:, 0] for rows in keys]))
+    keys = {index: fcurves.keys_of(curve) for index, curve in present.items()}
+    frames = np.unique(np.concatenate([rows[:, 0] for rows in keys.values()]))
     values = np.tile(resting, (len(frames), 1))
-    for index, curve in present.items():
-        rows = fcurves.keys_of(curve)
-        values[:, index] = (
-            rows[:, 1] if len(rows) == len(frames) else [*map(curve.evaluate, frames)]
-        )
+    for index, rows in keys.items():
+        is_whole = len(rows) == len(frames)
+        values[:, index] = rows[:, 1] if is_whole else [*map(present[index].evaluate, frames)]
     return Curve((frames - timing.start) / timing.fps, values, modes == {"CONSTANT"})
 
 

@@ -12,11 +12,8 @@ from ..common.access import required
 
 def solid_lighting(scene: Scene) -> Literal["FLAT", "STUDIO"]:
     """A portrait has its light painted in, and so has a character of mostly unlit materials."""
-    kinds = [
-        {node.type for node in material.node_tree.nodes}
-        for material in _used(scene)
-        if material.node_tree
-    ]
+    trees = filter(None, (material.node_tree for material in _used(scene)))
+    kinds = [{node.type for node in tree.nodes} for tree in trees]
     unlit = [types for types in kinds if "EMISSION" in types and "BSDF_PRINCIPLED" not in types]
     is_unlit = len(unlit) > len(kinds) / 2
     return "FLAT" if is_unlit or any(map(stored.PORTRAIT.is_on, scene.objects)) else "STUDIO"
@@ -34,11 +31,10 @@ def solid_colours(scene: Scene) -> Literal["TEXTURE", "VERTEX", "MATERIAL"]:
 def colour_textures_shown(scene: Scene) -> Iterator[None]:
     """Left alone, Workbench takes any texture for the colour, and fills in cut-out lashes."""
     with ExitStack() as undoing:
-        for holder, name, value in (
-            change for material in _used(scene) for change in _changes(material)
-        ):
-            undoing.callback(setattr, holder, name, getattr(holder, name))
-            setattr(holder, name, value)
+        for material in _used(scene):
+            for holder, name, value in _changes(material):
+                undoing.callback(setattr, holder, name, getattr(holder, name))
+                setattr(holder, name, value)
         yield
 
 
@@ -49,10 +45,8 @@ def _used(scene: Scene) -> set[Material]:
 def _changes(material: Material) -> Iterator[tuple[object, str, object]]:
     if not (node := materials.colour_texture(material)) or not material.node_tree or not node.image:
         return
-    textures = [
-        other for other in material.node_tree.nodes if isinstance(other, ShaderNodeTexImage)
-    ]
-    if not any(other.show_texture for other in textures):
+    nodes = material.node_tree.nodes
+    if not any(isinstance(other, ShaderNodeTexImage) and other.show_texture for other in nodes):
         yield node, "show_texture", True
     # The glTF importer sets this mode. A change reloads the picture, and loses unsaved paint.
     is_packed = node.image.alpha_mode == "CHANNEL_PACKED" and not node.image.is_dirty

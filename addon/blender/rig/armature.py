@@ -149,15 +149,10 @@ def is_built_on(armature: Object, meshes: Sequence[Object]) -> bool:
         return True
     if not np.allclose(made.get("proportions", now := _proportions(armature)), now, atol=1e-4):
         return True
-    animations = [
-        animation for animation in (armature.animation_data, data.animation_data) if animation
-    ]
-    curves = (
-        curve for action in actions_of(armature.animation_data) for curve in _object_curves(action)
-    )
-    targets = (
-        getattr(constraint, "target", None) for mesh in meshes for constraint in mesh.constraints
-    )
+    animations = filter(None, (armature.animation_data, data.animation_data))
+    actions = actions_of(armature.animation_data)
+    curves = (curve for action in actions for curve in _object_curves(action))
+    targets = (getattr(con, "target", None) for mesh in meshes for con in mesh.constraints)
     holders = armature, data, *bones, *data.bones
     properties = [name for holder in holders for name, _ in holder.items()]
     return bool(

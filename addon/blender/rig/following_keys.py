@@ -67,10 +67,8 @@ def write(
     if not shapes or not meanings[found.face]:
         return []
     taken = {obj: _taken(obj) for obj in shapes}
-    following, to_local = (
-        Following(found.head),
-        {obj: found.to_local(obj)[:3, :3] for obj in meanings},
-    )
+    following = Following(found.head)
+    to_local = {obj: found.to_local(obj)[:3, :3] for obj in meanings}
     for name, meaning in meanings[found.face].items():
         sculpted = np.zeros_like(found.head.points)
         for obj in (obj for obj in meanings if name in meanings[obj]):

@@ -193,8 +193,6 @@ def _in_world(face: Object, landmarks: Landmarks) -> Landmarks:
 
 def _moved(landmarks: Landmarks, matrix: Floats) -> Landmarks:
     return {
-        name: place
-        if isinstance(place, int)
-        else tuple(transformed(matrix, np.array(place)).tolist())
-        for name, place in landmarks.items()
+        name: at if isinstance(at, int) else tuple(transformed(matrix, np.array(at)).tolist())
+        for name, at in landmarks.items()
     }

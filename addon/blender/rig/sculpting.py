@@ -75,9 +75,8 @@ def _mirror(character: Character, name: str, twin: str) -> None:
         image += (offsets - image) * np.clip(0.5 + surface.points[:, :1] / 4, 0, 1)
     for index, (obj, matrix) in enumerate(zip(objects, to_face, strict=True)):
         if key := meshes.key_blocks(obj).get(twin):
-            _set_offsets(
-                obj, key, image[welded_as[geometry.owners == index]] @ np.linalg.inv(matrix)
-            )
+            moves = image[welded_as[geometry.owners == index]]
+            _set_offsets(obj, key, moves @ np.linalg.inv(matrix))
 
 
 def _twin_places(character: Character) -> Floats:

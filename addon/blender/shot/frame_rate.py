@@ -28,9 +28,8 @@ def change(scene: Scene, fps: float) -> None:
     line_markers.hide(scene)
     scene.render.fps = round(fps)
     scene.render.fps_base = scene.render.fps / fps
-    retimed = {
-        action for action in bpy.data.actions if not (action.library or stored.BAKE.is_on(action))
-    }
+    local = (action for action in bpy.data.actions if not action.library)
+    retimed = {action for action in local if not stored.BAKE.is_on(action)}
     for action in retimed:
         _move_keys(action, moved)
         if timing := stored.IMPORTED.load(action):
@@ -40,9 +39,8 @@ def change(scene: Scene, fps: float) -> None:
     owners = (owner for obj in scene.objects for owner in (obj, shape_keys_of(obj)) if owner)
     for animation in {owner.animation_data for owner in owners if not owner.library} - {None}:
         for track in animation.nla_tracks if animation else ():
-            _move_strips(
-                [strip for strip in track.strips if strip.action in retimed], moved, factor
-            )
+            strips = [strip for strip in track.strips if strip.action in retimed]
+            _move_strips(strips, moved, factor)
     for marker in scene.timeline_markers:
         marker.frame = round(moved(marker.frame))
         if entry := emotion_markers.entry_of(marker):

@@ -25,9 +25,7 @@ _DEFAULT_PIVOT = np.array([0.0, 75.0, -70.0])  # A head with no bone turns about
 def character_of(scene: Scene, target: Object) -> Character | None:
     """Return the character that a target stands for. A prop that one holds stands for itself."""
     character = Character.from_object_if_rigged(target, scene)
-    is_body = target.type == "ARMATURE" or any(
-        modifier.type == "ARMATURE" for modifier in target.modifiers
-    )
+    is_body = target.type == "ARMATURE" or any(mod.type == "ARMATURE" for mod in target.modifiers)
     return character if character and (is_body or target in character.keyed) else None
 
 
@@ -56,10 +54,8 @@ def sample_targets(
 
         def read() -> Floats:
             places = [
-                followers[target]()[:3, 3]
-                if target in followers
-                else target.matrix_world.translation[:]
-                for target in targets
+                followers[obj]()[:3, 3] if obj in followers else obj.matrix_world.translation[:]
+                for obj in targets
             ]
             return transformed(np.linalg.inv(to_world()), np.array(places))
 
@@ -91,10 +87,7 @@ def _without_acting(character: Character) -> Iterator[None]:
     """Leave the head to the body's own animation, or the last bake would steer the next."""
     armature = character.armature
     curves = baked_actions.assigned_bake_curves(armature) if armature else []
-    every: list[Any] = [
-        *curves,
-        *(constraint for _, constraint in control_drivers.constraints(character)),
-    ]
+    every: list[Any] = [*curves, *(con for _, con in control_drivers.constraints(character))]
     playing = [mover for mover in every if not mover.mute]
     head = character.bones.get("head")
     # Without controls the bake will replace the pose that the head has now.

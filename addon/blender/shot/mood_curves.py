@@ -23,9 +23,8 @@ _SAMPLES = 240
 def remember(action: Action, timelines: Sequence[Timeline], clip: Clip, start: int) -> None:
     """Keep the mood that a script brought with its action, for the plot."""
     moves = (move for timeline in timelines for move in timeline.moves)
-    if any(map(_changes_mood, moves)) or any(
-        timeline.persona != Persona() for timeline in timelines
-    ):
+    has_persona = any(timeline.persona != Persona() for timeline in timelines)
+    if has_persona or any(map(_changes_mood, moves)):
         indices = np.unique(np.linspace(0, len(clip.times) - 1, _SAMPLES).astype(int))
         moods = [clip.track(name)[indices].round(3).tolist() for name in MOOD]
         stored.MOOD_CURVES.save(action, {"frames": (indices + start).tolist(), "moods": moods})

@@ -102,10 +102,7 @@ class MIEN_OT_edit_shape(CharacterOperator):
             raise MienError(unknown("shape key", name, key_names(face)))
         face.active_shape_key_index = key_names(face).index(name) + 1
         if pose := character.keys.get(name):  # A corrective is edited on the pose that shows it.
-            full = {
-                channel: FAPS[channel].full_scale if channel in FAPS else by
-                for channel, by in pose.items()
-            }
+            full = pose | {fap: FAPS[fap].full_scale for fap in pose if fap in FAPS}
             posing.apply_alone(character, Clip.of_pose(full))
         _enter(face, "SCULPT")
 

@@ -311,10 +311,8 @@ class MIEN_OT_check_rig(CharacterOperator):
             for finding in findings
         )
         counts = Counter[str](finding.outcome for finding in findings)
-        self.report(
-            {"INFO"},
-            ", ".join(f"{counts[outcome]} {outcome}" for outcome in marks if counts[outcome]),
-        )
+        tallies = (f"{counts[outcome]} {outcome}" for outcome in marks if counts[outcome])
+        self.report({"INFO"}, ", ".join(tallies))
 
 
 CLASSES = (

@@ -56,10 +56,8 @@ class MIEN_OT_attach_part(JobOperator, CharacterOperator):
 
     def invoke(self, context: Context, event: Event) -> Status:
         attached = character_in(context).objects
-        loose = (
-            obj for obj in context.selected_objects if obj.type == "MESH" and obj not in attached
-        )
-        self.part = next((obj.name for obj in loose), "")
+        loose = (obj for obj in context.selected_objects if obj not in attached)
+        self.part = next((obj.name for obj in loose if obj.type == "MESH"), "")
         self.interactive = True
         return window_manager(context).invoke_props_dialog(self, confirm_text="Attach")
 

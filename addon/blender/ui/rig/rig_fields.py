@@ -82,10 +82,8 @@ def _meanings(row: Any, context: Any, text: str) -> list[tuple[str, str]]:
     from ....model.presets import EXPRESSIONS
     from ....model.units import SHAPES
 
-    named = (
-        (name, shape.label) for shape in SHAPES.values() for name in (shape.name, *shape.channels)
-    )
-    return [*dict(named).items(), *((name, "expression") for name in EXPRESSIONS)]
+    named = {name: unit.label for unit in SHAPES.values() for name in (unit.name, *unit.channels)}
+    return [*named.items(), *((name, "expression") for name in EXPRESSIONS)]
 
 
 CALLBACKS = {

@@ -50,11 +50,8 @@ class MIEN_OT_bake_shot(BakeOperator, CharacterOperator):
         from ...character.character import Character
 
         scene, character = scene_of(context), character_in(context)
-        others = [
-            other
-            for other in Character.all_in(scene)
-            if self.everyone and other.face != character.face
-        ]
+        cast = Character.all_in(scene) if self.everyone else []
+        others = [other for other in cast if other.face != character.face]
         for other in others:
             other.require_animatable()
         options = baking.BakeOptions(self.action or "Shot", keep_script=self.keep_script)
