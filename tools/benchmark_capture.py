@@ -32,7 +32,7 @@ _JUDGED = {
 
 
 def known_motion() -> Clip:
-    """Each movement has a period of its own, so that they overlap in many ways."""
+    """Return a clip in which each movement has its own period, so they overlap in many ways."""
     times = np.arange(_FPS * _SECONDS) / _FPS
     periods = dict(zip(_JUDGED, (1.7, 1.25, 2.9, 2.3, 4.3, 3.1, 5.3, 3.7), strict=True))
     waves = {name: -np.sin(2 * np.pi * times / period) for name, period in periods.items()}

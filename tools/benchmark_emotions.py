@@ -51,7 +51,7 @@ def rigged(head: str) -> Object:
 
 
 def _paint(face: Any, picture: Path) -> None:
-    """This scan's texture is a file of its own, and is upside down to Blender."""
+    """Give a scan its texture, which is a file of its own and is upside down to Blender."""
     tree = face.active_material.node_tree
     (texture := tree.nodes.new("ShaderNodeTexImage")).image = bpy.data.images.load(str(picture))
     tree.links.new(texture.outputs[0], tree.nodes["Principled BSDF"].inputs[0])

@@ -26,7 +26,7 @@ def vroid() -> Object:
 
 
 def ict() -> Object:
-    """ICT has two halves for some of ARKit's shapes, which are added up."""
+    """Open ICT's head with ARKit's shapes as keys, adding up those that it has in two halves."""
     api.open_head(_HEADS / "ict_facekit" / "generic_neutral_mesh.obj")
     face, stored = bpy.data.objects[0], np.load(_HEADS / "ict_facekit" / "ict_facekit.npz")
     shapes: dict[str, np.ndarray] = {}

@@ -130,7 +130,7 @@ def _staged(face: str, label: str, poses: list[dict], counts: list[int]) -> list
 
 
 def held_frowns(faces: Sequence[str]) -> str:
-    """A frown fills four fifths of a take, which starts or ends with a blank face."""
+    """Describe how a frown is captured that fills the first or last four fifths of a take."""
     frown, rows = {"AU04": 0.8, "AU15": 0.6}, []
     for face in faces:
         blank, after = _staged(face, "frown last", [{}, frown], [5, 20])
@@ -157,7 +157,7 @@ def puckers(faces: Sequence[str]) -> str:
 
 
 def nods(heads: Sequence[str]) -> str:
-    """A blank face looks 20 degrees down, and as far up."""
+    """Describe what is captured of a blank face that looks 20 degrees down, and as far up."""
     poses: list[dict] = [{}, {"head_pitch": -20}, {"head_pitch": 20}]
     seen = np.array(
         [

@@ -14,10 +14,11 @@ from ..common import ownership, stored
 
 @dataclass(frozen=True)
 class BakeRecord:
-    """Before Blender 4.4 a bake is several actions, which share an `id`.
+    """What Mien notes on a baked action.
 
-    The others are companions of the face's, and `part` names what each of those animates. What an
-    older version did not note is None.
+    Before Blender 4.4 a bake is several actions, which share an `id`. The others are companions of
+    the face's, and `part` names what each of those animates. What an older version did not note is
+    None.
     """
 
     name: str  # This is the name that was asked for.

@@ -84,7 +84,8 @@ def _assigned(owner: Animated, action: Action | None, slot: Any) -> Iterator[Non
 
 
 def _varies(curve: FCurve) -> bool:
-    """A curve that holds one value is a pose that has been keyed, and is part of how it stands."""
+    """Say whether a curve ever changes its value."""
+    # A curve that holds one value is a pose that has been keyed, and is part of how it stands.
     return bool(curve.modifiers) or len(set(fcurves.keys_of(curve)[:, 1].tolist())) > 1
 
 

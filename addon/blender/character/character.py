@@ -54,7 +54,9 @@ def _encloses(face: Object, part: Object) -> bool:
 
 
 class Character:
-    """A character is recognised by its keys' names, so that it survives export and import.
+    """The objects that make up one face.
+
+    A character is recognised by its keys' names, so that it survives export and import.
 
     `keyed` are the meshes on its head that have shape keys. Finding those is quick enough for a
     panel's poll. `meshes` and `objects` walk the scene, and are found only when they are used.
@@ -184,7 +186,7 @@ class Character:
         return self.binding_to(self.keys)
 
     def binding_to(self, keys: KeyMap) -> Binding:
-        """An empty key is left out, so that its channel goes to keys that can show it."""
+        """Return the binding to these keys, less the empty ones, whose channels go to others."""
         if empty := empty_keys(self.keyed, keys):
             keys = {name: pose for name, pose in keys.items() if name not in empty}
         return Binding.shared(keys, self.bones, stored.PORTRAIT.is_on(self.face))
@@ -198,7 +200,8 @@ class Character:
 
     @property
     def can_add_drivers(self) -> bool:
-        """A driver that is added to those of a linked mesh is gone when the file is reopened."""
+        """Whether the character has no controls, or has them in this file and not linked."""
+        # A driver that is added to those of a linked mesh is gone when the file is reopened.
         return not (self.controls and is_linked(self.controls.object))
 
     @cached_property

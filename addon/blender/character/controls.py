@@ -86,7 +86,7 @@ class Controls:
 
     @property
     def document(self) -> Document:
-        """It has each output's `performed` and `hand` property, and each key's region."""
+        """The record of each output's `performed` and `hand` property, and each key's region."""
         return _loaded(self.object[stored.CONTROLS.name], self.object.name_full)
 
     def update(self, changes: Document) -> None:

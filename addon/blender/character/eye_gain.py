@@ -19,9 +19,10 @@ _known: dict[tuple[object, ...], float] = {}
 
 
 def eye_gain(bone: PoseBone, measured: Callable[[], tuple[Iterable[Object], Floats]]) -> float:
-    """`measured` gives the character's meshes and the matrix to face space.
+    """Return the share of the gaze's angle by which an eye bone turns.
 
-    Reading weights is slow, so it is called only for a bone that is new or has been moved.
+    `measured` gives the character's meshes and the matrix to face space. Reading weights is slow,
+    so it is called only for a bone that is new or has been moved.
     """
     key = armature_object(bone).session_uid, bone.name, bone.bone.head_local[:]
     if key not in _known:

@@ -25,7 +25,7 @@ def checksum(points: NDArray) -> int:
 
 
 class Fingerprints:
-    """These are one mesh's, as `stored` has them. The release stored only the checksums."""
+    """One mesh's fingerprints, as `stored` has them. An older file has only the checksums."""
 
     def __init__(self, obj: Object, stored: dict[str, Any]) -> None:
         self._rest, self._stored = rest_points(obj), stored
@@ -67,7 +67,7 @@ class Fingerprints:
 
     @cached_property
     def _ways_back(self) -> list[Floats]:
-        """The offsets are either as they were, or have been through the mesh's transform."""
+        """Return matrices to try on offsets: identity, and the inverse of the mesh's transform."""
         matrix = find_transform(self._rest, self._anchors)
         if matrix is None or np.array_equal(matrix, np.eye(4)):
             return [np.eye(3)]

@@ -12,7 +12,7 @@ def is_linked(obj: Object) -> bool:
 
 
 def make_editable(objects: Iterable[Object]) -> None:
-    """Blender throws away what is changed on an override that the user has not made editable."""
+    """Make these library overrides editable, or Blender would throw away changes to them."""
     for obj in objects:
         if obj.override_library:
             obj.override_library.is_system_override = False

@@ -12,7 +12,9 @@ _last_read: dict[str, "RigData"] = {}
 
 @dataclass(frozen=True)
 class RigData:
-    """Positions and matrices are in the face's own coordinates, and FAPUs in face space.
+    """What a generated rig stores on its face.
+
+    Positions and matrices are in the face's own coordinates, and FAPUs in face space.
 
     `landmarks` has the form of a landmark file. `confidence` is for those that were detected, and
     `feature_vertices` for the feature points that lie on the face's own mesh. `anchors` has the

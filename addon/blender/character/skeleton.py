@@ -55,7 +55,10 @@ def bones_by_name(armature: Object) -> dict[str, str]:
 
 @lru_cache(maxsize=16)
 def _roles(bones: tuple[tuple[str, bool], ...]) -> dict[str, str]:
-    """Each bone is a name, and whether it deforms. A live tick asks this of every bone twice."""
+    """Return the name of each role's bone, given every bone's name and whether it deforms.
+
+    It is cached, since a live tick asks this of every bone twice.
+    """
     # Rigify's own bones are constrained to the control of the same name, which is the one to turn.
     ranked = sorted(bones, key=lambda bone: (not bone[1], bone[0].startswith(_RIGIFY_PREFIXES)))
     found = {

@@ -269,13 +269,15 @@ def layered_property(read: Callable[..., Any], write: Callable[..., Any], name: 
 
 
 def unset(group: Any, name: str) -> None:
-    """Before 5.0 `property_unset` passes over a property that has its own getter."""
+    """Put a property of a group back to its default."""
+    # Before 5.0 `property_unset` passes over a property that has its own getter.
     group.property_unset(name)
     group.pop(name, None)
 
 
 def remove_property(holder: Any, name: str) -> None:
-    """Blender 5 keeps a hidden twin of each custom property in an older file."""
+    """Remove a custom property, if it is there."""
+    # Blender 5 keeps a hidden twin of each custom property in an older file.
     holder.pop(name, None)
     if twins := bpy.app.version >= (5, 0) and holder.bl_system_properties_get():
         twins.pop(name, None)

@@ -49,7 +49,10 @@ def appearance(objects: Sequence[Object]) -> Appearance:
 
 
 def colour_texture(material: Material) -> ShaderNodeTexImage | None:
-    """A toon material has no Principled shader, and its first picture is taken for its colour."""
+    """Return the texture node that gives a material its colour.
+
+    A toon material has no Principled shader, and its first picture is taken for its colour.
+    """
     nodes, socket = material.node_tree.nodes if material.node_tree else (), colour_socket(material)
     sources = [*upstream(socket)] if socket else []
     sources += [] if principled(material) else [*nodes]

@@ -139,7 +139,10 @@ def _carried(helper: Object, shapes: Shapes) -> tuple[Mesh, Shapes]:
 
 
 def _spare_parting_vertices(helper: Object, weld: WeldModifier, shapes: Shapes) -> None:
-    """Lips that touch at rest would be welded for good, where Blender lets each key part them."""
+    """Keep a Weld modifier off the vertices that some shape pulls apart.
+
+    Lips that touch at rest would be welded for good, where Blender lets each key part them.
+    """
     tree = KDTree(len(rest := meshes.coordinates(mesh_of(helper).vertices).tolist()))
     for index, point in enumerate(rest):
         tree.insert(point, index)

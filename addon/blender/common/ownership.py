@@ -106,7 +106,10 @@ def action_signature(action: Action) -> str:
 
 
 def is_action_edited(action: Action, noted: str, is_shelved: bool) -> bool:
-    """`noted` is its signature as it was made. A shelved action has its fake user from Mien."""
+    """Say whether the user has changed an action, or marked it to be kept.
+
+    `noted` is its signature as it was made. A shelved action has its fake user from Mien.
+    """
     return bool(
         (action.use_fake_user and not is_shelved)
         or action.asset_data

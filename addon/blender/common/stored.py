@@ -21,7 +21,10 @@ class StoredProperty:
     """One kind of custom property. Version 1 of some was the plain properties `plain_names`."""
 
     def __init__(self, format: Format, *plain_names: str, is_checked: bool = True) -> None:
-        """One that is too large to read on every redraw is not among those that are checked."""
+        """Declare a stored document, which `require_supported` checks if `is_checked`.
+
+        One that is too large to read on every redraw is left unchecked.
+        """
         self.name, self._format, self._plain_names = format.name, format, plain_names
         if is_checked:
             _ALL.append(self)

@@ -21,7 +21,7 @@ _UNSEEN_MM = 1.0
 
 @dataclass(frozen=True)
 class Content:
-    """The weights in `stance` and `clips` are those of the targets."""
+    """What goes into a game file. The weights in `stance` and `clips` are those of the targets."""
 
     character: Character
     objects: list[Object]
@@ -111,7 +111,10 @@ def as_first_exported(character: Character, options: GameOptions) -> GameOptions
 
 
 def _all_keys(objects: list[Object], options: GameOptions) -> set[str]:
-    """For clips without meshes, keys that came after an exported character's file are left out."""
+    """Return the names of all the objects' keys.
+
+    For clips without meshes, keys that came after an exported character's file are left out.
+    """
     records = [
         stored.IMPORTED.load(obj).get("export") if options.animation_only else None
         for obj in objects

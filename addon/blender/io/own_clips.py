@@ -31,7 +31,10 @@ class Timing(NamedTuple):
 
 
 def timing_of(scene: Scene, action: Action) -> Timing:
-    """An imported or baked action keeps the rate that it was made at, whatever the scene's is."""
+    """Return an action's frame rate and first frame.
+
+    An imported or baked action keeps the rate that it was made at, whatever the scene's is.
+    """
     first, record = action.frame_range[0], bake_records.record_of(action)
     if imported := stored.IMPORTED.load(action):
         return Timing(

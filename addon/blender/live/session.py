@@ -50,7 +50,10 @@ _NOTICE_SECONDS = 4.0
 
 
 class LiveSession:
-    """A session keeps no Blender data between ticks, since an undo may replace all of it."""
+    """Poses a character from its live inputs, tick by tick.
+
+    A session keeps no Blender data between ticks, since an undo may replace all of it.
+    """
 
     def __init__(self, scene: Scene, face: Object, script: Script | None = None) -> None:
         settings, presets = live_settings(scene), library()

@@ -68,7 +68,8 @@ def add_camera(scene: Scene, character: Character, height: float | None = None) 
 
 
 def _face_the_picture(scene: Scene, character: Character, is_whole: bool, height: float) -> None:
-    """Only a view without perspective, square to a portrait, shows it as the picture was."""
+    """Make the camera orthographic, and set it square to a portrait."""
+    # Only such a view shows it as the picture was.
     obj, face = required(scene.camera), character.face
     camera, size = of_class(obj.data, Camera), np.ptp(meshes.rest_points(face), axis=0)
     size, facing = size * face.matrix_world.to_scale(), face.matrix_world.to_quaternion()

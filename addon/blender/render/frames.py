@@ -68,7 +68,10 @@ def render(
 
 
 def _needs_rendering(picture: Path, stamp: str | None) -> bool:
-    """Only a frame that Mien has rendered, and that nobody has changed since, is replaced."""
+    """Say whether a frame is missing, unfinished or out of date.
+
+    Raises `MienError` rather than replace one that Mien has not rendered, or that has been changed.
+    """
     if not picture.exists() or picture_files.is_unfinished(picture):
         return True
     found = picture_files.stamp_of(picture)

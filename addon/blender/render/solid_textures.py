@@ -11,7 +11,7 @@ from ..common.access import required
 
 
 def solid_lighting(scene: Scene) -> Literal["FLAT", "STUDIO"]:
-    """A portrait has its light painted in, and so has a character of mostly unlit materials."""
+    """Return flat lighting for a portrait or mostly unlit materials, whose light is painted in."""
     trees = filter(None, (material.node_tree for material in _used(scene)))
     kinds = [{node.type for node in tree.nodes} for tree in trees]
     unlit = [types for types in kinds if "EMISSION" in types and "BSDF_PRINCIPLED" not in types]
@@ -20,7 +20,8 @@ def solid_lighting(scene: Scene) -> Literal["FLAT", "STUDIO"]:
 
 
 def solid_colours(scene: Scene) -> Literal["TEXTURE", "VERTEX", "MATERIAL"]:
-    """A character whose textures are all missing would be magenta."""
+    """Return where Workbench should take colours from: textures, vertices or materials."""
+    # A character whose textures are all missing would be magenta.
     if any(map(materials.colour_texture, used := _used(scene))):
         return "TEXTURE"
     nodes = (node for material in used if material.node_tree for node in material.node_tree.nodes)
@@ -29,7 +30,10 @@ def solid_colours(scene: Scene) -> Literal["TEXTURE", "VERTEX", "MATERIAL"]:
 
 @contextmanager
 def colour_textures_shown(scene: Scene) -> Iterator[None]:
-    """Left alone, Workbench takes any texture for the colour, and fills in cut-out lashes."""
+    """Have Workbench show each material's colour texture and its alpha, for the length of a block.
+
+    Left alone, Workbench takes any texture for the colour, and fills in cut-out lashes.
+    """
     with ExitStack() as undoing:
         for material in _used(scene):
             for holder, name, value in _changes(material):

@@ -55,7 +55,7 @@ def render(
 
 
 def _require_playable(path: Path) -> None:
-    """Blender reports success even when the disk fills up under a video."""
+    """Refuse a video that cannot be opened. Blender reports success even when the disk fills up."""
     width = 0
     with suppress(RuntimeError):
         width = image_size(video := bpy.data.images.load(str(path)))[0]

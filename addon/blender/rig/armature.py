@@ -126,7 +126,7 @@ def mark_as_unpainted(mesh: Object) -> None:
 def has_own_weights(mesh: Object, as_made: Callable[[], Mapping[str, Floats]]) -> bool:
     """Say whether the user has painted, renamed or used the weights that Mien gave a mesh.
 
-    The release kept no checksums of them, so for its rigs `as_made` has to work them out again.
+    An older file has no checksums of them, so there `as_made` has to work them out again.
     """
     binding = stored.SKINNING.load(mesh)
     if not (groups := binding.get("groups")):

@@ -34,7 +34,10 @@ def cut(editable: BMesh, way: list[BMVert]) -> set[BMEdge]:
 
 
 def _smooth(editable: BMesh, line: list[BMEdge], limit: float) -> None:
-    """Edges seldom run along the lips of a scan, and would give them saw teeth."""
+    """Straighten a line of edges, moving no vertex by more than `limit`.
+
+    Edges seldom run along the lips of a scan, and would give them saw teeth.
+    """
     on_line = set(line)
     for vertex in dict.fromkeys(vertex for edge in line for vertex in edge.verts):
         ends = [edge.other_vert(vertex).co for edge in vertex.link_edges if edge in on_line]

@@ -106,7 +106,8 @@ def _placed(found: HeadSelection, points: Floats, as_one: bool = False) -> Float
 
 
 def _middle(head: Head) -> Floats:
-    """The lips' middle vertex may lie to one side on an uneven mesh, but the teeth must not."""
+    """Return the lips' middle, centred between the corners."""
+    # The lips' middle vertex may lie to one side on an uneven mesh, but the teeth must not.
     return np.array([head.lips.corners[:, 0].mean(), *head.lips.middle[1:]])
 
 
@@ -172,7 +173,10 @@ def _add_cavity(found: HeadSelection, cut: bool, warn: Warn) -> Landmarks:
 
 
 def _cut_stops(head: Head) -> list[int]:
-    """A mouth that is painted open is cut across its middle, so that each lip keeps its teeth."""
+    """Return the vertices that the cut between the lips runs through.
+
+    A mouth that is painted open is cut across its middle, so that each lip keeps its teeth.
+    """
     upper, lower = (
         [head.fit.landmarks[name] for name in OPENINGS["mouth"][side]]
         for side in ("upper", "lower")

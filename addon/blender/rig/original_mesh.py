@@ -29,7 +29,10 @@ def keep(obj: Object, original: Mesh) -> None:
 
 
 def forget_if_edited(obj: Object) -> None:
-    """Call this before changing a mesh again, or the user's edits in between would pass unseen."""
+    """Drop the link to the original mesh, if the user has edited the changed one.
+
+    Call this before changing a mesh again, or the user's edits in between would pass unseen.
+    """
     if stored.ORIGINAL.is_on(obj) and not _is_as_noted(obj, stored.ORIGINAL.load(obj)):
         stored.ORIGINAL.erase(obj)
         obj.pop(stored.ORIGINAL_MESH, None)

@@ -155,7 +155,7 @@ def _build(face: Object, plane: FacePlane, options: build.RigOptions, warn: Warn
 
 
 def _weigh(found: HeadSelection, head_shares: Floats) -> None:
-    """Only the head turns, and the picture stretches round it."""
+    """Weight a portrait to its bones, so that the head turns and the picture stretches round it."""
     face, names = found.face, role_bones(found.face)
     if not {"head", "neck"} <= names.keys() or not stored.ARMATURE.is_on(armature_of(face)):
         return

@@ -77,7 +77,7 @@ def _groups(face: Object) -> dict[str, int]:
 
 
 def _checksums(weights: Floats) -> tuple[int, int]:
-    """Return the weights' checksum, and the one that the release stored."""
+    """Return the weights' checksum, and the kind that an older file has."""
     return meshes.weights_checksum(weights), zlib.crc32(weights.astype(np.float32).tobytes())
 
 

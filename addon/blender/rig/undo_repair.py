@@ -14,7 +14,10 @@ _bound: dict[str, tuple[str, bool]] = {}
 
 
 def watch(armature: Object, meshes: Iterable[Object]) -> None:
-    """Call this before the armature is deleted. Blender drops the handler when a file is opened."""
+    """Note which meshes an armature moves, so that they can be bound again after an undo.
+
+    Call this before the armature is deleted. Blender drops the handler when a file is opened.
+    """
     _bound.update({mesh.name: (armature.name, mesh.parent == armature) for mesh in meshes})
     if _repair not in bpy.app.handlers.undo_post:
         bpy.app.handlers.undo_post.append(_repair)

@@ -2,7 +2,7 @@
 
 import zlib
 
-# These were numbered in this order when they were released, so the order must never change.
+# Saved files number these emotions by their places here, so the order must never change.
 _RELEASED_EMOTIONS = (
     "joy", "sadness", "anger", "fear", "disgust", "surprise", "admiration", "disappointment",
     "disliking", "gloating", "gratification", "gratitude", "hate", "hope", "liking", "love", "pity",

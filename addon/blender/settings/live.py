@@ -104,7 +104,10 @@ class MienLive(Settings):
 
 
 class MienNetwork(Settings):
-    """These are not saved, so that someone else's file cannot open a port or a camera."""
+    """The settings of the network, the stream and the camera.
+
+    These are not saved, so that someone else's file cannot open a port or a camera.
+    """
 
     use_network: Annotated[
         bool, BoolProperty(name="Listen", description="Take packets while the live session runs")

@@ -16,7 +16,10 @@ from . import emotion_markers, line_markers
 
 
 def change(scene: Scene, fps: float) -> None:
-    """Bakes are left as they are, since the caller bakes again."""
+    """Set the scene's frame rate, and move keys, strips and markers to keep their seconds.
+
+    Bakes are left as they are, since the caller bakes again.
+    """
     factor, pivot = fps / scene_fps(scene), scene.frame_start
     if math.isclose(factor, 1.0):
         return
@@ -66,7 +69,8 @@ def _move_keys(action: Action, moved: Any) -> None:
 
 
 def _move_strips(strips: list[Any], moved: Any, factor: float) -> None:
-    """Strips may not overlap on the way, so the one that moves ahead of the others goes first."""
+    """Move and stretch NLA strips to the new frame rate."""
+    # Strips may not overlap on the way, so the one that moves ahead of the others goes first.
     for strip in strips[::-1] if factor > 1 else strips:
         first, last = moved(strip.action_frame_start), moved(strip.action_frame_end)
         start = moved(strip.frame_start)

@@ -19,7 +19,7 @@ from . import scene_inputs
 
 @dataclass(frozen=True)
 class PerformOptions:
-    """Whatever is left as None is as the scene or the character has it."""
+    """How to perform. Whatever is left as None is as the scene or the character has it."""
 
     start: int | None = None
     fps: float | None = None
