@@ -13,7 +13,7 @@ _known: dict[tuple[int, str], dict[tuple[str, int], Pose]] = {}
 
 
 def per_unit(
-    controls: Controls, character: Callable[[], Character], channel: str, sign: int = 1
+    controls: Controls, character: Callable[[], Character], channel: str, sign: int
 ) -> Pose:
     """Return how far each output moves for one unit of a channel, on this side of 0.
 

@@ -22,6 +22,7 @@ from .character import Character
 from .controls import LIDS_SHUT, Property
 from .custom_channels import CustomChannels
 
+_LEAST_SHOWN = 0.004
 _shown: dict[int, Clip] = {}  # These are by the session_uid of a face without controls.
 
 
@@ -186,16 +187,13 @@ def apply_touched(character: Character, clip: Clip, touched: set[str]) -> None:
             target.set(0)
 
 
-def read_pose(character: Character, least: float = 0.004) -> Pose:
+def read_pose(character: Character) -> Pose:
     """Return the channels that the character's keys show now, whatever set them."""
     values = {name: key.value for mesh in character.keyed for name, key in key_blocks(mesh).items()}
     pose = summed(*(scaled(meaning, values[name]) for name, meaning in character.keys.items()))
     pose |= {name: pose[name] * fap.full_scale for name, fap in FAPS.items() if name in pose}
-    return {
-        name: float(np.clip(value, *RANGES[name]))
-        for name, value in pose.items()
-        if abs(value) > least
-    }
+    shown = (name for name in pose if abs(pose[name]) > _LEAST_SHOWN)
+    return {name: float(np.clip(pose[name], *RANGES[name])) for name in shown}
 
 
 def insert_keyframes(character: Character, clip: Clip, frame: int) -> int:

@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.types import Mesh, Object, ShapeKey
+from mathutils.kdtree import KDTree
 from numpy.typing import NDArray
 
 from ...errors import Warn
@@ -85,6 +86,14 @@ def geometry(objects: Sequence[Object]) -> Geometry:
         np.concatenate([triangles(obj) + start for obj, start in starts]),
         np.repeat(np.arange(len(objects)), sizes),
     )
+
+
+def kd_tree(points: NDArray) -> KDTree:
+    tree = KDTree(len(points))
+    for index, point in enumerate(points.tolist()):
+        tree.insert(point, index)
+    tree.balance()
+    return tree
 
 
 def add_keys(obj: Object, shapes: Mapping[str, NDArray], basis: str = "Basis") -> None:

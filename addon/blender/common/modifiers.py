@@ -9,7 +9,6 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.types import Mesh, Modifier, Object, WeldModifier
-from mathutils.kdtree import KDTree
 from numpy.typing import NDArray
 
 from ...errors import MienError, first_few
@@ -143,11 +142,8 @@ def _spare_parting_vertices(helper: Object, weld: WeldModifier, shapes: Shapes) 
 
     Lips that touch at rest would be welded for good, where Blender lets each key part them.
     """
-    tree = KDTree(len(rest := meshes.coordinates(mesh_of(helper).vertices).tolist()))
-    for index, point in enumerate(rest):
-        tree.insert(point, index)
-    tree.balance()
-    near = (tree.find_range(point, weld.merge_threshold) for point in rest)
+    tree = meshes.kd_tree(rest := meshes.coordinates(mesh_of(helper).vertices))
+    near = (tree.find_range(point, weld.merge_threshold) for point in rest.tolist())
     pairs = np.array([(index, hit[1]) for index, hits in enumerate(near) for hit in hits])
     pairs, chosen = pairs[pairs[:, 0] != pairs[:, 1]].T, np.ones(len(rest))
     if weld.vertex_group in helper.vertex_groups:

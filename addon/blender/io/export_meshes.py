@@ -7,7 +7,6 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.types import ArmatureModifier, Mesh, Modifier, Object
-from mathutils.kdtree import KDTree
 
 from ...maths import transformed
 from ...model.channels import KEY_LIMIT
@@ -81,10 +80,7 @@ def _copy_skin(leader: Object, copy: Object) -> None:
     skin = next(filter(is_skin, leader.modifiers), None)
     if not isinstance(skin, ArmatureModifier) or skin.object is None:
         return
-    tree = KDTree(len(points := meshes.world_points(leader)))
-    for index, point in enumerate(points.tolist()):
-        tree.insert(point, index)
-    tree.balance()
+    tree = meshes.kd_tree(meshes.world_points(leader))
     copy_points = transformed(np.array(copy.matrix_world), meshes.rest_points(copy))
     nearest = [tree.find(point)[1] for point in copy_points.tolist()]
     bones = [

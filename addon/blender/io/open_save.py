@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.types import Image, Scene, SpaceView3D
+from bpy.types import Image, SpaceView3D
 
 from ...errors import MienError, Warn, operator_cause, unknown
 from ...formats import suffixes
@@ -66,12 +66,12 @@ def _try_importing(path: Path, suffix: str) -> None:
 
 def _import_head(path: Path, suffix: str) -> None:
     importers.add_file(path, suffix)
-    if not _has_surface(current_scene()):
+    _require_surface(path)
+
+
+def _require_surface(path: Path) -> None:
+    if not any(map(meshes.is_surface, current_scene().objects)):
         raise MienError(_NO_MESH, path)
-
-
-def _has_surface(scene: Scene) -> bool:
-    return any(map(meshes.is_surface, scene.objects))
 
 
 def _open_blend(path: Path) -> None:
@@ -84,8 +84,7 @@ def _open_blend(path: Path) -> None:
         raise MienError(f"cannot be read as .blend: {operator_cause(error)}", path) from error
     if bpy.context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
-    if not _has_surface(current_scene()):
-        raise MienError(_NO_MESH, path)
+    _require_surface(path)
     vrm_source.upgrade(current_scene().objects)
 
 

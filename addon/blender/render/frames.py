@@ -19,7 +19,7 @@ from ..common.access import required
 from . import background_blender, camera_lights, fingerprint, temp_scene
 
 
-def numbered(pattern: Path, frame: int, suffix: str = ".png") -> Path:
+def numbered(pattern: Path, frame: int, suffix: str) -> Path:
     """Put the frame's number in place of the last run of # in a name like `shot_####.png`."""
     if not (found := re.fullmatch(rf"(.*?)(#+)([^#]*\{suffix})", pattern.name, re.IGNORECASE)):
         raise MienError("a sequence is named like shot_####.png", pattern)

@@ -7,7 +7,7 @@ from typing import Literal
 from bpy.types import Material, Scene, ShaderNodeTexImage
 
 from ..common import materials, stored
-from ..common.access import required
+from ..common.access import changed, required
 
 
 def solid_lighting(scene: Scene) -> Literal["FLAT", "STUDIO"]:
@@ -37,8 +37,7 @@ def colour_textures_shown(scene: Scene) -> Iterator[None]:
     with ExitStack() as undoing:
         for material in _used(scene):
             for holder, name, value in _changes(material):
-                undoing.callback(setattr, holder, name, getattr(holder, name))
-                setattr(holder, name, value)
+                undoing.enter_context(changed(holder, **{name: value}))
         yield
 
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 from bpy.types import Key, Object
-from mathutils.kdtree import KDTree
 
 from ...errors import MienError, Warn, unknown
 from ...jobs import Job
@@ -105,11 +104,7 @@ def vertices_taken_for(character: Character, part: Object, material: str, role: 
 def _copy_keys(sources: list[Object], part: Object, character: Character) -> None:
     """Give the part keys in which each vertex moves as the sources' nearest vertices do."""
     sources = [source for source in sources if source != part]
-    points = np.vstack([meshes.world_points(source) for source in sources])
-    tree = KDTree(len(points))
-    for index, point in enumerate(points.tolist()):
-        tree.insert(point, index)
-    tree.balance()
+    tree = meshes.kd_tree(np.vstack([meshes.world_points(source) for source in sources]))
     found = np.array(
         [
             [hit[1:] for hit in tree.find_n(point, _NEIGHBOURS)]

@@ -47,7 +47,7 @@ def remember(found: HeadSelection, used: Influence) -> None:
         _write(found, point, used)
 
 
-def show(found: HeadSelection, point: str, reset: bool = False) -> VertexGroup:
+def show(found: HeadSelection, point: str, reset: bool) -> VertexGroup:
     """Return the region's vertex group, made if need be.
 
     With `reset`, any painting is thrown away.

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import bpy
-from bpy.props import BoolProperty
+from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Event, Header, Operator
 from bpy_extras import io_utils
 
@@ -31,6 +31,11 @@ def separate_copies(context: Context) -> None:
     from ..character import copies
 
     copies.separate(scene_of(context))
+
+
+def file_filter(*suffixes: str) -> object:
+    """Declare the `filter_glob` that has a file browser show only these kinds of file."""
+    return StringProperty(default=";".join(f"*{suffix}" for suffix in suffixes), options={"HIDDEN"})
 
 
 def path_from(written: str, what: str) -> Path:

@@ -13,7 +13,15 @@ from ....formats import suffixes
 from ....jobs import Job
 from ...common.access import required, scene_of
 from ...settings.scene import QUALITY_ITEMS
-from ..base import CharacterOperator, ExportHelper, JobOperator, Status, character_in, path_from
+from ..base import (
+    CharacterOperator,
+    ExportHelper,
+    JobOperator,
+    Status,
+    character_in,
+    file_filter,
+    path_from,
+)
 from ..context import viewport
 
 if TYPE_CHECKING:
@@ -77,7 +85,7 @@ class MIEN_OT_render_frames(RenderOperator):
 
     waits = True
     filename_ext = ".png"
-    filter_glob: Annotated[str, StringProperty(default="*.png", options={"HIDDEN"})]
+    filter_glob: Annotated[str, file_filter(".png")]
 
     @property
     def path(self) -> Path:
@@ -106,7 +114,7 @@ class MIEN_OT_render_video(RenderOperator):
 
     waits = True
     filename_ext = ".mp4"
-    filter_glob: Annotated[str, StringProperty(default="*.mp4", options={"HIDDEN"})]
+    filter_glob: Annotated[str, file_filter(".mp4")]
 
     def job(self, context: Context) -> Job[None]:
         from ...render import video
@@ -128,7 +136,7 @@ class MIEN_OT_contact_sheet(RenderOperator):
     bl_label = "Contact Sheet"
 
     filename_ext = ".png"
-    filter_glob: Annotated[str, StringProperty(default="*.png", options={"HIDDEN"})]
+    filter_glob: Annotated[str, file_filter(".png")]
     content: Annotated[
         str,
         EnumProperty(
@@ -170,9 +178,7 @@ class MIEN_OT_export_gltf(ExportOperator):
     bl_options = set()  # Exporting changes nothing, so there is nothing to undo.
 
     filename_ext = ".glb"
-    filter_glob: Annotated[
-        str, StringProperty(default="*.glb;*.gltf;*.vrm;*.fbx", options={"HIDDEN"})
-    ]
+    filter_glob: Annotated[str, file_filter(".glb", ".gltf", ".vrm", ".fbx")]
     format: Annotated[
         str,
         EnumProperty(
@@ -368,7 +374,7 @@ class MIEN_OT_export_fap(ExportOperator):
     bl_options = set()
 
     filename_ext = ".fap"
-    filter_glob: Annotated[str, StringProperty(default="*.fap", options={"HIDDEN"})]
+    filter_glob: Annotated[str, file_filter(".fap")]
 
     def job(self, context: Context) -> Job[None]:
         from ....formats import fap

@@ -16,6 +16,7 @@ from ..base import (
     MienOperator,
     Status,
     character_in,
+    file_filter,
     path_from,
 )
 
@@ -122,7 +123,7 @@ class MIEN_OT_import_vrm(MienOperator, ImportHelper):
     bl_idname = "mien.import_vrm"
     bl_label = "Import VRM"
 
-    filter_glob: Annotated[str, StringProperty(default="*.vrm", options={"HIDDEN"})]
+    filter_glob: Annotated[str, file_filter(".vrm")]
 
     def run(self, context: Context) -> None:
         from ...io import importers
@@ -137,7 +138,7 @@ class MIEN_OT_load_mapping(MienOperator, ImportHelper):
     bl_label = "Load Mapping"
 
     filepath: Annotated[str, StringProperty(subtype="FILE_PATH", options={"HIDDEN"})]
-    filter_glob: Annotated[str, StringProperty(default="*.json", options={"HIDDEN"})]
+    filter_glob: Annotated[str, file_filter(".json")]
 
     def invoke(self, context: Context, event: Event) -> Status:
         self.filepath = self.filepath or f"{_presets_folder()}/"
@@ -162,7 +163,7 @@ class MIEN_OT_save_mapping(CharacterOperator, ExportHelper):
 
     filename_ext = ".json"
     filepath: Annotated[str, StringProperty(subtype="FILE_PATH", options={"HIDDEN"})]
-    filter_glob: Annotated[str, StringProperty(default="*.json", options={"HIDDEN"})]
+    filter_glob: Annotated[str, file_filter(".json")]
 
     def invoke(self, context: Context, event: Event) -> Status:
         self.filepath = self.filepath or str(_presets_folder() / "mapping.json")

@@ -19,6 +19,7 @@ from ..base import (
     MienOperator,
     Status,
     character_in,
+    file_filter,
     path_from,
     sentence,
 )
@@ -241,7 +242,7 @@ class MIEN_OT_save_landmarks(RigOperator, ExportHelper):
     bl_options = set()
 
     filename_ext = ".json"
-    filter_glob: Annotated[str, StringProperty(default="*.json", options={"HIDDEN"})]
+    filter_glob: Annotated[str, file_filter(".json")]
 
     def run(self, context: Context) -> None:
         from ....formats.json_documents import write_document

@@ -9,7 +9,7 @@ from bpy.types import Context, Event, Object
 from ....formats import suffixes
 from ....jobs import Job
 from ...common.access import scene_of
-from ..base import ImportHelper, JobOperator, Status, path_from
+from ..base import ImportHelper, JobOperator, Status, file_filter, path_from
 from ..context import viewport
 from .operators import face_property
 
@@ -21,12 +21,7 @@ class MIEN_OT_add_portrait(JobOperator, ImportHelper):
     bl_label = "Add Portrait"
 
     filepath: Annotated[str, StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE", "HIDDEN"})]
-    filter_glob: Annotated[
-        str,
-        StringProperty(
-            default=";".join(f"*{suffix}" for suffix in suffixes.PICTURES), options={"HIDDEN"}
-        ),
-    ]
+    filter_glob: Annotated[str, file_filter(*suffixes.PICTURES)]
     face: Annotated[int, face_property()]
     controls: Annotated[
         bool, BoolProperty(name="Controls", description="Also add controls", default=True)

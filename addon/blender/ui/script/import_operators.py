@@ -14,7 +14,7 @@ from ...common.access import current_scene, scene_of
 from ...settings import slider_settings
 from ...settings.speech import HEARD_AS_ITEMS
 from ..baking import ScriptBakeOperator
-from ..base import ImportHelper, Status, character_in, path_from
+from ..base import ImportHelper, Status, character_in, file_filter, path_from
 from ..widgets import character_or_none
 
 if TYPE_CHECKING:
@@ -23,10 +23,6 @@ if TYPE_CHECKING:
 
 
 _REGIONS = ("BROWS", "LIDS", "MOUTH", "HEAD", "GAZE")
-
-
-def _filter(*kinds: str) -> object:
-    return StringProperty(default=";".join(f"*{suffix}" for suffix in kinds), options={"HIDDEN"})
 
 
 class ImportOperator(ScriptBakeOperator, ImportHelper):
@@ -64,7 +60,7 @@ class MIEN_OT_import_fml(ImportOperator):
     bl_idname = "mien.import_fml"
     bl_label = "Import Script"
 
-    filter_glob: Annotated[str, _filter(*suffixes.SCRIPTS)]
+    filter_glob: Annotated[str, file_filter(*suffixes.SCRIPTS)]
 
 
 class MotionOperator(ImportOperator):
@@ -113,7 +109,7 @@ class MIEN_OT_import_motion(MotionOperator):
     bl_idname = "mien.import_motion"
     bl_label = "Import Motion"
 
-    filter_glob: Annotated[str, _filter(*suffixes.MOTION)]
+    filter_glob: Annotated[str, file_filter(*suffixes.MOTION)]
 
 
 class MIEN_OT_import_video(MotionOperator):
@@ -122,7 +118,7 @@ class MIEN_OT_import_video(MotionOperator):
     bl_idname = "mien.import_video"
     bl_label = "Import Video"
 
-    filter_glob: Annotated[str, _filter(*suffixes.VIDEO)]
+    filter_glob: Annotated[str, file_filter(*suffixes.VIDEO)]
     regions: Annotated[
         set[str],
         EnumProperty(
@@ -189,7 +185,7 @@ class MIEN_OT_import_speech(ImportOperator):
     bl_idname = "mien.import_speech"
     bl_label = "Import Speech"
 
-    filter_glob: Annotated[str, _filter(*suffixes.AUDIO, *suffixes.TIMINGS, ".TextGrid")]
+    filter_glob: Annotated[str, file_filter(*suffixes.AUDIO, *suffixes.TIMINGS, ".TextGrid")]
     transcript: Annotated[
         str,
         StringProperty(
