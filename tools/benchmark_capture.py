@@ -32,7 +32,7 @@ _JUDGED = {
 
 
 def known_motion() -> Clip:
-    """Each movement has a period of its own, so that they overlap in many ways."""
+    """Return a clip in which each movement has its own period, so they overlap in many ways."""
     times = np.arange(_FPS * _SECONDS) / _FPS
     periods = dict(zip(_JUDGED, (1.7, 1.25, 2.9, 2.3, 4.3, 3.1, 5.3, 3.7), strict=True))
     waves = {name: -np.sin(2 * np.pi * times / period) for name, period in periods.items()}
@@ -40,7 +40,7 @@ def known_motion() -> Clip:
     tracks = {name: size * np.maximum(waves[name], 0) for name, size in sizes.items()}
     tracks |= {name: 12 * waves[name] for name in ("yaw", "pitch", "roll", "gaze")}
     tracks["blink"] = np.clip(8 * waves["blink"] - 6, 0, 1)
-    channels = {own: tracks[name] for name, row in _JUDGED.items() for own in row}
+    channels = {channel: tracks[name] for name, row in _JUDGED.items() for channel in row}
     for pair in _SIDED:  # Near the end, only the left side moves.
         channels[pair[1]] = channels[pair[1]] * (times < _ONE_SIDED_FROM)
     return Clip(times, channels)

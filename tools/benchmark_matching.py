@@ -26,14 +26,14 @@ def vroid() -> Object:
 
 
 def ict() -> Object:
-    """ICT has two halves for some of ARKit's shapes, which are added up."""
+    """Open ICT's head with ARKit's shapes as keys, adding up those that it has in two halves."""
     api.open_head(_HEADS / "ict_facekit" / "generic_neutral_mesh.obj")
     face, stored = bpy.data.objects[0], np.load(_HEADS / "ict_facekit" / "ict_facekit.npz")
     shapes: dict[str, np.ndarray] = {}
     for name, offsets in zip(stored["expression_names"], stored["expression_deltas"], strict=True):
         spellings = name.replace("_L", "Left").replace("_R", "Right"), name[:-2]
-        for own in _NAMES.intersection(spellings):
-            shapes[own] = shapes.get(own, 0) + offsets.astype(np.float32)
+        for spelling in _NAMES.intersection(spellings):
+            shapes[spelling] = shapes.get(spelling, 0) + offsets.astype(np.float32)
     face.shape_key_add(name="Basis")
     for name, offsets in shapes.items():
         points = meshes.rest_points(face) + offsets

@@ -8,11 +8,11 @@ from ..common.access import mesh_of
 
 
 def is_linked(obj: Object) -> bool:
-    return any(own and (own.library or own.override_library) for own in (obj, obj.data))
+    return any(block and (block.library or block.override_library) for block in (obj, obj.data))
 
 
 def make_editable(objects: Iterable[Object]) -> None:
-    """Blender throws away what is changed on an override that the user has not made editable."""
+    """Make these library overrides editable, or Blender would throw away changes to them."""
     for obj in objects:
         if obj.override_library:
             obj.override_library.is_system_override = False

@@ -22,6 +22,7 @@ from .character import Character
 from .controls import LIDS_SHUT, Property
 from .custom_channels import CustomChannels
 
+_LEAST_SHOWN = 0.004
 _shown: dict[int, Clip] = {}  # These are by the session_uid of a face without controls.
 
 
@@ -60,13 +61,12 @@ def targets(character: Character, clip: Clip) -> Iterator[Target]:
     tracks = control_drivers.outputs(character, clip)
     control_drivers.ensure_driven(character, controls, tracks)
     for name in controls.document["performed"]:
-        own, values = controls.performed(name), tracks.get(name, np.zeros(1))
+        prop, values = controls.performed(name), tracks.get(name, np.zeros(1))
         group = group_of(character.keys[name]) if name in character.keys else _group_of_angle(name)
-        yield Target(own.bone, own.name, values[:, None], name in tracks, group, custom=own)
+        yield Target(prop.bone, prop.name, values[:, None], name in tracks, group, custom=prop)
     if custom := {name: row for name, row in clip.channels.items() if is_custom_channel(name)}:
-        yield from (
-            own for own in direct_targets(character, Clip(clip.times, custom)) if own.in_use
-        )
+        direct = direct_targets(character, Clip(clip.times, custom))
+        yield from (target for target in direct if target.in_use)
 
 
 def _group_of_angle(name: str) -> str:
@@ -76,12 +76,13 @@ def _group_of_angle(name: str) -> str:
 
 def direct_targets(character: Character, clip: Clip, resting_too: bool = True) -> Iterator[Target]:
     """Yield the keys and bones themselves, as they are set on a character without controls."""
-    binding, own = character.binding, CustomChannels(character, clip)
+    binding, custom = character.binding, CustomChannels(character, clip)
     weights, rest = binding.weights(clip), np.zeros(1)
-    add_to(weights, own.weights)
-    for mesh in character.meshes if own.weights else character.keyed:
+    add_to(weights, custom.weights)
+    for mesh in character.meshes if custom.weights else character.keyed:
         blocks = key_blocks(mesh)
-        for name in {**binding.keys, **own.weights} if mesh in character.keyed else own.weights:
+        bound = binding.keys if mesh in character.keyed else {}
+        for name in {**bound, **custom.weights}:
             if name in blocks and (resting_too or name in weights or blocks[name].value):
                 values = weights.get(name, rest)
                 if in_use := values is not rest and bool(values.any()):
@@ -90,13 +91,13 @@ def direct_targets(character: Character, clip: Clip, resting_too: bool = True) -
                 yield Target(blocks[name], "value", values[:, None], in_use, group)
     rotations = binding.rotations(clip, character.eye_gain)
     turns = {character.bones[role]: turn for role, turn in rotations.items()}
-    turns |= {bone: turns.get(bone, np.eye(3)) @ turn for bone, turn in own.turns.items()}
+    turns |= {bone: turns.get(bone, np.eye(3)) @ turn for bone, turn in custom.turns.items()}
     for bone in dict.fromkeys([*character.bones.values(), *turns]):
         axes = bone_axes(character, bone)
         local = axes @ turns.get(bone, np.eye(3)[None]) @ axes.T
         group = "Gaze" if bone in map(character.bones.get, ("eye.L", "eye.R")) else "Head"
         yield Target(bone, *rotation_property(bone, local), bone in turns, group, local)
-    for bone, shift in own.shifts.items():
+    for bone, shift in custom.shifts.items():
         scale = armature_object(bone).matrix_world.median_scale
         yield Target(bone, "location", shift @ bone_axes(character, bone).T / scale, True, "Head")
 
@@ -117,8 +118,11 @@ def rotation_property(bone: PoseBone, matrices: Floats) -> tuple[str, Floats]:
 
 def apply_pose(character: Character, clip: Clip) -> None:
     """Put the face in the clip's first pose."""
-    own = targets(character, clip) if character.controls else direct_targets(character, clip, False)
-    for target in own:
+    if character.controls:
+        found = targets(character, clip)
+    else:
+        found = direct_targets(character, clip, resting_too=False)
+    for target in found:
         if target.in_use or target.name != "value" or target.holder.value:
             target.set(0)
 
@@ -183,16 +187,13 @@ def apply_touched(character: Character, clip: Clip, touched: set[str]) -> None:
             target.set(0)
 
 
-def read_pose(character: Character, least: float = 0.004) -> Pose:
+def read_pose(character: Character) -> Pose:
     """Return the channels that the character's keys show now, whatever set them."""
     values = {name: key.value for mesh in character.keyed for name, key in key_blocks(mesh).items()}
     pose = summed(*(scaled(meaning, values[name]) for name, meaning in character.keys.items()))
     pose |= {name: pose[name] * fap.full_scale for name, fap in FAPS.items() if name in pose}
-    return {
-        name: float(np.clip(value, *RANGES[name]))
-        for name, value in pose.items()
-        if abs(value) > least
-    }
+    shown = (name for name in pose if abs(pose[name]) > _LEAST_SHOWN)
+    return {name: float(np.clip(pose[name], *RANGES[name])) for name in shown}
 
 
 def insert_keyframes(character: Character, clip: Clip, frame: int) -> int:

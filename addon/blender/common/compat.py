@@ -139,12 +139,12 @@ def split_foreign_slots(action: Action, owners: list[Animated]) -> None:
     for slot in list(action.slots) if _HAS_SLOTS else ():
         user = next((user for user in slot.users() if _owns_keys_in(user, owners)), None)
         if isinstance(user, Object) and required(user.animation_data).action == action:
-            own = required(action.copy())
-            own.name, own.use_fake_user = f"{user.name}Action", False
-            own.id_properties_clear()
-            for other in [other for other in own.slots if other.handle != slot.handle]:
-                own.slots.remove(other)
-            assign(required(user.animation_data), own, own.slots[0])
+            copy = required(action.copy())
+            copy.name, copy.use_fake_user = f"{user.name}Action", False
+            copy.id_properties_clear()
+            for other in [other for other in copy.slots if other.handle != slot.handle]:
+                copy.slots.remove(other)
+            assign(required(user.animation_data), copy, copy.slots[0])
             action.slots.remove(slot)
 
 
@@ -269,13 +269,15 @@ def layered_property(read: Callable[..., Any], write: Callable[..., Any], name: 
 
 
 def unset(group: Any, name: str) -> None:
-    """Before 5.0 `property_unset` passes over a property that has its own getter."""
+    """Put a property of a group back to its default."""
+    # Before 5.0 `property_unset` passes over a property that has its own getter.
     group.property_unset(name)
     group.pop(name, None)
 
 
 def remove_property(holder: Any, name: str) -> None:
-    """Blender 5 keeps a hidden twin of each custom property in an older file."""
+    """Remove a custom property, if it is there."""
+    # Blender 5 keeps a hidden twin of each custom property in an older file.
     holder.pop(name, None)
     if twins := bpy.app.version >= (5, 0) and holder.bl_system_properties_get():
         twins.pop(name, None)

@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.types import Mesh, Object, ShapeKey
+from mathutils.kdtree import KDTree
 from numpy.typing import NDArray
 
 from ...errors import Warn
@@ -87,6 +88,14 @@ def geometry(objects: Sequence[Object]) -> Geometry:
     )
 
 
+def kd_tree(points: NDArray) -> KDTree:
+    tree = KDTree(len(points))
+    for index, point in enumerate(points.tolist()):
+        tree.insert(point, index)
+    tree.balance()
+    return tree
+
+
 def add_keys(obj: Object, shapes: Mapping[str, NDArray], basis: str = "Basis") -> None:
     """Give a mesh that has no keys these shapes, each at 0."""
     if shapes:
@@ -158,9 +167,9 @@ def key_weights(obj: Object, key: ShapeKey) -> NDArray:
 def make_single_user(objects: Sequence[Object], warn: Warn) -> None:
     """Give these objects their own meshes, if any other object would be changed with them."""
     for mesh in dict.fromkeys(map(mesh_of, objects)):
-        own = [obj for obj in objects if obj.data == mesh]
-        if mesh.users - mesh.use_fake_user > len(own):
+        users = [obj for obj in objects if obj.data == mesh]
+        if mesh.users - mesh.use_fake_user > len(users):
             copy = mesh.copy()
-            for obj in own:
+            for obj in users:
                 obj.data = copy
-            warn(f"'{own[0].name}' shared its mesh with another object, and was given its own")
+            warn(f"'{users[0].name}' shared its mesh with another object, and was given its own")

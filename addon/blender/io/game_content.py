@@ -21,7 +21,7 @@ _UNSEEN_MM = 1.0
 
 @dataclass(frozen=True)
 class Content:
-    """The weights in `stance` and `clips` are those of the targets."""
+    """What goes into a game file. The weights in `stance` and `clips` are those of the targets."""
 
     character: Character
     objects: list[Object]
@@ -51,7 +51,7 @@ def with_clips(
     standing = sampler.standing
     if profile_keys is not None:
         exact = [standing, *sampled.values()]
-        standing, *faces = [profiles.converted(character, own, profile_keys) for own in exact]
+        standing, *faces = [profiles.converted(character, clip, profile_keys) for clip in exact]
         sampled = dict(zip(sampled, faces, strict=True))
         off = profiles.millimetres_apart(character, zip(exact, [standing, *faces], strict=True))
         if off > _UNSEEN_MM:
@@ -63,19 +63,19 @@ def with_clips(
     face = [motions.keyed(name, motion, stance) for name, motion in sampled.items()]
     face = motions.with_same_channels(face, stance, [weights_of(character.face)])
 
-    casts, own = own_clips.find(character, objects), []
+    casts, body = own_clips.find(character, objects), []
     wanted = casts if options.own_clips and not options.animation_only else {}
     for count, (name, cast) in enumerate(wanted.items()):
         # What the scene plays may be one of these very actions.
         if name not in sampled or options.clips is not None:
             free = _free_name(name, {*sampled, *casts}) if name in sampled else name
             job = own_clips.read(scene, character, objects, stance, free, cast)
-            own.append(
+            body.append(
                 (yield from scale_progress(job, 0.8 + 0.2 * count / len(casts), 0.2 / len(casts)))
             )
 
     # Clips without meshes must fit a character that was exported with none of them.
-    played = [] if options.animation_only else [*face, *own]
+    played = [] if options.animation_only else [*face, *body]
     kept = morph_targets.used_keys(objects, played, stance)
     if profile_keys is not None:
         kept |= profile_keys.keys() | {
@@ -90,7 +90,7 @@ def with_clips(
         holds_look=holds_look,
         plain_names=options.engine == "godot",
     )
-    return _content(character, objects, stance, [*face, *own], rules)
+    return _content(character, objects, stance, [*face, *body], rules)
 
 
 def still(
@@ -111,7 +111,10 @@ def as_first_exported(character: Character, options: GameOptions) -> GameOptions
 
 
 def _all_keys(objects: list[Object], options: GameOptions) -> set[str]:
-    """For clips without meshes, keys that came after an exported character's file are left out."""
+    """Return the names of all the objects' keys.
+
+    For clips without meshes, keys that came after an exported character's file are left out.
+    """
     records = [
         stored.IMPORTED.load(obj).get("export") if options.animation_only else None
         for obj in objects
@@ -146,7 +149,7 @@ def _content(
     resting |= {channel: row for channel, row in stance.items() if channel.path != WEIGHTS}
     clips = [morph_targets.retargeted(clip, targets, leaders) for clip in clips]
     return Content(
-        character, objects, targets, leaders, resting, [own for own in clips if own.curves]
+        character, objects, targets, leaders, resting, [clip for clip in clips if clip.curves]
     )
 
 

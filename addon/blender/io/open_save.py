@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.types import Image, Scene, SpaceView3D
+from bpy.types import Image, SpaceView3D
 
 from ...errors import MienError, Warn, operator_cause, unknown
 from ...formats import suffixes
@@ -66,12 +66,12 @@ def _try_importing(path: Path, suffix: str) -> None:
 
 def _import_head(path: Path, suffix: str) -> None:
     importers.add_file(path, suffix)
-    if not _has_surface(current_scene()):
+    _require_surface(path)
+
+
+def _require_surface(path: Path) -> None:
+    if not any(map(meshes.is_surface, current_scene().objects)):
         raise MienError(_NO_MESH, path)
-
-
-def _has_surface(scene: Scene) -> bool:
-    return any(map(meshes.is_surface, scene.objects))
 
 
 def _open_blend(path: Path) -> None:
@@ -84,8 +84,7 @@ def _open_blend(path: Path) -> None:
         raise MienError(f"cannot be read as .blend: {operator_cause(error)}", path) from error
     if bpy.context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
-    if not _has_surface(current_scene()):
-        raise MienError(_NO_MESH, path)
+    _require_surface(path)
     vrm_source.upgrade(current_scene().objects)
 
 
@@ -108,8 +107,8 @@ def files_in_use() -> list[Path]:
 
 def pack(warn: Warn) -> None:
     """Take textures and sounds into the file, so that it renders anywhere."""
-    loose = [own for own in (*bpy.data.images, *bpy.data.sounds) if own.users and own.filepath]
-    for item in (own for own in loose if not (own.packed_file or own.library)):
+    loose = [item for item in (*bpy.data.images, *bpy.data.sounds) if item.users and item.filepath]
+    for item in (item for item in loose if not (item.packed_file or item.library)):
         if isinstance(item, Image) and item.source != "FILE":
             continue
         is_there = (file := Path(bpy.path.abspath(item.filepath))).is_file()

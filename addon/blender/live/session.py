@@ -50,7 +50,10 @@ _NOTICE_SECONDS = 4.0
 
 
 class LiveSession:
-    """A session keeps no Blender data between ticks, since an undo may replace all of it."""
+    """Poses a character from its live inputs, tick by tick.
+
+    A session keeps no Blender data between ticks, since an undo may replace all of it.
+    """
 
     def __init__(self, scene: Scene, face: Object, script: Script | None = None) -> None:
         settings, presets = live_settings(scene), library()
@@ -87,8 +90,8 @@ class LiveSession:
         if network.use_network:
             listener = UdpListener(live_settings(scene).port, network.host)
             voice = speech_settings(face).as_voice()
-            own = None if network.use_stream else script
-            self.inputs.network = NetworkInput(listener, own, voice, self.notify)
+            steered = None if network.use_stream else script
+            self.inputs.network = NetworkInput(listener, steered, voice, self.notify)
         if network.use_camera:
             named = network.camera.strip() or "0"
             self.inputs.camera = Camera(

@@ -19,7 +19,7 @@ from ..common.access import required
 from . import background_blender, camera_lights, fingerprint, temp_scene
 
 
-def numbered(pattern: Path, frame: int, suffix: str = ".png") -> Path:
+def numbered(pattern: Path, frame: int, suffix: str) -> Path:
     """Put the frame's number in place of the last run of # in a name like `shot_####.png`."""
     if not (found := re.fullmatch(rf"(.*?)(#+)([^#]*\{suffix})", pattern.name, re.IGNORECASE)):
         raise MienError("a sequence is named like shot_####.png", pattern)
@@ -68,7 +68,10 @@ def render(
 
 
 def _needs_rendering(picture: Path, stamp: str | None) -> bool:
-    """Only a frame that Mien has rendered, and that nobody has changed since, is replaced."""
+    """Say whether a frame is missing, unfinished or out of date.
+
+    Raises `MienError` rather than replace one that Mien has not rendered, or that has been changed.
+    """
     if not picture.exists() or picture_files.is_unfinished(picture):
         return True
     found = picture_files.stamp_of(picture)

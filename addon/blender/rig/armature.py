@@ -126,7 +126,7 @@ def mark_as_unpainted(mesh: Object) -> None:
 def has_own_weights(mesh: Object, as_made: Callable[[], Mapping[str, Floats]]) -> bool:
     """Say whether the user has painted, renamed or used the weights that Mien gave a mesh.
 
-    The release kept no checksums of them, so for its rigs `as_made` has to work them out again.
+    An older file has no checksums of them, so there `as_made` has to work them out again.
     """
     binding = stored.SKINNING.load(mesh)
     if not (groups := binding.get("groups")):
@@ -149,9 +149,10 @@ def is_built_on(armature: Object, meshes: Sequence[Object]) -> bool:
         return True
     if not np.allclose(made.get("proportions", now := _proportions(armature)), now, atol=1e-4):
         return True
-    animations = [own for own in (armature.animation_data, data.animation_data) if own]
-    curves = (curve for own in actions_of(armature.animation_data) for curve in _object_curves(own))
-    targets = (getattr(own, "target", None) for mesh in meshes for own in mesh.constraints)
+    animations = filter(None, (armature.animation_data, data.animation_data))
+    actions = actions_of(armature.animation_data)
+    curves = (curve for action in actions for curve in _object_curves(action))
+    targets = (getattr(con, "target", None) for mesh in meshes for con in mesh.constraints)
     holders = armature, data, *bones, *data.bones
     properties = [name for holder in holders for name, _ in holder.items()]
     return bool(

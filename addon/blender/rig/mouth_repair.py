@@ -90,7 +90,7 @@ def _placed(found: HeadSelection, points: Floats, as_one: bool = False) -> Float
     """
     head, theirs = found.head, template_openings()["mouth"]
     size = np.clip(head.lips.width / theirs.width, 0.6, 1.5) ** 0.7
-    ours, usual = (own.corners[:, 1].mean() - own.middle[1] for own in (head.lips, theirs))
+    ours, usual = (lips.corners[:, 1].mean() - lips.middle[1] for lips in (head.lips, theirs))
     points = (points - theirs.middle) * size
     if is_muzzle(head.lips):  # The lips reach further back, and the rows of teeth go with them.
         points[:, 1] += np.interp(points[:, 1], [0, 3 * usual], [0, max(ours - usual, 0) / 2])
@@ -106,7 +106,8 @@ def _placed(found: HeadSelection, points: Floats, as_one: bool = False) -> Float
 
 
 def _middle(head: Head) -> Floats:
-    """The lips' middle vertex may lie to one side on an uneven mesh, but the teeth must not."""
+    """Return the lips' middle, centred between the corners."""
+    # The lips' middle vertex may lie to one side on an uneven mesh, but the teeth must not.
     return np.array([head.lips.corners[:, 0].mean(), *head.lips.middle[1:]])
 
 
@@ -172,7 +173,10 @@ def _add_cavity(found: HeadSelection, cut: bool, warn: Warn) -> Landmarks:
 
 
 def _cut_stops(head: Head) -> list[int]:
-    """A mouth that is painted open is cut across its middle, so that each lip keeps its teeth."""
+    """Return the vertices that the cut between the lips runs through.
+
+    A mouth that is painted open is cut across its middle, so that each lip keeps its teeth.
+    """
     upper, lower = (
         [head.fit.landmarks[name] for name in OPENINGS["mouth"][side]]
         for side in ("upper", "lower")

@@ -47,7 +47,7 @@ def remember(found: HeadSelection, used: Influence) -> None:
         _write(found, point, used)
 
 
-def show(found: HeadSelection, point: str, reset: bool = False) -> VertexGroup:
+def show(found: HeadSelection, point: str, reset: bool) -> VertexGroup:
     """Return the region's vertex group, made if need be.
 
     With `reset`, any painting is thrown away.
@@ -77,7 +77,7 @@ def _groups(face: Object) -> dict[str, int]:
 
 
 def _checksums(weights: Floats) -> tuple[int, int]:
-    """Return the weights' checksum, and the one that the release stored."""
+    """Return the weights' checksum, and the kind that an older file has."""
     return meshes.weights_checksum(weights), zlib.crc32(weights.astype(np.float32).tobytes())
 
 

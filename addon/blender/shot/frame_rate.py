@@ -16,7 +16,10 @@ from . import emotion_markers, line_markers
 
 
 def change(scene: Scene, fps: float) -> None:
-    """Bakes are left as they are, since the caller bakes again."""
+    """Set the scene's frame rate, and move keys, strips and markers to keep their seconds.
+
+    Bakes are left as they are, since the caller bakes again.
+    """
     factor, pivot = fps / scene_fps(scene), scene.frame_start
     if math.isclose(factor, 1.0):
         return
@@ -28,7 +31,8 @@ def change(scene: Scene, fps: float) -> None:
     line_markers.hide(scene)
     scene.render.fps = round(fps)
     scene.render.fps_base = scene.render.fps / fps
-    retimed = {own for own in bpy.data.actions if not (own.library or stored.BAKE.is_on(own))}
+    local = (action for action in bpy.data.actions if not action.library)
+    retimed = {action for action in local if not stored.BAKE.is_on(action)}
     for action in retimed:
         _move_keys(action, moved)
         if timing := stored.IMPORTED.load(action):
@@ -38,13 +42,14 @@ def change(scene: Scene, fps: float) -> None:
     owners = (owner for obj in scene.objects for owner in (obj, shape_keys_of(obj)) if owner)
     for animation in {owner.animation_data for owner in owners if not owner.library} - {None}:
         for track in animation.nla_tracks if animation else ():
-            _move_strips([own for own in track.strips if own.action in retimed], moved, factor)
+            strips = [strip for strip in track.strips if strip.action in retimed]
+            _move_strips(strips, moved, factor)
     for marker in scene.timeline_markers:
         marker.frame = round(moved(marker.frame))
         if entry := emotion_markers.entry_of(marker):
             phases: Any = {name: getattr(entry, name) for name in emotion_markers.PHASES}
             marker.name = entry._replace(
-                **{name: own and round(own * factor) for name, own in phases.items()}
+                **{name: frames and round(frames * factor) for name, frames in phases.items()}
             ).label
     for strip in sorted(sound_strips.all_in(scene), key=compat.strip_frames, reverse=factor > 1):
         if not sound_strips.is_from_script(strip):
@@ -64,7 +69,8 @@ def _move_keys(action: Action, moved: Any) -> None:
 
 
 def _move_strips(strips: list[Any], moved: Any, factor: float) -> None:
-    """Strips may not overlap on the way, so the one that moves ahead of the others goes first."""
+    """Move and stretch NLA strips to the new frame rate."""
+    # Strips may not overlap on the way, so the one that moves ahead of the others goes first.
     for strip in strips[::-1] if factor > 1 else strips:
         first, last = moved(strip.action_frame_start), moved(strip.action_frame_end)
         start = moved(strip.frame_start)

@@ -16,6 +16,7 @@ from ..base import (
     MienOperator,
     Status,
     character_in,
+    file_filter,
     path_from,
 )
 
@@ -79,11 +80,11 @@ class MIEN_OT_match_keys(MienOperator):
         character = mapping.with_keys(scene_of(context), context.active_object)
         known = mapping.own_meanings(character.keyed)
         matches = {
-            name: own
-            for name, own in key_matching.match_keys(character).items()
-            if name not in known and parse_meaning(own.meaning) not in known.values()
+            name: match
+            for name, match in key_matching.match_keys(character).items()
+            if name not in known and parse_meaning(match.meaning) not in known.values()
         }
-        meanings = {name: parse_meaning(own.meaning) for name, own in matches.items()}
+        meanings = {name: parse_meaning(match.meaning) for name, match in matches.items()}
         character = mapping.adopt(scene_of(context), character.face, meanings, self.warn)
         _list_keys(character)
         for row in (row for mesh in character.keyed for row in rig_settings(mesh).meanings):
@@ -122,7 +123,7 @@ class MIEN_OT_import_vrm(MienOperator, ImportHelper):
     bl_idname = "mien.import_vrm"
     bl_label = "Import VRM"
 
-    filter_glob: Annotated[str, StringProperty(default="*.vrm", options={"HIDDEN"})]
+    filter_glob: Annotated[str, file_filter(".vrm")]
 
     def run(self, context: Context) -> None:
         from ...io import importers
@@ -137,7 +138,7 @@ class MIEN_OT_load_mapping(MienOperator, ImportHelper):
     bl_label = "Load Mapping"
 
     filepath: Annotated[str, StringProperty(subtype="FILE_PATH", options={"HIDDEN"})]
-    filter_glob: Annotated[str, StringProperty(default="*.json", options={"HIDDEN"})]
+    filter_glob: Annotated[str, file_filter(".json")]
 
     def invoke(self, context: Context, event: Event) -> Status:
         self.filepath = self.filepath or f"{_presets_folder()}/"
@@ -162,7 +163,7 @@ class MIEN_OT_save_mapping(CharacterOperator, ExportHelper):
 
     filename_ext = ".json"
     filepath: Annotated[str, StringProperty(subtype="FILE_PATH", options={"HIDDEN"})]
-    filter_glob: Annotated[str, StringProperty(default="*.json", options={"HIDDEN"})]
+    filter_glob: Annotated[str, file_filter(".json")]
 
     def invoke(self, context: Context, event: Event) -> Status:
         self.filepath = self.filepath or str(_presets_folder() / "mapping.json")

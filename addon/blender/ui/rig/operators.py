@@ -19,6 +19,7 @@ from ..base import (
     MienOperator,
     Status,
     character_in,
+    file_filter,
     path_from,
     sentence,
 )
@@ -241,7 +242,7 @@ class MIEN_OT_save_landmarks(RigOperator, ExportHelper):
     bl_options = set()
 
     filename_ext = ".json"
-    filter_glob: Annotated[str, StringProperty(default="*.json", options={"HIDDEN"})]
+    filter_glob: Annotated[str, file_filter(".json")]
 
     def run(self, context: Context) -> None:
         from ....formats.json_documents import write_document
@@ -307,10 +308,12 @@ class MIEN_OT_check_rig(CharacterOperator):
         findings = check.check_rig(character)
         marks = {"passed": "+", "failed": "-", "not measured": "?"}
         rig_settings(character.face).report = "\n".join(
-            f"{marks[own.outcome]}{own.check.capitalize()}: {own.summary}" for own in findings
+            f"{marks[finding.outcome]}{finding.check.capitalize()}: {finding.summary}"
+            for finding in findings
         )
-        counts = Counter[str](own.outcome for own in findings)
-        self.report({"INFO"}, ", ".join(f"{counts[own]} {own}" for own in marks if counts[own]))
+        counts = Counter[str](finding.outcome for finding in findings)
+        tallies = (f"{counts[outcome]} {outcome}" for outcome in marks if counts[outcome])
+        self.report({"INFO"}, ", ".join(tallies))
 
 
 CLASSES = (

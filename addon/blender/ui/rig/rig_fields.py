@@ -82,8 +82,8 @@ def _meanings(row: Any, context: Any, text: str) -> list[tuple[str, str]]:
     from ....model.presets import EXPRESSIONS
     from ....model.units import SHAPES
 
-    named = ((name, own.label) for own in SHAPES.values() for name in (own.name, *own.channels))
-    return [*dict(named).items(), *((name, "expression") for name in EXPRESSIONS)]
+    named = {name: unit.label for unit in SHAPES.values() for name in (unit.name, *unit.channels)}
+    return [*named.items(), *((name, "expression") for name in EXPRESSIONS)]
 
 
 CALLBACKS = {
