@@ -12,8 +12,10 @@ from bpy.types import Object, Panel
 import addon
 from addon import api
 from addon.blender import ui
+from addon.blender.animation import baked_actions
 from addon.blender.character.character import Character
-from addon.blender.common import compat, shutdown
+from addon.blender.character.controls import Controls
+from addon.blender.common import shutdown
 from addon.blender.common.access import current_scene, mesh_of, required, shape_keys_of, view_layer
 from addon.blender.io import open_save
 from addon.blender.live.session import LiveSession
@@ -61,15 +63,18 @@ def insert_every_frame(face: Object, clip: api.Clip) -> None:
 
 def baking(fps: int) -> None:
     open_save.new_scene()
-    face, script = api.add_head(controls=False), minute_of_acting()
+    face, script = api.add_head(), minute_of_acting()
     current_scene().render.fps = fps
     ours = best_time(lambda: api.bake(api.parse_fml(script)))
     clip = api.perform(api.parse_fml(script))
-    keys = required(shape_keys_of(face))
+    controls = Controls(api.add_controls(face))
+    baked = {
+        curve.data_path: curve for curve in baked_actions.assigned_bake_curves(controls.object)
+    }
     curves = {
-        curve.data_path.split('"')[1]: curve
-        for curve in compat.curves_of(required(required(keys.animation_data).action))
-        if curve.data_path.startswith("key_blocks")
+        name: baked[path]
+        for name in controls.document["performed"].keys() & clip.channels.keys()
+        if (path := controls.performed(name).curve_path) in baked
     }
     frames = range(1, len(clip.times) + 1)
     error = max(
@@ -77,6 +82,8 @@ def baking(fps: int) -> None:
         for name, curve in curves.items()
     )
     share = sum(len(curve.keyframe_points) for curve in curves.values()) / len(curves) / len(frames)
+    open_save.new_scene()
+    face = api.add_head(controls=False)
     usual = best_time(lambda: insert_every_frame(face, clip), runs=2)
     print(
         f"bake, {clip.times[-1]:.0f} s at {fps} fps, {len(curves)} keys: "
