@@ -12,11 +12,13 @@ from ..audio.speech import synthesis
 from ..behaviour import performance
 from ..behaviour.player import Playback
 from ..blender import settings
+from ..blender.animation import bake_records, baked_actions
 from ..blender.bake import stale_bakes
-from ..blender.bake.baking import BakeOptions, bake_again, bake_scripts
+from ..blender.bake.baking import SHOT, BakeOptions, bake_again, bake_scripts
 from ..blender.character import identity, posing
 from ..blender.common.access import current_scene, view_layer
 from ..blender.common.compat import strip_frames
+from ..blender.common.timing import scene_fps
 from ..blender.shot import dialogue_strips, new_lines
 from ..blender.shot.dialogue_strips import Direction
 from ..blender.shot.scene_performance import PerformOptions, actor_for, perform_in_scene
@@ -33,6 +35,8 @@ from ..model.persona import Persona
 from ..model.sound import AudioAnalysis
 from ..model.timeline import Script
 from ._shared import FilePath, found_character, played_character, warn
+
+_BREATH_SECONDS = 0.3
 
 
 def read(
@@ -120,7 +124,7 @@ def perform(
 def bake(
     *scripts: Script,
     character: Object | None = None,
-    name: str = "Mien",
+    name: str | None = None,
     start: int | None = None,
     constraints: bool | None = None,
     persona: Persona | None = None,
@@ -135,14 +139,17 @@ def bake(
     What is left as None is as the character has it. Each event is a name, a value and seconds.
     """
     acting = PerformOptions(start, None, constraints, persona, seed, _inputs(events, data))
-    options = BakeOptions(name, performance=acting)
-    job = bake_scripts(current_scene(), found_character(character), scripts, options, warn)
+    found = found_character(character)
+    present = bake_records.record_of(baked_actions.playing_bake(found))
+    usual = SHOT if present and present.name == SHOT and not scripts else "Mien"
+    options = BakeOptions(name or usual, performance=acting)
+    job = bake_scripts(current_scene(), found, scripts, options, warn)
     return finish(job, progress).action
 
 
 @settings.registered()
 def add_line(
-    text: str = "",
+    text: str | None = None,
     *,
     recording: FilePath | None = None,
     frame: int | None = None,
@@ -159,13 +166,16 @@ def add_line(
     """
     scene, found = current_scene(), found_character(character)
     found.require_animatable()
-    source = new_lines.Source(RecordingOptions(text), Path(recording) if recording else None)
+    source = new_lines.Source(RecordingOptions(text or ""), Path(recording) if recording else None)
     line = finish(new_lines.analysed(found.face, source, warn))
     words = stress.split() if isinstance(stress, str) else stress
     direction = Direction(emotion or "", intensity, (*words,))
     direction = dialogue_strips.checked(direction, line.analysis or AudioAnalysis())
     if frame is None:
-        ends = (strip_frames(strip)[2] for strip in dialogue_strips.listed(scene, found.face))
+        breath = _BREATH_SECONDS * scene_fps(scene)
+        ends = (
+            strip_frames(strip)[2] + breath for strip in dialogue_strips.listed(scene, found.face)
+        )
         frame = math.ceil(max([scene.frame_current, *ends]))
     strip = new_lines.add(scene, found.face, line, round(frame))
     look = identity.claim(scene, found.face).label_for(scene, look_at) if look_at else ""

@@ -37,7 +37,14 @@ def bake_holder(owner: Animated) -> Any:
 
 
 def _tracks(animation: AnimData) -> list[NlaTrack]:
-    return [track for track in animation.nla_tracks if track.name == TRACK]
+    """Return Mien's tracks, less any from a library that the shot has switched off."""
+    named = (track for track in animation.nla_tracks if track.name.partition(".")[0] == TRACK)
+    return [track for track in named if not (track.mute and _is_from_library(track))]
+
+
+def _is_from_library(track: NlaTrack) -> bool:
+    """Say whether a track is linked. Blender forgets any change to its strips."""
+    return bool(required(track.id_data).override_library) and track.is_override_data
 
 
 def _bake_strips(animation: AnimData) -> list[tuple[NlaTrack, NlaStrip]]:
@@ -97,6 +104,8 @@ def remove_previous_bake(owners: list[Animated], new: BakeRecord, warn: Warn) ->
 def unassign_bakes(animation: AnimData, warn: Warn, keep_track: bool = False) -> list[Action]:
     """Take the bakes off this animation data, and return them."""
     actions = []
+    for track in filter(_is_from_library, _tracks(animation)):
+        track.mute = True
     for track, strip in _bake_strips(animation):
         actions.append(required(strip.action))
         if ownership.is_nla_strip_edited(strip):

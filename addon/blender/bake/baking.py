@@ -40,6 +40,7 @@ from ..shot.scene_performance import PerformOptions, frame_range, perform_in_sce
 from ..sound import sound_strips
 
 WEIGHT_TOLERANCE, ROTATION_TOLERANCE = 0.008, 0.001
+SHOT = "Shot"  # This is what the sidebar calls its bakes.
 _EASE_FRAMES = 4
 _Place = tuple[Animated, str, int]  # A curve is known by its owner, its path and its index.
 
@@ -116,7 +117,7 @@ def bake_again(scene: Scene, character: Character, warn: Warn) -> Job[Baked]:
     if old and old.fps and old.fps < timing.scene_fps(scene):  # Each line now takes more frames.
         ends = (compat.strip_frames(strip)[2] for strip in ShotRecord.of(scene, character).lines)
         scene.frame_end = math.ceil(max([scene.frame_end, *ends]))
-    options = BakeOptions(old.name if old else "Shot", True, PerformOptions(**given), True)
+    options = BakeOptions(old.name if old else SHOT, True, PerformOptions(**given), True)
     return bake_scripts(scene, character, [], options, warn)
 
 

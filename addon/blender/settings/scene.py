@@ -53,7 +53,7 @@ class MienSceneSettings(Settings):
         bool,
         BoolProperty(
             name="Auto Bake",
-            description="Bake a shot of up to 30 seconds again whenever you have changed it",
+            description="Bake a shot of up to 30 s after each change, unless you edit the bake",
             default=True,
             options=set(),
         ),

@@ -85,10 +85,7 @@ def direction_of(strip: Any) -> Direction:
 def checked(direction: Direction, analysis: AudioAnalysis) -> Direction:
     """Return a direction with its names as Mien spells them, or refuse it."""
     emotion_markers.require_intensity(direction.intensity)
-    stress, words = (
-        (*map(_plain, direction.stress),),
-        [_plain(word.text) for word in analysis.words],
-    )
+    stress, words = (*map(_plain, direction.stress),), words_of(analysis)
     for word in (word for word in stress if word not in words):
         raise MienError(f"the line has no word '{word}' to stress")
     emotion = direction.emotion and emotion_name(direction.emotion)
@@ -98,6 +95,11 @@ def checked(direction: Direction, analysis: AudioAnalysis) -> Direction:
 def direct(strip: Any, direction: Direction) -> None:
     about = {"direction": checked(direction, analysis_of(strip))._asdict()}
     stored.DIALOGUE.save(strip, stored.DIALOGUE.load(strip) | about)
+
+
+def words_of(analysis: AudioAnalysis) -> list[str]:
+    """Return the words as a direction spells them."""
+    return [_plain(word.text) for word in analysis.words]
 
 
 def _plain(word: str) -> str:

@@ -12,7 +12,7 @@ from ...errors import MienError, unknown
 from ...formats.line_analysis import analysis_document
 from ...model import line_editing
 from ...model.units import VISEMES
-from ..common import stored
+from ..common import ownership, stored
 from ..sound import sound_strips
 from . import dialogue_strips
 
@@ -38,7 +38,22 @@ def _shown(scene: Scene) -> dict[int, tuple[TimelineMarker, str]]:
 
 def showing(scene: Scene) -> tuple[str, str] | None:
     """Return the name of the strip whose markers are shown, and `words` or `phones`."""
-    return (about["strip"], about["kind"]) if (about := stored.LINE_MARKERS.load(scene)) else None
+    return (
+        (strip.name, stored.LINE_MARKERS.load(scene)["kind"]) if (strip := _strip(scene)) else None
+    )
+
+
+def _strip(scene: Scene) -> Any:
+    """Find the strip by its name, or if it has been renamed, by what was heard in it."""
+    about = stored.LINE_MARKERS.load(scene)
+    lines = [*filter(stored.LINE_ANALYSIS.is_on, sound_strips.all_in(scene))] if about else []
+    named = (strip for strip in lines if strip.name == about["strip"])
+    alike = (strip for strip in lines if _signature(strip) == about.get("signature"))
+    return next(named, None) or next(alike, None)
+
+
+def _signature(strip: Any) -> str:
+    return ownership.signature(strip[stored.LINE_ANALYSIS.name])
 
 
 def show(scene: Scene, strip: Any, kind: str) -> None:
@@ -59,7 +74,8 @@ def show(scene: Scene, strip: Any, kind: str) -> None:
         name = span.text[:14] if kind == "words" else line_editing.shape_of(span.name)
         rows.append((frame := round(frame_of(span.start)), name))
         scene.timeline_markers.new(f"{name} ~{number}", frame=frame).select = False
-    stored.LINE_MARKERS.save(scene, {"strip": strip.name, "kind": kind, "rows": rows})
+    about = {"strip": strip.name, "signature": _signature(strip), "kind": kind, "rows": rows}
+    stored.LINE_MARKERS.save(scene, about)
 
 
 def hide(scene: Scene) -> None:
@@ -81,8 +97,7 @@ def has_edits(scene: Scene) -> bool:
 def apply_edits(scene: Scene) -> None:
     """Change the line as its markers have been dragged or renamed."""
     about, shown = stored.LINE_MARKERS.load(scene), _shown(scene)
-    strips = filter(stored.LINE_ANALYSIS.is_on, sound_strips.all_in(scene)) if shown else ()
-    if (strip := next((other for other in strips if other.name == about["strip"]), None)) is None:
+    if not shown or (strip := _strip(scene)) is None:
         return
     swaps, moves = {}, {}
     for index, (marker, name) in shown.items():

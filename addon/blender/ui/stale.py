@@ -65,6 +65,7 @@ class MIEN_PT_stale(SidebarPanel):
     def draw(self, context: Context) -> None:
         paragraph(self.layout, context, "The shot has changed since it was baked", "ERROR")
         self.layout.operator("mien.bake_again", icon="FILE_REFRESH")
+        self.layout.prop(scene_settings(scene_of(context)), "use_auto_bake")
 
 
 class Watcher:

@@ -9,7 +9,7 @@ from addon.blender.bake import stale_bakes
 from addon.blender.character.character import Character
 from addon.blender.common import compat, meshes
 from addon.blender.io import open_save
-from addon.blender.shot.dialogue_strips import analysis_of
+from addon.blender.shot.dialogue_strips import analysis_of, direction_of
 from addon.blender.ui.stale import Watcher
 from addon.model.clip import Clip
 from addon.model.timeline import Script, clip_timeline
@@ -227,3 +227,45 @@ def test_a_shot_plays_on_after_its_library_gets_controls(tmp_path):
         assert track(face, "AU02_L", [5]) > 0.7
         assert sum(turn.enabled for turn in face.parent.pose.bones["head"].constraints) == 1
         api.save_blend(shot)
+
+
+def test_a_shots_bake_outlives_reopening_where_the_library_has_one_too(still, tmp_path):
+    api.add_line("Pay me, Bob", frame=30)
+    bpy.context.scene.collection.children.link(hero := bpy.data.collections.new("Hero"))
+    for obj in [*bpy.context.scene.objects]:
+        hero.objects.link(obj)
+    api.save_blend(library := tmp_path / "library.blend")
+    open_save.new_scene()
+    for _ in range(2):
+        bpy.ops.wm.link(directory=str(library / "Collection"), filename="Hero")
+        bpy.ops.object.make_override_library()
+
+    def played():
+        return [closures(one.face).tolist() for one in Character.all_in(bpy.context.scene)]
+
+    for frame in (1, 100):
+        for number, character in enumerate(Character.all_in(bpy.context.scene)):
+            api.add_line("Mom", frame=frame + 9 * number, character=character.face)
+        before = played()
+        api.save_blend(shot := tmp_path / "shot.blend")
+        api.open_head(shot)
+        assert sorted(played()) == sorted(before)
+    assert [len(frames) for frames in before] == [4, 4]
+
+
+def test_directing_one_thing_and_baking_again_leave_the_rest(still):
+    strip = api.add_line("I never did", frame=1, emotion="joy")
+    bpy.ops.mien.direct_line(strip=strip.name, stress="never")
+    assert direction_of(strip)[:3] == ("joy", pytest.approx(0.8), ("never",))
+    api.bake()
+    assert bpy.data.actions.keys() == ["Shot"]
+
+
+def test_a_renamed_strip_keeps_its_markers(still):
+    strip = api.add_line("A map", frame=1)
+    before = closures(still)[0]
+    bpy.ops.mien.show_line(strip=strip.name, kind="WORDS")
+    strip.name = "Other"
+    bpy.context.scene.timeline_markers["map ~2"].frame += 4
+    api.bake()
+    assert closures(still)[0] > before + 1

@@ -1,5 +1,6 @@
 """Editing a line that a character already has: its timing, mouth shapes, words and acting."""
 
+import textwrap
 from typing import Annotated, Any
 
 from bpy.props import EnumProperty, FloatProperty, StringProperty
@@ -8,7 +9,7 @@ from bpy.types import Context, Event
 from ....errors import MienError, unknown
 from ....jobs import Job, finish
 from ...common import stored
-from ...common.access import scene_of
+from ...common.access import required, scene_of
 from ...settings.character import EMOTION_ITEMS
 from ..baking import BakeOperator
 from ..base import CharacterOperator, Status, character_in
@@ -94,7 +95,9 @@ class MIEN_OT_retype_line(BakeOperator, LineOperator):
 
         scene, character = scene_of(context), character_in(context)
         yield from new_lines.retype(scene, character.face, self.line(context), self.text, self.warn)
-        baked = self.bake_job(scene, character, [], baking.BakeOptions("Shot", keep_script=True))
+        baked = self.bake_job(
+            scene, character, [], baking.BakeOptions(baking.SHOT, keep_script=True)
+        )
         return finish(baked)
 
 
@@ -131,15 +134,32 @@ class MIEN_OT_direct_line(BakeOperator, LineOperator):
     ]  # fmt: skip
 
     def invoke(self, context: Context, event: Event) -> Status:
+        self._fill_in(context)
+        self.interactive = True
+        return window_manager(context).invoke_props_dialog(self)
+
+    def _fill_in(self, context: Context) -> None:
+        """Take whatever has been left out from the line as it is directed now."""
         from ...character import identity
         from ...shot import dialogue_strips
 
         scene, now = scene_of(context), dialogue_strips.direction_of(self.line(context))
         target = identity.find(scene, character_in(context).face).target(scene, now.look)
-        self.emotion, self.intensity = now.emotion or NO_EMOTION, now.intensity
-        self.stress, self.look_at = " ".join(now.stress), target.name if target else ""
-        self.interactive = True
-        return window_manager(context).invoke_props_dialog(self)
+        said = dialogue_strips.words_of(dialogue_strips.analysis_of(self.line(context)))
+        values = {"emotion": now.emotion or NO_EMOTION, "intensity": now.intensity}
+        values |= {"stress": " ".join(word for word in now.stress if word in said)}
+        for name, value in (values | {"look_at": target.name if target else ""}).items():
+            if not self.properties.is_property_set(name):
+                setattr(self, name, value)
+
+    def draw(self, context: Context) -> None:
+        layout = required(self.layout)
+        words = stored.DIALOGUE.load(self.line(context)).get("words", "")
+        for row in textwrap.wrap(words, 44):
+            layout.label(text=row, translate=False)
+        layout.use_property_split = True
+        for name in ("emotion", "intensity", "stress", "look_at"):
+            layout.prop(self, name)
 
     def job(self, context: Context) -> Job[str]:
         from ...bake import baking
@@ -147,6 +167,7 @@ class MIEN_OT_direct_line(BakeOperator, LineOperator):
         from ...shot import dialogue_strips
 
         scene, character, strip = scene_of(context), character_in(context), self.line(context)
+        self._fill_in(context)
         if (target := scene.objects.get(self.look_at)) is None and self.look_at:
             raise MienError(unknown("object", self.look_at, scene.objects.keys()))
         yield 1.0
@@ -156,7 +177,9 @@ class MIEN_OT_direct_line(BakeOperator, LineOperator):
             emotion, self.intensity, (*self.stress.split(),), look
         )
         dialogue_strips.direct(strip, direction)
-        baked = self.bake_job(scene, character, [], baking.BakeOptions("Shot", keep_script=True))
+        baked = self.bake_job(
+            scene, character, [], baking.BakeOptions(baking.SHOT, keep_script=True)
+        )
         return finish(baked)
 
 

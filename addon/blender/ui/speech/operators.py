@@ -58,7 +58,9 @@ class MIEN_OT_add_line(BakeOperator, CharacterOperator):
         strip = new_lines.add(scene, character.face, line, scene.frame_current, strip)
         if self.emotion != NO_EMOTION:
             dialogue_strips.direct(strip, dialogue_strips.Direction(self.emotion))
-        baked = self.bake_job(scene, character, [], baking.BakeOptions("Shot", keep_script=True))
+        baked = self.bake_job(
+            scene, character, [], baking.BakeOptions(baking.SHOT, keep_script=True)
+        )
         return finish(baked)
 
 

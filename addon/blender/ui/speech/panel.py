@@ -103,10 +103,9 @@ class MIEN_PT_speech(CharacterPanel):
         if strips := dialogue_strips.listed(scene_of(context), face):
             column, shown = layout.box().column(align=True), line_markers.showing(scene_of(context))
             for strip in strips:
+                column.label(text=strip.name, translate=False)
                 row = column.row(align=True)
-                split = row.split(factor=0.35, align=True)
-                split.prop(strip, compat.STRIP_START, text="")
-                split.label(text=" " + strip.name, translate=False)
+                row.prop(strip, compat.STRIP_START, text="")
                 for kind, icon in (("WORDS", "SYNTAX_OFF"), ("PHONES", "MARKER")):
                     is_shown = shown == (strip.name, kind.lower())
                     properties = button(row, "mien.show_line", text="", icon=icon, depress=is_shown)
