@@ -23,7 +23,6 @@ from ..common import compat, ownership, stored
 from ..common.access import Animated, required, shape_keys_of
 from ..common.timing import scene_fps
 from . import bake_records
-from .bake_records import BakeRecord
 
 TRACK = "Mien"
 
@@ -85,8 +84,8 @@ def is_edited(owner: Animated) -> bool:
     return is_moved or (holder is not None and bake_records.is_edited(holder.action))
 
 
-def remove_previous_bake(owners: list[Animated], new: BakeRecord, warn: Warn) -> None:
-    """Take off the present bake. Only an unedited one of the same name is deleted."""
+def take_off_bake(owners: list[Animated], warn: Warn) -> list[Action]:
+    """Take off the present bake, and return its actions."""
     taken_off: dict[Action, None] = {}
     for owner in owners:
         if (animation := owner.animation_data) is None:
@@ -98,7 +97,7 @@ def remove_previous_bake(owners: list[Animated], new: BakeRecord, warn: Warn) ->
             taken_off[action] = None
     for action in taken_off:
         compat.split_foreign_slots(action, owners)
-    bake_records.retire(taken_off, new, warn)
+    return [*taken_off]
 
 
 def unassign_bakes(animation: AnimData, warn: Warn, keep_track: bool = False) -> list[Action]:

@@ -178,7 +178,7 @@ def _bake(
         for owner in owners
         for curve in (baked_actions.assigned_bake_curves(owner) if overdub else ())
     }
-    baked_actions.remove_previous_bake(owners, record, warn)
+    taken_off = baked_actions.take_off_bake(owners, warn)
     for target in in_use if overdub else everything:
         target.set(0)
     columns = {
@@ -212,7 +212,11 @@ def _bake(
             else:
                 fcurves.copy(content, curve)
         baked_actions.push_bake_to_nla(owner, hand_keys).name = title
+    # Had the old actions gone first, a new one could take an old one's place in memory. Blender's
+    # undo would then think the controls unchanged, and leave their strip with a freed action.
+    bake_records.retire(taken_off, record, warn)
     for action, part in parts.items():
+        action.name = f"{name} ({part})" if part else name
         bake_records.mark(action, record, part)
     moved = [target.holder for target in direct_targets(character, clip) if target.in_use]
     for message in blockers.find(character, moved):

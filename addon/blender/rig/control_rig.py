@@ -61,6 +61,8 @@ def with_controls(
     character.require_animatable()
     character = following_keys.add(character, warn)
     if character.controls:
+        if character.bones.keys() - character.controls.document["shares"].keys():
+            refresh(scene, character.face)  # It has been given a bone since.
         return character
     overrides.make_keys_editable(character.keyed, character.objects)
     meshes.make_single_user(character.keyed, warn)

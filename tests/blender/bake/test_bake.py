@@ -155,3 +155,15 @@ def test_a_file_from_an_older_blender_plays_and_bakes_again(tmp_path):
     assert at_frame(face, 73) == pytest.approx(played, abs=1e-5)
     assert all(action.users for action in bpy.data.actions)
     assert len(bpy.data.actions) <= 2
+
+
+def test_undo_brings_back_a_bake_that_the_same_one_had_replaced(face, registered):
+    api.add_emotion("joy", 1)
+    bpy.context.scene.frame_end = 20
+    bpy.ops.ed.undo_push()
+    for _ in range(6):
+        for _ in range(2):
+            bpy.ops.mien.bake_shot("EXEC_DEFAULT", True)
+        bpy.ops.ed.undo()
+        strip = bpy.data.objects["Mien Face Controls"].animation_data.nla_tracks[0].strips[0]
+        assert strip.action == bpy.data.actions["Shot"]

@@ -275,6 +275,8 @@ def test_the_head_turns_on_rigify(bare_face, has_controls):
 
 @pytest.mark.parametrize("has_controls", [False, True])
 def test_a_jaw_bone_opens_a_mouth_whose_keys_only_shape_the_lips(face, has_controls):
+    if not has_controls:
+        api.flatten(face)
     jaw_weights = lengths(meshes.key_offsets(meshes.key_blocks(face)["AU27"]))
     for name, key in list(meshes.key_blocks(face).items())[1:]:
         if name != "mouthSmileLeft":

@@ -134,6 +134,7 @@ def _state():
     )
     names.append(sorted(obj.name for obj in bpy.data.objects if obj.parent))
     names.append([bpy.context.mode, face.data.shape_keys and float(vertices(face).sum())])
+    names.append([action.get("mien_bake") for action in bpy.data.actions])
     return inventory(), names, animated, about, all_settings(face)
 
 
