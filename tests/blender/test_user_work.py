@@ -254,3 +254,23 @@ def test_a_sequence_never_writes_over_another_file(face, tmp_path):
     with pytest.raises(api.MienError, match="there already"):
         api.render_frames(tmp_path / "shot_####.png", frames=[1], size=32)
     assert photo.read_bytes() == b"\xff\xd8 a photograph"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("work", ["colours", "node", "group", "basis"])
+def test_rebuilding_a_portrait_keeps_what_was_done_to_it(open_character, work):
+    mesh = (face := open_character("portrait")).data
+    if work == "colours":
+        mesh.color_attributes.new("Blush", "FLOAT_COLOR", "POINT")
+    elif work == "node":
+        mesh.materials[0].node_tree.nodes.new("ShaderNodeHueSaturation")
+    elif work == "group":
+        face.vertex_groups.new(name="Mask").add(range(100), 1, "REPLACE")
+    else:
+        for key in mesh.shape_keys.key_blocks:
+            key.points[0].co.y -= 0.01
+    bpy.ops.mien.show_points()
+    next(obj for obj in bpy.data.objects if obj.type == "EMPTY").location.z += 0.001
+    bpy.context.view_layer.update()
+    assert "you have worked on" in said(api.rig, face)
+    assert face.data == mesh
