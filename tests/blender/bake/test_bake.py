@@ -22,6 +22,7 @@ def bake(text, **options):
 
 
 def test_wink_turn_smile_is_exactly_what_happens(any_face):
+    api.flatten(any_face)  # This takes off the correctives, which ease a smile.
     probe = Probe(any_face)
     api.bake(api.read(WINK))
     assert (bpy.context.scene.frame_start, bpy.context.scene.frame_end) == (1, 73)
@@ -42,7 +43,7 @@ def test_wink_turn_smile_is_exactly_what_happens(any_face):
     assert winked == pytest.approx(rest, abs=0.1)
     assert turned - rest == pytest.approx([0, 0, 20, 0], abs=0.1)
     assert smiling[2] == pytest.approx(turned[2], abs=0.1)
-    assert smiling[3] > rest[3] + 3.5
+    assert smiling[3] > rest[3] + 4
 
 
 @pytest.mark.parametrize("fps", [24, 60])
