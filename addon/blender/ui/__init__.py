@@ -18,6 +18,7 @@ from .affect import panel as affect_panel
 from .base import cancel_running_operators
 from .live import operators as live_operators
 from .live import panel as live_panel
+from .output import game_operator
 from .output import operators as output_operators
 from .output import panel as output_panel
 from .overlays import gizmos
@@ -48,7 +49,7 @@ _MODULES = (
     preview, rig_fields, marker_fields, gallery, menus, preferences, gizmos, face_outline,
     rig_operators, guided_placement, part_operators, adoption_operators, pose_operators,
     library_operators, affect_operators, speech_operators, script_operators, import_operators,
-    portrait_operator, line_operators, polish_operators, output_operators,
+    portrait_operator, line_operators, polish_operators, output_operators, game_operator,
     stale, rig_panel, pose_panel, affect_panel, speech_panel, script_panel, live_panel,
     polish_panel, output_panel,
     live_operators,

@@ -10,7 +10,7 @@ from addon.blender.common import compat
 from addon.blender.io import open_save
 from addon.blender.sound import decoding
 from addon.blender.ui import CLASSES
-from addon.blender.ui.output.operators import MIEN_OT_export_gltf
+from addon.blender.ui.output.game_operator import MIEN_OT_export_gltf
 from addon.blender.ui.widgets import CharacterPanel
 from addon.maths import lengths
 

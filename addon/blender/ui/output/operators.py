@@ -1,15 +1,11 @@
-"""Operators that render video, frames and contact sheets, and export glTF and FAP files."""
+"""Operators that render video, frames and contact sheets, and export a FAP stream."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import bpy
-from bpy.props import BoolProperty, CollectionProperty, EnumProperty, IntProperty, StringProperty
-from bpy.types import Context, Event, PropertyGroup
+from bpy.props import EnumProperty, IntProperty
+from bpy.types import Context, Event
 
-from ....errors import MienError
-from ....formats import suffixes
 from ....jobs import Job
 from ...common.access import required, scene_of
 from ...settings.scene import QUALITY_ITEMS
@@ -25,17 +21,10 @@ from ..base import (
 from ..context import viewport
 
 if TYPE_CHECKING:
-    from bpy.types import bpy_prop_collection_idprop
-
-if TYPE_CHECKING:
-    from ...io.game_files import Exported
     from ...render.temp_scene import RenderSettings
 
 
-_REGIONS = ("MOUTH", "UPPER", "HEAD", "EYES")
-
-
-def _output(written: str, *kinds: str) -> Path:
+def output_path(written: str, *kinds: str) -> Path:
     path = path_from(written, "a file to write")
     return path if path.suffix.lower() in kinds else path.with_name(path.name + kinds[0])
 
@@ -59,7 +48,7 @@ class RenderOptions:
 class ExportOperator(JobOperator, CharacterOperator, ExportHelper):
     @property
     def path(self) -> Path:
-        return _output(self.filepath, self.filename_ext)
+        return output_path(self.filepath, self.filename_ext)
 
     def invoke(self, context: Context, event: Event) -> Status:
         self.interactive = True
@@ -89,7 +78,7 @@ class MIEN_OT_render_frames(RenderOperator):
 
     @property
     def path(self) -> Path:
-        path = _output(self.filepath, ".png")
+        path = output_path(self.filepath, ".png")
         return path if "#" in path.name else path.with_stem(f"{path.stem}_####")
 
     def job(self, context: Context) -> Job[Any]:
@@ -161,211 +150,6 @@ class MIEN_OT_contact_sheet(RenderOperator):
         )
 
 
-class MienClipChoice(PropertyGroup):
-    use: Annotated[
-        bool,
-        BoolProperty(
-            name="Export", description="Put this action in the file as a clip", default=True
-        ),
-    ]
-
-
-class MIEN_OT_export_gltf(ExportOperator):
-    """Export the character and its animation as .glb, .gltf, .vrm or .fbx, with its sound"""
-
-    bl_idname = "mien.export_gltf"
-    bl_label = "Export for Games"
-    bl_options = set()  # Exporting changes nothing, so there is nothing to undo.
-
-    filename_ext = ".glb"
-    filter_glob: Annotated[str, file_filter(".glb", ".gltf", ".vrm", ".fbx")]
-    format: Annotated[
-        str,
-        EnumProperty(
-            name="Format",
-            description="The kind of file, unless its name says another",
-            items=(
-                ("GLB", "glTF (.glb)", "One file, for the web and for most engines"),
-                ("GLTF", "glTF, Separate (.gltf)", "With its textures beside it"),
-                ("FBX", "FBX (.fbx)", "With a take for each clip"),
-                ("VRM", "VRM (.vrm)", "An avatar without clips, if the character came from one"),
-            ),
-            options={"SKIP_SAVE"},
-        ),
-    ]
-    last_format: Annotated[str, StringProperty(default="GLB", options={"HIDDEN", "SKIP_SAVE"})]
-    profile: Annotated[
-        str,
-        EnumProperty(
-            name="Profile",
-            description="The shape keys to write; the motion is converted to them",
-            items=(
-                ("USED", "Keys in Use", "Only the keys that the clips use"),
-                (
-                    "ARKIT",
-                    "ARKit and Visemes",
-                    "The 52 shapes that engines and capture apps expect",
-                ),
-                ("FACS", "FACS", "Action units"),
-                ("FAP", "FAP", "MPEG-4 facial animation parameters"),
-                ("ALL", "All Keys", "Every key"),
-            ),
-        ),
-    ]
-    clamp: Annotated[
-        bool,
-        BoolProperty(name="Weights 0 to 1", description="For engines that clamp morph weights"),
-    ]
-    use_actions: Annotated[
-        bool,
-        BoolProperty(
-            name="Several Clips",
-            description="Export the chosen actions, and not what the scene plays",
-        ),
-    ]
-    actions: Annotated[
-        "bpy_prop_collection_idprop[MienClipChoice]",
-        CollectionProperty(type=MienClipChoice, description="By name", options={"SKIP_SAVE"}),
-    ]
-    engine: Annotated[
-        str,
-        EnumProperty(
-            name="Engine",
-            description="Whose rules the file follows",
-            items=(
-                ("ANY", "Any Engine", "Names and meshes stay as they are"),
-                ("GODOT", "Godot", "No colons in the keys' names"),
-                ("UNITY", "Unity", "Weights from 0 to 1"),
-                ("UNREAL", "Unreal", "No two meshes share a key's name; FBX in centimetres"),
-            ),
-        ),
-    ]
-    regions: Annotated[
-        set[str],
-        EnumProperty(
-            name="Clips Move",
-            description="What the clips move",
-            items=[(name, name.title(), "") for name in _REGIONS],
-            default=set(_REGIONS),
-            options={"ENUM_FLAG"},
-        ),
-    ]
-    additive: Annotated[
-        bool, BoolProperty(name="Additive", description="Add a clip named rest, to layer against")
-    ]
-    animation_only: Annotated[
-        bool,
-        BoolProperty(
-            name="Animation Only",
-            description="Leave the meshes out, for a character that is in the game already",
-        ),
-    ]
-    small: Annotated[
-        bool,
-        BoolProperty(
-            name="Small", description="Make a glTF about half the size, keeping it within 0.1 mm"
-        ),
-    ]
-    own_clips: Annotated[
-        bool,
-        BoolProperty(
-            name="Its Own Clips",
-            description="Also write the clips that it came with, such as a walk",
-            default=True,
-        ),
-    ]
-    custom_properties: Annotated[
-        bool,
-        BoolProperty(
-            name="Custom Properties",
-            description="Publish those of the character's objects, bones and materials",
-        ),
-    ]
-    have_permission: Annotated[
-        bool,
-        BoolProperty(
-            name="I Have Permission",
-            description="Its terms forbid changes, but you are its author or have their leave",
-            options={"SKIP_SAVE"},
-        ),
-    ]
-    needs_permission: Annotated[bool, BoolProperty(options={"HIDDEN", "SKIP_SAVE"})]
-
-    def invoke(self, context: Context, event: Event) -> Status:
-        from ...animation import baked_actions
-        from ...common import compat, stored
-        from ...io import vrm_source
-
-        self.needs_permission = vrm_source.forbids_changes(character_in(context))
-        flattened = {action.get(stored.LAYERED_BAKE) for action in bpy.data.actions}
-        for action in bpy.data.actions:
-            if action in flattened:
-                continue
-            if baked_actions.is_main_bake(action) or any(
-                curve.data_path.startswith("key_blocks") for curve in compat.curves_of(action)[:1]
-            ):
-                row = self.actions.add()
-                row.name, row.use = action.name, baked_actions.is_main_bake(action)
-        self.check(context)  # The name is the last export's.
-        return ExportOperator.invoke(self, context, event)
-
-    def draw(self, context: Context) -> None:
-        layout = required(self.layout)
-        layout.use_property_split, layout.use_property_decorate = True, False
-        names = ["format", "profile"]
-        if self.format != "VRM":
-            names += ["engine", "clamp", *["small"] * (self.format != "FBX"), "animation_only"]
-            names += ["regions", "additive", "own_clips", "use_actions"]
-        for name in (*names, "custom_properties", *["have_permission"] * self.needs_permission):
-            layout.column().prop(self, name)
-            for row in self.actions if name == "use_actions" and self.use_actions else ():
-                layout.prop(row, "use", text=row.name, translate=False)
-
-    def check(self, context: Context) -> bool:
-        """Keep the format and the name's suffix alike, whichever of them the user has changed."""
-        before, (stem, suffix) = self.filepath, os.path.splitext(self.filepath)
-        if suffix.lower() not in suffixes.GAME_FILES:
-            stem = self.filepath
-        elif self.format == self.last_format:
-            self.format = suffix[1:].upper()
-        if os.path.basename(stem) and suffix[1:].upper() != self.format:
-            self.filepath = f"{stem}.{self.format.lower()}"
-        self.last_format = self.format
-        return self.filepath != before
-
-    def job(self, context: Context) -> "Job[Exported]":
-        from ...io import game_files
-        from ...io.game_options import GameOptions
-
-        if self.interactive:  # What the dialog has hidden must not be refused.
-            self.small &= self.format in ("GLB", "GLTF")
-            self.use_actions &= self.format != "VRM"
-            self.animation_only &= self.format != "VRM"
-        names, clips = [row.name for row in self.actions if row.use], None
-        if self.use_actions:
-            if not names or (set(names) - set(bpy.data.actions.keys())):
-                raise MienError("choose one or more of this file's actions")
-            clips = {name: bpy.data.actions[name] for name in names}
-        options = GameOptions(
-            self.profile.lower(),
-            self.clamp,
-            clips,
-            own_clips=self.own_clips,
-            regions=None if len(self.regions) == len(_REGIONS) else [*map(str.lower, self.regions)],
-            additive=self.additive,
-            animation_only=self.animation_only,
-            small=self.small,
-            engine=self.engine.lower(),
-            custom_properties=self.custom_properties,
-            has_permission=self.have_permission,
-        )
-        path = _output(self.filepath, f".{self.format.lower()}", *suffixes.GAME_FILES)
-        return game_files.export(scene_of(context), character_in(context), path, options, self.warn)
-
-    def done(self, context: Context, result: "Exported") -> None:
-        self.report({"INFO"}, f"Wrote {result.targets} morph targets, {result.size / 1e6:.1f} MB")
-
-
 class MIEN_OT_export_fap(ExportOperator):
     """Export the face's animation over the frame range as an MPEG-4 FAP stream"""
 
@@ -407,11 +191,9 @@ class MIEN_OT_frame_face(CharacterOperator):
 
 
 CLASSES = (
-    MienClipChoice,
     MIEN_OT_render_frames,
     MIEN_OT_render_video,
     MIEN_OT_contact_sheet,
-    MIEN_OT_export_gltf,
     MIEN_OT_export_fap,
     MIEN_OT_frame_face,
 )
