@@ -45,16 +45,25 @@ def _with_clips(shared, folder):
     bpy.ops.mien.rig()
 
 
-def _linked(shared, folder):
-    bpy.ops.mien.add_head()
+def save_library(path):
+    """Move the scene's objects to a collection called Hero, and save a copy to link from."""
     bpy.context.scene.collection.children.link(hero := bpy.data.collections.new("Hero"))
     for obj in [*bpy.context.scene.objects]:
         obj.users_collection[0].objects.unlink(obj)
         hero.objects.link(obj)
-    api.save_blend(library := folder / "library.blend")
-    open_save.new_scene()
+    api.save_blend(path)
+
+
+def link_hero(library):
     bpy.ops.wm.link(directory=str(library / "Collection"), filename="Hero")
     bpy.ops.object.make_override_library()
+
+
+def _linked(shared, folder):
+    bpy.ops.mien.add_head()
+    save_library(library := folder / "library.blend")
+    open_save.new_scene()
+    link_hero(library)
 
 
 MAKERS = {

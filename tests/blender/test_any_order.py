@@ -27,6 +27,7 @@ from addon.blender.io import open_save
 from addon.blender.shot import dialogue_strips
 
 from ..scripts import STILL
+from .characters import save_library
 from .probes import select, vertices
 
 FRAMES = (1, 5, 9, 14)
@@ -327,11 +328,7 @@ def test_no_order_of_steps_loses_work_or_moves_another_character(registered, tmp
     bpy.data.objects.remove(bpy.data.objects["Mien Hair"])
     bpy.context.scene.frame_end = 20
     api.save_blend(start := tmp_path / "start.blend")
-    bpy.context.scene.collection.children.link(hero := bpy.data.collections.new("Hero"))
-    for obj in [*bpy.context.scene.objects]:
-        obj.users_collection[0].objects.unlink(obj)
-        hero.objects.link(obj)
-    api.save_blend(library := tmp_path / "library.blend")
+    save_library(library := tmp_path / "library.blend")
     Session.start, Session.library = start, library
     chosen = settings(
         max_examples=int(os.environ.get("MIEN_STATE_RUNS", "20")),

@@ -53,10 +53,7 @@ def sample(scene: Scene, character: Character, bones: Sequence[PoseBone], frames
     blocks = {mesh: required(shape_keys_of(mesh)).key_blocks for mesh in character.keyed}
 
     def read() -> list[Any]:
-        weights = [np.empty(len(keys), np.float32) for keys in blocks.values()]
-        for keys, values in zip(blocks.values(), weights, strict=True):
-            keys.foreach_get("value", values)
-        return [*weights, *map(_turn, bones)]
+        return [*map(sampling.key_values, blocks.values()), *map(_turn, bones)]
 
     with sampling.meshes_at_rest(character.objects):
         rows = finish(sampling.sample_frames(scene, frames, read))

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from bpy.types import Object, Scene
+from numpy.typing import NDArray
 
 from ...jobs import Job
 from ...maths import Floats
@@ -59,6 +60,12 @@ def meshes_at_rest(objects: Sequence[Object]) -> Iterator[None]:
             setattr(holder, name, not value)
 
 
+def key_values(blocks: Any) -> NDArray[np.float32]:
+    """Return the present value of each of a mesh's shape keys."""
+    blocks.foreach_get("value", values := np.empty(len(blocks), np.float32))
+    return values
+
+
 def scene_motion(
     scene: Scene,
     objects: Sequence[Object],
@@ -75,9 +82,7 @@ def scene_motion(
     parented = {obj for obj in objects if obj.parent in objects}
 
     def read() -> tuple[list[Any], Floats]:
-        weights = [np.empty(len(keys), np.float32) for keys in blocks.values()]
-        for keys, values in zip(blocks.values(), weights, strict=True):
-            keys.foreach_get("value", values)
+        weights = [*map(key_values, blocks.values())]
         places = np.array([_local_matrix(obj, obj in parented) for obj in objects], np.float32)
         return weights, np.concatenate([places, *(skeleton.bases() for skeleton in skeletons)])
 

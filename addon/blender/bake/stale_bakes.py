@@ -28,8 +28,10 @@ def is_out_of_sync(scene: Scene, character: Character) -> bool:
 def is_stale(scene: Scene, character: Character) -> bool:
     """Say whether anything that the bake was made from has changed."""
     record = bake_records.record_of(baked_actions.playing_bake(character))
-    is_changed = record and record.acting not in (None, ShotRecord.of(scene, character).acting)
-    return bool(is_changed) or is_out_of_sync(scene, character)
+    if not (record and record.sync):
+        return is_out_of_sync(scene, character)
+    shot = ShotRecord.of(scene, character)
+    return (record.sync, record.acting) != (shot.sync, shot.acting)
 
 
 def is_short(scene: Scene) -> bool:

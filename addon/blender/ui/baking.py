@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Scene
 
-from ...jobs import Job
+from ...jobs import Job, finish
 from .base import JobOperator
 
 if TYPE_CHECKING:
@@ -31,6 +31,12 @@ class BakeOperator(JobOperator):
         for message in (message for script in scripts for message in script.warnings):
             self.warn(message)
         return baked.action.name
+
+    def bake_shot(self, scene: Scene, character: "Character") -> str:
+        """Bake the whole shot at once, after an edit that cannot be stopped any more."""
+        from ..bake.baking import SHOT, BakeOptions
+
+        return finish(self.bake_job(scene, character, [], BakeOptions(SHOT, keep_script=True)))
 
     def done(self, context: Context, result: str) -> None:
         self.report({"INFO"}, f"Baked to '{result}'")

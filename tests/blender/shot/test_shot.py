@@ -15,6 +15,7 @@ from addon.model.clip import Clip
 from addon.model.timeline import Script, clip_timeline
 
 from ...scripts import STILL
+from ..characters import link_hero, save_library
 from ..probes import FEW_SETS, inventory, said, select
 
 pytestmark = [pytest.mark.few_keys, pytest.mark.usefixtures("registered")]
@@ -204,14 +205,9 @@ def test_a_deleted_character_does_not_stay_in_the_file(face, tmp_path):
 def test_a_shot_plays_on_after_its_library_gets_controls(tmp_path):
     open_save.new_scene()
     api.add_head(FEW_SETS, controls=False)
-    bpy.context.scene.collection.children.link(hero := bpy.data.collections.new("Hero"))
-    for obj in [*bpy.context.scene.objects]:
-        obj.users_collection[0].objects.unlink(obj)
-        hero.objects.link(obj)
-    api.save_blend(library := tmp_path / "library.blend")
+    save_library(library := tmp_path / "library.blend")
     open_save.new_scene()
-    bpy.ops.wm.link(directory=str(library / "Collection"), filename="Hero")
-    bpy.ops.object.make_override_library()
+    link_hero(library)
     api.add_line("Hello mom", frame=1)
     api.key({"AU02_L": 0.8}, 5)
     before = closures(Character.require(bpy.context.scene).face)
@@ -231,14 +227,10 @@ def test_a_shot_plays_on_after_its_library_gets_controls(tmp_path):
 
 def test_a_shots_bake_outlives_reopening_where_the_library_has_one_too(still, tmp_path):
     api.add_line("Pay me, Bob", frame=30)
-    bpy.context.scene.collection.children.link(hero := bpy.data.collections.new("Hero"))
-    for obj in [*bpy.context.scene.objects]:
-        hero.objects.link(obj)
-    api.save_blend(library := tmp_path / "library.blend")
+    save_library(library := tmp_path / "library.blend")
     open_save.new_scene()
     for _ in range(2):
-        bpy.ops.wm.link(directory=str(library / "Collection"), filename="Hero")
-        bpy.ops.object.make_override_library()
+        link_hero(library)
 
     def played():
         return [closures(one.face).tolist() for one in Character.all_in(bpy.context.scene)]

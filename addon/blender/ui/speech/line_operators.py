@@ -7,7 +7,7 @@ from bpy.props import EnumProperty, FloatProperty, StringProperty
 from bpy.types import Context, Event
 
 from ....errors import MienError, unknown
-from ....jobs import Job, finish
+from ....jobs import Job
 from ...common import stored
 from ...common.access import required, scene_of
 from ...settings.character import EMOTION_ITEMS
@@ -90,15 +90,11 @@ class MIEN_OT_retype_line(BakeOperator, LineOperator):
         return window_manager(context).invoke_props_dialog(self, width=520)
 
     def job(self, context: Context) -> Job[str]:
-        from ...bake import baking
         from ...shot import new_lines
 
         scene, character = scene_of(context), character_in(context)
         yield from new_lines.retype(scene, character.face, self.line(context), self.text, self.warn)
-        baked = self.bake_job(
-            scene, character, [], baking.BakeOptions(baking.SHOT, keep_script=True)
-        )
-        return finish(baked)
+        return self.bake_shot(scene, character)
 
 
 def _object_names(operator: object, context: Context, typed: str) -> list[str]:
@@ -162,7 +158,6 @@ class MIEN_OT_direct_line(BakeOperator, LineOperator):
             layout.prop(self, name)
 
     def job(self, context: Context) -> Job[str]:
-        from ...bake import baking
         from ...character import identity
         from ...shot import dialogue_strips
 
@@ -177,10 +172,7 @@ class MIEN_OT_direct_line(BakeOperator, LineOperator):
             emotion, self.intensity, (*self.stress.split(),), look
         )
         dialogue_strips.direct(strip, direction)
-        baked = self.bake_job(
-            scene, character, [], baking.BakeOptions(baking.SHOT, keep_script=True)
-        )
-        return finish(baked)
+        return self.bake_shot(scene, character)
 
 
 CLASSES = (MIEN_OT_show_line, MIEN_OT_retype_line, MIEN_OT_direct_line)

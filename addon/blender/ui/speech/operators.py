@@ -7,7 +7,7 @@ from bpy.props import EnumProperty, StringProperty
 from bpy.types import Context
 
 from ....errors import MienError
-from ....jobs import Job, finish, in_thread
+from ....jobs import Job, in_thread
 from ....model.sound import Line
 from ...common.access import required, scene_of
 from ...settings import speech_settings
@@ -43,7 +43,6 @@ class MIEN_OT_add_line(BakeOperator, CharacterOperator):
 
     def job(self, context: Context) -> Job[str]:
         from ....formats import speech_files
-        from ...bake import baking
         from ...shot import dialogue_strips, new_lines
 
         scene, character = scene_of(context), character_in(context)
@@ -58,10 +57,7 @@ class MIEN_OT_add_line(BakeOperator, CharacterOperator):
         strip = new_lines.add(scene, character.face, line, scene.frame_current, strip)
         if self.emotion != NO_EMOTION:
             dialogue_strips.direct(strip, dialogue_strips.Direction(self.emotion))
-        baked = self.bake_job(
-            scene, character, [], baking.BakeOptions(baking.SHOT, keep_script=True)
-        )
-        return finish(baked)
+        return self.bake_shot(scene, character)
 
 
 class MIEN_OT_remove_line(LineOperator):
