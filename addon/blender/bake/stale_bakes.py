@@ -8,6 +8,7 @@ from .. import settings
 from ..animation import bake_records, baked_actions
 from ..character.character import Character
 from ..common import compat, stored
+from ..common.access import required
 from ..common.timing import scene_fps
 from ..shot.record import ShotRecord
 from ..sound import sound_strips
@@ -47,6 +48,13 @@ def is_disposable(character: Character) -> bool:
     )
 
 
+def keep(scene: Scene, character: Character) -> None:
+    """Take the bake to be up to date as it is."""
+    action, shot = required(baked_actions.playing_bake(character)), ShotRecord.of(scene, character)
+    current = {"sync": shot.sync, "acting": shot.acting, "fps": scene_fps(scene)}
+    stored.BAKE.save(action, stored.BAKE.load(action) | current)
+
+
 def require_current(scene: Scene, character: Character, warn: Warn) -> None:
     """Bring the lips in step with the sound before anything is put out, or else refuse."""
     if is_out_of_sync(scene, character):
@@ -56,7 +64,10 @@ def require_current(scene: Scene, character: Character, warn: Warn) -> None:
         elif fault := baked_actions.rate_fault(scene, character):
             raise MienError(fault)
         else:
-            warn(f"the lines of '{character.name}' have changed since your edited or flat bake")
+            raise MienError(
+                f"the lines of '{character.name}' have changed since your edited or flat bake; "
+                "press Bake Again, or Keep Bake if you have put it in step yourself"
+            )
     end, fps = scene.frame_end + 1, scene_fps(scene)
     for strip in sound_strips.all_in(scene):
         is_speech = sound_strips.is_from_script(strip) or stored.LINE_ANALYSIS.is_on(strip)

@@ -12,7 +12,7 @@ from ...errors import MienError
 from ...jobs import finish
 from ..common.access import scene_of
 from ..settings import scene_settings
-from .base import MienOperator
+from .base import CharacterOperator, MienOperator, character_in
 from .widgets import SidebarPanel, character_or_none, paragraph
 
 if TYPE_CHECKING:
@@ -50,6 +50,19 @@ class MIEN_OT_bake_again(MienOperator):
             finish(baking.bake_again(scene_of(context), character, self.warn))
 
 
+class MIEN_OT_keep_bake(CharacterOperator):
+    """Take this character's bake to be up to date, since you have put it in step yourself"""
+
+    bl_idname = "mien.keep_bake"
+    bl_label = "Keep Bake"
+
+    def run(self, context: Context) -> None:
+        from ..bake import stale_bakes
+
+        if stale_bakes.is_stale(scene_of(context), character := character_in(context)):
+            stale_bakes.keep(scene_of(context), character)
+
+
 class MIEN_PT_stale(SidebarPanel):
     bl_label = "Bake"
     bl_options = {"HIDE_HEADER"}
@@ -64,7 +77,8 @@ class MIEN_PT_stale(SidebarPanel):
 
     def draw(self, context: Context) -> None:
         paragraph(self.layout, context, "The shot has changed since it was baked", "ERROR")
-        self.layout.operator("mien.bake_again", icon="FILE_REFRESH")
+        (row := self.layout.row()).operator("mien.bake_again", icon="FILE_REFRESH")
+        row.operator("mien.keep_bake")
         self.layout.prop(scene_settings(scene_of(context)), "use_auto_bake")
 
 
@@ -168,4 +182,4 @@ def detach() -> None:
         bpy.app.timers.unregister(_tick)
 
 
-CLASSES = (MIEN_OT_bake_again, MIEN_PT_stale)
+CLASSES = (MIEN_OT_bake_again, MIEN_OT_keep_bake, MIEN_PT_stale)

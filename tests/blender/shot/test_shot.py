@@ -177,6 +177,28 @@ def test_a_bake_that_must_not_be_replaced_stays_stale(face, why):
     assert not is_stale(face)
 
 
+@pytest.mark.parametrize("is_flat", [False, True])
+@pytest.mark.parametrize("answer", ["bake_again", "keep_bake"])
+def test_lips_out_of_step_are_not_put_out_until_the_user_answers(face, tmp_path, is_flat, answer):
+    strip = api.add_line("Hello mom", frame=1)
+    compat.curves_of(bpy.data.actions["Shot"])[0].keyframe_points[0].co.y += not is_flat
+    if is_flat:
+        api.flatten()
+    before = closures(face)
+    move(strip, 20)
+    for put_out, name in (
+        (api.export, "a.glb"),
+        (api.save_fap, "a.fap"),
+        (api.render_video, "a.mp4"),
+    ):
+        with pytest.raises(api.MienError, match="Bake Again, or Keep Bake"):
+            put_out(tmp_path / name)
+    getattr(bpy.ops.mien, answer)()
+    assert not is_stale(face)
+    assert closures(face) - before == pytest.approx(20 * (answer == "bake_again"), abs=1)
+    assert api.export(tmp_path / "a.glb").targets
+
+
 def test_a_long_capture_outlives_its_bake(still):
     times = np.arange(0, 30 * 60, 1 / 60)
     channels = {
