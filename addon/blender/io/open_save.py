@@ -1,5 +1,8 @@
 """Opening a head from any supported file, and saving the scene as a .blend."""
 
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +15,7 @@ from ...formats.files import require_file
 from ...formats.output_files import atomic_output, is_among
 from ..character import identity
 from ..common import images, meshes, scenes
-from ..common.access import current_scene, cycles_settings, required, set_engine
+from ..common.access import changed, current_scene, cycles_settings, required, set_engine
 from ..render import solid_textures, temp_scene
 from ..sound import sound_strips
 from . import importers, vrm_source
@@ -127,9 +130,34 @@ def save_blend(path: Path) -> None:
     for scene in bpy.data.scenes:
         identity.forget_deleted(scene)
     # Blender writes beside the file and renames, so this cannot leave half a file either.
-    with atomic_output(path):
+    with atomic_output(path), _packed_beside(path.absolute()):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             bpy.ops.wm.save_as_mainfile(filepath=str(path.absolute()), copy=True, compress=True)
         except RuntimeError as error:
             raise MienError(f"cannot be written: {operator_cause(error)}", path) from error
+
+
+@contextmanager
+def _packed_beside(path: Path) -> Iterator[None]:
+    """Have what is packed name a place beside the saved file, and not a folder of its owner's."""
+    packed = [
+        item
+        for item in (*bpy.data.images, *bpy.data.sounds)
+        if item.packed_file and not item.library and not is_among(path, [Path(bpy.data.filepath)])
+    ]
+    pictures = [item for item in packed if isinstance(item, Image)]
+    places: list[Any] = [(item, "filepath", "sounds") for item in packed if item not in pictures]
+    places += [(image, "filepath_raw", "textures") for image in pictures]
+    places += [(file, "filepath", "textures") for image in pictures for file in image.packed_files]
+    # Saving makes each path that is relative to the open file relative to the new one.
+    start = Path(bpy.data.filepath or path).parent
+    with ExitStack() as restoring:
+        for holder, name, folder in places:
+            # Blender saves the whole buffer, so the old path must be written over first.
+            old = getattr(holder, name)
+            restoring.enter_context(changed(holder, **{name: "_" * len(old.encode())}))
+            beside = path.parent if path.drive == start.drive else start
+            new = os.path.relpath(beside / folder / bpy.path.basename(old), start)
+            setattr(holder, name, f"//{new}")
+        yield

@@ -1,8 +1,12 @@
 """Opening a head and saving a scene lose nothing."""
 
+import re
+import shutil
+
 import bpy
 import numpy as np
 import pytest
+import zstandard
 
 from addon import api
 from addon.blender.character.character import Character
@@ -69,6 +73,32 @@ def test_saving_over_a_file_keeps_blenders_backup(face, tmp_path):
     first, face.name = path.read_bytes(), "Changed"
     api.save_blend(path)
     assert path.with_suffix(".blend1").read_bytes() == first != path.read_bytes()
+
+
+@pytest.mark.parametrize("suffix", [None, ".gltf", ".fbx", ".obj", ".blend", ".png"])
+def test_a_saved_file_names_no_folder_that_it_was_made_from(face, shared, tmp_path, suffix):
+    (folder := tmp_path / "Private Folder With A Long Name").mkdir()
+    (script := folder / "a.fml").write_text("<talk>Hello.</talk>")
+    sound = shutil.copy(shared / "samples/speech/arctic_a0009.wav", folder)
+    head = folder / f"head{suffix}"
+    for image in bpy.data.images:
+        (file := folder / image.name).write_bytes(image.packed_file.data)
+        image.unpack(method="REMOVE")
+        image.filepath = str(file)
+    if suffix == ".obj":
+        bpy.ops.wm.obj_export(filepath=str(head))
+    elif suffix == ".png":
+        api.render_frames(folder / "head#.png", frames=[1])
+        head = folder / "head1.png"
+    elif suffix:
+        (api.save_blend if suffix == ".blend" else api.export)(head)
+    heads, out = ["--head", str(head)] if suffix else [], tmp_path / "a.blend"
+    assert main(["bake", str(script), sound, *heads, "-o", str(out)]) == 0
+    with zstandard.open(out) as file:
+        saved = file.read()
+    assert not re.findall(rb"(?:A Long Name|rigs/built)[ -~]*", saved)
+    api.open_head(out)
+    assert all(image.size[0] for image in bpy.data.images if image.source == "FILE")
 
 
 @pytest.mark.parametrize("suffix", [".blend", ".glb", ".fbx"])
