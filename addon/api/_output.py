@@ -100,6 +100,7 @@ def export(
     small: bool = False,
     engine: str = "any",
     custom_properties: bool = False,
+    skip_unsupported: bool = False,
     have_permission: bool = False,
     progress: Progress | None = None,
 ) -> game_files.Exported:
@@ -125,6 +126,7 @@ def export(
         small=small,
         engine=engine,
         custom_properties=custom_properties,
+        skip_unsupported=skip_unsupported,
         has_permission=have_permission,
     )
     found = played_character(character) if clips else found_character(character)

@@ -127,6 +127,10 @@ def parser() -> ArgumentParser:
             help="put the character's custom properties in a game file",
         )  # fmt: skip
         command.add_argument(
+            "--skip-unsupported", action="store_true",
+            help="leave out what no game file can hold, such as hair strands",
+        )  # fmt: skip
+        command.add_argument(
             "--have-permission", action="store_true",
             help="export a VRM character whose terms forbid changes, as its author allows you to",
         )  # fmt: skip

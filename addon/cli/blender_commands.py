@@ -149,6 +149,7 @@ def _game_options(options: Namespace, others: list[Object]) -> GameOptions:
         small=options.small,
         engine=options.engine,
         custom_properties=options.custom_properties,
+        skip_unsupported=options.skip_unsupported,
         has_permission=options.have_permission,
         others=others,
     )

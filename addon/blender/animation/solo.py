@@ -58,7 +58,7 @@ def playing_only(character: Character, objects: Sequence[Object], cast: Cast) ->
                 for player in playing
                 for is_clip in [came_with(player.action, owner)]
                 for curve in compat.played_curves(player)
-                if is_clip or _varies(curve)
+                if is_clip or varies(curve)
             ]
             if owner.animation_data is None:
                 undoing.callback(owner.animation_data_clear)
@@ -83,7 +83,7 @@ def _assigned(owner: Animated, action: Action | None, slot: Any) -> Iterator[Non
             compat.assign(animation, *before)
 
 
-def _varies(curve: FCurve) -> bool:
+def varies(curve: FCurve) -> bool:
     """Say whether a curve ever changes its value."""
     # A curve that holds one value is a pose that has been keyed, and is part of how it stands.
     return bool(curve.modifiers) or len(set(fcurves.keys_of(curve)[:, 1].tolist())) > 1

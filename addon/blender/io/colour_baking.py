@@ -23,19 +23,32 @@ from ..common.access import (
 if TYPE_CHECKING:
     from .export_copy import Scratch
 
-# These give a colour without knowing where on the mesh they are, apart from the UVs.
+# These give a colour without knowing where on the mesh they are, apart from the UVs. A bake looks
+# straight at each face, which settles those that depend on the view.
 _FLAT = {
     "TEX_IMAGE", "REROUTE", "RGB", "VALUE", "MIX", "MIX_RGB", "MATH", "VECT_MATH", "HUE_SAT",
     "BRIGHTCONTRAST", "GAMMA", "INVERT", "CURVE_RGB", "VALTORGB", "RGBTOBW", "SEPARATE_COLOR",
-    "COMBINE_COLOR", "MAP_RANGE", "CLAMP",
+    "COMBINE_COLOR", "MAP_RANGE", "CLAMP", "LAYER_WEIGHT", "FRESNEL", "LIGHT_PATH",
 }  # fmt: skip
 _VERTEX_COLOURS = {"VERTEX_COLOR", "ATTRIBUTE"}
-_OF_THE_VIEW = {"SHADERTORGB", "LAYER_WEIGHT", "FRESNEL", "CAMERA", "LIGHT_PATH"}
 _PLAIN_SIZE, _PATTERN_SIZE, _MARGIN = (4, 4), (1024, 1024), 8
 
 
+def light_fully(tree: Any) -> None:
+    """Have each Shader to RGB node give its shader's own colour, since the engine lights it."""
+    for node in [node for node in tree.nodes if node.type == "SHADERTORGB"]:
+        shaders = materials.upstream(node.inputs[0])
+        inputs: Any = (socket for shader in shaders for socket in shader.inputs)
+        colour = next((socket for socket in inputs if socket.type == "RGBA"), None)
+        lit = tree.nodes.new("ShaderNodeRGB").outputs[0]
+        lit.default_value = colour.default_value if colour else (1, 1, 1, 1)
+        for link in node.outputs["Color"].links:
+            source = colour.links[0].from_socket if colour and colour.links else lit
+            tree.links.new(source, link.to_socket)
+
+
 def simplify(
-    material: Material, users: Sequence[Object], is_flattened: bool, scratch: "Scratch", warn: Warn
+    material: Material, users: Sequence[Object], is_flattened: bool, scratch: "Scratch", lose: Warn
 ) -> None:
     """Leave the material's colour as one texture, or as what the format can hold beside one.
 
@@ -65,8 +78,11 @@ def simplify(
         baked = _baked(material, [_square(material, scratch)], size, scratch)
         for texture in (baked, *textures) if vectors else ():
             tree.links.new(required(vectors[0]), texture.inputs["Vector"])
-    elif cause := _why_not_on_meshes(material, nodes, users):
-        warn(f"a game file cannot hold the colour of '{material.name}', since {cause}")
+    elif unmapped := next((obj for obj in users if not _has_uvs_to_bake_to(obj, material)), None):
+        lose(
+            f"the colour of '{material.name}' has to be baked, and '{unmapped.name}' has no UVs "
+            "within one square; unwrap it"
+        )
         return
     else:
         size = max([_PATTERN_SIZE, *map(image_size, sources)])
@@ -90,17 +106,12 @@ def _only_multiplies(node: Node) -> bool:
     )
 
 
-def _why_not_on_meshes(material: Material, nodes: list[Node], users: Sequence[Object]) -> str:
-    if node := next((candidate for candidate in nodes if candidate.type in _OF_THE_VIEW), None):
-        return f"its {node.bl_label} node depends on the view"
-    for obj in users:
-        mesh, slots = mesh_of(obj), [slot.material == material for slot in obj.material_slots]
-        corners = np.empty((len(mesh.loop_triangles), 3), np.int32)
-        mesh.loop_triangles.foreach_get("loops", corners.ravel())
-        places = materials.uvs(obj)[corners[np.array(slots)[materials.triangle_slots(obj)]]]
-        if not mesh.uv_layers or np.abs(places - 0.5).max(initial=0) > 0.52:
-            return f"'{obj.name}' has no UVs within one square to bake it to; unwrap it"
-    return ""
+def _has_uvs_to_bake_to(obj: Object, material: Material) -> bool:
+    mesh, slots = mesh_of(obj), [slot.material == material for slot in obj.material_slots]
+    corners = np.empty((len(mesh.loop_triangles), 3), np.int32)
+    mesh.loop_triangles.foreach_get("loops", corners.ravel())
+    places = materials.uvs(obj)[corners[np.array(slots)[materials.triangle_slots(obj)]]]
+    return bool(mesh.uv_layers) and np.abs(places - 0.5).max(initial=0) <= 0.52
 
 
 def _baked(

@@ -100,8 +100,6 @@ def made(content: Content, options: CopyOptions, warn: Warn) -> Iterator[ExportC
         scene.unit_settings.system = source.unit_settings.system
         scene.unit_settings.scale_length = source.unit_settings.scale_length
         scene.frame_current = 0
-        for obj in filter(export_meshes.has_strands, content.objects):
-            warn(f"a game file cannot hold the hair strands of '{obj.name}'; make them a mesh")
         with export_meshes.unposed(content.objects):
             copies = {obj: _copy(obj, content, scratch, options) for obj in content.objects}
         for original, copy in copies.items():

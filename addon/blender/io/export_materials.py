@@ -13,7 +13,7 @@ from ...formats import picture_tags
 from ...formats.output_files import file_safe
 from ..common import compat, images, materials
 from ..common.access import required, set_inputs
-from . import colour_baking
+from . import colour_baking, unsupported
 
 if TYPE_CHECKING:
     from .export_copy import Scratch
@@ -26,6 +26,7 @@ _SIMPLE_SHADERS |= dict.fromkeys(("BSDF_GLOSSY", "BSDF_ANISOTROPIC"), _GLOSSY)
 
 @dataclass(frozen=True)
 class Looks:
+    skips_unsupported: bool
     keeps_webp: bool = False
     # FBX knows only a shader with textures linked straight to it, each of which is a named file.
     is_flattened: bool = False
@@ -52,11 +53,13 @@ def replace(objects: Sequence[Object], looks: Looks | None, scratch: "Scratch", 
             if images.is_missing(image := required(node.image)):
                 images.require_found(image, warn)
                 tree.nodes.remove(node)
+        colour_baking.light_fully(tree)
         _keep_one_shader(material)
         users = [
             obj for obj in objects if material in (used.material for used in obj.material_slots)
         ]
-        colour_baking.simplify(material, users, looks.is_flattened, scratch, warn)
+        lose = warn if looks.skips_unsupported else unsupported.refuse
+        colour_baking.simplify(material, users, looks.is_flattened, scratch, lose)
         if looks.is_flattened:
             _flatten(material)
             _split_channels(material, scratch)

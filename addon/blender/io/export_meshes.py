@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Any
 
 import bpy
 import numpy as np
@@ -19,11 +18,6 @@ CONVERTED = ("CURVE", "FONT", "SURFACE", "META")
 
 def is_skin(modifier: Modifier) -> bool:
     return isinstance(modifier, ArmatureModifier) and modifier.show_render and bool(modifier.object)
-
-
-def has_strands(obj: Object) -> bool:
-    systems: Any = obj.particle_systems
-    return obj.type == "CURVES" or any(system.settings.type == "HAIR" for system in systems)
 
 
 @contextmanager

@@ -60,7 +60,7 @@ def write(
     scene = current_scene()
     # Unreal takes a file's numbers for centimetres, whatever unit the file states.
     scale = 100 * scene.unit_settings.scale_length if options.engine == "unreal" else 1.0
-    looks = None if options.animation_only else Looks(is_flattened=True)
+    looks = None if options.animation_only else Looks(options.skip_unsupported, is_flattened=True)
     rates = [_rate(clip, scene_fps(scene)) for clip in content.clips]
     copying = export_copy.CopyOptions(options.custom_properties, looks, scale=scale)
     with export_copy.made(content, copying, warn) as copy:

@@ -10,7 +10,7 @@ from ...formats import side_files
 from ...formats.output_files import atomic_output, file_safe
 from ...jobs import Job, scale_progress
 from ..character.character import Character
-from . import fbx, game_content, game_objects, gltf, open_save, vrm, vrm_source
+from . import fbx, game_content, game_objects, gltf, open_save, unsupported, vrm, vrm_source
 from .face_clips import Sampler
 from .game_options import GameOptions
 
@@ -37,7 +37,11 @@ def export(
     options = game_content.as_first_exported(character, options)
     require_possible(character, final, options)
     with atomic_output(path) as file:
-        sampler = Sampler(scene, character, game_objects.exported(character, options.others))
+        objects = game_objects.exported(character, options.others)
+        plays_scene = options.clips is None and suffix != ".vrm"
+        for loss in unsupported.find([] if options.animation_only else objects, plays_scene):
+            (warn if options.skip_unsupported else unsupported.refuse)(loss)
+        sampler = Sampler(scene, character, objects)
         if suffix == ".vrm":
             yield 1.0
             return Exported(vrm.write(sampler, options, file, warn), file.stat().st_size)

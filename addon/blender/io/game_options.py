@@ -29,6 +29,7 @@ class GameOptions:
     small: bool = False
     engine: str = "any"
     custom_properties: bool = False
+    skip_unsupported: bool = False  # What no game file can hold is left out, and not refused.
     has_permission: bool = False  # A VRM's author allows changes, whatever its terms say.
     others: Collection[Object] = ()  # These go along, though they are no part of the character.
 

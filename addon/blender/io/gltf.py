@@ -31,7 +31,7 @@ def write(
 ) -> int:
     """Write the file, and return how many morph targets it has."""
     # WebP is smaller, but only web viewers can be relied on to read it.
-    looks = Looks(keeps_webp=options.small and options.engine == "any")
+    looks = Looks(options.skip_unsupported, keeps_webp=options.small and options.engine == "any")
     copying = export_copy.CopyOptions(
         options.custom_properties, None if options.animation_only else looks
     )

@@ -46,7 +46,7 @@ def write(sampler: Sampler, options: GameOptions, path: Path, warn: Warn) -> int
         character, objects, _in_t_pose(sampler.neutral, armature, source), kept
     )
     copying = export_copy.CopyOptions(
-        options.custom_properties, Looks(), tags=(stored.VRM_PART.name,)
+        options.custom_properties, Looks(options.skip_unsupported), tags=(stored.VRM_PART.name,)
     )
     document = gltf.exported(content, copying, path, warn)
     numbers = _numbers(document, objects, source)

@@ -1,5 +1,7 @@
 """What no game file can hold is worked into its textures and meshes."""
 
+import re
+
 import bpy
 import numpy as np
 import pytest
@@ -60,8 +62,27 @@ def inverted_vertex_colours(badge, tree):
     return invert.outputs[0]
 
 
+def toon(badge, tree):
+    kinds = ("ShaderNodeBsdfDiffuse", "ShaderNodeShaderToRGB", "ShaderNodeValToRGB")
+    shader, light, ramp = map(tree.nodes.new, kinds)
+    ramp.color_ramp.interpolation = "CONSTANT"
+    ramp.color_ramp.elements[1].position, ramp.color_ramp.elements[1].color = 0.3, (*ORANGE, 1)
+    tree.links.new(shader.outputs[0], light.inputs[0])
+    tree.links.new(light.outputs[0], ramp.inputs[0])
+    tree.links.new(ramp.outputs[0], tree.nodes["Material Output"].inputs[0])
+
+
+def rim_light(badge, tree):
+    facing, ramp = map(tree.nodes.new, ("ShaderNodeLayerWeight", "ShaderNodeValToRGB"))
+    ramp.color_ramp.elements[0].color = (*ORANGE, 1)
+    tree.links.new(facing.outputs["Facing"], ramp.inputs[0])
+    return ramp.outputs[0]
+
+
 @SUFFIXES
-@pytest.mark.parametrize("shade", [diffuse, group, checker, inverted_vertex_colours])
+@pytest.mark.parametrize(
+    "shade", [diffuse, group, checker, inverted_vertex_colours, toon, rim_light]
+)
 def test_a_colour_that_nodes_make_is_in_the_file(face, badge, tmp_path, shade, suffix):
     material = badge.data.materials[0]
     if socket := shade(badge, material.node_tree):
@@ -79,12 +100,57 @@ def test_a_colour_that_nodes_make_is_in_the_file(face, badge, tmp_path, shade, s
     assert colour == pytest.approx(ORANGE, abs=0.05)
 
 
-def test_a_colour_that_depends_on_the_view_is_named(face, badge, tmp_path):
+def hair(face, badge):
+    badge.modifiers.new("Hair", "PARTICLE_SYSTEM").particle_system.settings.type = "HAIR"
+
+
+def strands(face, badge):
+    fur = bpy.data.objects.new("Plane Fur", bpy.data.hair_curves.new("Fur"))
+    bpy.context.scene.collection.objects.link(fur)
+    fur.parent = badge
+
+
+def blush(face, badge):
+    colour = materials.colour_socket(badge.data.materials[0])
+    for frame, colour.default_value[0] in ((1, 0), (9, 1)):
+        colour.keyframe_insert("default_value", frame=frame)
+
+
+def wrinkle_map(face, badge):
+    colour = materials.colour_socket(badge.data.materials[0])
+    target = colour.driver_add("default_value", 0).driver.variables.new().targets[0]
+    target.id, target.data_path = face, 'data.shape_keys.key_blocks["AU27"].value'
+
+
+def vanishing(face, badge):
+    for frame, badge.hide_render in ((9, True), (1, False)):
+        badge.keyframe_insert("hide_render", frame=frame)
+
+
+def pattern_without_uvs(face, badge):
     tree = (material := badge.data.materials[0]).node_tree
-    tree.links.new(
-        tree.nodes.new("ShaderNodeFresnel").outputs[0], materials.colour_socket(material)
-    )
-    assert "'Badge', since its Fresnel" in said(api.export, tmp_path / "a.glb", face)
+    tree.links.new(checker(badge, tree), materials.colour_socket(material))
+    badge.data.uv_layers.remove(badge.data.uv_layers[0])
+
+
+@SUFFIXES
+@pytest.mark.parametrize("add", [hair, strands, blush, wrinkle_map, vanishing, pattern_without_uvs])
+def test_what_no_game_file_holds_is_refused_unless_skipped(face, badge, tmp_path, add, suffix):
+    add(face, badge)
+    before, path = inventory(), tmp_path / f"a{suffix}"
+    with pytest.raises(api.MienError, match=r"'(Plane|Badge).*Skip Unsupported"):
+        api.export(path, face)
+    assert inventory() == before
+    assert not path.exists()
+    assert re.search("'(Plane|Badge)", said(api.export, path, face, skip_unsupported=True))
+    assert "Badge" in in_three(path, [])["materials"]
+
+
+def test_hair_that_is_off_and_a_keyed_colour_that_holds_still_are_no_loss(face, badge, tmp_path):
+    hair(face, badge)
+    badge.modifiers["Hair"].show_render = False
+    materials.colour_socket(badge.data.materials[0]).keyframe_insert("default_value")
+    assert not said(api.export, tmp_path / "a.glb", face)
 
 
 def test_an_fbx_has_dim_grey_highlights(face, tmp_path):

@@ -147,6 +147,13 @@ class MIEN_OT_export_gltf(ExportOperator):
             description="Publish those of the character's objects, bones and materials",
         ),
     ]
+    skip_unsupported: Annotated[
+        bool,
+        BoolProperty(
+            name="Skip Unsupported",
+            description="Leave out what no game file can hold, such as hair strands",
+        ),
+    ]
     have_permission: Annotated[
         bool,
         BoolProperty(
@@ -182,7 +189,8 @@ class MIEN_OT_export_gltf(ExportOperator):
         if self.format != "VRM":
             names += ["engine", "clamp", *["small"] * (self.format != "FBX"), "animation_only"]
             names += ["regions", "additive", "own_clips", "use_actions"]
-        for name in (*names, "custom_properties", *["have_permission"] * self.needs_permission):
+        names += ["custom_properties", "skip_unsupported"]
+        for name in (*names, *["have_permission"] * self.needs_permission):
             layout.column().prop(self, name)
             for row in self.actions if name == "use_actions" and self.use_actions else ():
                 layout.prop(row, "use", text=row.name, translate=False)
@@ -223,6 +231,7 @@ class MIEN_OT_export_gltf(ExportOperator):
             small=self.small,
             engine=self.engine.lower(),
             custom_properties=self.custom_properties,
+            skip_unsupported=self.skip_unsupported,
             has_permission=self.have_permission,
         )
         path = output_path(self.filepath, f".{self.format.lower()}", *suffixes.GAME_FILES)
