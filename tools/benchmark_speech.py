@@ -25,6 +25,7 @@ SPEECH = ROOT.parent / "shared" / "samples" / "speech"
 _ARCTIC = "He turned sharply, and faced Gregson across the table."
 _CLOSED, _SLACK = 0.7, 0.04
 _ALONE_SECONDS = 8
+_SHUT_GAP = 0.02  # This share of the distance between the eyes' outer corners is under 2 mm.
 
 
 class Sample(NamedTuple):
@@ -119,6 +120,30 @@ def over_music(chosen: Iterable[Sample]) -> None:
     )
 
 
+def against_video(with_transcript: bool, band: Audio | None = None, delay: float = 0.0) -> str:
+    """Judge the closures on GRID's nine speakers, on whom no setting of speech was chosen.
+
+    One is correct if the lips in the video are shut then. The transcript says how many are due.
+    With the video's times off by a `delay`, it gives what chance alone would score.
+    """
+    due = found = made = correct = 0
+    for path in sorted((SPEECH.parent / "performances" / "grid").glob("*.flac")):
+        voice, words, track = (
+            decode(path),
+            path.with_suffix(".txt").read_text(),
+            np.load(path.with_suffix(".npz")),
+        )
+        if band:
+            under = band.samples[10 * band.rate :][: len(voice.samples)]
+            voice = Audio(voice.samples + under * voice.samples.std() / under.std() / 4, voice.rate)
+        shut = np.flatnonzero(track["lip_gap"] < _SHUT_GAP) / track["fps"] + delay
+        counts = tally(acted(voice, words * with_transcript, []), [(at, at) for at in shut])
+        wanted = len(re.findall("[pbm]", words.lower()))
+        due, found = due + wanted, found + min(counts[2], wanted)
+        correct, made = correct + counts[2], made + counts[3]
+    return f"{found / due:.0%} of {due} found, {correct / made:.0%} of {made} correct"
+
+
 def growth() -> None:
     takes = [(decode(sample.path), sample.transcript) for sample in samples()]
     took = []
@@ -136,4 +161,11 @@ if __name__ == "__main__":
         closures(found(), with_transcript=True)
         closures(found(), with_transcript=False)
     over_music([*samples(), *french_samples()])
+    print("GRID with transcripts:", against_video(True))
+    print("GRID by chance:", against_video(True, delay=0.3))
+    print("GRID without:", against_video(False))
+    print(
+        "GRID over other music:",
+        against_video(True, decode(SPEECH.parent / "music" / "vibe_ace.ogg")),
+    )
     growth()

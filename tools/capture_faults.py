@@ -135,10 +135,12 @@ def held_frowns(faces: Sequence[str]) -> str:
     for face in faces:
         blank, after = _staged(face, "frown last", [{}, frown], [5, 20])
         before, relaxed = _staged(face, "frown first", [frown, {}], [20, 5])
-        rows.append([after["AU04_L"], blank["AU02_L"], before["AU04_L"], relaxed["AU02_L"]])
+        brief = _staged(face, "frown last", [{}, frown], [20, 5])[1]
+        held = [after["AU04_L"], blank["AU02_L"], before["AU04_L"], relaxed["AU02_L"]]
+        rows.append([*held, brief["AU04_L"]])
     return (
         "a frown of 0.8 is {:.2f} after a blank face, whose brows rise {:.2f}; "
-        "it is {:.2f} before one, whose brows rise {:.2f}"
+        "it is {:.2f} before one, whose brows rise {:.2f}; a brief one is {:.2f}"
     ).format(*np.mean(rows, axis=0))
 
 

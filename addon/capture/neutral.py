@@ -1,7 +1,5 @@
 """Finds a performer's neutral face in a take."""
 
-from collections.abc import Callable
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,9 +10,11 @@ SMOOTH_FURROW = 0.4  # A brow that is at rest varies by less than this.
 _BROWS = ("4.1", "4.2", "4.3", "4.4", "4.5", "4.6")
 _LOWER_LIP = ("2.3", "2.8", "2.9", "8.2", "8.7", "8.8")
 _CALM_SHARE, _BLANK_SECONDS = 0.2, 0.5
-# These are in millimetres. A still face's points stray less than a frown lowers them, and raised
-# brows or a smile move them further.
-_STRAY, _FROWN, _SMILE_WIDENING, _PARTED = 0.6, 3.0, 4.0, 3.0
+# These are in millimetres. A still face's points stray less than a frown lowers them.
+_STRAY, _SMILE_WIDENING, _PARTED, _BLINK = 0.6, 4.0, 3.0, 2.0
+# On the fitted faces a full frown lowers the brows by 2.7, with a deviation of 0.55. Half-raised
+# brows differ by as much, so only the start, which the manual asks to be blank, gets three of those.
+_FROWN, _DEEPEST_FROWN = 3.0, 4.4
 
 
 def of_frames(frames: Measure) -> Measure:
@@ -34,11 +34,11 @@ def of_take(times: Floats, frames: Measure) -> Measure:
     unfurrowed = frames.only(frames.furrow <= np.percentile(frames.furrow, 5) + SMOOTH_FURROW)
     calm = _with_brows(calm, of_frames(unfurrowed.only(_calmest(unfurrowed))))
     start = frames.only(times <= times[0] + _BLANK_SECONDS)
-    if _is_blank(start, calm) and _is_lowered(calm, start, _brow_height, _corner_height):
+    if _is_blank(start, calm) and _STRAY < max(_drops(calm, start)) < _DEEPEST_FROWN:
         return of_frames(start)
     # People often end a take with a faint smile, so only their brows count there.
     end = frames.only(times >= times[-1] - _BLANK_SECONDS)
-    if _is_blank(end, calm) and _is_lowered(calm, end, _brow_height):
+    if _is_blank(end, calm) and _STRAY < _drops(calm, end)[0] < _FROWN:
         return _with_brows(calm, of_frames(end))
     return calm
 
@@ -63,16 +63,15 @@ def _is_blank(frames: Measure, calm: Measure) -> bool:
         np.ptp(np.percentile(heights, [20, 80], axis=1), axis=0).max() < _STRAY
         and np.median(_gap(frames)) < _PARTED
         and np.median(_width(frames)) < _width(calm) + _SMILE_WIDENING
-        and np.median(_opening(frames)) > 0.8 * _opening(calm)
+        and np.median(_opening(frames)) > _opening(calm) - _BLINK
         and np.median(frames.furrow) < calm.furrow + SMOOTH_FURROW
     )
 
 
-def _is_lowered(face: Measure, blank: Measure, *heights: Callable[[Measure], Floats]) -> bool:
-    """Say whether any of these heights is as far below the blank frames' as in a frown."""
-    return bool(
-        _STRAY < max(np.median(height(blank)) - height(face) for height in heights) < _FROWN
-    )
+def _drops(face: Measure, blank: Measure) -> list[float]:
+    """Return how far the brows, and the mouth's corners, are below the blank frames'."""
+    heights = _brow_height, _corner_height
+    return [float(np.median(height(blank)) - height(face)) for height in heights]
 
 
 def _gap(face: Measure) -> Floats:

@@ -129,6 +129,12 @@ def test_a_frown_without_creases_is_known_by_a_blank_face_at_either_end(blank, i
     assert tracks["AU02_L"].max() < 0.05
 
 
+def test_a_full_frown_is_known_by_a_blank_start(blank):
+    tracks = solved((20, blank), (80, moved(blank, brows=-3.6)))
+    assert tracks["AU04_L"][50] > 0.9
+    assert tracks["AU02_L"].max() < 0.05
+
+
 def test_a_held_downturn_is_known_by_a_blank_start(blank):
     tracks = solved((20, blank), (80, moved(blank, corners=-2.5)))
     assert tracks["AU15_L"][50] > 0.2
