@@ -13,7 +13,7 @@ _CALM_SHARE, _BLANK_SECONDS = 0.2, 0.5
 # These are in millimetres. A still face's points stray less than a frown lowers them.
 _STRAY, _SMILE_WIDENING, _PARTED, _BLINK = 0.6, 4.0, 3.0, 2.0
 # On the fitted faces a full frown lowers the brows by 2.7, with a deviation of 0.55. Half-raised
-# brows differ by as much, so only the start, which the manual asks to be blank, gets three of those.
+# brows differ by as much, so only the start, which the manual wants blank, gets three of those.
 _FROWN, _DEEPEST_FROWN = 3.0, 4.4
 
 

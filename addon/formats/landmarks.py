@@ -49,11 +49,7 @@ def parse(document: Any) -> LandmarkFile:
 
 
 def as_document(landmarks: LandmarkFile) -> dict[str, Any]:
-    return {
-        **LANDMARKS.header,
-        "mesh": landmarks.mesh,
-        "points": landmarks.points,
-    }
+    return {**LANDMARKS.header, "mesh": landmarks.mesh, "points": landmarks.points}
 
 
 def _is_number(value: Any) -> bool:

@@ -206,11 +206,7 @@ def test_real_timings_read_alike_in_every_form(shared):
     samples = shared / "samples"
     forms = [timings(samples / "rhubarb" / f"readme_hi.{kind}") for kind in ("json", "tsv", "xml")]
     assert forms[0] == forms[1] == forms[2]
-    assert [phone.name for phone in forms[0]] == [
-        "AA",
-        "EH",
-        "IH",
-    ]
+    assert [phone.name for phone in forms[0]] == ["AA", "EH", "IH"]
     assert timings(samples / "rhubarb" / "en_male_electricity.json")[0][:3] == ("IH", 0.1, 0.15)
     ipa = timings(samples / "textgrid" / "mfa_michael_long.TextGrid")
     assert [phone.name for phone in ipa[:5]] == ["M", "AA", "N", "T", "R"]

@@ -96,10 +96,7 @@ def test_check_summarises_and_warns(mien, tmp_path):
         ("bake good.fml -o out.csv -o out.avi", "out.avi: this command writes"),
         ("bake good.fml -o out.csv --fps 0", "frame rate"),
         ("bake good.fml -o good.fml/out.csv", "cannot be written"),
-        (
-            "bake good.fml -o out.glb --head cube.obj",
-            "cube.obj: no face could be found",
-        ),
+        ("bake good.fml -o out.glb --head cube.obj", "cube.obj: no face could be found"),
         ("rig empty.obj -o out.blend", "empty.obj: there is no mesh"),
         ("rig broken.glb -o out.blend", "broken.glb: cannot be read"),
         ("rig broken.blend -o out.blend", "broken.blend: cannot be read"),

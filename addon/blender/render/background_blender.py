@@ -23,8 +23,7 @@ def is_available() -> bool:
 
 
 def render(
-    temporary_scene: AbstractContextManager[Scene],
-    pictures: Mapping[int, Path] | None,
+    temporary_scene: AbstractContextManager[Scene], pictures: Mapping[int, Path] | None
 ) -> Job[None]:
     """Render frames to `pictures`, or without any, the scene's animation to its own output path.
 

@@ -13,7 +13,7 @@ from bpy.props import PointerProperty
 from bpy.types import ID, Object, Scene, WindowManager
 
 from ... import migrations
-from ..common.registration import Callbacks, register_class
+from ..common.props import Callbacks, register_class
 from .base import Settings
 from .character import MienCharacter, MienCue, MienMood
 from .live import MienLive, MienNetwork

@@ -1,15 +1,7 @@
 """What the sidebar stores of who a character is: its traits, cue profile and mood changes."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from bpy.props import (
-    BoolProperty,
-    CollectionProperty,
-    EnumProperty,
-    FloatProperty,
-    IntProperty,
-    PointerProperty,
-)
 from bpy.types import Object, PropertyGroup
 
 from ...model.cues import CUES
@@ -21,6 +13,15 @@ from ...model.persona import (
     MAX_SEED,
     OPTIONS,
     Persona,
+)
+from ..common.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    add_properties,
 )
 from .base import Settings, number_property
 from .enum_numbers import emotion_number
@@ -57,165 +58,86 @@ _TRAITS = {
 class MienCue(PropertyGroup):
     """A cue that this character performs in its own way. Its `name` is the cue's."""
 
-    strength: Annotated[
-        float, number_property("Strength", "Scales its motion", CUE_SETTINGS["strength"])
-    ]
-    duration: Annotated[
-        float, number_property("Duration", "Seconds", CUE_SETTINGS["duration"], soft_max=6)
-    ]
-    frequency: Annotated[
-        float,
-        number_property(
-            "Frequency",
-            "Times a minute, for a character whom it suits fully",
-            CUE_SETTINGS["frequency"],
+    strength: float = number_property("Strength", "Scales its motion", CUE_SETTINGS["strength"])
+    duration: float = number_property("Duration", "Seconds", CUE_SETTINGS["duration"], soft_max=6)
+    frequency: float = number_property(
+        "Frequency",
+        "Times a minute, for a character whom it suits fully",
+        CUE_SETTINGS["frequency"],
+    )
+    timing: str = EnumProperty("Timing", "When it happens by itself", items=_TIMING_ITEMS)
+    marks: str = EnumProperty(
+        "In Speech",
+        "Which marks of speech may fire it",
+        items=(
+            ("NONE", "Not in Speech", "No mark fires it"),
+            ("IMPULSE", "On Impulses", "Syllables that stand out"),
+            ("EMPHASIS", "On Emphases", "The strongest syllables"),
+            ("BOTH", "On Both", "Impulses and emphases"),
         ),
-    ]
-    timing: Annotated[
-        str,
-        EnumProperty(
-            name="Timing",
-            description="When it happens by itself",
-            items=_TIMING_ITEMS,
-            options=set(),
-        ),
-    ]
-    marks: Annotated[
-        str,
-        EnumProperty(
-            name="In Speech",
-            description="Which marks of speech may fire it",
-            items=(
-                ("NONE", "Not in Speech", "No mark fires it"),
-                ("IMPULSE", "On Impulses", "Syllables that stand out"),
-                ("EMPHASIS", "On Emphases", "The strongest syllables"),
-                ("BOTH", "On Both", "Impulses and emphases"),
-            ),
-            options=set(),
-        ),
-    ]
+    )
 
 
 class MienMood(PropertyGroup):
-    emotion: Annotated[
-        str,
-        EnumProperty(
-            name="Emotion",
-            description="An emotion to change to",
-            items=EMOTION_ITEMS,
-            options=set(),
-        ),
-    ]
-    likelihood: Annotated[
-        float,
-        number_property(
-            "Likelihood", "How often it is chosen, against the others", (0, 1), default=1
-        ),
-    ]
+    emotion: str = EnumProperty("Emotion", "An emotion to change to", items=EMOTION_ITEMS)
+    likelihood: float = number_property(
+        "Likelihood", "How often it is chosen, against the others", (0, 1), default=1
+    )
 
 
 class MienCharacter(Settings):
-    idle: Annotated[
-        float,
-        FloatProperty(
-            name="Idle Life",
-            description="How much it blinks, glances and shows its personality by itself",
-            min=0,
-            max=1,
-            default=1,
+    idle: float = FloatProperty(
+        "Idle Life",
+        "How much it blinks, glances and shows its personality by itself",
+        min=0,
+        max=1,
+        default=1,
+        animatable=True,
+    )
+    use_link: bool = BoolProperty(
+        "Link from OCEAN", "Let the five traits set affiliation and dominance", default=True
+    )
+    affect_model: str = EnumProperty(
+        "Model",
+        "How the five traits and emotions set the mood",
+        items=(
+            ("DEFAULT", "Default", "A neurotic character is anxious"),
+            ("PUBLISHED", "Published", "Arellano's equations as printed: a neurotic is relaxed"),
         ),
-    ]
-    use_link: Annotated[
-        bool,
-        BoolProperty(
-            name="Link from OCEAN",
-            description="Let the five traits set affiliation and dominance",
-            default=True,
-            options=set(),
-        ),
-    ]
-    affect_model: Annotated[
-        str,
-        EnumProperty(
-            name="Model",
-            description="How the five traits and emotions set the mood",
-            items=(
-                ("DEFAULT", "Default", "A neurotic character is anxious"),
-                (
-                    "PUBLISHED",
-                    "Published",
-                    "Arellano's equations as printed: a neurotic is relaxed",
-                ),
-            ),
-            options=set(),
-        ),
-    ]
-    mood_changes: Annotated[
-        str,
-        EnumProperty(
-            name="Mood Changes",
-            description="Whether emotions arise by themselves",
-            items=_TIMING_ITEMS,
-            options=set(),
-        ),
-    ]
-    mood_interval: Annotated[
-        float,
-        number_property(
-            "Interval",
-            "Seconds between mood changes",
-            OPTIONS["mood_interval"],
-            default=DEFAULT_OPTIONS["mood_interval"],
-            soft_max=60,
-        ),
-    ]
-    impulse_threshold: Annotated[
-        float,
-        number_property(
-            "Impulse",
-            "The energy at which a syllable brings a small movement",
-            OPTIONS["impulse_threshold"],
-            default=DEFAULT_OPTIONS["impulse_threshold"],
-        ),
-    ]
-    emphasis_threshold: Annotated[
-        float,
-        number_property(
-            "Emphasis",
-            "The energy at which a syllable brings a nod or the brows",
-            OPTIONS["emphasis_threshold"],
-            default=DEFAULT_OPTIONS["emphasis_threshold"],
-        ),
-    ]
-    moods: Annotated[
-        "bpy_prop_collection_idprop[MienMood]",
-        CollectionProperty(type=MienMood, description="The emotions that it changes to"),
-    ]
-    cues: Annotated[
-        "bpy_prop_collection_idprop[MienCue]",
-        CollectionProperty(type=MienCue, description="The cues that it does its own way"),
-    ]
-    seed: Annotated[
-        int,
-        IntProperty(
-            name="Seed",
-            description="Another seed gives another take",
-            min=0,
-            max=MAX_SEED,
-            options=set(),
-        ),
-    ]
-    gaze_target: Annotated[
-        Object | None,
-        PointerProperty(
-            name="Look At",
-            description="An object to follow, or another character to look in the eyes",
-            type=Object,
-        ),
-    ]
-    marker_index: Annotated[
-        int, IntProperty(name="Emotion", description="The chosen row", options=set())
-    ]
+    )
+    mood_changes: str = EnumProperty(
+        "Mood Changes", "Whether emotions arise by themselves", items=_TIMING_ITEMS
+    )
+    mood_interval: float = number_property(
+        "Interval",
+        "Seconds between mood changes",
+        OPTIONS["mood_interval"],
+        default=DEFAULT_OPTIONS["mood_interval"],
+        soft_max=60,
+    )
+    impulse_threshold: float = number_property(
+        "Impulse",
+        "The energy at which a syllable brings a small movement",
+        OPTIONS["impulse_threshold"],
+        default=DEFAULT_OPTIONS["impulse_threshold"],
+    )
+    emphasis_threshold: float = number_property(
+        "Emphasis",
+        "The energy at which a syllable brings a nod or the brows",
+        OPTIONS["emphasis_threshold"],
+        default=DEFAULT_OPTIONS["emphasis_threshold"],
+    )
+    moods: "bpy_prop_collection_idprop[MienMood]" = CollectionProperty(
+        type=MienMood, description="The emotions that it changes to"
+    )
+    cues: "bpy_prop_collection_idprop[MienCue]" = CollectionProperty(
+        type=MienCue, description="The cues that it does its own way"
+    )
+    seed: int = IntProperty("Seed", "Another seed gives another take", min=0, max=MAX_SEED)
+    gaze_target: Object | None = PointerProperty(
+        "Look At", "An object to follow, or another character to look in the eyes", type=Object
+    )
+    marker_index: int = IntProperty("Emotion", "The chosen row")
 
     def as_persona(self) -> Persona:
         def rounded(group: PropertyGroup, *names: str) -> dict[str, float]:
@@ -262,7 +184,10 @@ class MienCharacter(Settings):
         row.strength, row.duration, row.frequency = cue.strength, cue.duration, cue.frequency
 
 
-MienCharacter.__annotations__ |= {
-    name: FloatProperty(name=title, description=about, min=-1, max=1)
-    for name, (title, about) in _TRAITS.items()
-}
+add_properties(
+    MienCharacter,
+    {
+        name: FloatProperty(title, about, min=-1, max=1, animatable=True)
+        for name, (title, about) in _TRAITS.items()
+    },
+)

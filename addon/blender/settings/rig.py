@@ -1,19 +1,20 @@
 """The Rig panel's settings. Some only show rig data, through the interface's callbacks."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Any
 
-from bpy.props import (
+from bpy.types import PropertyGroup
+
+from ...model import point_names as fp
+from ...rigging.choices import DEFAULT_SETS, LIMITS, REGION_POINTS, SIZE_KEYS, label
+from ..common.props import (
     BoolProperty,
     CollectionProperty,
     EnumProperty,
     FloatProperty,
     IntProperty,
     StringProperty,
+    add_properties,
 )
-from bpy.types import PropertyGroup
-
-from ...model import point_names as fp
-from ...rigging.choices import DEFAULT_SETS, LIMITS, REGION_POINTS, SIZE_KEYS, label
 from .base import Settings, number_property
 from .enum_numbers import feature_point_number
 
@@ -33,96 +34,72 @@ _REGION_ITEMS = [
 ]
 
 
-def add_geometry_property(*options: Any) -> Any:
+def add_geometry_property(skip_save: bool = False) -> Any:
     return BoolProperty(
-        name="Add Geometry",
-        description="Find the face afresh, and subdivide it if it is too coarse to bend",
-        options=set(options),
+        "Add Geometry",
+        "Find the face afresh, and subdivide it if it is too coarse to bend",
+        skip_save=skip_save,
     )
 
 
-def sets_property(*options: Literal["SKIP_SAVE"]) -> Any:
+def sets_property(skip_save: bool = False) -> Any:
     return EnumProperty(
-        name="Keys",
-        description="The kinds of shape key to make",
+        "Keys",
+        "The kinds of shape key to make",
         items=_SET_ITEMS,
         default={name.upper() for name in DEFAULT_SETS},
-        options={"ENUM_FLAG", *options},
+        enum_flag=True,
+        skip_save=skip_save,
     )
 
 
 class MienKeyMeaning(PropertyGroup):
     """One row of the mapping list. Its `name` is the key's, and the mapping is on the meshes."""
 
-    meaning: Annotated[
-        str,
-        StringProperty(
-            name="Shows",
-            description="Channels or an expression, such as joy or AU06 0.5, AU12; empty for none",
-        ),
-    ]
-    confidence: Annotated[
-        float,
-        FloatProperty(name="Confidence", description="How sure Match by Shape was", min=0, max=1),
-    ]
+    meaning: str = StringProperty(
+        "Shows", "Channels or an expression, such as joy or AU06 0.5, AU12; empty for none"
+    )
+    confidence: float = FloatProperty("Confidence", "How sure Match by Shape was", min=0, max=1)
 
 
 class MienRigSettings(Settings):
-    add_geometry: Annotated[bool, add_geometry_property()]
-    landmarks: Annotated[
-        str,
-        StringProperty(
-            name="Landmarks",
-            description="Optional: Mien's JSON, or a JSON list of 68 vertex indices in iBUG order",
-            subtype="FILE_PATH",
-        ),
-    ]
-    sets: Annotated[set[str], sets_property()]
-    region: Annotated[
-        str,
-        EnumProperty(
-            name="Region",
-            description="The feature point whose region to adjust",
-            items=_REGION_ITEMS,
-            default=fp.LEFT_BROW_INNER,
-            options=set(),
-        ),
-    ]
-    use_symmetry: Annotated[
-        bool,
-        BoolProperty(
-            name="Both Sides",
-            description="Change the other side's region too",
-            default=True,
-            options=set(),
-        ),
-    ]
-    half_distance: Annotated[
-        float,
-        number_property(
-            "Half Distance",
-            "Where the weight is a half, in millimetres on a life-size head",
-            LIMITS["half_distance"],
-        ),
-    ]
-    slope: Annotated[
-        float, number_property("Slope", "How steeply the weight falls there", LIMITS["slope"])
-    ]
-    strength: Annotated[
-        float, number_property("Strength", "Scales all motion in the region", LIMITS["strength"])
-    ]
-    meanings: Annotated[
-        "bpy_prop_collection_idprop[MienKeyMeaning]",
-        CollectionProperty(type=MienKeyMeaning, description="Its own keys"),
-    ]
-    meaning_index: Annotated[
-        int, IntProperty(name="Key", description="The chosen row", options=set())
-    ]
-    mapping_error: Annotated[str, StringProperty(description="Why the last change was refused")]
-    report: Annotated[str, StringProperty(description="What the last check found, a line each")]
+    add_geometry: bool = add_geometry_property()
+    landmarks: str = StringProperty(
+        "Landmarks",
+        "Optional: Mien's JSON, or a JSON list of 68 vertex indices in iBUG order",
+        subtype="FILE_PATH",
+    )
+    sets: set[str] = sets_property()
+    region: str = EnumProperty(
+        "Region",
+        "The feature point whose region to adjust",
+        items=_REGION_ITEMS,
+        default=fp.LEFT_BROW_INNER,
+    )
+    use_symmetry: bool = BoolProperty(
+        "Both Sides", "Change the other side's region too", default=True
+    )
+    half_distance: float = number_property(
+        "Half Distance",
+        "Where the weight is a half, in millimetres on a life-size head",
+        LIMITS["half_distance"],
+    )
+    slope: float = number_property("Slope", "How steeply the weight falls there", LIMITS["slope"])
+    strength: float = number_property(
+        "Strength", "Scales all motion in the region", LIMITS["strength"]
+    )
+    meanings: "bpy_prop_collection_idprop[MienKeyMeaning]" = CollectionProperty(
+        type=MienKeyMeaning, description="Its own keys"
+    )
+    meaning_index: int = IntProperty("Key", "The chosen row")
+    mapping_error: str = StringProperty(description="Why the last change was refused")
+    report: str = StringProperty(description="What the last check found, a line each")
 
 
-MienRigSettings.__annotations__ |= {
-    key: number_property(key.removeprefix("size_").title(), "From smaller to larger", (-1, 1))
-    for key in SIZE_KEYS
-}
+add_properties(
+    MienRigSettings,
+    {
+        key: number_property(key.removeprefix("size_").title(), "From smaller to larger", (-1, 1))
+        for key in SIZE_KEYS
+    },
+)

@@ -1,16 +1,13 @@
 """The sliders that pose a face by hand."""
 
-from typing import Annotated, Any
-
-from bpy.props import (
-    BoolProperty,
-)
+from typing import Any
 
 from ...model.channels import GAZE, HEAD, RANGES
 from ...model.faps import FAPS
 from ...model.presets import EXPRESSIONS
 from ...model.units import SHAPES
 from ..common import compat
+from ..common.props import BoolProperty, add_properties
 from .base import Settings, number_property
 
 SLIDER_NAMES = [*EXPRESSIONS, *RANGES]
@@ -44,24 +41,12 @@ def _all_sliders() -> dict[str, Any]:
 
 
 class MienSliders(Settings):
-    use_constraints: Annotated[
-        bool,
-        BoolProperty(
-            name="Constraints",
-            description="Scale back action units that no real face could combine",
-            default=True,
-            options=set(),
-        ),
-    ]
-    use_symmetry: Annotated[
-        bool,
-        BoolProperty(
-            name="Symmetry",
-            description="Move an action unit's left and right sliders together",
-            default=True,
-            options=set(),
-        ),
-    ]
+    use_constraints: bool = BoolProperty(
+        "Constraints", "Scale back action units that no real face could combine", default=True
+    )
+    use_symmetry: bool = BoolProperty(
+        "Symmetry", "Move an action unit's left and right sliders together", default=True
+    )
 
     def reset(self) -> None:
         """Put every slider back to zero, without posing the face."""
@@ -69,4 +54,4 @@ class MienSliders(Settings):
             compat.unset(self, name)
 
 
-MienSliders.__annotations__ |= _all_sliders()
+add_properties(MienSliders, _all_sliders())

@@ -1,10 +1,9 @@
 """What the sidebar stores of a character's voice, and of the line being added."""
 
-from typing import Annotated, Any
-
-from bpy.props import EnumProperty, IntProperty, StringProperty
+from typing import Any
 
 from ...model.sound import VOICE_LIMITS, Voice
+from ..common.props import EnumProperty, IntProperty, StringProperty
 from .base import Settings
 
 HEARD_AS_ITEMS = (
@@ -17,82 +16,44 @@ HEARD_AS_ITEMS = (
 
 def _voice_setting(name: str, description: str) -> Any:
     low, high, default = map(int, (*VOICE_LIMITS[name], getattr(Voice, name)))
-    return IntProperty(
-        name=name.title(),
-        description=description,
-        min=low,
-        max=high,
-        default=default,
-        options=set(),
-    )
+    return IntProperty(name.title(), description, min=low, max=high, default=default)
 
 
 class MienSpeech(Settings):
-    source: Annotated[
-        str,
-        EnumProperty(
-            name="Source",
-            description="Where the line comes from",
-            items=(
-                ("TEXT", "Text", "Typed, and spoken in the character's voice"),
-                ("FILE", "File", "A recording of speech or music"),
-                ("STRIP", "Strip", "A sound that is in the sequencer already"),
-            ),
-            options=set(),
+    source: str = EnumProperty(
+        "Source",
+        "Where the line comes from",
+        items=(
+            ("TEXT", "Text", "Typed, and spoken in the character's voice"),
+            ("FILE", "File", "A recording of speech or music"),
+            ("STRIP", "Strip", "A sound that is in the sequencer already"),
         ),
-    ]
-    text: Annotated[str, StringProperty(name="Text", description="What to say")]
-    filepath: Annotated[
-        str, StringProperty(name="Recording", description="Any sound file", subtype="FILE_PATH")
-    ]
-    strip: Annotated[str, StringProperty(name="Strip", description="A sound strip")]
-    transcript: Annotated[
-        str,
-        StringProperty(
-            name="Transcript", description="Optional: the words, which make it far more exact"
-        ),
-    ]
-    words_file: Annotated[
-        str,
-        StringProperty(
-            name="Words File",
-            description="Optional: the transcript as a text file, or timings from Praat or Rhubarb",
-            subtype="FILE_PATH",
-        ),
-    ]
-    heard_as: Annotated[
-        str,
-        EnumProperty(
-            name="Hear As",
-            description="What kind of sound it is",
-            items=HEARD_AS_ITEMS,
-            options=set(),
-        ),
-    ]
-    language: Annotated[
-        str,
-        StringProperty(
-            name="Language",
-            description="Of the text or the recording",
-            default=Voice.language,
-        ),
-    ]
-    voice: Annotated[
-        str,
-        StringProperty(
-            name="Voice",
-            description="A neural voice's name or .onnx file, or one of eSpeak NG's, such as f3",
-            default=Voice.variant,
-        ),
-    ]
-    speaker: Annotated[
-        str,
-        StringProperty(
-            name="Speaker", description="Which of a neural voice's speakers, if it has several"
-        ),
-    ]
-    rate: Annotated[int, _voice_setting("rate", "Words a minute")]
-    pitch: Annotated[int, _voice_setting("pitch", "From low to high")]
+    )
+    text: str = StringProperty("Text", "What to say")
+    filepath: str = StringProperty("Recording", "Any sound file", subtype="FILE_PATH")
+    strip: str = StringProperty("Strip", "A sound strip")
+    transcript: str = StringProperty(
+        "Transcript", "Optional: the words, which make it far more exact"
+    )
+    words_file: str = StringProperty(
+        "Words File",
+        "Optional: the transcript as a text file, or timings from Praat or Rhubarb",
+        subtype="FILE_PATH",
+    )
+    heard_as: str = EnumProperty("Hear As", "What kind of sound it is", items=HEARD_AS_ITEMS)
+    language: str = StringProperty(
+        "Language", "Of the text or the recording", default=Voice.language
+    )
+    voice: str = StringProperty(
+        "Voice",
+        "A neural voice's name or .onnx file, or one of eSpeak NG's, such as f3",
+        default=Voice.variant,
+    )
+    speaker: str = StringProperty(
+        "Speaker", "Which of a neural voice's speakers, if it has several"
+    )
+    rate: int = _voice_setting("rate", "Words a minute")
+    pitch: int = _voice_setting("pitch", "From low to high")
 
     def as_voice(self) -> Voice:
         # If this module held on to bpy, the 4.2 wheel would crash as Python exits.

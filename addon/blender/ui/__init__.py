@@ -1,7 +1,7 @@
 """Operators, panels and menus. They gather input and call the same functions as `mien.api`.
 
 Blender loads these modules whenever it starts, so at their top they import only tables of names.
-NumPy and the code that does the work are imported where they are first needed.
+NumPy and the code that does the work come through `lazy`, when they are first needed.
 
 A module may have `CLASSES` to register, `CALLBACKS` for the settings' properties, and the
 functions `attach` and `detach` for anything else.
@@ -10,7 +10,7 @@ functions `attach` and `detach` for anything else.
 import bpy
 
 from .. import settings
-from ..common.registration import register_class
+from ..common.props import register_class
 from . import menus, preferences, stale
 from .affect import marker_fields
 from .affect import operators as affect_operators

@@ -2,40 +2,34 @@
 
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import bpy
-from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Event, Header, Operator
 from bpy_extras import io_utils
 
 from ...errors import MienError, capitalised, from_system
 from ...jobs import Job, finish
 from ..common.access import required, scene_of
+from ..common.props import BoolProperty, StringProperty
+from . import lazy
 from .context import window_manager
-
-if TYPE_CHECKING:
-    from ..character.character import Character
 
 Status = set[Literal["RUNNING_MODAL", "CANCELLED", "FINISHED", "PASS_THROUGH", "INTERFACE"]]
 _STEP_SECONDS = 0.25
 
 
-def character_in(context: Context) -> "Character":
-    from ..character.character import Character
-
-    return Character.require(scene_of(context), context.active_object)
+def character_in(context: Context) -> "lazy.Character":
+    return lazy.Character.require(scene_of(context), context.active_object)
 
 
 def separate_copies(context: Context) -> None:
-    from ..character import copies
-
-    copies.separate(scene_of(context))
+    lazy.copies.separate(scene_of(context))
 
 
-def file_filter(*suffixes: str) -> object:
+def file_filter(*suffixes: str) -> Any:
     """Declare the `filter_glob` that has a file browser show only these kinds of file."""
-    return StringProperty(default=";".join(f"*{suffix}" for suffix in suffixes), options={"HIDDEN"})
+    return StringProperty(default=";".join(f"*{suffix}" for suffix in suffixes), hidden=True)
 
 
 def path_from(written: str, what: str) -> Path:
@@ -123,7 +117,7 @@ else:
 
 
 class Interactive:
-    interactive: Annotated[bool, BoolProperty(options={"HIDDEN", "SKIP_SAVE"})]
+    interactive: bool = BoolProperty(hidden=True, skip_save=True)
 
 
 class JobOperator(MienOperator, Interactive):

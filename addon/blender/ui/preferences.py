@@ -1,16 +1,16 @@
 """The add-on's preferences, where large models are fetched and removed."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import bpy
-from bpy.props import StringProperty
 from bpy.types import AddonPreferences, Context, Event
 
 from ...audio import models
 from ...jobs import Job
 from ...resources import settings_folder
 from ..common.access import preferences, required
+from ..common.props import StringProperty
 from .base import JobOperator, MienOperator, Status
 from .context import window_manager
 from .widgets import button
@@ -20,9 +20,7 @@ _OFFLINE = "Fetching needs Allow Online Access, in Preferences > System > Networ
 
 
 class ModelName:
-    name: Annotated[
-        str, StringProperty(name="Model", description="Its name", options={"SKIP_SAVE"})
-    ]
+    name: str = StringProperty("Model", "Its name", skip_save=True)
 
 
 class MIEN_OT_fetch_model(JobOperator, ModelName):
@@ -64,18 +62,10 @@ class MIEN_OT_remove_model(MienOperator, ModelName):
 class MienPreferences(AddonPreferences):
     bl_idname = PACKAGE
 
-    models_folder: Annotated[
-        str,
-        StringProperty(
-            name="Models Folder",
-            description="Where models are kept; Mien's own folder if empty",
-            subtype="DIR_PATH",
-        ),
-    ]
-    other_voice: Annotated[
-        str,
-        StringProperty(name="Another Voice", description="The name of any Piper voice on the hub"),
-    ]
+    models_folder: str = StringProperty(
+        "Models Folder", "Where models are kept; Mien's own folder if empty", subtype="DIR_PATH"
+    )
+    other_voice: str = StringProperty("Another Voice", "The name of any Piper voice on the hub")
 
     def draw(self, context: Context) -> None:
         layout = required(self.layout)

@@ -1,36 +1,30 @@
 """Says when a bake is out of date, and bakes a short shot again by itself."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING, Annotated
 
 import bpy
-from bpy.props import BoolProperty
 from bpy.types import Context, Scene
 
 from ... import migrations
 from ...errors import MienError
 from ...jobs import finish
 from ..common.access import scene_of
+from ..common.props import BoolProperty
 from ..settings import scene_settings
+from . import lazy
 from .base import CharacterOperator, MienOperator, character_in
 from .widgets import SidebarPanel, character_or_none, paragraph
-
-if TYPE_CHECKING:
-    from ..character.character import Character
 
 _INTERVAL = 0.4
 _State = list[tuple[str, str]]
 
 
-def _stale(scene: Scene, by_itself: bool) -> list["Character"]:
-    from ..bake import stale_bakes
-    from ..character.character import Character
-
+def _stale(scene: Scene, by_itself: bool) -> list["lazy.Character"]:
     return [
         character
-        for character in Character.all_in(scene)
-        if stale_bakes.is_stale(scene, character)
-        if not by_itself or stale_bakes.is_disposable(character)
+        for character in lazy.Character.all_in(scene)
+        if lazy.stale_bakes.is_stale(scene, character)
+        if not by_itself or lazy.stale_bakes.is_disposable(character)
     ]
 
 
@@ -41,13 +35,11 @@ class MIEN_OT_bake_again(MienOperator):
     bl_label = "Bake Again"
     bl_options = {"UNDO"}
 
-    by_itself: Annotated[bool, BoolProperty(options={"HIDDEN", "SKIP_SAVE"})]
+    by_itself: bool = BoolProperty(hidden=True, skip_save=True)
 
     def run(self, context: Context) -> None:
-        from ..bake import baking
-
         for character in _stale(scene_of(context), self.by_itself):
-            finish(baking.bake_again(scene_of(context), character, self.warn))
+            finish(lazy.baking.bake_again(scene_of(context), character, self.warn))
 
 
 class MIEN_OT_keep_bake(CharacterOperator):
@@ -57,10 +49,8 @@ class MIEN_OT_keep_bake(CharacterOperator):
     bl_label = "Keep Bake"
 
     def run(self, context: Context) -> None:
-        from ..bake import stale_bakes
-
-        if stale_bakes.is_stale(scene_of(context), character := character_in(context)):
-            stale_bakes.keep(scene_of(context), character)
+        if lazy.stale_bakes.is_stale(scene_of(context), character := character_in(context)):
+            lazy.stale_bakes.keep(scene_of(context), character)
 
 
 class MIEN_PT_stale(SidebarPanel):
@@ -71,9 +61,8 @@ class MIEN_PT_stale(SidebarPanel):
     def poll(cls, context: Context) -> bool:
         if (character := character_or_none(context)) is None:
             return False
-        from ..bake import stale_bakes
 
-        return stale_bakes.is_stale(scene_of(context), character)
+        return lazy.stale_bakes.is_stale(scene_of(context), character)
 
     def draw(self, context: Context) -> None:
         paragraph(self.layout, context, "The shot has changed since it was baked", "ERROR")
@@ -110,11 +99,11 @@ class Watcher:
             or not scene_settings(scene).use_auto_bake
         ):
             return []
-        from ..bake import stale_bakes
-        from ..shot.record import ShotRecord
 
-        stale = _stale(scene, by_itself=True) if stale_bakes.is_short(scene) else []
-        return [(shot.sync, shot.acting) for one in stale for shot in [ShotRecord.of(scene, one)]]
+        stale = _stale(scene, by_itself=True) if lazy.stale_bakes.is_short(scene) else []
+        return [
+            (shot.sync, shot.acting) for one in stale for shot in [lazy.ShotRecord.of(scene, one)]
+        ]
 
 
 _watcher = Watcher()
@@ -152,11 +141,9 @@ def _after_load(*_: object) -> None:
 
 @bpy.app.handlers.persistent
 def _before_save(*_: object) -> None:
-    from ..character import identity
-
     for scene in bpy.data.scenes:
         with suppress(MienError):
-            identity.forget_deleted(scene)
+            lazy.identity.forget_deleted(scene)
 
 
 _HANDLERS = (

@@ -9,13 +9,12 @@ from bpy.types import Context, Panel, UILayout
 from ...errors import MienError
 from ...model.feature_points import COMPONENTS
 from ..common.access import required
+from . import lazy
 from .base import character_in
 from .context import ui_scale
 
 if TYPE_CHECKING:
     from bpy.stub_internal.rna_enums import IconItems
-
-    from ..character.character import Character
 
     Icon = IconItems
 
@@ -46,12 +45,10 @@ def report(layout: UILayout, context: Context, findings: str) -> None:
         layout.label(text=f"And {len(lines) - _MAX_FINDINGS} more")
 
 
-def character_or_none(context: Context) -> "Character | None":
+def character_or_none(context: Context) -> "lazy.Character | None":
     """Return the character to work on, unless there is none or this Mien cannot read its data."""
-    from ..character.character import require_supported
-
     try:
-        require_supported((character := character_in(context)).face)
+        lazy.require_supported((character := character_in(context)).face)
     except MienError:
         return None
     return character

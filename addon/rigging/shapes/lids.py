@@ -26,11 +26,7 @@ _WIDENING = 45.0  # At this many millimetres from its margin, a lid's motion is 
 
 class Lids:
     def __init__(
-        self,
-        skin: Surface,
-        opening: Opening,
-        ball: Eyeball,
-        seen: SurfaceBVH | None,
+        self, skin: Surface, opening: Opening, ball: Eyeball, seen: SurfaceBVH | None
     ) -> None:
         """`seen` is the eyeball's surface, if there is one."""
         self._points, self._opening, self._is_sealed = (

@@ -252,18 +252,7 @@ def test_clips_without_meshes_take_the_options_of_the_file_that_they_are_for(fac
     face.shape_key_add(name="face:jawOpen", from_mix=False).data[0].co.z += 0.01
     api.export(hero := tmp_path / "hero.glb", engine="godot", profile="all")
     line, out = script(tmp_path, "line", JAW), tmp_path / "lines.glb"
-    assert (
-        run(
-            "bake",
-            line,
-            "--head",
-            hero,
-            "--animation-only",
-            "-o",
-            out,
-        )
-        == 0
-    )
+    assert run("bake", line, "--head", hero, "--animation-only", "-o", out) == 0
     documents = [*map(gltf_json, (hero, out))]
     assert [*map(target_names, documents[0]["meshes"])] == [
         *map(target_names, documents[1]["meshes"])

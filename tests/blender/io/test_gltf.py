@@ -131,17 +131,7 @@ def test_many_inputs_are_clips_with_their_sounds(face, tmp_path):
     api.save_blend(head := tmp_path / "head.blend")
     out = tmp_path / "out"
     inputs = [tmp_path / "a.fml", WINK, tmp_path / "line 3.wav"]
-    assert (
-        main(
-            [
-                *map(
-                    str,
-                    ["bake", *inputs, "--head", head, "-o", out / "x.glb"],
-                )
-            ]
-        )
-        == 0
-    )
+    assert main([*map(str, ["bake", *inputs, "--head", head, "-o", out / "x.glb"])]) == 0
     assert sorted(path.name for path in out.iterdir()) == ["x.a.wav", "x.glb", "x.line_3.wav"]
     assert [clip["name"] for clip in gltf_json(out / "x.glb")["animations"]] == [
         "a",

@@ -199,7 +199,7 @@ def test_a_take_keeps_time_however_slow_the_viewport(stage, step):
 
 def test_an_overdub_changes_only_what_was_touched(stage):
     api.bake(
-        api.parse_fml("<expr type='sadness' value='30'/><talk>Maybe tomorrow, my friend</talk>"),
+        api.parse_fml("<expr type='sadness' value='30'/><talk>Maybe tomorrow, my friend</talk>")
     )
     frames = (3, 20, 27, 46)
     before = [at_frame(stage.face, frame) for frame in frames]

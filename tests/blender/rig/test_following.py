@@ -16,12 +16,7 @@ from ..probes import at_frame, inventory, said, select, vertices
 pytestmark = may_warn("got shape keys")
 
 KEYS = [*SETS["visemes"], "jawOpen", "jawLeft", "eyeBlinkLeft", "eyeBlinkRight", "mouthPucker"]
-PARTS = {
-    "Teeth": "teeth",
-    "Gums": "teeth",
-    "Tongue": "tongue",
-    "Lash": "lashes",
-}
+PARTS = {"Teeth": "teeth", "Gums": "teeth", "Tongue": "tongue", "Lash": "lashes"}
 PARTS |= dict.fromkeys(("Iris", "Pupil", "Sclera"), "eyes")
 
 

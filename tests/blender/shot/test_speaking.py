@@ -149,7 +149,4 @@ def test_the_command_line_takes_a_transcript_and_events(recording, tmp_path):
     )
     table = np.genfromtxt(tmp_path / "a.csv", delimiter=",", names=True)
     assert len(onsets(table["viseme_PP"] > 0.9)) >= 4
-    assert list(table["head_yaw"][[72, 84]]) == [
-        0,
-        9,
-    ]
+    assert list(table["head_yaw"][[72, 84]]) == [0, 9]

@@ -1,14 +1,12 @@
 """The emotion list, keying traits, and the rows of a character's profile."""
 
-from typing import Annotated
-
-from bpy.props import EnumProperty, FloatProperty, IntProperty
 from bpy.types import Context
 
 from ....errors import MienError
 from ....model.cues import CUES
 from ....model.persona import OCEAN, PAD, WIGGINS, Persona
 from ...common.access import scene_of
+from ...common.props import EnumProperty, FloatProperty, IntProperty
 from ...settings import character_settings
 from ...settings.character import EMOTION_ITEMS
 from ...shot import emotion_markers, look_markers
@@ -25,28 +23,17 @@ class MIEN_OT_add_emotion(CharacterOperator):
     bl_label = "Add Emotion"
     bl_property = "emotion"
 
-    emotion: Annotated[
-        str,
-        EnumProperty(
-            name="Emotion", description="What is felt", items=EMOTION_ITEMS, default="joy"
-        ),
-    ]
-    intensity: Annotated[
-        float,
-        FloatProperty(
-            name="Intensity", description="How strong the event is", min=0, max=1, default=0.8
-        ),
-    ]
+    emotion: str = EnumProperty("Emotion", "What is felt", items=EMOTION_ITEMS, default="joy")
+    intensity: float = FloatProperty(
+        "Intensity", "How strong the event is", min=0, max=1, default=0.8
+    )
 
-    hold: Annotated[
-        int,
-        IntProperty(
-            name="Hold",
-            description="Frames at full strength; 0 leaves it to the personality",
-            min=0,
-            max=emotion_markers.MAX_FRAMES,
-        ),
-    ]
+    hold: int = IntProperty(
+        "Hold",
+        "Frames at full strength; 0 leaves it to the personality",
+        min=0,
+        max=emotion_markers.MAX_FRAMES,
+    )
 
     def run(self, context: Context) -> None:
         scene, face = scene_of(context), character_in(context).face
@@ -106,14 +93,9 @@ class MIEN_OT_key_traits(CharacterOperator):
     bl_idname = "mien.key_traits"
     bl_label = "Key Traits"
 
-    group: Annotated[
-        str,
-        EnumProperty(
-            name="Traits",
-            description="Which controls",
-            items=[(name, name, "") for name in TRAIT_GROUPS],
-        ),
-    ]
+    group: str = EnumProperty(
+        "Traits", "Which controls", items=[(name, name, "") for name in TRAIT_GROUPS]
+    )
 
     def run(self, context: Context) -> None:
         for name in TRAIT_GROUPS[self.group]:
@@ -128,21 +110,18 @@ class MIEN_OT_add_cue(CharacterOperator):
     bl_idname = "mien.add_cue"
     bl_label = "Change a Cue"
 
-    cue: Annotated[
-        str,
-        EnumProperty(
-            name="Cue",
-            description="Which one",
-            items=[
-                (
-                    name,
-                    name.replace("-", " ").title(),
-                    "Affiliation {:g}, dominance {:g}".format(*cue.scores),
-                )
-                for name, cue in CUES.items()
-            ],
-        ),
-    ]
+    cue: str = EnumProperty(
+        "Cue",
+        "Which one",
+        items=[
+            (
+                name,
+                name.replace("-", " ").title(),
+                "Affiliation {:g}, dominance {:g}".format(*cue.scores),
+            )
+            for name, cue in CUES.items()
+        ],
+    )
 
     def run(self, context: Context) -> None:
         face = character_in(context).face
@@ -167,10 +146,8 @@ class MIEN_OT_remove_profile_row(CharacterOperator):
     bl_label = "Remove"
     bl_options = {"UNDO", "INTERNAL"}
 
-    rows: Annotated[
-        str, EnumProperty(items=(("cues", "Cues", ""), ("moods", "Moods", "")), options={"HIDDEN"})
-    ]
-    index: Annotated[int, IntProperty(min=0, options={"HIDDEN"})]
+    rows: str = EnumProperty(items=(("cues", "Cues", ""), ("moods", "Moods", "")), hidden=True)
+    index: int = IntProperty(min=0, hidden=True)
 
     def run(self, context: Context) -> None:
         character = character_in(context)

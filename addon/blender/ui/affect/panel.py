@@ -9,6 +9,7 @@ from ....model.persona import OCTANTS, octant_in_words
 from ...common.access import required, scene_of
 from ...settings import character_settings, scene_settings
 from ...shot import emotion_markers
+from .. import lazy
 from ..base import character_in
 from ..widgets import CharacterPanel, button, section
 from .operators import TRAIT_GROUPS
@@ -34,9 +35,7 @@ class MIEN_MT_characters(Menu):
     bl_label = "Presets"
 
     def draw(self, context: Context | None) -> None:
-        from ...common.user_library import library
-
-        layout, saved = required(self.layout), library()
+        layout, saved = required(self.layout), lazy.library()
         for name in saved.character_names()[len(OCTANTS) :]:
             text = name if name in saved.characters else name.title()
             button(layout, "mien.load_character", text=text, translate=False).name = name
@@ -59,13 +58,11 @@ class MIEN_PT_personality(CharacterPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
-        from ..overlays.discs import CIRCLE
-
         layout, face = self.layout, character_in(context).face
         settings = character_settings(face)
         layout.menu("MIEN_MT_characters", icon="PRESET")
         _sliders(layout, settings, "OCEAN", "Five Traits")
-        words = octant_in_words(*CIRCLE.place(face))
+        words = octant_in_words(*lazy.CIRCLE.place(face))
         _sliders(
             layout, settings, "WIGGINS", words, (scene_settings(scene_of(context)), "show_circle")
         )
@@ -125,12 +122,9 @@ class MIEN_PT_emotions(CharacterPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
-        from ....behaviour import affect
-        from ...shot import mood_curves
-
         layout, scene, character = self.layout, scene_of(context), character_in(context)
         settings = character_settings(character.face)
-        words = affect.in_words(mood_curves.mood_now(scene, character)).capitalize()
+        words = lazy.affect.in_words(lazy.mood_curves.mood_now(scene, character)).capitalize()
         _sliders(layout, settings, "PAD", words, (scene_settings(scene), "show_disc"))
         layout.template_list(
             "MIEN_UL_emotions", "", scene, "timeline_markers", settings, "marker_index", rows=3

@@ -3,17 +3,15 @@
 import atexit
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import bpy
 from bpy.types import Context, SpaceView3D
 
 from ....errors import MienError
 from ...settings import network_settings
+from .. import lazy
 from ..context import window_manager
-
-if TYPE_CHECKING:
-    from ...live.session import LiveSession
 
 _TICK_SECONDS = 1 / 60
 
@@ -23,7 +21,7 @@ class LiveSessionHandlers:
 
     current: "LiveSessionHandlers | None" = None
 
-    def __init__(self, context: Context, session: "LiveSession") -> None:
+    def __init__(self, context: Context, session: "lazy.LiveSession") -> None:
         self.session, self._area_id = session, context.area.as_pointer() if context.area else 0
         self._manager = window_manager(context)
         self._sync_mode: Any = ""  # This holds the user's own mode during a take.
@@ -51,13 +49,11 @@ class LiveSessionHandlers:
         return area or next(iter(areas), None)
 
     def tick(self, context: Context) -> None:
-        from ..overlays import pad_overlay
-
         now = time.monotonic()
         self.session.tick(now)
         self._stream(context)
         self._roll(context, self.session.take is not None and now >= self.session.take.begins_at)
-        if (state := pad_overlay.displayed_state(self.session, now)) != self._drawn_state and (
+        if (state := lazy.pad_overlay.displayed_state(self.session, now)) != self._drawn_state and (
             area := self.view(context)
         ):
             self._drawn_state = state
@@ -82,12 +78,10 @@ class LiveSessionHandlers:
             self.session.close(file_stays)
 
     def _stream(self, context: Context) -> None:
-        from ...live import stream
-
         server, number = self.session.server, self.session.streamed_frame
         is_wanted = server and server.broadcast.viewers and number != self._streamed_frame
         if server and is_wanted and self.session.scene.camera and (area := self.view(context)):
-            picture = stream.draw_viewport(context, area, self._stream_size)
+            picture = lazy.stream.draw_viewport(context, area, self._stream_size)
             server.broadcast.add_picture(number, picture)
             self._streamed_frame = number
 
@@ -116,8 +110,6 @@ class LiveSessionHandlers:
                 self.session.show()
 
     def _draw(self) -> None:
-        from ..overlays import pad_overlay
-
         if bpy.context.area == self.view(bpy.context):
             with suppress(MienError):
-                pad_overlay.draw(self.session, time.monotonic())
+                lazy.pad_overlay.draw(self.session, time.monotonic())

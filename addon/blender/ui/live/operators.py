@@ -1,17 +1,18 @@
 """Starting a live session, taking its keys and mouse, and its buttons in the sidebar."""
 
 import time
-from typing import Annotated, Any
+from typing import Any
 
 import bpy
-from bpy.props import EnumProperty, StringProperty
 from bpy.types import Context, Event
 
 from ....errors import MienError
 from ....live.commands import Command
 from ....live.keyboard import KEYS
 from ...common.access import required, scene_of
+from ...common.props import EnumProperty, StringProperty
 from ...settings import live_settings, network_settings
+from .. import lazy
 from ..base import CharacterOperator, MienOperator, Status, character_in
 from ..context import window_manager
 from ..pose import preview
@@ -26,23 +27,22 @@ class MIEN_OT_gamepad(CharacterOperator):
     bl_options = {"UNDO"}
 
     def execute(self, context: Context) -> Status:
-        from ....formats import readers
-        from ...live.session import LiveSession
-        from ...rig import control_rig
-        from ...shot import script_context
-
         if bpy.app.background or context.window is None:
             return self.refuse(MienError("performing live needs a window"))
         if LiveSessionHandlers.current:
             return self.refuse(MienError("a live session is running already"))
-        face = control_rig.with_controls(scene_of(context), character_in(context), self.warn).face
+        face = lazy.control_rig.with_controls(
+            scene_of(context), character_in(context), self.warn
+        ).face
         scene, script = scene_of(context), None
         try:
             if network_settings(window_manager(context)).use_network and (
                 text := live_settings(scene).script
             ):
-                script = readers.parse(text.as_string(), text.name, script_context.read_context())
-            self._running = LiveSessionHandlers(context, LiveSession(scene, face, script))
+                script = lazy.readers.parse(
+                    text.as_string(), text.name, lazy.script_context.read_context()
+                )
+            self._running = LiveSessionHandlers(context, lazy.LiveSession(scene, face, script))
         except MienError as error:
             return self.refuse(error)
         self._running.session.tick(time.monotonic())
@@ -76,8 +76,6 @@ class MIEN_OT_gamepad(CharacterOperator):
 
         Only events over the viewport count, so the rest works as usual.
         """
-        from ..overlays import pad_overlay
-
         session, area = self._running.session, self._running.view(context)
         keyboard, pixel = session.inputs.keyboard, _in_view(area, event)
         if event.value == "RELEASE" or event.type == "WINDOW_DEACTIVATE":
@@ -85,7 +83,7 @@ class MIEN_OT_gamepad(CharacterOperator):
         if event.type == "LEFTMOUSE" and event.value == "RELEASE":
             keyboard.dragged = {}
         elif keyboard.dragged and pixel:
-            positions = pad_overlay.stick_positions(area, pixel)
+            positions = lazy.pad_overlay.stick_positions(area, pixel)
             keyboard.dragged = {name: positions[name] for name in keyboard.dragged}
         if pixel is None or event.value != "PRESS" or event.ctrl or event.alt or event.oskey:
             return False
@@ -95,7 +93,7 @@ class MIEN_OT_gamepad(CharacterOperator):
         if session.inputs.pad_name:
             return False
         if event.type == "LEFTMOUSE":
-            positions = pad_overlay.stick_positions(area, pixel)
+            positions = lazy.pad_overlay.stick_positions(area, pixel)
             keyboard.dragged = {
                 name: position for name, position in positions.items() if abs(position) < 1.2
             }
@@ -136,24 +134,21 @@ class MIEN_OT_live_order(MienOperator):
     bl_label = "Live Session"
     bl_options = {"INTERNAL"}  # The session makes its own undo steps.
 
-    order: Annotated[
-        str,
-        EnumProperty(
-            items=(
-                ("stop", "Stop", "End the live session"),
-                ("record", "Record", "Start a take at the playhead, or end it"),
-                ("practise", "Practise", "Show a face to match, or hand in your try for a score"),
-                ("end_practice", "End Practice", "Go back to performing"),
-                (
-                    "calibrate",
-                    "Calibrate",
-                    "Start with an open hand, make a fist, sweep it sideways, and press again",
-                ),
-                ("reset", "Reset", "Let go of the pose, and take your present face for neutral"),
+    order: str = EnumProperty(
+        items=(
+            ("stop", "Stop", "End the live session"),
+            ("record", "Record", "Start a take at the playhead, or end it"),
+            ("practise", "Practise", "Show a face to match, or hand in your try for a score"),
+            ("end_practice", "End Practice", "Go back to performing"),
+            (
+                "calibrate",
+                "Calibrate",
+                "Start with an open hand, make a fist, sweep it sideways, and press again",
             ),
-            options={"HIDDEN"},
+            ("reset", "Reset", "Let go of the pose, and take your present face for neutral"),
         ),
-    ]
+        hidden=True,
+    )
 
     @classmethod
     def description(cls, context: Context, properties: Any) -> str:
@@ -178,17 +173,13 @@ class MIEN_OT_save_layout(MienOperator):
     bl_label = "Copy Layout"
     bl_options = set()
 
-    name: Annotated[
-        str, StringProperty(name="Name", description="Its name in the library", default="My Layout")
-    ]
+    name: str = StringProperty("Name", "Its name in the library", default="My Layout")
 
     def invoke(self, context: Context, event: Event) -> Status:
         return window_manager(context).invoke_props_dialog(self, confirm_text="Copy")
 
     def run(self, context: Context) -> None:
-        from ...common.user_library import library
-
-        presets, settings = library(), live_settings(scene_of(context))
+        presets, settings = lazy.library(), live_settings(scene_of(context))
         presets.layouts.save(self.name, presets.layout(settings.layout))
         settings.layout = self.name.strip()
         self.report({"INFO"}, f"Edit it in {presets.layouts.folder}")

@@ -9,6 +9,7 @@ from ....live.commands import Command
 from ...common.access import scene_of
 from ...settings import live_settings, network_settings
 from ...settings.live import MienLive
+from .. import lazy
 from ..context import window_manager
 from ..widgets import CharacterPanel, button, paragraph, section
 from .handlers import LiveSessionHandlers
@@ -18,16 +19,12 @@ if TYPE_CHECKING:
 
 
 def _layouts(settings: Any, context: Context, typed: str) -> list[str]:
-    from ...common.user_library import library
-
-    return library().layout_names()
+    return lazy.library().layout_names()
 
 
 def _joysticks(settings: Any, context: Context, typed: str) -> list[str]:
-    from ....live.sdl import Devices
-
     try:
-        devices = Devices()
+        devices = lazy.Devices()
     except MienError:
         return []
     names = devices.names()

@@ -1,39 +1,29 @@
 """The operator that exports a game file, and its dialog."""
 
 import os
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import bpy
-from bpy.props import BoolProperty, CollectionProperty, EnumProperty, StringProperty
 from bpy.types import Context, Event, PropertyGroup
 
 from ....errors import MienError
 from ....formats import suffixes
 from ....jobs import Job
 from ...common.access import required, scene_of
-from ..base import (
-    Status,
-    character_in,
-    file_filter,
-)
+from ...common.props import BoolProperty, CollectionProperty, EnumProperty, StringProperty
+from .. import lazy
+from ..base import Status, character_in, file_filter
 from .operators import ExportOperator, output_path
 
 if TYPE_CHECKING:
     from bpy.types import bpy_prop_collection_idprop
-
-    from ...io.game_files import Exported
 
 
 _REGIONS = ("MOUTH", "UPPER", "HEAD", "EYES")
 
 
 class MienClipChoice(PropertyGroup):
-    use: Annotated[
-        bool,
-        BoolProperty(
-            name="Export", description="Put this action in the file as a clip", default=True
-        ),
-    ]
+    use: bool = BoolProperty("Export", "Put this action in the file as a clip", default=True)
 
 
 class MIEN_OT_export_gltf(ExportOperator):
@@ -44,141 +34,87 @@ class MIEN_OT_export_gltf(ExportOperator):
     bl_options = set()  # Exporting changes nothing, so there is nothing to undo.
 
     filename_ext = ".glb"
-    filter_glob: Annotated[str, file_filter(".glb", ".gltf", ".vrm", ".fbx")]
-    format: Annotated[
-        str,
-        EnumProperty(
-            name="Format",
-            description="The kind of file, unless its name says another",
-            items=(
-                ("GLB", "glTF (.glb)", "One file, for the web and for most engines"),
-                ("GLTF", "glTF, Separate (.gltf)", "With its textures beside it"),
-                ("FBX", "FBX (.fbx)", "With a take for each clip"),
-                ("VRM", "VRM (.vrm)", "An avatar without clips, if the character came from one"),
-            ),
-            options={"SKIP_SAVE"},
+    filter_glob: str = file_filter(".glb", ".gltf", ".vrm", ".fbx")
+    format: str = EnumProperty(
+        "Format",
+        "The kind of file, unless its name says another",
+        items=(
+            ("GLB", "glTF (.glb)", "One file, for the web and for most engines"),
+            ("GLTF", "glTF, Separate (.gltf)", "With its textures beside it"),
+            ("FBX", "FBX (.fbx)", "With a take for each clip"),
+            ("VRM", "VRM (.vrm)", "An avatar without clips, if the character came from one"),
         ),
-    ]
-    last_format: Annotated[str, StringProperty(default="GLB", options={"HIDDEN", "SKIP_SAVE"})]
-    profile: Annotated[
-        str,
-        EnumProperty(
-            name="Profile",
-            description="The shape keys to write; the motion is converted to them",
-            items=(
-                ("USED", "Keys in Use", "Only the keys that the clips use"),
-                (
-                    "ARKIT",
-                    "ARKit and Visemes",
-                    "The 52 shapes that engines and capture apps expect",
-                ),
-                ("FACS", "FACS", "Action units"),
-                ("FAP", "FAP", "MPEG-4 facial animation parameters"),
-                ("ALL", "All Keys", "Every key"),
-            ),
+        skip_save=True,
+    )
+    last_format: str = StringProperty(default="GLB", hidden=True, skip_save=True)
+    profile: str = EnumProperty(
+        "Profile",
+        "The shape keys to write; the motion is converted to them",
+        items=(
+            ("USED", "Keys in Use", "Only the keys that the clips use"),
+            ("ARKIT", "ARKit and Visemes", "The 52 shapes that engines and capture apps expect"),
+            ("FACS", "FACS", "Action units"),
+            ("FAP", "FAP", "MPEG-4 facial animation parameters"),
+            ("ALL", "All Keys", "Every key"),
         ),
-    ]
-    clamp: Annotated[
-        bool,
-        BoolProperty(name="Weights 0 to 1", description="For engines that clamp morph weights"),
-    ]
-    use_actions: Annotated[
-        bool,
-        BoolProperty(
-            name="Several Clips",
-            description="Export the chosen actions, and not what the scene plays",
+    )
+    clamp: bool = BoolProperty("Weights 0 to 1", "For engines that clamp morph weights")
+    use_actions: bool = BoolProperty(
+        "Several Clips", "Export the chosen actions, and not what the scene plays"
+    )
+    actions: "bpy_prop_collection_idprop[MienClipChoice]" = CollectionProperty(
+        type=MienClipChoice, description="By name", skip_save=True
+    )
+    engine: str = EnumProperty(
+        "Engine",
+        "Whose rules the file follows",
+        items=(
+            ("ANY", "Any Engine", "Names and meshes stay as they are"),
+            ("GODOT", "Godot", "No colons in the keys' names"),
+            ("UNITY", "Unity", "Weights from 0 to 1"),
+            ("UNREAL", "Unreal", "No two meshes share a key's name; FBX in centimetres"),
         ),
-    ]
-    actions: Annotated[
-        "bpy_prop_collection_idprop[MienClipChoice]",
-        CollectionProperty(type=MienClipChoice, description="By name", options={"SKIP_SAVE"}),
-    ]
-    engine: Annotated[
-        str,
-        EnumProperty(
-            name="Engine",
-            description="Whose rules the file follows",
-            items=(
-                ("ANY", "Any Engine", "Names and meshes stay as they are"),
-                ("GODOT", "Godot", "No colons in the keys' names"),
-                ("UNITY", "Unity", "Weights from 0 to 1"),
-                ("UNREAL", "Unreal", "No two meshes share a key's name; FBX in centimetres"),
-            ),
-        ),
-    ]
-    regions: Annotated[
-        set[str],
-        EnumProperty(
-            name="Clips Move",
-            description="What the clips move",
-            items=[(name, name.title(), "") for name in _REGIONS],
-            default=set(_REGIONS),
-            options={"ENUM_FLAG"},
-        ),
-    ]
-    additive: Annotated[
-        bool, BoolProperty(name="Additive", description="Add a clip named rest, to layer against")
-    ]
-    animation_only: Annotated[
-        bool,
-        BoolProperty(
-            name="Animation Only",
-            description="Leave the meshes out, for a character that is in the game already",
-        ),
-    ]
-    small: Annotated[
-        bool,
-        BoolProperty(
-            name="Small", description="Make a glTF about half the size, keeping it within 0.1 mm"
-        ),
-    ]
-    own_clips: Annotated[
-        bool,
-        BoolProperty(
-            name="Its Own Clips",
-            description="Also write the clips that it came with, such as a walk",
-            default=True,
-        ),
-    ]
-    custom_properties: Annotated[
-        bool,
-        BoolProperty(
-            name="Custom Properties",
-            description="Publish those of the character's objects, bones and materials",
-        ),
-    ]
-    skip_unsupported: Annotated[
-        bool,
-        BoolProperty(
-            name="Skip Unsupported",
-            description="Leave out what no game file can hold, such as hair strands",
-        ),
-    ]
-    have_permission: Annotated[
-        bool,
-        BoolProperty(
-            name="I Have Permission",
-            description="Its terms forbid changes, but you are its author or have their leave",
-            options={"SKIP_SAVE"},
-        ),
-    ]
-    needs_permission: Annotated[bool, BoolProperty(options={"HIDDEN", "SKIP_SAVE"})]
+    )
+    regions: set[str] = EnumProperty(
+        "Clips Move",
+        "What the clips move",
+        items=[(name, name.title(), "") for name in _REGIONS],
+        default=set(_REGIONS),
+        enum_flag=True,
+    )
+    additive: bool = BoolProperty("Additive", "Add a clip named rest, to layer against")
+    animation_only: bool = BoolProperty(
+        "Animation Only", "Leave the meshes out, for a character that is in the game already"
+    )
+    small: bool = BoolProperty("Small", "Make a glTF about half the size, keeping it within 0.1 mm")
+    own_clips: bool = BoolProperty(
+        "Its Own Clips", "Also write the clips that it came with, such as a walk", default=True
+    )
+    custom_properties: bool = BoolProperty(
+        "Custom Properties", "Publish those of the character's objects, bones and materials"
+    )
+    skip_unsupported: bool = BoolProperty(
+        "Skip Unsupported", "Leave out what no game file can hold, such as hair strands"
+    )
+    have_permission: bool = BoolProperty(
+        "I Have Permission",
+        "Its terms forbid changes, but you are its author or have their leave",
+        skip_save=True,
+    )
+    needs_permission: bool = BoolProperty(hidden=True, skip_save=True)
 
     def invoke(self, context: Context, event: Event) -> Status:
-        from ...animation import baked_actions
-        from ...common import compat, stored
-        from ...io import vrm_source
-
-        self.needs_permission = vrm_source.forbids_changes(character_in(context))
-        flattened = {action.get(stored.LAYERED_BAKE) for action in bpy.data.actions}
+        self.needs_permission = lazy.vrm_source.forbids_changes(character_in(context))
+        flattened = {action.get(lazy.stored.LAYERED_BAKE) for action in bpy.data.actions}
         for action in bpy.data.actions:
             if action in flattened:
                 continue
-            if baked_actions.is_main_bake(action) or any(
-                curve.data_path.startswith("key_blocks") for curve in compat.curves_of(action)[:1]
+            if lazy.baked_actions.is_main_bake(action) or any(
+                curve.data_path.startswith("key_blocks")
+                for curve in lazy.compat.curves_of(action)[:1]
             ):
                 row = self.actions.add()
-                row.name, row.use = action.name, baked_actions.is_main_bake(action)
+                row.name, row.use = action.name, lazy.baked_actions.is_main_bake(action)
         self.check(context)  # The name is the last export's.
         return ExportOperator.invoke(self, context, event)
 
@@ -207,10 +143,7 @@ class MIEN_OT_export_gltf(ExportOperator):
         self.last_format = self.format
         return self.filepath != before
 
-    def job(self, context: Context) -> "Job[Exported]":
-        from ...io import game_files
-        from ...io.game_options import GameOptions
-
+    def job(self, context: Context) -> "Job[lazy.Exported]":
         if self.interactive:  # What the dialog has hidden must not be refused.
             self.small &= self.format in ("GLB", "GLTF")
             self.use_actions &= self.format != "VRM"
@@ -220,7 +153,7 @@ class MIEN_OT_export_gltf(ExportOperator):
             if not names or (set(names) - set(bpy.data.actions.keys())):
                 raise MienError("choose one or more of this file's actions")
             clips = {name: bpy.data.actions[name] for name in names}
-        options = GameOptions(
+        options = lazy.GameOptions(
             self.profile.lower(),
             self.clamp,
             clips,
@@ -235,9 +168,11 @@ class MIEN_OT_export_gltf(ExportOperator):
             has_permission=self.have_permission,
         )
         path = output_path(self.filepath, f".{self.format.lower()}", *suffixes.GAME_FILES)
-        return game_files.export(scene_of(context), character_in(context), path, options, self.warn)
+        return lazy.game_files.export(
+            scene_of(context), character_in(context), path, options, self.warn
+        )
 
-    def done(self, context: Context, result: "Exported") -> None:
+    def done(self, context: Context, result: "lazy.Exported") -> None:
         self.report({"INFO"}, f"Wrote {result.targets} morph targets, {result.size / 1e6:.1f} MB")
 
 

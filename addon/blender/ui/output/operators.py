@@ -1,14 +1,15 @@
 """Operators that render video, frames and contact sheets, and export a FAP stream."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Any
 
-from bpy.props import EnumProperty, IntProperty
 from bpy.types import Context, Event
 
 from ....jobs import Job
 from ...common.access import required, scene_of
+from ...common.props import EnumProperty, IntProperty
 from ...settings.scene import QUALITY_ITEMS
+from .. import lazy
 from ..base import (
     CharacterOperator,
     ExportHelper,
@@ -20,9 +21,6 @@ from ..base import (
 )
 from ..context import viewport
 
-if TYPE_CHECKING:
-    from ...render.temp_scene import RenderSettings
-
 
 def output_path(written: str, *kinds: str) -> Path:
     path = path_from(written, "a file to write")
@@ -30,19 +28,14 @@ def output_path(written: str, *kinds: str) -> Path:
 
 
 class RenderOptions:
-    quality: Annotated[
-        str, EnumProperty(name="Quality", description="How to render", items=QUALITY_ITEMS)
-    ]
-    size: Annotated[
-        int,
-        IntProperty(
-            name="Size",
-            description="A picture's longer side; 0 leaves it to the quality",
-            subtype="PIXEL",
-            min=0,
-            max=8192,
-        ),
-    ]
+    quality: str = EnumProperty("Quality", "How to render", items=QUALITY_ITEMS)
+    size: int = IntProperty(
+        "Size",
+        "A picture's longer side; 0 leaves it to the quality",
+        subtype="PIXEL",
+        min=0,
+        max=8192,
+    )
 
 
 class ExportOperator(JobOperator, CharacterOperator, ExportHelper):
@@ -60,10 +53,8 @@ class ExportOperator(JobOperator, CharacterOperator, ExportHelper):
 
 class RenderOperator(ExportOperator, RenderOptions):
     @property
-    def render_settings(self) -> "RenderSettings":
-        from ...render.temp_scene import RenderSettings
-
-        return RenderSettings(self.quality.lower(), self.size or None)
+    def render_settings(self) -> "lazy.RenderSettings":
+        return lazy.RenderSettings(self.quality.lower(), self.size or None)
 
 
 class MIEN_OT_render_frames(RenderOperator):
@@ -74,7 +65,7 @@ class MIEN_OT_render_frames(RenderOperator):
 
     waits = True
     filename_ext = ".png"
-    filter_glob: Annotated[str, file_filter(".png")]
+    filter_glob: str = file_filter(".png")
 
     @property
     def path(self) -> Path:
@@ -82,9 +73,7 @@ class MIEN_OT_render_frames(RenderOperator):
         return path if "#" in path.name else path.with_stem(f"{path.stem}_####")
 
     def job(self, context: Context) -> Job[Any]:
-        from ...render import frames
-
-        return frames.render(
+        return lazy.frames.render(
             scene_of(context),
             character_in(context),
             self.path,
@@ -103,12 +92,10 @@ class MIEN_OT_render_video(RenderOperator):
 
     waits = True
     filename_ext = ".mp4"
-    filter_glob: Annotated[str, file_filter(".mp4")]
+    filter_glob: str = file_filter(".mp4")
 
     def job(self, context: Context) -> Job[None]:
-        from ...render import video
-
-        return video.render(
+        return lazy.video.render(
             scene_of(context),
             character_in(context),
             self.path,
@@ -125,27 +112,22 @@ class MIEN_OT_contact_sheet(RenderOperator):
     bl_label = "Contact Sheet"
 
     filename_ext = ".png"
-    filter_glob: Annotated[str, file_filter(".png")]
-    content: Annotated[
-        str,
-        EnumProperty(
-            name="Show",
-            description="What the tiles show",
-            items=(
-                ("ANIMATION", "Animation", "Evenly spaced frames"),
-                ("RIG", "Rig", "Every expression, action unit, viseme and FAP"),
-                ("EMOTIONS", "Emotions", "The 24 emotions"),
-            ),
+    filter_glob: str = file_filter(".png")
+    content: str = EnumProperty(
+        "Show",
+        "What the tiles show",
+        items=(
+            ("ANIMATION", "Animation", "Evenly spaced frames"),
+            ("RIG", "Rig", "Every expression, action unit, viseme and FAP"),
+            ("EMOTIONS", "Emotions", "The 24 emotions"),
         ),
-    ]
+    )
 
     def job(self, context: Context) -> Job[None]:
-        from ...render import contact_sheet
-
         character = character_in(context)
-        poses = contact_sheet.rig_poses(character) if self.content == "RIG" else None
-        poses = contact_sheet.emotion_poses() if self.content == "EMOTIONS" else poses
-        return contact_sheet.render(
+        poses = lazy.contact_sheet.rig_poses(character) if self.content == "RIG" else None
+        poses = lazy.contact_sheet.emotion_poses() if self.content == "EMOTIONS" else poses
+        return lazy.contact_sheet.render(
             scene_of(context), character, self.path, poses, self.render_settings, self.warn
         )
 
@@ -158,17 +140,13 @@ class MIEN_OT_export_fap(ExportOperator):
     bl_options = set()
 
     filename_ext = ".fap"
-    filter_glob: Annotated[str, file_filter(".fap")]
+    filter_glob: str = file_filter(".fap")
 
     def job(self, context: Context) -> Job[None]:
-        from ....formats import fap
-        from ....formats.output_files import atomic_output
-        from ...bake import played_channels
-
-        with atomic_output(self.path) as file:
-            fap.write(
+        with lazy.atomic_output(self.path) as file:
+            lazy.fap.write(
                 (
-                    yield from played_channels.scene_clip(
+                    yield from lazy.played_channels.scene_clip(
                         scene_of(context), character_in(context), self.warn
                     )
                 ),
@@ -183,9 +161,7 @@ class MIEN_OT_frame_face(CharacterOperator):
     bl_label = "Frame the Face"
 
     def run(self, context: Context) -> None:
-        from ...render import camera_lights
-
-        camera_lights.add_camera(scene_of(context), character_in(context))
+        lazy.camera_lights.add_camera(scene_of(context), character_in(context))
         if view := viewport(context):
             required(view.region_3d).view_perspective = "CAMERA"
 

@@ -1,13 +1,14 @@
 """Puts the discs and the plot in the viewport. As gizmos they need no handler and no mode."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from bpy.props import EnumProperty
 from bpy.types import Context, Event, Gizmo, GizmoGroup
 
 from ...common.access import required, scene_of
+from ...common.props import EnumProperty
 from ...settings import character_settings, scene_settings
 from ...settings.scene import OVERLAYS, MienSceneSettings
+from .. import lazy
 from ..base import CharacterOperator, Status, character_in
 from ..context import viewport, window_manager
 from ..widgets import character_or_none
@@ -24,28 +25,24 @@ class MIEN_GT_board(Gizmo):
     board: str
 
     def draw(self, context: Context) -> None:
-        from . import drawing, overlay_layout, plot
-
         if self.board in scene_settings(scene_of(context)).shown_overlays() and (
             character := character_or_none(context)
         ):
-            with drawing.canvas(*overlay_layout.placement(context, self.board)) as canvas:
-                if disc := overlay_layout.DISCS.get(self.board):
+            with lazy.drawing.canvas(*lazy.overlay_layout.placement(context, self.board)) as canvas:
+                if disc := lazy.overlay_layout.DISCS.get(self.board):
                     disc.draw(canvas, character.face, self.is_highlight)
                 else:
-                    plot.draw(canvas, scene_of(context), character)
+                    lazy.plot.draw(canvas, scene_of(context), character)
 
     def test_select(self, context: Context, pixel: Any) -> int:
-        from . import overlay_layout, plot
-
         if self.board not in scene_settings(scene_of(context)).shown_overlays():
             return -1
         is_under = (
-            overlay_layout.DISCS[self.board].is_under
-            if self.board in overlay_layout.DISCS
-            else plot.is_under
+            lazy.overlay_layout.DISCS[self.board].is_under
+            if self.board in lazy.overlay_layout.DISCS
+            else lazy.plot.is_under
         )
-        return 0 if is_under(overlay_layout.on_canvas(context, self.board, pixel)) else -1
+        return 0 if is_under(lazy.overlay_layout.on_canvas(context, self.board, pixel)) else -1
 
 
 class MIEN_GGT_boards(GizmoGroup):
@@ -75,17 +72,13 @@ class MIEN_OT_drag_board(CharacterOperator):
     bl_label = "Drag Mood or Personality"
     bl_options = {"UNDO", "INTERNAL", "BLOCKING"}
 
-    board: Annotated[
-        str, EnumProperty(items=[(name, name, "") for name in OVERLAYS], options={"HIDDEN"})
-    ]
+    board: str = EnumProperty(items=[(name, name, "") for name in OVERLAYS], hidden=True)
 
     def invoke(self, context: Context, event: Event) -> Status:
-        from . import overlay_layout
-
         self._face = character_in(context).face
         names = (
-            overlay_layout.DISCS[self.board].traits[:2]
-            if self.board in overlay_layout.DISCS
+            lazy.overlay_layout.DISCS[self.board].traits[:2]
+            if self.board in lazy.overlay_layout.DISCS
             else ()
         )
         self._before = {name: getattr(character_settings(self._face), name) for name in names}
@@ -112,15 +105,13 @@ class MIEN_OT_drag_board(CharacterOperator):
         return {"RUNNING_MODAL"}
 
     def _follow(self, context: Context, event: Event) -> None:
-        from . import overlay_layout, plot
-
-        place = overlay_layout.on_canvas(
+        place = lazy.overlay_layout.on_canvas(
             context, self.board, (event.mouse_region_x, event.mouse_region_y)
         )
-        if disc := overlay_layout.DISCS.get(self.board):
+        if disc := lazy.overlay_layout.DISCS.get(self.board):
             disc.drag(self._face, place)
         else:
-            plot.scrub(scene_of(context), place)
+            lazy.plot.scrub(scene_of(context), place)
         required(context.area).tag_redraw()
 
 

@@ -19,10 +19,7 @@ def placement(context: Context, name: str) -> tuple[Floats, float]:
 
     Overlays stack up the left, in columns.
     """
-    scale, shown = (
-        ui_scale(),
-        scene_settings(scene_of(context)).shown_overlays(),
-    )
+    scale, shown = (ui_scale(), scene_settings(scene_of(context)).shown_overlays())
     room = required(context.region).height / scale - _HEADROOM
     shrink = np.clip(room / sum(_HEIGHTS[overlay] + _GAP for overlay in shown), _MIN_SCALE, 1.0)
     corner = np.array([_GAP, _GAP])

@@ -192,8 +192,5 @@ def _extras(canvas: Canvas, session: LiveSession, now: float) -> None:
         )
         for score in practice.scores[-1:]:
             canvas.text(
-                (84, floor + 14),
-                f"Last: {score.deviation:.2f} in {score.seconds:.0f} s",
-                DIM,
-                10,
+                (84, floor + 14), f"Last: {score.deviation:.2f} in {score.seconds:.0f} s", DIM, 10
             )

@@ -1,25 +1,24 @@
 """Adding and picking the controls, and sculpting shapes and correctives."""
 
-from typing import Annotated, Any
+from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Object
 
 from ....errors import MienError, first_few, unknown
 from ...common.access import scene_of
+from ...common.props import BoolProperty, StringProperty
+from .. import lazy
 from ..base import CharacterOperator, character_in
 from ..context import viewport
 from ..pose import preview
 
 
 def _enter(obj: Object, mode: Any) -> None:
-    from ...common import selection
-
     if bpy.context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
     obj.hide_set(False)
-    selection.select([obj])
+    lazy.selection.select([obj])
     bpy.ops.object.mode_set(mode=mode)
 
 
@@ -30,10 +29,8 @@ class MIEN_OT_add_controls(CharacterOperator):
     bl_label = "Add Controls"
 
     def run(self, context: Context) -> None:
-        from ...rig import control_rig
-
         if (character := character_in(context)).controls:
-            control_rig.refresh(scene_of(context), character.face)
+            lazy.control_rig.refresh(scene_of(context), character.face)
         preview.with_controls(scene_of(context), character, self.warn)
 
 
@@ -44,12 +41,10 @@ class MIEN_OT_remove_controls(CharacterOperator):
     bl_label = "Flatten"
 
     def run(self, context: Context) -> None:
-        from ...bake import flatten
-
         if (character := character_in(context)).controls is None:
             raise MienError("this character has no controls")
         _enter(character.face, "OBJECT")
-        flatten.flatten(scene_of(context), character, self.warn)
+        lazy.flatten.flatten(scene_of(context), character, self.warn)
 
 
 class MIEN_OT_pose_controls(CharacterOperator):
@@ -59,20 +54,16 @@ class MIEN_OT_pose_controls(CharacterOperator):
     bl_label = "Pose Controls"
 
     def run(self, context: Context) -> None:
-        from ...character import hand_layer
-
         if (controls := character_in(context).controls) is None:
             raise MienError("this character has no controls; add them first")
-        hand_layer.ensure_action(controls)
+        lazy.hand_layer.ensure_action(controls)
         _enter(controls.object, "POSE")
         if view := viewport(context):
             view.overlay.show_overlays, view.overlay.show_relationship_lines = True, False
 
 
 def _key_names(operator: object, context: Context, typed: str) -> list[str]:
-    from ...character.key_discovery import key_names
-
-    return key_names(character_in(context).face)
+    return lazy.key_names(character_in(context).face)
 
 
 class MIEN_OT_edit_shape(CharacterOperator):
@@ -81,29 +72,18 @@ class MIEN_OT_edit_shape(CharacterOperator):
     bl_idname = "mien.edit_shape"
     bl_label = "Edit Shape"
 
-    name: Annotated[
-        str,
-        StringProperty(
-            name="Shape", description="The key; the active one if empty", search=_key_names
-        ),
-    ]
+    name: str = StringProperty("Shape", "The key; the active one if empty", search=_key_names)
 
     def run(self, context: Context) -> None:
-        from ....model.clip import Clip
-        from ....model.faps import FAPS
-        from ...character import posing
-        from ...character.character import require_editable
-        from ...character.key_discovery import key_names
-
         character = character_in(context)
-        require_editable(face := character.face)
+        lazy.require_editable(face := character.face)
         name = self.name or getattr(face.active_shape_key, "name", "")
-        if name not in key_names(face):
-            raise MienError(unknown("shape key", name, key_names(face)))
-        face.active_shape_key_index = key_names(face).index(name) + 1
+        if name not in lazy.key_names(face):
+            raise MienError(unknown("shape key", name, lazy.key_names(face)))
+        face.active_shape_key_index = lazy.key_names(face).index(name) + 1
         if pose := character.keys.get(name):  # A corrective is edited on the pose that shows it.
-            full = pose | {fap: FAPS[fap].full_scale for fap in pose if fap in FAPS}
-            posing.apply_alone(character, Clip.of_pose(full))
+            full = pose | {fap: lazy.FAPS[fap].full_scale for fap in pose if fap in lazy.FAPS}
+            lazy.posing.apply_alone(character, lazy.Clip.of_pose(full))
         _enter(face, "SCULPT")
 
 
@@ -113,19 +93,12 @@ class MIEN_OT_share_shape(CharacterOperator):
     bl_idname = "mien.share_shape"
     bl_label = "Share Shape"
 
-    mirror: Annotated[
-        bool,
-        BoolProperty(
-            name="Mirror", description="Replace the other side's shape too", options={"SKIP_SAVE"}
-        ),
-    ]
+    mirror: bool = BoolProperty("Mirror", "Replace the other side's shape too", skip_save=True)
 
     def run(self, context: Context) -> None:
-        from ...rig import sculpting
-
         character = character_in(context)
         _enter(character.face, "OBJECT")  # Leaving Sculpt Mode writes the sculpt into the key.
-        changed = sculpting.share_shape(
+        changed = lazy.sculpting.share_shape(
             character, getattr(character.face.active_shape_key, "name", ""), self.mirror
         )
         self.report({"INFO"}, f"Changed {first_few(changed)}" if changed else "No key shares it")
@@ -138,11 +111,9 @@ class MIEN_OT_add_corrective(CharacterOperator):
     bl_label = "Add Corrective"
 
     def run(self, context: Context) -> None:
-        from ...rig import correctives
-
         character = character_in(context)
         context.evaluated_depsgraph_get()
-        key = correctives.add_for_pose(character, character.face)
+        key = lazy.correctives.add_for_pose(character, character.face)
         self.report({"INFO"}, f"'{key.name}' now comes in with this pose")
         if viewport(context):
             _enter(character.face, "SCULPT")

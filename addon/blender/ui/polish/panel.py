@@ -3,6 +3,7 @@
 from bpy.types import Context
 
 from ...common.access import shape_keys_of
+from .. import lazy
 from ..base import character_in
 from ..widgets import CharacterPanel, button, paragraph, section
 
@@ -12,8 +13,6 @@ class MIEN_PT_polish(CharacterPanel):
     bl_order = 9
 
     def draw(self, context: Context) -> None:
-        from ....model.control_layout import INFLUENCES
-
         layout, character = self.layout, character_in(context)
         row = layout.row(align=True)
         row.scale_y = 1.3
@@ -24,7 +23,7 @@ class MIEN_PT_polish(CharacterPanel):
             row.operator("mien.pose_controls", icon="POSE_HLT")
             row.operator("mien.remove_controls")
             if column := section(layout, "influence", "Influence of the Bake"):
-                for prop in map(controls.influence, INFLUENCES):
+                for prop in map(controls.influence, lazy.INFLUENCES):
                     column.prop(prop.bone, prop.relative_path, text=prop.name, slider=True)
         if (column := section(layout, "sculpt", "Sculpt")) and (
             keys := shape_keys_of(character.face)

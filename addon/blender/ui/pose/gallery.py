@@ -1,15 +1,16 @@
 """The library's expressions as a gallery of thumbnails."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import bpy
 import bpy.utils.previews
-from bpy.props import EnumProperty, FloatProperty, PointerProperty
 from bpy.types import Context, PropertyGroup, WindowManager
 
 from ....model.emotions import FACES
+from ...common.props import EnumProperty, FloatProperty, PointerProperty
 from ...settings.enum_numbers import emotion_number
+from .. import lazy
 from ..context import window_manager
 
 _PROPERTY = "mien_gallery"
@@ -31,16 +32,13 @@ class _Pictures:
         self._listed_at = 0
 
     def current(self) -> list[tuple[str, str, str, Any, int]]:
-        from ...common.user_library import library
-        from ...render import thumbnails
-
-        presets = library().expressions
+        presets = lazy.library().expressions
         changed_at = presets.folder.stat().st_mtime_ns if presets.folder.is_dir() else 0
         if not self.items or changed_at != self._listed_at:
             self.clear()
             self._previews, self._listed_at = bpy.utils.previews.new(), changed_at
             files = {name: presets.picture(name) for name in presets if name.lower() not in FACES}
-            files |= {name: thumbnails.SHIPPED / f"{name}.png" for name in FACES}
+            files |= {name: lazy.thumbnails.SHIPPED / f"{name}.png" for name in FACES}
             self.items = [self._item(name, path) for name, path in files.items()]
         return self.items
 
@@ -64,21 +62,9 @@ def _items(gallery: Any, context: Context) -> list[tuple[str, str, str, Any, int
 
 
 class MienGallery(PropertyGroup):
-    chosen: Annotated[
-        str, EnumProperty(name="Expression", description="Click to choose another", items=_items)
-    ]
-    strength: Annotated[
-        float,
-        FloatProperty(
-            name="Strength", description="How much of it to apply", min=0, max=1, default=1
-        ),
-    ]
-    region: Annotated[
-        str,
-        EnumProperty(
-            name="Region", description="The part of the face to change", items=REGION_ITEMS
-        ),
-    ]
+    chosen: str = EnumProperty("Expression", "Click to choose another", items=_items)
+    strength: float = FloatProperty("Strength", "How much of it to apply", min=0, max=1, default=1)
+    region: str = EnumProperty("Region", "The part of the face to change", items=REGION_ITEMS)
 
 
 def gallery_of(context: Context) -> MienGallery:

@@ -1,9 +1,6 @@
 """Saving, applying, renaming and deleting the library's expressions and characters."""
 
-from typing import Annotated
-
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
 from bpy.types import Context, Event
 
 from ....errors import MienError
@@ -11,28 +8,22 @@ from ....model.channels import scaled
 from ....model.emotions import FACES
 from ....model.expressions import REGIONS, expression, limit_to_region, mirrored
 from ...common.access import required, scene_of
+from ...common.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
 from ...settings import character_settings
+from .. import lazy
 from ..base import CharacterOperator, MienOperator, Status, character_in
 from ..context import window_manager
 from . import gallery, preview
 
 
 class NameProperty:
-    name: Annotated[
-        str,
-        StringProperty(name="Name", description="Its name in the library", options={"SKIP_SAVE"}),
-    ]
+    name: str = StringProperty("Name", "Its name in the library", skip_save=True)
 
 
 class SaveOperator(CharacterOperator, NameProperty):
     bl_options = set()  # The library is outside the file, and so outside its undo.
 
-    overwrite: Annotated[
-        bool,
-        BoolProperty(
-            name="Replace", description="Replace one that has this name", options={"SKIP_SAVE"}
-        ),
-    ]
+    overwrite: bool = BoolProperty("Replace", "Replace one that has this name", skip_save=True)
 
     def invoke(self, context: Context, event: Event) -> Status:
         return window_manager(context).invoke_props_dialog(self, confirm_text="Save")
@@ -45,9 +36,7 @@ class MIEN_OT_save_expression(SaveOperator):
     bl_label = "Save Expression"
 
     def run(self, context: Context) -> None:
-        from ...render import thumbnails
-
-        thumbnails.save_expression(
+        lazy.thumbnails.save_expression(
             scene_of(context), character_in(context), self.name, self.overwrite, self.warn
         )
         gallery.refresh(context, self.name.strip())
@@ -59,25 +48,17 @@ class MIEN_OT_apply_expression(CharacterOperator, NameProperty):
     bl_idname = "mien.apply_expression"
     bl_label = "Apply Expression"
 
-    strength: Annotated[
-        float,
-        FloatProperty(
-            name="Strength", description="How much of it", min=0, max=1, default=1, subtype="FACTOR"
-        ),
-    ]
-    region: Annotated[
-        str,
-        EnumProperty(name="Region", description="The part to change", items=gallery.REGION_ITEMS),
-    ]
-    mirror: Annotated[
-        bool, BoolProperty(name="Mirror", description="Swap left and right", options={"SKIP_SAVE"})
-    ]
+    strength: float = FloatProperty(
+        "Strength", "How much of it", min=0, max=1, default=1, subtype="FACTOR"
+    )
+    region: str = EnumProperty("Region", "The part to change", items=gallery.REGION_ITEMS)
+    mirror: bool = BoolProperty("Mirror", "Swap left and right", skip_save=True)
 
     def run(self, context: Context) -> None:
-        from ...common.user_library import library
-
         character, region = character_in(context), self.region.lower()
-        pose = expression(self.name or gallery.gallery_of(context).chosen, library().expressions)
+        pose = expression(
+            self.name or gallery.gallery_of(context).chosen, lazy.library().expressions
+        )
         pose = limit_to_region(
             scaled(mirrored(pose) if self.mirror else pose, self.strength), region
         )
@@ -96,9 +77,7 @@ class MIEN_OT_rename_expression(MienOperator, NameProperty):
     bl_label = "Rename Expression"
     bl_options = set()
 
-    new_name: Annotated[
-        str, StringProperty(name="New Name", description="What to call it", options={"SKIP_SAVE"})
-    ]
+    new_name: str = StringProperty("New Name", "What to call it", skip_save=True)
 
     def invoke(self, context: Context, event: Event) -> Status:
         if self.name in FACES:
@@ -110,9 +89,7 @@ class MIEN_OT_rename_expression(MienOperator, NameProperty):
         required(self.layout).prop(self, "new_name", text="")
 
     def run(self, context: Context) -> None:
-        from ...common.user_library import library
-
-        library().expressions.rename(self.name, self.new_name)
+        lazy.library().expressions.rename(self.name, self.new_name)
         gallery.refresh(context, self.new_name.strip())
 
 
@@ -135,9 +112,7 @@ class MIEN_OT_delete_expression(DeleteOperator):
     bl_label = "Delete Expression"
 
     def run(self, context: Context) -> None:
-        from ...common.user_library import library
-
-        library().expressions.delete(self.name)
+        lazy.library().expressions.delete(self.name)
         gallery.refresh(context, "joy")
 
 
@@ -148,10 +123,8 @@ class MIEN_OT_save_character(SaveOperator):
     bl_label = "Save Character"
 
     def run(self, context: Context) -> None:
-        from ...common.user_library import library
-
         persona = character_settings(character_in(context).face).as_persona()
-        library().characters.save(self.name, persona, self.overwrite)
+        lazy.library().characters.save(self.name, persona, self.overwrite)
 
 
 class MIEN_OT_load_character(CharacterOperator, NameProperty):
@@ -160,19 +133,12 @@ class MIEN_OT_load_character(CharacterOperator, NameProperty):
     bl_idname = "mien.load_character"
     bl_label = "Load Character"
 
-    keep_rest: Annotated[
-        bool,
-        BoolProperty(
-            name="Keep the Rest",
-            description="Change only what the preset names",
-            options={"SKIP_SAVE"},
-        ),
-    ]
+    keep_rest: bool = BoolProperty(
+        "Keep the Rest", "Change only what the preset names", skip_save=True
+    )
 
     def run(self, context: Context) -> None:
-        from ...common.user_library import library
-
-        character, persona = character_in(context), library().character_or_file(self.name)
+        character, persona = character_in(context), lazy.library().character_or_file(self.name)
         if self.keep_rest:
             persona = character_settings(character.face).as_persona() | persona
         with preview.batch_update(character):
@@ -186,9 +152,7 @@ class MIEN_OT_delete_character(DeleteOperator):
     bl_label = "Delete Character"
 
     def run(self, context: Context) -> None:
-        from ...common.user_library import library
-
-        library().characters.delete(self.name)
+        lazy.library().characters.delete(self.name)
 
 
 class MIEN_OT_open_library(MienOperator):
@@ -199,13 +163,11 @@ class MIEN_OT_open_library(MienOperator):
     bl_options = set()
 
     def run(self, context: Context) -> None:
-        from ...common.user_library import library
-
         try:
-            library().folder.mkdir(parents=True, exist_ok=True)
+            lazy.library().folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            raise MienError(f"cannot be made: {error.strerror}", library().folder) from error
-        bpy.ops.wm.path_open(filepath=str(library().folder))
+            raise MienError(f"cannot be made: {error.strerror}", lazy.library().folder) from error
+        bpy.ops.wm.path_open(filepath=str(lazy.library().folder))
 
 
 CLASSES = (

@@ -3,6 +3,7 @@
 from bpy.types import Context
 
 from ...common.access import required, scene_of
+from .. import lazy
 from ..base import CharacterOperator, character_in
 from . import preview
 
@@ -24,11 +25,9 @@ class MIEN_OT_key_pose(CharacterOperator):
     bl_label = "Key Pose"
 
     def run(self, context: Context) -> None:
-        from ...character import hand_layer
-
         frame = (scene := scene_of(context)).frame_current
         controls = required(preview.with_controls(scene, character_in(context), self.warn).controls)
-        count = hand_layer.key_pose(controls, frame)
+        count = lazy.hand_layer.key_pose(controls, frame)
         self.report({"INFO"}, f"Keyed {count} properties on frame {frame}")
 
 

@@ -8,6 +8,7 @@ from ....model.feature_points import FEATURE_POINTS
 from ....model.presets import EXPRESSIONS
 from ....model.units import ACTION_UNITS, ARKIT, VISEMES
 from ...settings import slider_settings
+from .. import lazy
 from ..base import character_in
 from ..widgets import CharacterPanel, button, by_component, paragraph, section
 from .gallery import gallery_of
@@ -22,10 +23,8 @@ class _Sliders:
         self._has_dead = False
 
     def draw(self, layout: UILayout, name: str, text: str | None = None) -> None:
-        from ...character.dead_channels import dead_channels
-
         row = layout.row(align=True)
-        if dead_channels(self._character, [name]):
+        if lazy.dead_channels(self._character, [name]):
             row.enabled, self._has_dead = False, True
         row.prop(self.settings, name, text=text, slider=True)
 

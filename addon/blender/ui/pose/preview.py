@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bpy.types import Context, Object, PropertyGroup, Scene
 
@@ -18,65 +18,50 @@ from ...common.compat import layered_property
 from ...settings import slider_settings
 from ...settings.character import MienCharacter, MienCue
 from ...settings.sliders import SLIDER_NAMES, MienSliders
-
-if TYPE_CHECKING:
-    from ....model.clip import Clip
-    from ...character.character import Character
-    from ...character.controls import Controls
+from .. import lazy
 
 _PAUSED = ContextVar("paused", default=False)
 
 
-def slider_pose(character: "Character") -> Pose:
+def slider_pose(character: "lazy.Character") -> Pose:
     """Return what has been posed by hand, as channels."""
-    from ....behaviour.mood_face import blend_emotions
-    from ...character import hand_layer
-
     if character.controls:
-        values = hand_layer.read_pose(character, character.controls)
+        values = lazy.hand_layer.read_pose(character, character.controls)
     else:
         values = {name: getattr(slider_settings(character.face), name) for name in SLIDER_NAMES}
     strengths = {name: value for name in EXPRESSIONS if (value := values.get(name))}
     channels = {name: value for name in RANGES if (value := values.get(name))}
-    pose = summed(blend_emotions(strengths, EXPRESSIONS), channels)
+    pose = summed(lazy.blend_emotions(strengths, EXPRESSIONS), channels)
     return {name: value for name, value in pose.items() if value}
 
 
-def face_clip(character: "Character") -> "Clip":
-    from ....behaviour.shot import mix_still_pose
-    from ...shot import scene_inputs
-
+def face_clip(character: "lazy.Character") -> "lazy.Clip":
     # On a control rig the sliders are the hand layer, which the drivers add.
     pose = {} if character.controls else slider_pose(character)
-    return mix_still_pose(scene_inputs.still_actor(character), pose)
+    return lazy.mix_still_pose(lazy.scene_inputs.still_actor(character), pose)
 
 
-def show(character: "Character") -> None:
-    from ...character import overrides, posing
-    from ...rig import following_keys
-
-    character = following_keys.add(character, print)
+def show(character: "lazy.Character") -> None:
+    character = lazy.following_keys.add(character, print)
     if not character.controls:
-        overrides.make_keys_editable(character.keyed, character.objects)
-    posing.show(character, face_clip(character))
+        lazy.overrides.make_keys_editable(character.keyed, character.objects)
+    lazy.posing.show(character, face_clip(character))
 
 
-def with_controls(scene: Scene, character: "Character", warn: Warn) -> "Character":
+def with_controls(scene: Scene, character: "lazy.Character", warn: Warn) -> "lazy.Character":
     """Return the character with controls, on which the sliders' pose is now the hand layer."""
-    from ...rig import control_rig
-
     if character.controls:
         return character
     if pose := slider_pose(character):
         set_sliders(character, {})
-    character = control_rig.with_controls(scene, character, warn, corrects=not pose)
+    character = lazy.control_rig.with_controls(scene, character, warn, corrects=not pose)
     if pose:
         set_sliders(character, pose)
     return character
 
 
 @contextmanager
-def batch_update(character: "Character") -> Iterator[None]:
+def batch_update(character: "lazy.Character") -> Iterator[None]:
     """Let many settings change without each posing the face, and pose it once afterwards."""
     token = _PAUSED.set(True)
     try:
@@ -86,11 +71,9 @@ def batch_update(character: "Character") -> Iterator[None]:
     show(character)
 
 
-def set_sliders(character: "Character", pose: Pose) -> None:
-    from ...character import hand_layer
-
+def set_sliders(character: "lazy.Character", pose: Pose) -> None:
     if character.controls:
-        hand_layer.replace(character, character.controls, pose)
+        lazy.hand_layer.replace(character, character.controls, pose)
         return
     sliders = slider_settings(character.face)
     with batch_update(character):
@@ -100,48 +83,41 @@ def set_sliders(character: "Character", pose: Pose) -> None:
 
 
 def _on_change(group: PropertyGroup, context: Context) -> None:
-    from ...character import copies
-    from ...character.character import Character
-
     owner = of_class(group.id_data, Object)
-    copies.separate(current_scene())
-    if not _PAUSED.get() and (character := Character.from_object_if_rigged(owner, current_scene())):
+    lazy.copies.separate(current_scene())
+    if not _PAUSED.get() and (
+        character := lazy.Character.from_object_if_rigged(owner, current_scene())
+    ):
         show(character)
 
 
-def _controls_of(sliders: MienSliders) -> "Controls | None":
-    from ...character.controls import Controls
-
+def _controls_of(sliders: MienSliders) -> "lazy.Controls | None":
     # Blender also reads the sliders of an override's linked original, which is in no scene.
     owner = of_class(sliders.id_data, Object)
-    return None if owner.library else Controls.of([owner])
+    return None if owner.library else lazy.Controls.of([owner])
 
 
-def _character_of(sliders: MienSliders) -> "Character":
-    from ...character.character import Character
-
+def _character_of(sliders: MienSliders) -> "lazy.Character":
     owner = of_class(sliders.id_data, Object)
-    return Character.from_object(owner, next(iter(owner.users_scene), current_scene()))
+    return lazy.Character.from_object(owner, next(iter(owner.users_scene), current_scene()))
 
 
 def _read_layers(sliders: MienSliders, name: str) -> float | None:
-    from ...character import hand_layer
-
     if (controls := _controls_of(sliders)) is None:
         return None
-    return sum(hand_layer.layers(controls, partial(_character_of, sliders), name))
+    return sum(lazy.hand_layer.layers(controls, partial(_character_of, sliders), name))
 
 
 def _write_hand_layer(sliders: MienSliders, name: str, value: float) -> bool:
-    from ...character import copies, hand_layer
-
     if _controls_of(sliders):
-        copies.separate(current_scene())
+        lazy.copies.separate(current_scene())
     if controls := _controls_of(sliders):
         scene, character = current_scene(), _character_of(sliders)
-        changed = hand_layer.nudge(character, controls, name, value)
+        changed = lazy.hand_layer.nudge(character, controls, name, value)
         if scene.tool_settings.use_keyframe_insert_auto:
-            hand_layer.insert_keyframes(required(character.controls), changed, scene.frame_current)
+            lazy.hand_layer.insert_keyframes(
+                required(character.controls), changed, scene.frame_current
+            )
     return controls is not None
 
 

@@ -1,14 +1,14 @@
 """Adopting a character's own keys, and its mapping as a preset."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
 
 import bpy
-from bpy.props import StringProperty
 from bpy.types import Context, Event, Object
 
 from ...common.access import scene_of
+from ...common.props import StringProperty
 from ...settings import rig_settings
+from .. import lazy
 from ..base import (
     CharacterOperator,
     ExportHelper,
@@ -20,16 +20,11 @@ from ..base import (
     path_from,
 )
 
-if TYPE_CHECKING:
-    from ...character.character import Character
 
-
-def _list_keys(character: "Character") -> None:
+def _list_keys(character: "lazy.Character") -> None:
     """Fill the sidebar's list, on every mesh that may be the active one."""
-    from ...rig import mapping
-
     names = dict.fromkeys(
-        name for mesh in character.keyed for name in mapping.users_key_names(mesh)
+        name for mesh in character.keyed for name in lazy.mapping.users_key_names(mesh)
     )
     for mesh in character.keyed:
         rig_settings(mesh).meanings.clear()
@@ -48,22 +43,18 @@ class MIEN_OT_adopt(MienOperator):
     bl_label = "Adopt Keys"
 
     def run(self, context: Context) -> None:
-        from ...rig import mapping
-
-        character = mapping.with_keys(scene_of(context), context.active_object)
-        if any(mapping.own_meanings(character.keyed).values()):
-            character = mapping.adopt(scene_of(context), character.face, {}, self.warn)
+        character = lazy.mapping.with_keys(scene_of(context), context.active_object)
+        if any(lazy.mapping.own_meanings(character.keyed).values()):
+            character = lazy.mapping.adopt(scene_of(context), character.face, {}, self.warn)
             _report(self, character)
         else:
             self.warn("none of these keys' names is known; try Match by Shape")
         _list_keys(character)
 
 
-def _report(operator: MienOperator, character: "Character") -> None:
-    from ...rig import check
-
+def _report(operator: MienOperator, character: "lazy.Character") -> None:
     operator.report({"INFO"}, f"Adopted {len(character.keys)} keys")
-    if missing := check.unsupported_shapes(character):
+    if missing := lazy.check.unsupported_shapes(character):
         operator.warn(f"this character cannot show {', '.join(missing)}")
 
 
@@ -74,18 +65,15 @@ class MIEN_OT_match_keys(MienOperator):
     bl_label = "Match by Shape"
 
     def run(self, context: Context) -> None:
-        from ....formats.key_mapping import parse_meaning
-        from ...rig import key_matching, mapping
-
-        character = mapping.with_keys(scene_of(context), context.active_object)
-        known = mapping.own_meanings(character.keyed)
+        character = lazy.mapping.with_keys(scene_of(context), context.active_object)
+        known = lazy.mapping.own_meanings(character.keyed)
         matches = {
             name: match
-            for name, match in key_matching.match_keys(character).items()
-            if name not in known and parse_meaning(match.meaning) not in known.values()
+            for name, match in lazy.key_matching.match_keys(character).items()
+            if name not in known and lazy.parse_meaning(match.meaning) not in known.values()
         }
-        meanings = {name: parse_meaning(match.meaning) for name, match in matches.items()}
-        character = mapping.adopt(scene_of(context), character.face, meanings, self.warn)
+        meanings = {name: lazy.parse_meaning(match.meaning) for name, match in matches.items()}
+        character = lazy.mapping.adopt(scene_of(context), character.face, meanings, self.warn)
         _list_keys(character)
         for row in (row for mesh in character.keyed for row in rig_settings(mesh).meanings):
             row.confidence = matches[row.name].confidence if row.name in matches else 0.0
@@ -98,16 +86,13 @@ class MIEN_OT_preview_key(MienOperator):
     bl_idname = "mien.preview_key"
     bl_label = "Preview Key"
 
-    name: Annotated[str, StringProperty(name="Key", options={"SKIP_SAVE"})]
+    name: str = StringProperty("Key", skip_save=True)
 
     def run(self, context: Context) -> None:
-        from ...common.meshes import key_blocks
-        from ...rig import mapping
-
-        keyed = mapping.with_keys(scene_of(context), context.active_object).keyed
+        keyed = lazy.mapping.with_keys(scene_of(context), context.active_object).keyed
         is_shown = any(is_previewed(mesh, self.name) for mesh in keyed)
         for mesh in keyed:
-            names = [*key_blocks(mesh)]
+            names = [*lazy.key_blocks(mesh)]
             mesh.show_only_shape_key = self.name in names and not is_shown
             if mesh.show_only_shape_key:
                 mesh.active_shape_key_index = names.index(self.name)
@@ -123,12 +108,10 @@ class MIEN_OT_import_vrm(MienOperator, ImportHelper):
     bl_idname = "mien.import_vrm"
     bl_label = "Import VRM"
 
-    filter_glob: Annotated[str, file_filter(".vrm")]
+    filter_glob: str = file_filter(".vrm")
 
     def run(self, context: Context) -> None:
-        from ...io import importers
-
-        importers.add_file(path_from(self.filepath, "a VRM"), ".vrm")
+        lazy.importers.add_file(path_from(self.filepath, "a VRM"), ".vrm")
 
 
 class MIEN_OT_load_mapping(MienOperator, ImportHelper):
@@ -137,19 +120,18 @@ class MIEN_OT_load_mapping(MienOperator, ImportHelper):
     bl_idname = "mien.load_mapping"
     bl_label = "Load Mapping"
 
-    filepath: Annotated[str, StringProperty(subtype="FILE_PATH", options={"HIDDEN"})]
-    filter_glob: Annotated[str, file_filter(".json")]
+    filepath: str = StringProperty(subtype="FILE_PATH", hidden=True)
+    filter_glob: str = file_filter(".json")
 
     def invoke(self, context: Context, event: Event) -> Status:
         self.filepath = self.filepath or f"{_presets_folder()}/"
         return ImportHelper.invoke(self, context, event)
 
     def run(self, context: Context) -> None:
-        from ....formats import key_mapping
-        from ...rig import mapping
-
-        meanings = key_mapping.read(path_from(self.filepath, "a mapping"))
-        character = mapping.adopt(scene_of(context), context.active_object, meanings, self.warn)
+        meanings = lazy.key_mapping.read(path_from(self.filepath, "a mapping"))
+        character = lazy.mapping.adopt(
+            scene_of(context), context.active_object, meanings, self.warn
+        )
         _list_keys(character)
         _report(self, character)
 
@@ -162,24 +144,22 @@ class MIEN_OT_save_mapping(CharacterOperator, ExportHelper):
     bl_options = set()
 
     filename_ext = ".json"
-    filepath: Annotated[str, StringProperty(subtype="FILE_PATH", options={"HIDDEN"})]
-    filter_glob: Annotated[str, file_filter(".json")]
+    filepath: str = StringProperty(subtype="FILE_PATH", hidden=True)
+    filter_glob: str = file_filter(".json")
 
     def invoke(self, context: Context, event: Event) -> Status:
         self.filepath = self.filepath or str(_presets_folder() / "mapping.json")
         return ExportHelper.invoke(self, context, event)
 
     def run(self, context: Context) -> None:
-        from ....formats import key_mapping
-        from ....formats.json_documents import write_document
-        from ...character import key_discovery
-
         character = character_in(context)
         meanings = dict(character.keys)
         for mesh in character.keyed:
             # The stored mapping also has the keys that are switched off.
-            meanings |= key_discovery.stored_mapping(mesh)
-        write_document(path_from(self.filepath, "a file"), key_mapping.as_document(meanings))
+            meanings |= lazy.key_discovery.stored_mapping(mesh)
+        lazy.write_document(
+            path_from(self.filepath, "a file"), lazy.key_mapping.as_document(meanings)
+        )
 
 
 CLASSES = (

@@ -1,15 +1,13 @@
 """Draws the face's features where the landmarks put them, as those are placed or dragged."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bpy.types import Context, Gizmo, GizmoGroup, Region
 
 from ...common import stored
 from ...common.access import required
-
-if TYPE_CHECKING:
-    from ....maths import Floats
+from .. import lazy
 
 # Each line is a run of iBUG points: jaw, brows, nose, eyes and lips.
 STROKES = (
@@ -18,30 +16,25 @@ STROKES = (
 )  # fmt: skip
 
 
-def draw(region: Region, places: Mapping[str, "Floats"]) -> None:
+def draw(region: Region, places: Mapping[str, "lazy.Floats"]) -> None:
     from bpy_extras.view3d_utils import location_3d_to_region_2d
 
-    from ....rigging.detection.guided import preview
-    from ..overlays import drawing
-
-    if (outline := preview(dict(places))) is None:
+    if (outline := lazy.preview(dict(places))) is None:
         return
     spots: list[Any] = [
         location_3d_to_region_2d(region, required(region.data), place) for place in outline.tolist()
     ]
     if None not in spots:
-        with drawing.canvas((0, 0), 1.0) as canvas:
+        with lazy.drawing.canvas((0, 0), 1.0) as canvas:
             for stroke in STROKES[1:]:
-                canvas.line([spots[index][:] for index in stroke], drawing.ACCENT, 1.5)
+                canvas.line([spots[index][:] for index in stroke], lazy.drawing.ACCENT, 1.5)
 
 
 class MIEN_GT_face_outline(Gizmo):
     def draw(self, context: Context) -> None:
         import numpy as np
 
-        from ...rig import landmark_empties
-
-        empties = landmark_empties.shown(required(required(context.active_object).parent))
+        empties = lazy.landmark_empties.shown(required(required(context.active_object).parent))
         places = {
             stored.LANDMARK_EMPTY.load(empty)["name"]: np.array(empty.matrix_world.translation)
             for empty in empties

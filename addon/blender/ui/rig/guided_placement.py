@@ -1,7 +1,5 @@
 """Placing a face's points by hand: a prompt and a diagram for each click."""
 
-from typing import TYPE_CHECKING, Annotated
-
 import bpy
 from bpy.types import Context, Event, Object, SpaceView3D
 
@@ -11,13 +9,11 @@ from ....model import point_names as fp
 from ....model.feature_points import IBUG
 from ...common.access import required, scene_of
 from ...settings.rig import sets_property
+from .. import lazy
 from ..base import JobOperator, Status
 from ..context import ui_scale, window_manager
 from . import face_outline
 from .operators import controls_property
-
-if TYPE_CHECKING:
-    from ....maths import Floats
 
 _NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "NUMPAD", "TRACKPAD", "NDOF", "MOUSE")
 _HINT = "Click: place    Backspace: back    Esc: cancel"
@@ -31,8 +27,8 @@ class MIEN_OT_place_points(JobOperator):
     bl_label = "Place by Hand"
     bl_options = {"UNDO"}
 
-    sets: Annotated[set[str], sets_property()]
-    controls: Annotated[bool, controls_property()]
+    sets: set[str] = sets_property()
+    controls: bool = controls_property()
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -42,25 +38,20 @@ class MIEN_OT_place_points(JobOperator):
         )
 
     def job(self, context: Context) -> Job[Object]:
-        from ....rigging.detection.guided import PROMPTS
-        from ...rig import build, portrait_rig
-
-        places = {name: place for name, (_, place) in zip(PROMPTS, self._clicks, strict=True)}
+        places = {name: place for name, (_, place) in zip(lazy.PROMPTS, self._clicks, strict=True)}
         # The chin is skin even where the nose and lips are pieces stuck on it.
-        face = self._clicks[list(PROMPTS).index(fp.CHIN)][0]
-        return portrait_rig.rig(
-            face, places, build.RigOptions(self.sets, controls=self.controls), self.warn
+        face = self._clicks[list(lazy.PROMPTS).index(fp.CHIN)][0]
+        return lazy.portrait_rig.rig(
+            face, places, lazy.build.RigOptions(self.sets, controls=self.controls), self.warn
         )
 
     def done(self, context: Context, face: Object) -> None:
-        from ...common import selection
-
-        selection.select([face])
+        lazy.selection.select([face])
         self.report({"INFO"}, f"Rigged '{face.name}'")
 
     def invoke(self, context: Context, event: Event) -> Status:
-        self._clicks: list[tuple[Object, Floats]] = []
-        self._hovered: tuple[Object, Floats] | None = None
+        self._clicks: list[tuple[Object, lazy.Floats]] = []
+        self._hovered: tuple[Object, lazy.Floats] | None = None
         self._is_rigging = False
         self._area = required(context.area)
         self._region = next(part for part in self._area.regions if part.type == "WINDOW")
@@ -72,8 +63,6 @@ class MIEN_OT_place_points(JobOperator):
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Context, event: Event) -> Status:
-        from ....rigging.detection.guided import PROMPTS
-
         if self._is_rigging:
             return self._rig(context, event)
         if event.type == "MOUSEMOVE":
@@ -91,7 +80,7 @@ class MIEN_OT_place_points(JobOperator):
             del self._clicks[-1:]
         elif event.type == "LEFTMOUSE":
             self._clicks += filter(None, [self._under_mouse(context, event)])
-        if len(self._clicks) == len(PROMPTS):
+        if len(self._clicks) == len(lazy.PROMPTS):
             self._is_rigging = True
             self.start(context, self.job(context))
         return {"RUNNING_MODAL"}
@@ -126,7 +115,7 @@ class MIEN_OT_place_points(JobOperator):
             context.window.cursor_modal_restore()
             required(context.workspace).status_text_set(None)
 
-    def _under_mouse(self, context: Context, event: Event) -> "tuple[Object, Floats] | None":
+    def _under_mouse(self, context: Context, event: Event) -> "tuple[Object, lazy.Floats] | None":
         import numpy as np
         from bpy_extras import view3d_utils
 
@@ -143,38 +132,33 @@ class MIEN_OT_place_points(JobOperator):
         import numpy as np
         from bpy_extras import view3d_utils
 
-        from ....rigging.detection.guided import PROMPTS
-        from ..overlays import drawing
-
         region, count = self._region, len(self._clicks)
-        if bpy.context.region != region or count == len(PROMPTS):
+        if bpy.context.region != region or count == len(lazy.PROMPTS):
             return
-        so_far = zip(PROMPTS, filter(None, [*self._clicks, self._hovered]), strict=False)
+        so_far = zip(lazy.PROMPTS, filter(None, [*self._clicks, self._hovered]), strict=False)
         face_outline.draw(region, {name: place for name, (_, place) in so_far})
-        with drawing.canvas((0, 0), 1.0) as canvas:
+        with lazy.drawing.canvas((0, 0), 1.0) as canvas:
             for _, place in self._clicks:
                 if spot := view3d_utils.location_3d_to_region_2d(
                     region, required(region.data), place.tolist()
                 ):
                     canvas.dot(spot[:], 3 * ui_scale(), _DONE)
-        with drawing.canvas(np.array([70, 30]) * ui_scale()) as canvas:
-            canvas.box((0, 0), (300, 290), drawing.BACKGROUND)
+        with lazy.drawing.canvas(np.array([70, 30]) * ui_scale()) as canvas:
+            canvas.box((0, 0), (300, 290), lazy.drawing.BACKGROUND)
             for stroke in face_outline.STROKES:
-                canvas.line([_on_diagram(IBUG[index]) for index in stroke], drawing.TEXT)
-            for name in list(PROMPTS)[:count]:
+                canvas.line([_on_diagram(IBUG[index]) for index in stroke], lazy.drawing.TEXT)
+            for name in list(lazy.PROMPTS)[:count]:
                 canvas.dot(_on_diagram(name), 3, _DONE)
-            name, prompt = list(PROMPTS.items())[count]
-            canvas.dot(_on_diagram(name), 5, drawing.ACCENT)
-            canvas.text((14, 269), f"{count + 1} of {len(PROMPTS)}: click", size=14, along=0)
-            canvas.text((14, 248), prompt, drawing.ACCENT, size=14, along=0)
+            name, prompt = list(lazy.PROMPTS.items())[count]
+            canvas.dot(_on_diagram(name), 5, lazy.drawing.ACCENT)
+            canvas.text((14, 269), f"{count + 1} of {len(lazy.PROMPTS)}: click", size=14, along=0)
+            canvas.text((14, 248), prompt, lazy.drawing.ACCENT, size=14, along=0)
 
 
-def _on_diagram(name: str) -> "Floats":
+def _on_diagram(name: str) -> "lazy.Floats":
     import numpy as np
 
-    from ....rigging.anatomy.template import template
-
-    return template().position(name)[::2] * 1.5 + np.array([150.0, 175.0])
+    return lazy.template().position(name)[::2] * 1.5 + np.array([150.0, 175.0])
 
 
 CLASSES = (MIEN_OT_place_points,)

@@ -1,17 +1,18 @@
 """Adding the built-in head, and rigging, adjusting and checking the user's own."""
 
 from collections import Counter
-from typing import Annotated, Any
+from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, IntProperty, StringProperty
 from bpy.types import Context, Object
 
 from ....errors import MienError
 from ....jobs import Job
 from ...common.access import scene_of
+from ...common.props import BoolProperty, IntProperty, StringProperty
 from ...settings import rig_settings
 from ...settings.rig import add_geometry_property, sets_property
+from .. import lazy
 from ..base import (
     CharacterOperator,
     ExportHelper,
@@ -30,24 +31,21 @@ def face_to_rig(context: Context) -> Object | None:
     """Return the face of the rigged character that the active object is part of, or else that
     object.
     """
-    from ...character.character import Character
 
     active = context.active_object
-    if active and (character := Character.from_object_if_rigged(active, scene_of(context))):
+    if active and (character := lazy.Character.from_object_if_rigged(active, scene_of(context))):
         return character.face
     return active if active and active.type in ("MESH", "ARMATURE") else None
 
 
 def controls_property() -> Any:
     description = "Also add controls to pose and key the face with"
-    return BoolProperty(
-        name="Controls", description=description, default=True, options={"SKIP_SAVE"}
-    )
+    return BoolProperty("Controls", description, default=True, skip_save=True)
 
 
 def face_property() -> Any:
     description = "Which face in a picture, counted from the left; 0 is the largest"
-    return IntProperty(name="Face", description=description, min=0, options={"SKIP_SAVE"})
+    return IntProperty("Face", description, min=0, skip_save=True)
 
 
 class RigOperator(MienOperator):
@@ -55,15 +53,13 @@ class RigOperator(MienOperator):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        from ...character.rig_data import RigData
-
         try:
             face = face_to_rig(context)
         except MienError as error:
             cls.poll_message_set(sentence(error))
             return False
         cls.poll_message_set("Select a head that Mien has rigged, and leave Edit Mode")
-        return face is not None and RigData.is_on(face) and "EDIT" not in context.mode
+        return face is not None and lazy.RigData.is_on(face) and "EDIT" not in context.mode
 
 
 class MIEN_OT_add_head(MienOperator):
@@ -72,8 +68,8 @@ class MIEN_OT_add_head(MienOperator):
     bl_idname = "mien.add_head"
     bl_label = "Mien Head"
 
-    sets: Annotated[set[str], sets_property()]
-    controls: Annotated[bool, controls_property()]
+    sets: set[str] = sets_property()
+    controls: bool = controls_property()
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -81,10 +77,8 @@ class MIEN_OT_add_head(MienOperator):
         return context.mode == "OBJECT"
 
     def run(self, context: Context) -> None:
-        from ...rig import build
-
-        options = build.RigOptions(self.sets, controls=self.controls)
-        build.add_head(options, self.warn, scene_of(context).cursor.location[:])
+        options = lazy.build.RigOptions(self.sets, controls=self.controls)
+        lazy.build.add_head(options, self.warn, scene_of(context).cursor.location[:])
 
 
 class MIEN_OT_rig(JobOperator):
@@ -93,35 +87,26 @@ class MIEN_OT_rig(JobOperator):
     bl_idname = "mien.rig"
     bl_label = "Rig Head"
 
-    landmarks: Annotated[
-        str,
-        StringProperty(
-            name="Landmarks",
-            description="A landmark file; if empty, the rig's own points are used or found",
-            subtype="FILE_PATH",
-            options={"SKIP_SAVE"},
-        ),
-    ]
-    sets: Annotated[set[str], sets_property("SKIP_SAVE")]
-    add_geometry: Annotated[bool, add_geometry_property("SKIP_SAVE")]
-    controls: Annotated[bool, controls_property()]
-    face: Annotated[int, face_property()]
-    only_missing: Annotated[
-        bool,
-        BoolProperty(
-            name="Only Missing Shapes",
-            description="Use the head's own keys, and generate only the shapes that it lacks",
-            options={"SKIP_SAVE"},
-        ),
-    ]
-    overwrite: Annotated[
-        bool,
-        BoolProperty(
-            name="Replace My Keys",
-            description="Also replace keys with Mien's names that you have made or sculpted",
-            options={"SKIP_SAVE"},
-        ),
-    ]
+    landmarks: str = StringProperty(
+        "Landmarks",
+        "A landmark file; if empty, the rig's own points are used or found",
+        subtype="FILE_PATH",
+        skip_save=True,
+    )
+    sets: set[str] = sets_property(skip_save=True)
+    add_geometry: bool = add_geometry_property(skip_save=True)
+    controls: bool = controls_property()
+    face: int = face_property()
+    only_missing: bool = BoolProperty(
+        "Only Missing Shapes",
+        "Use the head's own keys, and generate only the shapes that it lacks",
+        skip_save=True,
+    )
+    overwrite: bool = BoolProperty(
+        "Replace My Keys",
+        "Also replace keys with Mien's names that you have made or sculpted",
+        skip_save=True,
+    )
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -137,12 +122,10 @@ class MIEN_OT_rig(JobOperator):
         return str(cls.__doc__)
 
     def job(self, context: Context) -> Job[Object]:
-        from ....formats import landmarks
-        from ....rigging.detection import NoFaceError
-        from ...rig import build, portrait_rig
-
-        given = landmarks.read(path_from(self.landmarks, "landmarks")) if self.landmarks else None
-        options = build.RigOptions(
+        given = (
+            lazy.landmarks.read(path_from(self.landmarks, "landmarks")) if self.landmarks else None
+        )
+        options = lazy.build.RigOptions(
             self.sets,
             overwrite=self.overwrite,
             add_geometry=self.add_geometry,
@@ -153,27 +136,22 @@ class MIEN_OT_rig(JobOperator):
         chosen, selected = face_to_rig(context), context.selected_objects
         # Whatever happens to be active may be a belt, or the default cube.
         try:
-            return (yield from portrait_rig.rig(chosen, given, options, self.warn, selected))
-        except NoFaceError:
+            return (yield from lazy.portrait_rig.rig(chosen, given, options, self.warn, selected))
+        except lazy.NoFaceError:
             if chosen is None or chosen in selected:
                 raise
-            return (yield from portrait_rig.rig(None, given, options, self.warn, selected))
+            return (yield from lazy.portrait_rig.rig(None, given, options, self.warn, selected))
 
     def done(self, context: Context, face: Object) -> None:
-        from ...character.character import Character
-        from ...common import selection
-
         if context.mode == "OBJECT" and face_to_rig(context) != face:
-            selection.select([face])
+            lazy.selection.select([face])
         # It has done its work, and a later rebuild must keep any landmarks that are dragged.
         rig_settings(face).add_geometry = False
-        count = len(Character.from_object(face, scene_of(context)).keys)
+        count = len(lazy.Character.from_object(face, scene_of(context)).keys)
         self.report({"INFO"}, f"Rigged '{face.name}' with {count} keys")
 
     def refuse(self, error: MienError) -> Status:
-        from ....rigging.detection import NoFaceError
-
-        if not isinstance(error, NoFaceError):
+        if not isinstance(error, lazy.NoFaceError):
             return super().refuse(error)
         place_points = bpy.ops.mien.place_points  # type: ignore[attr-defined]
         if self.interactive and place_points.poll():
@@ -189,25 +167,17 @@ class MIEN_OT_remove_rig(RigOperator):
     bl_idname = "mien.remove_rig"
     bl_label = "Remove Rig"
 
-    sculpted_too: Annotated[
-        bool,
-        BoolProperty(
-            name="Sculpted Keys Too",
-            description="Also remove keys that you have sculpted",
-            options={"SKIP_SAVE"},
-        ),
-    ]
+    sculpted_too: bool = BoolProperty(
+        "Sculpted Keys Too", "Also remove keys that you have sculpted", skip_save=True
+    )
 
     def run(self, context: Context) -> None:
-        from ...common import selection
-        from ...rig import remove
-
         character = character_in(context)
         face = character.face
         if context.mode == "POSE":
             bpy.ops.object.mode_set(mode="OBJECT")
-        remove.remove_rig(character, self.sculpted_too, self.warn)
-        selection.select([face])
+        lazy.remove.remove_rig(character, self.sculpted_too, self.warn)
+        lazy.selection.select([face])
 
 
 class MIEN_OT_show_points(RigOperator):
@@ -217,21 +187,17 @@ class MIEN_OT_show_points(RigOperator):
     bl_label = "Show Points"
 
     def run(self, context: Context) -> None:
-        from ...character.character import require_editable
-        from ...common import selection
-        from ...rig import landmark_empties
-
-        require_editable(face := character_in(context).face)
-        if not landmark_empties.shown(face):
-            landmark_empties.show(face)
+        lazy.require_editable(face := character_in(context).face)
+        if not lazy.landmark_empties.shown(face):
+            lazy.landmark_empties.show(face)
             if view := viewport(context):
                 # Each point would draw a line to the face.
                 view.overlay.show_relationship_lines = False
-        elif landmark_empties.dragged(face):
+        elif lazy.landmark_empties.dragged(face):
             raise MienError("points have been moved; rebuild the rig first, or undo")
         else:
-            landmark_empties.hide(face)
-            selection.select([face])
+            lazy.landmark_empties.hide(face)
+            lazy.selection.select([face])
 
 
 class MIEN_OT_save_landmarks(RigOperator, ExportHelper):
@@ -242,15 +208,12 @@ class MIEN_OT_save_landmarks(RigOperator, ExportHelper):
     bl_options = set()
 
     filename_ext = ".json"
-    filter_glob: Annotated[str, file_filter(".json")]
+    filter_glob: str = file_filter(".json")
 
     def run(self, context: Context) -> None:
-        from ....formats.json_documents import write_document
-        from ...rig import landmark_empties
-
-        write_document(
+        lazy.write_document(
             path_from(self.filepath, "a file"),
-            landmark_empties.landmark_document(character_in(context)),
+            lazy.landmark_empties.landmark_document(character_in(context)),
         )
 
 
@@ -260,23 +223,17 @@ class MIEN_OT_paint_region(RigOperator):
     bl_idname = "mien.paint_region"
     bl_label = "Paint"
 
-    reset: Annotated[
-        bool,
-        BoolProperty(name="Reset", description="Throw away any painting", options={"SKIP_SAVE"}),
-    ]
+    reset: bool = BoolProperty("Reset", "Throw away any painting", skip_save=True)
 
     def run(self, context: Context) -> None:
-        from ...character.character import require_editable
-        from ...common import selection
-        from ...rig import region_groups
-        from ...rig.head_finding import find_head
-
-        require_editable(face := character_in(context).face)
-        group = region_groups.show(find_head(face, None), rig_settings(face).region, self.reset)
+        lazy.require_editable(face := character_in(context).face)
+        group = lazy.region_groups.show(
+            lazy.find_head(face, None), rig_settings(face).region, self.reset
+        )
         face.vertex_groups.active = group
         if context.mode != "PAINT_WEIGHT":
             bpy.ops.object.mode_set(mode="OBJECT")
-            selection.select([face])
+            lazy.selection.select([face])
             bpy.ops.object.mode_set(mode="WEIGHT_PAINT")
 
 
@@ -287,9 +244,7 @@ class MIEN_OT_fix_mouth(JobOperator, RigOperator):
     bl_label = "Fix Mouth"
 
     def job(self, context: Context) -> Job[list[str]]:
-        from ...rig import mouth_repair
-
-        return mouth_repair.fix_mouth(character_in(context), self.warn)
+        return lazy.mouth_repair.fix_mouth(character_in(context), self.warn)
 
     def done(self, context: Context, added: list[str]) -> None:
         self.report({"INFO"}, f"Added: {', '.join(added)}")
@@ -302,10 +257,8 @@ class MIEN_OT_check_rig(CharacterOperator):
     bl_label = "Check Rig"
 
     def run(self, context: Context) -> None:
-        from ...rig import check
-
         character = character_in(context)
-        findings = check.check_rig(character)
+        findings = lazy.check.check_rig(character)
         marks = {"passed": "+", "failed": "-", "not measured": "?"}
         rig_settings(character.face).report = "\n".join(
             f"{marks[finding.outcome]}{finding.check.capitalize()}: {finding.summary}"

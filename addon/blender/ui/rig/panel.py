@@ -9,25 +9,20 @@ from ....errors import MienError, capitalised
 from ....rigging.choices import PART_ROLES, SIZE_KEYS
 from ...common.access import scene_of
 from ...settings import rig_settings
+from .. import lazy
 from ..base import sentence
 from ..widgets import SidebarPanel, button, paragraph, report, section
 from .adoption_operators import is_previewed
 from .operators import face_to_rig
 
 if TYPE_CHECKING:
-    from ...character.character import Character
-    from ...character.rig_data import RigData
     from ..widgets import Icon
 
 _MAX_PARTS = 40
 
 
 def _rig_button(
-    layout: UILayout,
-    face: Object | None,
-    text: str,
-    icon: "Icon",
-    overwrite: bool = False,
+    layout: UILayout, face: Object | None, text: str, icon: "Icon", overwrite: bool = False
 ) -> None:
     properties = button(layout, "mien.rig", text=text, icon=icon)
     properties.overwrite = overwrite
@@ -44,20 +39,16 @@ class MIEN_PT_rig(SidebarPanel):
     bl_order = 1
 
     def draw(self, context: Context) -> None:
-        from ...character.character import require_supported
-
         try:
             if face := face_to_rig(context):
-                require_supported(face)
+                lazy.require_supported(face)
             self._draw(context, face)
         except MienError as error:
             paragraph(self.layout, context, sentence(error), "ERROR")
 
     def _draw(self, context: Context, face: Object | None) -> None:
-        from ...character.rig_tracking import current_rig
-
         layout = self.layout
-        rig_data = current_rig(face) if face else None
+        rig_data = lazy.current_rig(face) if face else None
         if face:
             layout.label(text=face.name, icon="MESH_DATA", translate=False)
             row = layout.row(align=True)
@@ -66,12 +57,7 @@ class MIEN_PT_rig(SidebarPanel):
             layout.prop(rig_settings(face), "add_geometry")
         row = layout.row(align=True)
         row.scale_y = 1.4
-        _rig_button(
-            row,
-            face,
-            "Rebuild Rig" if rig_data else "Rig Head",
-            "OUTLINER_OB_ARMATURE",
-        )
+        _rig_button(row, face, "Rebuild Rig" if rig_data else "Rig Head", "OUTLINER_OB_ARMATURE")
         if rig_data:
             _rig_button(row, face, "", "FILE_REFRESH", overwrite=True)
         if face is None or rig_data is None:
@@ -111,18 +97,13 @@ class MIEN_PT_rig(SidebarPanel):
             picker.part, picker.material, picker.taken_for = name, material, role
         layout.separator()
 
-    def _alerts(self, context: Context, face: Object, rig_data: "RigData") -> None:
-        from ...character.rig_tracking import STALE
-
+    def _alerts(self, context: Context, face: Object, rig_data: "lazy.RigData") -> None:
         if rig_data.is_stale:
-            paragraph(self.layout.box(), context, capitalised(STALE), "ERROR")
+            paragraph(self.layout.box(), context, capitalised(lazy.STALE), "ERROR")
 
-    def _landmarks(self, context: Context, face: Object, rig_data: "RigData | None") -> None:
-        from ....rigging.detection import MIN_CONFIDENCE
-        from ...rig import landmark_empties
-
+    def _landmarks(self, context: Context, face: Object, rig_data: "lazy.RigData | None") -> None:
         if (
-            doubtful := sum(sure < MIN_CONFIDENCE for sure in rig_data.confidence.values())
+            doubtful := sum(sure < lazy.MIN_CONFIDENCE for sure in rig_data.confidence.values())
             if rig_data
             else 0
         ):
@@ -135,7 +116,7 @@ class MIEN_PT_rig(SidebarPanel):
             properties = button(column, "mien.place_points", icon="EYEDROPPER")
             properties.sets = rig_settings(face).sets
             if rig_data:
-                is_shown = bool(landmark_empties.shown(face))
+                is_shown = bool(lazy.landmark_empties.shown(face))
                 column.operator("mien.show_points", icon="SNAP_VERTEX", depress=is_shown)
                 column.operator("mien.save_landmarks", icon="FILE_TICK")
 
@@ -153,10 +134,8 @@ class MIEN_PT_rig(SidebarPanel):
             button(row, "mien.paint_region", text="Reset", icon="LOOP_BACK").reset = True
 
     def _sizes(self, context: Context, face: Object) -> None:
-        from ...common.meshes import key_blocks
-
         if column := section(self.layout, "sizes", "Feature Sizes"):
-            if SIZE_KEYS[0] not in key_blocks(face):
+            if SIZE_KEYS[0] not in lazy.key_blocks(face):
                 button(column, "mien.rig", text="Add Size Controls").sets = {"SIZES"}
                 return
             for name in SIZE_KEYS:
@@ -192,24 +171,20 @@ class MIEN_PT_adoption(SidebarPanel):
     bl_order = 2
 
     @staticmethod
-    def _character(context: Context) -> "Character | None":
-        from ...character.character import Character, require_supported
-
+    def _character(context: Context) -> "lazy.Character | None":
         active = context.active_object
         try:
-            character = Character.from_object(active, scene_of(context)) if active else None
+            character = lazy.Character.from_object(active, scene_of(context)) if active else None
             for mesh in character.keyed if character else ():
-                require_supported(mesh)
+                lazy.require_supported(mesh)
         except MienError:  # The Rig panel says why.
             return None
         return character if character and character.keyed else None
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        from ...rig.mapping import users_key_names
-
         character = cls._character(context)
-        return character is not None and any(map(users_key_names, character.keyed))
+        return character is not None and any(map(lazy.users_key_names, character.keyed))
 
     def draw(self, context: Context) -> None:
         if (character := self._character(context)) is None:

@@ -1,16 +1,15 @@
 """Operators that bake the shot or a text, and that start and check scripts."""
 
-from typing import Annotated
-
 import bpy
-from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Context, Text
 
 from ....errors import MienError
 from ....jobs import Job, finish
 from ....resources import PRESETS
 from ...common.access import scene_of
+from ...common.props import BoolProperty, EnumProperty, StringProperty
 from ...settings import scene_settings
+from .. import lazy
 from ..baking import BakeOperator, ScriptBakeOperator
 from ..base import CharacterOperator, MienOperator, character_in, path_from
 
@@ -23,38 +22,22 @@ class MIEN_OT_bake_shot(BakeOperator, CharacterOperator):
     bl_idname = "mien.bake_shot"
     bl_label = "Bake Shot"
 
-    action: Annotated[
-        str, StringProperty(name="Action", description="The action's name", default="Shot")
-    ]
+    action: str = StringProperty("Action", "The action's name", default="Shot")
 
-    keep_script: Annotated[
-        bool,
-        BoolProperty(
-            name="Keep Script",
-            description="Play the last baked script too",
-            default=True,
-            options={"SKIP_SAVE"},
-        ),
-    ]
-    everyone: Annotated[
-        bool,
-        BoolProperty(
-            name="All Characters",
-            description="Bake every character in the scene",
-            options={"SKIP_SAVE"},
-        ),
-    ]
+    keep_script: bool = BoolProperty(
+        "Keep Script", "Play the last baked script too", default=True, skip_save=True
+    )
+    everyone: bool = BoolProperty(
+        "All Characters", "Bake every character in the scene", skip_save=True
+    )
 
     def job(self, context: Context) -> Job[str]:
-        from ...bake import baking
-        from ...character.character import Character
-
         scene, character = scene_of(context), character_in(context)
-        cast = Character.all_in(scene) if self.everyone else []
+        cast = lazy.Character.all_in(scene) if self.everyone else []
         others = [other for other in cast if other.face != character.face]
         for other in others:
             other.require_animatable()
-        options = baking.BakeOptions(self.action or "Shot", keep_script=self.keep_script)
+        options = lazy.baking.BakeOptions(self.action or "Shot", keep_script=self.keep_script)
         name = yield from self.bake_job(scene, character, [], options)
         for other in others:
             finish(self.bake_job(scene, other, [], options))
@@ -75,21 +58,11 @@ class MIEN_OT_bake(ScriptBakeOperator, CharacterOperator):
     bl_idname = "mien.bake"
     bl_label = "Bake Script"
 
-    text: Annotated[
-        str,
-        StringProperty(
-            name="Text",
-            description="The text's name; the sidebar's if empty",
-            options={"SKIP_SAVE"},
-        ),
-    ]
+    text: str = StringProperty("Text", "The text's name; the sidebar's if empty", skip_save=True)
 
     def job(self, context: Context) -> Job[str]:
-        from ....formats import readers
-        from ...shot import script_context
-
         scene, character, text = scene_of(context), character_in(context), _text(context, self.text)
-        script = readers.parse(text.as_string(), text.name, script_context.read_context())
+        script = lazy.readers.parse(text.as_string(), text.name, lazy.script_context.read_context())
         return self.bake_job(scene, character, [script], self.bake_options(scene, text.name))
 
 
@@ -100,17 +73,17 @@ class MIEN_OT_check_script(MienOperator):
     bl_label = "Check Script"
 
     def run(self, context: Context) -> None:
-        from ....formats import readers
-        from ...shot import script_context
-
-        settings, read_context = scene_settings(scene_of(context)), script_context.read_context()
+        settings, read_context = (
+            scene_settings(scene_of(context)),
+            lazy.script_context.read_context(),
+        )
         if settings.source == "TEXT":
             text = _text(context, "")
-            found = readers.faults(text.as_string(), text.name, read_context)
+            found = lazy.readers.faults(text.as_string(), text.name, read_context)
             if found and found[0].line:
                 text.cursor_set(found[0].line - 1)
         else:
-            found = readers.file_faults(path_from(settings.filepath, "a file"), read_context)
+            found = lazy.readers.file_faults(path_from(settings.filepath, "a file"), read_context)
         rows = [
             f"-Line {fault.line}: {fault.cause}" if fault.line else f"-{fault}" for fault in found
         ]
@@ -123,29 +96,19 @@ class MIEN_OT_new_script(MienOperator):
     bl_idname = "mien.new_script"
     bl_label = "New Script"
 
-    example: Annotated[
-        str,
-        EnumProperty(
-            name="Example",
-            description="The script to start from",
-            items=[(name, name.title(), "") for name in _EXAMPLES],
-            default="demo",
-        ),
-    ]
+    example: str = EnumProperty(
+        "Example",
+        "The script to start from",
+        items=[(name, name.title(), "") for name in _EXAMPLES],
+        default="demo",
+    )
 
     def run(self, context: Context) -> None:
-        from ....formats.files import read_text
-
         text = scene_settings(scene_of(context)).text = bpy.data.texts.new(
             _EXAMPLES[self.example].name
         )
-        text.from_string(read_text(_EXAMPLES[self.example]))
+        text.from_string(lazy.read_text(_EXAMPLES[self.example]))
         text.cursor_set(0)
 
 
-CLASSES = (
-    MIEN_OT_bake,
-    MIEN_OT_bake_shot,
-    MIEN_OT_check_script,
-    MIEN_OT_new_script,
-)
+CLASSES = (MIEN_OT_bake, MIEN_OT_bake_shot, MIEN_OT_check_script, MIEN_OT_new_script)

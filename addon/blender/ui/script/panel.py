@@ -4,6 +4,7 @@ from bpy.types import Context
 
 from ...common.access import scene_of
 from ...settings import scene_settings
+from .. import lazy
 from ..base import character_in
 from ..widgets import CharacterPanel, button, report
 
@@ -14,8 +15,6 @@ class MIEN_PT_script(CharacterPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
-        from ...shot import kept_scripts
-
         layout, settings = self.layout, scene_settings(scene_of(context))
         layout.row().prop(settings, "source", expand=True)
         row = layout.row(align=True)
@@ -36,9 +35,9 @@ class MIEN_PT_script(CharacterPanel):
         row = layout.row(align=True)
         row.operator("mien.import_motion", text="Capture...", icon="IMPORT")
         row.operator("mien.import_speech", text="Timings...", icon="IMPORT")
-        if holder := kept_scripts.holder_of(scene_of(context), character_in(context)):
+        if holder := lazy.kept_scripts.holder_of(scene_of(context), character_in(context)):
             row = layout.box().row()
-            row.label(text=f"In the shot: {kept_scripts.name_of(holder)}", translate=False)
+            row.label(text=f"In the shot: {lazy.kept_scripts.name_of(holder)}", translate=False)
             button(row, "mien.bake_shot", text="", icon="X", emboss=False).keep_script = False
         report(layout, context, settings.report)
 

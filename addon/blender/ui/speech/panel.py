@@ -9,6 +9,7 @@ from ...common import stored
 from ...common.access import scene_of
 from ...settings import character_settings, speech_settings
 from ...settings.speech import MienSpeech
+from .. import lazy
 from ..base import character_in
 from ..preferences import PACKAGE
 from ..widgets import CharacterPanel, button, paragraph, section
@@ -16,10 +17,8 @@ from ..widgets import CharacterPanel, button, paragraph, section
 
 def _choices(listing: str) -> Any:
     def search(settings: Any, context: Context, typed: str) -> list[str]:
-        from ....audio.speech import espeak
-
         try:
-            return getattr(espeak, listing)()
+            return getattr(lazy.espeak, listing)()
         except MienError:
             return []
 
@@ -27,43 +26,38 @@ def _choices(listing: str) -> Any:
 
 
 def _voices(settings: Any, context: Context, typed: str) -> list[str]:
-    from ....audio import models
-
-    neural = [model.name for model in models.fetched(models.VOICE)]
+    neural = [model.name for model in lazy.models.fetched(lazy.models.VOICE)]
     return neural + _choices("variants")(settings, context, typed)
 
 
 def _speakers(settings: Any, context: Context, typed: str) -> list[str]:
-    from ....audio.speech import piper
-
     try:
-        return piper.speakers(settings.as_voice())
+        return lazy.piper.speakers(settings.as_voice())
     except MienError:
         return []
 
 
 def _advice(layout: UILayout, context: Context, speech: MienSpeech) -> None:
     """Say what would do better, where a model would."""
-    from ....audio import models
-
     if speech.source == "TEXT":
-        kind, text = models.VOICE, "A neural voice would sound like a person"
+        kind, text = lazy.models.VOICE, "A neural voice would sound like a person"
     elif speech.heard_as != "MUSIC" and not speech.transcript and not speech.words_file:
-        kind, text = models.RECOGNISER, "The lips are far more exact with a transcript, or Whisper"
+        kind, text = (
+            lazy.models.RECOGNISER,
+            "The lips are far more exact with a transcript, or Whisper",
+        )
     else:
         return
-    if not models.fetched(kind):
+    if not lazy.models.fetched(kind):
         paragraph(box := layout.box(), context, text, "INFO")
         button(box, "preferences.addon_show", text="Get Models...").module = PACKAGE
 
 
 def _strips(settings: Any, context: Context, typed: str) -> list[str]:
-    from ...sound import sound_strips
-
     return [
         strip.name
-        for strip in sound_strips.all_in(scene_of(context))
-        if not sound_strips.is_from_script(strip)
+        for strip in lazy.sound_strips.all_in(scene_of(context))
+        if not lazy.sound_strips.is_from_script(strip)
     ]
 
 
@@ -73,10 +67,6 @@ class MIEN_PT_speech(CharacterPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
-        from ....audio.speech import piper
-        from ...common import compat
-        from ...shot import dialogue_strips, line_markers
-
         layout, face = self.layout, character_in(context).face
         speech, traits = speech_settings(face), character_settings(face)
         layout.row().prop(speech, "source", expand=True)
@@ -100,17 +90,22 @@ class MIEN_PT_speech(CharacterPanel):
             )
             properties.words_file, properties.heard_as = speech.words_file, speech.heard_as
         _advice(layout, context, speech)
-        if strips := dialogue_strips.listed(scene_of(context), face):
-            column, shown = layout.box().column(align=True), line_markers.showing(scene_of(context))
+        if strips := lazy.dialogue_strips.listed(scene_of(context), face):
+            column, shown = (
+                layout.box().column(align=True),
+                lazy.line_markers.showing(scene_of(context)),
+            )
             for strip in strips:
                 column.label(text=strip.name, translate=False)
                 row = column.row(align=True)
-                row.prop(strip, compat.STRIP_START, text="")
+                row.prop(strip, lazy.compat.STRIP_START, text="")
                 for kind, icon in (("WORDS", "SYNTAX_OFF"), ("PHONES", "MARKER")):
                     is_shown = shown == (strip.name, kind.lower())
                     properties = button(row, "mien.show_line", text="", icon=icon, depress=is_shown)
                     properties.strip, properties.kind = strip.name, kind
-                is_directed = dialogue_strips.direction_of(strip) != dialogue_strips.Direction()
+                is_directed = (
+                    lazy.dialogue_strips.direction_of(strip) != lazy.dialogue_strips.Direction()
+                )
                 look = {"text": "", "icon": "MONKEY", "depress": is_directed}
                 button(row, "mien.direct_line", **look).strip = strip.name
                 button(row, "mien.retype_line", text="", icon="GREASEPENCIL").strip = strip.name
@@ -121,7 +116,7 @@ class MIEN_PT_speech(CharacterPanel):
                     paragraph(column, context, about["words"], "BLANK1")
         layout.prop(traits, "articulation", slider=True)
         if body := section(layout, "voice", "Voice and Delivery"):
-            is_neural = piper.is_piper_voice(speech.as_voice())
+            is_neural = lazy.piper.is_piper_voice(speech.as_voice())
             for name in ("language", "voice", "rate", "speaker" if is_neural else "pitch"):
                 body.prop(speech, name)
             body.operator("mien.preview_voice", icon="PLAY")
