@@ -1,6 +1,7 @@
 """The version of everything that Mien stores, and the steps that bring older data up to date.
 
 To change a format, add a step to its row. Its version is one more than its number of steps.
+What a step cannot work out from the document alone, `blender/upgrade.py` fills in from the scene.
 """
 
 from collections.abc import Callable
@@ -21,6 +22,7 @@ class NewerVersionError(MienError):
 class Format:
     name: str
     steps: tuple[Step, ...] = ()
+    plain_names: tuple[str, ...] = ()  # Version 1 was these custom properties, and no document.
 
     @property
     def version(self) -> int:
@@ -46,9 +48,13 @@ class Format:
         return document
 
 
-def _fields_from(**plain_names: str) -> Step:
-    """Make the step that turns plain custom properties into the fields of one document."""
-    return lambda plain: {field: plain.get(name, False) for field, name in plain_names.items()}
+def _once_plain(name: str, /, **plain_names: str) -> Format:
+    """Declare a format whose fields were custom properties of their own in version 1."""
+
+    def gather(plain: Document) -> Document:
+        return {field: plain.get(held, False) for field, held in plain_names.items()}
+
+    return Format(name, (gather,), (*plain_names.values(),) or (name,))
 
 
 def _add_anchors(rig: Document) -> Document:
@@ -79,18 +85,17 @@ ARMATURE = Format("mien_armature")
 BONES = Format("mien_bones")
 BAKE = Format("mien_bake", (_add_bake_identity, _add_shot_signatures))
 CAST = Format("mien_cast")
-CHARACTER_NUMBER = Format("mien_number", (_fields_from(number="mien_number"),))
+CHARACTER_NUMBER = _once_plain("mien_number", number="mien_number")
 CONTROLS = Format("mien_controls")
 CORRECTIVES = Format("mien_correctives")
-DIALOGUE = Format(
-    "mien_dialogue",
-    (_fields_from(number="mien_number", is_added="mien_added", is_music="mien_music"),),
+DIALOGUE = _once_plain(
+    "mien_dialogue", number="mien_number", is_added="mien_added", is_music="mien_music"
 )
 FLATTENED = Format("mien_flattened")
 GENERATED_KEYS = Format("mien_keys")
 KEY_MAPPING = Format("mien_mapping")
 IMPORTED = Format("mien_imported")
-LANDMARK_EMPTY = Format("mien_point", (_fields_from(name="mien_point", placed_at="mien_point_at"),))
+LANDMARK_EMPTY = _once_plain("mien_point", name="mien_point", placed_at="mien_point_at")
 LINE_ANALYSIS = Format("mien_line")
 LINE_MARKERS = Format("mien_line_markers")
 MIRROR = Format("mien_mirroring")
@@ -98,13 +103,14 @@ ORIGINAL = Format("mien_original")
 OVERRIDE_NUMBERS = Format("mien_numbers")
 MOOD_CURVES = Format("mien_mood")
 PORTRAIT = Format("mien_portrait")
-REGIONS = Format("mien_regions")
+# The first release summed a group's weights in their order, and the next sorted them.
+REGIONS = Format("mien_regions", (lambda regions: regions | {"is_unsorted": True},))
 RIG = Format("mien_rig", (_add_anchors,))
-SCRIPT_SOUND = Format("mien_script", (_fields_from(number="mien_script"),))
+SCRIPT_SOUND = _once_plain("mien_script", number="mien_script")
 SCRIPT_TAKE = Format("mien_take")
 SPEAKER = Format("mien_speaker")
-SET_ASIDE = Format("mien_set_aside", (_fields_from(),))
-# Version 1 named a VRM's file in place of keeping its tables; `vrm_source.upgrade` fetches those.
+SET_ASIDE = _once_plain("mien_set_aside")
+# Version 1 named a VRM's file in place of keeping its tables.
 SOURCE = Format("mien_source", (lambda source: source | {"targets": None},))
 SKINNING = Format("mien_binding")
 VRM_PART = Format("mien_vrm_part")

@@ -12,7 +12,7 @@ from addon import api
 from addon.blender.common import shutdown
 from addon.blender.common.access import current_scene
 from addon.blender.io import open_save
-from addon.blender.render import contact_sheet
+from addon.model import sheet_poses
 from addon.resources import PRESETS, ROOT
 
 _DOCS = ROOT / "docs"
@@ -35,7 +35,7 @@ def faces() -> None:
     api.add_head()
     with tempfile.TemporaryDirectory() as folder:
         api.contact_sheet(
-            sheet := Path(folder, "a.png"), poses=contact_sheet.emotion_poses(), size=200
+            sheet := Path(folder, "a.png"), poses=sheet_poses.emotion_poses(), size=200
         )
         Image.open(sheet).convert("RGB").save(_DOCS / "emotions.jpg", quality=82)
         api.bake(api.read(PRESETS / "scripts" / "demo.fml"))

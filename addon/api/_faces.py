@@ -14,13 +14,14 @@ from ..blender.character.dead_channels import dead_channels
 from ..blender.common.access import current_scene, required, view_layer
 from ..blender.common.user_library import library
 from ..blender.rig import control_rig
-from ..blender.shot import emotion_markers, look_markers
+from ..blender.shot import markers
 from ..errors import MienError
 from ..model import conversion, expressions
 from ..model.channels import MOOD, SHAPE_CHANNELS, Pose, as_pose, scaled
 from ..model.clip import Clip
 from ..model.emotions import EMOTIONS, canonical_name
 from ..model.faps import KEYED_FAPS
+from ..model.markers import Emotion
 from ..model.persona import OPTIONS, Persona, as_persona
 from ..model.presets import EXPRESSIONS
 from ._shared import FilePath, found_character, played_character, warn
@@ -101,15 +102,13 @@ def add_emotion(
     It comes on over `onset` frames, stays for `hold`, and goes over `release`. A phase that is left
     out is as long as the emotion and the personality have it.
     """
-    phases = {"onset": onset, "hold": hold, "release": release}
-    emotion_markers.add(
-        current_scene(), found_character(character).face, emotion, intensity, frame, **phases
-    )
+    entry = Emotion(emotion, intensity, onset=onset, hold=hold, release=release)
+    markers.add_emotion(current_scene(), found_character(character), entry, frame)
 
 
 def look_at(target: Object | None, frame: int, character: Object | None = None) -> None:
     """From this frame, look at an object, into another character's eyes, or with None, ahead."""
-    look_markers.add(current_scene(), found_character(character).face, target, frame)
+    markers.add_look(current_scene(), found_character(character), target, frame)
 
 
 def mood_in_words(pleasure: float, arousal: float, dominance: float) -> str:

@@ -6,13 +6,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import bpy
 import numpy as np
 from bpy.types import Action, Object, ShapeKey
 
-from ..blender import settings
+from ..blender import settings, upgrade
 from ..blender.bake import flatten as _flatten
-from ..blender.character import copies
 from ..blender.character.skeleton import armature_of, choose_bones, head_parent_transform
 from ..blender.common.access import current_scene, required, view_layer
 from ..blender.io import open_save
@@ -23,7 +21,6 @@ from ..blender.rig import (
     correctives,
     key_matching,
     landmark_empties,
-    linked_controls,
     mouth_repair,
     part_groups,
     parts,
@@ -57,8 +54,7 @@ class FeaturePoint:
 def open_head(path: FilePath) -> None:
     """Replace the open scene with a .blend, .glb, .gltf, .vrm, .fbx or .obj, or a picture."""
     open_save.open_head(Path(path))
-    if len(bpy.data.libraries):
-        linked_controls.take_over(current_scene())
+    upgrade.after_opening(current_scene())
 
 
 def add_head(sets: Iterable[str] = DEFAULT_SETS, *, controls: bool = True) -> Object:
@@ -95,6 +91,7 @@ def rig(
     options = _rig.RigOptions(
         tuple(sets), regions or {}, overwrite, add_geometry, face_number, only_missing, controls
     )
+    upgrade.prepare(current_scene(), face)
     return finish(portrait_rig.rig(face, given, options, warn), progress)
 
 
@@ -125,7 +122,7 @@ def adopt(
     else:
         meanings = key_mapping.parse({"keys": dict(mapping or {})})
     view_layer().update()
-    copies.separate(current_scene())
+    upgrade.prepare(current_scene(), character)
     return check.unsupported_shapes(_mapping.adopt(current_scene(), character, meanings, warn))
 
 
@@ -188,7 +185,7 @@ def set_bones(
 ) -> None:
     """Choose bones by name. None leaves one as it is, and "" lets Mien choose it again."""
     given = {"head": head, "neck": neck, "jaw": jaw, "eye.L": eye_left, "eye.R": eye_right}
-    copies.separate(current_scene())
+    upgrade.prepare(current_scene(), character)
     if (armature := armature_of(character or found_character(None).face)) is None:
         raise MienError("this character has no armature")
     choose_bones(armature, {role: name for role, name in given.items() if name is not None})

@@ -9,18 +9,18 @@ from typing import Any
 from bpy.types import Action, Object
 
 from ..audio.speech import synthesis
-from ..behaviour import performance
+from ..behaviour import line_acting, performance
+from ..behaviour.line_acting import Direction
 from ..behaviour.player import Playback
 from ..blender import settings
 from ..blender.animation import bake_records, baked_actions
 from ..blender.bake import stale_bakes
 from ..blender.bake.baking import SHOT, BakeOptions, bake_again, bake_scripts
-from ..blender.character import identity, posing
+from ..blender.character import posing
 from ..blender.common.access import current_scene, view_layer
 from ..blender.common.compat import strip_frames
 from ..blender.common.timing import scene_fps
-from ..blender.shot import dialogue_strips, new_lines
-from ..blender.shot.dialogue_strips import Direction
+from ..blender.shot import dialogue_strips, markers, new_lines
 from ..blender.shot.scene_performance import PerformOptions, actor_for, perform_in_scene
 from ..blender.shot.script_context import read_context
 from ..errors import MienError
@@ -170,15 +170,15 @@ def add_line(
     line = finish(new_lines.analysed(found.face, source, warn))
     words = stress.split() if isinstance(stress, str) else stress
     direction = Direction(emotion or "", intensity, (*words,))
-    direction = dialogue_strips.checked(direction, line.analysis or AudioAnalysis())
+    direction = line_acting.checked(direction, line.analysis or AudioAnalysis())
     if frame is None:
         breath = _BREATH_SECONDS * scene_fps(scene)
         ends = (
             strip_frames(strip)[2] + breath for strip in dialogue_strips.listed(scene, found.face)
         )
         frame = math.ceil(max([scene.frame_current, *ends]))
+    look = markers.label_for(scene, found, look_at)
     strip = new_lines.add(scene, found.face, line, round(frame))
-    look = identity.claim(scene, found.face).label_for(scene, look_at) if look_at else ""
     dialogue_strips.direct(strip, direction._replace(look=look))
     if stale_bakes.is_short(scene) or not stale_bakes.is_disposable(found):
         finish(bake_again(scene, found, warn))

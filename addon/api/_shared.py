@@ -5,7 +5,7 @@ from os import PathLike
 
 from bpy.types import Object
 
-from ..blender.character import copies
+from ..blender import upgrade
 from ..blender.character.character import Character
 from ..blender.common.access import current_scene, view_layer
 from ..blender.rig import following_keys
@@ -25,7 +25,7 @@ def played_character(obj: Object | None) -> Character:
 
 def found_character(obj: Object | None) -> Character:
     view_layer().update()
-    copies.separate(current_scene())
+    upgrade.prepare(current_scene(), obj or view_layer().objects.active)
     if obj is None:
         return Character.require(current_scene(), view_layer().objects.active)
     if (character := Character.from_object_if_rigged(obj, current_scene())) is None:

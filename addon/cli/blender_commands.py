@@ -11,17 +11,15 @@ from bpy.types import Object
 from .. import api
 from ..audio.speech import synthesis
 from ..behaviour.performance import Performance
-from ..blender import settings
+from ..blender import settings, upgrade
 from ..blender.bake.baking import BakeOptions, bake_scripts
-from ..blender.character import copies
 from ..blender.character.character import Character
 from ..blender.common.access import current_scene, view_layer
 from ..blender.io import open_save
-from ..blender.io.exporters import Export
 from ..blender.io.face_clips import perform_clip
 from ..blender.io.game_options import GameOptions
 from ..blender.live import stream
-from ..blender.render import camera_lights, contact_sheet
+from ..blender.render import camera_lights
 from ..blender.render.temp_scene import RenderSettings
 from ..blender.rig import following_keys
 from ..blender.shot import frame_rate
@@ -29,12 +27,14 @@ from ..blender.shot.scene_performance import PerformOptions
 from ..errors import MienError
 from ..formats import suffixes
 from ..jobs import Job, finish
+from ..model import sheet_poses
 from ..model.events import Inputs
 from ..model.timeline import Script
 from ..rigging.choices import DEFAULT_SETS
 from ..serving.server import Address, Server
 from . import batch, outputs
 from .console import Console
+from .exporters import Export
 
 
 def rig(options: Namespace, sets: list[str], planned: outputs.Outputs, console: Console) -> None:
@@ -57,7 +57,7 @@ def rig(options: Namespace, sets: list[str], planned: outputs.Outputs, console: 
     game = replace(_game_options(options, others), profile=profile)
     if others:  # Of an imported file's clips, none is more than the others.
         game = replace(game, clips={})
-    export = Export(current_scene(), character, game, render, contact_sheet.rig_poses(character))
+    export = Export(current_scene(), character, game, render, sheet_poses.rig_poses(character.keys))
     outputs.write(planned, export, None, options, console)
 
 
@@ -178,7 +178,7 @@ def _prepare_character(options: Namespace, console: Console, controls: bool = Fa
     """Rig the open file's head if it has no known keys, and give it a camera and lights."""
     scene = current_scene()
     with _errors_in(options.head):
-        copies.separate(scene)
+        upgrade.prepare(scene)
         if not options.head:
             api.add_head(controls=controls)
         if options.mapping:

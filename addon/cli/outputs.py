@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..behaviour.performance import Performance
-from ..blender.io.exporters import EXPORTERS, Export, Exporter, exporter_for
 from ..errors import MienError
 from ..formats.files import require_file
 from ..formats.game_formats import require_suitable
@@ -20,6 +19,7 @@ from ..model.clip import Clip
 from ..model.expressions import clip_region
 from . import batch
 from .console import Console
+from .exporters import EXPORTERS, Export, Exporter, exporter_for
 
 Outputs = dict[Path, Exporter]
 _NAME = "{name}"  # An output with this in its path is written once for each input.

@@ -1,5 +1,6 @@
 """FACS action units, MPEG-4 visemes and ARKit shapes, as their tables define them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,3 +34,13 @@ ACTION_UNITS = _shapes("action_units.json")
 VISEMES = _shapes("visemes.json")  # These are in MPEG-4's order, from 1.
 ARKIT = _shapes("arkit.json", ("Left", "Right"))
 SHAPES = ACTION_UNITS | VISEMES | ARKIT
+
+
+def same_shapes(name: str) -> Iterator[tuple[str, float]]:
+    """Yield the keys whose recipes are only this one's, or the reverse, with their scales."""
+    for shape in SHAPES.values():
+        terms = shape.recipe.get("terms", ())
+        if len(terms) == 1 and (model := SHAPES.get(terms[0].get("like", terms[0].get("use")))):
+            for ours, theirs in zip(shape.channels, model.channels, strict=False):
+                if name in (ours, theirs):
+                    yield (theirs, 1 / terms[0]["by"]) if name == ours else (ours, terms[0]["by"])

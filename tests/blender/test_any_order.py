@@ -261,6 +261,16 @@ class Session(RuleBasedStateMachine):
         self.check(at)
 
     @precondition(lambda self: self.has_local() and len(self.cast) < MAX_CHARACTERS)
+    @rule(number=pick, shares_data=st.booleans())
+    def copy_the_face_alone(self, number, shares_data):
+        at, _ = self.choose(number, local=True)
+        bpy.ops.object.duplicate(linked=shares_data)
+        api.feature_points(copy := bpy.context.object)
+        self.cast.append(replace(self.cast[at], name=copy.name, lines=0))
+        self.films = [*self.films, self.films[at] + self.step_aside(copy)]
+        self.check()
+
+    @precondition(lambda self: self.has_local() and len(self.cast) < MAX_CHARACTERS)
     @rule(number=pick, shares_data=st.booleans(), with_controls=st.booleans())
     def copy(self, number, shares_data, with_controls):
         at, face = self.choose(number, local=True)

@@ -274,3 +274,30 @@ def test_rebuilding_a_portrait_keeps_what_was_done_to_it(open_character, work):
     bpy.context.view_layer.update()
     assert "you have worked on" in said(api.rig, face)
     assert face.data == mesh
+
+
+@pytest.mark.parametrize("shares_data", [True, False])
+@pytest.mark.parametrize("aside", [0.0, 0.5])
+def test_a_face_that_is_copied_alone_is_a_character_of_its_own(face, shares_data, aside):
+    bake("<hdmv yaw='20'/>")
+    before = at_frame(face, 12)
+    select(face)
+    bpy.ops.object.duplicate(linked=shares_data)
+    (copy := bpy.context.object).location.x += aside
+    api.feature_points(copy)
+    assert np.allclose(at_frame(copy, 12), before + [aside, 0, 0], atol=1e-5)
+    bake("<par><expr type='anger'/><hdmv yaw='-20'/></par>", character=copy)
+    assert np.abs(at_frame(copy, 12) - before - [aside, 0, 0]).max() > 0.01
+    assert np.allclose(at_frame(face, 12), before, atol=1e-6)
+    said(api.remove_rig, copy)
+    assert np.allclose(at_frame(face, 12), before, atol=1e-6)
+
+
+def test_a_copy_that_lies_on_the_face_stays_part_of_it_until_it_is_chosen(face):
+    select(face)
+    bpy.ops.object.duplicate()
+    spare = bpy.context.object
+    select(face)
+    bake()
+    assert spare.parent == face.parent
+    assert np.allclose(at_frame(spare, 12), at_frame(face, 12), atol=1e-6)

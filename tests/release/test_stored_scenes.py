@@ -9,10 +9,12 @@ import numpy as np
 import pytest
 
 from addon import api
+from addon.blender import upgrade
 from addon.blender.common import compat
 from addon.blender.rig import control_rig
 
 from ..blender.outside_reader import gltf_json
+from ..blender.probes import said
 from . import store_scenes
 from .conftest import LATEST
 
@@ -40,7 +42,21 @@ def test_a_scene_plays_and_carries_on_as_in_the_release(scenes, make, request, m
     assert millimetres_apart(then["carried_on"]) < 0.01
 
 
-def test_the_scenes_and_files_hold_every_format_of_the_release(release, stored, scenes, shared):
+def test_a_stored_mirror_and_mesh_come_back_unless_they_are_worked_on_after_opening(scenes):
+    for is_painted in (False, True):
+        api.open_head(scenes / "repaired.blend")
+        face = bpy.data.objects["Mien Face"]
+        if is_painted:
+            face.data.attributes.new("Freckles", "FLOAT", "POINT")
+        said(api.remove_rig, face)
+        assert face.modifiers["Mirror"].show_viewport != is_painted
+        assert ("Freckles" in face.data.attributes) == is_painted
+
+
+def test_the_scenes_and_files_hold_every_format_of_the_release(
+    release, stored, scenes, shared, monkeypatch
+):
+    monkeypatch.setattr(upgrade, "after_opening", lambda scene: None)  # They are read as stored.
     wanted = set(
         re.findall(r'Format\(\s*"(mien[-_]\w+)"', (release / "addon/migrations.py").read_text())
     )

@@ -1,6 +1,5 @@
 """What Mien notes on a baked action, and deciding by it which earlier bakes may be deleted."""
 
-import re
 from collections.abc import Collection
 from dataclasses import asdict, dataclass, field, fields, replace
 
@@ -9,7 +8,8 @@ from bpy.types import Action
 
 from ...errors import MienError, Warn
 from ...migrations import Document
-from ..common import ownership, stored
+from ..common import compat, ownership, stored
+from ..common.access import Animated
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,6 @@ class BakeRecord:
 
     name: str  # This is the name that was asked for.
     id: str
-    face: str | None  # Older bakes are known by this name, and newer ones by `character`.
     fps: float | None
     is_layered: bool  # Mien has put it on an NLA strip.
     character: str | None = None
@@ -37,6 +36,13 @@ class BakeRecord:
     is_shelved: bool = False  # Its fake user is of Mien's setting.
 
 
+def action_for(owner: Animated, name: str, parts: dict[Action, str | None]) -> Action:
+    """Return the action that is to animate `owner`, and enter it among a bake's `parts`."""
+    action = compat.action_for(owner, name, next(iter(parts), None))
+    parts.setdefault(action, compat.label_of(owner) if parts else None)
+    return action
+
+
 def mark(action: Action, record: BakeRecord, part: str | None) -> None:
     marked = replace(
         record, action=action.name, part=part, checksum=ownership.action_signature(action)
@@ -48,15 +54,9 @@ def record_of(action: Action | None) -> BakeRecord | None:
     """Return an action's record, unless it has none, or one that this Mien cannot read."""
     try:
         document = stored.BAKE.load(action) if action else {}
-        record = BakeRecord(**{entry.name: document[entry.name] for entry in fields(BakeRecord)})
+        return BakeRecord(**{entry.name: document[entry.name] for entry in fields(BakeRecord)})
     except (MienError, KeyError):
         return None
-    if record.action is None and action:
-        # Version 1 told a companion only by its name.
-        found = re.fullmatch(rf"{re.escape(record.name)} \((.+?)\)( \(edited\))?", action.name)
-        part = found[1] if found and found[1] != "edited" else None
-        return replace(record, action=f"{record.name} ({part})" if part else record.name, part=part)
-    return record
 
 
 def companions(action: Action) -> dict[str, Action]:
@@ -95,7 +95,8 @@ def retire(taken_off: Collection[Action], new: BakeRecord, warn: Warn) -> None:
         action
         for action, record in records.items()
         if record.name == new.name and record.action == action.name
-        if action.users == action.use_fake_user and (action in taken_off or _is_of(record, new))
+        if action.users == action.use_fake_user
+        if action in taken_off or record.character == new.character
     ]
     edited = {records[action].id for action in replaced if is_edited(action)}
     # A bake that has been renamed or copied still needs its companions.
@@ -130,7 +131,3 @@ def names() -> set[str]:
 def _all_records() -> dict[Action, BakeRecord]:
     local = (action for action in bpy.data.actions if not action.library)
     return {action: record for action in local if (record := record_of(action))}
-
-
-def _is_of(record: BakeRecord, new: BakeRecord) -> bool:
-    return record.character == new.character if record.character else record.face == new.face

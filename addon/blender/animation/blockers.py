@@ -143,8 +143,7 @@ def _blocked_keys(character: Character, keys: list[ShapeKey]) -> Iterator[str]:
         to_face = (character.to_face @ np.array(mesh.matrix_world))[:3, :3].T.astype(np.float32)
         least, offsets = _MIN_TRAVEL / np.linalg.norm(to_face, 2), dict[ShapeKey, Floats]()
         for key in mesh_keys:
-            moves = meshes.key_offsets(key)
-            moves = moves * meshes.key_weights(mesh, key) if key.vertex_group else moves
+            moves = meshes.key_moves(mesh, key)
             if key.mute:
                 yield f"the key '{key.name}' is muted"
             elif max(moves.max(initial=0), -moves.min(initial=0)) > least:
@@ -179,10 +178,8 @@ def _keys_undone_by_modifiers(
 ) -> Iterator[str]:
     if not (suspects := _suspects(mesh)):
         return
-    trials, rest = (
-        [{key: moves @ to_world} for key, moves in offsets.items()],
-        meshes.evaluated_points(mesh),
-    )
+    trials = [{key: moves @ to_world} for key, moves in offsets.items()]
+    rest = meshes.evaluated_points(mesh)
     if not (failed := [trial for trial in trials if not _shows(mesh, trial, rest)]):
         return
     names = _names([key for trial in failed for key in trial])
@@ -266,10 +263,8 @@ def _is_plainly_free(character: Character, bone: PoseBone) -> bool:
 
 def _face_travel(character: Character, before: Floats) -> float:
     """Return how far the middle of the face has moved, since eyeballs may move without the skin."""
-    after, middle = (
-        meshes.evaluated_points(character.face),
-        transformed(character.to_world, _FACE_MIDDLE),
-    )
+    after = meshes.evaluated_points(character.face)
+    middle = transformed(character.to_world, _FACE_MIDDLE)
     is_near = lengths(before - middle) < _FACE_RADIUS * character.world_per_mm
     if len(before) != len(after) or not is_near.any():
         return _travel(before, after)

@@ -81,10 +81,10 @@ def carry_bake(scene: Scene, character: Character, controls: Controls, player: A
     strip = baked_actions.push_bake_to_nla(controls.object, (None, None))
     for name in _STRIP_SETTINGS if isinstance(player, NlaStrip) else ():
         setattr(strip, name, getattr(player, name))
-    for name in (stored.MOOD_CURVES.name, stored.SCRIPT_TAKE.name, stored.SCRIPT_HOLDER):
+    for name in (stored.MOOD_CURVES.name, stored.SCRIPT_HOLDER):
         if name in old:
             action[name] = old[name]
-    about = replace(record, id=f"{record.id} controls", face=character.face.name, is_layered=True)
+    about = replace(record, id=f"{record.id} controls", is_layered=True)
     bake_records.mark(action, replace(about, fps=record.fps or scene_fps(scene)), None)
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ...jobs import Job
 from ...maths import Floats
 from ...model.motion import Motion, Node
-from ..common.access import pose_bones, required, shape_keys_of
+from ..common.access import all_changed, pose_bones, required, shape_keys_of
 from ..common.timing import kept_frame, scene_fps
 
 _Sample = TypeVar("_Sample")
@@ -42,22 +42,14 @@ def meshes_at_rest(objects: Sequence[Object]) -> Iterator[None]:
 
     An object that is disabled in the viewport is enabled, or its drivers would not run.
     """
-    switches: list[tuple[Any, str, bool]] = []
     shaping = {obj.parent for obj in objects if obj.parent_type.startswith("VERTEX")}
-    for obj in objects:
-        switches += [(obj, "hide_viewport", False)]
-        if obj in shaping:
-            continue
-        switches += [(obj, "show_only_shape_key", True)] * bool(shape_keys_of(obj))
-        switches += [(modifier, "show_viewport", False) for modifier in obj.modifiers]
-    changed = [(item, name, on) for item, name, on in switches if getattr(item, name) != on]
-    try:
-        for holder, name, value in changed:
-            setattr(holder, name, value)
+    spared = [obj for obj in objects if obj not in shaping]
+    with (
+        all_changed(objects, hide_viewport=False),
+        all_changed(filter(shape_keys_of, spared), show_only_shape_key=True),
+        all_changed((mod for obj in spared for mod in obj.modifiers), show_viewport=False),
+    ):
         yield
-    finally:
-        for holder, name, value in changed:
-            setattr(holder, name, not value)
 
 
 def key_values(blocks: Any) -> NDArray[np.float32]:

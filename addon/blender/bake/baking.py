@@ -10,19 +10,18 @@ from typing import NamedTuple
 
 import bpy
 import numpy as np
-from bpy.types import Action, FCurve, Scene, Text
+from bpy.types import Action, FCurve, Scene
 
 from ...behaviour.actor import Actor
 from ...behaviour.performance import perform
 from ...errors import Warn, quoted
 from ...jobs import Job, finish, scale_progress
 from ...maths import Floats, smoothstep
-from ...migrations import Document
 from ...model.clip import Clip
 from ...model.events import Inputs
 from ...model.persona import Persona
 from ...model.thinning import Keys, thin
-from ...model.timeline import Script, clip_timeline
+from ...model.timeline import Script, Timeline, clip_timeline
 from ..animation import bake_records, baked_actions, blockers
 from ..animation.bake_records import BakeRecord
 from ..character import identity, overrides
@@ -65,9 +64,8 @@ def bake_scripts(
     """Bake the scripts with all that the scene adds to them, or else the frame range."""
     _require_bakeable(scene, character)
     line_markers.apply_edits(scene)
-    holder = (
-        kept_scripts.holder_of(scene, character) if options.keep_script and not scripts else None
-    )
+    is_replayed = options.keep_script and not scripts
+    holder = kept_scripts.holder_of(scene, character) if is_replayed else None
     kept, fps, played = holder and kept_scripts.load(holder), timing.scene_fps(scene), [*scripts]
     old = bake_records.record_of(baked_actions.playing_bake(character))
     if kept:
@@ -78,23 +76,13 @@ def bake_scripts(
     timelines, clip = yield from scale_progress(job, 0.0, 0.99)
     yield 1.0
     face, start = character.face, options.performance.start_in(scene)
-    with (
-        nullcontext()
-        if kept
-        else sound_strips.replacing_script_sounds(scene, face, timelines, start, warn)
-    ):
+    sounds = sound_strips.replacing_script_sounds(scene, face, timelines, start, warn)
+    with nullcontext() if kept else sounds:
         character = control_rig.with_controls(scene, character, warn)
-        record = _new_record(scene, character, options.name)
-        if scripts or (kept and not isinstance(holder, Text)):
-            holder = kept_scripts.new_holder(
-                options.name, kept or kept_scripts.Kept(start, [*timelines])
-            )
-        identity.claim(scene, face).set_script(holder if isinstance(holder, Text) else None)
-        shot = ShotRecord.of(scene, character)
-        for label in shot.look_labels.union(*(timeline.targets for timeline in timelines)):
-            shot.identity.pin(scene, label)
-        given = _overrides(options.performance)
-        record = replace(record, sync=shot.sync, acting=shot.acting, overrides=given)
+        if scripts:
+            holder = kept_scripts.new_holder(options.name, kept_scripts.Kept(start, [*timelines]))
+        identity.claim(scene, face).set_script(holder)
+        record = _shot_record(scene, character, timelines, options)
         action = _bake(scene, character, clip, start, record, warn)
     if holder:
         action[stored.SCRIPT_HOLDER] = holder
@@ -121,9 +109,17 @@ def bake_again(scene: Scene, character: Character, warn: Warn) -> Job[Baked]:
     return bake_scripts(scene, character, [], options, warn)
 
 
-def _overrides(options: PerformOptions) -> Document:
-    persona = options.persona and asdict(options.persona)
-    return {"seed": options.seed, "use_constraints": options.use_constraints, "persona": persona}
+def _shot_record(
+    scene: Scene, character: Character, timelines: Sequence[Timeline], options: BakeOptions
+) -> BakeRecord:
+    """Return a record of what a bake is made from, and tie its looks' names to objects."""
+    shot, given = ShotRecord.of(scene, character), options.performance
+    for label in shot.look_labels.union(*(timeline.targets for timeline in timelines)):
+        shot.identity.pin(scene, label)
+    persona = given.persona and asdict(given.persona)
+    overrides = {"seed": given.seed, "use_constraints": given.use_constraints, "persona": persona}
+    record = _new_record(scene, character, options.name)
+    return replace(record, sync=shot.sync, acting=shot.acting, overrides=overrides)
 
 
 def bake_take(
@@ -151,7 +147,7 @@ def _require_bakeable(scene: Scene, character: Character) -> None:
 
 def _new_record(scene: Scene, character: Character, name: str) -> BakeRecord:
     face, fps = character.face, timing.scene_fps(scene)
-    return BakeRecord(name, uuid.uuid4().hex, face.name, fps, True, identity.claim(scene, face).id)
+    return BakeRecord(name, uuid.uuid4().hex, fps, True, identity.claim(scene, face).id)
 
 
 def _bake(
@@ -201,8 +197,7 @@ def _bake(
         curves = {place[1:]: content for place, content in contents.items() if place[0] == owner}
         if parts and not curves:
             continue
-        action = compat.action_for(owner, name, next(iter(parts), None))
-        parts.setdefault(action, compat.label_of(owner) if parts else None)
+        action = bake_records.action_for(owner, name, parts)
         hand_keys = compat.assigned(required(owner.animation_data_create()))
         collection = compat.assign_new_curves(action, owner)
         for (path, index), content in curves.items():
@@ -239,15 +234,10 @@ def _spliced(
 ) -> tuple[Floats, int]:
     """Splice the tracks into the curves that they replace, easing in and out just outside them."""
     end = start + tracks.shape[1] - 1
-    ranges = [curve.range() for curve in earlier.values()]
-    first, last = (
-        min([start, *(span[0] for span in ranges)]),
-        max([end, *(span[1] for span in ranges)]),
-    )
-    frames = np.arange(math.floor(first), math.ceil(last) + 1)
-    share = smoothstep(start - _EASE_FRAMES, start, frames) * smoothstep(
-        end + _EASE_FRAMES, end, frames
-    )
+    ends = [start, end, *(frame for curve in earlier.values() for frame in curve.range()[:])]
+    frames = np.arange(math.floor(min(ends)), math.ceil(max(ends)) + 1)
+    share = smoothstep(start - _EASE_FRAMES, start, frames)
+    share *= smoothstep(end + _EASE_FRAMES, end, frames)
     held = tracks[:, np.clip(frames - start, 0, end - start)]
     old = [
         [*map(curve.evaluate, frames.tolist())] if curve else 0 * frames

@@ -35,14 +35,13 @@ def flatten(scene: Scene, character: Character, warn: Warn) -> Action | None:
     about = control_upgrade.flattened_record(character, controls)
     baked = baked_actions.playing_bake(character)
     polish = required(controls.object.animation_data).action
-    record = bake_records.record_of(baked) or BakeRecord("Mien", "", None, scene_fps(scene), False)
+    record = bake_records.record_of(baked) or BakeRecord("Mien", "", scene_fps(scene), False)
     actions: dict[Action, str | None] = {}
     if is_animated:
         if baked and baked.name == record.name:
             bake_records.rename(baked, f"{record.name} (controls)")
         for owner, curves in tracks.items():
-            action = compat.action_for(owner, record.name, next(iter(actions), None))
-            actions.setdefault(action, compat.label_of(owner) if actions else None)
+            action = bake_records.action_for(owner, record.name, actions)
             baked_actions.make_way(owner)
             played_poses.write(action, owner, curves, poses.frames.start)
         stored.FLATTENED.save(main := next(iter(actions)), about)

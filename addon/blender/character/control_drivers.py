@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -21,7 +21,7 @@ from ...model.faps import FAPS
 from ...model.presets import EXPRESSIONS
 from ...model.units import ACTION_UNITS, VISEMES
 from ..common import drivers
-from ..common.access import pose_bones, shape_keys_of
+from ..common.access import all_changed, pose_bones, shape_keys_of
 from ..common.drivers import Source, Variables
 from .character import Character
 from .controls import CONSTRAINT, JAW_PITCH, LIDS_SHUT, LIPS_SHUT, Controls, Property, angle_name
@@ -312,18 +312,13 @@ def constraints(character: Character) -> Iterator[tuple[PoseBone, Any]]:
         yield from ((bone, tie) for tie in bone.constraints if tie.name.startswith(CONSTRAINT))
 
 
-@contextmanager
-def muted(character: Character, names: Collection[str] | None = None) -> Iterator[None]:
+def muted(
+    character: Character, names: Collection[str] | None = None
+) -> AbstractContextManager[None]:
     """Free these keys, or all, from Mien's drivers for the length of a block."""
     every = (curve for mesh in character.keyed for curve in drivers.all_on(shape_keys_of(mesh)))
-    curves = [curve for curve in every if drivers.is_ours(curve) and not curve.mute]
+    curves = [*filter(drivers.is_ours, every)]
     if names is not None:
         paths = {f'key_blocks["{bpy.utils.escape_identifier(name)}"].value' for name in names}
         curves = [curve for curve in curves if curve.data_path in paths]
-    try:
-        for curve in curves:
-            curve.mute = True
-        yield
-    finally:
-        for curve in curves:
-            curve.mute = False
+    return all_changed(curves, mute=True)

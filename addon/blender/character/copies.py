@@ -2,19 +2,25 @@
 
 from typing import Any
 
-from bpy.types import Object, Scene
+import numpy as np
+from bpy.types import ArmatureModifier, Object, Scene
 
 from ..common import compat, drivers, stored
-from ..common.access import armature_data, mesh_of, pose_bones, required, shape_keys_of
+from ..common.access import armature_data, mesh_of, pose_bones, required, shape_keys_of, view_layer
 from ..common.usage import users_of
 from . import control_drivers
 from .character import Character
+from .identity import find
+from .key_discovery import key_names
 from .overrides import is_linked
+from .skeleton import armature_of
 
 
-def separate(scene: Scene) -> None:
+def separate(scene: Scene, chosen: Object | None = None) -> None:
     """Make each copy in the scene a character of its own, which looks and plays as it did."""
     characters = Character.all_in(scene)
+    while any(_give_armature(scene, character, chosen) for character in characters):
+        characters = Character.all_in(scene)
     for character in characters:
         if (controls := character.controls) is None or is_linked(character.face):
             continue
@@ -24,6 +30,50 @@ def separate(scene: Scene) -> None:
             _take_over(character, controls.object)
         elif len(characters) > 1 and _shares_polish(controls.object):
             _copy_polish(controls.object)
+
+
+def _give_armature(scene: Scene, character: Character, chosen: Object | None) -> bool:
+    """Give a face that was copied without its armature one of its own, and say if there was one.
+
+    A copy that lies where the face does may be a backup or a level of detail, unless it is chosen.
+    """
+    if (armature := character.armature) is None:
+        return False
+    twins = [obj for obj in character.keyed if _are_twins(obj, character.face)]
+    if len(twins) < 2:
+        return False
+    face, *others = sorted(twins, key=lambda obj: (not find(scene, obj).id, obj.session_uid))
+    view_layer().update()
+    moved = (obj for obj in others if obj == chosen or obj.matrix_world != face.matrix_world)
+    if (copy := next(moved, None)) is None or is_linked(copy):
+        return False
+    shift = copy.matrix_world @ face.matrix_world.inverted_safe()
+    parts = [copy] + [
+        obj
+        for obj in character.meshes
+        if obj not in twins
+        for first in character.meshes
+        if _are_twins(obj, first) and obj != first and obj.matrix_world != first.matrix_world
+        if np.allclose(np.array(obj.matrix_world), np.array(shift @ first.matrix_world), atol=1e-4)
+    ]
+    new = required(armature.copy())
+    new.data, new.matrix_world = armature_data(armature).copy(), shift @ armature.matrix_world
+    copy.users_collection[0].objects.link(new)
+    for part in parts:
+        placed = part.matrix_world.copy()
+        for skin in part.modifiers:
+            if isinstance(skin, ArmatureModifier) and skin.object == armature:
+                skin.object = new
+        part.parent = new if part.parent == armature else part.parent
+        view_layer().update()
+        part.matrix_world = placed
+    view_layer().update()
+    return armature_of(copy) == new
+
+
+def _are_twins(one: Object, other: Object) -> bool:
+    is_as_large = len(mesh_of(one).vertices) == len(mesh_of(other).vertices)
+    return is_as_large and key_names(one) == key_names(other)
 
 
 def _polish(controls: Object) -> Any:

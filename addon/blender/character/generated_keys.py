@@ -1,34 +1,19 @@
 """The shape keys that Mien adds to a mesh, and telling them from the user's own work."""
 
-import zlib
 from collections.abc import Iterable
 
-import numpy as np
 from bpy.types import Object, ShapeKey
 from numpy.typing import NDArray
 
 from ...errors import Warn, first_few
 from ...maths import Floats, Ints
-from ..common import stored
+from ...rigging.geometry.key_fingerprints import Fingerprints
+from ..common import ownership, stored
 from ..common.access import mesh_of
 from ..common.meshes import clear_keys, coordinates, key_blocks, rest_points
 from ..common.usage import keys_in_drivers
-from .key_fingerprints import Fingerprints, checksum
 
 Shapes = dict[str, tuple[Ints, Floats]]  # Each has its moved vertices, and their local offsets.
-
-
-def mesh_checksum(obj: Object) -> int:
-    """Return a number that changes with the mesh's shape, keys, UVs, materials or groups' names."""
-    mesh, blocks = mesh_of(obj), [*key_blocks(obj).values()][1:]
-    names = [part.name for part in (*blocks, *obj.vertex_groups, *mesh.materials) if part]
-    checksums = [checksum(coordinates(key.points)) for key in blocks]
-    total = zlib.crc32(rest_points(obj).tobytes() + repr((names, checksums)).encode())
-    for layer in mesh.uv_layers:
-        uvs = np.empty(2 * len(layer.uv), dtype=np.float32)
-        layer.uv.foreach_get("vector", uvs)
-        total = zlib.crc32(uvs.tobytes(), total)
-    return total
 
 
 def generated_names(obj: Object) -> set[str]:
@@ -38,9 +23,9 @@ def generated_names(obj: Object) -> set[str]:
 def generated_keys(obj: Object) -> dict[str, bool]:
     """Return the keys that Mien made, and whether each is still as it was made."""
     made, blocks = stored.GENERATED_KEYS.load(obj.data), list(key_blocks(obj).values())
-    prints = Fingerprints(obj, made)
+    prints = Fingerprints(rest_points(obj), made)
     return {
-        key.name: key.relative_key == blocks[0] and not key.lock_shape and prints.matches(key)
+        key.name: not ownership.is_key_edited(key, prints)
         for key in blocks[1:]
         if key.name in made.get("checksums", ())
     }
@@ -48,7 +33,7 @@ def generated_keys(obj: Object) -> dict[str, bool]:
 
 def why_changed(obj: Object) -> str:
     """Return what to add to a message about kept keys, if they may not have been sculpted."""
-    if not Fingerprints(obj, stored.GENERATED_KEYS.load(obj.data)).count_changed:
+    if not Fingerprints(rest_points(obj), stored.GENERATED_KEYS.load(obj.data)).count_changed:
         return ""
     return "; vertices were added or deleted, so Mien cannot tell which of these you have sculpted"
 
@@ -56,11 +41,11 @@ def why_changed(obj: Object) -> str:
 def mark_as_generated(obj: Object, names: Iterable[str], with_basis: bool = False) -> None:
     """Note that these keys are Mien's as they now are. Those that were so already stay so."""
     made, blocks, names = stored.GENERATED_KEYS.load(obj.data), key_blocks(obj), list(names)
-    prints = Fingerprints(obj, made)
+    prints = Fingerprints(rest_points(obj), made)
     earlier = (name for name in made.get("checksums", ()) if name in blocks and name not in names)
-    names += [name for name in earlier if prints.matches(blocks[name])]
+    names += [name for name in earlier if prints.matches(name, coordinates(blocks[name].points))]
     if names:
-        made = prints.updated([blocks[name] for name in names])
+        made = prints.updated((name, coordinates(blocks[name].points)) for name in names)
         stored.GENERATED_KEYS.save(
             obj.data, made | {"basis": with_basis or made.get("basis", False)}
         )

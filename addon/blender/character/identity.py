@@ -13,7 +13,6 @@ import bpy
 from bpy.types import ID, Object, Scene, Text
 
 from ... import migrations
-from ..common import stored
 
 
 class Identity:
@@ -73,29 +72,20 @@ def _entries(scene: Scene) -> dict[int, Any]:
     return {int(number): entry for number, entry in cast.items() if number.isdigit()}
 
 
-def _holders(scene: Scene) -> dict[int, Object]:
-    faces = {number: entry.get("face") for number, entry in _entries(scene).items()}
-    holders = {number: face for number, face in faces.items() if _is_in(scene, face)}
-    for face, number in stored.numbers_before_cast(scene):
-        if face not in holders.values():
-            holders.setdefault(number, face)
-    return holders
-
-
-def find(scene: Scene, face: Object) -> Identity:
+def find(scene: Scene, face: Object, wanted: int = 1) -> Identity:
     """Return a character's identity, or the empty one that it would get. This changes nothing."""
-    for number, entry in _entries(scene).items():
+    entries = _entries(scene)
+    for number, entry in entries.items():
         if entry.get("face") == face:
             return Identity(number, entry)
-    holders = _holders(scene)
-    held = (number for number, holder in holders.items() if holder == face)
-    free = (number for number in itertools.count(1) if number not in holders)
-    return Identity(next(itertools.chain(held, free)), {})
+    taken = {number for number, entry in entries.items() if _is_in(scene, entry.get("face"))}
+    numbers = itertools.chain([wanted], itertools.count(1))
+    return Identity(next(number for number in numbers if number not in taken), {})
 
 
-def claim(scene: Scene, face: Object) -> Identity:
+def claim(scene: Scene, face: Object, wanted: int = 1) -> Identity:
     """Return a character's identity, and enter it in the scene if it is not there yet."""
-    if not (identity := find(scene, face)).id:
+    if not (identity := find(scene, face, wanted)).id:
         forget_deleted(scene)
         if scene.get(migrations.CAST.name) is None:
             scene[migrations.CAST.name] = {"version": migrations.CAST.version}

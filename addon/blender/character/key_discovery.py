@@ -7,14 +7,12 @@ import numpy as np
 from bpy.types import Bone, Object
 
 from ...formats import key_mapping
-from ...maths import Floats, lengths, normalised, transformed
+from ...maths import Floats, lengths, transformed
 from ...model.key_names import OWN_KEYS, KeyMap, recognised
+from ...rigging.geometry import face_space
 from ..common import meshes, stored
 from ..common.access import pose_bones, shape_keys_of
 from .rig_data import RigData
-
-_EYE_SEPARATION, _HEAD_WIDTH = 57.5, 165.0  # These are millimetres in face space.
-_MIN_EYE_SHARE = 0.3  # Real eyes are further apart than this share of the width that keys move.
 
 
 def stored_mapping(obj: Object) -> KeyMap:
@@ -60,9 +58,7 @@ def reaches_head(mesh: Object, armature: Object | None, head: Bone | None) -> bo
 
 
 def key_map(objects: list[Object]) -> KeyMap:
-    """Return what each key shows: Mien's own, then those known by name, with the user's mapping
-    over both.
-    """
+    """Return what each key shows: Mien's own, those known by name, and the user's mapping."""
     names = [key_names(obj) for obj in objects]
     if len(names) == 1 and RigData.is_on(objects[0]) and not stored.KEY_MAPPING.is_on(objects[0]):
         return {name: OWN_KEYS[name] for name in names[0] if name in OWN_KEYS}
@@ -81,32 +77,10 @@ def key_map(objects: list[Object]) -> KeyMap:
 
 
 def estimated_face_space(face: Object, keys: KeyMap, eyes: Floats | None) -> Floats:
-    """Estimate the matrix from world to face space for an upright character, by where its keys
-    move.
-    """
+    """Estimate the matrix from world to face space, by where the keys move."""
     points = meshes.world_points(face)
     blocks = [key for name, key in meshes.key_blocks(face).items() if name in keys]
     travel = np.max(
         [0 * points[:, 0], *(lengths(meshes.key_offsets(key)) for key in blocks)], axis=0
     )
-    moved = points[travel >= 0.15 * travel.max()]
-    middle, size = (moved.min(axis=0) + moved.max(axis=0)) / 2, np.ptp(moved, axis=0).max()
-    level = points[(np.abs(points - middle) <= np.array([2, 2, 0.25]) * size).all(axis=1)]
-    level = level if len(level) else points
-    if eyes is None:
-        ahead = (moved.mean(axis=0) - (level.min(axis=0) + level.max(axis=0)) / 2)[:2]
-        back = -np.eye(3)[np.abs(ahead).argmax()] * (np.sign(ahead[np.abs(ahead).argmax()]) or 1)
-        left = np.cross(back, [0, 0, 1])
-    else:
-        left = normalised(eyes[0] - eyes[1])
-        back = np.cross([0, 0, 1], left)
-    scale = _HEAD_WIDTH / max(np.ptp(level @ left), 1e-9)
-    origin = middle + np.array([0, 0, 30]) / scale
-    # An anime character's eye joints lie close together, deep in its head, and say nothing of size.
-    least = _MIN_EYE_SHARE * np.ptp(moved @ left) if travel.any() else 0.0
-    if eyes is not None and math.dist(*eyes) > least:
-        scale, origin = _EYE_SEPARATION / math.dist(*eyes), eyes.mean(axis=0)
-    matrix = np.eye(4)
-    matrix[:3, :3] = np.array([left, back, [0, 0, 1]]) * scale
-    matrix[:3, 3] = -matrix[:3, :3] @ origin
-    return matrix
+    return face_space.estimated(points, travel, eyes)

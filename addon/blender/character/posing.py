@@ -178,9 +178,7 @@ def kept_pose(character: Character, others: Sequence[Object] = ()) -> Iterator[N
 
 
 def apply_touched(character: Character, clip: Clip, touched: set[str]) -> None:
-    """Apply the clip's first pose, but only to what it moves or what is in `touched`, which it adds
-    to.
-    """
+    """Apply the clip's first pose to what it moves or has `touched`, and add to that set."""
     for target in targets(character, clip):
         if target.in_use or target.path in touched:
             touched.add(target.path)

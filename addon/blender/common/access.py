@@ -1,7 +1,7 @@
 """Typed access to the parts of Blender's API that its stubs declare as optional or as unions."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import bpy
@@ -53,6 +53,16 @@ def changed(holder: Any, **values: Any) -> Iterator[None]:
     finally:
         for name, value in before.items():
             setattr(holder, name, value)
+
+
+@contextmanager
+def all_changed(holders: Iterable[Any], **values: Any) -> Iterator[None]:
+    """Set properties on each of these for the length of a block, where they are not so already."""
+    with ExitStack() as restoring:
+        for holder in holders:
+            other = {name: new for name, new in values.items() if getattr(holder, name) != new}
+            restoring.enter_context(changed(holder, **other))
+        yield
 
 
 def scene_of(context: Context) -> Scene:

@@ -66,11 +66,9 @@ def write(owner: ID, path: str, expression: str, variables: Variables, index: in
     for source, name in variables.names.items():
         (variable := curve.driver.variables.new()).name = name.replace(DRIVER_MARK, mark)
         target = variable.targets[0]
-        target.id_type, target.id, target.data_path = (
-            source.owner.id_type,
-            source.owner,
-            source.path,
-        )
+        target.id_type = source.owner.id_type
+        target.id = source.owner
+        target.data_path = source.path
     curve.driver.type, curve.driver.expression = "SCRIPTED", expression.replace(DRIVER_MARK, mark)
 
 

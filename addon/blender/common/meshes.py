@@ -1,7 +1,6 @@
 """Reads and writes mesh objects, their shape keys and their weights as arrays."""
 
-import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import bpy
@@ -48,9 +47,7 @@ def size_keys_in_use(obj: Object) -> list[ShapeKey]:
 
 
 def modelled_points(obj: Object) -> NDArray:
-    """Return the vertices at rest with the size keys applied, which is the shape that a rig must
-    fit.
-    """
+    """Return the vertices at rest with the size keys applied, which a rig must fit."""
     return rest_points(obj) + sum(key.value * key_offsets(key) for key in size_keys_in_use(obj))
 
 
@@ -96,14 +93,14 @@ def kd_tree(points: NDArray) -> KDTree:
     return tree
 
 
-def add_keys(obj: Object, shapes: Mapping[str, NDArray], basis: str = "Basis") -> None:
-    """Give a mesh that has no keys these shapes, each at 0."""
-    if shapes:
+def add_key(obj: Object, name: str, points: NDArray, basis: str = "Basis") -> ShapeKey:
+    """Add a shape key at 0, and before it a basis if the mesh has none."""
+    if not mesh_of(obj).shape_keys:
         obj.shape_key_add(name=basis, from_mix=False)
-    for name, points in shapes.items():
-        key = obj.shape_key_add(name=name, from_mix=False)
-        key.points.foreach_set("co", points.astype(np.float32).ravel())
-        key.value = 0.0
+    key = obj.shape_key_add(name=name, from_mix=False)
+    key.points.foreach_set("co", points.astype(np.float32).ravel())
+    key.value = 0.0
+    return key
 
 
 def clear_keys(obj: Object) -> None:
@@ -152,16 +149,12 @@ def moves_with(obj: Object, bones: set[str]) -> Mask:
     return get_weights(obj, sorted(bones.intersection(obj.vertex_groups.keys()))).sum(axis=0) > 0.5
 
 
-def weights_checksum(weights: Floats) -> int:
-    """Return a number that changes when weights are painted, and not when vertices are sorted."""
-    return zlib.crc32(np.sort(weights[weights > 0]).astype(np.float32).tobytes())
-
-
-def key_weights(obj: Object, key: ShapeKey) -> NDArray:
-    """Return a column with how much of the key each vertex takes, by the key's vertex group."""
-    if key.vertex_group not in obj.vertex_groups:
-        return np.ones((1, 1), np.float32)
-    return get_weights(obj, [key.vertex_group]).T.astype(np.float32)
+def key_moves(obj: Object, key: ShapeKey) -> NDArray:
+    """Return how far a key moves each vertex, with its vertex group applied."""
+    offsets = key_offsets(key)
+    if key.vertex_group in obj.vertex_groups:
+        offsets *= get_weights(obj, [key.vertex_group]).T.astype(np.float32)
+    return offsets
 
 
 def make_single_user(objects: Sequence[Object], warn: Warn) -> None:

@@ -25,14 +25,13 @@ _KEY_SETTINGS = ("slider_min", "slider_max", "value", "mute", "vertex_group", "i
 
 
 def applied(obj: Object, names: Collection[str]) -> Mesh:
-    """Return a new mesh like the object's, keys and their animation included, after these
-    modifiers.
-    """
+    """Return a new mesh like the object's after these modifiers, with its keys and animation."""
     originals = meshes.key_blocks(obj)
     shapes = {name: meshes.coordinates(key.points) for name, key in list(originals.items())[1:]}
     result, shapes = evaluated_shapes(obj, names, shapes)
     helper = bpy.data.objects.new("Helper", result)  # Keys can be added only through an object.
-    meshes.add_keys(helper, shapes, next(iter(originals), ""))
+    for name, points in shapes.items():
+        meshes.add_key(helper, name, points, next(iter(originals)))
     bpy.data.objects.remove(helper)
     copies = dict(result.shape_keys.key_blocks.items()) if result.shape_keys else {}
     for name in shapes:

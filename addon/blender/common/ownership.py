@@ -1,21 +1,25 @@
 """Decides whether something that Mien made is still Mien's. When in doubt it is the user's.
 
 Each kind of thing has a signature that Mien notes as it makes one, or settings that it leaves
-plain. Shape keys are judged by `generated_keys`, since they outlive changes to their mesh.
+plain.
 """
 
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from bpy.types import ID, Action, FCurve, Image, Mesh, NlaStrip, Object
+from bpy.types import ID, Action, FCurve, Image, Mesh, NlaStrip, Object, ShapeKey
 from numpy.typing import NDArray
 
+from ...maths import Floats, lengths
 from ...model.control_layout import GROUPS
-from . import compat, fcurves, images, meshes
-from .access import mesh_of, required
+from ...rigging.geometry.key_fingerprints import Fingerprints
+from . import compat, fcurves, images, meshes, stored
+from .access import armature_data, mesh_of, pose_bones, required
+from .usage import actions_of, groups_in_use, users_of
 
+BONES = ("neck", "head", "eye.L", "eye.R")  # An armature that Mien makes has just these.
 DRIVER_MARK = "mien"  # The name of the first variable of each of Mien's drivers begins with this.
 # These say how things look in the interface, or differ from one opening of a file to the next.
 _IGNORED = {
@@ -81,14 +85,83 @@ def attributes_of(mesh: Mesh) -> Iterator[int]:
             yield array_signature(values)
 
 
-def mesh_signature(obj: Object, keys: Collection[str], groups: Collection[str]) -> str:
-    """Sum up all that a mesh holds, but for these keys and vertex groups of Mien's."""
-    blocks = [key for name, key in [*meshes.key_blocks(obj).items()][1:] if name not in keys]
-    others = [group.name for group in obj.vertex_groups if group.name not in groups]
-    arrays = [meshes.rest_points(obj), meshes.get_weights(obj, others)]
-    arrays += [meshes.coordinates(key.points) for key in blocks]
-    looks = (value for slot in obj.material_slots for value in settings_of(slot.material, {}))
-    return signature(*map(array_signature, arrays), *attributes_of(mesh_of(obj)), *looks)
+def mesh_signature(obj: Object, with_materials: bool = True) -> str:
+    """Sum up all that a mesh holds, but for Mien's own keys and vertex groups."""
+    keys, groups = users_keys_and_groups(obj)
+    arrays = [meshes.rest_points(obj), meshes.get_weights(obj, groups)]
+    arrays += [meshes.coordinates(key.points) for key in keys]
+    materials = [slot.material for slot in obj.material_slots]
+    looks = [value for one in materials if with_materials for value in settings_of(one, {})]
+    names = [key.name for key in keys], groups, len(materials)
+    return signature(*map(array_signature, arrays), *attributes_of(mesh_of(obj)), looks, names)
+
+
+def users_keys_and_groups(obj: Object) -> tuple[list[ShapeKey], list[str]]:
+    made = stored.GENERATED_KEYS.load(obj.data).get("checksums", ())
+    bound, names = stored.SKINNING.load(obj).get("groups", ()), obj.vertex_groups.keys()
+    keys = [key for key in [*meshes.key_blocks(obj).values()][1:] if key.name not in made]
+    return keys, [name for name in names if name not in bound and not name.startswith("region ")]
+
+
+def weights_checksum(weights: Floats) -> int:
+    """Return a number that changes when weights are painted, and not when vertices are sorted."""
+    return zlib.crc32(np.sort(weights[weights > 0]).astype(np.float32).tobytes())
+
+
+def is_key_edited(key: ShapeKey, noted: Fingerprints) -> bool:
+    """Say whether a key has been sculpted, locked or made relative to another than the Basis."""
+    keys: Any = key.id_data
+    is_plain = key.relative_key == keys.reference_key and not key.lock_shape
+    return not (is_plain and noted.matches(key.name, meshes.coordinates(key.points)))
+
+
+def are_weights_edited(obj: Object) -> bool:
+    """Say whether the user has painted, renamed or used the weights that Mien gave a mesh."""
+    binding = stored.SKINNING.load(obj)
+    if not set(groups := binding.get("groups", [])) <= {*obj.vertex_groups.keys()} - groups_in_use(
+        obj
+    ):
+        return True
+    return [*map(weights_checksum, meshes.get_weights(obj, groups))] != binding.get("checksums", [])
+
+
+def is_armature_edited(armature: Object, parts: Sequence[Object]) -> bool:
+    """Say whether the user has changed an armature of Mien's, or tied anything else to it."""
+    data, bones = armature_data(armature), pose_bones(armature)
+    made = stored.ARMATURE.load(armature)
+    if sorted(bone.name.removeprefix("mien_") for bone in bones) != sorted(BONES):
+        return True
+    if not np.allclose(made.get("proportions", now := proportions(armature)), now, atol=1e-4):
+        return True
+    animations = filter(None, (armature.animation_data, data.animation_data))
+    actions = actions_of(armature.animation_data)
+    curves = (curve for action in actions for curve in _object_curves(action))
+    targets = (getattr(con, "target", None) for mesh in parts for con in mesh.constraints)
+    holders = armature, data, *bones, *data.bones
+    properties = [name for holder in holders for name, _ in holder.items()]
+    return bool(
+        users_of([armature])[armature] - {mesh for mesh in parts if stored.SKINNING.is_on(mesh)}
+        or armature in targets
+        or armature.constraints
+        or any(bone.constraints or bone.custom_shape for bone in bones)
+        or any(animation.drivers for animation in animations)
+        or any(not curve.data_path.startswith("pose.") for curve in curves)
+        or any(not name.startswith(("mien_", "cycles")) for name in properties)
+    )
+
+
+def _object_curves(action: Action) -> list[FCurve]:
+    """Return an action's curves for an object. From 4.4 it may have those of shape keys too."""
+    curves = compat.curves_of(action)
+    return [curve for curve in curves if not curve.data_path.startswith(("key_blocks", "mien_"))]
+
+
+def proportions(armature: Object) -> Floats:
+    """Return the distances between the bones' ends, in a form that no applied transform changes."""
+    bones = armature_data(armature).bones
+    ends = np.array([end for bone in bones for end in (bone.head_local, bone.tail_local)])
+    distances = np.sort(lengths(ends[:, None] - ends)[np.triu_indices(len(ends), 1)])
+    return distances / distances[-1]
 
 
 def action_signature(action: Action) -> str:

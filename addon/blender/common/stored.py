@@ -7,8 +7,6 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from bpy.types import Object, Scene
-
 from ... import migrations
 from ...errors import MienError
 from ...migrations import Document, Format
@@ -18,14 +16,14 @@ Owner = Any  # A data-block or a sound strip, which share no base class that has
 
 
 class StoredProperty:
-    """One kind of custom property. Version 1 of some was the plain properties `plain_names`."""
+    """One kind of custom property."""
 
-    def __init__(self, format: Format, *plain_names: str, is_checked: bool = True) -> None:
+    def __init__(self, format: Format, is_checked: bool = True) -> None:
         """Declare a stored document, which `require_supported` checks if `is_checked`.
 
         One that is too large to read on every redraw is left unchecked.
         """
-        self.name, self._format, self._plain_names = format.name, format, plain_names
+        self.name, self._format, self._plain_names = format.name, format, format.plain_names
         if is_checked:
             _ALL.append(self)
 
@@ -83,15 +81,15 @@ _ALL: list[StoredProperty] = []
 ARMATURE = StoredProperty(migrations.ARMATURE)
 BAKE = StoredProperty(migrations.BAKE)
 BONES = StoredProperty(migrations.BONES)
-CHARACTER_NUMBER = StoredProperty(migrations.CHARACTER_NUMBER, "mien_number")
+CHARACTER_NUMBER = StoredProperty(migrations.CHARACTER_NUMBER)
 CONTROLS = StoredProperty(migrations.CONTROLS)
 CORRECTIVES = StoredProperty(migrations.CORRECTIVES)
-DIALOGUE = StoredProperty(migrations.DIALOGUE, "mien_number", "mien_added", "mien_music")
+DIALOGUE = StoredProperty(migrations.DIALOGUE)
 FLATTENED = StoredProperty(migrations.FLATTENED)
 GENERATED_KEYS = StoredProperty(migrations.GENERATED_KEYS)
 IMPORTED = StoredProperty(migrations.IMPORTED)
 KEY_MAPPING = StoredProperty(migrations.KEY_MAPPING)
-LANDMARK_EMPTY = StoredProperty(migrations.LANDMARK_EMPTY, "mien_point", "mien_point_at")
+LANDMARK_EMPTY = StoredProperty(migrations.LANDMARK_EMPTY)
 LINE_ANALYSIS = StoredProperty(migrations.LINE_ANALYSIS)
 LINE_MARKERS = StoredProperty(migrations.LINE_MARKERS)
 MIRROR = StoredProperty(migrations.MIRROR)
@@ -101,10 +99,10 @@ OVERRIDE_NUMBERS = StoredProperty(migrations.OVERRIDE_NUMBERS)
 PORTRAIT = StoredProperty(migrations.PORTRAIT)
 REGIONS = StoredProperty(migrations.REGIONS)
 RIG = StoredProperty(migrations.RIG)
-SCRIPT_SOUND = StoredProperty(migrations.SCRIPT_SOUND, "mien_script")
+SCRIPT_SOUND = StoredProperty(migrations.SCRIPT_SOUND)
 SCRIPT_TAKE = StoredProperty(migrations.SCRIPT_TAKE)
 SPEAKER = StoredProperty(migrations.SPEAKER)
-SET_ASIDE = StoredProperty(migrations.SET_ASIDE, "mien_set_aside")
+SET_ASIDE = StoredProperty(migrations.SET_ASIDE)
 SOURCE = StoredProperty(migrations.SOURCE)
 SKINNING = StoredProperty(migrations.SKINNING)
 VRM_PART = StoredProperty(migrations.VRM_PART)
@@ -114,13 +112,3 @@ VRM_PICTURES = "mien_vrm_pictures"  # These are bytes, beside VRM_TABLES, by eac
 HALF_MESH, ORIGINAL_MESH = "mien_half_mesh", "mien_original_mesh"
 # These point from a bake to its script, and from a flattened one to the controls' actions.
 SCRIPT_HOLDER, LAYERED_BAKE, LAYERED_POLISH = "mien_played", "mien_layered", "mien_polish"
-
-
-def numbers_before_cast(scene: Scene) -> list[tuple[Object, int]]:
-    """Return the faces that an older file has numbered. Of two copies, the older comes first."""
-    named = OVERRIDE_NUMBERS.load(scene).get("numbers", {})
-    faces = sorted(filter(CHARACTER_NUMBER.is_on, scene.objects), key=lambda obj: obj.session_uid)
-    return [
-        *((scene.objects[name], number) for name, number in named.items() if name in scene.objects),
-        *((face, CHARACTER_NUMBER.load(face)["number"]) for face in faces),
-    ]

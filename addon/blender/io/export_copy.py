@@ -18,14 +18,22 @@ from mathutils import Matrix
 from ...errors import Warn
 from ...model.channels import scaled
 from ...model.key_names import recognised
+from ...model.morph_targets import weights_of
 from ...model.motion import TRANSFORM_PATHS, Channel, Node
 from ..character import key_discovery
 from ..character.skeleton import chosen_bones
 from ..common import compat, meshes, scenes, stored
-from ..common.access import armature_data, current_scene, mesh_of, pose_bones, required, view_layer
+from ..common.access import (
+    all_changed,
+    armature_data,
+    current_scene,
+    mesh_of,
+    pose_bones,
+    required,
+    view_layer,
+)
 from . import export_materials, export_meshes
 from .game_content import Content
-from .morph_targets import weights_of
 
 _Block = TypeVar("_Block", bound=ID)
 _MAX_AMOUNT = 4.0  # A mapping can say no more of a key than this.
@@ -100,7 +108,9 @@ def made(content: Content, options: CopyOptions, warn: Warn) -> Iterator[ExportC
         scene.unit_settings.system = source.unit_settings.system
         scene.unit_settings.scale_length = source.unit_settings.scale_length
         scene.frame_current = 0
-        with export_meshes.unposed(content.objects):
+        # A modifier may follow a mesh that an armature moves.
+        armatures = (obj.data for obj in content.objects if obj.type == "ARMATURE")
+        with all_changed(armatures, pose_position="REST"):
             copies = {obj: _copy(obj, content, scratch, options) for obj in content.objects}
         for original, copy in copies.items():
             _link(original, copy, copies)
@@ -131,7 +141,7 @@ def _copy(obj: Object, content: Content, scratch: Scratch, options: CopyOptions)
         copy = scratch.copy(obj)
     if obj.type == "MESH":
         leader = content.leaders.get(obj)
-        export_meshes.give_plain_mesh(copy, obj, content.targets.get(obj), leader)
+        export_meshes.give_plain_mesh(copy, obj, content.targets.get(obj.name), leader)
         scratch.strip(scratch.add(mesh_of(copy)))
     elif obj.data and obj.type not in export_meshes.CONVERTED:
         copy.data = scratch.copy(obj.data)
@@ -166,7 +176,7 @@ def _describe(content: Content, original: Object, copy: Object) -> None:
     """Note what the names do not tell Mien, for when it opens the file again."""
     if bones := original.type == "ARMATURE" and chosen_bones(original):
         stored.BONES.save(copy, {"bones": bones})
-    if chosen := content.targets.get(original):
+    if chosen := content.targets.get(original.name):
         keys, known = content.character.keys, recognised(chosen.morphs)
         shown = {
             name: scaled(keys[morph.key], min(morph.scale, _MAX_AMOUNT))
@@ -196,5 +206,5 @@ def _stand(content: Content, name: str, copy: Object, scratch: Scratch, scale: f
             row = content.stance[Channel(node, path)]
             setattr(holder, path, (row * scale if path == "location" else row).tolist())
     keys = [*meshes.key_blocks(copy).values()][1:]
-    for key, value in zip(keys, content.stance.get(weights_of(copy), ()), strict=True):
+    for key, value in zip(keys, content.stance.get(weights_of(name), ()), strict=True):
         key.value = value

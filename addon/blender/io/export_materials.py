@@ -98,10 +98,8 @@ def _keep_one_shader(material: Material) -> None:
 def _as_file(image: Image, scratch: "Scratch") -> Image:
     """Return a new image like this one, in a PNG or JPEG file that has a name of its own."""
     is_portable = image.file_format in _PORTABLE and image.source == "FILE" and not image.is_dirty
-    stem, taken = (
-        file_safe(Path(image.name).stem),
-        {file.stem.lower() for file in scratch.folder.iterdir()},
-    )
+    stem = file_safe(Path(image.name).stem)
+    taken = {file.stem.lower() for file in scratch.folder.iterdir()}
     while stem.lower() in taken:
         stem += "_"
     path = scratch.folder / (stem + (_PORTABLE[image.file_format] if is_portable else ".png"))

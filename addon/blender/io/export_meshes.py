@@ -1,32 +1,20 @@
 """Works into a mesh what game files would ignore: modifiers, keys' groups and relative keys."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-
 import bpy
 import numpy as np
 from bpy.types import ArmatureModifier, Mesh, Modifier, Object
 
 from ...maths import transformed
 from ...model.channels import KEY_LIMIT
+from ...model.morph_targets import Targets
 from ..common import meshes, modifiers
-from ..common.access import armature_data, changed, mesh_of, of_class, required
-from .morph_targets import Targets
+from ..common.access import armature_data, mesh_of, of_class, required
 
 CONVERTED = ("CURVE", "FONT", "SURFACE", "META")
 
 
 def is_skin(modifier: Modifier) -> bool:
     return isinstance(modifier, ArmatureModifier) and modifier.show_render and bool(modifier.object)
-
-
-@contextmanager
-def unposed(objects: Sequence[Object]) -> Iterator[None]:
-    """Put the armatures at rest, since a modifier may follow a mesh that they move."""
-    with ExitStack() as stack:
-        for obj in (obj for obj in objects if obj.type == "ARMATURE"):
-            stack.enter_context(changed(armature_data(obj), pose_position="REST"))
-        yield
 
 
 def as_mesh(obj: Object) -> Mesh:
@@ -44,10 +32,7 @@ def give_plain_mesh(
     needed = dict.fromkeys([*(morph.key for morph in morphs.values()), *held])
     blocks, rest = meshes.key_blocks(obj), meshes.rest_points(obj)
     shapes = {
-        name: rest
-        if leader
-        else rest + meshes.key_offsets(blocks[name]) * meshes.key_weights(obj, blocks[name])
-        for name in needed
+        name: rest if leader else rest + meshes.key_moves(obj, blocks[name]) for name in needed
     }
     applied = [
         modifier.name
@@ -59,10 +44,8 @@ def give_plain_mesh(
     base = plain + sum(value * (shapes[name] - plain) for name, value in held.items())
     mesh_of(copy).vertices.foreach_set("co", base.astype(np.float32).ravel())
     mesh_of(copy).animation_data_clear()
-    meshes.add_keys(
-        copy,
-        {name: base + morph.scale * (shapes[morph.key] - plain) for name, morph in morphs.items()},
-    )
+    for name, morph in morphs.items():
+        meshes.add_key(copy, name, base + morph.scale * (shapes[morph.key] - plain))
     for key in meshes.key_blocks(copy).values():
         key.slider_min, key.slider_max = -KEY_LIMIT, KEY_LIMIT
     if leader and not any(map(is_skin, obj.modifiers)):

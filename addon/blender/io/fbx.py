@@ -4,7 +4,7 @@ import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import accumulate
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,22 +13,19 @@ import numpy as np
 from bpy.types import Object
 
 from ...errors import MienError, Warn, operator_cause
-from ...formats import side_files
+from ...formats import fbx_takes, side_files
+from ...formats.fbx_document import Document
 from ...maths import Floats
-from ...model.motion import WEIGHTS, Channel, Curve, KeyedClip, Node, with_same_channels
+from ...model.motion import WEIGHTS, Channel, Node, with_same_channels
 from ..common import compat, selection
 from ..common.access import current_scene, pose_bones, required
+from ..common.meshes import key_blocks
 from ..common.timing import scene_fps
 from . import export_actions, export_copy
 from .export_copy import ExportCopy
 from .export_materials import Looks
-from .fbx_document import Document
 from .game_content import Content
 from .game_options import GameOptions
-
-_RATES = (24, 25, 30, 30_000 / 1001, 24_000 / 1001, 48, 50, 60, 120)
-_ANY_RATE = 60  # A clip whose keys follow no rate is sampled at this one.
-_GAP = 5  # So many frames lie between takes.
 
 
 @contextmanager
@@ -61,7 +58,7 @@ def write(
     # Unreal takes a file's numbers for centimetres, whatever unit the file states.
     scale = 100 * scene.unit_settings.scale_length if options.engine == "unreal" else 1.0
     looks = None if options.animation_only else Looks(options.skip_unsupported, is_flattened=True)
-    rates = [_rate(clip, scene_fps(scene)) for clip in content.clips]
+    rates = [fbx_takes.rate_of(clip, scene_fps(scene)) for clip in content.clips]
     copying = export_copy.CopyOptions(options.custom_properties, looks, scale=scale)
     with export_copy.made(content, copying, warn) as copy:
         _add_takes(copy, content, rates, scale)
@@ -69,7 +66,7 @@ def write(
             path, copy, scale, has_clips=bool(content.clips), is_metric=options.engine != "unreal"
         )
         document = Document(path)
-        document.fill_shape_normals(copy.objects)
+        document.fill_shape_normals(partial(_normals, copy))
     for number, (clip, rate) in enumerate(zip(content.clips, rates, strict=True)):
         document.set_take(export_actions.label(number, clip), clip.name, scene_fps(scene) / rate)
     document.dim_highlights()
@@ -79,15 +76,9 @@ def write(
     return content.target_count
 
 
-def _rate(clip: KeyedClip, preferred: float) -> float:
-    """Return a rate at which all the clip's keys are on frames, which the exporter samples."""
-    times = np.unique(np.concatenate([curve.times for curve in clip.curves.values()]))
-    fitting = (
-        rate
-        for rate in (preferred, *_RATES)
-        if np.abs(times * rate - (times * rate).round()).max() < 0.02
-    )
-    return next(fitting, _ANY_RATE)
+def _normals(copy: ExportCopy, mesh: str, shape: str | None) -> Floats:
+    keys = key_blocks(copy.objects[mesh])
+    return np.array(keys[shape or next(iter(keys))].normals_vertex_get()).reshape(-1, 3)
 
 
 def _add_takes(copy: ExportCopy, content: Content, rates: list[float], scale: float) -> None:
@@ -106,36 +97,16 @@ def _add_takes(copy: ExportCopy, content: Content, rates: list[float], scale: fl
     lead = moved[0].object if moved else next(iter(copy.objects))
     twins = {name: _twin(copy, name, moved) for name in {node.object for node in moved} - {lead}}
     clips = with_same_channels(content.clips, content.stance, [Channel(Node(lead), "scale")])
-    lengths = [max(round(clip.seconds * rate), 1) for clip, rate in zip(clips, rates, strict=True)]
-    starts = [*accumulate((length + _GAP for length in lengths), initial=_GAP)]
-    curves = {}
-    for channel in clips[0].curves:
-        parts = map(_on_frames, (clip.curves[channel] for clip in clips), starts, lengths, rates)
-        frames, values = zip(([0.0], [content.stance[channel]]), *parts, strict=True)
-        curves[channel] = Curve(np.concatenate(frames), np.concatenate(values))
-    takes = KeyedClip("Takes", starts[-1], curves)
+    takes, spans = fbx_takes.in_a_row(clips, rates, content.stance)
     animator = export_actions.Animator(
         replace(copy, objects=copy.objects | twins), [takes], content.stance, scale
     )
     animator.assign(takes.name, takes, rate=1.0)
     animation = required(copy.objects[lead].animation_data)
     track = animation.nla_tracks.new()
-    for number, (clip, start, length) in enumerate(zip(clips, starts, lengths, strict=False)):
-        strip = compat.add_strip(animation, track, start, start + length)
+    for number, (clip, span) in enumerate(zip(clips, spans, strict=True)):
+        strip = compat.add_strip(animation, track, *span)
         strip.name, strip.extrapolation = export_actions.label(number, clip), "NOTHING"
-
-
-def _on_frames(curve: Curve, start: int, length: int, rate: float) -> tuple[Floats, Floats]:
-    """Return frames and values for straight lines that play a curve over the whole of its take."""
-    keyed = (curve.times * rate).round(3)
-    frames = np.unique([0, *np.clip(keyed, 0, length), length, *range(length * curve.is_stepped)])
-    if curve.is_stepped:
-        return start + frames, curve.values[
-            np.maximum(np.searchsorted(keyed, frames, "right") - 1, 0)
-        ]
-    return start + frames, np.column_stack(
-        [np.interp(frames, keyed, column) for column in curve.values.T]
-    )
 
 
 def _twin(copy: ExportCopy, name: str, moved: list[Node]) -> Object:

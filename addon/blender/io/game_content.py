@@ -8,13 +8,14 @@ from bpy.types import Object
 
 from ...errors import Warn
 from ...jobs import Job, scale_progress
+from ...model import morph_targets
 from ...model import motion as motions
+from ...model.morph_targets import Targets, weights_of
 from ...model.motion import WEIGHTS, KeyedClip, Motion, Stance
 from ..character.character import Character
 from ..common import meshes, modifiers, stored
-from . import face_clips, morph_targets, own_clips, profiles
+from . import face_clips, own_clips, profiles
 from .game_options import GameOptions
-from .morph_targets import Targets, weights_of
 
 _UNSEEN_MM = 1.0
 
@@ -25,7 +26,7 @@ class Content:
 
     character: Character
     objects: list[Object]
-    targets: dict[Object, Targets]
+    targets: dict[str, Targets]  # These are by the mesh's name.
     leaders: dict[Object, Object]  # A mesh that a modifier ties to another has that one's targets.
     stance: Stance
     clips: list[KeyedClip]
@@ -61,7 +62,7 @@ def with_clips(
             )
     stance = motions.stance_of(standing)
     face = [motions.keyed(name, motion, stance) for name, motion in sampled.items()]
-    face = motions.with_same_channels(face, stance, [weights_of(character.face)])
+    face = motions.with_same_channels(face, stance, [weights_of(character.face.name)])
 
     casts, body = own_clips.find(character, objects), []
     wanted = casts if options.own_clips and not options.animation_only else {}
@@ -76,7 +77,8 @@ def with_clips(
 
     # Clips without meshes must fit a character that was exported with none of them.
     played = [] if options.animation_only else [*face, *body]
-    kept = morph_targets.used_keys(objects, played, stance)
+    keys = {obj.name: names for obj in objects if (names := [*meshes.key_blocks(obj)][1:])}
+    kept = morph_targets.used_keys(keys, played, stance)
     if profile_keys is not None:
         kept |= profile_keys.keys() | {
             key for cast in casts.values() for key in own_clips.keys_in(cast)
@@ -85,6 +87,7 @@ def with_clips(
         kept = _all_keys(objects, options)
     rules = morph_targets.Rules(
         kept,
+        character.keys,
         clamp=options.clamp or options.engine == "unity",
         may_reshape=not options.animation_only,
         holds_look=holds_look,
@@ -97,7 +100,9 @@ def still(
     character: Character, objects: list[Object], pose: Motion, kept: set[str] | None
 ) -> Content:
     """Return a character without clips, for a format whose readers start every target at 0."""
-    rules = morph_targets.Rules(kept, False, False, holds_look=True, plain_names=False)
+    rules = morph_targets.Rules(
+        kept, character.keys, False, False, holds_look=True, plain_names=False
+    )
     return _content(character, objects, motions.stance_of(pose), [], rules)
 
 
@@ -133,21 +138,26 @@ def _content(
     clips: list[KeyedClip],
     rules: morph_targets.Rules,
 ) -> Content:
-    keyed = [obj for obj in objects if weights_of(obj) in stance]
-    targets = {obj: morph_targets.choose(character, obj, clips, stance, rules) for obj in keyed}
+    keyed = [obj for obj in objects if weights_of(obj.name) in stance]
+    targets = {
+        obj.name: morph_targets.choose(obj.name, muted, clips, stance, rules)
+        for obj in keyed
+        for muted in [{key.name: key.mute for key in [*meshes.key_blocks(obj).values()][1:]}]
+    }
     leaders = {
         obj: leader
         for obj in objects
         if obj not in keyed and (leader := modifiers.leader_of(obj)) in keyed and leader
     }
-    targets |= {obj: targets[leader] for obj, leader in leaders.items()}
+    led = {obj.name: leader.name for obj, leader in leaders.items()}
+    targets |= {mesh: targets[leader] for mesh, leader in led.items()}
     resting = {
-        weights_of(obj): chosen.weights(stance[weights_of(leaders.get(obj, obj))])
-        for obj, chosen in targets.items()
+        weights_of(mesh): chosen.weights(stance[weights_of(led.get(mesh, mesh))])
+        for mesh, chosen in targets.items()
         if chosen.morphs
     }
     resting |= {channel: row for channel, row in stance.items() if channel.path != WEIGHTS}
-    clips = [morph_targets.retargeted(clip, targets, leaders) for clip in clips]
+    clips = [morph_targets.retargeted(clip, targets, led) for clip in clips]
     return Content(
         character, objects, targets, leaders, resting, [clip for clip in clips if clip.curves]
     )

@@ -65,10 +65,8 @@ def exported(
     seams = {obj.name: stored.SOURCE.load(obj.data).get("seams") for obj in sources}
     with export_copy.made(content, copying, warn) as copy:
         copy.scene.render.fps_base = 1.0  # The exporter multiplies by it, where it should divide.
-        fps, animator = (
-            copy.scene.render.fps,
-            export_actions.Animator(copy, content.clips, content.stance),
-        )
+        fps = copy.scene.render.fps
+        animator = export_actions.Animator(copy, content.clips, content.stance)
         for number, clip in enumerate(content.clips):
             animator.stash(export_actions.label(number, clip), clip, fps)
         moved = {at.node for clip in content.clips for at in clip.curves if at.path != WEIGHTS}

@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Object
 
 from ...errors import MienError
-from ...formats import meshopt, vrm
+from ...formats import meshopt, vrm, vrm_parts
 from ...formats.gltf_document import Json, as_glb, read_gltf
 from ...formats.output_files import checksum
 from ..common import meshes, stored
@@ -35,7 +35,7 @@ def import_file(path: Path) -> None:
         _note_export(added, document)
         return
     try:
-        vrm_source.label(document)
+        vrm_parts.label(document)
         with tempfile.TemporaryDirectory() as folder:
             (labelled := Path(folder, f"{path.stem}.glb")).write_bytes(
                 as_glb(document, buffer or b"")

@@ -18,7 +18,7 @@ from ..common import images, meshes, scenes
 from ..common.access import changed, current_scene, cycles_settings, required, set_engine
 from ..render import solid_textures, temp_scene
 from ..sound import sound_strips
-from . import importers, vrm_source
+from . import importers
 
 _NO_MESH = "there is no mesh in this file"
 
@@ -88,7 +88,6 @@ def _open_blend(path: Path) -> None:
     if bpy.context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
     _require_surface(path)
-    vrm_source.upgrade(current_scene().objects)
 
 
 def _has_mesh_or_link(file: str) -> bool:

@@ -77,7 +77,7 @@ def millimetres_apart(character: Character, pairs: Iterable[tuple[Motion, Motion
     if not is_changed.any():
         return 0.0
     keys = [key for key, changed in zip([*blocks.values()][1:], is_changed, strict=True) if changed]
-    offsets = np.array([meshes.key_offsets(key) * meshes.key_weights(face, key) for key in keys])
+    offsets = np.array([meshes.key_moves(face, key) for key in keys])
     offsets = offsets @ (character.to_face @ np.array(face.matrix_world))[:3, :3].T.astype("f")
     flat, changes = offsets.reshape(len(keys), -1), changes[:, is_changed]
     squares = np.einsum("fk,kl,fl->f", changes, flat @ flat.T, changes, optimize=True)

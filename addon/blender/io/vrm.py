@@ -1,6 +1,5 @@
 """Writes a VRM: meshes, keys and materials from the scene, and tables from what was stored."""
 
-import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,8 +7,8 @@ import numpy as np
 from bpy.types import Object
 
 from ...errors import MienError, Warn
-from ...formats import vrm, vrm_tables
-from ...formats.gltf_document import Document, Json, target_names
+from ...formats import vrm, vrm_parts, vrm_tables
+from ...formats.gltf_document import Json, target_names
 from ...formats.output_files import checksum
 from ...maths import lengths
 from ...model.clip import Clip, as_tracks
@@ -49,7 +48,10 @@ def write(sampler: Sampler, options: GameOptions, path: Path, warn: Warn) -> int
         options.custom_properties, Looks(options.skip_unsupported), tags=(stored.VRM_PART.name,)
     )
     document = gltf.exported(content, copying, path, warn)
-    numbers = _numbers(document, objects, source)
+    named = {obj.name: obj for obj in objects}
+    numbers = vrm_parts.numbers(
+        document, source, lambda mesh: vrm_source.present_names(named[mesh])
+    )
     vrm_tables.attach(document, source, vrm_source.pictures_of(armature_data(armature)), numbers)
     places = {
         (mesh["name"], name): (index, target)
@@ -129,44 +131,3 @@ def _in_t_pose(pose: Motion, armature: Object, source: Json) -> Motion:
             basis[0, :3, :3] = np.diag(lengths(basis[0, :3, :3].T))
             transforms[node] = basis
     return replace(pose, transforms=transforms)
-
-
-def _numbers(document: Document, objects: list[Object], source: Json) -> vrm_tables.Numbers:
-    """Read the parts' marks from the exported file, and take them off."""
-    nodes, origins, materials = (
-        _marks(document.json.get(kind, ())) for kind in ("nodes", "meshes", "materials")
-    )
-    split: dict[int, list[int]] = {}
-    for new, old in origins.items():
-        split.setdefault(old, []).append(new)
-    by_name = {obj.name: obj for obj in objects}
-    keys = {new: vrm_source.present_names(by_name[document.meshes[new]["name"]]) for new in origins}
-    exported = [*map(target_names, document.meshes)]
-
-    def binds(old: vrm.Bind) -> list[vrm.Bind]:
-        """Return the binds in the exported file that stand for one of the source's.
-
-        A mesh that has been joined to another has left its keys there, under their names.
-        """
-        names = {new: keys[new] for new in split.get(old.mesh, ())}
-        names = names or dict.fromkeys(range(len(exported)), source["targets"][old.mesh])
-        return [
-            vrm.Bind(new, exported[new].index(key_names[old.target]), old.weight)
-            for new, key_names in names.items()
-            if 0 <= old.target < len(key_names) and key_names[old.target] in exported[new]
-        ]
-
-    return vrm_tables.Numbers(
-        {old: new for new, old in reversed(nodes.items())}, split, materials, binds
-    )
-
-
-def _marks(parts: list[Json]) -> dict[int, int]:
-    """Return for each marked part its number in the source."""
-    marks = {}
-    for index, part in enumerate(parts):
-        if mark := part.get("extras", {}).pop(stored.VRM_PART.name, None):
-            marks[index] = json.loads(mark)["index"]
-        if not part.get("extras", True):
-            del part["extras"]
-    return marks

@@ -232,14 +232,8 @@ class LiveSession:
             self.notify("nothing was recorded")
             return
         scene, warnings = self.scene, list[str]()
-        action = baking.bake_take(
-            scene,
-            self.character,
-            clip,
-            take.first_frame,
-            live_settings(scene).use_overdub,
-            warnings.append,
-        )
+        overdub, first = live_settings(scene).use_overdub, take.first_frame
+        action = baking.bake_take(scene, self.character, clip, first, overdub, warnings.append)
         self.take, self.has_recorded = None, True
         for time_heard, line in self._heard:
             frames = round((time_heard - take.begins_at) * timing.scene_fps(scene))

@@ -61,10 +61,8 @@ def draw_viewport(context: Context, area: Any, size: int) -> NDArray:
     scene, view = required(context.scene), area.spaces.active
     assert isinstance(view, SpaceView3D)
     width, height = temp_scene.picture_size(scene, size)
-    camera, region = (
-        required(scene.camera),
-        next(region for region in area.regions if region.type == "WINDOW"),
-    )
+    camera = required(scene.camera)
+    region = next(region for region in area.regions if region.type == "WINDOW")
     projection = camera.calc_matrix_camera(context.evaluated_depsgraph_get(), x=width, y=height)
     screen: Any = gpu.types.GPUOffScreen(width, height)
     had_overlays, view.overlay.show_overlays = view.overlay.show_overlays, False

@@ -34,11 +34,8 @@ def add_missing(scene: Scene, character: Character) -> list[ID]:
         added += [camera := add_camera(scene, character), required(camera.data)]
     is_lit = _has_sky(scene) or any(obj.type == "LIGHT" for obj in scene.objects)
     if not is_lit and not stored.PORTRAIT.is_on(character.face):
-        added += [
-            part
-            for light in _add_lights(scene, character)
-            for part in (light, required(light.data))
-        ]
+        lights = _add_lights(scene, character)
+        added += [*lights, *(required(light.data) for light in lights)]
     if scene.world is None:
         scene.world = bpy.data.worlds.new("Mien Backdrop")
         nodes = compat.node_tree(scene.world).nodes

@@ -17,41 +17,16 @@ from ...formats import picture_files
 from ...formats.output_files import atomic_output
 from ...jobs import Job
 from ...model.channels import Pose
-from ...model.emotions import EMOTIONS
-from ...model.faps import FAPS
-from ...model.presets import EXPRESSIONS
-from ...model.units import SHAPES
 from ..character import posing
 from ..character.character import Character
 from ..common import compat, images
+from ..common.access import all_changed
 from ..common.timing import scene_fps
 from . import camera_lights, temp_scene
 
 _STAMP_COLOURS: Any = (1, 1, 1, 1), (0, 0, 0, 0.7)
 _TILE, _FRAMES = 320, 20
 _STAMPS = ("date", "time", "render_time", "frame", "scene", "camera", "filename", "labels")
-
-
-def rig_poses(character: Character) -> dict[str, Pose]:
-    """Return neutral, the expressions, and every shape that has a key, by their labels."""
-    keys = {channel for pose in character.keys.values() for channel in pose}
-    poses: dict[str, Pose] = {"neutral": {}, **EXPRESSIONS}
-    for shape in SHAPES.values():
-        if shape.channels[0] in keys:
-            channels = shape.channels[: 1 if shape.recipe.get("opposed") else None]
-            poses[f"{shape.name} {shape.label}"] = dict.fromkeys(channels, 1.0)
-    if any(fap.channel in keys for fap in FAPS.values()):
-        for fap in FAPS.values():
-            if fap.channel in keys or fap.mechanism == "bone":
-                opened = {"AU27": 0.75} if fap.point.startswith("6.") else {}
-                poses[fap.key] = {fap.channel: fap.full_scale, **opened}
-    return poses
-
-
-def emotion_poses() -> dict[str, Pose]:
-    return {"neutral": {}} | {
-        name: emotion.face | emotion.bearing for name, emotion in EMOTIONS.items()
-    }
 
 
 def render(
@@ -97,19 +72,12 @@ def render(
 
 @contextmanager
 def animation_off(character: Character) -> Iterator[None]:
-    muted = []
+    playing: list[Any] = []
     for owner in posing.animation_owners(character):
         if animation := owner.animation_data:
-            curves = compat.curves_of(animation.action) if animation.action else []
-            muted += [playing for playing in (*curves, *animation.nla_tracks) if not playing.mute]
-    with posing.kept_pose(character):
-        try:
-            for playing in muted:
-                playing.mute = True
-            yield
-        finally:
-            for playing in muted:
-                playing.mute = False
+            playing += [*compat.played_curves(animation), *animation.nla_tracks]
+    with posing.kept_pose(character), all_changed(playing, mute=True):
+        yield
 
 
 def _tile(copy: Scene, label: str, scratch: Path) -> NDArray:

@@ -22,23 +22,14 @@ def of_scene(scene: Scene, settings: RenderSettings) -> str:
     with kept_frame(scene):
         scene.frame_set(0)  # Where the playhead stands must make no difference.
         graph = bpy.context.evaluated_depsgraph_get()
-        for group in (
-            scene.render,
-            scene.view_settings,
-            cycles_settings(scene),
-            scene.eevee,
-            scene.world,
-        ):
+        looks = scene.render, scene.view_settings, cycles_settings(scene), scene.eevee, scene.world
+        for group in looks:
             parts += settings_of(group, known)
         parts += [(cut.frame, cut.camera.name) for cut in scene.timeline_markers if cut.camera]
         for obj in sorted(scene.objects, key=lambda obj: obj.name):
             shown, keys = obj.evaluated_get(graph), shape_keys_of(obj)
-            parts += [
-                obj.name,
-                obj.hide_render,
-                obj.visible_camera,
-                array_signature(np.array(shown.matrix_world)),
-            ]
+            place = array_signature(np.array(shown.matrix_world))
+            parts += [obj.name, obj.hide_render, obj.visible_camera, place]
             if isinstance(shown.data, Mesh):
                 parts += attributes_of(shown.data)
                 parts += [
@@ -46,11 +37,8 @@ def of_scene(scene: Scene, settings: RenderSettings) -> str:
                     for key in meshes.key_blocks(obj).values()
                 ]
             materials = (slot.material for slot in obj.material_slots)
-            for holder in (
-                obj.data if obj.type in ("CAMERA", "LIGHT") else None,
-                *obj.modifiers,
-                *materials,
-            ):
+            data = obj.data if obj.type in ("CAMERA", "LIGHT") else None
+            for holder in (data, *obj.modifiers, *materials):
                 parts += settings_of(holder, known)
             for owner in (obj, obj.data, keys):
                 parts += _animation(owner)

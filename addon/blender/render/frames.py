@@ -1,29 +1,20 @@
 """Renders frames to numbered pictures, and takes up again where an earlier run stopped."""
 
-import re
 import tempfile
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 
 import bpy
 from bpy.types import Scene
 
-from ...errors import MienError, Warn
-from ...formats import picture_files
-from ...formats.output_files import atomic_output, require_writable
+from ...errors import Warn
+from ...formats.output_files import require_writable
+from ...formats.picture_sequences import delivering, needs_rendering, numbered
 from ...jobs import Job
 from ..bake import stale_bakes
 from ..character.character import Character
 from ..common.access import required
 from . import background_blender, camera_lights, fingerprint, temp_scene
-
-
-def numbered(pattern: Path, frame: int, suffix: str) -> Path:
-    """Put the frame's number in place of the last run of # in a name like `shot_####.png`."""
-    if not (found := re.fullmatch(rf"(.*?)(#+)([^#]*\{suffix})", pattern.name, re.IGNORECASE)):
-        raise MienError("a sequence is named like shot_####.png", pattern)
-    return pattern.with_name(f"{found[1]}{frame:0{len(found[2])}}{found[3]}")
 
 
 def render(
@@ -47,7 +38,7 @@ def render(
     added = camera_lights.add_missing(scene, character)
     try:
         stamp = fingerprint.of_scene(scene, settings) if settings.suffix == ".png" else None
-        lacking = {frame: path for frame, path in pictures.items() if _needs_rendering(path, stamp)}
+        lacking = {frame: path for frame, path in pictures.items() if needs_rendering(path, stamp)}
         if not camera_lights.shows_face(scene, character):
             camera = required(scene.camera)
             warn(f"the camera '{camera.name}' barely shows the face; try Frame the Face")
@@ -60,25 +51,11 @@ def render(
                 )
             else:
                 job = _render_here(scene, drafts, settings, warn)
-            yield from _delivering(job, {drafts[frame]: lacking[frame] for frame in lacking}, stamp)
+            yield from delivering(job, {drafts[frame]: lacking[frame] for frame in lacking}, stamp)
     except BaseException:
         bpy.data.batch_remove(added)
         raise
     return list(pictures.values())
-
-
-def _needs_rendering(picture: Path, stamp: str | None) -> bool:
-    """Say whether a frame is missing, unfinished or out of date.
-
-    Raises `MienError` rather than replace one that Mien has not rendered, or that has been changed.
-    """
-    if not picture.exists() or picture_files.is_unfinished(picture):
-        return True
-    found = picture_files.stamp_of(picture)
-    if found is None or (found.fingerprint != stamp and not found.is_untouched):
-        cause = "a file of this name is there already, and is not as Mien has rendered it"
-        raise MienError(f"{cause}; move it, or give the frames another name", picture)
-    return found.fingerprint != stamp
 
 
 def _render_here(
@@ -89,23 +66,3 @@ def _render_here(
             yield 0.0
             copy.frame_set(frame)
             temp_scene.render_still(copy, draft)
-
-
-def _delivering(job: Job[None], pictures: dict[Path, Path], stamp: str | None) -> Job[None]:
-    """Run a job that renders drafts in turn, and move each to its place as soon as it is whole."""
-    waiting = [*pictures][::-1]
-
-    def deliver() -> None:
-        while waiting and picture_files.is_whole(waiting[-1]):
-            content = (draft := waiting.pop()).read_bytes()
-            with atomic_output(pictures[draft]) as file:
-                file.write_bytes(picture_files.stamped(content, stamp) if stamp else content)
-            draft.unlink()
-
-    with closing(job):
-        for _ in job:
-            deliver()
-            yield min(1 - len(waiting) / len(pictures), 0.999)
-    deliver()
-    for draft in waiting:
-        picture_files.require_whole(draft)

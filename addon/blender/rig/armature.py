@@ -1,27 +1,24 @@
 """The neck, head and eye bones, and the weights that tie meshes to them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Action, ArmatureModifier, FCurve, Object
+from bpy.types import ArmatureModifier, Object
 from mathutils import Matrix, Vector
 
-from ...maths import Floats, lengths, transformed
+from ...maths import Floats, transformed
 from ...model import point_names as fp
 from ...rigging.anatomy.head import Head
 from ...rigging.anatomy.part_roles import HEAD
-from ..common import compat, stored
+from ..common import ownership, stored
 from ..common.access import armature_data, of_class, pose_bones, view_layer
-from ..common.meshes import get_weights, set_weights, weights_checksum
+from ..common.meshes import get_weights, set_weights
 from ..common.selection import only_selected
-from ..common.usage import actions_of, groups_in_use, users_of
 
-_ROLES = ("neck", "head", "eye.L", "eye.R")
 # These are millimetres in face space.
 _NECK_FROM_SPINE, _NECK_LENGTH, _HEAD_LENGTH, _EYE_LENGTH = np.array([0, 16, -95]), 95, 150, 12
-_WEIGHT_NOISE = 0.006  # Weights are stored in steps of 0.005.
 
 
 def add_armature(head: Head, meshes: Sequence[Object]) -> tuple[Object, dict[str, str]]:
@@ -29,7 +26,10 @@ def add_armature(head: Head, meshes: Sequence[Object]) -> tuple[Object, dict[str
     face = meshes[0]
     # A vertex group of the user's with a bone's name would be taken for that bone's weights.
     taken = {group.name for mesh in meshes for group in mesh.vertex_groups}
-    names = {role: f"mien_{role}" if taken.intersection(_ROLES) else role for role in _ROLES}
+    names = {
+        role: f"mien_{role}" if taken.intersection(ownership.BONES) else role
+        for role in ownership.BONES
+    }
     armature = bpy.data.objects.new(f"{face.name} Rig", bpy.data.armatures.new(f"{face.name} Rig"))
     face.users_collection[0].objects.link(armature)
     armature_data(armature).display_type = "STICK"
@@ -59,7 +59,7 @@ def place_bones(armature: Object, head: Head, names: dict[str, str]) -> None:
             if role != "neck":
                 bone.parent = bones[names["neck" if role == "head" else "head"]]
         bpy.ops.object.mode_set(mode="OBJECT")
-    stored.ARMATURE.save(armature, {"proportions": _proportions(armature).tolist()})
+    stored.ARMATURE.save(armature, {"proportions": ownership.proportions(armature).tolist()})
 
 
 def bone_weights(head: Head, names: dict[str, str]) -> dict[str, Floats]:
@@ -84,9 +84,7 @@ def bind(mesh: Object, armature: Object, weights: dict[str, Floats]) -> None:
     groups = [name for name in weights if weights[name].any() and name not in mesh.vertex_groups]
     for name in groups:
         set_weights(mesh, name, weights[name])
-    checksums = [*map(weights_checksum, get_weights(mesh, groups))]
-    binding: dict[str, Any] = {"groups": groups, "checksums": checksums}
-    binding["modifier"] = _add_modifier(mesh, armature).name
+    binding: dict[str, Any] = {"groups": groups, "modifier": _add_modifier(mesh, armature).name}
     if mesh.parent is None or mesh.parent == armature.parent:
         binding["parent_inverse"] = np.array(mesh.matrix_parent_inverse).tolist()
         binding["had_parent"] = mesh.parent is not None
@@ -95,6 +93,7 @@ def bind(mesh: Object, armature: Object, weights: dict[str, Floats]) -> None:
         mesh.parent = armature
         mesh.matrix_parent_inverse = armature.matrix_world.inverted_safe() @ parent_space
     stored.SKINNING.save(mesh, binding)
+    mark_as_unpainted(mesh)
 
 
 def restore_modifier(mesh: Object, armature: Object) -> None:
@@ -113,71 +112,14 @@ def _add_modifier(mesh: Object, armature: Object) -> ArmatureModifier:
 
 def is_unpainted(mesh: Object) -> bool:
     """Say whether the mesh is known to have just the weights that Mien gave it."""
-    return "checksums" in stored.SKINNING.load(mesh) and not has_own_weights(mesh, dict)
+    return stored.SKINNING.is_on(mesh) and not ownership.are_weights_edited(mesh)
 
 
 def mark_as_unpainted(mesh: Object) -> None:
     """Take the weights for Mien's own again, after Mien itself has added vertices."""
     binding = stored.SKINNING.load(mesh)
-    checksums = [*map(weights_checksum, get_weights(mesh, binding["groups"]))]
+    checksums = [*map(ownership.weights_checksum, get_weights(mesh, binding["groups"]))]
     stored.SKINNING.save(mesh, binding | {"checksums": checksums})
-
-
-def has_own_weights(mesh: Object, as_made: Callable[[], Mapping[str, Floats]]) -> bool:
-    """Say whether the user has painted, renamed or used the weights that Mien gave a mesh.
-
-    An older file has no checksums of them, so there `as_made` has to work them out again.
-    """
-    binding = stored.SKINNING.load(mesh)
-    if not (groups := binding.get("groups")):
-        return False
-    if not set(groups) <= set(mesh.vertex_groups.keys()) - groups_in_use(mesh):
-        return True
-    weights = get_weights(mesh, groups)
-    if "checksums" in binding:
-        return [*map(weights_checksum, weights)] != binding["checksums"]
-    made = as_made()
-    rows = zip(groups, weights, strict=True)
-    return not all(np.allclose(row, made.get(name, 1.0), atol=_WEIGHT_NOISE) for name, row in rows)
-
-
-def is_built_on(armature: Object, meshes: Sequence[Object]) -> bool:
-    """Say whether the user has changed an armature of Mien's, or tied anything else to it."""
-    data, bones = armature_data(armature), pose_bones(armature)
-    made = stored.ARMATURE.load(armature)
-    if sorted(bone.name.removeprefix("mien_") for bone in bones) != sorted(_ROLES):
-        return True
-    if not np.allclose(made.get("proportions", now := _proportions(armature)), now, atol=1e-4):
-        return True
-    animations = filter(None, (armature.animation_data, data.animation_data))
-    actions = actions_of(armature.animation_data)
-    curves = (curve for action in actions for curve in _object_curves(action))
-    targets = (getattr(con, "target", None) for mesh in meshes for con in mesh.constraints)
-    holders = armature, data, *bones, *data.bones
-    properties = [name for holder in holders for name, _ in holder.items()]
-    return bool(
-        users_of([armature])[armature] - {mesh for mesh in meshes if stored.SKINNING.is_on(mesh)}
-        or armature in targets
-        or armature.constraints
-        or any(bone.constraints or bone.custom_shape for bone in bones)
-        or any(animation.drivers for animation in animations)
-        or any(not curve.data_path.startswith("pose.") for curve in curves)
-        or any(not name.startswith(("mien_", "cycles")) for name in properties)
-    )
-
-
-def _object_curves(action: Action) -> list[FCurve]:
-    """Return an action's curves for an object. From 4.4 it may have those of shape keys too."""
-    curves = compat.curves_of(action)
-    return [curve for curve in curves if not curve.data_path.startswith(("key_blocks", "mien_"))]
-
-
-def _proportions(armature: Object) -> Floats:
-    """Return the distances between the bones' ends, in a form that no applied transform changes."""
-    bones = armature_data(armature).bones
-    ends = np.array([end for bone in bones for end in (bone.head_local, bone.tail_local)])
-    distances = np.sort(lengths(ends[:, None] - ends)[np.triu_indices(len(ends), 1)])
-    return distances / distances[-1]
 
 
 def unbind(mesh: Object) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-import bpy
 import numpy as np
 from bpy.types import Object
 
@@ -111,23 +110,12 @@ def rig_head(
 def _build_subdivided(
     found: HeadSelection, coarseness: Coarseness, options: RigOptions, warn: Warn
 ) -> Job[None]:
-    face, original = found.face, mesh_of(found.face)
-    require_editable(face)
-    original_mesh.forget_if_edited(face)
-    was_unpainted = bones.is_unpainted(face)
-    try:
-        landmarks = found.landmarks | subdivision.subdivide_face(face, coarseness)
+    require_editable(found.face)
+    with original_mesh.changing(found.face):
+        landmarks = found.landmarks | subdivision.subdivide_face(found.face, coarseness)
         yield 0.15
-        yield from build_rig(
-            HeadSelection(found.objects, landmarks, found.confidence), options, warn
-        )
-    except BaseException:
-        changed, face.data = face.data, original
-        bpy.data.batch_remove({changed} - {original})
-        raise
-    original_mesh.keep(face, original)
-    if was_unpainted:
-        bones.mark_as_unpainted(face)
+        finer = HeadSelection(found.objects, landmarks, found.confidence)
+        yield from build_rig(finer, options, warn)
 
 
 def build_rig(found: HeadSelection, options: RigOptions, warn: Warn) -> Job[None]:

@@ -23,17 +23,15 @@ def add(collection: Collection) -> list[Object]:
     """Add the face and the hair, unrigged. The face comes first."""
     materials = _materials(table(RIGS / "head.json")["materials"])
     objects = [
-        _object(
-            part,
-            materials,
-            lambda points: (points - _ORIGIN) * _METRES_PER_MM,
-            f"Mien {part.title()}",
-        )
-        for part in ("face", "hair")
+        _object(part, materials, _in_metres, f"Mien {part.title()}") for part in ("face", "hair")
     ]
     for added in objects:
         collection.objects.link(added)
     return objects
+
+
+def _in_metres(points: Floats) -> Floats:
+    return (points - _ORIGIN) * _METRES_PER_MM
 
 
 def teeth_and_tongue(placed: Callable[[Floats], Floats]) -> Object:
@@ -91,15 +89,8 @@ def _material(name: str, look: dict[str, Any], images: dict[str, Image]) -> Mate
     material.metallic = look.get("viewport_metallic", 0.0)
     tree = compat.node_tree(material)
     shader = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
-    set_inputs(
-        shader,
-        {
-            "Base Color": colour,
-            "Metallic": 0.0,
-            "Roughness": look["roughness"],
-            "Specular IOR Level": look.get("specular", 0.5),
-        },
-    )
+    set_inputs(shader, {"Base Color": colour, "Metallic": 0.0, "Roughness": look["roughness"]})
+    set_inputs(shader, {"Specular IOR Level": look.get("specular", 0.5)})
     if file := look.get("texture"):
         if file not in images:
             images[file] = _packed_image(file)

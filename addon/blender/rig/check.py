@@ -63,14 +63,9 @@ def _shape_findings(character: Character) -> list[Finding]:
         offsets = np.zeros_like(found.head.points)
         for obj, rows in found.rows.items():
             keys = {name: key for name, key in meshes.key_blocks(obj).items() if name in weights}
+            keys = {name: key for name, key in keys.items() if not key.mute}
             if keys:
-                local = sum(
-                    weights[name][0]
-                    * (not key.mute)
-                    * meshes.key_weights(obj, key)
-                    * meshes.key_offsets(key)
-                    for name, key in keys.items()
-                )
+                local = sum(weights[name][0] * meshes.key_moves(obj, keys[name]) for name in keys)
                 offsets[rows] = local @ np.linalg.inv(found.to_local(obj))[:3, :3].T
         return offsets
 

@@ -113,8 +113,7 @@ def _taken(obj: Object) -> set[str]:
 
 
 def _moves(obj: Object, name: str) -> Floats:
-    key = meshes.key_blocks(obj)[name]
-    return meshes.key_offsets(key) * meshes.key_weights(obj, key)
+    return meshes.key_moves(obj, meshes.key_blocks(obj)[name])
 
 
 def _may_stay_behind(obj: Object, character: Character) -> bool:

@@ -167,10 +167,8 @@ def _detected(possible: list[Object]) -> HeadSelection:
             raise NoFaceError(f"{error.cause}, {works}") from error
         raise
     face = possible[owner := geometry.owners[detection.vertices[fp.CHIN]]]
-    start, to_local = (
-        int(np.searchsorted(geometry.owners, owner)),
-        np.linalg.inv(np.array(face.matrix_world)),
-    )
+    start = int(np.searchsorted(geometry.owners, owner))
+    to_local = np.linalg.inv(np.array(face.matrix_world))
     landmarks: Landmarks = {
         # A stuck-on eye may be an object of its own, so its landmarks are given as places.
         name: vertex - start

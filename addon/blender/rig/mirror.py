@@ -3,10 +3,10 @@
 import bpy
 from bpy.types import Object
 
-from ..character import generated_keys
 from ..common import stored
 from ..common.access import mesh_of
 from ..common.modifiers import applied
+from ..common.ownership import mesh_signature
 
 
 def apply_mirror(obj: Object) -> bool:
@@ -20,7 +20,7 @@ def apply_mirror(obj: Object) -> bool:
     names = [mirror.name for mirror in mirrors]
     whole = applied(obj, names)
     obj[stored.HALF_MESH], obj.data = obj.data, whole
-    stored.MIRROR.save(obj, {"modifiers": names, "checksum": generated_keys.mesh_checksum(obj)})
+    stored.MIRROR.save(obj, {"modifiers": names, "signature": mesh_signature(obj, False)})
     for mirror in mirrors:
         mirror.show_viewport = mirror.show_render = False
     return True
@@ -33,7 +33,7 @@ def restore_mirror(obj: Object) -> bool:
         return True
     stored.MIRROR.erase(obj)
     del obj[stored.HALF_MESH]
-    if mirroring["checksum"] != generated_keys.mesh_checksum(obj):
+    if mirroring.get("signature") != mesh_signature(obj, with_materials=False):
         return False
     whole, obj.data = mesh_of(obj), half
     if not whole.users:

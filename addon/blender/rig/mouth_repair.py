@@ -3,6 +3,8 @@
 import bpy
 
 # isort: split
+from contextlib import ExitStack
+from functools import partial
 from itertools import chain
 
 import bmesh
@@ -11,31 +13,18 @@ from bmesh.types import BMEdge, BMesh, BMVert
 
 from ...errors import MienError, Warn
 from ...jobs import Job
-from ...maths import Floats, Ints, lengths, transformed
+from ...maths import Floats, transformed
 from ...model.feature_points import OPENINGS, Landmarks
-from ...rigging.anatomy.fit import template_openings
-from ...rigging.anatomy.head import Head
-from ...rigging.anatomy.muzzle import is_muzzle
+from ...rigging.anatomy import mouth_placement
 from ..character import generated_keys
 from ..character.character import Character
 from ..common import stored
 from ..common.access import mesh_of, required, view_layer
-from . import armature, build, builtin_head, lip_cut, original_mesh
+from ..common.ownership import mesh_signature
+from . import build, builtin_head, lip_cut, original_mesh
 from .head_finding import HeadSelection, find_head
 
-_NEAR_LIPS, _LIP_DEPTH, _SKIN_DEPTH, _PAINTED_OPEN = 35.0, 5.0, 2.5, 6.0
-_LINING_DEPTH = 4.5  # The lining moves with the lips, and needs more room than teeth do.
-# Each loop of the cavity has a half-width, a Y at the middle and the corners, a top and a bottom.
-_CAVITY = (
-    (23.5, -25.0, -16.0, -61.5, -64.5),
-    (28.0, -24.5, -6.0, -47.0, -79.0),
-    (34.0, -6.0, 14.0, -36.0, -84.0),
-    (32.0, 34.0, 38.0, -38.0, -82.0),
-    (20.0, 56.0, 54.0, -50.0, -76.0),
-)
-_MOUTH_CENTRE, _CLEAR_OF_LIPS = np.array([0.0, 22.0, 1.0]), 12.0
-_MIN_SHARE, _MUZZLE_SHARE, _MUZZLE_CAVITY = 0.3, 0.75, np.array([1.0, 0.75, 0.6])
-_LIP_LINE, _THROAT = -63.0, np.array([[0.0, 62.0, -63.0]])
+_NEAR_LIPS = 35.0
 
 
 def fix_mouth(character: Character, warn: Warn) -> Job[list[str]]:
@@ -47,21 +36,16 @@ def fix_mouth(character: Character, warn: Warn) -> Job[list[str]]:
     lacks = found.head.mouth_lacks()
     if not lacks:
         raise MienError("this mouth already opens, and has a cavity and teeth")
-    original_mesh.forget_if_edited(face)
-    original, added, was_unpainted = mesh_of(face), [], armature.is_unpainted(face)
-    unsculpted = [
-        name for name, is_unchanged in generated_keys.generated_keys(face).items() if is_unchanged
-    ]
-    try:
+    added, landmarks = [], found.landmarks
+    unsculpted = [name for name, is_same in generated_keys.generated_keys(face).items() if is_same]
+    with original_mesh.changing(face), ExitStack() as undoing:
         if "teeth" in lacks:
-            added.append(
-                builtin_head.teeth_and_tongue(lambda points: _placed(found, points, as_one=True))
-            )
-            face.users_collection[0].objects.link(added[0])
-            added[0].matrix_world = face.matrix_world
-        landmarks = found.landmarks
+            added.append(teeth := builtin_head.teeth_and_tongue(partial(_teeth_places, found)))
+            undoing.callback(lambda: bpy.data.batch_remove([teeth, mesh_of(teeth)]))
+            face.users_collection[0].objects.link(teeth)
+            teeth.matrix_world = face.matrix_world
         if "cavity" in lacks:
-            face.data = original.copy()
+            face.data = mesh_of(face).copy()
             yield 0.1
             landmarks = _add_cavity(found, "opening" in lacks, warn)
             yield 0.2
@@ -69,60 +53,15 @@ def fix_mouth(character: Character, warn: Warn) -> Job[list[str]]:
         view_layer().update()
         mended = HeadSelection(found.objects + added, landmarks, found.confidence)
         yield from build.build_rig(mended, build.RigOptions(sets), warn)
-    except BaseException:
-        changed, face.data = face.data, original
-        bpy.data.batch_remove({changed, *added, *(obj.data for obj in added)} - {original})
-        raise
-    if face.data != original:
-        original_mesh.keep(face, original)
-    if was_unpainted:
-        armature.mark_as_unpainted(face)
+        undoing.pop_all()
     for teeth in added:
-        stored.ORIGINAL.save(teeth, {"name": None, "signature": original_mesh.signature(teeth)})
+        stored.ORIGINAL.save(teeth, {"name": None, "signature": mesh_signature(teeth)})
     return lacks
 
 
-def _placed(found: HeadSelection, points: Floats, as_one: bool = False) -> Floats:
-    """Take points from the template to the face's own coordinates, rigidly, since a warp bends
-    teeth.
-
-    What would show through a receding chin goes back: each point by itself, or all `as_one`.
-    """
-    head, theirs = found.head, template_openings()["mouth"]
-    size = np.clip(head.lips.width / theirs.width, 0.6, 1.5) ** 0.7
-    ours, usual = (lips.corners[:, 1].mean() - lips.middle[1] for lips in (head.lips, theirs))
-    points = (points - theirs.middle) * size
-    if is_muzzle(head.lips):  # The lips reach further back, and the rows of teeth go with them.
-        points[:, 1] += np.interp(points[:, 1], [0, 3 * usual], [0, max(ours - usual, 0) / 2])
-        points *= 1 if as_one else _MUZZLE_CAVITY
-    points += _middle(head) + [0, 1, 0]
-    bvh, sunk = head.skin.bvh, np.zeros(len(points))
-    offsets, depth = points - head.lips.middle, _SKIN_DEPTH if as_one else _LINING_DEPTH
-    for index in np.flatnonzero((np.abs(offsets[:, 2]) > 6) & (offsets[:, 1] < 30)):
-        if (skin := bvh.place(points[index] - [0, 99, 0], (0, 1, 0))) is not None:
-            sunk[index] = np.clip(skin[1] + depth - points[index, 1], 0, 12)
-    points[:, 1] += sunk.max() if as_one else sunk
-    return transformed(found.to_local(found.face), _inside(head, points, as_one))
-
-
-def _middle(head: Head) -> Floats:
-    """Return the lips' middle, centred between the corners."""
-    # The lips' middle vertex may lie to one side on an uneven mesh, but the teeth must not.
-    return np.array([head.lips.corners[:, 0].mean(), *head.lips.middle[1:]])
-
-
-def _inside(head: Head, points: Floats, as_one: bool) -> Floats:
-    """Draw in what would come out under a short chin, or through the sides of a muzzle."""
-    is_outside = np.ones(len(head.skin), bool)
-    is_outside[_old_cavity_vertices(head)] = False
-    bvh, centre = head.skin.subset(is_outside).bvh, _middle(head) + _MOUTH_CENTRE
-    room = _MUZZLE_SHARE if is_muzzle(head.lips) else 1.0
-    spokes, shares = points - centre, np.ones(len(points))
-    for index in np.flatnonzero(lengths(points - head.lips.middle) > _CLEAR_OF_LIPS):
-        if (skin := bvh.place(centre, spokes[index])) is not None:
-            shares[index] = (room * lengths(skin - centre) - _SKIN_DEPTH) / lengths(spokes[index])
-    shares = np.clip(shares, _MIN_SHARE, 1)
-    return centre + spokes * (np.quantile(shares, 0.01) if as_one else shares[:, None])
+def _teeth_places(found: HeadSelection, points: Floats) -> Floats:
+    placed = mouth_placement.placed(found.head, points, as_one=True)
+    return transformed(found.to_local(found.face), placed)
 
 
 def _add_cavity(found: HeadSelection, cut: bool, warn: Warn) -> Landmarks:
@@ -146,13 +85,13 @@ def _add_cavity(found: HeadSelection, cut: bool, warn: Warn) -> Landmarks:
         names = [*head.placement.landmarks, *chain(*OPENINGS["mouth"].values())]
         landmarks = {name: skin[head.fit.landmarks[name]] for name in names}
         if cut:
-            stops = _cut_stops(head)
+            stops = mouth_placement.cut_stops(head)
             edges = lip_cut.cut(
                 editable, [skin[index] for index in dict.fromkeys(head.skin.path(stops).tolist())]
             )
         else:
-            lining = {skin[index] for index in _old_cavity_vertices(head)} - set(landmarks.values())
-            if lining:
+            inside = {skin[index] for index in mouth_placement.old_cavity_vertices(head)}
+            if lining := inside - set(landmarks.values()):
                 warn("the mouth's empty lining was replaced to make room; Remove brings it back")
             bmesh.ops.delete(
                 editable, geom=list({f for v in lining for f in v.link_faces}), context="FACES"
@@ -170,32 +109,6 @@ def _add_cavity(found: HeadSelection, cut: bool, warn: Warn) -> Landmarks:
         return {name: vertex.index for name, vertex in landmarks.items() if vertex.is_valid}
     finally:
         editable.free()
-
-
-def _cut_stops(head: Head) -> list[int]:
-    """Return the vertices that the cut between the lips runs through.
-
-    A mouth that is painted open is cut across its middle, so that each lip keeps its teeth.
-    """
-    upper, lower = (
-        [head.fit.landmarks[name] for name in OPENINGS["mouth"][side]]
-        for side in ("upper", "lower")
-    )
-    if head.lips.height > _PAINTED_OPEN:
-        between = head.skin.points[[upper[1:4], lower[1:4]]].mean(axis=0)
-        upper[1:4] = head.skin.bvh.anchors(between).nearest_vertices().tolist()
-    return upper
-
-
-def _old_cavity_vertices(head: Head) -> Ints:
-    """Return the skin's vertices inside the mouth, which the lips cut off from the nose."""
-    beyond = head.lips.distance > _LIP_DEPTH
-    # Edges join them, since on a coarse mesh a vertex may have no whole face clear of the lips.
-    island = head.skin.islands(among=beyond)
-    pieces = head.skin.islands()  # Eyes and brows that are stuck on count as skin too.
-    is_inside = beyond & (pieces == pieces[head.lips.upper.vertices[0]])
-    is_inside &= island != np.bincount(island[is_inside], minlength=1).argmax()
-    return np.flatnonzero(is_inside & (lengths(head.skin.points - head.lips.middle) < 110))
 
 
 def _hole(edges: set[BMEdge]) -> list[BMVert]:
@@ -242,9 +155,8 @@ def _extrude_cavity(
     for material in ([] if materials else [None]) + [builtin_head.cavity_material()]:
         materials.append(material)
     loop = upper + lower[-2:0:-1]
-    to_face = np.linalg.inv(found.to_local(found.face))
-    rim = transformed(to_face, np.array([vertex.co for vertex in loop]))
-    across = np.interp(rim[:, 0], [rim[:, 0].min(), rim[:, 0].max()], [-1, 1])
+    to_local = found.to_local(found.face)
+    rim = transformed(np.linalg.inv(to_local), np.array([vertex.co for vertex in loop]))
     edge = required(editable.edges.get(loop[:2]))
     is_backwards = edge.link_loops[0].vert == loop[0]
 
@@ -259,22 +171,11 @@ def _extrude_cavity(
         face = editable.faces.new(corners[::-1] if is_backwards else corners)
         face.material_index, face.smooth = len(materials) - 1, True
 
-    for half_width, middle, corner, top, bottom in _CAVITY:
-        height = np.where(np.arange(len(loop)) < len(upper), top, bottom) - _LIP_LINE
-        ring = np.column_stack(
-            [
-                half_width * across,
-                middle + (corner - middle) * across**2,
-                _LIP_LINE + height * np.sqrt(1 - across**2),
-            ]
-        )
-        places = _placed(found, ring)
-        # Lips that already turn in need no lining where they are.
-        if transformed(to_face, places)[:, 1].mean() > rim[:, 1].mean():
-            inner = [new_vertex(place, like) for place, like in zip(places, loop, strict=True)]
-            for index in range(len(loop)):
-                new_face(loop[index - 1], loop[index], inner[index], inner[index - 1])
-            loop = inner
-    throat = new_vertex(_placed(found, _THROAT)[0], loop[0])
+    for ring in mouth_placement.cavity_rings(found.head, rim, len(upper)):
+        inner = [*map(new_vertex, transformed(to_local, ring), loop)]
+        for index in range(len(loop)):
+            new_face(loop[index - 1], loop[index], inner[index], inner[index - 1])
+        loop = inner
+    throat = new_vertex(transformed(to_local, mouth_placement.throat(found.head)), loop[0])
     for index in range(len(loop)):
         new_face(loop[index - 1], loop[index], throat)

@@ -1,6 +1,7 @@
 """Keeps a mesh as it was before Mien added geometry to it, so that Remove can bring it back."""
 
-import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import bpy
 from bpy.types import Mesh, Object
@@ -8,12 +9,33 @@ from bpy.types import Mesh, Object
 from ...errors import Warn
 from ...migrations import Document
 from ..character import generated_keys
-from ..common import materials, meshes, ownership, stored
+from ..common import stored
 from ..common.access import mesh_of
+from ..common.ownership import mesh_signature
 from ..common.usage import keys_in_drivers
+from . import armature
 
 
-def keep(obj: Object, original: Mesh) -> None:
+@contextmanager
+def changing(obj: Object) -> Iterator[None]:
+    """Keep the mesh that a block swaps for a changed copy, or put it back if the block fails."""
+    if stored.ORIGINAL.is_on(obj) and not _is_as_noted(obj, stored.ORIGINAL.load(obj)):
+        stored.ORIGINAL.erase(obj)  # The user's edits since the last change would pass unseen.
+        obj.pop(stored.ORIGINAL_MESH, None)
+    original, was_unpainted = mesh_of(obj), armature.is_unpainted(obj)
+    try:
+        yield
+    except BaseException:
+        changed, obj.data = obj.data, original
+        bpy.data.batch_remove({changed} - {original})
+        raise
+    if obj.data != original:
+        _keep(obj, original)
+    if was_unpainted:
+        armature.mark_as_unpainted(obj)
+
+
+def _keep(obj: Object, original: Mesh) -> None:
     """Note that `obj` now has a changed copy of `original`. Of several, the first is kept."""
     about = stored.ORIGINAL.load(obj)
     if obj.get(stored.ORIGINAL_MESH) is None:
@@ -25,17 +47,7 @@ def keep(obj: Object, original: Mesh) -> None:
         name = original.name
         bpy.data.meshes.remove(original)
         mesh_of(obj).name = name
-    stored.ORIGINAL.save(obj, about | {"signature": signature(obj)})
-
-
-def forget_if_edited(obj: Object) -> None:
-    """Drop the link to the original mesh, if the user has edited the changed one.
-
-    Call this before changing a mesh again, or the user's edits in between would pass unseen.
-    """
-    if stored.ORIGINAL.is_on(obj) and not _is_as_noted(obj, stored.ORIGINAL.load(obj)):
-        stored.ORIGINAL.erase(obj)
-        obj.pop(stored.ORIGINAL_MESH, None)
+    stored.ORIGINAL.save(obj, about | {"signature": mesh_signature(obj)})
 
 
 def restore(obj: Object, is_wanted: bool, warn: Warn) -> bool:
@@ -65,25 +77,5 @@ def is_untouched_addition(obj: Object) -> bool:
     return about.get("name", "") is None and _is_as_noted(obj, about) and is_unsculpted
 
 
-def signature(obj: Object) -> str:
-    """Return a text that changes with anything but Mien's own keys and groups."""
-    return ownership.mesh_signature(obj, generated_keys.generated_names(obj), _made_groups(obj))
-
-
-def _made_groups(obj: Object) -> set[str]:
-    regions = {group.name for group in obj.vertex_groups if group.name.startswith("region ")}
-    return regions.union(stored.SKINNING.load(obj).get("groups", ()))
-
-
 def _is_as_noted(obj: Object, about: Document) -> bool:
-    if "signature" in about:
-        return about["signature"] == signature(obj)
-    # Older files have a checksum of less.
-    made, bound = generated_keys.generated_names(obj), _made_groups(obj)
-    keys = [key for name, key in list(meshes.key_blocks(obj).items())[1:] if name not in made]
-    groups = [group.name for group in obj.vertex_groups if group.name not in bound]
-    arrays = [meshes.rest_points(obj), meshes.get_weights(obj, groups), materials.uvs(obj)]
-    arrays += [meshes.coordinates(key.points) for key in keys]
-    slots = repr([slot.name for slot in obj.material_slots])
-    data = b"".join((array + 0.0).tobytes() for array in arrays) + slots.encode()
-    return about["checksum"] == zlib.crc32(data) and not mesh_of(obj).color_attributes
+    return about.get("signature") == mesh_signature(obj)

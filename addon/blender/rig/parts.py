@@ -126,18 +126,10 @@ def _copy_keys(sources: list[Object], part: Object, character: Character) -> Non
         )
         moved = np.einsum("pn,pnc->pc", shares, offsets[found[..., 0].astype(int)])
         if lengths(moved).max() > 0.2 * character.world_per_mm:
-            if not mesh_of(part).shape_keys:
-                part.shape_key_add(name="Basis")
-            key, model = (
-                part.shape_key_add(name=name, from_mix=False),
-                next(keys[name] for keys in blocks if name in keys),
-            )
-            key.points.foreach_set("co", (rest + moved @ to_local.T).astype(np.float32).ravel())
-            key.slider_min, key.slider_max, key.value = (
-                model.slider_min,
-                model.slider_max,
-                model.value,
-            )
+            key = meshes.add_key(part, name, rest + moved @ to_local.T)
+            model = next(keys[name] for keys in blocks if name in keys)
+            for setting in ("slider_min", "slider_max", "value"):
+                setattr(key, setting, getattr(model, setting))
 
 
 def _follow_head(character: Character, part: Object) -> None:

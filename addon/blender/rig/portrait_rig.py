@@ -10,19 +10,19 @@ from ...maths import Floats, transformed
 from ...model.feature_points import REQUIRED, Landmarks
 from ...portrait import landmarks, sheet
 from ...portrait.face_plane import FacePlane, Pixels
-from ..character import copies, generated_keys
+from ..character import generated_keys
 from ..character.character import Character, require_editable
 from ..character.rig_data import RigData
 from ..character.skeleton import armature_of, role_bones
 from ..common import compat, meshes, stored
 from ..common.access import current_scene, mesh_of, required, shape_keys_of
+from ..common.ownership import mesh_signature
 from . import (
     armature,
     build,
     control_rig,
     correctives,
     landmark_empties,
-    original_mesh,
     part_groups,
     portrait_mesh,
 )
@@ -39,7 +39,7 @@ def rig(
     others: list[Object] | None = None,
 ) -> Job[Object]:
     """Rig a head of either kind, as `build.rig_head` rigs one that is modelled."""
-    copies.separate(scene := current_scene())
+    scene = current_scene()
     rigged = set(filter(RigData.is_on, scene.objects))
     face = yield from _rig(chosen, given, options, warn, others)
     # A rebuild does not force controls on a rig that has been flattened.
@@ -84,7 +84,7 @@ def _has_own_keys(face: Object) -> bool:
 
 
 def _has_own_work(face: Object) -> bool:
-    is_edited = stored.PORTRAIT.load(face).get("signature") != original_mesh.signature(face)
+    is_edited = stored.PORTRAIT.load(face).get("signature") != mesh_signature(face)
     return is_edited or _has_own_keys(face) or not armature.is_unpainted(face)
 
 
@@ -150,7 +150,7 @@ def _build(face: Object, plane: FacePlane, options: build.RigOptions, warn: Warn
     control_rig.refresh(current_scene(), face)
     if had_correctives:
         correctives.add_usual(Character.from_object(face, current_scene()), adds_new=True)
-    about = stored.PORTRAIT.load(face) | {"signature": original_mesh.signature(face)}
+    about = stored.PORTRAIT.load(face) | {"signature": mesh_signature(face)}
     stored.PORTRAIT.save(face, about)
 
 

@@ -1,6 +1,5 @@
 """A rig's region settings, and its regions as vertex groups that can be seen and painted."""
 
-import zlib
 from collections.abc import Mapping
 
 import numpy as np
@@ -12,6 +11,7 @@ from ...rigging.choices import LIMITS
 from ...rigging.shapes.influence import ON_SKIN, Influence
 from ...rigging.shapes.regions import Changes, Region, regions
 from ..common import meshes, stored
+from ..common.ownership import weights_checksum
 from ..common.usage import groups_in_use
 from .head_finding import HeadSelection
 
@@ -76,18 +76,13 @@ def _groups(face: Object) -> dict[str, int]:
     }
 
 
-def _checksums(weights: Floats) -> tuple[int, int]:
-    """Return the weights' checksum, and the kind that an older file has."""
-    return meshes.weights_checksum(weights), zlib.crc32(weights.astype(np.float32).tobytes())
-
-
 def _painted(face: Object) -> dict[str, Floats]:
     groups = _groups(face)
     rows = meshes.get_weights(face, [_group_name(point) for point in groups])
     return {
         point: row
         for point, row in zip(groups, rows, strict=True)
-        if groups[point] not in _checksums(row)
+        if groups[point] != weights_checksum(row)
     }
 
 
@@ -96,5 +91,5 @@ def _write(found: HeadSelection, point: str, used: Influence) -> None:
     weights = np.zeros(len(found.head.points))
     weights[found.head.placement.is_skin] = used.weights(point)
     meshes.set_weights(face, name, weights[found.rows[face]])
-    groups = _groups(face) | {point: meshes.weights_checksum(meshes.get_weights(face, [name])[0])}
+    groups = _groups(face) | {point: weights_checksum(meshes.get_weights(face, [name])[0])}
     stored.REGIONS.save(face, stored.REGIONS.load(face) | {"groups": groups})

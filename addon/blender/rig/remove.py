@@ -1,25 +1,18 @@
 """Takes off what rigging added, and leaves whatever the user has made of it."""
 
-from functools import cache, partial
-
 import bpy
 from bpy.types import Object
 
-from ...errors import MienError, Warn
-from ...formats.landmarks import LandmarkFile, parse
-from ...maths import Floats
+from ...errors import Warn
 from ..animation import bake_records
 from ..character import generated_keys
 from ..character.character import Character
 from ..character.rig_data import RigData
-from ..character.rig_tracking import current_rig
-from ..character.skeleton import role_bones
-from ..common import meshes, stored
-from ..common.access import mesh_of, required, shape_keys_of, view_layer
+from ..common import meshes, ownership, stored
+from ..common.access import mesh_of, shape_keys_of, view_layer
 from ..common.usage import actions_of
 from . import armature as bones
 from . import control_rig, landmark_empties, mirror, original_mesh, region_groups, undo_repair
-from .head_finding import HeadSelection, find_head
 
 
 def remove_rig(character: Character, sculpted_too: bool, warn: Warn) -> None:
@@ -33,9 +26,9 @@ def remove_rig(character: Character, sculpted_too: bool, warn: Warn) -> None:
     if not is_shared:
         control_rig.remove_controls(character)
     parts = [face] if is_shared else character.meshes
-    repainted = _repainted(face, parts)
+    repainted = [*filter(ownership.are_weights_edited, parts)]
     is_made = armature is not None and stored.ARMATURE.is_on(armature) and not is_shared
-    stays = armature and is_made and (repainted or bones.is_built_on(armature, parts))
+    stays = armature and is_made and (repainted or ownership.is_armature_edited(armature, parts))
 
     for owner in filter(None, [armature, *map(shape_keys_of, parts)]):
         for action in actions_of(owner.animation_data):
@@ -76,20 +69,3 @@ def remove_rig(character: Character, sculpted_too: bool, warn: Warn) -> None:
 
 def _is_changed_by_rig(mesh: Object) -> bool:
     return stored.GENERATED_KEYS.is_on(mesh.data) or stored.SKINNING.is_on(mesh)
-
-
-def _repainted(face: Object, parts: list[Object]) -> list[Object]:
-    @cache
-    def found() -> HeadSelection:
-        """The weights were made from the stored landmarks, without any that were dragged since."""
-        points = parse(required(current_rig(face)).landmarks).points
-        return find_head(face, LandmarkFile(points, face.name), parts)
-
-    def as_made(mesh: Object) -> dict[str, Floats]:
-        try:
-            weights = bones.bone_weights(found().head, role_bones(face))
-            return {name: values[found().rows[mesh]] for name, values in weights.items()}
-        except (MienError, KeyError):
-            return {}
-
-    return [mesh for mesh in parts if bones.has_own_weights(mesh, partial(as_made, mesh))]

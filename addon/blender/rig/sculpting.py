@@ -1,7 +1,5 @@
 """Passes a sculpted shape on: to the other side, and to the keys that are the same shape."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from bpy.types import Object, ShapeKey
 
@@ -9,22 +7,12 @@ from ...errors import MienError, unknown
 from ...maths import Floats, transformed
 from ...model.expressions import mirrored
 from ...model.feature_points import TWIN
-from ...model.units import SHAPES
+from ...model.units import same_shapes
 from ...rigging.geometry.mirroring import mirrored_offsets
 from ...rigging.geometry.surface import welded
 from ..character.character import Character, require_editable
 from ..common import meshes
 from ..common.access import mesh_of
-
-
-def same_shapes(name: str) -> Iterator[tuple[str, float]]:
-    """Yield the keys whose recipes are only this one's, or the reverse, with their scales."""
-    for shape in SHAPES.values():
-        terms = shape.recipe.get("terms", ())
-        if len(terms) == 1 and (model := SHAPES.get(terms[0].get("like", terms[0].get("use")))):
-            for ours, theirs in zip(shape.channels, model.channels, strict=False):
-                if name in (ours, theirs):
-                    yield (theirs, 1 / terms[0]["by"]) if name == ours else (ours, terms[0]["by"])
 
 
 def twin_of(character: Character, name: str) -> str | None:

@@ -7,12 +7,13 @@ import bpy
 import numpy as np
 from bpy.types import Action, Scene
 
+from ...model.markers import Emotion
 from ..common import compat, stored
 from ..common.access import shape_keys_of
 from ..common.fcurves import PLACES
 from ..common.timing import scene_fps
 from ..sound import sound_strips
-from . import emotion_markers, line_markers
+from . import line_markers
 
 
 def change(scene: Scene, fps: float) -> None:
@@ -46,11 +47,8 @@ def change(scene: Scene, fps: float) -> None:
             _move_strips(strips, moved, factor)
     for marker in scene.timeline_markers:
         marker.frame = round(moved(marker.frame))
-        if entry := emotion_markers.entry_of(marker):
-            phases: Any = {name: getattr(entry, name) for name in emotion_markers.PHASES}
-            marker.name = entry._replace(
-                **{name: frames and round(frames * factor) for name, frames in phases.items()}
-            ).label
+        if entry := Emotion.parse(marker.name):
+            marker.name = entry.stretched(factor).label
     for strip in sorted(sound_strips.all_in(scene), key=compat.strip_frames, reverse=factor > 1):
         if not sound_strips.is_from_script(strip):
             setattr(strip, compat.STRIP_START, round(moved(getattr(strip, compat.STRIP_START))))

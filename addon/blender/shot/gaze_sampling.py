@@ -16,7 +16,7 @@ from ..character import control_drivers
 from ..character.character import Character
 from ..character.skeleton import armature_of, bone_transform
 from ..common import stored
-from ..common.access import view_layer
+from ..common.access import all_changed, view_layer
 from ..common.usage import actions_of
 
 _DEFAULT_PIVOT = np.array([0.0, 75.0, -70.0])  # A head with no bone turns about this in face space.
@@ -88,21 +88,14 @@ def _without_acting(character: Character) -> Iterator[None]:
     armature = character.armature
     curves = baked_actions.assigned_bake_curves(armature) if armature else []
     every: list[Any] = [*curves, *(con for _, con in control_drivers.constraints(character))]
-    playing = [mover for mover in every if not mover.mute]
-    head = character.bones.get("head")
     # Without controls the bake will replace the pose that the head has now.
-    before = head.matrix_basis.copy() if head and (curves or not character.controls) else None
-    try:
-        for mover in playing:
-            mover.mute = True
-        if head and before:
+    head = character.bones.get("head") if curves or not character.controls else None
+    before = head and head.matrix_basis.copy()
+    with all_changed(every, mute=True), ExitStack() as restoring:
+        if head:
+            restoring.callback(setattr, head, "matrix_basis", before)
             head.matrix_basis = Matrix.LocRotScale(head.location[:], None, head.scale[:])
         yield
-    finally:
-        for mover in playing:
-            mover.mute = False
-        if head and before:
-            head.matrix_basis = before
 
 
 def _head_pivot(character: Character) -> Floats:

@@ -7,15 +7,14 @@ import zlib
 from typing import NamedTuple
 
 import bpy
-from bpy.types import ID, Scene, Text
+from bpy.types import Scene, Text
 
 from ...formats import timeline_json
 from ...model.timeline import Timeline
-from ..animation import bake_records, baked_actions
+from ..animation import baked_actions
 from ..character import identity
 from ..character.character import Character
 from ..common import stored
-from ..common.access import required
 from ..common.timing import scene_fps
 
 
@@ -37,21 +36,14 @@ def new_holder(name: str, kept: Kept) -> Text:
     return holder
 
 
-def holder_of(scene: Scene, character: Character) -> ID | None:
-    """Return what holds the script. A bake brings its own along, and an older one holds it."""
-    if holder := identity.find(scene, character.face).script:
-        return holder
-    if action := baked_actions.playing_bake(character):
-        return action if stored.SCRIPT_TAKE.is_on(action) else action.get(stored.SCRIPT_HOLDER)
-    return None
+def holder_of(scene: Scene, character: Character) -> Text | None:
+    """Return the text that holds the script. A bake brings its own along."""
+    action = baked_actions.playing_bake(character)
+    brought = action.get(stored.SCRIPT_HOLDER) if action else None
+    return identity.find(scene, character.face).script or brought
 
 
-def name_of(holder: ID) -> str:
-    record = bake_records.record_of(holder) if isinstance(holder, bpy.types.Action) else None
-    return record.name if record else required(holder.name).removeprefix(".")
-
-
-def load(holder: ID) -> Kept:
+def load(holder: Text) -> Kept:
     try:
         document = stored.SCRIPT_TAKE.load(holder)
         return Kept(document["start"], [*map(timeline_json.parse, document["timelines"])])

@@ -1,9 +1,5 @@
-"""Shows a line's words or mouth shapes as timeline markers, and reads back what is done to them.
+"""Shows a line's words or mouth shapes as timeline markers, and reads back what is done to them."""
 
-A marker has nothing but its name to be known by, so each ends with its number, as in `PP ~12`.
-"""
-
-import re
 from typing import Any
 
 from bpy.types import Scene, TimelineMarker
@@ -11,13 +7,13 @@ from bpy.types import Scene, TimelineMarker
 from ...errors import MienError, unknown
 from ...formats.line_analysis import analysis_document
 from ...model import line_editing
+from ...model.markers import PART_OF_LINE
 from ...model.units import VISEMES
 from ..common import ownership, stored
 from ..sound import sound_strips
 from . import dialogue_strips
 
 _MAX_MARKERS = 3000
-_NAME = re.compile(r"(.*?) *~(\d+)")
 
 
 def _shown(scene: Scene) -> dict[int, tuple[TimelineMarker, str]]:
@@ -25,7 +21,7 @@ def _shown(scene: Scene) -> dict[int, tuple[TimelineMarker, str]]:
     frames = [frame for frame, _ in stored.LINE_MARKERS.load(scene).get("rows", ())]
     found, others = {}, []
     for marker in scene.timeline_markers if frames else ():
-        if (parts := _NAME.fullmatch(marker.name)) and 0 < int(parts[2]) <= len(frames):
+        if (parts := PART_OF_LINE.fullmatch(marker.name)) and 0 < int(parts[2]) <= len(frames):
             found[int(parts[2]) - 1] = marker, parts[1]
         elif line_editing.phone_for(marker.name):
             others.append(marker)

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from bpy.types import ID, FCurve, Object, Scene
+from bpy.types import FCurve, Object, Scene, Text
 
+from ...model.markers import Emotion, Look
 from ...model.persona import DEFAULT_TRAITS
 from ..character import identity
 from ..character.character import Character
@@ -13,7 +14,7 @@ from ..common import compat, fcurves, ownership, stored
 from ..common.timing import scene_fps
 from ..settings import character_settings, slider_settings
 from ..sound import sound_strips
-from . import dialogue_strips, emotion_markers, kept_scripts, line_markers, look_markers
+from . import dialogue_strips, kept_scripts, line_markers, markers
 
 
 @dataclass(frozen=True)
@@ -24,9 +25,9 @@ class ShotRecord:
     face: Object
     identity: Identity
     lines: list[Any]
-    emotions: list[tuple[int, emotion_markers.Entry]]
+    emotions: list[tuple[int, Emotion]]
     looks: list[tuple[int, str | None]]
-    script: ID | None  # This holds a script or a capture.
+    script: Text | None  # This holds a script or a capture.
 
     @classmethod
     def of(cls, scene: Scene, character: Character) -> "ShotRecord":
@@ -36,8 +37,8 @@ class ShotRecord:
             face,
             identity.find(scene, face),
             dialogue_strips.listed(scene, face),
-            [(marker.frame, entry) for marker, entry in emotion_markers.listed(scene, face)],
-            [(marker.frame, label) for marker, label in look_markers.listed(scene, face)],
+            [(at.frame, entry) for at, entry in markers.listed(scene, face, Emotion).items()],
+            [(at.frame, look.target) for at, look in markers.listed(scene, face, Look).items()],
             kept_scripts.holder_of(scene, character),
         )
 

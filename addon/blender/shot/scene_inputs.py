@@ -1,6 +1,5 @@
 """Gathers what a scene adds to any script: settings, keyframed traits, emotions, lines and gaze."""
 
-import re
 from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
@@ -15,6 +14,7 @@ from ...behaviour.lip_sync.utterance import Utterance
 from ...maths import Floats
 from ...model.clip import Clip
 from ...model.events import MAX_SECONDS, Event
+from ...model.markers import EVENT, Emotion
 from ...model.moves import EmotionEvent, Look
 from ...model.persona import MAX_SEED, TRAITS
 from ...model.timeline import Timeline
@@ -23,7 +23,7 @@ from ..common.access import current_scene
 from ..common.timing import scene_fps
 from ..settings import character_settings, slider_settings, speech_settings
 from ..sound.sound_strips import heard_frames
-from . import dialogue_strips, emotion_markers, gaze_sampling, kept_scripts
+from . import dialogue_strips, gaze_sampling, kept_scripts
 from .record import ShotRecord
 
 _LOOK_SECONDS = 0.12  # The eyes take this long from one keyed target to the next.
@@ -69,7 +69,7 @@ def marker_events(scene: Scene, start: int) -> list[Event]:
     return [
         Event(found[1].strip(), found[2].strip(), max(marker.frame - start, 0) / scene_fps(scene))
         for marker in sorted(scene.timeline_markers, key=lambda marker: marker.frame)
-        if (found := re.fullmatch(r"([^=]+)=([^=]+)", marker.name))
+        if (found := EVENT.fullmatch(marker.name))
     ]
 
 
@@ -85,9 +85,8 @@ def _emotions(shot: ShotRecord, start: int) -> Timeline:
     return Timeline(moves)
 
 
-def _phases(entry: emotion_markers.Entry, fps: float) -> dict[str, Any]:
-    lengths = {name: getattr(entry, name) for name in emotion_markers.PHASES}
-    return {name: frames / fps for name, frames in lengths.items() if frames is not None}
+def _phases(entry: Emotion, fps: float) -> dict[str, Any]:
+    return {name: frames / fps for name, frames in entry.phases.items()}
 
 
 def _frames_at(scene: Scene, start: int, times: Floats) -> list[float]:

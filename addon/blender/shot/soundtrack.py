@@ -1,9 +1,6 @@
 """Writes the sound of a scene or of a performance as one WAV file, which any engine plays."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -13,6 +10,7 @@ from ...behaviour.performance import Performance
 from ...formats import wav
 from ...model.sound import Audio
 from ..common import compat
+from ..common.access import all_changed
 from ..common.timing import scene_fps
 from ..sound import decoding, mixdown, retiming, sound_strips
 from . import dialogue_strips
@@ -34,25 +32,11 @@ def of_scene(scene: Scene, path: Path, face: Object | None = None) -> bool:
     spans = filter(None, (sound_strips.heard_frames(scene, strip) for strip in wanted))
     if not any(first <= scene.frame_end and last > scene.frame_start for _, first, last in spans):
         return False
-    with _alone(scene, wanted):
+    others = {strip for strip in compat.all_strips_of(scene) if strip.type in ("SOUND", "SCENE")}
+    speakers = (obj.data for obj in scene.objects if obj.type == "SPEAKER")
+    with all_changed(others - {*wanted}, mute=True), all_changed(speakers, muted=True):
         mixdown.write(scene, path)
     return True
-
-
-@contextmanager
-def _alone(scene: Scene, wanted: list[Any]) -> Iterator[None]:
-    """Mute all else that the scene plays: its other strips, and its speakers."""
-    sources = (strip for strip in compat.all_strips_of(scene) if strip.type in ("SOUND", "SCENE"))
-    switches = [(strip, "mute") for strip in set(sources) - set(wanted)]
-    switches += [(obj.data, "muted") for obj in scene.objects if obj.type == "SPEAKER"]
-    audible = [(source, switch) for source, switch in switches if not getattr(source, switch)]
-    try:
-        for source, switch in audible:
-            setattr(source, switch, True)
-        yield
-    finally:
-        for source, switch in audible:
-            setattr(source, switch, False)
 
 
 def of_performance(

@@ -3,15 +3,15 @@
 Blender loads these modules whenever it starts, so at their top they import only tables of names.
 NumPy and the code that does the work come through `lazy`, when they are first needed.
 
-A module may have `CLASSES` to register, `CALLBACKS` for the settings' properties, and the
-functions `attach` and `detach` for anything else.
+A module may have `CLASSES` to register, `CALLBACKS` for the settings' properties, `HANDLERS`
+by their events, and the functions `attach` and `detach` for anything else.
 """
 
 import bpy
 
 from .. import settings
 from ..common.props import register_class
-from . import menus, preferences, stale
+from . import file_handlers, menus, preferences, stale
 from .affect import marker_fields
 from .affect import operators as affect_operators
 from .affect import panel as affect_panel
@@ -51,8 +51,7 @@ _MODULES = (
     library_operators, affect_operators, speech_operators, script_operators, import_operators,
     portrait_operator, line_operators, polish_operators, output_operators, game_operator,
     stale, rig_panel, pose_panel, affect_panel, speech_panel, script_panel, live_panel,
-    polish_panel, output_panel,
-    live_operators,
+    polish_panel, output_panel, file_handlers, live_operators,
 )  # fmt: skip
 CLASSES = [cls for module in _MODULES for cls in getattr(module, "CLASSES", ())]
 
@@ -63,12 +62,16 @@ def register() -> None:
     for cls in CLASSES:
         register_class(cls)
     for module in _MODULES:
+        for event, handler in getattr(module, "HANDLERS", {}).items():
+            getattr(bpy.app.handlers, event).append(handler)
         if hasattr(module, "attach"):
             module.attach()
 
 
 def unregister() -> None:
     for module in reversed(_MODULES):
+        for event, handler in getattr(module, "HANDLERS", {}).items():
+            getattr(bpy.app.handlers, event).remove(handler)
         if hasattr(module, "detach"):
             module.detach()
     cancel_running_operators()

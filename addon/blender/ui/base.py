@@ -23,10 +23,6 @@ def character_in(context: Context) -> "lazy.Character":
     return lazy.Character.require(scene_of(context), context.active_object)
 
 
-def separate_copies(context: Context) -> None:
-    lazy.copies.separate(scene_of(context))
-
-
 def file_filter(*suffixes: str) -> Any:
     """Declare the `filter_glob` that has a file browser show only these kinds of file."""
     return StringProperty(default=";".join(f"*{suffix}" for suffix in suffixes), hidden=True)
@@ -53,7 +49,7 @@ class MienOperator(Operator):
 
     def execute(self, context: Context) -> Status:
         try:
-            separate_copies(context)
+            lazy.upgrade.prepare(scene_of(context), context.active_object)
             self.run(context)
         except MienError as error:
             return self.refuse(error)
@@ -80,6 +76,13 @@ class CharacterOperator(MienOperator):
             cls.poll_message_set(sentence(error))
             return False
         return True
+
+
+class ObjectModeOperator(MienOperator):
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        cls.poll_message_set("Switch to Object Mode")
+        return context.mode == "OBJECT"
 
 
 def cancel_running_operators() -> None:
@@ -141,7 +144,7 @@ class JobOperator(MienOperator, Interactive):
 
     def execute(self, context: Context) -> Status:
         try:
-            separate_copies(context)
+            lazy.upgrade.prepare(scene_of(context), context.active_object)
             job = self.job(context)
             if not self.interactive:
                 self.done(context, finish(job))

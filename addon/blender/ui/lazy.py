@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ...audio import models
     from ...audio.speech import espeak, piper, synthesis
-    from ...behaviour import affect
+    from ...behaviour import affect, line_acting
     from ...behaviour.mood_face import blend_emotions
     from ...behaviour.shot import mix_still_pose
     from ...formats import fap, key_mapping, landmarks, readers, speech_files
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from ...formats.video_files import MovieStrip
     from ...live.sdl import Devices
     from ...maths import Floats
+    from ...model import sheet_poses
     from ...model.cleanup import Cleanup
     from ...model.clip import Clip
     from ...model.control_layout import INFLUENCES
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from ...rigging.anatomy.template import template
     from ...rigging.detection import MIN_CONFIDENCE, NoFaceError
     from ...rigging.detection.guided import PROMPTS, preview
+    from .. import upgrade
     from ..animation import baked_actions
     from ..bake import baking, flatten, played_channels, stale_bakes
     from ..bake.baking import SHOT, BakeOptions
@@ -78,6 +80,7 @@ if TYPE_CHECKING:
         dialogue_strips,
         kept_scripts,
         line_markers,
+        markers,
         mood_curves,
         new_lines,
         scene_inputs,

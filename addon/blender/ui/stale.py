@@ -130,41 +130,15 @@ def _after_undo_or_load(*_: object) -> None:
     _watcher.leave_as_it_is()
 
 
-@bpy.app.handlers.persistent
-def _after_load(*_: object) -> None:
-    if len(bpy.data.libraries) and (scene := bpy.context.scene):
-        from ..rig import linked_controls
-
-        with suppress(MienError):
-            linked_controls.take_over(scene)
-
-
-@bpy.app.handlers.persistent
-def _before_save(*_: object) -> None:
-    for scene in bpy.data.scenes:
-        with suppress(MienError):
-            lazy.identity.forget_deleted(scene)
-
-
-_HANDLERS = (
-    (bpy.app.handlers.undo_post, _after_undo_or_load),
-    (bpy.app.handlers.redo_post, _after_undo_or_load),
-    (bpy.app.handlers.load_post, _after_undo_or_load),
-    (bpy.app.handlers.load_post, _after_load),
-    (bpy.app.handlers.save_pre, _before_save),
-)
+HANDLERS = dict.fromkeys(("undo_post", "redo_post", "load_post"), _after_undo_or_load)
 
 
 def attach() -> None:
-    for handlers, handler in _HANDLERS:
-        handlers.append(handler)
     if not bpy.app.background:
         bpy.app.timers.register(_tick, first_interval=_INTERVAL, persistent=True)
 
 
 def detach() -> None:
-    for handlers, handler in _HANDLERS:
-        handlers.remove(handler)
     if bpy.app.timers.is_registered(_tick):
         bpy.app.timers.unregister(_tick)
 

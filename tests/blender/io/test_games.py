@@ -15,9 +15,9 @@ import pytest
 from addon import api
 from addon.audio.speech import espeak
 from addon.blender.character.character import Character
-from addon.blender.io.fbx_document import Document as FbxDocument
 from addon.cli import main
 from addon.formats import wav
+from addon.formats.fbx_document import Document as FbxDocument
 from addon.formats.gltf_document import target_names
 from addon.model.sound import Voice
 

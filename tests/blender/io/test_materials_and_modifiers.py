@@ -9,7 +9,7 @@ from mathutils.kdtree import KDTree
 
 from addon import api
 from addon.blender.common import materials, meshes
-from addon.blender.io.fbx_document import Document as FbxDocument
+from addon.formats.fbx_document import Document as FbxDocument
 
 from ...scripts import STILL
 from ..outside_reader import all_points, apart, in_three

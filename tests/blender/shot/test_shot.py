@@ -283,3 +283,10 @@ def test_a_renamed_strip_keeps_its_markers(still):
     bpy.context.scene.timeline_markers["map ~2"].frame += 4
     api.bake()
     assert closures(still)[0] > before + 1
+
+
+def test_a_character_cannot_look_at_itself(face):
+    for itself in (face, face.parent):
+        with pytest.raises(api.MienError, match="cannot look at itself"):
+            api.look_at(itself, 1)
+    assert not bpy.context.scene.timeline_markers

@@ -194,7 +194,7 @@ def test_every_operator_that_changes_the_file_is_one_undo_step(bare_face, tmp_pa
     assert with_undo - presses.keys() == {
         "adopt", "fix_mouth", "place_points", "gamepad", "drag_board",
         "contact_sheet", "render_frames", "render_video", "add_corrective", "select_markers",
-        "add_portrait", "import_video", "match_keys", "preview_key", "import_vrm",
+        "add_portrait", "import_video", "match_keys", "preview_key", "import_vrm", "keep_bake",
     }  # fmt: skip
     bpy.ops.ed.undo_push()
     for name, properties in presses.items():

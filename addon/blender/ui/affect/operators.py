@@ -4,12 +4,13 @@ from bpy.types import Context
 
 from ....errors import MienError
 from ....model.cues import CUES
+from ....model.markers import MAX_FRAMES, Emotion, Look
 from ....model.persona import OCEAN, PAD, WIGGINS, Persona
 from ...common.access import scene_of
 from ...common.props import EnumProperty, FloatProperty, IntProperty
 from ...settings import character_settings
 from ...settings.character import EMOTION_ITEMS
-from ...shot import emotion_markers, look_markers
+from .. import lazy
 from ..base import CharacterOperator, character_in
 from ..pose import preview
 
@@ -29,18 +30,14 @@ class MIEN_OT_add_emotion(CharacterOperator):
     )
 
     hold: int = IntProperty(
-        "Hold",
-        "Frames at full strength; 0 leaves it to the personality",
-        min=0,
-        max=emotion_markers.MAX_FRAMES,
+        "Hold", "Frames at full strength; 0 leaves it to the personality", min=0, max=MAX_FRAMES
     )
 
     def run(self, context: Context) -> None:
-        scene, face = scene_of(context), character_in(context).face
-        emotion_markers.add(
-            scene, face, self.emotion, self.intensity, scene.frame_current, hold=self.hold or None
-        )
-        character_settings(face).marker_index = len(scene.timeline_markers) - 1
+        scene, character = scene_of(context), character_in(context)
+        entry = Emotion(self.emotion, self.intensity, hold=self.hold or None)
+        lazy.markers.add_emotion(scene, character, entry, scene.frame_current)
+        character_settings(character.face).marker_index = len(scene.timeline_markers) - 1
 
 
 class MIEN_OT_remove_emotion(CharacterOperator):
@@ -52,12 +49,12 @@ class MIEN_OT_remove_emotion(CharacterOperator):
     def run(self, context: Context) -> None:
         face, markers = character_in(context).face, scene_of(context).timeline_markers
         settings = character_settings(face)
-        listed = [marker for marker, _ in emotion_markers.listed(scene_of(context), face)]
+        listed = [*lazy.markers.listed(scene_of(context), face, Emotion)]
         chosen = [marker for index, marker in enumerate(markers) if index == settings.marker_index]
         if not chosen or chosen[0] not in listed:
             raise MienError("choose an emotion in the list")
         markers.remove(chosen[0])
-        listed = [marker for marker, _ in emotion_markers.listed(scene_of(context), face)]
+        listed = [*lazy.markers.listed(scene_of(context), face, Emotion)]
         settings.marker_index = list(markers).index(listed[-1]) if listed else 0
 
 
@@ -69,9 +66,10 @@ class MIEN_OT_select_markers(CharacterOperator):
 
     def run(self, context: Context) -> None:
         scene, face = scene_of(context), character_in(context).face
-        listed = [
-            row[0] for kind in (emotion_markers, look_markers) for row in kind.listed(scene, face)
-        ]
+        listed = {
+            *lazy.markers.listed(scene, face, Emotion),
+            *lazy.markers.listed(scene, face, Look),
+        }
         for marker in scene.timeline_markers:
             marker.select = marker in listed
 
@@ -83,8 +81,9 @@ class MIEN_OT_key_look(CharacterOperator):
     bl_label = "Key Look At"
 
     def run(self, context: Context) -> None:
-        scene, face = scene_of(context), character_in(context).face
-        look_markers.add(scene, face, character_settings(face).gaze_target, scene.frame_current)
+        scene, character = scene_of(context), character_in(context)
+        target = character_settings(character.face).gaze_target
+        lazy.markers.add_look(scene, character, target, scene.frame_current)
 
 
 class MIEN_OT_key_traits(CharacterOperator):

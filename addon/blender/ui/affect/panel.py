@@ -5,10 +5,10 @@ from typing import Any
 import bpy
 from bpy.types import Context, Menu, UILayout, UIList
 
+from ....model.markers import PHASES, Emotion
 from ....model.persona import OCTANTS, octant_in_words
 from ...common.access import required, scene_of
 from ...settings import character_settings, scene_settings
-from ...shot import emotion_markers
 from .. import lazy
 from ..base import character_in
 from ..widgets import CharacterPanel, button, section
@@ -85,17 +85,8 @@ class MIEN_PT_personality(CharacterPanel):
 
 
 class MIEN_UL_emotions(UIList):
-    def draw_item(
-        self,
-        context: Context | None,
-        layout: UILayout,
-        data: Any,
-        item: Any,
-        icon: int | None,
-        active_data: Any,
-        active_property: str | None,
-        index: int | None = 0,
-        flt_flag: int | None = 0,
+    def draw_item(  # type: ignore[override]
+        self, context: Context, layout: UILayout, data: Any, item: Any, icon: int, _: Any, __: str
     ) -> None:
         row = layout.row(align=True)
         row.label(icon="MARKER")
@@ -109,7 +100,7 @@ class MIEN_UL_emotions(UIList):
         """Draw no filter, since the list is always the character's own markers in time order."""
 
     def filter_items(self, context: Any, scene: Any, name: str | None) -> Any:
-        listed = [marker for marker, _ in emotion_markers.listed(scene, character_in(context).face)]
+        listed = lazy.markers.listed(scene, character_in(context).face, Emotion)
         markers = list(scene.timeline_markers)
         frames: Any = [(index, marker.frame) for index, marker in enumerate(markers)]
         order = bpy.types.UI_UL_list.sort_items_helper(frames, lambda row: row[1])
@@ -130,9 +121,9 @@ class MIEN_PT_emotions(CharacterPanel):
             "MIEN_UL_emotions", "", scene, "timeline_markers", settings, "marker_index", rows=3
         )
         chosen = scene.timeline_markers[settings.marker_index : settings.marker_index + 1]
-        if any(marker in chosen for marker, _ in emotion_markers.listed(scene, character.face)):
+        if lazy.markers.listed(scene, character.face, Emotion).keys() & chosen:
             row = layout.row(align=True)
-            for phase, word in emotion_markers.PHASES.items():
+            for phase, word in PHASES.items():
                 row.prop(chosen[0], f"mien_{phase}", text=word.title())
         row = layout.row(align=True)
         row.operator_menu_enum("mien.add_emotion", "emotion", icon="ADD")

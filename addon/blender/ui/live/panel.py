@@ -74,12 +74,8 @@ class MIEN_PT_live(CharacterPanel):
             column.prop(settings, "glove_device")
             column.prop(settings, "glove_layout")
             column.row(align=True).prop(settings, "glove_axes", text="")
-            _command_button(
-                column,
-                Command.CALIBRATE,
-                "Calibrate",
-                is_on=session and session.inputs.glove.is_calibrating,
-            )
+            is_calibrating = session and session.inputs.glove.is_calibrating
+            _command_button(column, Command.CALIBRATE, "Calibrate", is_on=is_calibrating)
         if column := section(layout, "camera", "Webcam"):
             (fixed := column.column(align=True)).active = session is None
             for name in ("use_camera", "camera"):
@@ -102,11 +98,8 @@ class MIEN_PT_live(CharacterPanel):
                 fixed.prop(network_settings(window_manager(context)), name)
             fixed.prop(settings, "port")
             fixed.prop(settings, "script")
-            if (
-                session
-                and session.inputs.network
-                and (fault := session.inputs.network.listener.last_fault)
-            ):
+            network = session.inputs.network if session else None
+            if network and (fault := network.listener.last_fault):
                 paragraph(column, context, f"Last dropped: {fault}", "ERROR")
 
 

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 
 _REGIONS = ("MOUTH", "UPPER", "HEAD", "EYES")
+_SWITCHES = ["clamp", "own_clips", "additive", "animation_only", "small"]
+_SWITCHES += ("custom_properties", "skip_unsupported")
 
 
 class MienClipChoice(PropertyGroup):
@@ -153,19 +155,14 @@ class MIEN_OT_export_gltf(ExportOperator):
             if not names or (set(names) - set(bpy.data.actions.keys())):
                 raise MienError("choose one or more of this file's actions")
             clips = {name: bpy.data.actions[name] for name in names}
+        is_whole = len(self.regions) == len(_REGIONS)
         options = lazy.GameOptions(
             self.profile.lower(),
-            self.clamp,
-            clips,
-            own_clips=self.own_clips,
-            regions=None if len(self.regions) == len(_REGIONS) else [*map(str.lower, self.regions)],
-            additive=self.additive,
-            animation_only=self.animation_only,
-            small=self.small,
+            clips=clips,
+            regions=None if is_whole else [*map(str.lower, self.regions)],
             engine=self.engine.lower(),
-            custom_properties=self.custom_properties,
-            skip_unsupported=self.skip_unsupported,
             has_permission=self.have_permission,
+            **{name: getattr(self, name) for name in _SWITCHES},
         )
         path = output_path(self.filepath, f".{self.format.lower()}", *suffixes.GAME_FILES)
         return lazy.game_files.export(

@@ -73,15 +73,8 @@ class MIEN_OT_render_frames(RenderOperator):
         return path if "#" in path.name else path.with_stem(f"{path.stem}_####")
 
     def job(self, context: Context) -> Job[Any]:
-        return lazy.frames.render(
-            scene_of(context),
-            character_in(context),
-            self.path,
-            None,
-            self.render_settings,
-            self.warn,
-            self.interactive,
-        )
+        place = scene_of(context), character_in(context), self.path
+        return lazy.frames.render(*place, None, self.render_settings, self.warn, self.interactive)
 
 
 class MIEN_OT_render_video(RenderOperator):
@@ -95,14 +88,8 @@ class MIEN_OT_render_video(RenderOperator):
     filter_glob: str = file_filter(".mp4")
 
     def job(self, context: Context) -> Job[None]:
-        return lazy.video.render(
-            scene_of(context),
-            character_in(context),
-            self.path,
-            self.render_settings,
-            self.warn,
-            self.interactive,
-        )
+        place = scene_of(context), character_in(context), self.path
+        return lazy.video.render(*place, self.render_settings, self.warn, self.interactive)
 
 
 class MIEN_OT_contact_sheet(RenderOperator):
@@ -125,8 +112,8 @@ class MIEN_OT_contact_sheet(RenderOperator):
 
     def job(self, context: Context) -> Job[None]:
         character = character_in(context)
-        poses = lazy.contact_sheet.rig_poses(character) if self.content == "RIG" else None
-        poses = lazy.contact_sheet.emotion_poses() if self.content == "EMOTIONS" else poses
+        poses = lazy.sheet_poses.rig_poses(character.keys) if self.content == "RIG" else None
+        poses = lazy.sheet_poses.emotion_poses() if self.content == "EMOTIONS" else poses
         return lazy.contact_sheet.render(
             scene_of(context), character, self.path, poses, self.render_settings, self.warn
         )
@@ -143,15 +130,10 @@ class MIEN_OT_export_fap(ExportOperator):
     filter_glob: str = file_filter(".fap")
 
     def job(self, context: Context) -> Job[None]:
+        scene, character = scene_of(context), character_in(context)
         with lazy.atomic_output(self.path) as file:
-            lazy.fap.write(
-                (
-                    yield from lazy.played_channels.scene_clip(
-                        scene_of(context), character_in(context), self.warn
-                    )
-                ),
-                file,
-            )
+            job = lazy.played_channels.scene_clip(scene, character, self.warn)
+            lazy.fap.write((yield from job), file)
 
 
 class MIEN_OT_frame_face(CharacterOperator):

@@ -25,16 +25,7 @@ _SIZE = np.array([720.0, 250.0])
 _STICK_AT = dict(zip(STICKS, (np.array([170.0, 132.0]), np.array([550.0, 132.0])), strict=True))
 _RADIUS = 34.0
 _RED: Colour = (1, 0.3, 0.25, 1)
-_MARKS = {
-    "a": "A",
-    "b": "B",
-    "x": "X",
-    "y": "Y",
-    "leftshoulder": "LB",
-    "rightshoulder": "RB",
-    "back": "Back",
-    "start": "Start",
-}
+_MARKS = {"leftshoulder": "LB", "rightshoulder": "RB"}
 
 
 def _placement(area: Any) -> tuple[Floats, float]:
@@ -71,12 +62,8 @@ def draw(session: LiveSession, now: float) -> None:
         canvas.box((0, 0), _SIZE, BACKGROUND)
         title = f"{live_settings(session.scene).layout.title()}: {inputs.mapper.layer.name}"
         canvas.text((360, 232), title, TEXT, 13)
-        canvas.text(
-            (360, 214),
-            f"{inputs.mapper.side.title()} side" + "s" * (inputs.mapper.side == "both"),
-            DIM,
-            10,
-        )
+        sides = f"{inputs.mapper.side.title()} side" + "s" * (inputs.mapper.side == "both")
+        canvas.text((360, 214), sides, DIM, 10)
         canvas.text((360, 11), _status(session), ACCENT if session.notice else DIM, 10)
         for name in STICKS:
             _stick(canvas, session, name)
@@ -86,26 +73,17 @@ def draw(session: LiveSession, now: float) -> None:
                 _bar(canvas, (left, 222), 180, key + _label(drive), inputs.pad.triggers[name])
         _layers(canvas, session)
         for index, (button, command) in enumerate(BUTTON_COMMANDS.items()):
-            mark = _MARKS[button] if inputs.pad_name else BUTTON_KEYS[button]
-            canvas.text(
-                (52 + 88 * index, 33),
-                f"[{mark}] {command.value.title()}",
-                ACCENT if button in inputs.pad.buttons else TEXT,
-                10,
-            )
+            mark = _MARKS.get(button, button.title()) if inputs.pad_name else BUTTON_KEYS[button]
+            colour = ACCENT if button in inputs.pad.buttons else TEXT
+            canvas.text((52 + 88 * index, 33), f"[{mark}] {command.value.title()}", colour, 10)
         _extras(canvas, session, now)
 
 
 def _label(drive: Drive) -> str:
     if drive.name in SHAPES:
         return SHAPES[drive.name].label
-    sign = (
-        ""
-        if drive.name in EMOTIONS or drive.name == "contempt"
-        else " +"
-        if drive.amount > 0
-        else " -"
-    )
+    is_emotion = drive.name in EMOTIONS or drive.name == "contempt"
+    sign = "" if is_emotion else " +" if drive.amount > 0 else " -"
     return drive.name.replace("_", " ").title() + sign
 
 
@@ -152,10 +130,8 @@ def _layers(canvas: Canvas, session: LiveSession) -> None:
     mapper = session.inputs.mapper
     layers = mapper.layout.layers
     for row, layer in enumerate(layers if len(layers) > 1 else ()):
-        colour, middle = (
-            ACCENT if layer is mapper.layer else DIM,
-            np.array([322, 132 + 17 * ((len(layers) - 1) / 2 - row)]),
-        )
+        colour = ACCENT if layer is mapper.layer else DIM
+        middle = np.array([322, 132 + 17 * ((len(layers) - 1) / 2 - row)])
         tips = [HEADINGS[layer.select] * tip for tip in (-2 + 4j, 3, -2 - 4j)]
         canvas.line([middle + [tip.real, tip.imag] for tip in tips], colour, 1.6)
         canvas.text(middle + [11, 0], layer.name, colour, 10, along=0)
@@ -173,12 +149,8 @@ def _extras(canvas: Canvas, session: LiveSession, now: float) -> None:
     if take := session.take:
         seconds = now - take.begins_at
         canvas.box((280, floor), (440, floor + 34), BACKGROUND)
-        canvas.text(
-            (360, floor + 17),
-            f"Recording {seconds:.1f} s" if seconds >= 0 else f"Ready in {math.ceil(-seconds)}",
-            _RED,
-            15,
-        )
+        state = f"Recording {seconds:.1f} s" if seconds >= 0 else f"Ready in {math.ceil(-seconds)}"
+        canvas.text((360, floor + 17), state, _RED, 15)
     if practice := session.practice:
         floor += 148 * glove.is_present
         standing = practice.standing(session.pose, now)

@@ -6,8 +6,9 @@ from bpy.types import Scene
 from ....behaviour import affect
 from ....maths import Floats
 from ....model.channels import MOOD
+from ....model.markers import Emotion
 from ...character.character import Character
-from ...shot import emotion_markers, mood_curves
+from ...shot import markers, mood_curves
 from .drawing import ACCENT, BACKGROUND, DIM, GRID, TEXT, Canvas, Colour
 
 SIZE = np.array([300.0, 200.0])
@@ -49,7 +50,7 @@ def draw(canvas: Canvas, scene: Scene, character: Character) -> None:
         canvas.text((_LOW[0] - 6, up(value)), str(value), DIM, 9, along=1)
     for end, along in ((0, 0), (-1, 1)):
         canvas.text((across(frames[end]), _LOW[1] - 9), f"{frames[end]:.0f}", DIM, 9, along)
-    for marker, _ in emotion_markers.listed(scene, character.face):
+    for marker in markers.listed(scene, character.face, Emotion):
         if frames[0] <= marker.frame <= frames[-1]:
             canvas.line([(across(marker.frame), height) for height in (_LOW[1], _HIGH[1])], GRID)
     for index, (name, colour) in enumerate(zip(MOOD, _COLOURS, strict=True)):

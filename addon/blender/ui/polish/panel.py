@@ -28,15 +28,8 @@ class MIEN_PT_polish(CharacterPanel):
         if (column := section(layout, "sculpt", "Sculpt")) and (
             keys := shape_keys_of(character.face)
         ):
-            column.template_list(
-                "MESH_UL_shape_keys",
-                "mien",
-                keys,
-                "key_blocks",
-                character.face,
-                "active_shape_key_index",
-                rows=4,
-            )
+            listed = keys, "key_blocks", character.face, "active_shape_key_index"
+            column.template_list("MESH_UL_shape_keys", "mien", *listed, rows=4)
             button(column, "mien.edit_shape", icon="SCULPTMODE_HLT").name = ""
             row = column.row(align=True)
             row.operator("mien.share_shape", text="Share", icon="LINKED")

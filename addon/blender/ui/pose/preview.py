@@ -84,7 +84,7 @@ def set_sliders(character: "lazy.Character", pose: Pose) -> None:
 
 def _on_change(group: PropertyGroup, context: Context) -> None:
     owner = of_class(group.id_data, Object)
-    lazy.copies.separate(current_scene())
+    lazy.copies.separate(current_scene(), owner)
     if not _PAUSED.get() and (
         character := lazy.Character.from_object_if_rigged(owner, current_scene())
     ):
@@ -110,7 +110,7 @@ def _read_layers(sliders: MienSliders, name: str) -> float | None:
 
 def _write_hand_layer(sliders: MienSliders, name: str, value: float) -> bool:
     if _controls_of(sliders):
-        lazy.copies.separate(current_scene())
+        lazy.copies.separate(current_scene(), of_class(sliders.id_data, Object))
     if controls := _controls_of(sliders):
         scene, character = current_scene(), _character_of(sliders)
         changed = lazy.hand_layer.nudge(character, controls, name, value)
@@ -151,7 +151,8 @@ _UPDATES = dict.fromkeys(SLIDER_NAMES, _on_slider) | {
 }
 CALLBACKS = {
     MienCue: _posing("strength"),
-    MienCharacter: _posing(*DEFAULT_TRAITS, "use_link", "affect_model", "gaze_target"),
+    MienCharacter: _posing(*DEFAULT_TRAITS, "use_link", "affect_model")
+    | {"gaze_target": {"update": _on_change, "poll": lambda group, obj: obj != group.id_data}},
     MienSliders: {"use_constraints": {"update": _on_slider}}
     | {
         name: {"update": update, **layered_property(_read_layers, _write_hand_layer, name)}

@@ -18,6 +18,7 @@ from ..base import (
     ExportHelper,
     JobOperator,
     MienOperator,
+    ObjectModeOperator,
     Status,
     character_in,
     file_filter,
@@ -28,10 +29,7 @@ from ..context import viewport
 
 
 def face_to_rig(context: Context) -> Object | None:
-    """Return the face of the rigged character that the active object is part of, or else that
-    object.
-    """
-
+    """Return the face of the active object's character, or else that object."""
     active = context.active_object
     if active and (character := lazy.Character.from_object_if_rigged(active, scene_of(context))):
         return character.face
@@ -62,7 +60,7 @@ class RigOperator(MienOperator):
         return face is not None and lazy.RigData.is_on(face) and "EDIT" not in context.mode
 
 
-class MIEN_OT_add_head(MienOperator):
+class MIEN_OT_add_head(ObjectModeOperator):
     """Add Mien's own head at the 3D cursor, rigged and ready to act"""
 
     bl_idname = "mien.add_head"
@@ -70,11 +68,6 @@ class MIEN_OT_add_head(MienOperator):
 
     sets: set[str] = sets_property()
     controls: bool = controls_property()
-
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        cls.poll_message_set("Switch to Object Mode")
-        return context.mode == "OBJECT"
 
     def run(self, context: Context) -> None:
         options = lazy.build.RigOptions(self.sets, controls=self.controls)

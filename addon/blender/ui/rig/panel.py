@@ -28,10 +28,8 @@ def _rig_button(
     properties.overwrite = overwrite
     if face:
         properties.add_geometry = rig_settings(face).add_geometry
-        properties.landmarks, properties.sets = (
-            rig_settings(face).landmarks,
-            rig_settings(face).sets,
-        )
+        properties.landmarks = rig_settings(face).landmarks
+        properties.sets = rig_settings(face).sets
 
 
 class MIEN_PT_rig(SidebarPanel):
@@ -64,7 +62,8 @@ class MIEN_PT_rig(SidebarPanel):
             button(layout, "mien.add_head", text="Add Mien Head", icon="USER")
             layout.operator("mien.add_portrait", icon="IMAGE_DATA")
         else:
-            self._alerts(context, face, rig_data)
+            if rig_data.is_stale:
+                paragraph(layout.box(), context, capitalised(lazy.STALE), "ERROR")
             if rig_data.mouth_lacks:
                 box = layout.box()
                 paragraph(
@@ -97,16 +96,9 @@ class MIEN_PT_rig(SidebarPanel):
             picker.part, picker.material, picker.taken_for = name, material, role
         layout.separator()
 
-    def _alerts(self, context: Context, face: Object, rig_data: "lazy.RigData") -> None:
-        if rig_data.is_stale:
-            paragraph(self.layout.box(), context, capitalised(lazy.STALE), "ERROR")
-
     def _landmarks(self, context: Context, face: Object, rig_data: "lazy.RigData | None") -> None:
-        if (
-            doubtful := sum(sure < lazy.MIN_CONFIDENCE for sure in rig_data.confidence.values())
-            if rig_data
-            else 0
-        ):
+        sureness = rig_data.confidence.values() if rig_data else ()
+        if doubtful := sum(sure < lazy.MIN_CONFIDENCE for sure in sureness):
             paragraph(self.layout, context, f"Unsure of {doubtful} landmarks: check them", "ERROR")
         if column := section(self.layout, "landmarks", "Landmarks"):
             column.prop(
@@ -145,17 +137,8 @@ class MIEN_PT_rig(SidebarPanel):
 
 
 class MIEN_UL_meanings(UIList):
-    def draw_item(
-        self,
-        context: Context | None,
-        layout: UILayout,
-        data: Any,
-        item: Any,
-        icon: int | None,
-        active_data: Any,
-        active_property: str | None,
-        index: int | None = 0,
-        flt_flag: int | None = 0,
+    def draw_item(  # type: ignore[override]
+        self, context: Context, layout: UILayout, data: Any, item: Any, icon: int, _: Any, __: str
     ) -> None:
         column, label = layout.column(align=True), re.sub(r".*[.:](?=.{4})", "", item.name)
         label += f" ({item.confidence:.0%})" if item.confidence else ""

@@ -104,13 +104,8 @@ def _bone_property(name: str) -> Any:
     return StringProperty(name, description, search=_bones, skip_save=True)
 
 
-_BONE_ROLES = {
-    "head": "head",
-    "neck": "neck",
-    "jaw": "jaw",
-    "eye_left": "eye.L",
-    "eye_right": "eye.R",
-}
+_BONE_ROLES = {role: role for role in ("head", "neck", "jaw")}
+_BONE_ROLES |= {"eye_left": "eye.L", "eye_right": "eye.R"}
 
 
 class MIEN_OT_set_bones(CharacterOperator):

@@ -8,12 +8,12 @@ from ....jobs import Job
 from ...common.access import scene_of
 from ...common.props import BoolProperty, StringProperty
 from .. import lazy
-from ..base import ImportHelper, JobOperator, Status, file_filter, path_from
+from ..base import ImportHelper, JobOperator, ObjectModeOperator, Status, file_filter, path_from
 from ..context import viewport
 from .operators import face_property
 
 
-class MIEN_OT_add_portrait(JobOperator, ImportHelper):
+class MIEN_OT_add_portrait(JobOperator, ObjectModeOperator, ImportHelper):
     """Add a photograph, painting or drawing of a face at the 3D cursor, rigged and ready to act"""
 
     bl_idname = "mien.add_portrait"
@@ -23,11 +23,6 @@ class MIEN_OT_add_portrait(JobOperator, ImportHelper):
     filter_glob: str = file_filter(*suffixes.PICTURES)
     face: int = face_property()
     controls: bool = BoolProperty("Controls", "Also add controls", default=True)
-
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        cls.poll_message_set("Switch to Object Mode")
-        return context.mode == "OBJECT"
 
     def invoke(self, context: Context, event: Event) -> Status:
         self.interactive = not bpy.app.background

@@ -73,10 +73,8 @@ class MIEN_OT_check_script(MienOperator):
     bl_label = "Check Script"
 
     def run(self, context: Context) -> None:
-        settings, read_context = (
-            scene_settings(scene_of(context)),
-            lazy.script_context.read_context(),
-        )
+        settings = scene_settings(scene_of(context))
+        read_context = lazy.script_context.read_context()
         if settings.source == "TEXT":
             text = _text(context, "")
             found = lazy.readers.faults(text.as_string(), text.name, read_context)

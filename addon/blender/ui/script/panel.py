@@ -37,7 +37,7 @@ class MIEN_PT_script(CharacterPanel):
         row.operator("mien.import_speech", text="Timings...", icon="IMPORT")
         if holder := lazy.kept_scripts.holder_of(scene_of(context), character_in(context)):
             row = layout.box().row()
-            row.label(text=f"In the shot: {lazy.kept_scripts.name_of(holder)}", translate=False)
+            row.label(text=f"In the shot: {holder.name.removeprefix('.')}", translate=False)
             button(row, "mien.bake_shot", text="", icon="X", emboss=False).keep_script = False
         report(layout, context, settings.report)
 

@@ -119,7 +119,7 @@ class MIEN_OT_direct_line(BakeOperator, LineOperator):
         """Take whatever has been left out from the line as it is directed now."""
         scene, now = scene_of(context), lazy.dialogue_strips.direction_of(self.line(context))
         target = lazy.identity.find(scene, character_in(context).face).target(scene, now.look)
-        said = lazy.dialogue_strips.words_of(lazy.dialogue_strips.analysis_of(self.line(context)))
+        said = lazy.line_acting.words_of(lazy.dialogue_strips.analysis_of(self.line(context)))
         values = {"emotion": now.emotion or NO_EMOTION, "intensity": now.intensity}
         values |= {"stress": " ".join(word for word in now.stress if word in said)}
         for name, value in (values | {"look_at": target.name if target else ""}).items():
@@ -141,9 +141,9 @@ class MIEN_OT_direct_line(BakeOperator, LineOperator):
         if (target := scene.objects.get(self.look_at)) is None and self.look_at:
             raise MienError(unknown("object", self.look_at, scene.objects.keys()))
         yield 1.0
-        look = lazy.identity.claim(scene, character.face).label_for(scene, target) if target else ""
+        look = lazy.markers.label_for(scene, character, target)
         emotion = "" if self.emotion == NO_EMOTION else self.emotion
-        direction = lazy.dialogue_strips.Direction(
+        direction = lazy.line_acting.Direction(
             emotion, self.intensity, (*self.stress.split(),), look
         )
         lazy.dialogue_strips.direct(strip, direction)

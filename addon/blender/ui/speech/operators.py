@@ -51,7 +51,7 @@ class MIEN_OT_add_line(BakeOperator, CharacterOperator):
         yield 1.0
         strip = lazy.new_lines.add(scene, character.face, line, scene.frame_current, strip)
         if self.emotion != NO_EMOTION:
-            lazy.dialogue_strips.direct(strip, lazy.dialogue_strips.Direction(self.emotion))
+            lazy.dialogue_strips.direct(strip, lazy.line_acting.Direction(self.emotion))
         return self.bake_shot(scene, character)
 
 

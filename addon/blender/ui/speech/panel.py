@@ -42,10 +42,8 @@ def _advice(layout: UILayout, context: Context, speech: MienSpeech) -> None:
     if speech.source == "TEXT":
         kind, text = lazy.models.VOICE, "A neural voice would sound like a person"
     elif speech.heard_as != "MUSIC" and not speech.transcript and not speech.words_file:
-        kind, text = (
-            lazy.models.RECOGNISER,
-            "The lips are far more exact with a transcript, or Whisper",
-        )
+        kind = lazy.models.RECOGNISER
+        text = "The lips are far more exact with a transcript, or Whisper"
     else:
         return
     if not lazy.models.fetched(kind):
@@ -91,10 +89,8 @@ class MIEN_PT_speech(CharacterPanel):
             properties.words_file, properties.heard_as = speech.words_file, speech.heard_as
         _advice(layout, context, speech)
         if strips := lazy.dialogue_strips.listed(scene_of(context), face):
-            column, shown = (
-                layout.box().column(align=True),
-                lazy.line_markers.showing(scene_of(context)),
-            )
+            column = layout.box().column(align=True)
+            shown = lazy.line_markers.showing(scene_of(context))
             for strip in strips:
                 column.label(text=strip.name, translate=False)
                 row = column.row(align=True)
@@ -104,7 +100,7 @@ class MIEN_PT_speech(CharacterPanel):
                     properties = button(row, "mien.show_line", text="", icon=icon, depress=is_shown)
                     properties.strip, properties.kind = strip.name, kind
                 is_directed = (
-                    lazy.dialogue_strips.direction_of(strip) != lazy.dialogue_strips.Direction()
+                    lazy.dialogue_strips.direction_of(strip) != lazy.line_acting.Direction()
                 )
                 look = {"text": "", "icon": "MONKEY", "depress": is_directed}
                 button(row, "mien.direct_line", **look).strip = strip.name

@@ -5,16 +5,15 @@ sums of a key's offsets, taken back through that transform, stay as they were.
 """
 
 import zlib
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from bpy.types import Object, ShapeKey
 from numpy.typing import NDArray
 
 from ...maths import Floats
-from ...rigging.geometry.relocation import Anchors, find_transform
-from ..common.meshes import coordinates, rest_points
+from .relocation import Anchors, find_transform
 
 _ANCHORS = 48
 _ROUNDING = float(np.finfo(np.float32).eps)
@@ -27,34 +26,32 @@ def checksum(points: NDArray) -> int:
 class Fingerprints:
     """One mesh's fingerprints, as `stored` has them. An older file has only the checksums."""
 
-    def __init__(self, obj: Object, stored: dict[str, Any]) -> None:
-        self._rest, self._stored = rest_points(obj), stored
+    def __init__(self, rest: NDArray, stored: dict[str, Any]) -> None:
+        self._rest, self._stored = rest, stored
 
     @property
     def count_changed(self) -> bool:
         return self._stored.get("vertex_count", len(self._rest)) != len(self._rest)
 
-    def matches(self, key: ShapeKey) -> bool:
-        points, stored = coordinates(key.points), self._stored["checksums"][key.name]
-        if stored == checksum(points):
+    def matches(self, name: str, points: NDArray) -> bool:
+        if (stored := self._stored["checksums"][name]) == checksum(points):
             return True
         # Edit Mode turns -0.0 into 0.0 in every key but the Basis.
         as_made = np.where((points == self._rest).all(axis=1, keepdims=True), self._rest, points)
         if stored == checksum(as_made):
             return True
-        expected = self._stored.get("sums", {}).get(key.name)
+        expected = self._stored.get("sums", {}).get(name)
         return expected is not None and any(
             self._has_sums(points, np.array(expected), back) for back in self._ways_back
         )
 
-    def updated(self, keys: list[ShapeKey]) -> dict[str, Any]:
+    def updated(self, keys: Iterable[tuple[str, NDArray]]) -> dict[str, Any]:
         """Return the stored document with these keys' fingerprints, and the mesh's, taken anew."""
         checksums = dict(self._stored.get("checksums", {}))
         sums = {}
-        for key in keys:
-            points = coordinates(key.points)
-            checksums[key.name] = checksum(points)
-            sums[key.name] = _sums(self._offsets(points)).tolist()
+        for name, points in keys:
+            checksums[name] = checksum(points)
+            sums[name] = _sums(self._offsets(points)).tolist()
         # The anchors are spread by the golden ratio, which no mesh's own order falls in with.
         picked = np.unique((np.arange(_ANCHORS) * 0.618034 % 1 * len(self._rest)).astype(int))
         anchors = {"vertices": picked.tolist(), "places": self._rest[picked].tolist()}

@@ -2,15 +2,13 @@
 
 import importlib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
-from bpy.types import Object
 
-from ...maths import Floats, Mask
-from ..common import meshes
+from ..maths import Floats, Mask
 
 # Each letter is FBX's for a type, and has the method of Blender's encoder that writes it.
 _WRITERS = {
@@ -62,20 +60,22 @@ class Document:
         for span in (_child(take, b"LocalTime"), _child(take, b"ReferenceTime")):
             span.props[:] = [round(time * stretch) for time in span.props]
 
-    def fill_shape_normals(self, objects: Mapping[str, Object]) -> None:
-        """Give blend shapes their changes of normals, where an older exporter has written zeros."""
+    def fill_shape_normals(self, normals: Callable[[str, str | None], Floats]) -> None:
+        """Give blend shapes their changes of normals, where an older exporter has written zeros.
+
+        `normals` gives those of a mesh in one of its shapes, or with None, at rest.
+        """
         for geometry in self._all(b"Geometry"):
             if geometry.props[2] != b"Mesh":
                 continue
-            keys = meshes.key_blocks(obj) if (obj := objects.get(_name(geometry))) else {}
             shapes = [
                 element for element in self._below(geometry, 3) if element.props[2] == b"Shape"
             ]
             if not shapes or any(np.any(_child(shape, b"Normals").props[0]) for shape in shapes):
                 continue
-            resting = _normals(next(iter(keys.values())))
+            resting = normals(_name(geometry), None)
             for shape in shapes:
-                changes = _normals(keys[_name(shape)]) - resting
+                changes = normals(_name(geometry), _name(shape)) - resting
                 _child(shape, b"Normals").props[0] = changes[
                     _child(shape, b"Indexes").props[0]
                 ].ravel()
@@ -144,10 +144,6 @@ def _ends_of_holds(values: Floats) -> Mask:
     """Mark the keys that are not in the middle of a run of equal values."""
     changes = np.diff(np.round((values - values[0]) / _STILL)) != 0
     return np.append(True, changes) | np.append(changes, True)
-
-
-def _normals(key: Any) -> Floats:
-    return np.reshape(key.normals_vertex_get(), (-1, 3))
 
 
 def _child(element: Element, name: bytes) -> Element:

@@ -1,18 +1,16 @@
 """Chooses the shape keys that become a game file's morph targets, and rewrites weights for them."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from bpy.types import Object
 
-from ...maths import Floats
-from ...model.motion import WEIGHTS, Channel, KeyedClip, Node, Stance
-from ..character.character import Character
-from ..common import meshes
+from ..maths import Floats
+from .motion import WEIGHTS, Channel, KeyedClip, Node, Stance
 
+Keys = Mapping[str, Sequence[str]]  # Each mesh's name has those of its keys, less the Basis.
 _NEGATIVE = "_neg"
 _UNUSED = 1e-4
 
@@ -42,6 +40,7 @@ class Targets:
 
 class Rules(NamedTuple):
     kept: Collection[str] | None  # None keeps every key.
+    facial: Collection[str]  # The other keys are looks, such as a body shape.
     clamp: bool  # No weight may leave 0 to 1.
     # Clips that are to fit another file's targets may neither enlarge one nor add an opposite.
     may_reshape: bool
@@ -49,61 +48,58 @@ class Rules(NamedTuple):
     plain_names: bool  # Godot splits its paths to tracks at colons and slashes.
 
 
-def used_keys(objects: Sequence[Object], clips: Sequence[KeyedClip], stance: Stance) -> set[str]:
+def used_keys(meshes: Keys, clips: Sequence[KeyedClip], stance: Stance) -> set[str]:
     """Return the keys that are ever away from 0, as the character stands or in a clip."""
     return {
         name
-        for obj in objects
-        if (names := [*meshes.key_blocks(obj)][1:])
-        for name, most in zip(names, np.abs(_rows(obj, clips, stance)).max(axis=0), strict=True)
+        for mesh, names in meshes.items()
+        for name, most in zip(names, np.abs(_rows(mesh, clips, stance)).max(axis=0), strict=True)
         if most > _UNUSED
     }
 
 
 def choose(
-    character: Character, obj: Object, clips: Sequence[KeyedClip], stance: Stance, rules: Rules
+    mesh: str, keys: Mapping[str, bool], clips: Sequence[KeyedClip], stance: Stance, rules: Rules
 ) -> Targets:
     """Decide which of a mesh's keys become morph targets, and which are held.
 
+    `keys` says of each whether it is muted.
     To clamp, a key that passes 1 is enlarged, and one that goes below 0 gets an opposite.
     """
-    blocks = [*meshes.key_blocks(obj).values()][1:]
-    rows = _rows(obj, clips, stance)
+    rows = _rows(mesh, clips, stance)
     morphs, held = {}, {}
-    for key, low, high in zip(blocks, rows.min(axis=0), rows.max(axis=0), strict=True):
-        if key.mute or not (rules.kept is None or key.name in rules.kept):
+    for key, low, high in zip(keys, rows.min(axis=0), rows.max(axis=0), strict=True):
+        if keys[key] or not (rules.kept is None or key in rules.kept):
             continue
-        name = re.sub("[:/]", "_", key.name) if rules.plain_names else key.name
-        is_look = key.name not in character.keys and abs(high) > _UNUSED > high - low
+        name = re.sub("[:/]", "_", key) if rules.plain_names else key
+        is_look = key not in rules.facial and abs(high) > _UNUSED > high - low
         if rules.holds_look and is_look:
-            held[key.name] = float(high)
+            held[key] = float(high)
             if high < 1 - _UNUSED:  # What is left of the key still reaches its full shape at 1.
-                morphs[name] = MorphTarget(key.name, 1 - float(high))
+                morphs[name] = MorphTarget(key, 1 - float(high))
         elif rules.clamp and rules.may_reshape:
-            morphs[name] = MorphTarget(key.name, max(float(high), 1.0))
+            morphs[name] = MorphTarget(key, max(float(high), 1.0))
             if low < -_UNUSED:
-                morphs[name + _NEGATIVE] = MorphTarget(key.name, min(float(low), -1.0))
+                morphs[name + _NEGATIVE] = MorphTarget(key, min(float(low), -1.0))
         else:
-            morphs[name] = MorphTarget(key.name)
-    return Targets([key.name for key in blocks], morphs, held, rules.clamp)
+            morphs[name] = MorphTarget(key)
+    return Targets([*keys], morphs, held, rules.clamp)
 
 
-def retargeted(
-    clip: KeyedClip, targets: dict[Object, Targets], leaders: dict[Object, Object]
-) -> KeyedClip:
+def retargeted(clip: KeyedClip, targets: dict[str, Targets], leaders: dict[str, str]) -> KeyedClip:
     """Return the clip with targets' weights for its keys'. A follower takes its leader's."""
     curves = {at: curve for at, curve in clip.curves.items() if at.path != WEIGHTS}
-    for obj, chosen in targets.items():
-        if chosen.morphs and (curve := clip.curves.get(weights_of(leaders.get(obj, obj)))):
-            curves[weights_of(obj)] = curve._replace(values=chosen.weights(curve.values))
+    for mesh, chosen in targets.items():
+        if chosen.morphs and (curve := clip.curves.get(weights_of(leaders.get(mesh, mesh)))):
+            curves[weights_of(mesh)] = curve._replace(values=chosen.weights(curve.values))
     return replace(clip, curves=curves)
 
 
-def weights_of(obj: Object) -> Channel:
-    return Channel(Node(obj.name), WEIGHTS)
+def weights_of(mesh: str) -> Channel:
+    return Channel(Node(mesh), WEIGHTS)
 
 
-def _rows(obj: Object, clips: Sequence[KeyedClip], stance: Stance) -> Floats:
-    channel = weights_of(obj)
+def _rows(mesh: str, clips: Sequence[KeyedClip], stance: Stance) -> Floats:
+    channel = weights_of(mesh)
     played = (clip.curves[channel].values for clip in clips if channel in clip.curves)
     return np.vstack([stance[channel], *played])

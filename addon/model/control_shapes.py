@@ -1,10 +1,8 @@
 """The wire shapes that the controls are drawn with. Each is about 1 in radius, and faces +Z."""
 
-import bpy
 import numpy as np
-from bpy.types import Object
 
-from ...maths import Floats
+from ..maths import Floats
 
 
 def _arc(first: float, last: float, steps: int) -> Floats:
@@ -18,7 +16,7 @@ def _crescent(sign: int) -> list[Floats]:
 
 
 _CIRCLE = _arc(0, 360, 24)
-_STROKES: dict[str, list[Floats]] = {
+STROKES: dict[str, list[Floats]] = {
     "circle": [_CIRCLE],
     "diamond": [_arc(0, 360, 4)],
     "triangle": [_arc(90, 450, 3)],
@@ -36,15 +34,3 @@ _STROKES: dict[str, list[Floats]] = {
     "dial": [_CIRCLE, np.array([[0, 0, 0], [0.55, 0.55, 0]])],
     "dots": [_CIRCLE * 0.2 + [across, 0, 0] for across in (-0.7, 0, 0.7)],
 }
-
-
-def widget(name: str) -> Object:
-    """Return the object with this shape, which belongs to no scene."""
-    if found := bpy.data.objects.get((full_name := f"WGT-mien_{name}", None)):
-        return found
-    strokes = _STROKES[name]
-    ends = np.cumsum([len(stroke) for stroke in strokes])
-    edges = [(index, index + 1) for index in range(ends[-1]) if index + 1 not in ends]
-    mesh = bpy.data.meshes.new(full_name)
-    mesh.from_pydata(np.vstack(strokes).tolist(), edges, [])
-    return bpy.data.objects.new(full_name, mesh)

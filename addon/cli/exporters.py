@@ -8,19 +8,19 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from ...errors import Warn
-from ...formats import channel_table, fap, suffixes
-from ...formats.json_documents import write_document
-from ...jobs import Job
-from ...model.channels import Pose
-from ...model.clip import Clip
+from ..errors import Warn
+from ..formats import channel_table, fap, suffixes
+from ..formats.json_documents import write_document
+from ..jobs import Job
+from ..model.channels import Pose
+from ..model.clip import Clip
 
 if TYPE_CHECKING:
     from bpy.types import Scene
 
-    from ..character.character import Character
-    from ..render.temp_scene import RenderSettings
-    from .game_options import GameOptions
+    from ..blender.character.character import Character
+    from ..blender.io.game_options import GameOptions
+    from ..blender.render.temp_scene import RenderSettings
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def exporter_for(path: Path) -> Exporter | None:
 
 
 def _blend(export: Export, path: Path, warn: Warn) -> Job[None]:
-    from . import open_save
+    from ..blender.io import open_save
 
     open_save.pack(warn)
     open_save.save_blend(path)
@@ -64,7 +64,7 @@ def _blend(export: Export, path: Path, warn: Warn) -> Job[None]:
 
 
 def _game_file(export: Export, path: Path, warn: Warn) -> Job[str]:
-    from . import game_files
+    from ..blender.io import game_files
 
     scene, character = export.scene, export.character
     made = yield from game_files.export(
@@ -80,27 +80,27 @@ def _vrm(export: Export, path: Path, warn: Warn) -> Job[str]:
 
 
 def _video(export: Export, path: Path, warn: Warn) -> Job[None]:
-    from ..render import video
+    from ..blender.render import video
 
     return video.render(export.scene, export.character, path, export.render, warn)
 
 
 def _contact_sheet(export: Export, path: Path, warn: Warn) -> Job[None]:
-    from ..render import contact_sheet
+    from ..blender.render import contact_sheet
 
     scene, character = export.scene, export.character
     return contact_sheet.render(scene, character, path, export.poses, export.render, warn)
 
 
 def _frames(export: Export, path: Path, warn: Warn) -> Job[None]:
-    from ..render import frames
+    from ..blender.render import frames
 
     scene, character = export.scene, export.character
     yield from frames.render(scene, character, path, export.frames, export.render, warn)
 
 
 def _landmarks(export: Export, path: Path, warn: Warn) -> Job[None]:
-    from ..rig import landmark_empties
+    from ..blender.rig import landmark_empties
 
     write_document(path, landmark_empties.landmark_document(export.character))
     yield from ()
