@@ -1,0 +1,1 @@
+"""Fits and judges the probe that finds faces."""
