@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from addon import api
@@ -15,7 +16,6 @@ from addon.capture import video
 from addon.formats import video_frames
 from addon.model.clip import Clip
 from addon.model.timeline import Script, clip_timeline
-from addon.vision import face_models
 
 from . import capture_faults as faults
 from . import capture_stills
@@ -68,7 +68,7 @@ def measure(head: str, path: Path) -> str:
 
 def speed(source: Path, path: Path) -> float:
     """Return how long a capture takes against its length, at 720p and 30 frames a second."""
-    frames = (face_models.opencv().resize(one, (720, 720)) for _, one in video_frames.read(source))
+    frames = (cv2.resize(one, (720, 720)) for _, one in video_frames.read(source))
     faults.written(path, (np.pad(one, [[0], [280], [0]], "edge") for one in frames), 30)
     began = time.perf_counter()
     seconds = video.capture(path, None, print).times[-1]

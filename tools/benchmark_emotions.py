@@ -19,7 +19,7 @@ from addon.blender.common import shutdown
 from addon.blender.io import open_save
 from addon.resources import ROOT
 
-from .benchmark_heads import open_head
+from .finder.heads import open_head
 
 _HEADS = ("built-in", "valid_black_f1", "lee_perry_smith")
 LABELS = {

@@ -5,7 +5,6 @@ import time
 import warnings
 from pathlib import Path
 
-import bpy
 import numpy as np
 from bpy.types import Object
 from PIL import Image, ImageDraw
@@ -14,33 +13,14 @@ from addon import api
 from addon.blender.character.character import Character
 from addon.blender.common import materials, meshes, shutdown
 from addon.blender.common.access import current_scene
-from addon.blender.io import open_save
 from addon.maths import Floats, transformed
 from addon.model.clip import Clip
 from addon.resources import ROOT
 from addon.rigging.geometry.surface import Surface
 from addon.rigging.geometry.views import front_view
 
-HEADS = {
-    "ict_facekit": "generic_neutral_mesh.obj",
-    "valid_black_f1": "Black_F_1_Casual.glb",
-    "sintel": "human-sintel.glb",
-    "smplx_neutral": "human_neutral.obj",
-    "rocketbox": "rocketbox_f02.fbx",
-    "coarse_head": "hp_head2.blend",
-    "lee_perry_smith": "LeePerrySmith.glb",
-    "nefertiti": "nefertiti.obj",
-    "wreath_bust": "wreath_bust.fbx",
-    "vroid": "vroid.glb",
-    "godette": "godette.vrm",
-    "crimsom": "Crimsom.vrm",
-    "kaykit_rogue": "kaykit_rogue.glb",
-    "kenney_zombie": "kenney_zombie.glb",
-    "bunny": "bbb_bunny.glb",
-    "suzanne": "",
-    "goat": "goathead.obj",
-    "faceless": "quat_female.glb",
-}
+from .finder.heads import HEADS, open_head
+
 POSES = {
     "neutral": {},
     "blink": {"AU45_L": 1.0, "AU45_R": 1.0},
@@ -55,14 +35,6 @@ POSES = {
 # These heads' licences allow the README to show them.
 _GALLERY = ("valid_black_f1", "godette", "crimsom", "bunny", "kaykit_rogue", "suzanne")
 _CENTRE, _WIDTH = np.array([0.0, 0.0, -35.0]), 190.0
-
-
-def open_head(name: str) -> None:
-    if HEADS[name]:
-        api.open_head(ROOT.parent / "shared" / "heads" / name / HEADS[name])
-    else:
-        open_save.new_scene()
-        bpy.ops.mesh.primitive_monkey_add()
 
 
 def sheet(face: Object, size: int, with_points: bool = False) -> Image.Image:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,7 +16,6 @@ from addon.capture.tracking import Tracker
 from addon.formats import video_frames
 from addon.maths import Floats
 from addon.model.clip import Clip
-from addon.vision import face_models
 
 from .capture_stills import FOLDER, stills, video_of
 
@@ -24,7 +24,7 @@ _UNITS = ("AU01_L", "AU02_L", "AU04_L", "AU12_L", "AU12_R", "AU15_L", "AU18")
 
 
 def written(path: Path, pictures: Iterable[NDArray], fps: int = _FPS) -> Path:
-    cv2, writer = face_models.opencv(), None
+    writer = None
     path.parent.mkdir(parents=True, exist_ok=True)
     for picture in pictures:
         size = picture.shape[1::-1]
@@ -36,7 +36,7 @@ def written(path: Path, pictures: Iterable[NDArray], fps: int = _FPS) -> Path:
 
 def with_glasses(pictures: Iterable[NDArray]) -> Iterator[NDArray]:
     """Draw dark rims on a face, with glare on its left lens."""
-    cv2, tracker = face_models.opencv(), Tracker()
+    tracker = Tracker()
     for picture in pictures:
         points = required(tracker.track(picture))[:, :2]
         right, left = points[[33, 133]].mean(axis=0), points[[263, 362]].mean(axis=0)

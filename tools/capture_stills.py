@@ -17,7 +17,7 @@ from addon.model.timeline import Script, clip_timeline
 from addon.resources import ROOT
 
 from .benchmark_emotions import rigged
-from .benchmark_heads import HEADS
+from .finder.heads import HEADS
 
 SAMPLES = ROOT.parent / "shared" / "samples"
 FOLDER = ROOT / "dist" / "capture"  # What has been rendered here is used again.

@@ -29,6 +29,7 @@ from ..blender.rig import (
     sculpting,
 )
 from ..blender.rig import mapping as _mapping
+from ..blender.rig.head_finding import LandmarkSource
 from ..errors import MienError
 from ..formats import key_mapping
 from ..formats import landmarks as _landmarks
@@ -38,6 +39,7 @@ from ..maths import transformed
 from ..model.feature_points import FEATURE_POINTS
 from ..rigging.checks.quality import Finding
 from ..rigging.choices import DEFAULT_SETS
+from ..rigging.detection.clicks import checked
 from ._shared import FilePath, found_character, warn
 
 
@@ -66,6 +68,7 @@ def rig(
     face: Object | None = None,
     landmarks: FilePath | Sequence[Any] | dict[str, Any] | None = None,
     *,
+    clicks: Mapping[str, Sequence[float]] | None = None,
     sets: Iterable[str] = DEFAULT_SETS,
     regions: Mapping[str, Mapping[str, float]] | None = None,
     overwrite: bool = False,
@@ -78,12 +81,16 @@ def rig(
     """Rig a head, and the other meshes on it. Returns the face.
 
     `landmarks` is a file, or what such a file holds; without it they are found, or `NoFaceError`
-    is raised. `regions` has `half_distance`, `slope` or `strength` by the name of a feature point,
+    is raised. `clicks` says where to look instead, with a place in the world for `left_eye`,
+    `right_eye` and `mouth`.
+    `regions` has `half_distance`, `slope` or `strength` by the name of a feature point,
     a feature, a component or `all`. `add_geometry` subdivides a face that is too coarse to bend.
     `face_number` picks one of a picture's faces, counted from 1 on the left.
     With `only_missing`, the head's own keys are adopted, and only what they lack is generated.
     """
-    given = None
+    given: LandmarkSource = None if clicks is None else checked(clicks)
+    if given and landmarks is not None:
+        raise MienError("give either landmarks or clicks, and not both")
     if isinstance(landmarks, str | PathLike):
         given = _landmarks.read(Path(landmarks))
     elif landmarks is not None:

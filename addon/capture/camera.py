@@ -22,7 +22,7 @@ _CLOSING_SECONDS = 0.5
 
 class Camera:
     def __init__(self, pictures: Pictures) -> None:
-        face_models.opencv()
+        face_models.require_available()
         self.pose: Pose = {}
         self.fault = ""
         self._pictures, self._is_closing = pictures, threading.Event()

@@ -1,22 +1,23 @@
-"""Where a live face comes from: a camera, through OpenCV, or a video in place of one."""
+"""Where a live face comes from: a camera, or a video in place of one."""
 
+import importlib
 import os
 import plistlib
 import sys
 import time
 from collections.abc import Generator
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
 
 from ..errors import MienError
-from ..formats import video_frames
-from ..vision import face_models
+from ..formats import media, video_frames
 
 # Each picture comes with the reading of `time.monotonic` at which it is to be shown.
 Pictures = Generator[tuple[float, NDArray], None, None]
+_NO_PICTURE = "camera {} gives no picture; is another program using it?"
 _LAUNCHD = 1  # This process is the parent of whatever the Finder or the Dock starts.
 
 
@@ -34,7 +35,9 @@ def from_video(path: Path) -> Pictures:
 
 def from_camera(number: int, program: Path) -> Pictures:
     """Return a camera's pictures. Call this on the main thread of `program`, and read on any."""
-    cv2 = face_models.opencv()
+    if sys.platform == "linux":
+        return _read_on_linux(number)
+    cv2 = _opencv()
     if sys.platform != "darwin":
         return _read(number, None)
     if os.getppid() == _LAUNCHD and not may_ask_for_camera(program):
@@ -60,8 +63,26 @@ def may_ask_for_camera(program: Path) -> bool:
     return "NSCameraUsageDescription" in about
 
 
+def _opencv() -> Any:
+    try:
+        return importlib.import_module("cv2")
+    except ImportError as error:
+        raise MienError(
+            "a camera needs OpenCV, which comes in Mien's zip for your platform"
+        ) from error
+
+
+def _read_on_linux(number: int) -> Pictures:
+    """Read a camera through PyAV, since Linux's zips have no room for OpenCV."""
+    av = media.pyav()
+    with suppress(av.FFmpegError), av.open(f"/dev/video{number}", format="v4l2") as device:
+        for frame in device.decode(video=0):
+            yield time.monotonic(), frame.to_ndarray(format="rgb24")
+    raise MienError(_NO_PICTURE.format(number))
+
+
 def _read(number: int, device: Any) -> Pictures:
-    cv2 = face_models.opencv()
+    cv2 = _opencv()
     # Windows's default, Media Foundation, takes minutes to open some cameras.
     backend = cv2.CAP_DSHOW if sys.platform == "win32" else cv2.CAP_ANY
     device = device or cv2.VideoCapture(number, backend)
@@ -70,4 +91,4 @@ def _read(number: int, device: Any) -> Pictures:
             yield time.monotonic(), cv2.cvtColor(read[1], cv2.COLOR_BGR2RGB)
     finally:
         device.release()
-    raise MienError(f"camera {number} gives no picture; is another program using it?")
+    raise MienError(_NO_PICTURE.format(number))

@@ -5,13 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..maths import Floats, lengths, transformed
+from ..maths import Floats, blurred, lengths, transformed
 from ..resources import RIGS, table
 from ..rigging.anatomy.template import template
 from ..rigging.geometry.alignment import similarity
 from ..rotations import as_eulers
-from ..vision import face_models
-from ..vision.marking import EYES, IRISES
+from ..vision.marking import EYES, IRISES, cut_out
 
 _TABLE = table(RIGS / "capture.json")
 PLACES = {name: place for place, name in enumerate(_TABLE["points"])}
@@ -88,16 +87,11 @@ def _angles(to_faces: Floats) -> Floats:
 
 def _furrow(picture: NDArray, tracked: Floats) -> Floats:
     """Measure the upright creases between the brows. The tracker's points hardly show a frown."""
-    cv2, (width, height) = face_models.opencv(), _GLABELLA_MM
+    width, height = _GLABELLA_MM
     across = (tracked[EYES["L"][0], :2] - tracked[EYES["R"][0], :2]) / _EYE_CORNERS_MM
     down = np.array([-across[1], across[0]])
     corner = tracked[_GLABELLA_POINT, :2] - (across * width + down * height) / 2
-    # Cutting it larger and shrinking it averages the pixels that one warp would skip.
-    larger = int(np.clip(lengths(across), 1, 6))
-    matrix = np.column_stack([across / larger, down / larger, corner])
-    flags, size = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, (width * larger, height * larger)
-    patch = cv2.warpAffine(picture, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
-    grey = cv2.resize(patch.mean(axis=2), (width, height), interpolation=cv2.INTER_AREA)
-    shades = cv2.GaussianBlur(np.log(grey + 8), (0, 0), sigmaX=0.8, sigmaY=3)
+    patch = cut_out(picture, corner, np.array([across, down]), _GLABELLA_MM)
+    shades = blurred(np.log(patch.mean(axis=2) + 8), 0.8, 3)
     valleys = np.maximum((shades[:, 4:] + shades[:, :-4]) / 2 - shades[:, 2:-2], 0)
     return 100 * np.sqrt((valleys**2).mean())

@@ -1,10 +1,11 @@
 """The command line's grammar."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 
 from ..formats.game_formats import ENGINES, PROFILES
 from ..resources import VERSION
+from ..rigging.choices import CLICKS
 
 _HEADS = ".blend, .glb, .gltf, .vrm, .fbx, .obj, .stl, .ply, USD, .abc, or a picture"
 
@@ -93,6 +94,10 @@ def parser() -> ArgumentParser:
             action="store_true",
             help="subdivide a face that is too coarse to bend",
         )
+        command.add_argument(
+            "--clicks", type=_clicks, metavar="X,Y,Z/X,Y,Z/X,Y,Z",
+            help="where its left eye, right eye and mouth are, if they are not found",
+        )  # fmt: skip
         command.add_argument(
             "--face", type=int, metavar="N",
             help="which face in a picture, from 1 on the left (default: the largest)",
@@ -268,3 +273,11 @@ def _add_outputs(command: ArgumentParser, kinds: str) -> None:
         "-o", "--output", dest="outputs", type=Path, action="append", required=True,
         metavar="OUT", help=f"{kinds}; may be repeated",
     )  # fmt: skip
+
+
+def _clicks(text: str) -> dict[str, list[float]]:
+    try:
+        places = [[*map(float, place.split(","))] for place in text.split("/")]
+        return dict(zip(CLICKS, places, strict=True))
+    except ValueError as error:
+        raise ArgumentTypeError("give three places, as X,Y,Z/X,Y,Z/X,Y,Z") from error

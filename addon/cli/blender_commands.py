@@ -30,7 +30,7 @@ from ..jobs import Job, finish
 from ..model import sheet_poses
 from ..model.events import Inputs
 from ..model.timeline import Script
-from ..rigging.choices import DEFAULT_SETS
+from ..rigging.choices import CLICKS, DEFAULT_SETS
 from ..serving.server import Address, Server
 from . import batch, outputs
 from .console import Console
@@ -165,6 +165,7 @@ def _rig(
     return api.rig(
         None,
         landmarks,
+        clicks=options.clicks,
         sets=sets,
         add_geometry=options.add_geometry,
         face_number=options.face,
@@ -213,7 +214,14 @@ def _errors_in(path: Path | None) -> Iterator[None]:
     try:
         yield
     except api.NoFaceError as error:
-        advice = "place its points in Blender (Mien > Place by Hand), or pass --landmarks"
+        places = [
+            ",".join(f"{at:.4g}" for at in error.guess[name]) for name in CLICKS if error.guess
+        ]
+        advice = (
+            "click its eyes and mouth in Blender (Mien > Place by Hand), or give the places of its "
+            f"left eye, right eye and mouth{', which may be' if places else ':'} "
+            f"--clicks={'/'.join(places or ['X,Y,Z'] * 3)}"
+        )
         raise MienError(f"{error.cause}; {advice}", path) from error
     except MienError as error:
         raise MienError(error.cause, error.source or path, error.line) from error

@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..maths import Floats, Ints, lengths, smoothstep
+from ..maths import Floats, Ints, blurred, lengths, smoothstep
 from ..rigging.anatomy.part_roles import EYE
-from ..vision.face_models import opencv
 from .face_plane import FacePlane, grid, is_between, outline_of
 from .pieces import Piece, as_texture, grid_triangles
 from .relief import Relief
@@ -48,7 +47,7 @@ def lid(plane: FacePlane, rim: Floats, depths: Floats, roles: Ints) -> Piece:
     # What lies above the eye tints its lid, unless it is hair, a brow or glasses.
     is_skin = lengths(above - plane.skin_colour) < _SHADED_SKIN
     tint = (above * is_skin[..., None]).sum(axis=0) + 2 * plane.skin_colour
-    tint = opencv().GaussianBlur((tint / (is_skin.sum(axis=0) + 2)[:, None])[None], (0, 0), 2.0)
+    tint = blurred((tint / (is_skin.sum(axis=0) + 2)[:, None])[None], 2.0)
     if plane.is_drawn:
         colours = np.median(tint, axis=1, keepdims=True)
     else:
@@ -100,7 +99,7 @@ def _painted(plane: FacePlane, margins: Floats, ball: Ball) -> Floats:
     typical = np.array([np.median(colours[clear & (rings == ring)], axis=0) for ring in seen])
     iris = np.stack([np.interp(out * 8 - 0.5, seen, channel) for channel in typical.T], axis=-1)
     hidden = white + (iris - white) * smoothstep(1.1, 0.95, out)[..., None]
-    near = opencv().GaussianBlur(shows.astype(float), (0, 0), size / 100)
+    near = blurred(shows.astype(float), size / 100)
     return hidden + (colours - hidden) * smoothstep(0.25, 0.6, near)[..., None]
 
 
@@ -122,6 +121,6 @@ def _iris(plane: FacePlane, margins: Floats, ball: Ball) -> tuple[Floats, float]
 def _spread(colours: Floats, known: NDArray) -> Floats:
     """Fill a picture from the pixels that are known, each place from those nearest to it."""
     weighted = np.insert(colours, 3, 1.0, axis=2) * known[..., None]
-    blurred = opencv().GaussianBlur(weighted, (0, 0), len(known) / 16)
-    blurred += 0.02 * weighted.sum(axis=(0, 1)) / known.sum()
-    return blurred[..., :3] / blurred[..., 3:]
+    spread = blurred(weighted, len(known) / 16)
+    spread += 0.02 * weighted.sum(axis=(0, 1)) / known.sum()
+    return spread[..., :3] / spread[..., 3:]

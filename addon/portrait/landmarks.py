@@ -5,11 +5,11 @@ from numpy.typing import NDArray
 
 from ..audio.acoustics import runs
 from ..errors import MienError
-from ..maths import Floats, lengths, normalised
-from ..model import point_names as fp
-from ..model.feature_points import IBUG, OPENINGS, RIGHT_OF
+from ..maths import Floats, lengths
+from ..model.feature_points import IBUG, OPENINGS
 from ..rigging.detection import NoFaceError
-from ..vision import face_models, marking
+from ..rigging.geometry.masks import grown, patches
+from ..vision import marking
 from . import pictures
 from .face_plane import FacePlane, Pixels, grid
 
@@ -50,23 +50,13 @@ def refined(picture: NDArray, points: Floats) -> Pixels:
     return {name: plane.to_pixels(place) for name, place in places.items()}
 
 
-def from_clicks(picture: NDArray, clicks: Pixels) -> Pixels:
-    """Add the right side as the left's mirror image, and trace a drawing's eyes and mouth."""
-    down = normalised(clicks[fp.CHIN] - clicks[fp.NOSE_BRIDGE])
-    known = {fp.LOWER_LIP_INNER: clicks[fp.UPPER_LIP_INNER], **clicks}
-    for name in clicks.keys() & RIGHT_OF:
-        middle = clicks[fp.UPPER_LIP_INNER if name in _OUTER_LIPS else fp.NOSE_BRIDGE]
-        away = clicks[name] - middle
-        known[RIGHT_OF[name]] = middle + 2 * down * (away @ down) - away
-    for stops in (margin for eye in ("eye.L", "eye.R") for margin in OPENINGS[eye].values()):
-        ends, top = np.array([known[stops[0]], known[stops[4]]]), known[stops[2]]
-        on_ellipse = (ends + ends.mean(axis=0)) / 2 + np.sqrt(0.75) * (top - ends.mean(axis=0))
-        known |= dict(zip(stops[1::2], on_ellipse, strict=True))
+def traced(picture: NDArray, known: Pixels) -> Pixels:
+    """Return these landmarks, with a drawing's eyes and mouth traced along its own lines."""
     plane = FacePlane(picture, known)
     if lips := _traced(plane, "mouth"):
         known = {name: pixel for name, pixel in known.items() if name not in _OUTER_LIPS}
     traced = lips | _traced(plane, "eye.L") | _traced(plane, "eye.R")
-    return known | {name: plane.to_pixels(place) for name, place in traced.items()}
+    return {**known, **{name: plane.to_pixels(place) for name, place in traced.items()}}
 
 
 def _lip_line(plane: FacePlane) -> dict[str, Floats]:
@@ -94,18 +84,17 @@ def _traced(plane: FacePlane, opening: str) -> dict[str, Floats]:
     """
     if not plane.is_drawn:
         return {}
-    cv2, margins = face_models.opencv(), plane.margins(opening)
+    margins = plane.margins(opening)
     width = float(np.ptp(margins[..., 0]))
     steps = np.arange(-1.3 * width, 1.3 * width, _PIXEL)
     places = margins.mean(axis=(0, 1)) + grid(steps, steps)
-    solid = (lengths(plane.colours(places) - plane.skin_colour) > _NOT_SKIN).astype(np.uint8)
+    solid = lengths(plane.colours(places) - plane.skin_colour) > _NOT_SKIN
     gap = max(_THIN_GAP, 2.5 / plane.pixels_per_mm)  # Blur between two colours may look like skin.
-    for way, size in ((cv2.MORPH_CLOSE, gap), (cv2.MORPH_OPEN, _THIN_LINE)):
-        brush = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (int(size / _PIXEL) | 1,) * 2)
-        solid = cv2.morphologyEx(solid, way, brush)
-    labels, areas = cv2.connectedComponentsWithStats(1 - solid, connectivity=4)[1:3]
-    is_speck = areas[labels, cv2.CC_STAT_AREA] < (0.4 * width / _PIXEL) ** 2
-    if (columns := _columns((solid > 0) | is_speck)) is None:
+    closing, opening_up = (int(size / _PIXEL) // 2 for size in (gap, _THIN_LINE))
+    solid = grown(~grown(grown(~grown(solid, closing), closing), opening_up), opening_up)
+    labels = patches(~solid)
+    is_speck = np.bincount(labels.ravel())[labels] < (0.4 * width / _PIXEL) ** 2
+    if (columns := _columns(solid | is_speck)) is None:
         return {}
     x, bottom, top = (steps[indices] for indices in columns.T)
     if opening == "mouth" and (top - bottom).max() < _OPEN_MOUTH * np.ptp(x):

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 
 from ..errors import MienError, Source
 from ..formats.files import require_file
-from ..maths import Floats
-from ..vision.face_models import opencv
+from ..maths import Floats, sampled
 
 MAX_SIDE = 4096  # A larger picture is shrunk, since many game engines take no larger texture.
 _MAX_MEGABYTES, _MAX_MEGAPIXELS = 200, 270
@@ -69,9 +68,11 @@ def _as_shown(image: Any) -> NDArray:
 
 
 def as_png(picture: NDArray) -> bytes:
-    cv2 = opencv()
-    order = cv2.COLOR_RGBA2BGRA if has_alpha(picture) else cv2.COLOR_RGBA2BGR
-    return cv2.imencode(".png", cv2.cvtColor(picture, order))[1].tobytes()
+    from PIL import Image
+
+    image = Image.fromarray(picture if has_alpha(picture) else picture[..., :3])
+    image.save(file := BytesIO(), "PNG", compress_level=1)
+    return file.getvalue()
 
 
 def has_alpha(picture: NDArray) -> bool:
@@ -80,12 +81,9 @@ def has_alpha(picture: NDArray) -> bool:
 
 def on_white(picture: NDArray) -> NDArray:
     """Return its RGB, without whatever colours hide where it is clear."""
-    clear = opencv().cvtColor(255 - picture[..., 3], opencv().COLOR_GRAY2RGB)
-    return np.maximum(picture[..., :3], clear)
+    return np.maximum(picture[..., :3], 255 - picture[..., 3:])
 
 
 def colours_at(picture: NDArray, pixels: Floats) -> Floats:
     """Return the RGB at a grid of places, each across and down from the picture's corner."""
-    cv2, places = opencv(), (pixels - 0.5).astype(np.float32)
-    colours = cv2.remap(picture, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    return colours[..., :3].astype(float)
+    return sampled(picture, pixels)[..., :3].astype(float)

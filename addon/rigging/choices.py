@@ -31,3 +31,5 @@ PART_ROLES = {
     "lower_teeth": "Lower Teeth",
     "tongue": "Tongue",
 }
+
+CLICKS = {"left_eye": "its left eye", "right_eye": "its right eye", "mouth": "its mouth"}

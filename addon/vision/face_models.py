@@ -1,8 +1,5 @@
-"""MediaPipe's models, run by OpenCV. They find a face in a picture, its points, and an eye's."""
+"""MediaPipe's models, which find a face in a picture, its points, and an eye's."""
 
-import importlib
-import logging
-import threading
 from functools import cache
 from typing import Any
 
@@ -12,8 +9,6 @@ from ..errors import MienError
 from ..maths import Floats
 from ..model import point_names as fp
 from ..resources import BUILT
-
-_log = logging.getLogger(__name__)
 
 FINDER_SIZE, MARKER_SIZE, EYE_SIZE = 128, 192, 64  # They take pictures with these sides.
 # Each of these landmarks is one of the 468 points of MediaPipe's face mesh.
@@ -27,43 +22,26 @@ POINTS = {
     fp.LEFT_BROW_MIDDLE: 334, fp.RIGHT_BROW_MIDDLE: 105,
 }  # fmt: skip
 _GRIDS = ((16, 2), (8, 6))  # The finder guesses so many times in each cell of these two grids.
-_lock = threading.Lock()  # A camera's thread shares the networks with rigging.
 
 
 @cache
 def _network(name: str) -> Any:
-    """Return a model, or None in the zip that has no OpenCV."""
     try:
-        read = importlib.import_module("cv2").dnn.readNetFromTFLite
-    except (ImportError, AttributeError) as error:  # A Linux distribution's OpenCV may be too old.
-        _log.debug("OpenCV is missing or too old: %s", error)
-        return None
-    # OpenCV cannot open a path that is not ASCII on Windows, so it is given the bytes.
-    return read(np.fromfile(BUILT / f"{name}.tflite", np.uint8))
+        from . import tflite_models
+    except ImportError as error:
+        cause = "pictures and video need ONNX Runtime, which comes in Mien's zip for your platform"
+        raise MienError(cause) from error
+    return tflite_models.session((BUILT / f"{name}.tflite").read_bytes())
 
 
-def opencv() -> Any:
-    """Return OpenCV, for work that cannot do without it."""
-    if not is_available():
-        raise MienError(
-            "pictures and video need OpenCV, which comes in Mien's zip for your platform"
-        )
-    return importlib.import_module("cv2")
-
-
-def is_available() -> bool:
-    return _network("face_landmark") is not None
+def require_available() -> None:
+    _network("face_landmark")
 
 
 def _run(name: str, picture: Floats) -> list[Floats]:
     """Return a model's outputs, the largest first."""
-    network = _network(name)
-    with _lock:
-        network.setInput(np.ascontiguousarray(picture.transpose(2, 0, 1)[None], np.float32))
-        outputs = [
-            output.copy() for output in network.forward(network.getUnconnectedOutLayersNames())
-        ]
-    return sorted(outputs, key=lambda output: -output.size)
+    inputs = {"picture": np.ascontiguousarray(picture.transpose(2, 0, 1)[None], np.float32)}
+    return sorted(_network(name).run(None, inputs), key=lambda output: -output.size)
 
 
 def find_face(picture: Floats) -> tuple[float, Floats, float]:
@@ -84,11 +62,6 @@ def face_mesh(picture: Floats) -> tuple[float, Floats]:
     """Return the log odds of a face, and its points: right, down and back, in picture widths."""
     points, presence = _run("face_landmark", picture)
     return presence.item(), points.reshape(-1, 3).astype(float) / MARKER_SIZE
-
-
-def mark_face(picture: Floats) -> tuple[float, dict[str, Floats]]:
-    presence, points = face_mesh(picture)
-    return presence, {name: points[index] for name, index in POINTS.items()}
 
 
 def mark_eye(picture: Floats) -> tuple[Floats, Floats]:

@@ -41,14 +41,25 @@ class _Crop(NamedTuple):
         return self.centre + (shares - 0.5) @ self._sides
 
     def cut_from(self, picture: NDArray, size: int) -> Floats:
-        cv2 = face_models.opencv()
-        # Cutting it larger and shrinking it averages the pixels that one warp would skip.
-        larger = size * int(np.clip(lengths(self.across) // size, 1, 6))
-        first = self.placed(np.full(2, 0.5 / larger)) - 0.5
-        matrix = np.column_stack([self._sides.T / larger, first])
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        cut = cv2.warpAffine(picture, matrix, (larger, larger), flags=flags)
-        return cv2.resize(cut, (size, size), interpolation=cv2.INTER_AREA) / np.float32(255)
+        return cut_out(picture, self.placed(np.zeros(2)), self._sides / size, (size, size)) / 255
+
+
+def cut_out(picture: NDArray, corner: Floats, steps: Floats, size: tuple[int, int]) -> NDArray:
+    """Return a turned and scaled part of a picture. `steps` lead one pixel across, and one down."""
+    face_models.require_available()
+    from PIL import Image
+
+    ends = corner + np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * size @ steps
+    low = np.clip(ends.min(axis=0) - 1, 0, np.subtract(picture.shape[1::-1], 1)).astype(int)
+    high = np.maximum(ends.max(axis=0).astype(int) + 2, low + 1)
+    part = Image.fromarray(picture[low[1] : high[1], low[0] : high[0]])
+    # Shrinking it first averages the pixels that the warp would skip.
+    factor = max(int(lengths(steps[0])), 1)
+    matrix = (np.column_stack([steps.T, corner - low]) / factor).ravel().tolist()
+    cut = part.reduce(factor).transform(
+        size, Image.Transform.AFFINE, matrix, Image.Resampling.BILINEAR
+    )
+    return np.asarray(cut, np.float32)
 
 
 def faces_in(picture: NDArray, zooms: tuple[int, ...] = ZOOMS) -> Iterator[Floats]:
@@ -89,13 +100,6 @@ def _refine_landmarks(picture: NDArray, crop: _Crop) -> Floats | None:
 def marked_again(picture: NDArray, points: Floats) -> Floats | None:
     """Mark the face that is roughly at these points, if one is there."""
     return _marked(picture, _around(points))
-
-
-def marked_in_the_middle(picture: NDArray) -> Floats | None:
-    """Mark a face that fills the middle two thirds of a square picture."""
-    return _refine_landmarks(
-        picture, _Crop(np.full(2, len(picture) / 2), np.array([len(picture), 0.0]))
-    )
 
 
 def _around(points: Floats) -> _Crop:

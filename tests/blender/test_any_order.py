@@ -301,6 +301,7 @@ class Session(RuleBasedStateMachine):
     def rename(self, number):
         at, face = self.choose(number, local=True)
         self.count += 1
+        api.feature_points(face)  # An appended one has its library's controls until then.
         character = self.character(face)
         controls = [character.controls.object] if character.controls else []
         # Each name sorts before the last.

@@ -54,20 +54,16 @@ def test_a_files_encoding_and_kind_are_logged(tmp_path, caplog):
     assert caplog.messages[1] == f"{path}: taken for a FAP stream, by its suffix"
 
 
-def test_each_detector_says_why_it_passed_over_a_head(caplog):
+def test_the_search_for_a_face_says_what_each_view_showed(caplog):
     import bpy
 
     from addon import api
     from addon.blender.io import open_save
     from addon.errors import MienError
-    from addon.rigging.detection import DETECTORS
 
     caplog.set_level(logging.DEBUG, "addon.rigging")
     open_save.new_scene()
     bpy.ops.mesh.primitive_uv_sphere_add()
     with pytest.raises(MienError, match="no face"):
         api.rig(bpy.context.object)
-    reasons = dict(message.split(" passed over the head: ") for message in caplog.messages)
-    assert [*reasons] == [detector.__name__ for detector in DETECTORS]
-    assert len({*reasons.values()}) == len(DETECTORS)
-    assert reasons["by_rig"] == "no bones or keys show where both eyes are"
+    assert caplog.messages[0].startswith("a view of all gives a face that scores 0.")

@@ -11,16 +11,17 @@ from ...maths import Ints
 from ...rigging.geometry.views import Appearance
 from .access import image_size, mesh_of, required
 from .images import pixels_of
+from .meshes import triangles
 
+VERTEX_COLOURS = {"VERTEX_COLOR", "ATTRIBUTE"}
 _MAX_PICTURE_SIZE = 1024
 _PLAIN = np.array([[[0.8, 0.8, 0.8, 1.0]]], np.float32)
 
 
 def triangle_slots(obj: Object) -> Ints:
     """Return each triangle's material slot."""
-    triangles = mesh_of(obj).loop_triangles
-    slots = np.empty(len(triangles), np.int32)
-    triangles.foreach_get("material_index", slots)
+    slots = np.empty(len(mesh_of(obj).loop_triangles), np.int32)
+    mesh_of(obj).loop_triangles.foreach_get("material_index", slots)
     return np.clip(slots, 0, max(len(obj.material_slots) - 1, 0))
 
 
@@ -36,16 +37,35 @@ def uvs(obj: Object) -> NDArray:
 def appearance(objects: Sequence[Object]) -> Appearance:
     """Return the looks of the triangles that `meshes.geometry` gives for the same objects."""
     known: dict[Material | None, int] = {}
-    mapped, materials = [], []
+    mapped, materials, tints = [], [], []
     for obj in objects:
         mesh = mesh_of(obj)
         corners = np.empty(3 * len(mesh.loop_triangles), np.int32)
         mesh.loop_triangles.foreach_get("loops", corners)
         mapped.append(uvs(obj)[corners].reshape(-1, 3, 2))
+        tints.append(_tints(obj, corners))
         slotted = [slot.material for slot in obj.material_slots] or [None]
         numbers = np.array([known.setdefault(material, len(known)) for material in slotted])
         materials.append(numbers[triangle_slots(obj)])
-    return Appearance(np.concatenate(mapped), np.concatenate(materials), [*map(_picture, known)])
+    tinted = np.concatenate(tints) if any(tint.min(initial=1) < 1 for tint in tints) else None
+    pictures = [*map(_picture, known)]
+    return Appearance(np.concatenate(mapped), np.concatenate(materials), pictures, tinted)
+
+
+def _tints(obj: Object, corners: Ints) -> NDArray:
+    """Return each triangle's three vertex colours, or white where its material shows none."""
+    mesh, tints = mesh_of(obj), np.ones((len(corners) // 3, 3, 3), np.float32)
+    sockets = [slot.material and colour_socket(slot.material) for slot in obj.material_slots]
+    shows = [any(n.type in VERTEX_COLOURS for n in upstream(s)) if s else False for s in sockets]
+    if mesh.color_attributes and any(shows):
+        layer: Any = mesh.color_attributes[max(mesh.color_attributes.render_color_index, 0)]
+        layer.data.foreach_get(
+            "color_srgb", (colours := np.empty((len(layer.data), 4), "f")).ravel()
+        )
+        at = corners.reshape(-1, 3) if layer.domain == "CORNER" else triangles(obj)
+        is_shown = np.array(shows)[triangle_slots(obj)]
+        tints[is_shown] = colours[at[is_shown], :3]
+    return tints
 
 
 def colour_texture(material: Material) -> ShaderNodeTexImage | None:

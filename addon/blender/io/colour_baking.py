@@ -19,6 +19,7 @@ from ..common.access import (
     set_engine,
     view_layer,
 )
+from ..common.materials import VERTEX_COLOURS
 
 if TYPE_CHECKING:
     from .export_copy import Scratch
@@ -30,7 +31,6 @@ _FLAT = {
     "BRIGHTCONTRAST", "GAMMA", "INVERT", "CURVE_RGB", "VALTORGB", "RGBTOBW", "SEPARATE_COLOR",
     "COMBINE_COLOR", "MAP_RANGE", "CLAMP", "LAYER_WEIGHT", "FRESNEL", "LIGHT_PATH",
 }  # fmt: skip
-_VERTEX_COLOURS = {"VERTEX_COLOR", "ATTRIBUTE"}
 _PLAIN_SIZE, _PATTERN_SIZE, _MARGIN = (4, 4), (1024, 1024), 8
 
 
@@ -63,9 +63,9 @@ def simplify(
         node for texture in textures for node in materials.upstream(texture.inputs["Vector"])
     }
     nodes = [node for node in materials.upstream(socket) if node not in placing]
-    others = [node for node in nodes if node.type not in {"TEX_IMAGE", "REROUTE", *_VERTEX_COLOURS}]
+    others = [node for node in nodes if node.type not in {"TEX_IMAGE", "REROUTE", *VERTEX_COLOURS}]
     is_product = len(textures) < 2 and all(map(_only_multiplies, others))
-    has_vertex_colours = any(node.type in _VERTEX_COLOURS for node in nodes)
+    has_vertex_colours = any(node.type in VERTEX_COLOURS for node in nodes)
     if not others or (is_product and (has_vertex_colours or not is_flattened)):
         return
     tree, sources = compat.node_tree(material), [required(node.image) for node in textures]

@@ -11,13 +11,14 @@ from ...errors import MienError
 from ...formats.landmarks import LandmarkFile, parse
 from ...maths import Floats, Ints, transformed
 from ...model import point_names as fp
-from ...model.feature_points import Landmarks
+from ...model.feature_points import OPENINGS, Landmarks
 from ...rigging.anatomy.head import Head
 from ...rigging.anatomy.placement import is_on_head, locate
+from ...rigging.choices import CLICKS
 from ...rigging.detection import NoFaceError, detect
+from ...rigging.detection.clicks import Clicks
 from ...rigging.detection.clues import Clues, Coarseness
 from ...rigging.detection.coarseness import given_coarseness
-from ...rigging.detection.guided import from_clicks
 from ..character import key_discovery
 from ..character.rig_data import RigData
 from ..character.rig_tracking import current_rig
@@ -53,6 +54,16 @@ class HeadSelection:
         return dict(
             zip(self.objects, np.split(self.head.placement.welded_as, ends[:-1]), strict=True)
         )
+
+    @property
+    def middles(self) -> dict[str, Floats]:
+        """The places of the eyes and the mouth in the world, as `clicks` gives them."""
+        points, places = meshes.world_points(self.face), _in_world(self.face, self.landmarks)
+        at = {name: points[own] if isinstance(own, int) else own for name, own in places.items()}
+        return {
+            click: np.mean([at[stops[2]] for stops in OPENINGS[name].values()], axis=0)
+            for click, name in zip(CLICKS, ("eye.L", "eye.R", "mouth"), strict=True)
+        }
 
     def to_local(self, obj: Object) -> Floats:
         """Return the matrix from face space to an object's own coordinates."""
@@ -92,22 +103,17 @@ def find_head(
     """
     possible = candidates(chosen)
     if isinstance(given, dict):
-        at_rest = np.linalg.inv(head_parent_transform(possible[0]))
-        clicks = {name: transformed(at_rest, place) for name, place in given.items()}
-        clicked = from_clicks(meshes.geometry(possible[:1]), clicks)
-        found = HeadSelection(
-            possible[:1], _moved(clicked, np.linalg.inv(np.array(possible[0].matrix_world)))
-        )
+        found = _detected(possible, given)
     elif given is not None:
         found = _from_file(possible, given)
-    elif (face := next(filter(RigData.is_on, possible), None)) and not (
-        for_subdividing and _is_as_detected(face)
-    ):
+    elif face := next(filter(RigData.is_on, possible), None):
         found = _from_rig(face)
+        if for_subdividing and _is_as_detected(face):
+            found = _detected(possible, found.middles)
     else:
         found = _detected(possible)
     face, selected = found.face, set(others)
-    if found.coarseness is None and (for_subdividing or isinstance(given, dict)):
+    if found.coarseness is None and for_subdividing:
         found.coarseness = given_coarseness(
             meshes.geometry([face]), _in_world(face, found.landmarks)
         )
@@ -152,19 +158,35 @@ def _from_rig(face: Object) -> HeadSelection:
     return HeadSelection([face], parse(rig_data.landmarks).points | dragged, confidence)
 
 
-def _detected(possible: list[Object]) -> HeadSelection:
+def clues_of(objects: list[Object], skin_count: int) -> Clues:
+    """Return the clues of these meshes, of which the first so many may be the skin."""
+    geometry = meshes.geometry(objects)
+    readers = partial(materials.appearance, objects), partial(rig_clues, objects)
+    return Clues(geometry, geometry.owners < skin_count, *readers)
+
+
+def _at_rest(clues: Clues, face: Object, clicks: Clicks) -> Clicks:
+    """Return clicks on a head that its body has moved, or that is shown at rest, as at rest."""
+    unposed, places = np.linalg.inv(head_parent_transform(face)), np.array([*clicks.values()])
+    ways = places, transformed(unposed, places)
+    nearer = min(ways, key=lambda way: clues.surface.bvh.anchors(way).gaps.sum())
+    return dict(zip(clicks, nearer, strict=True))
+
+
+def _detected(possible: list[Object], clicks: Clicks | None = None) -> HeadSelection:
     # Eyeballs help to find the lids, and may be separate objects that nothing ties to the face.
     near = [obj for obj in visible_surfaces() if obj not in possible and armature_of(obj) is None]
-    geometry = meshes.geometry(objects := [*possible, *near])
-    readers = partial(materials.appearance, objects), partial(rig_clues, objects)
+    geometry = (clues := clues_of([*possible, *near], len(possible))).geometry
     try:
-        detection = detect(Clues(geometry, geometry.owners < len(possible), *readers))
+        detection = detect(clues, clicks and _at_rest(clues, possible[0], clicks))
     except NoFaceError as error:
         if count := len(key_discovery.key_map([*filter(key_discovery.key_names, possible)])):
             works = (
                 f"but {count} of its own shape keys already work, so it can be animated as it is"
             )
-            raise NoFaceError(f"{error.cause}, {works}") from error
+            longer = NoFaceError(f"{error.cause}, {works}")
+            longer.guess = error.guess
+            raise longer from error
         raise
     face = possible[owner := geometry.owners[detection.vertices[fp.CHIN]]]
     start = int(np.searchsorted(geometry.owners, owner))

@@ -10,6 +10,8 @@ from ...maths import Floats, transformed
 from ...model.feature_points import REQUIRED, Landmarks
 from ...portrait import landmarks, sheet
 from ...portrait.face_plane import FacePlane, Pixels
+from ...rigging.detection.clicks import clicked_face
+from ...rigging.detection.outlines import Outlines
 from ..character import generated_keys
 from ..character.character import Character, require_editable
 from ..character.rig_data import RigData
@@ -26,7 +28,7 @@ from . import (
     part_groups,
     portrait_mesh,
 )
-from .head_finding import HeadSelection, LandmarkSource, candidates
+from .head_finding import HeadSelection, LandmarkSource, candidates, clues_of
 
 _FLAT_VERTICES = 4
 
@@ -108,11 +110,13 @@ def _pixels(
             raise MienError(f"landmarks {', '.join(missing)} are missing", given.source)
         return placed(given.points)
     if given is not None:
-        to_local = np.linalg.inv(np.array(face.matrix_world))
-        clicks: Landmarks = {
-            name: tuple(transformed(to_local, place)) for name, place in given.items()
+        outlines = Outlines(clues := clues_of([face], 1), clicked_face(clues, given))
+        to_local = np.linalg.inv(np.array(face.matrix_world)) @ outlines.from_face
+        seen: Landmarks = {
+            name: tuple(transformed(to_local, np.insert(flat, 1, 0)))
+            for name, flat in outlines.named().items()
         }
-        return landmarks.from_clicks(picture, placed(clicks))
+        return landmarks.traced(picture, placed(seen))
     if number is None and (rig_data := RigData.load(face)):
         return placed(parse(rig_data.landmarks).points | landmark_empties.dragged(face))
     found = landmarks.faces(picture)

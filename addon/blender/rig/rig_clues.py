@@ -12,11 +12,10 @@ from ..character.skeleton import armature_of, role_bones
 from ..common import meshes
 from ..common.access import armature_data
 
-# Each feature lies where a key for one of these channels moves the mesh most.
+# Each eye lies where a key for one of these channels moves the mesh most.
 _CHANNELS = {
     "eye.L": ("AU45_L", "eyeBlinkLeft"),
     "eye.R": ("AU45_R", "eyeBlinkRight"),
-    "mouth": ("viseme_U", "mouthPucker", "viseme_O", "AU18"),
 }
 
 

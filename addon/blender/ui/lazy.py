@@ -30,9 +30,9 @@ if TYPE_CHECKING:
     from ...model.presets import EXPRESSIONS
     from ...model.timeline import IDLE_LIFE, Script
     from ...model.units import SHAPES
-    from ...rigging.anatomy.template import template
+    from ...rigging.anatomy.sketch import sketch
     from ...rigging.detection import MIN_CONFIDENCE, NoFaceError
-    from ...rigging.detection.guided import PROMPTS, preview
+    from ...rigging.detection.clicks import checked
     from .. import upgrade
     from ..animation import baked_actions
     from ..bake import baking, flatten, played_channels, stale_bakes

@@ -3,55 +3,45 @@
 import logging
 
 from ...errors import MienError
-from ...vision import face_models
-from . import human, muzzles, pictures, seeds
-from .clues import Clues, Detection, Detector
+from ...maths import Floats
+from . import finder
+from .clicks import Clicks, clicked_face
+from .clues import Clues, Detection
+from .face_view import FaceView
+from .outlines import Outlines
+from .realistic import fitted_landmarks
+from .tracing import traced_landmarks
 
 _log = logging.getLogger(__name__)
 
-MIN_CONFIDENCE = 0.5  # A landmark with less confidence is reported as doubtful.
-# These are tried in turn. The first is the most exact on a realistic head.
-DETECTORS: tuple[Detector, ...] = (
-    human.by_profile,
-    pictures.by_picture,
-    seeds.by_rig,
-    seeds.by_eyeballs,
-    human.by_any_profile,
-    muzzles.by_muzzle,
-)
-# What it means when a detector that had all it needs finds nothing.
-_MISSES: dict[Detector, str] = {
-    human.by_profile: "no plainly human face fits the midlines of the largest surfaces",
-    pictures.by_picture: "no view from four sides, with +Z up, shows a face that can be fitted",
-    seeds.by_rig: "no face fits round the eyes that the bones or keys give",
-    seeds.by_eyeballs: "no face fits round a level pair of like, round pieces",
-    human.by_any_profile: "no human face fits any surface's midline, or either end of the body",
-    muzzles.by_muzzle: "no muzzle has a nose, an eye and a mouth that can be traced",
-}
+MIN_CONFIDENCE = finder.SURE  # A landmark with less confidence is reported as doubtful.
 
 
 class NoFaceError(MienError):
-    """There is no face, or none that can be trusted; its points must be placed by hand."""
+    """There is no face, or none that can be trusted; its eyes and mouth must be clicked.
+
+    `guess` has the likeliest places, in the form of `clicks`, or is None if nothing was seen.
+    """
+
+    guess: dict[str, Floats] | None = None
 
 
-def detect(clues: Clues) -> Detection:
-    for detector in DETECTORS:
-        if detection := detector(clues):
-            _log.debug("%s found the face", _name(detector))
-            return detection
-        if _log.isEnabledFor(logging.DEBUG):
-            _log.debug("%s passed over the head: %s", _name(detector), _reason(detector, clues))
-    raise NoFaceError("no face could be found")
-
-
-def _name(detector: Detector) -> str:
-    return getattr(detector, "__name__", repr(detector))
-
-
-def _reason(detector: Detector, clues: Clues) -> str:
-    """Say why a detector has found no face."""
-    if detector is pictures.by_picture and not face_models.is_available():
-        return "it needs OpenCV"
-    if detector is seeds.by_rig and not {"eye.L", "eye.R"} <= clues.rig.places.keys():
-        return "no bones or keys show where both eyes are"
-    return _MISSES.get(detector, "it found no face")
+def detect(clues: Clues, clicks: Clicks | None = None) -> Detection:
+    """Return the landmarks of the first face that is sure, or whose shape bears the probe out."""
+    best = None
+    for face in [clicked_face(clues, clicks)] if clicks else finder.faces(clues):
+        is_better, is_sure = best is None or face.score > best.score, face.score >= finder.SURE
+        if is_better and (view := FaceView.of(clues, outlines := Outlines(clues, face))):
+            if fitted := fitted_landmarks(view, outlines):
+                return fitted
+            _log.debug("the template does not fit the face")
+            if is_sure:
+                return traced_landmarks(view, outlines)
+            best = face
+    if best is None:
+        raise NoFaceError(
+            "the face is not on the chosen mesh" if clicks else "no face could be found"
+        )
+    error = NoFaceError("no face could be found for sure")
+    error.guess = dict(zip(("right_eye", "left_eye", "mouth"), best.middles, strict=True))
+    raise error

@@ -24,6 +24,10 @@ class Contour(NamedTuple):
     def width(self) -> float:
         return float(self.upper[-1, 0] - self.upper[0, 0])
 
+    @property
+    def middle(self) -> Floats:
+        return (self.upper + self.lower)[len(STATIONS) // 2] / 2
+
     def points(self) -> Floats:
         return np.vstack(
             [(self.upper + self.lower)[[0, -1]] / 2, self.upper[1:-1], self.lower[1:-1]]

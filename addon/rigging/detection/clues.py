@@ -1,13 +1,13 @@
-"""What a detector is given, and what it returns."""
+"""What detection is given, and what it returns."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
-from ...maths import Floats, Ints, Mask
+from ...maths import Floats, Ints, Mask, lengths
 from ..anatomy.placement import Geometry
 from ..geometry.surface import Surface, welded
 from ..geometry.views import Appearance
@@ -33,12 +33,12 @@ class RigClues:
     """What a character's own bones and keys tell of its face, in world space."""
 
     on_head: Mask | None = None  # These vertices of the geometry move with a head bone.
-    places: Mapping[str, Floats] = field(default_factory=dict)  # `eye.L`, `eye.R` and `mouth`.
+    places: Mapping[str, Floats] = field(default_factory=dict)  # `eye.L` and `eye.R`.
 
 
 @dataclass(frozen=True)
 class Clues:
-    """Textures and keys are slow to read, and most heads are found without them."""
+    """A character's meshes, and ways to read their looks and their rig when those are needed."""
 
     geometry: Geometry
     may_be_skin: Mask
@@ -54,6 +54,18 @@ class Clues:
     @cached_property
     def rig(self) -> RigClues:
         return self.read_rig()
+
+    @cached_property
+    def drawn(self) -> Surface:
+        """The welded surface, with the geometry's triangles in their order, as `looks` has them."""
+        return Surface(self.surface.points, self.welded_as[self.geometry.triangles])
+
+    def near(self, centre: Floats, reach: float) -> Surface:
+        """Return the triangles that have a corner within reach of a place."""
+        is_near = lengths(self.surface.points - centre) < reach
+        triangles = self.surface.triangles[is_near[self.surface.triangles].any(axis=1)]
+        used, corners = np.unique(triangles, return_inverse=True)
+        return Surface(self.surface.points[used], corners.reshape(-1, 3))
 
     @cached_property
     def _welded(self) -> tuple[Surface, Ints]:
@@ -82,8 +94,3 @@ class Clues:
         np.minimum.at(low, self.island, points)
         np.maximum.at(high, self.island, points)
         return low, high
-
-
-class Detector(Protocol):
-    def __call__(self, clues: Clues) -> Detection | None:
-        """Return the face's landmarks, or None if this way finds none that can be trusted."""

@@ -71,7 +71,6 @@ class FreeFit:
         self._normals *= np.sign(facing.sum())
         self._pins = np.zeros((2, 0, 3))
         self.warp = Warp(self.source[:1], self.source[:1], np.ones(1))
-        self.agreement = np.zeros(len(samples))
         for slack, turn_cost in _PASSES:
             self._improve(slack, turn_cost)
 
@@ -80,11 +79,6 @@ class FreeFit:
         self._pins = np.concatenate([self._pins, [source, target]], axis=1)
         for slack, turn_cost in _PASSES[2:]:
             self._improve(slack, turn_cost)
-
-    def agreement_near(self, points: Floats) -> Floats:
-        """Return how well the surfaces agree, from 0 to 1, round these points of the template."""
-        closeness = np.exp(-((lengths(points[:, None] - self.source) / 10) ** 2)) + 1e-9
-        return closeness @ self.agreement / closeness.sum(axis=1)
 
     def _improve(self, slack: float, turn_cost: float) -> None:
         # A stiff warp is as well led by a few of the samples, and is solved far sooner.
@@ -99,7 +93,6 @@ class FreeFit:
         )
         facing = (self._normals[best] * normals).sum(axis=1)
         gaps = lengths(self._places[best] - moved)
-        self.agreement = smoothstep(0.7, 0.98, facing) * smoothstep(6, 1.5, gaps)
         trust = smoothstep(0.3, 0.9, facing) * smoothstep(20, 5, gaps) + 1e-3
         self.warp = Warp(
             np.vstack([source, self._pins[0]]),

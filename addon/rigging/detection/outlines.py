@@ -1,267 +1,203 @@
-"""Traces a stylised face's eyes, brows and mouth in a picture of it, starting from a rough guess.
+"""Looks at a face from close up, for the outlines of its eyes and mouth and for what covers them.
 
-A feature shows as a piece of its own, as another material, as a hollow or as another colour.
+All lengths are millimetres in face space, and a flat place is an X and a Z.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ...maths import Floats, Mask, lengths
+from ...maths import Floats, Mask, lengths, sampled, transformed
 from ...model import point_names as fp
-from ...model.feature_points import OPENINGS, RIGHT_OF
-from ..anatomy.openings import TALL_EYE
-from ..anatomy.placement import is_on_head
-from ..geometry.surface import Surface, connected
-from .apertures import MOUTH_REACH, margin_vertices, slit_contour
-from .clues import Coarseness, Detection
-from .face_view import CORNERS, HOLLOW_DEPTH, PIXELS, WIDTH, FaceView, Seed, pixel_of, size_of
+from ...model.feature_points import OPENINGS
+from ...vision import marking
+from ..anatomy.fit import template_openings
+from ..anatomy.template import template
+from ..geometry.masks import patches
+from .clues import Clues
+from .looks import NEAR, Face, Look
 
-# All lengths are millimetres in face space.
-_OTHER_COLOUR = 0.25
-_MAX_OFF_CENTRE = 0.12
-_TWIN_GAP = 0.5
-_CREASE_DEPTH = 0.8
-_COARSE_EDGE = 14.0  # Lips or lids with longer edges than this bend stiffly.
-_MAX_MISS = 8.0  # A feature whose outline lies further from any vertex is only painted on.
-_INNER_CORNERS = {
-    fp.LEFT_INNER_LIP_CORNER: fp.LEFT_MOUTH_CORNER,
-    fp.RIGHT_INNER_LIP_CORNER: fp.RIGHT_MOUTH_CORNER,
-}
-_STATIONS = (0.3, 0.5, 0.7)
-_TRACED, _GUESSED = 0.8, 0.4
-_BROWS = {
-    "eye.L": (fp.LEFT_BROW_INNER, fp.LEFT_BROW_MIDDLE, fp.LEFT_BROW_OUTER),
-    "eye.R": (fp.RIGHT_BROW_OUTER, fp.RIGHT_BROW_MIDDLE, fp.RIGHT_BROW_INNER),
-}
+CENTRE, PIXELS = np.array([0.0, 0.0, -45.0]), 220  # A picture of the face has a pixel to each mm.
+STATIONS = np.array([0.0, 0.3, 0.5, 0.7, 1.0])  # A margin's landmarks lie at these of its width.
+GUESSED = 0.4  # An opening that cannot be seen has this confidence.
+_STEPS = np.arange(PIXELS) + 0.5 - PIXELS / 2
+FLAT = np.stack(np.meshgrid(CENTRE[0] + _STEPS, CENTRE[2] - _STEPS), axis=-1)
+_EYE_DEPTH = 12.0  # Face space begins this far behind the front of the eyes.
+_FACE_WIDTH, _CLOSE_WIDTHS, _MARGIN = 230.0, (80.0, 155.0), 2.2
+_CLOSE_SHARE, _MIRRORED, _MIN_CHANCE, _REACH = 0.7, 0.75, 0.2, 15.0
+_LIP_LINE = 1.1  # The probe sees a band this far round the lips' line.
+_SHUT, _LIP_SEARCH = 3.5, 2.0
+_CHIN_UNDER = 5.0  # It marks the chin this far up, where there is something to see.
+_BROWS = {"eye.L": fp.LEFT_BROW_MIDDLE, "eye.R": fp.RIGHT_BROW_MIDDLE}
 
 
-class _Feature(NamedTuple):
+class Outline(NamedTuple):
     pixels: Mask
-    is_piece: bool  # It lies on the skin, and so has the landmarks itself.
+    upper: Floats  # Each margin has a flat place at each of `STATIONS`.
+    lower: Floats
+    is_seen: bool = True
+
+    @classmethod
+    def around(cls, pixels: Mask, grown_by: float = 0.5) -> "Outline":
+        columns = np.flatnonzero(pixels.any(axis=0))
+        heights = np.where(pixels[:, columns], FLAT[:, columns, 1], np.nan)
+        known = FLAT[0, columns, 0]
+        x = np.interp(STATIONS, [0, 1], known[[0, -1]] + [-grown_by, grown_by])
+        edges = np.nanmax(heights, axis=0) + grown_by, np.nanmin(heights, axis=0) - grown_by
+        margins = np.array([np.interp(x, known, edge) for edge in edges])
+        margins[:, [0, -1]] = margins[:, [0, -1]].mean(axis=0)
+        return cls(pixels, np.column_stack([x, margins[0]]), np.column_stack([x, margins[1]]))
+
+    @property
+    def middle(self) -> Floats:
+        return (self.upper[2] + self.lower[2]) / 2
+
+    @property
+    def height(self) -> float:
+        return float((self.upper - self.lower)[:, 1].max())
+
+    def named(self, opening: str) -> dict[str, Floats]:
+        upper, lower = OPENINGS[opening].values()
+        places = dict(zip([*upper, *lower], np.vstack([self.upper, self.lower]), strict=True))
+        corners = {fp.RIGHT_MOUTH_CORNER: self.upper[0], fp.LEFT_MOUTH_CORNER: self.upper[-1]}
+        return places | corners if opening == "mouth" else places
 
 
-def _centre(pixels: Mask) -> Floats:
-    return np.argwhere(pixels).mean(axis=0)
+def pixel_of(place: Floats) -> tuple[int, int]:
+    """Return the row and column of a flat place."""
+    at = np.array([CENTRE[2] - place[1], place[0] - CENTRE[0]]) + PIXELS / 2
+    row, column = np.clip(at, 0, PIXELS - 1).astype(int).tolist()
+    return row, column
 
 
-def _box(pixels: Mask) -> Mask:
-    return np.outer(_span(pixels.any(axis=1)), _span(pixels.any(axis=0)))
-
-
-def _span(flags: Mask) -> Mask:
-    return np.maximum.accumulate(flags) & np.maximum.accumulate(flags[::-1])[::-1]
-
-
-def _patch_near(pixels: Mask, middle: tuple[int, int], width: float) -> Mask | None:
-    """Return the connected patch that is most at `middle`, if it is about as wide as a feature."""
-    index = np.arange(pixels.size).reshape(pixels.shape)
-    pairs = ((index[1:], index[:-1]), (index[:, 1:], index[:, :-1]))
-    links = np.vstack([np.column_stack([one.ravel(), other.ravel()]) for one, other in pairs])
-    labels = connected(pixels.size, links[pixels.ravel()[links].all(axis=1)]).reshape(pixels.shape)
-    near = pixels & (
-        lengths(np.moveaxis(np.indices(pixels.shape), 0, -1) - np.array(middle, float))
-        < 0.35 * width
-    )
-    if not near.any():
-        return None
-    patch = labels == np.bincount(labels[near]).argmax()
-    height, across = size_of(patch)
-    return patch if 0.35 * width < across < 2.2 * width and height < 2.2 * width else None
-
-
-def _in_skin(
-    face: FaceView, middle: tuple[int, int], width: float, cheek: tuple[int, int]
-) -> list[Mask | None]:
-    """Return a feature's patch of the bare skin by its material, its hollow and its colour."""
-    bare, is_seen = face.bare, face.bare.triangles >= 0
-    materials = face.clues.looks.materials[bare.triangles]
-    round_cheek = bare.colours[
-        max(cheek[0] - 3, 0) : cheek[0] + 4, max(cheek[1] - 3, 0) : cheek[1] + 4
-    ]
-    signs = (
-        is_seen & (materials != materials[cheek]),
-        face.hollows(round(width)) > 3 * HOLLOW_DEPTH,
-        is_seen & (lengths(bare.colours - np.median(round_cheek, axis=(0, 1))) > _OTHER_COLOUR),
-    )
-    return [_patch_near(sign, middle, width) for sign in signs]
-
-
-def _eye(
-    face: FaceView, middle: tuple[int, int], width: float, cheek: tuple[int, int]
-) -> _Feature | None:
-    by_material, hollow, by_colour = _in_skin(face, middle, width, cheek)
-    if by_material is not None:
-        return _Feature(by_material, False)
-
-    def likeness(piece: Mask) -> float:
-        """A brow lies near too, but is flat."""
-        nearness = np.exp(-((lengths(_centre(piece) - middle) / width) ** 2))
-        return float(_box(piece).sum() * min(np.divide(*size_of(piece)), 1) ** 2 * nearness)
-
-    near = [piece for piece in face.pieces if lengths(_centre(piece) - middle) < 0.8 * width]
-    if not near:
-        # Make-up or a shadow over the eye is another colour too, but lies higher.
-        is_hole = hollow is not None and not np.isfinite(face.depths[hollow]).all()
-        patches = (own for own in (hollow if is_hole else None, by_colour) if own is not None)
-        centred = (own for own in patches if middle[0] - _centre(own)[0] < _MAX_OFF_CENTRE * width)
-        return next((_Feature(patch, False) for patch in centred), None)
-    box = _box(max(near, key=likeness))
-    overlapping = [
-        own
-        for own in face.pieces
-        if (_box(own) & box).sum() > 0.3 * min(_box(own).sum(), box.sum())
-    ]
-    pixels = np.any(overlapping, axis=0)
-    is_inset = hollow is not None and (hollow & pixels).sum() > 0.4 * pixels.sum()
-    return _Feature(pixels, not is_inset)
-
-
-def _mouth(
-    face: FaceView, middle: tuple[int, int], width: float, cheek: tuple[int, int]
-) -> _Feature | None:
-    pieces = [
-        piece
-        for piece in face.pieces
-        if lengths(_centre(piece) - middle) < 0.3 * width
-        and size_of(piece)[1] > 1.5 * size_of(piece)[0]
-    ]
-    by_material, hollow, by_colour = _in_skin(face, middle, width, cheek)
-    if pieces and hollow is None and by_material is None:
-        return _Feature(max(pieces, key=np.count_nonzero), True)
-    crease = _patch_near(face.hollows(8) > _CREASE_DEPTH, middle, width * 0.7)
-    patch = next((own for own in (by_material, hollow, by_colour, crease) if own is not None), None)
-    return None if patch is None else _Feature(patch, False)
-
-
-def _outline(feature: _Feature, name: str) -> dict[str, tuple[int, int]]:
-    """Return the pixels of an opening's landmarks: on a piece's edge, or on the skin round it."""
-    columns, out = np.flatnonzero(feature.pixels.any(axis=0)), int(not feature.is_piece)
-    pixels = {}
-    for corner, column, step in zip(CORNERS[name], columns[[0, -1]], (-out, out), strict=True):
-        pixels[corner] = int(np.flatnonzero(feature.pixels[:, column]).mean()), column + step
-    for station, upper, lower in zip(
-        _STATIONS, *(OPENINGS[name][side][1:4] for side in ("upper", "lower")), strict=True
-    ):
-        rows = np.flatnonzero(
-            feature.pixels[:, column := columns[round(station * (len(columns) - 1))]]
+class Outlines:
+    def __init__(self, clues: Clues, face: Face) -> None:
+        self._clues, self.face, self.confidence = clues, face, round(face.score, 2)
+        usual = (2 * template().eye_centre[0] - template_openings()["mouth"].middle[2]) / 2
+        self._scale, self.from_face = face.size / usual, np.eye(4)
+        self.from_face[:3, :3] = face.axes.T * self._scale
+        self.from_face[:3, 3] = (
+            face.middles[:2].mean(axis=0) + face.axes[1] * _EYE_DEPTH * self._scale
         )
-        pixels |= {upper: (rows[0] - out, column), lower: (rows[-1] + out, column)}
-    return pixels
+        middles = transformed(np.linalg.inv(self.from_face), face.middles)
+        self._middles = dict(zip(("eye.R", "eye.L", "mouth"), middles, strict=True))
+        self._whole = self._look(middles.mean(axis=0), _FACE_WIDTH)
+        self.openings = {name: self._outline(name) for name in OPENINGS}
+
+    def _look(self, centre: Floats, width: float) -> Look:
+        centre, face = transformed(self.from_face, centre), self.face
+        return Look(self._clues, centre, face.axes, width * self._scale, NEAR * face.size)
+
+    def _read(self, look: Look, picture: Floats, flat: Floats) -> Floats:
+        """Return a picture of a look at these flat places, or 0 outside it."""
+        seen = transformed(look.camera @ self.from_face, np.insert(flat, 1, 0, axis=-1))[..., ::2]
+        values = sampled(picture, (seen * [1, -1] + 0.5) * len(picture))
+        return values * (np.abs(seen).max(axis=-1) < 0.5)
+
+    def chances(self, name: str, look: Look | None = None) -> Floats:
+        """Return how likely each pixel is to show one of the probe's areas or points."""
+        seen = self._read(look or self._whole, (look or self._whole).sight.chances[name], FLAT)
+        if look and name == "eye":  # It shows only one.
+            return seen
+        # What is seen on one side counts on the other, though for less unless they are alike.
+        mirrored = seen[:, ::-1]
+        return (
+            (seen + mirrored) / 2
+            if self.face.is_symmetric
+            else np.maximum(seen, _MIRRORED * mirrored)
+        )
+
+    def _outline(self, name: str) -> Outline:
+        area, middle = name.partition(".")[0], self._middles[name]
+        # Large eyes may touch, so each has only its own side.
+        side = (
+            np.sign(middle[0]) * FLAT[..., 0] > 0 if area == "eye" else np.ones((PIXELS,) * 2, bool)
+        )
+        rough = self.chances(area) * side
+        patch = _patch_at(rough, middle[::2])
+        reach = np.abs(FLAT[patch] - middle[::2]).max(initial=0)
+        look = self._look(middle, float(np.clip(2 * _MARGIN * reach, *_CLOSE_WIDTHS)))
+        chances = _CLOSE_SHARE * self.chances(area, look) * side + (1 - _CLOSE_SHARE) * rough
+        if not (patch := _patch_at(chances, middle[::2])).any():
+            return _as_template(name, middle[::2])
+        return Outline.around(patch, 0.0) if area == "eye" else self._lips(patch, look)
+
+    def _lips(self, patch: Mask, look: Look) -> Outline:
+        """Take a mouth on to its corners, and if it is shut, put both lips on the dark line."""
+        seen = Outline.around(patch, 0.0)
+        corners = (self.chances("mouth_corner", look) + self.chances("mouth_corner")) / 2
+        ends = []
+        for end, sign in ((seen.upper[0], -1), (seen.upper[-1], 1)):
+            is_beyond = sign * (FLAT[..., 0] - end[0]) > -_REACH / 3
+            corner = _peak(corners * is_beyond * (lengths(FLAT - end) < 2 * _REACH))
+            ends.append(end if corner is None else corner)
+        x = np.interp(STATIONS, [0, 1], [ends[0][0], ends[1][0]])
+        upper, lower = (
+            np.array(
+                [ends[0], *np.column_stack([x, np.interp(x, *margin.T) + inset])[1:-1], ends[1]]
+            )
+            for margin, inset in ((seen.upper, -_LIP_LINE), (seen.lower, _LIP_LINE))
+        )
+        if (upper - lower)[:, 1].max() > _SHUT:
+            return Outline(patch, upper, lower)
+        along, shades = np.linspace(x[0], x[-1], 21), 255 * look.picture.mean(axis=-1)
+        line = np.column_stack([along, np.interp(along, *((upper + lower) / 2).T)])
+        line = marking.darkest_arc(line, lambda flat: self._read(look, shades, flat), _LIP_SEARCH)
+        line = np.column_stack([x, np.interp(x, *line.T)])
+        return Outline(patch, line, line)
+
+    def named(self) -> dict[str, Floats]:
+        """Return the flat place of every landmark that has been seen."""
+        stops = (
+            row for name, outline in self.openings.items() for row in outline.named(name).items()
+        )
+        return self.places | dict(stops)
+
+    @cached_property
+    def places(self) -> dict[str, Floats]:
+        """The flat places of the nose, the chin and the brows. One that is not seen is guessed."""
+        mouth, (x, z) = self.openings["mouth"], np.moveaxis(FLAT, -1, 0)
+        upper, lower, is_central = (
+            mouth.upper[2],
+            mouth.lower[2],
+            np.abs(x - mouth.middle[0]) < _REACH,
+        )
+        nose = _peak(self.chances("nose_tip") * is_central * (z > upper[1]))
+        chin = _peak(self.chances("chin") * is_central * (z < lower[1] - _CHIN_UNDER))
+        drop = template().position(fp.CHIN)[2] - template_openings()["mouth"].middle[2]
+        places = {
+            fp.NOSE_BRIDGE: np.mean([self.openings[eye].middle for eye in _BROWS], axis=0),
+            fp.NOSE_TIP: upper * [1, 0.6] if nose is None else nose,
+            fp.CHIN: lower + [0, drop] if chin is None else chin - [0, _CHIN_UNDER],
+        }
+        for name, point in _BROWS.items():
+            top = self.openings[name].upper[2]
+            brow = _peak(self.chances("brow_middle") * (z > top[1]) * (np.abs(x - top[0]) < _REACH))
+            places[point] = top + [0, _REACH] if brow is None else brow
+        central = (fp.NOSE_BRIDGE, fp.NOSE_TIP, fp.CHIN) if self.face.is_symmetric else ()
+        return places | {name: places[name] * [0, 1] for name in central}
 
 
-def _brow(face: FaceView, eye: Mask, name: str) -> dict[str, int]:
-    """Return the landmarks of the highest flat piece that lies just over an eye."""
-    top, (height, width) = np.argwhere(eye)[:, 0].min(), size_of(eye)
-    brows = [
-        piece
-        for piece in face.pieces
-        if top - 1.2 * max(height, width) < _centre(piece)[0] < top + 0.1 * height
-        and not (piece & eye).any()
-        if abs(_centre(piece)[1] - _centre(eye)[1]) < 0.6 * width
-        and size_of(piece)[1] > max(1.3 * size_of(piece)[0], 0.5 * width)
-    ]
-    if not brows:
-        return {}
-    brow = min(brows, key=lambda piece: _centre(piece)[0])
-    columns = np.flatnonzero(brow.any(axis=0))
-    marks = zip(_BROWS[name], columns[[0, len(columns) // 2, -1]], strict=True)
-    rows = {column: np.flatnonzero(brow[:, column]) for column in columns}
-    return {
-        point: face.vertex_at((rows[column][len(rows[column]) // 2], column), True)
-        for point, column in marks
-    }
+def _peak(chances: Floats) -> Floats | None:
+    weights = np.maximum(chances - chances.max() / 2, 0)
+    weights *= lengths(FLAT - FLAT.reshape(-1, 2)[chances.argmax()]) < _REACH
+    return np.tensordot(weights, FLAT) / weights.sum() if chances.max() > _MIN_CHANCE else None
 
 
-def _middle(seed: Seed, name: str) -> Floats:
-    return np.mean([seed.places[stops[2]] for stops in OPENINGS[name].values()], axis=0)
+def _patch_at(chances: Floats, middle: Floats) -> Mask:
+    """Return the connected patch that is most at this place, which may be empty."""
+    nearby = chances * (lengths(FLAT - middle) < _REACH)
+    is_likely = chances > max(nearby.max(), _MIN_CHANCE) / 2
+    labels = patches(is_likely)
+    votes = np.bincount(labels.ravel(), (nearby * is_likely).ravel())
+    return (labels == votes.argmax()) & (nearby.max() > _MIN_CHANCE)
 
 
-def _traced(face: FaceView, seed: Seed, name: str) -> _Feature | None:
-    places, (right, left) = seed.places, CORNERS[name]
-    width = float(places[left][0] - places[right][0]) * PIXELS / WIDTH
-    across = places[fp.RIGHT_EYE_INNER if name == "eye.R" else fp.LEFT_EYE_INNER][0]
-    height = (places[fp.NOSE_TIP][2] + places[fp.UPPER_LIP_OUTER][2]) / 2
-    cheek = pixel_of(np.array([1.3 * across, 0, height]))
-    return (_mouth if name == "mouth" else _eye)(face, pixel_of(_middle(seed, name)), width, cheek)
-
-
-def has_drawn_eyes(face: FaceView, seed: Seed) -> bool:
-    """Say whether the eyes are too tall to be realistic ones, however human the head's shape."""
-    eye = _traced(face, seed, "eye.L")
-    return eye is not None and size_of(eye.pixels)[0] * WIDTH / PIXELS > TALL_EYE
-
-
-def _symmetrical(face: FaceView, vertices: dict[str, int]) -> dict[str, int]:
-    """Give each landmark on the right its left twin's mirror image, where the mesh has one."""
-    twins = {}
-    for left in vertices.keys() & RIGHT_OF:
-        gaps = lengths(face.points - face.points[vertices[left]] * [-1, 1, 1])
-        if gaps.min() < _TWIN_GAP:
-            twins[RIGHT_OF[left]] = int(gaps.argmin())
-    return vertices | twins
-
-
-def traced_landmarks(face: FaceView, seed: Seed) -> Detection | None:
-    """Return the landmarks, unless the guess is doubtful and some feature cannot be traced."""
-    places, traced, edge, miss = seed.places, dict[str, int](), 0.0, 0.0
-    on_skin: dict[str, tuple[int, int]] = {}
-    for name in CORNERS:
-        middle = _middle(seed, name)
-        feature = _traced(face, seed, name)
-        pixels = _outline(feature, name) if feature else {}
-        on_piece = feature is not None and feature.is_piece
-        found = {point: face.vertex_at(pixel, on_piece) for point, pixel in pixels.items()}
-        misses = [
-            lengths(np.subtract(pixel_of(face.points[found[point]]), pixels[point], dtype=float))
-            for point in found
-        ]
-        if name != "mouth" and feature:
-            found |= _brow(face, feature.pixels, name)
-        elif name == "mouth" and not on_piece and (lips := _lips(face, middle)):
-            found, misses, pixels = lips, [], {}
-        if not found and not seed.is_sure:
-            return None
-        traced |= found
-        if not on_piece:
-            on_skin |= pixels
-            edge = max(edge, face.edge_length(pixel_of(middle)))
-            miss = max(miss, float(np.median(misses or 0.0)) * WIDTH / PIXELS)
-    untraced = places.keys() - traced - {fp.UPPER_LIP_OUTER, fp.LOWER_LIP_OUTER}
-    on_skin |= {name: pixel_of(place) for name, place in places.items() if name in untraced}
-    vertices = {name: face.vertex_at(pixel) for name, pixel in on_skin.items()} | traced
-    lip_row = pixel_of(face.points[vertices[fp.LOWER_LIP_INNER]])[0]
-    reach = pixel_of(places[fp.CHIN])[0] - pixel_of(places[fp.LOWER_LIP_INNER])[0]
-    chin_row = face.chin_row(lip_row + 3, PIXELS)
-    on_skin[fp.CHIN] = (
-        chin_row if chin_row < lip_row + 1.6 * reach else lip_row + reach,
-        PIXELS // 2,
+def _as_template(name: str, middle: Floats) -> Outline:
+    margins = np.array(
+        [[template().position(stop)[::2] for stop in row] for row in OPENINGS[name].values()]
     )
-    traced[fp.CHIN] = face.vertex_at(on_skin[fp.CHIN])
-    vertices = _symmetrical(face, vertices | traced)
-    on_skin |= {
-        inner: on_skin[outer] for inner, outer in _INNER_CORNERS.items() if outer in on_skin
-    }
-    wanted = {name: face.place_at(pixel) for name, pixel in on_skin.items()}
-    vertices |= {inner: vertices[outer] for inner, outer in _INNER_CORNERS.items()}
-    confidence = {
-        name: _TRACED if name in traced or seed.is_sure else _GUESSED for name in vertices
-    }
-    return Detection(
-        {name: int(face.clues.sources[vertex]) for name, vertex in vertices.items()},
-        confidence,
-        Coarseness(seed.from_face, miss > _MAX_MISS, wanted) if edge > _COARSE_EDGE else None,
-    )
-
-
-def _lips(face: FaceView, middle: Floats) -> dict[str, int]:
-    """Return the landmarks of lips that are cut apart, however tightly they are shut."""
-    is_skin = (face.clues.island == face.skin_label) & is_on_head(face.points)
-    skin = Surface(face.points, face.clues.surface.triangles).subset(is_skin)
-    if (contour := slit_contour(skin, skin.bvh, middle, MOUTH_REACH)) is None:
-        return {}
-    corners = skin.bvh.anchors(contour.points()[:2]).nearest_vertices().tolist()
-    found = margin_vertices(skin.bvh, contour, "mouth") | dict(
-        zip(CORNERS["mouth"], corners, strict=True)
-    )
-    return {name: int(np.flatnonzero(is_skin)[vertex]) for name, vertex in found.items()}
+    margins += middle - margins[:, 2].mean(axis=0)
+    pixels = lengths((FLAT - middle) / (np.ptp(margins, axis=(0, 1)) / 2 + _LIP_LINE)) < 1
+    return Outline(pixels, margins[0], margins[1], False)

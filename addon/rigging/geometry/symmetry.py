@@ -1,14 +1,12 @@
-"""A surface's planes of mirror symmetry, and its outline on such a plane."""
+"""A surface's plane of mirror symmetry."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ...maths import Floats, lengths, normalised
+from ...maths import Floats, normalised
 from .bvh import SurfaceBVH
 from .surface import Surface
-
-_WORLD_AXES = np.eye(3)
 
 
 class Plane(NamedTuple):
@@ -20,26 +18,6 @@ class Plane(NamedTuple):
 
     def mirrored(self, points: Floats) -> Floats:
         return points - 2 * self.heights(points)[..., None] * self.normal
-
-
-def symmetry_planes(surface: Surface, bvh: SurfaceBVH, axes: Floats = _WORLD_AXES) -> list[Plane]:
-    """Return the likeliest few planes, best first, refined from the principal axes and `axes`."""
-    points, _ = surface.samples(4000)
-    centre = points.mean(axis=0)
-    size = float(lengths(points - centre).mean())
-    found = [
-        refined_plane(
-            Plane(axis, float(axis @ centre)), points[:: len(points) // 120], surface, bvh
-        )
-        for axis in (*np.linalg.eigh(np.cov(points.T))[1].T, *axes)
-    ]
-    found.sort(key=lambda fit: fit[0])
-    planes: list[Plane] = []
-    for misfit, plane in found:
-        is_new = all(abs(plane.normal @ other.normal) < 0.99 for other in planes)
-        if is_new and misfit < max(3 * found[0][0], 0.005 * size):
-            planes.append(plane)
-    return planes[:3]
 
 
 def refined_plane(
@@ -61,17 +39,3 @@ def refined_plane(
         normal = normalised(plane.normal + step[:3])
         plane = Plane(normal, float(normal @ centre - plane.heights(centre) + step[3]))
     return float(np.quantile(found.gaps, 0.7)), plane
-
-
-def section(surface: Surface, plane: Plane) -> tuple[Floats, Floats]:
-    """Return the two ends of every line in which a triangle meets the plane."""
-    # Nudged, because a symmetric mesh has a row of vertices exactly on it.
-    heights = plane.heights(surface.points)
-    heights = heights - 1e-4 * np.abs(heights).max()
-    above = heights[surface.triangles] > 0
-    cut = surface.triangles[above.any(axis=1) & ~above.all(axis=1)]
-    sides = np.stack([cut, np.roll(cut, 1, axis=1)], axis=-1).reshape(-1, 2)
-    a, b = sides[(heights[sides[:, 0]] > 0) != (heights[sides[:, 1]] > 0)].T
-    share = (heights[a] / (heights[a] - heights[b]))[:, None]
-    crossings = surface.points[a] + share * (surface.points[b] - surface.points[a])
-    return crossings[::2], crossings[1::2]

@@ -10,7 +10,7 @@ from addon.blender.common import meshes
 from addon.blender.render.gl_probe import has_gl
 from addon.model.faps import RADIANS_PER_UNIT
 from addon.rigging.geometry.bvh import SurfaceBVH
-from tools.benchmark_heads import open_head
+from tools.finder.heads import open_head
 
 from ...expected_warnings import may_warn
 from ..probes import in_face_space, vertices, with_material

@@ -1,27 +1,33 @@
 """One click: finding the face with no landmarks, and knowing when it has not been found."""
 
 import json
+import os
+import re
+import subprocess
+import sys
 from dataclasses import replace
 from itertools import islice
 
 import bpy
 import numpy as np
 import pytest
-from mathutils import Matrix
+from mathutils import Euler, Matrix
 
 from addon import api
 from addon.blender.common import meshes
 from addon.blender.io import open_save
 from addon.blender.rig import build
+from addon.cli import main
 from addon.formats.landmarks import LandmarkFile
-from addon.jobs import finish
 from addon.maths import lengths, smoothstep
 from addon.model.feature_points import IBUG
 from addon.rigging import detection
 from addon.rigging.anatomy.template import template
+from addon.rigging.detection import finder
 from addon.rigging.detection.clues import Clues
-from addon.rigging.detection.guided import PROMPTS
 from addon.rotations import about_axis
+from tools import benchmark_finding
+from tools.finder.heads import open_head
 
 from ...expected_warnings import ROUGH_HEAD, may_warn
 from ..probes import Probe, inventory, select, vertices, with_material
@@ -131,15 +137,74 @@ def test_a_cartoon_is_rigged_in_the_right_place(shared):
         assert points[name].position[::2] == pytest.approx(place, abs=0.015)
 
 
-def test_a_dozen_rough_clicks_make_a_rig(bare_face):
-    rest, random = vertices(bare_face), np.random.default_rng(3)
-    clicks = {name: rest[AT[name]] + random.normal(0, 0.0005, 3) for name in PROMPTS}
-    probe = Probe(finish(build.rig_head(bare_face, clicks, build.RigOptions(["facs"]), print)))
+def clicks_on(face, noise=0.0):
+    rest, random = vertices(face), np.random.default_rng(3)
+    pairs = {"left_eye": ("3.1", "3.3"), "right_eye": ("3.2", "3.4"), "mouth": ("2.2", "2.3")}
+    return {
+        name: (rest[AT[upper]] + rest[AT[lower]]) / 2 + random.normal(0, noise, 3)
+        for name, (upper, lower) in pairs.items()
+    }
+
+
+@pytest.mark.parametrize("is_swapped", [False, True])
+def test_three_rough_clicks_make_a_rig(bare_face, is_swapped):
+    rest, clicks = vertices(bare_face), clicks_on(bare_face, 0.002)
+    if is_swapped:
+        clicks |= {"left_eye": clicks["right_eye"], "right_eye": clicks["left_eye"]}
+    probe = Probe(api.rig(bare_face, clicks=clicks, sets=["facs"]))
     for name in ("3.2", "3.12", "4.4", "8.4"):
         assert np.linalg.norm(rest[probe.vertex[name]] - rest[AT[name]]) < 0.003
     opened = probe.moves({"AU26": 1})
     assert opened[AT["2.3"], 2] < -10
     assert opened[AT["2.2"], 2] > -2
+
+
+@pytest.mark.parametrize(
+    ("mouth", "cause"),
+    [([0, 0], "X, Y and Z"), ([0, 0, np.nan], "different places"), ([0, -9, -9], "not on the")],
+)
+def test_bad_clicks_are_refused(bare_face, mouth, cause):
+    before = inventory()
+    with pytest.raises(api.MienError, match=cause):
+        api.rig(bare_face, clicks=clicks_on(bare_face) | {"mouth": mouth})
+    assert inventory() == before
+
+
+def test_a_doubtful_face_is_offered_and_the_command_says_how_to_take_it(
+    monkeypatch, tmp_path, capfd
+):
+    monkeypatch.setattr(finder, "SURE", 1.0)
+    open_head("suzanne")
+    before = inventory()
+    with pytest.raises(api.NoFaceError, match="for sure") as raised:
+        api.rig()
+    assert inventory() == before
+    for name, place in {"left_eye": (0.35, 0.24), "mouth": (0, -0.74)}.items():
+        assert raised.value.guess[name][::2] == pytest.approx(place, abs=0.1)
+    bpy.ops.wm.save_as_mainfile(filepath=str(head := tmp_path / "head.blend"))
+    command = ["rig", str(head), "--sets", "visemes", "-o", str(tmp_path / "rigged.blend")]
+    assert main(command) != 0
+    assert main([*command, re.search(r"--clicks=\S+", capfd.readouterr().err)[0]]) == 0
+
+
+def test_the_same_file_gives_the_same_landmarks_in_every_process(shared, tmp_path):
+    head, found = shared / "heads" / "crimsom" / "Crimsom.vrm", set()
+    for seed in "12":
+        command = ["rig", head, "--sets", "visemes", "-o", path := tmp_path / f"{seed}.json"]
+        settings = os.environ | {"PYTHONHASHSEED": seed, "OPENBLAS_NUM_THREADS": seed}
+        subprocess.run([sys.executable, "-m", "addon", *command], env=settings, check=True)
+        found.add(path.read_text())
+    assert len(found) == 1
+
+
+@pytest.mark.parametrize("degrees", [(-90, 0, 35), (180, 0, 0)], ids=["lying", "upside down"])
+def test_a_small_head_on_a_body_that_does_not_stand(shared, degrees):
+    turn = Euler(np.radians(degrees)).to_matrix()
+    assert benchmark_finding.measure("smplx_neutral", np.array(turn), False).miss < 0.05
+
+
+def test_a_hat_with_a_bears_eyes_is_not_the_face(shared):
+    assert benchmark_finding.measure("kaykit_barbarian", np.eye(3), False).outcome == "found"
 
 
 def test_stopping_at_any_step_changes_nothing(bare_face):
@@ -160,16 +225,13 @@ def test_a_cartoon_with_stuck_on_features_acts_after_the_clicks(shared):
     api.open_head(shared / "heads" / "crimsom" / "Crimsom.vrm")
     face = next(obj for obj in bpy.data.objects if obj.type == "MESH")
     # Model-labelled, as X and Z in centimetres. It faces +Y, so its left is -X.
-    spots = [
-        (-0.4, 131.3), (-0.5, 138.5), (-0.4, 128.9), (-0.4, 128.4), (-0.4, 127.9), (-0.5, 120.8),
-        (-3.0, 127.3), (-4.9, 136.1), (-6.2, 139.5), (-8.8, 136.1), (-6.9, 133.3), (-6.8, 142.8),
-    ]  # fmt: skip
+    spots = {"left_eye": (-6.6, 136.3), "right_eye": (5.8, 136.3), "mouth": (-0.4, 128.4)}
     graph, clicks = bpy.context.evaluated_depsgraph_get(), {}
-    for name, (x, z) in zip(PROMPTS, spots, strict=True):
+    for name, (x, z) in spots.items():
         clicks[name] = np.array(
             bpy.context.scene.ray_cast(graph, (x / 100, 5, z / 100), (0, -1, 0))[1]
         )
-    probe = Probe(finish(build.rig_head(face, clicks, build.RigOptions(["facs"]), print)))
+    probe = Probe(api.rig(face, clicks=clicks, sets=["facs"]))
     lid, closed = [probe.vertex["3.1"], probe.vertex["3.3"]], probe.posed({"AU45": 1})
     assert np.ptp(closed[lid, 2]) < 0.15 * np.ptp(probe.rest[lid, 2])
     assert probe.moves({"AU12": 1})[probe.vertex["8.3"], 2] > 8

@@ -10,7 +10,7 @@ from addon.blender.common import meshes
 from addon.blender.io import open_save
 from addon.blender.rig import lip_cut
 from addon.blender.rig.head_finding import find_head
-from tools.benchmark_heads import open_head
+from tools.finder.heads import open_head
 
 from ...expected_warnings import ROUGH_HEAD, may_warn
 from ..probes import Probe, with_material

@@ -36,7 +36,8 @@ def taken_apart(face, strength=1.0):
         bpy.context.scene.collection.objects.link(obj)
         right[obj] = {key: offsets[used] for key, offsets in moves.items()}
         if name == "skin":
-            meshes.add_keys(obj, {key: rest[used] + own for key, own in right.pop(obj).items()})
+            for key, own in right.pop(obj).items():
+                meshes.add_key(obj, key, rest[used] + own)
         else:
             obj.parent = bpy.data.objects["skin"]
     select(skin := bpy.data.objects["skin"])

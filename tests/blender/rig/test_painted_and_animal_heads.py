@@ -10,28 +10,24 @@ from addon.blender.common import materials, meshes
 from addon.blender.io import open_save
 from addon.blender.rig import build, builtin_head
 from addon.blender.rig.head_finding import find_head
-from addon.jobs import finish
 from addon.maths import lengths, transformed
-from addon.model.feature_points import OPENINGS
+from addon.rigging.anatomy.fit import template_openings
 from addon.rigging.anatomy.template import template
-from addon.rigging.detection.clues import Clues
-from addon.rigging.detection.guided import PROMPTS
-from addon.rigging.detection.muzzles import by_muzzle
+from addon.rigging.detection import finder
 from addon.rigging.geometry.surface import Surface
 from addon.rigging.geometry.views import front_view
-from tools.benchmark_heads import open_head
+from tools.finder.heads import open_head
 
 from ...expected_warnings import ROUGH_HEAD, may_warn
 from ..probes import Probe, said, vertices
 
 pytestmark = may_warn(*ROUGH_HEAD)
 
-# These model-labelled places are in the order of the prompts.
-GOAT = np.array([
-    [-5.19, -0.58, 0.66], [-2.43, -0.61, 3.56], [-5.14, -0.58, -0.31], [-4.88, -0.58, -0.78],
-    [-3.95, -0.55, -1.5], [-3.78, -0.55, -2.2], [-2.87, -2.44, -0.26], [-0.99, -2.93, 3.23],
-    [-0.59, -3.57, 4.01], [-0.06, -4.07, 3.68], [-0.61, -3.69, 2.96], [-0.49, -3.1, 4.73],
-])  # fmt: skip
+GOAT = {  # These are model-labelled.
+    "9.3": (-5.19, -0.58, 0.66), "8.1": (-5.14, -0.58, -0.31), "8.2": (-3.95, -0.55, -1.5),
+    "8.3": (-2.87, -2.44, -0.26), "3.1": (-0.59, -3.57, 4.01), "3.3": (-0.61, -3.69, 2.96),
+    "left_eye": (-0.6, -3.63, 3.5), "right_eye": (-0.6, 2.45, 3.5), "mouth": (-4.88, -0.58, -0.78),
+}  # fmt: skip
 PAINT_DROP = 5.0
 
 
@@ -114,38 +110,30 @@ def test_added_edges_run_along_the_paint_and_not_the_shape(painted_face):
     assert np.abs(line[:, 2] - smooth).mean() < 0.25
 
 
-def test_clicks_on_paint_are_kept_for_geometry_that_is_added_later(painted_face):
+def test_clicks_on_paint_serve_for_geometry_that_is_added_later(painted_face, monkeypatch):
+    monkeypatch.setattr(finder, "faces", lambda clues: ())  # It is not found without them.
     cast = meshes.geometry([painted_face])
-    bvh = Surface(cast.points, cast.triangles).bvh
-    clicks = {
-        name: bvh.place([template().position(name)[0], -99, painted_height(name)], (0, 1, 0))
-        for name in PROMPTS
-    }
-    clicks["3.1"] = bvh.place(clicks["3.1"] + [0, -50, 3], (0, 1, 0))
-    finish(build.rig_head(painted_face, clicks, build.RigOptions(["facs"]), print))
+    bvh, clicks = Surface(cast.points, cast.triangles).bvh, {}
+    for name, opening in (("left_eye", "eye.L"), ("right_eye", "eye.R"), ("mouth", "mouth")):
+        x, _, z = template_openings()[opening].middle
+        clicks[name] = bvh.place([x, -99, z - PAINT_DROP], (0, 1, 0))
+    api.rig(painted_face, clicks=clicks, sets=["facs"])
     api.rig(painted_face, sets=["facs"], add_geometry=True)
     points, rest = api.feature_points(painted_face), meshes.rest_points(painted_face)
-    for name in (stops[2] for stops in OPENINGS["eye.L"].values()):
-        assert rest[points[name].vertex, 2] == pytest.approx(clicks[name][2], abs=0.7)
+    found = rest[[points[name].vertex for name in ("3.1", "3.3")], 2].mean()
+    assert found == pytest.approx(np.mean([*map(painted_height, ("3.1", "3.3"))]), abs=2)
 
 
 def goat(length, to_world):
-    """Return the goat with a muzzle of this length, and the places of the prompts on it."""
+    """Return the goat with a muzzle of this length, and its labelled places."""
     open_head("goat")
     (face,) = bpy.data.objects
-    points, places = meshes.world_points(face), GOAT.copy()
+    points, places = meshes.world_points(face), np.array([*GOAT.values()])
     for own in (points, places):
         own[:, 0] += (length - 1) * np.minimum(own[:, 0] + 1.5, 0)
     face.matrix_world = to_world
     face.data.vertices.foreach_set("co", points.ravel())
-    return face, dict(zip(PROMPTS, transformed(np.array(to_world), places), strict=True))
-
-
-def found_by_muzzle():
-    objects = [obj for obj in bpy.context.scene.objects if obj.type == "MESH"]
-    geometry = meshes.geometry(objects)
-    found = by_muzzle(Clues(geometry, np.ones(len(geometry.points), bool)))
-    return found and {name: geometry.points[row] for name, row in found.vertices.items()}
+    return face, dict(zip(GOAT, transformed(np.array(to_world), places), strict=True))
 
 
 @pytest.mark.parametrize(
@@ -153,24 +141,21 @@ def found_by_muzzle():
 )
 def test_a_muzzle_is_found_at_any_size_and_heading(shared, length, degrees, scale, has_eyeballs):
     to_world = Matrix.Rotation(np.radians(degrees), 4, "Z") @ Matrix.Scale(scale, 4)
-    _, labels = goat(length, to_world)
+    face, labels = goat(length, to_world)
     for side in (-0.6 - 2.7, -0.6 + 2.7) if has_eyeballs else ():
         place = to_world @ Vector([-0.5, side, 3.5])
         bpy.ops.mesh.primitive_uv_sphere_add(radius=0.8 * scale, location=place)
     bpy.context.view_layer.update()
-    found = found_by_muzzle()
+    points = api.feature_points(face := api.rig(face, sets=["visemes"]))
     for name in ("9.3", "8.1", "8.2", "3.1", "3.3", "8.3"):
-        assert lengths(found[name] - labels[name]) < 0.9 * scale, name  # Its eyes are 6 apart.
-
-
-def test_a_human_face_is_no_muzzle(bare_face):
-    assert found_by_muzzle() is None
+        found = np.array(points[name].position)
+        assert lengths(found - labels[name]) < 0.9 * scale, name  # Its eyes are 6 apart.
 
 
 @pytest.mark.parametrize(("length", "is_clicked"), [(1.0, False), (1.7, True)])
 def test_a_muzzles_jaw_swings_down_and_leaves_its_upper_lip(shared, length, is_clicked):
     face, clicks = goat(length, Matrix())
-    finish(build.rig_head(face, clicks if is_clicked else None, build.RigOptions(["facs"]), print))
+    api.rig(face, clicks=clicks if is_clicked else None, sets=["facs"])
     rest = vertices(face)
     api.pose({"AU27": 0.8})
     moves = vertices(face) - rest

@@ -6,12 +6,11 @@ from PIL import ExifTags, Image
 from addon import api
 from addon.blender.io import open_save
 from addon.blender.render import gl_probe
-from addon.blender.rig import build, portrait_mesh, portrait_rig
+from addon.blender.rig import portrait_mesh
 from addon.cli import main
-from addon.jobs import finish
 from addon.maths import lengths
 from addon.portrait import pictures
-from addon.rigging.detection.guided import PROMPTS
+from addon.rigging.choices import CLICKS
 
 from ...scripts import STILL
 from ..outside_reader import gltf_json
@@ -123,13 +122,11 @@ def test_a_picture_without_a_face_is_refused_and_leaves_nothing(registered, tmp_
     assert not bpy.data.materials
 
 
-def test_twelve_clicks_rig_a_sketch(portraits):
+def test_three_clicks_rig_a_sketch(portraits):
     api.open_head(portraits / "sketch.png")
-    clicks = [(236, 259), (227, 198), (224, 303), (224, 324), (224, 347), (226, 384), (261, 324)]
-    clicks += [(266, 200), (277, 189), (289, 200), (277, 212), (277, 175)]
+    clicks = [(277, 200), (178, 198), (224, 324)]
     places = np.insert((np.array(clicks) - [233, 222]) * [1, -1], 1, 0, axis=1) * 0.4 / 466
-    given = dict(zip(PROMPTS, places, strict=True))
-    face = finish(portrait_rig.rig(None, given, build.RigOptions(SETS), print))
+    face = api.rig(clicks=dict(zip(CLICKS, places, strict=True)), sets=SETS)
     upper, lower = pixels_of(face, "2.2", "2.3")
     assert lower[1] - upper[1] > 20, "the mouth is traced as open"
     assert all(own.passed for own in api.check_rig(face) if own.check in ("lid gap", "lip seal"))

@@ -9,13 +9,9 @@ from addon.blender.character.character import Character
 from addon.blender.common import meshes
 from addon.blender.rig.head_finding import find_head
 from addon.maths import lengths, transformed
-from addon.model.feature_points import IBUG
 from addon.rigging import detection
-from addon.rigging.anatomy.template import template
-from addon.rigging.detection.guided import PROMPTS, preview
 from addon.rigging.geometry.bvh import SurfaceBVH
-from addon.vision import face_models
-from tools.benchmark_heads import open_head
+from tools.finder.heads import open_head
 
 from ...expected_warnings import ROUGH_HEAD, may_warn
 from ..probes import FEW_SETS, Probe, in_face_space, said, with_material
@@ -36,10 +32,7 @@ def parts_of(face):
     return Character.require(bpy.context.scene, face).rig_data.parts
 
 
-@pytest.mark.parametrize("has_models", [True, False])
-def test_an_anime_face_is_found_where_its_artists_keys_move(shared, monkeypatch, has_models):
-    if not has_models:
-        monkeypatch.setattr(face_models, "is_available", lambda: False)
+def test_an_anime_face_is_found_where_its_artists_keys_move(shared):
     face = rigged("vroid")
     blocks = meshes.key_blocks(face)
     for ours, theirs in (("AU45_L", "Fcl_EYE_Close_L"), ("viseme_U", "Fcl_MTH_U")):
@@ -65,7 +58,7 @@ def test_stuck_on_eyes_blink_to_a_line_and_a_stuck_on_nose_stays(shared, name):
     assert not failed_checks(face)
 
 
-def test_suzanne_is_found_by_her_eyeballs_however_she_is_turned():
+def test_suzanne_is_found_however_she_is_turned():
     open_head("suzanne")
     face = bpy.context.object
     face.rotation_euler.z, face.scale = 2.0, (0.1, 0.1, 0.1)
@@ -88,7 +81,7 @@ def test_a_mannequin_is_refused(shared):
 
 
 def test_a_refusal_says_so_if_the_characters_own_keys_work(shared, monkeypatch):
-    monkeypatch.setattr(detection, "DETECTORS", ())
+    monkeypatch.setattr(detection.finder, "SURE", 1.1)
     with pytest.raises(api.NoFaceError, match="own shape keys already work"):
         rigged("crimsom")
 
@@ -211,14 +204,6 @@ def test_real_carved_eyes_move_a_little_with_the_gaze(shared):
     moves = Probe(face).moves({"gaze_yaw": 25})
     assert 0.7 < moves[:, 0].max() < 4
     assert "movement" not in failed_checks(face)
-
-
-def test_the_outline_of_seven_clicks_lies_on_the_face():
-    matrix = np.array([[0, -2, 0, 5], [2, 0, 0, 1], [0, 0, 2, 0], [0, 0, 0, 1.0]])
-    places = {name: transformed(matrix, template().position(name)) for name in PROMPTS}
-    assert preview(dict([*places.items()][:6])) is None
-    wanted = transformed(matrix, np.array([template().position(name) for name in IBUG]))
-    assert preview(dict([*places.items()][:7])) == pytest.approx(wanted, abs=0.1)
 
 
 @pytest.mark.parametrize("seed", [1, 2])

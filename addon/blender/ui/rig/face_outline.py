@@ -1,4 +1,4 @@
-"""Draws the face's features where the landmarks put them, as those are placed or dragged."""
+"""Draws the face's features where the landmarks put them, as those are dragged."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,9 +9,9 @@ from ...common import stored
 from ...common.access import required
 from .. import lazy
 
-# Each line is a run of iBUG points: jaw, brows, nose, eyes and lips.
-STROKES = (
-    range(17), range(17, 22), range(22, 27), range(27, 31), range(31, 36),
+# Each line is a run of iBUG points: brows, nose, eyes and lips.
+_STROKES = (
+    range(17, 22), range(22, 27), range(27, 31), range(31, 36),
     [*range(36, 42), 36], [*range(42, 48), 42], [*range(48, 60), 48], range(60, 65),
 )  # fmt: skip
 
@@ -19,14 +19,13 @@ STROKES = (
 def draw(region: Region, places: Mapping[str, "lazy.Floats"]) -> None:
     from bpy_extras.view3d_utils import location_3d_to_region_2d
 
-    if (outline := lazy.preview(dict(places))) is None:
-        return
+    outline = lazy.sketch(dict(places))
     spots: list[Any] = [
         location_3d_to_region_2d(region, required(region.data), place) for place in outline.tolist()
     ]
     if None not in spots:
         with lazy.drawing.canvas((0, 0), 1.0) as canvas:
-            for stroke in STROKES[1:]:
+            for stroke in _STROKES:
                 canvas.line([spots[index][:] for index in stroke], lazy.drawing.ACCENT, 1.5)
 
 

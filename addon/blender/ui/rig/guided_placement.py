@@ -1,27 +1,32 @@
-"""Placing a face's points by hand: a prompt and a diagram for each click."""
+"""Showing Mien a face by hand: three clicks, or dragging the handles of its own guess."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from typing import Any
 
 import bpy
 from bpy.types import Context, Event, Object, SpaceView3D
+from bpy_extras import view3d_utils
+from mathutils import Vector
 
 from ....errors import MienError
 from ....jobs import Job
-from ....model import point_names as fp
-from ....model.feature_points import IBUG
-from ...common.access import required, scene_of
-from ...settings.rig import sets_property
+from ....rigging.choices import CLICKS
+from ...common.access import all_changed, required, scene_of
+from ...common.props import FloatVectorProperty
+from ...settings.rig import add_geometry_property, sets_property
 from .. import lazy
 from ..base import JobOperator, Status
 from ..context import ui_scale, window_manager
-from . import face_outline
-from .operators import controls_property
+from .operators import controls_property, face_to_rig
 
 _NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "NUMPAD", "TRACKPAD", "NDOF", "MOUSE")
-_HINT = "Click: place    Backspace: back    Esc: cancel"
-_DONE = (0.3, 0.85, 0.4, 1)
+_HINT = "Click: place    Drag: move    Backspace: back    Enter: rig    Esc: cancel"
+_HANDLE = 16  # This is a handle's radius, in pixels.
 
 
 class MIEN_OT_place_points(JobOperator):
-    """Click twelve points on the face, as prompted, and rig it from those"""
+    """Click each eye and the mouth, and rig the face from those"""
 
     bl_idname = "mien.place_points"
     bl_label = "Place by Hand"
@@ -29,32 +34,44 @@ class MIEN_OT_place_points(JobOperator):
 
     sets: set[str] = sets_property()
     controls: bool = controls_property()
+    add_geometry: bool = add_geometry_property(skip_save=True)
+    guess: Sequence[float] = FloatVectorProperty(size=9, hidden=True, skip_save=True)
 
     @classmethod
     def poll(cls, context: Context) -> bool:
         cls.poll_message_set("Needs a 3D viewport, in Object Mode")
-        return (
-            context.mode == "OBJECT" and context.area is not None and context.area.type == "VIEW_3D"
-        )
+        return context.mode == "OBJECT" and getattr(context.area, "type", "") == "VIEW_3D"
 
     def job(self, context: Context) -> Job[Object]:
-        places = {name: place for name, (_, place) in zip(lazy.PROMPTS, self._clicks, strict=True)}
-        # The chin is skin even where the nose and lips are pieces stuck on it.
-        face = self._clicks[list(lazy.PROMPTS).index(fp.CHIN)][0]
-        return lazy.portrait_rig.rig(
-            face, places, lazy.build.RigOptions(self.sets, controls=self.controls), self.warn
+        clicks = lazy.checked({name: at[:] for name, at in zip(CLICKS, self._places, strict=True)})
+        options = lazy.build.RigOptions(
+            self.sets, add_geometry=self.add_geometry, controls=self.controls
         )
+        chosen = face_to_rig(context)
+        try:
+            return (
+                yield from lazy.portrait_rig.rig(
+                    self._clicked or chosen, clicks, options, self.warn
+                )
+            )
+        except lazy.NoFaceError:  # The last click may have been on teeth or glasses.
+            return (yield from lazy.portrait_rig.rig(None, clicks, options, self.warn))
 
     def done(self, context: Context, face: Object) -> None:
         lazy.selection.select([face])
         self.report({"INFO"}, f"Rigged '{face.name}'")
 
     def invoke(self, context: Context, event: Event) -> Status:
-        self._clicks: list[tuple[Object, lazy.Floats]] = []
-        self._hovered: tuple[Object, lazy.Floats] | None = None
-        self._is_rigging = False
-        self._area = required(context.area)
+        guess = self.guess[:] if self.properties.is_property_set("guess") else ()
+        self._places = [Vector(guess[first : first + 3]) for first in range(0, len(guess), 3)]
+        self._clicked: Object | None = None
+        self._dragged: int | None = None
+        self._is_rigging, self._area = False, required(context.area)
         self._region = next(part for part in self._area.regions if part.type == "WINDOW")
+        self._resting = ExitStack()
+        self._show_at_rest(context)
+        if self._places:
+            self._look_at_guess()
         self._drawing = SpaceView3D.draw_handler_add(self._draw, (), "WINDOW", "POST_PIXEL")
         required(context.workspace).status_text_set(_HINT)
         required(context.window).cursor_modal_set("CROSSHAIR")
@@ -62,37 +79,71 @@ class MIEN_OT_place_points(JobOperator):
         self._area.tag_redraw()
         return {"RUNNING_MODAL"}
 
+    def _show_at_rest(self, context: Context) -> None:
+        armatures = (obj.data for obj in scene_of(context).objects if obj.type == "ARMATURE")
+        self._resting.enter_context(all_changed(armatures, pose_position="REST"))
+
+    def _look_at_guess(self) -> None:
+        """Turn the viewport to the guessed face, and bring it close."""
+        left, right, mouth = self._places
+        view: Any = self._region.data
+        ahead: Any = (left - right).cross(Vector((0, 0, 1)))
+        view.view_perspective, view.view_location = "ORTHO", (left + right + mouth) / 3
+        view.view_rotation = ahead.to_track_quat("Z", "Y")
+        view.view_distance = 7 * max((left - right).length, (left - mouth).length)
+
     def modal(self, context: Context, event: Event) -> Status:
         if self._is_rigging:
             return self._rig(context, event)
-        if event.type == "MOUSEMOVE":
-            self._hovered = self._under_mouse(context, event)
-            self._area.tag_redraw()
+        self._area.tag_redraw()
+        mouse = Vector((event.mouse_x - self._region.x, event.mouse_y - self._region.y))
+        if event.type == "LEFTMOUSE" and event.value == "RELEASE":
+            self._dragged = None
+        if event.type == "MOUSEMOVE" and self._dragged is not None:
+            self._place(context, mouse, self._dragged)
+        if event.type in ("RET", "NUMPAD_ENTER") and len(self._places) == len(CLICKS):
+            return self._begin(context) if event.value == "PRESS" else {"RUNNING_MODAL"}
         if event.type.startswith(_NAVIGATION) or event.alt:
             return {"PASS_THROUGH"}
         if event.value != "PRESS":
             return {"RUNNING_MODAL"}
-        self._area.tag_redraw()
         if event.type in ("ESC", "RIGHTMOUSE"):
             self.cancel(context)
             return {"CANCELLED"}
         if event.type == "BACK_SPACE":
-            del self._clicks[-1:]
+            del self._places[-1:]
+        elif event.type == "LEFTMOUSE" and len(self._places) < len(CLICKS):
+            self._place(context, mouse, len(self._places))
+            if len(self._places) == len(CLICKS):
+                return self._begin(context)
         elif event.type == "LEFTMOUSE":
-            self._clicks += filter(None, [self._under_mouse(context, event)])
-        if len(self._clicks) == len(lazy.PROMPTS):
-            self._is_rigging = True
-            self.start(context, self.job(context))
+            gaps = [(spot - mouse).length if spot else float("inf") for spot in self._spots()]
+            self._dragged = gaps.index(min(gaps))
+            self._place(context, mouse, self._dragged)
+        return {"RUNNING_MODAL"}
+
+    def _place(self, context: Context, mouse: Vector, index: int) -> None:
+        view = self._region, required(self._region.data), mouse[:]
+        ray = view3d_utils.region_2d_to_origin_3d(*view), view3d_utils.region_2d_to_vector_3d(*view)
+        graph = context.evaluated_depsgraph_get()
+        is_hit, place, _, _, obj, _ = scene_of(context).ray_cast(graph, *ray)
+        if is_hit and obj and obj.type == "MESH":
+            self._places[index : index + 1], self._clicked = [place], obj.original
+
+    def _begin(self, context: Context) -> Status:
+        self._resting.close()
+        self._is_rigging, self._dragged = True, None
+        self.start(context, self.job(context))
         return {"RUNNING_MODAL"}
 
     def _rig(self, context: Context, event: Event) -> Status:
         try:
             status = self.step(context, event)
-        except MienError as error:  # The clicks are kept, so that the wrong ones can be redone.
-            self.warn(f"{error.cause}; go back with Backspace")
-            del self._clicks[-1]
+        except MienError as error:  # The clicks are kept, so that the wrong ones can be moved.
+            self.warn(f"{error.cause}; drag the handles, and press Enter")
             self._is_rigging = False
             super().cancel(context)
+            self._show_at_rest(context)
             required(context.workspace).status_text_set(_HINT)
             return {"RUNNING_MODAL"}
         except BaseException:
@@ -103,62 +154,42 @@ class MIEN_OT_place_points(JobOperator):
         return status
 
     def execute(self, context: Context) -> Status:
-        return self.refuse(
-            MienError("this needs clicks; from a script, give landmarks to mien.rig")
-        )
+        return self.refuse(MienError("this needs clicks; from a script, give them to api.rig"))
 
     def cancel(self, context: Context) -> None:
         if self._is_rigging:
             super().cancel(context)
         SpaceView3D.draw_handler_remove(self._drawing, "WINDOW")
+        with suppress(ReferenceError):  # Another file has been opened.
+            self._resting.close()
         if context.window:
             context.window.cursor_modal_restore()
             required(context.workspace).status_text_set(None)
 
-    def _under_mouse(self, context: Context, event: Event) -> "tuple[Object, lazy.Floats] | None":
-        import numpy as np
-        from bpy_extras import view3d_utils
-
-        region = self._region
-        view = region, required(region.data), (event.mouse_x - region.x, event.mouse_y - region.y)
-        ray = view3d_utils.region_2d_to_origin_3d(*view), view3d_utils.region_2d_to_vector_3d(*view)
-        is_hit, place, _, _, obj, _ = scene_of(context).ray_cast(
-            context.evaluated_depsgraph_get(), *ray
-        )
-        is_mesh = is_hit and obj and obj.type == "MESH"
-        return (required(obj.original), np.array(place)) if obj and is_mesh else None
+    def _spots(self) -> list[Vector | None]:
+        view = self._region, required(self._region.data)
+        return [view3d_utils.location_3d_to_region_2d(*view, place[:]) for place in self._places]
 
     def _draw(self) -> None:
-        import numpy as np
-        from bpy_extras import view3d_utils
-
-        region, count = self._region, len(self._clicks)
-        if bpy.context.region != region or count == len(lazy.PROMPTS):
+        if bpy.context.region != self._region or self._is_rigging:
             return
-        so_far = zip(lazy.PROMPTS, filter(None, [*self._clicks, self._hovered]), strict=False)
-        face_outline.draw(region, {name: place for name, (_, place) in so_far})
-        with lazy.drawing.canvas((0, 0), 1.0) as canvas:
-            for _, place in self._clicks:
-                if spot := view3d_utils.location_3d_to_region_2d(
-                    region, required(region.data), place.tolist()
-                ):
-                    canvas.dot(spot[:], 3 * ui_scale(), _DONE)
-        with lazy.drawing.canvas(np.array([70, 30]) * ui_scale()) as canvas:
-            canvas.box((0, 0), (300, 290), lazy.drawing.BACKGROUND)
-            for stroke in face_outline.STROKES:
-                canvas.line([_on_diagram(IBUG[index]) for index in stroke], lazy.drawing.TEXT)
-            for name in list(lazy.PROMPTS)[:count]:
-                canvas.dot(_on_diagram(name), 3, _DONE)
-            name, prompt = list(lazy.PROMPTS.items())[count]
-            canvas.dot(_on_diagram(name), 5, lazy.drawing.ACCENT)
-            canvas.text((14, 269), f"{count + 1} of {len(lazy.PROMPTS)}: click", size=14, along=0)
-            canvas.text((14, 248), prompt, lazy.drawing.ACCENT, size=14, along=0)
-
-
-def _on_diagram(name: str) -> "lazy.Floats":
-    import numpy as np
-
-    return lazy.template().position(name)[::2] * 1.5 + np.array([150.0, 175.0])
+        drawing, scale = lazy.drawing, ui_scale()
+        with drawing.canvas((0, 0)) as canvas:
+            for name, spot in zip(CLICKS, self._spots(), strict=False):
+                if spot:
+                    x, y = spot.x / scale, spot.y / scale
+                    canvas.ring((x, y), _HANDLE, drawing.BACKGROUND, 6)
+                    canvas.ring((x, y), _HANDLE, drawing.ACCENT, 3)
+                    canvas.box(
+                        (x - 34, y - 2.4 * _HANDLE), (x + 34, y - 1.3 * _HANDLE), drawing.BACKGROUND
+                    )
+                    canvas.text((x, y - 1.85 * _HANDLE), name.replace("_", " "), drawing.ACCENT, 12)
+            count, middle = len(self._places), self._region.width / scale / 2
+            prompt = "Is this the face? Drag the rings if not, and press Enter"
+            if count < len(CLICKS):
+                prompt = f"{count + 1} of 3: click the middle of {[*CLICKS.values()][count]}"
+            canvas.box((middle - 220, 24), (middle + 220, 62), drawing.BACKGROUND)
+            canvas.text((middle, 43), prompt, drawing.ACCENT, 14)
 
 
 CLASSES = (MIEN_OT_place_points,)

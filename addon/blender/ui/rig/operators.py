@@ -8,6 +8,7 @@ from bpy.types import Context, Object
 
 from ....errors import MienError
 from ....jobs import Job
+from ....rigging.choices import CLICKS
 from ...common.access import scene_of
 from ...common.props import BoolProperty, IntProperty, StringProperty
 from ...settings import rig_settings
@@ -148,8 +149,11 @@ class MIEN_OT_rig(JobOperator):
             return super().refuse(error)
         place_points = bpy.ops.mien.place_points  # type: ignore[attr-defined]
         if self.interactive and place_points.poll():
-            self.warn(f"{error}; click its points, or press Esc")
-            place_points("INVOKE_DEFAULT", sets=self.sets, controls=self.controls)
+            options = {name: getattr(self, name) for name in ("sets", "controls", "add_geometry")}
+            if error.guess:
+                options["guess"] = [number for name in CLICKS for number in error.guess[name]]
+            self.warn(f"{error}; show where its eyes and mouth are, or press Esc")
+            place_points("INVOKE_DEFAULT", **options)
             return {"CANCELLED"}
         return super().refuse(MienError(f"{error}; use Place by Hand"))
 

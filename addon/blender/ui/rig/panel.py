@@ -107,6 +107,7 @@ class MIEN_PT_rig(SidebarPanel):
             column.separator()
             properties = button(column, "mien.place_points", icon="EYEDROPPER")
             properties.sets = rig_settings(face).sets
+            properties.add_geometry = rig_settings(face).add_geometry
             if rig_data:
                 is_shown = bool(lazy.landmark_empties.shown(face))
                 column.operator("mien.show_points", icon="SNAP_VERTEX", depress=is_shown)
