@@ -15,6 +15,7 @@ from .template import template
 
 _HUMAN_MISFIT, _MAX_MISFIT = 9.0, 26.0  # These are root mean squares, in millimetres.
 _LEVEL, _MUZZLE_TIP, _EYE_HEIGHT = np.sin(np.radians(4)), np.sin(np.radians([12, 55])), 10.0
+_EVEN = 0.08  # This is a share of how far apart the outer corners of the eyes are.
 _STRAYED, _BULK_REACH = 6.0, 150.0
 _AMBIGUOUS = 0.6  # Two misfits in at least this ratio do not say which way a face looks.
 # A piece that has all the landmarks of one of these sets is that feature, and no stray.
@@ -70,7 +71,7 @@ def locate(landmarks: Landmarks, points: Floats) -> Location:
     swapped = {TWIN.get(name, name): place for name, place in known.items()}
     misfit, to_face = _aligned(_positions(known, points))
     swapped_misfit, swapped_to_face = _aligned(_positions(swapped, points))
-    if min(misfit, swapped_misfit) > _MAX_MISFIT:
+    if min(misfit, swapped_misfit) > _MAX_MISFIT and not _is_even(_positions(known, points)):
         raise MienError("the landmarks do not form a face on this mesh; are they for another one?")
     is_swapped = swapped_misfit < misfit
     # Flat landmarks fit as well from behind, but the bulk of a head lies behind its face.
@@ -84,6 +85,16 @@ def locate(landmarks: Landmarks, points: Floats) -> Location:
     if misfit > _HUMAN_MISFIT and is_tipped and abs(left[2]) < _LEVEL:
         to_face = _upright(_positions(known, points), normalised(left * [1, 1, 0]))
     return Location(to_face, known, is_swapped)
+
+
+def _is_even(places: dict[str, Floats]) -> bool:
+    """Tell whether the left mirrors the right, as on a cartoon's face of any proportions."""
+    own = np.array([*places.values()])
+    twins = np.array([places.get(TWIN.get(name, name), place) for name, place in places.items()])
+    across = places[fp.LEFT_EYE_OUTER] - places[fp.RIGHT_EYE_OUTER]
+    off_middle = ((own + twins) / 2 - own.mean(axis=0)) @ across
+    askew = lengths(np.cross(own - twins, across))
+    return bool(np.hypot(off_middle, askew).mean() < _EVEN * (across @ across))
 
 
 def _bulk_depth(to_face: Floats, points: Floats) -> float:

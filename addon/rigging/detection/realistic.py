@@ -25,8 +25,8 @@ from .outlines import Outlines
 
 _NAMES = [*IBUG, fp.LEFT_UPPER_LID, fp.RIGHT_UPPER_LID, fp.LEFT_LOWER_LID, fp.RIGHT_LOWER_LID]
 _MIN_LIKENESS, _ALIGNING_PASSES = 0.62, 8
-# These are millimetres. The fit and the probe differ by more only if the fit has slid off.
-_MAX_DISAGREEMENT, _SYMMETRIC = 6.0, 0.4
+# These are millimetres. The fit bears the probe out if the two are within the first of each other.
+_AGREED, _SLID_OFF, _SYMMETRIC = 6.0, 10.0, 0.4
 _SAME_WAY = np.cos(np.radians(45))
 _POINTS = {
     "mouth": IBUG[48:],
@@ -68,14 +68,13 @@ def fitted_landmarks(face: FaceView, outlines: Outlines) -> Detection | None:
             @ np.linalg.inv(to_fitted).T[:3, :3]
         )
         miss = misses.mean(axis=0)[::2]  # The probe has seen no depths.
-        is_agreed = outline.is_seen and lengths(miss) < _MAX_DISAGREEMENT
-        if not is_agreed and outlines.face.score < SURE:
+        if outlines.face.score < SURE and not (outline.is_seen and lengths(miss) < _AGREED):
             return None
         if outline.is_seen and name in solid and face.is_painted(outline.pixels):
             moved = _following(skin, {point: places[point] for point in _POINTS[name]}, seen)
             places |= moved
             vertices |= _nearest_vertices(skin, moved)
-        elif outline.is_seen and not is_agreed and name not in solid:
+        elif outline.is_seen and name not in solid and lengths(miss) > _SLID_OFF:
             return None
     return Detection(
         {name: int(clues.sources[is_skin][vertex]) for name, vertex in vertices.items()},

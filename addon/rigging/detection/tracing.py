@@ -38,6 +38,8 @@ def traced_landmarks(face: FaceView, outlines: Outlines) -> Detection:
         outline, is_piece = _sharpened(face, seen)
         if name == "mouth" and outline is seen:
             outline = _only_where_open(face, seen)
+            if seen.height and not outline.height:  # What looked open was the lower lip.
+                on_skin[fp.LOWER_LIP_OUTER] = seen.lower[2]
         places = outline.named(name)
         found = {point: face.vertex_at(place, is_piece) for point, place in places.items()}
         if name == "mouth" and not is_piece and (lips := _lips(face, outline)):
@@ -116,6 +118,7 @@ def _along_groove(face: FaceView, seen: Outline) -> Outline:
         return -_SHADE_PER_MM * np.minimum(sampled(grooves, pixels), _GROOVE)
 
     line = darkest_arc((seen.upper + seen.lower) / 2, shades, seen.height / 2)
+    line[1:-1, 1] += _RIM  # The groove stretches when the jaw opens, and its upper rim stays.
     return seen._replace(upper=line, lower=line)
 
 
