@@ -19,7 +19,7 @@ _POSE_WEIGHT, _POINT_WEIGHT = 3.0, 2.0
 
 def fitted(names: Sequence[str]) -> dict[str, NDArray]:
     """Return the weights that AdamW finds for a network of one hidden layer."""
-    data = examples.Examples(*map(np.concatenate, zip(*map(examples.of, names), strict=True)))
+    data = examples.Examples(*map(np.concatenate, zip(*map(_examples, names), strict=True)))
     random, sample = np.random.default_rng(0), data.features[::50].astype("f")
     mean, deviation, outputs = sample.mean(axis=0), sample.std(axis=0), 7 + data.maps[0].size
     weights = [
@@ -47,6 +47,15 @@ def fitted(names: Sequence[str]) -> dict[str, NDArray]:
     weights[0] /= deviation[:, None]
     weights[1] -= mean @ weights[0]
     return dict(zip(("first", "first_bias", "second", "second_bias"), weights, strict=True))
+
+
+def _examples(name: str) -> examples.Examples:
+    """Where a head's hair is labelled, the rest of its face is known to be bare."""
+    own = examples.of(name)
+    if heads.HEADS.get(name, {}).get("hair"):
+        hair = own.maps[..., AREAS.index("hair")]
+        hair[(hair < 0) & (own.maps[..., AREAS.index("face")] == 1)] = 0
+    return own
 
 
 def _errors(outputs: NDArray, data: examples.Examples, rows: NDArray) -> NDArray:

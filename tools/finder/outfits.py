@@ -60,7 +60,7 @@ def varied(subject: Subject, random: Generator) -> Subject:
     bare, has_face = subject, "view" in subject.label
     if has_face and subject.label.get("hair") == [] and len(subject.kinds) > 9000:
         subject = _with_hair(subject, random)
-    for chance, dress in ((0.22, _with_glasses), (0.25, _with_hat), (0.12, _with_moustache)):
+    for chance, dress in ((0.22, with_glasses), (0.25, _with_hat), (0.12, _with_moustache)):
         if has_face and random.random() < chance:
             subject = dress(subject, bare, random)
     if subject.label.get("is_modelled", not has_face) and random.random() < 0.25:
@@ -117,7 +117,9 @@ def _with_hair(subject: Subject, random: Generator) -> Subject:
     )
 
 
-def _with_glasses(subject: Subject, bare: Subject, random: Generator) -> Subject:
+def with_glasses(
+    subject: Subject, bare: Subject, random: Generator, is_dark: bool | None = None
+) -> Subject:
     eyes, colour = bare.middles[:2], random.random(3) * random.choice([0.1, 0.8])
     apart, angles = lengths(eyes[1] - eyes[0]), np.linspace(0, 2 * np.pi, 25)
     least = np.ptp(outline(bare.label["eye.L"]), axis=0) / SIZE * 0.6
@@ -131,7 +133,7 @@ def _with_glasses(subject: Subject, bare: Subject, random: Generator) -> Subject
         lines += [eye + ring, eye + sign * ring[0] + steps * bare.size * [sign * 0.3, 1.6, 0]]
     for line in lines:
         subject = with_piece(subject, *tube(line, radius), colour, GLASSES)
-    is_dark = random.random() < 0.25
+    is_dark = random.random() < 0.25 if is_dark is None else is_dark
     for eye in eyes if is_dark else ():
         subject = with_piece(subject, *grid(eye + steps[..., None] * ring), colour / 4, GLASSES)
     return subject

@@ -8,6 +8,7 @@ from . import finder
 from .clicks import Clicks, clicked_face
 from .clues import Clues, Detection
 from .face_view import FaceView
+from .layers import eye_layers
 from .outlines import Outlines
 from .realistic import fitted_landmarks
 from .tracing import traced_landmarks
@@ -32,6 +33,10 @@ def detect(clues: Clues, clicks: Clicks | None = None) -> Detection:
     for face in [clicked_face(clues, clicks)] if clicks else finder.faces(clues):
         is_better, is_sure = best is None or face.score > best.score, face.score >= finder.SURE
         if is_better and (view := FaceView.of(clues, outlines := Outlines(clues, face))):
+            if _log.isEnabledFor(logging.DEBUG):
+                _log.debug(
+                    "its left eye has these layers: %s", [*eye_layers(view, outlines, "eye.L")]
+                )
             if fitted := fitted_landmarks(view, outlines):
                 return fitted
             _log.debug("the template does not fit the face")

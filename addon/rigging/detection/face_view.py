@@ -1,17 +1,18 @@
 """A face from straight in front, layer by layer, in which its features can be traced."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from ..geometry.masks import grown
 from ...maths import Floats, Ints, Mask, lengths, transformed
+from ...vision.marking import darkest_arc
 from ..anatomy.placement import is_on_head
+from ..geometry.masks import grown
 from ..geometry.surface import Surface
 from ..geometry.views import View, front_view
 from .clues import Clues
-from .outlines import CENTRE, FLAT, PIXELS, Outlines, pixel_of
+from .outlines import CENTRE, FLAT, PIXELS, Outline, Outlines, at_places, pixel_of
 
 # All lengths are millimetres in face space.
 _MAX_PIECE_SIZE, _PIECE_DEPTH, _MIN_PIECE_PIXELS = 85.0, 45.0, 6
@@ -33,7 +34,7 @@ class FaceView:
     def of(cls, clues: Clues, outlines: Outlines) -> "FaceView | None":
         """Take for the skin the large piece that shows most on the face, under hair and glasses."""
         points = transformed(np.linalg.inv(outlines.from_face), clues.surface.points)
-        labels = np.unique(clues.island[is_on_head(points)])
+        labels = np.setdiff1d(clues.island[is_on_head(points)], outlines.glasses)
         low, high = clues.island_bounds(points)
         is_small = (high - low)[labels].max(axis=1) < _MAX_PIECE_SIZE
         face = cls(clues, points, 0, labels)
@@ -82,9 +83,20 @@ class FaceView:
         return np.nan_to_num(self.bare.places[..., 1], nan=np.inf)
 
     def is_painted(self, pixels: Mask) -> bool:
-        """Tell whether the skin's colour changes here, so that a feature may be unlike its shape."""
+        """Tell whether the skin's colour changes here, so that paint may differ from shape."""
         colours = self.bare.colours[grown(pixels, _PAINT_REACH) & (self.bare.triangles >= 0)]
         return bool(len(colours)) and colours.std(axis=0).max() > _PLAIN
+
+    def on_paint(self, mouth: Outline) -> Outline:
+        """Move a shut mouth onto the darkest line of the skin's own colours, without any shadow."""
+        if mouth.height or not self.is_painted(mouth.pixels):
+            return mouth
+        x, shades = mouth.upper[:, 0], 255 * self.bare.colours.mean(axis=-1)
+        along = np.linspace(x[0], x[-1], 21)
+        line = np.column_stack([along, np.interp(along, *mouth.upper.T)])
+        line = darkest_arc(line, partial(at_places, shades), _PAINT_REACH)
+        line = np.column_stack([x, np.interp(x, *line.T)])
+        return mouth._replace(upper=line, lower=line)
 
     def hollows(self, reach: int) -> Floats:
         """Return how far each pixel lies behind the skin within `reach` both above and below it."""
@@ -121,6 +133,8 @@ class FaceView:
     def vertex_at(self, flat: Floats, on_piece: bool = False) -> int:
         """Return the vertex nearest to what shows at a place, or else nearest to it."""
         view = self.with_pieces if on_piece else self.bare
+        if on_piece and self.pieces:
+            view = view._replace(triangles=np.where(np.any(self.pieces, 0), view.triangles, -1))
         corners = self.corners[view.triangles[seen := _nearest_seen(view, flat)]]
         return int(corners[lengths(self.points[corners] - view.places[seen]).argmin()])
 

@@ -16,7 +16,7 @@ _log = logging.getLogger(__name__)
 
 SURE, _LIKELY = 0.5, 0.15  # A face with a score between these is only offered to the user.
 _WORTH_A_LOOK = 0.15  # A view in which nothing is this likely to be a face is not followed up.
-_MAX_VIEWS, _MAX_STEADY_LOOKS = 28, 2  # The first is for the whole search, the second for a guess.
+_MAX_VIEWS, _MAX_STEADY_LOOKS = 24, 2  # The first is for the whole search, the second for a guess.
 _SETTLED = 0.2  # A face has not moved between two looks if it is within so many of its sizes.
 _SYMMETRIC, _MAX_LOPSIDED = 0.01, 0.5  # A mirror image is so many face sizes from the face.
 _SNAP = np.cos(np.radians(30))  # An up that is this near to one of the world's axes is that axis.

@@ -8,18 +8,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ...maths import Floats, lengths, normalised, sampled, transformed
+from ...maths import Floats, Mask, lengths, normalised, sampled, transformed
 from ...vision import dino, face_probe
 from ...vision.face_probe import CELLS, SIDE, Sight
 from ..geometry import views
+from ..geometry.surface import Surface
 from .clues import Clues
 
 # These are in face sizes: the mean of how far apart the eyes are, and the mouth is from them.
 _VIEW_WIDTH, NEAR, _SPOT, _MAX_MISFIT = 4.0, 3.0, 0.3, 0.35
 _OTHER_ZOOMS = 0.83, 1.2  # One look depends on how the features fall on the probe's patches.
 _PEAKS = 4
-# The probe gives no face a greater chance. It puts every wrong face of a head that the probe was
-# not fitted on below a score of 0.5.
+# The probe gives no face a greater chance. With it, a wrong face on a working head that the probe
+# was not fitted on scores under 0.5.
 _CLEAREST = 0.8
 _CLEAR_LEAD = 0.6  # A second face in the view with more than this share of the score raises doubt.
 
@@ -53,10 +54,19 @@ class Look:
     """One view of the character, and what the probe sees in it."""
 
     def __init__(
-        self, clues: Clues, centre: Floats, axes: Floats, width: float, near: float
+        self,
+        clues: Clues,
+        centre: Floats,
+        axes: Floats,
+        width: float,
+        near: float,
+        shown: Mask | None = None,
     ) -> None:
         self.axes, self.width, self.camera = axes, width, views.camera_at(centre, axes, width)
-        self.view = views.view(clues.drawn, clues.looks, self.camera, dino.SIZE, near / width)
+        surface, looks = clues.drawn, clues.looks
+        if shown is not None:
+            surface, looks = Surface(surface.points, surface.triangles[shown]), looks.subset(shown)
+        self.view = views.view(surface, looks, self.camera, dino.SIZE, near / width)
         self.picture = views.with_shadows(self.view, self.camera)
         self.sight: Sight = face_probe.see(self.picture)
 
@@ -123,7 +133,7 @@ class Look:
         """
         seen, reach = self.sight.chances, _SPOT * min(rough.size, self.width / _VIEW_WIDTH)
         # A point counts for more inside its own area, and a nose is often taken for a mouth.
-        is_eye = np.sqrt(seen["eye_middle"] * _spread(seen["eye"]))
+        is_eye = np.sqrt(seen["eye_middle"] * _spread(np.maximum(seen["eye"], seen["glasses"])))
         is_mouth = np.sqrt(seen["mouth_middle"] * _spread(seen["mouth"])) * (1 - seen["nose_tip"])
         pairs, faces = combinations(self.peaks(is_eye, reach), 2), []
         for pair, (chance, mouth) in product(pairs, self.peaks(is_mouth, reach)):

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...maths import Floats, Mask, lengths, sampled, transformed
+from ...maths import Floats, Ints, Mask, lengths, sampled, transformed
 from ...model import point_names as fp
 from ...model.feature_points import OPENINGS
 from ...vision import marking
+from ...vision.face_probe import SIDE
 from ..anatomy.fit import template_openings
 from ..anatomy.template import template
 from ..geometry.masks import patches
@@ -27,7 +28,9 @@ _EYE_DEPTH = 12.0  # Face space begins this far behind the front of the eyes.
 _FACE_WIDTH, _CLOSE_WIDTHS, _MARGIN = 230.0, (80.0, 155.0), 2.2
 _CLOSE_SHARE, _MIRRORED, _MIN_CHANCE, _REACH = 0.7, 0.75, 0.2, 15.0
 _LIP_LINE = 1.1  # The probe sees a band this far round the lips' line.
+_LOPSIDED = 0.5  # Only half of a mouth has been seen if one side is this share of the other.
 _SHUT, _LIP_SEARCH = 3.5, 2.0
+_GLASSES = 0.3  # A rim is thinner than the probe sees, so it shares its chance with the skin.
 _CHIN_UNDER = 5.0  # It marks the chin this far up, where there is something to see.
 _BROWS = {"eye.L": fp.LEFT_BROW_MIDDLE, "eye.R": fp.RIGHT_BROW_MIDDLE}
 
@@ -37,6 +40,7 @@ class Outline(NamedTuple):
     upper: Floats  # Each margin has a flat place at each of `STATIONS`.
     lower: Floats
     is_seen: bool = True
+    iris: Mask = np.zeros((PIXELS, PIXELS), bool)
 
     @classmethod
     def around(cls, pixels: Mask, grown_by: float = 0.5) -> "Outline":
@@ -71,6 +75,11 @@ def pixel_of(place: Floats) -> tuple[int, int]:
     return row, column
 
 
+def at_places(picture: Floats, flat: Floats) -> Floats:
+    """Read a picture of the face between its pixels."""
+    return sampled(picture, (flat - CENTRE[::2]) * [1, -1] + PIXELS / 2)
+
+
 class Outlines:
     def __init__(self, clues: Clues, face: Face) -> None:
         self._clues, self.face, self.confidence = clues, face, round(face.score, 2)
@@ -82,12 +91,30 @@ class Outlines:
         )
         middles = transformed(np.linalg.inv(self.from_face), face.middles)
         self._middles = dict(zip(("eye.R", "eye.L", "mouth"), middles, strict=True))
+        self.glasses = np.zeros(0, int)  # These islands are taken off for the closer looks.
         self._whole = self._look(middles.mean(axis=0), _FACE_WIDTH)
-        self.openings = {name: self._outline(name) for name in OPENINGS}
+        self.glasses = self._glasses()
+        if len(self.glasses):
+            self._whole = self._look(middles.mean(axis=0), _FACE_WIDTH)
+
+    @cached_property
+    def openings(self) -> dict[str, Outline]:
+        return {name: self._outline(name) for name in OPENINGS}
 
     def _look(self, centre: Floats, width: float) -> Look:
         centre, face = transformed(self.from_face, centre), self.face
-        return Look(self._clues, centre, face.axes, width * self._scale, NEAR * face.size)
+        islands = self._clues.island[self._clues.drawn.triangles[:, 0]]
+        shown = ~np.isin(islands, self.glasses) if len(self.glasses) else None
+        return Look(self._clues, centre, face.axes, width * self._scale, NEAR * face.size, shown)
+
+    def _glasses(self) -> Ints:
+        """Return the islands that look like glasses in most places where they show."""
+        look, clues = self._whole, self._clues
+        rows, columns = np.nonzero(look.view.triangles >= 0)
+        islands = clues.island[clues.drawn.triangles[look.view.triangles[rows, columns], 0]]
+        places = (np.column_stack([columns, rows]) + 0.5) / len(look.picture) * SIDE
+        votes = np.bincount(islands, sampled(look.sight.chances["glasses"], places))
+        return np.flatnonzero(votes > _GLASSES * np.bincount(islands))
 
     def _read(self, look: Look, picture: Floats, flat: Floats) -> Floats:
         """Return a picture of a look at these flat places, or 0 outside it."""
@@ -98,7 +125,7 @@ class Outlines:
     def chances(self, name: str, look: Look | None = None) -> Floats:
         """Return how likely each pixel is to show one of the probe's areas or points."""
         seen = self._read(look or self._whole, (look or self._whole).sight.chances[name], FLAT)
-        if look and name == "eye":  # It shows only one.
+        if look and name in ("eye", "iris"):  # It shows only one.
             return seen
         # What is seen on one side counts on the other, though for less unless they are alike.
         mirrored = seen[:, ::-1]
@@ -121,9 +148,12 @@ class Outlines:
         chances = _CLOSE_SHARE * self.chances(area, look) * side + (1 - _CLOSE_SHARE) * rough
         if not (patch := _patch_at(chances, middle[::2])).any():
             return _as_template(name, middle[::2])
-        return Outline.around(patch, 0.0) if area == "eye" else self._lips(patch, look)
+        if area == "mouth":
+            return self._lips(patch, look, middle[0])
+        iris = _patch_at(self.chances("iris", look) * patch, middle[::2])
+        return Outline.around(patch, 0.0)._replace(iris=iris)
 
-    def _lips(self, patch: Mask, look: Look) -> Outline:
+    def _lips(self, patch: Mask, look: Look, middle: float) -> Outline:
         """Take a mouth on to its corners, and if it is shut, put both lips on the dark line."""
         seen = Outline.around(patch, 0.0)
         corners = (self.chances("mouth_corner", look) + self.chances("mouth_corner")) / 2
@@ -132,6 +162,9 @@ class Outlines:
             is_beyond = sign * (FLAT[..., 0] - end[0]) > -_REACH / 3
             corner = _peak(corners * is_beyond * (lengths(FLAT - end) < 2 * _REACH))
             ends.append(end if corner is None else corner)
+        short, long = sorted((0, 1), key=lambda side: (ends[side][0] - middle) * (2 * side - 1))
+        if abs(ends[short][0] - middle) < _LOPSIDED * abs(ends[long][0] - middle):
+            ends[short] = np.array([2 * middle - ends[long][0], ends[long][1]])
         x = np.interp(STATIONS, [0, 1], [ends[0][0], ends[1][0]])
         upper, lower = (
             np.array(
@@ -139,7 +172,7 @@ class Outlines:
             )
             for margin, inset in ((seen.upper, -_LIP_LINE), (seen.lower, _LIP_LINE))
         )
-        if (upper - lower)[:, 1].max() > _SHUT:
+        if (upper - lower)[1:-1, 1].mean() > _SHUT:
             return Outline(patch, upper, lower)
         along, shades = np.linspace(x[0], x[-1], 21), 255 * look.picture.mean(axis=-1)
         line = np.column_stack([along, np.interp(along, *((upper + lower) / 2).T)])

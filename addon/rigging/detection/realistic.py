@@ -6,7 +6,7 @@ import numpy as np
 
 from ...maths import Floats, Ints, Mask, lengths, transformed
 from ...model import point_names as fp
-from ...model.feature_points import IBUG, OPENINGS, TWIN
+from ...model.feature_points import IBUG, OPENINGS, RIGHT_OF, TWIN
 from ..anatomy.eyeballs import find_eyeball
 from ..anatomy.fit import template_openings
 from ..anatomy.openings import TALL_EYE
@@ -46,11 +46,10 @@ _OUTWARDS = {fp.LEFT_MOUTH_CORNER: (1, 0, 0), fp.RIGHT_MOUTH_CORNER: (-1, 0, 0)}
 def fitted_landmarks(face: FaceView, outlines: Outlines) -> Detection | None:
     """Return the landmarks, unless the face is too unlike the template."""
     clues, is_skin = face.clues, face.clues.island == face.skin_label
-    if max(outlines.openings[eye].height for eye in ("eye.L", "eye.R")) > TALL_EYE:
-        return None
     skin = clues.surface.subset(is_skin := is_skin & is_on_head(face.points))
     likeness, from_face = refine_alignment(outlines.from_face, skin, skin.bvh, _ALIGNING_PASSES)
-    if likeness < _MIN_LIKENESS:
+    heights = (outlines.openings[eye].height for eye in ("eye.L", "eye.R"))
+    if likeness < _MIN_LIKENESS or max(heights) > TALL_EYE:
         return None
     whole = Surface(
         transformed(np.linalg.inv(from_face), clues.surface.points), clues.surface.triangles
@@ -59,6 +58,7 @@ def fitted_landmarks(face: FaceView, outlines: Outlines) -> Detection | None:
     vertices, places = _by_shape(whole, skin, is_skin, clues.island)
     solid = solid_openings(whole, skin, vertices)
     for name, outline in outlines.openings.items():
+        outline = face.on_paint(outline) if name == "mouth" and name in solid else outline
         seen = {
             stop: transformed(to_fitted, face.place_at(at))
             for stop, at in outline.named(name).items()
@@ -143,12 +143,22 @@ def _by_shape(
     anchors = bvh.anchors(places)
     places, normals = anchors.sample(skin.points), anchors.sample(skin.normals)
     vertices = dict(zip(_NAMES, anchors.nearest_vertices().tolist(), strict=True))
-    # Beside a long triangle there may be a nearer vertex than its own. The other lip faces away.
+    # Beside a long triangle there may be a nearer vertex than its own.
     for (name, vertex), place, normal in zip(vertices.items(), places, normals, strict=True):
-        gaps = np.where(skin.normals @ normal > _SAME_WAY, lengths(skin.points - place), np.inf)
-        if gaps.min() < lengths(skin.points[vertex] - place):
-            vertices[name] = int(gaps.argmin())
+        vertices[name] = _nearer(skin, vertex, place, normal)
+    for left in sorted(on_margins.keys() & RIGHT_OF):  # Each side takes the same row of a lip.
+        own, right = on_margins[left], RIGHT_OF[left]
+        normal = Plane(plane.normal, 0.0).mirrored(skin.normals[own])
+        on_margins[right] = _nearer(
+            skin, on_margins[right], plane.mirrored(skin.points[own]), normal
+        )
     return vertices | on_margins, dict(zip(_NAMES, places, strict=True))
+
+
+def _nearer(skin: Surface, vertex: int, place: Floats, normal: Floats) -> int:
+    """Return this vertex, or a nearer one that faces the same way, which the other lip does not."""
+    gaps = np.where(skin.normals @ normal > _SAME_WAY, lengths(skin.points - place), np.inf)
+    return int(gaps.argmin()) if gaps.min() < lengths(skin.points[vertex] - place) else vertex
 
 
 @cache

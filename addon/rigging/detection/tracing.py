@@ -5,26 +5,28 @@ the same shape takes its place. All lengths are millimetres in face space.
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
-from ...vision.marking import darkest_arc
-from ...maths import Floats, Mask, lengths, sampled
+from ...maths import Mask, lengths
 from ...model import point_names as fp
 from ...model.feature_points import RIGHT_OF
+from ...vision.marking import darkest_arc
 from ..anatomy.placement import is_on_head
 from ..geometry.masks import grown, patches
 from ..geometry.surface import Surface
 from .apertures import MOUTH_REACH, margin_vertices, slit_contour
 from .clues import Coarseness, Detection
 from .face_view import FaceView, size_of
-from .outlines import CENTRE, FLAT, GUESSED, PIXELS, Outline, Outlines, pixel_of
+from .outlines import FLAT, GUESSED, Outline, Outlines, at_places, pixel_of
 
 _SAME_SHAPE, _MOSTLY = 0.6, 0.5  # The first is an intersection over a union.
 _OTHER_COLOUR, _HOLLOW, _AROUND, _TWIN_GAP, _MAX_LIP_MISS = 0.25, 18.0, 5, 0.5, 8.0
 _BLUR, _GROOVE, _RIM, _SHADE_PER_MM = 1, 3.0, 3, 40.0
 _COARSE_EDGE = 14.0  # Lips or lids with longer edges than this bend stiffly.
 _MAX_MISS = 8.0  # A feature whose outline lies further from any vertex is only painted on.
+_MAX_STRAY = 30.0  # The nose, the chin and the brows may be further from one.
 _BROWS = {
     "eye.L": (fp.LEFT_BROW_INNER, fp.LEFT_BROW_MIDDLE, fp.LEFT_BROW_OUTER),
     "eye.R": (fp.RIGHT_BROW_OUTER, fp.RIGHT_BROW_MIDDLE, fp.RIGHT_BROW_INNER),
@@ -37,7 +39,7 @@ def traced_landmarks(face: FaceView, outlines: Outlines) -> Detection:
     for name, seen in outlines.openings.items():
         outline, is_piece = _sharpened(face, seen)
         if name == "mouth" and outline is seen:
-            outline = _only_where_open(face, seen)
+            outline = _only_where_open(face, seen) if seen.height else face.on_paint(seen)
             if seen.height and not outline.height:  # What looked open was the lower lip.
                 on_skin[fp.LOWER_LIP_OUTER] = seen.lower[2]
         places = outline.named(name)
@@ -52,11 +54,13 @@ def traced_landmarks(face: FaceView, outlines: Outlines) -> Detection:
             misses = [lengths(face.points[found[at], ::2] - places[at]) for at in places]
             miss = max(miss, float(np.median(misses or 0.0)))
     on_skin[fp.CHIN] = face.chin(face.points[vertices[fp.LOWER_LIP_INNER], ::2], on_skin[fp.CHIN])
-    if vertices[fp.LEFT_MOUTH_CORNER] == vertices[fp.RIGHT_MOUTH_CORNER]:
-        edge = miss = np.inf
     vertices = _symmetrical(
         face, {name: face.vertex_at(at) for name, at in on_skin.items()} | vertices
     )
+    strays = [lengths(face.points[vertices[at], ::2] - on_skin[at]) for at in outlines.places]
+    is_pinched = vertices[fp.LEFT_MOUTH_CORNER] == vertices[fp.RIGHT_MOUTH_CORNER]
+    if is_pinched or np.median(strays) > _MAX_STRAY:
+        edge = miss = np.inf
     wanted = {name: face.place_at(place) for name, place in on_skin.items()}
     return Detection(
         {name: int(face.clues.sources[vertex]) for name, vertex in vertices.items()},
@@ -112,11 +116,7 @@ def _only_where_open(face: FaceView, seen: Outline) -> Outline:
 def _along_groove(face: FaceView, seen: Outline) -> Outline:
     depths = np.nan_to_num(face.depths, posinf=0)
     grooves = depths - (np.roll(depths, _RIM, axis=0) + np.roll(depths, -_RIM, axis=0)) / 2
-
-    def shades(flat: Floats) -> Floats:
-        pixels = (flat - CENTRE[::2]) * [1, -1] + PIXELS / 2
-        return -_SHADE_PER_MM * np.minimum(sampled(grooves, pixels), _GROOVE)
-
+    shades = partial(at_places, -_SHADE_PER_MM * np.minimum(grooves, _GROOVE))
     line = darkest_arc((seen.upper + seen.lower) / 2, shades, seen.height / 2)
     line[1:-1, 1] += _RIM  # The groove stretches when the jaw opens, and its upper rim stays.
     return seen._replace(upper=line, lower=line)

@@ -22,12 +22,18 @@ from addon.formats.landmarks import LandmarkFile
 from addon.maths import lengths, smoothstep
 from addon.model.feature_points import IBUG
 from addon.rigging import detection
+from addon.rigging.anatomy.placement import Geometry
 from addon.rigging.anatomy.template import template
 from addon.rigging.detection import finder
 from addon.rigging.detection.clues import Clues
+from addon.rigging.detection.face_view import FaceView
+from addon.rigging.detection.layers import eye_layers
+from addon.rigging.detection.outlines import Outlines
 from addon.rotations import about_axis
 from tools import benchmark_finding
-from tools.finder.heads import open_head
+from tools.finder import outfits
+from tools.finder.heads import arrays, open_head
+from tools.finder.labels import Subject
 
 from ...expected_warnings import ROUGH_HEAD, may_warn
 from ..probes import Probe, inventory, select, vertices, with_material
@@ -205,6 +211,34 @@ def test_a_small_head_on_a_body_that_does_not_stand(shared, degrees):
 
 def test_a_hat_with_a_bears_eyes_is_not_the_face(shared):
     assert benchmark_finding.measure("kaykit_barbarian", np.eye(3), False).outcome == "found"
+
+
+@pytest.mark.parametrize("name", ["vroid", "ubc_male"])
+@pytest.mark.parametrize("is_dark", [False, True], ids=["rims", "sunglasses"])
+def test_the_eyes_are_traced_behind_glasses(shared, name, is_dark):
+    bare = Subject.shared(name)
+    wearer = outfits.with_glasses(bare, bare, np.random.default_rng(1), is_dark)
+    count, traced = len(wearer.surface.points), []
+    for one in (bare, wearer):
+        geometry = Geometry(wearer.surface.points, one.surface.triangles, np.zeros(count, int))
+        clues = Clues(geometry, geometry.owners == 0, lambda one=one: one.looks)
+        found = detection.detect(clues).vertices
+        traced.append(geometry.points[[found[point] for point in ("3.1", "3.3", "3.7", "3.11")]])
+    assert lengths((traced[0] - traced[1])[:, ::2]).max() < 0.08 * bare.size
+    outlines = Outlines(clues, next(finder.faces(clues)))
+    kinds = [*eye_layers(FaceView.of(clues, outlines), outlines, "eye.L")]
+    assert len(outlines.glasses)
+    assert ("glasses" in kinds[: kinds.index("lid")]) == is_dark  # Rims go round the eye.
+
+
+def test_an_anime_eye_has_its_layers_in_order_and_is_more_than_its_iris(shared):
+    geometry, looks = arrays("vroid")
+    clues = Clues(geometry, geometry.owners >= 0, lambda: looks)
+    outlines = Outlines(clues, max(finder.faces(clues), key=lambda face: face.score))
+    kinds = [*eye_layers(FaceView.of(clues, outlines), outlines, "eye.L")]
+    assert kinds[-4:] == ["lashes", "lid", "iris", "white"]
+    eye = outlines.openings["eye.L"]
+    assert 0.25 < eye.iris.sum() / eye.pixels.sum() < 0.75
 
 
 def test_stopping_at_any_step_changes_nothing(bare_face):
