@@ -26,7 +26,7 @@ from .outlines import Outlines
 _NAMES = [*IBUG, fp.LEFT_UPPER_LID, fp.RIGHT_UPPER_LID, fp.LEFT_LOWER_LID, fp.RIGHT_LOWER_LID]
 _MIN_LIKENESS, _ALIGNING_PASSES = 0.62, 8
 # These are millimetres. The fit bears the probe out if the two are within the first of each other.
-_AGREED, _SLID_OFF, _SYMMETRIC = 6.0, 10.0, 0.4
+_AGREED, _SLID_OFF, _SYMMETRIC, _OTHER_ROW = 6.0, 10.0, 0.4, 3.0
 _SAME_WAY = np.cos(np.radians(45))
 _POINTS = {
     "mouth": IBUG[48:],
@@ -146,12 +146,12 @@ def _by_shape(
     # Beside a long triangle there may be a nearer vertex than its own.
     for (name, vertex), place, normal in zip(vertices.items(), places, normals, strict=True):
         vertices[name] = _nearer(skin, vertex, place, normal)
-    for left in sorted(on_margins.keys() & RIGHT_OF):  # Each side takes the same row of a lip.
-        own, right = on_margins[left], RIGHT_OF[left]
-        normal = Plane(plane.normal, 0.0).mirrored(skin.normals[own])
-        on_margins[right] = _nearer(
-            skin, on_margins[right], plane.mirrored(skin.points[own]), normal
-        )
+    for left in sorted(on_margins.keys() & RIGHT_OF):  # Both sides take the same row of a lip.
+        front, back = sorted((left, RIGHT_OF[left]), key=lambda at: skin.points[on_margins[at], 1])
+        own, other = on_margins[front], on_margins[back]
+        if skin.points[other, 1] - skin.points[own, 1] > _OTHER_ROW:
+            normal = Plane(plane.normal, 0.0).mirrored(skin.normals[own])
+            on_margins[back] = _nearer(skin, other, plane.mirrored(skin.points[own]), normal)
     return vertices | on_margins, dict(zip(_NAMES, places, strict=True))
 
 
