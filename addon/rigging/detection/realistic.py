@@ -146,7 +146,8 @@ def _by_shape(
     # Beside a long triangle there may be a nearer vertex than its own.
     for (name, vertex), place, normal in zip(vertices.items(), places, normals, strict=True):
         vertices[name] = _nearer(skin, vertex, place, normal)
-    for left in sorted(on_margins.keys() & RIGHT_OF):  # Both sides take the same row of a lip.
+    # Both sides take the same row of a lip.
+    for left in (name for name in on_margins if RIGHT_OF.get(name) in on_margins):
         front, back = sorted((left, RIGHT_OF[left]), key=lambda at: skin.points[on_margins[at], 1])
         own, other = on_margins[front], on_margins[back]
         if skin.points[other, 1] - skin.points[own, 1] > _OTHER_ROW:
