@@ -26,6 +26,7 @@ from tools.window import (  # noqa: E402
     PACKAGE,
     Steps,
     choose,
+    click,
     context,
     drag,
     is_idle,
@@ -313,6 +314,32 @@ def smile() -> Steps:
     press(OPS.mien.reset_pose)
 
 
+def show_the_face() -> Steps:
+    """Rig a monkey from three clicks, and then from a guess whose mouth is dragged into place."""
+    press(bpy.ops.mesh.primitive_monkey_add)
+    face = context().scene.objects["Suzanne"]
+    places = [(0.35, -0.8, 0.24), (-0.35, -0.8, 0.24), (0, -0.75, -0.78)]
+    press(bpy.ops.view3d.view_axis, type="FRONT")
+    press(bpy.ops.view3d.view_selected)
+    yield 1.0
+    press(OPS.mien.place_points, "INVOKE_DEFAULT", sets={"visemes"})
+    for place in places:
+        yield from click(place)
+    yield from until(lambda: face.data.shape_keys and is_idle(), "three clicks make a rig")
+    press(OPS.mien.remove_rig)
+    guess = [*places[0], *places[1], 0.0, -0.85, -0.2]
+    press(OPS.mien.place_points, "INVOKE_DEFAULT", sets={"visemes"}, guess=guess)
+    yield 1.0
+    yield from click(guess[-3:], places[2])
+    yield from screenshot("guess")
+    yield from tap("RET")
+    yield from until(lambda: face.data.shape_keys and is_idle(), "a corrected guess makes a rig")
+    mouth = module("api").feature_points(face)["2.2"].position
+    assert abs(mouth[2] - places[2][2]) < 0.15, "the mouth is where its ring was dragged"
+    press(OPS.mien.remove_rig)
+    bpy.data.objects.remove(face)
+
+
 def disable_and_enable() -> Steps:
     bpy.ops.preferences.addon_disable(module=PACKAGE)
     send("MOUSEMOVE", "NOTHING")  # Blender drops a dead operator on the next event.
@@ -344,6 +371,7 @@ def walk() -> Steps:
             smile,
             dialogue,
             portrait,
+            show_the_face,
             start,
             feel,
             speak,

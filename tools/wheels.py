@@ -21,11 +21,10 @@ PLATFORMS = {
     "macos-x64": ("darwin", ["macosx_13_0_x86_64"]),
 }
 _CHARDET = "chardet==7.8.0"
-# Linux's zips are nearly full, so where a newer version is much larger, an older one is kept.
+# A zip's size is limited, so where a newer version is much larger, an older one is kept.
 # On Windows, ONNX Runtime after 1.20.1 needs a newer C++ runtime than Blender 4.2 to 5.0 loads.
 # Newer PyAV needs macOS 14, and ONNX Runtime 1.23.2 is the last for Intel Macs.
 _LIBRARIES = """
-    opencv-python-headless==4.11.0.86; sys_platform != 'linux'
     tflite==2.18.0
     av==15.1.0; sys_platform == 'darwin'
     av==17.1.0; sys_platform != 'darwin' and python_version == '3.11'

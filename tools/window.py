@@ -47,6 +47,20 @@ def tap(key: str, **keys: bool) -> Steps:
         yield 0.2
 
 
+def click(*places: Any) -> Steps:
+    """Press the mouse at the first of these places in the scene, and let go at the last."""
+    projection = importlib.import_module("bpy_extras.view3d_utils").location_3d_to_region_2d
+    first, last = (
+        projection(view()["region"], view()["region"].data, places[at]) for at in (0, -1)
+    )
+    for kind, value, pixel in (
+        ("MOUSEMOVE", "NOTHING", first), ("LEFTMOUSE", "PRESS", first),
+        ("MOUSEMOVE", "NOTHING", last), ("LEFTMOUSE", "RELEASE", last),
+    ):  # fmt: skip
+        send(kind, value, pixel)
+        yield 0.2
+
+
 def drag(start: Any, by: tuple[int, int]) -> Steps:
     """Click on what lies at this place in the scene, and move it by so many pixels."""
     projection = importlib.import_module("bpy_extras.view3d_utils").location_3d_to_region_2d

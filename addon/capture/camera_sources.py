@@ -1,6 +1,5 @@
 """Where a live face comes from: a camera, or a video in place of one."""
 
-import importlib
 import os
 import plistlib
 import sys
@@ -17,7 +16,8 @@ from ..formats import media, video_frames
 
 # Each picture comes with the reading of `time.monotonic` at which it is to be shown.
 Pictures = Generator[tuple[float, NDArray], None, None]
-_NO_PICTURE = "camera {} gives no picture; is another program using it?"
+_NO_PICTURE = "camera {} gives no picture; is another program using it, or is it not allowed?"
+_PATIENCE, _POLL = 5.0, 0.005  # These are seconds.
 _LAUNCHD = 1  # This process is the parent of whatever the Finder or the Dock starts.
 
 
@@ -34,24 +34,13 @@ def from_video(path: Path) -> Pictures:
 
 
 def from_camera(number: int, program: Path) -> Pictures:
-    """Return a camera's pictures. Call this on the main thread of `program`, and read on any."""
-    if sys.platform == "linux":
-        return _read_on_linux(number)
-    cv2 = _opencv()
-    if sys.platform != "darwin":
-        return _read(number, None)
-    if os.getppid() == _LAUNCHD and not may_ask_for_camera(program):
+    """Return a camera's pictures, for this `program`. They may be read on any thread."""
+    if sys.platform == "darwin" and os.getppid() == _LAUNCHD and not may_ask_for_camera(program):
         raise MienError(
             "macOS would close this Blender if it asked for the camera; start it from Terminal, "
             f"with {program}"
         )
-    # OpenCV can ask for permission only from the main thread, and fails until it is given.
-    if not (device := cv2.VideoCapture(number)).isOpened():
-        raise MienError(
-            f"camera {number} cannot be opened; allow it when macOS asks, or in System Settings > "
-            "Privacy & Security > Camera, and start again"
-        )
-    return _read(number, device)
+    return _read(media.pyav(), number)
 
 
 def may_ask_for_camera(program: Path) -> bool:
@@ -63,32 +52,22 @@ def may_ask_for_camera(program: Path) -> bool:
     return "NSCameraUsageDescription" in about
 
 
-def _opencv() -> Any:
-    try:
-        return importlib.import_module("cv2")
-    except ImportError as error:
-        raise MienError(
-            "a camera needs OpenCV, which comes in Mien's zip for your platform"
-        ) from error
+def _open(av: Any, number: int) -> Any:
+    if sys.platform == "darwin":  # Its cameras refuse FFmpeg's default of 29.97 frames a second.
+        return av.open(str(number), format="avfoundation", options={"framerate": "30"})
+    if sys.platform == "win32":
+        cameras = [own for own in av.enumerate_input_devices("dshow") if "video" in own.media_types]
+        return av.open(f"video={cameras[number].name}", format="dshow")
+    return av.open(f"/dev/video{number}", format="v4l2")
 
 
-def _read_on_linux(number: int) -> Pictures:
-    """Read a camera through PyAV, since Linux's zips have no room for OpenCV."""
-    av = media.pyav()
-    with suppress(av.FFmpegError), av.open(f"/dev/video{number}", format="v4l2") as device:
-        for frame in device.decode(video=0):
-            yield time.monotonic(), frame.to_ndarray(format="rgb24")
-    raise MienError(_NO_PICTURE.format(number))
-
-
-def _read(number: int, device: Any) -> Pictures:
-    cv2 = _opencv()
-    # Windows's default, Media Foundation, takes minutes to open some cameras.
-    backend = cv2.CAP_DSHOW if sys.platform == "win32" else cv2.CAP_ANY
-    device = device or cv2.VideoCapture(number, backend)
-    try:
-        while (read := device.read())[0]:
-            yield time.monotonic(), cv2.cvtColor(read[1], cv2.COLOR_BGR2RGB)
-    finally:
-        device.release()
+def _read(av: Any, number: int) -> Pictures:
+    with suppress(av.FFmpegError, IndexError), _open(av, number) as device:
+        last = time.monotonic()
+        while time.monotonic() - last < _PATIENCE:
+            with suppress(BlockingIOError):  # AVFoundation does not wait for the next frame.
+                for frame in device.decode(video=0):
+                    yield (last := time.monotonic()), frame.to_ndarray(format="rgb24")
+                break
+            time.sleep(_POLL)
     raise MienError(_NO_PICTURE.format(number))
