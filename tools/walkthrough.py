@@ -322,13 +322,13 @@ def show_the_face() -> Steps:
     press(bpy.ops.view3d.view_axis, type="FRONT")
     press(bpy.ops.view3d.view_selected)
     yield 1.0
-    press(OPS.mien.place_points, "INVOKE_DEFAULT", sets={"visemes"})
+    press(OPS.mien.place_points, "INVOKE_DEFAULT", sets={"VISEMES"})
     for place in places:
         yield from click(place)
     yield from until(lambda: face.data.shape_keys and is_idle(), "three clicks make a rig")
     press(OPS.mien.remove_rig)
     guess = [*places[0], *places[1], 0.0, -0.85, -0.2]
-    press(OPS.mien.place_points, "INVOKE_DEFAULT", sets={"visemes"}, guess=guess)
+    press(OPS.mien.place_points, "INVOKE_DEFAULT", sets={"VISEMES"}, guess=guess)
     yield 1.0
     yield from click(guess[-3:], places[2])
     yield from screenshot("guess")

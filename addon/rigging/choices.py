@@ -33,3 +33,4 @@ PART_ROLES = {
 }
 
 CLICKS = {"left_eye": "its left eye", "right_eye": "its right eye", "mouth": "its mouth"}
+STANDING = 0.3  # Eyes are over a mouth by this cosine or more, even over a long muzzle's.

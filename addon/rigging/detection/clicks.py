@@ -7,13 +7,12 @@ from numpy.typing import ArrayLike
 
 from ...errors import MienError
 from ...maths import Floats, lengths, normalised
-from ..choices import CLICKS
+from ..choices import CLICKS, STANDING
 from .clues import Clues
 from .finder import UP, straightened
 from .looks import Face, squared
 
 Clicks = Mapping[str, Floats]
-_STANDING = 0.3  # Eyes are over a mouth by this cosine or more, even over a long muzzle's.
 # These are in face sizes.
 _MAX_GAP, _BULK_REACH, _MIN_BULK, _MIN_DROP = 0.6, 2.5, 0.1, 0.4
 
@@ -37,8 +36,8 @@ def clicked_face(clues: Clues, clicks: Clicks) -> Face:
     rise -= across * (rise @ across)
     # A cartoon's mouth may lie between its eyes, and then says nothing of which way is up.
     is_between = lengths(rise) < _MIN_DROP * lengths(left - right) / 2
-    is_standing = abs(across @ UP) < 1 - _STANDING and (
-        is_between or normalised(rise) @ UP > _STANDING
+    is_standing = abs(across @ UP) < 1 - STANDING and (
+        is_between or normalised(rise) @ UP > STANDING
     )
     face = Face(middles, squared(across, UP if is_standing else rise), 1.0)
     if not face.size or not face.axes[1].any():

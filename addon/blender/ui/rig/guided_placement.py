@@ -11,7 +11,7 @@ from mathutils import Vector
 
 from ....errors import MienError
 from ....jobs import Job
-from ....rigging.choices import CLICKS
+from ....rigging.choices import CLICKS, STANDING
 from ...common.access import all_changed, required, scene_of
 from ...common.props import FloatVectorProperty
 from ...settings.rig import add_geometry_property, sets_property
@@ -87,7 +87,8 @@ class MIEN_OT_place_points(JobOperator):
         """Turn the viewport to the guessed face, and bring it close."""
         left, right, mouth = self._places
         view: Any = self._region.data
-        ahead: Any = (left - right).cross(Vector((0, 0, 1)))
+        rise = ((left + right) / 2 - mouth).normalized()
+        ahead: Any = (left - right).cross(Vector((0, 0, 1)) if rise.z > STANDING else rise)
         view.view_perspective, view.view_location = "ORTHO", (left + right + mouth) / 3
         view.view_rotation = ahead.to_track_quat("Z", "Y")
         view.view_distance = 7 * max((left - right).length, (left - mouth).length)
