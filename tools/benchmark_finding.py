@@ -70,7 +70,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="heads or sources (default: both parts)")
     parser.add_argument("--probe", type=Path, help="one that was fitted without these sources")
-    parser.add_argument("--lying", action="store_true", help="lay each head down, turned at random")
+    parser.add_argument(
+        "--lying", action="store_true", help="lay each head on its back or its side"
+    )
     parser.add_argument("--clicks", action="store_true", help="click on the labels")
     chosen, random = parser.parse_args(), np.random.default_rng(0)
     warnings.simplefilter("ignore")
@@ -79,7 +81,9 @@ if __name__ == "__main__":
         results = []
         for head in names:
             if not chosen.names or {part, head, heads.HEADS[head]["source"]} & {*chosen.names}:
-                laid = about_axis(2, random.uniform(0, 7, 1)) @ about_axis(0, np.radians([-90]))
+                laid = about_axis(2, random.uniform(0, 7, 1)) @ about_axis(
+                    random.integers(2), np.radians([-90])
+                )
                 results.append(
                     last := measure(head, laid[0] if chosen.lying else np.eye(3), chosen.clicks)
                 )

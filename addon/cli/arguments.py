@@ -96,7 +96,7 @@ def parser() -> ArgumentParser:
         )
         command.add_argument(
             "--clicks", type=_clicks, metavar="X,Y,Z/X,Y,Z/X,Y,Z",
-            help="where its left eye, right eye and mouth are, if they are not found",
+            help="where its left eye, right eye and mouth are; write it as --clicks=...",
         )  # fmt: skip
         command.add_argument(
             "--face", type=int, metavar="N",

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 from bpy.types import Object
 
 from .. import api
@@ -214,14 +215,14 @@ def _errors_in(path: Path | None) -> Iterator[None]:
     try:
         yield
     except api.NoFaceError as error:
-        places = [
-            ",".join(f"{at:.4g}" for at in error.guess[name]) for name in CLICKS if error.guess
-        ]
-        advice = (
-            "click its eyes and mouth in Blender (Mien > Place by Hand), or give the places of its "
-            f"left eye, right eye and mouth{', which may be' if places else ':'} "
-            f"--clicks={'/'.join(places or ['X,Y,Z'] * 3)}"
-        )
+        advice = "click its eyes and mouth in Blender (Mien > Place by Hand), or "
+        if error.guess:
+            places = np.array([*map(error.guess.get, CLICKS)])
+            digits = 3 - int(np.log10(np.ptp(places, axis=0).max()) // 1)
+            spelt = "/".join(",".join(map(str, place)) for place in places.round(digits) + 0.0)
+            advice += f"try Mien's guess and look at -o sheet.png: --clicks={spelt}"
+        else:
+            advice += "place its left eye, right eye and mouth with --clicks=X,Y,Z/X,Y,Z/X,Y,Z"
         raise MienError(f"{error.cause}; {advice}", path) from error
     except MienError as error:
         raise MienError(error.cause, error.source or path, error.line) from error

@@ -152,11 +152,10 @@ def clicks_on(face, noise=0.0):
     }
 
 
-@pytest.mark.parametrize("is_swapped", [False, True])
-def test_three_rough_clicks_make_a_rig(bare_face, is_swapped):
+@pytest.mark.parametrize("order", [(0, 1, 2), (1, 0, 2), (0, 2, 1)])
+def test_three_rough_clicks_in_any_order_make_a_rig(bare_face, order):
     rest, clicks = vertices(bare_face), clicks_on(bare_face, 0.002)
-    if is_swapped:
-        clicks |= {"left_eye": clicks["right_eye"], "right_eye": clicks["left_eye"]}
+    clicks = dict(zip(clicks, np.array([*clicks.values()])[[*order]], strict=True))
     probe = Probe(api.rig(bare_face, clicks=clicks, sets=["facs"]))
     for name in ("3.2", "3.12", "4.4", "8.4"):
         assert np.linalg.norm(rest[probe.vertex[name]] - rest[AT[name]]) < 0.003
@@ -167,7 +166,7 @@ def test_three_rough_clicks_make_a_rig(bare_face, is_swapped):
 
 @pytest.mark.parametrize(
     ("mouth", "cause"),
-    [([0, 0], "X, Y and Z"), ([0, 0, np.nan], "different places"), ([0, -9, -9], "not on the")],
+    [([0, 0], "X, Y and Z"), ([0, 0, np.nan], "be numbers"), ([0, -9, -9], "not on the")],
 )
 def test_bad_clicks_are_refused(bare_face, mouth, cause):
     before = inventory()
