@@ -136,9 +136,16 @@ def _brow(face: FaceView, outlines: Outlines, name: str) -> dict[str, int]:
     """Return the landmarks of a brow that is a piece of its own."""
     side = FLAT[..., 0] * outlines.openings[name].middle[0] > 0
     seen = grown(outlines.chances("brow") > _MOSTLY, _AROUND // 2) & side
-    if not (pieces := _pieces_in(face, seen & ~outlines.openings[name].pixels)):
+    eye = outlines.openings[name]
+    width, rise = np.ptp(eye.upper[:, 0]), FLAT[..., 1] - eye.upper[2, 1]
+    # The probe cannot see a brow under a fringe, which is then the highest long piece over the eye.
+    over = _pieces_in(face, side & (rise > 0) & (rise < max(width, eye.height)))
+    pieces = _pieces_in(face, seen & ~eye.pixels) or [
+        piece for piece in over if size_of(piece)[1] > max(size_of(piece)[0], _MOSTLY * width)
+    ]
+    if not (pieces := [piece for piece in pieces if not (piece & eye.pixels).any()]):
         return {}
-    brow = Outline.around(max(pieces, key=np.count_nonzero), 0.0)
+    brow = Outline.around(max(pieces, key=lambda piece: rise[piece].mean()), 0.0)
     places = (brow.upper + brow.lower)[::2] / 2
     return {point: face.vertex_at(at, True) for point, at in zip(_BROWS[name], places, strict=True)}
 
