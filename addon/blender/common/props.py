@@ -7,7 +7,11 @@ Blender wants `size: IntProperty()`, which is no valid type. Mien writes
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import bpy
+# Blender keeps a registered class alive, and through its methods these globals. If they held `bpy`
+# itself, the 4.2 wheel would never be shut down, and would crash as Python exits.
+from bpy import props
+from bpy.types import PropertyGroup
+from bpy.utils import register_class as register_with_blender
 
 # By a property's name, these are more arguments for its declaration, such as `update`.
 Callbacks = Mapping[str, Mapping[str, Callable[..., Any]]]
@@ -25,15 +29,15 @@ def _declarer(function: Callable[..., Any]) -> Callable[..., Any]:
     return declare
 
 
-BoolProperty = _declarer(bpy.props.BoolProperty)
-CollectionProperty = _declarer(bpy.props.CollectionProperty)
-EnumProperty = _declarer(bpy.props.EnumProperty)
-FloatProperty = _declarer(bpy.props.FloatProperty)
-FloatVectorProperty = _declarer(bpy.props.FloatVectorProperty)
-IntProperty = _declarer(bpy.props.IntProperty)
-IntVectorProperty = _declarer(bpy.props.IntVectorProperty)
-PointerProperty = _declarer(bpy.props.PointerProperty)
-StringProperty = _declarer(bpy.props.StringProperty)
+BoolProperty = _declarer(props.BoolProperty)
+CollectionProperty = _declarer(props.CollectionProperty)
+EnumProperty = _declarer(props.EnumProperty)
+FloatProperty = _declarer(props.FloatProperty)
+FloatVectorProperty = _declarer(props.FloatVectorProperty)
+IntProperty = _declarer(props.IntProperty)
+IntVectorProperty = _declarer(props.IntVectorProperty)
+PointerProperty = _declarer(props.PointerProperty)
+StringProperty = _declarer(props.StringProperty)
 
 
 def register_class(cls: type[Any], callbacks: Callbacks | None = None) -> None:
@@ -47,7 +51,7 @@ def register_class(cls: type[Any], callbacks: Callbacks | None = None) -> None:
                 name: _with_callbacks(cls, declaration, (callbacks or {}).get(name, {}))
                 for name, declaration in vars(base)[_DECLARED].items()
             }
-    bpy.utils.register_class(cls)
+    register_with_blender(cls)
 
 
 def add_properties(cls: type, declarations: Mapping[str, Any]) -> None:
@@ -60,7 +64,7 @@ def _with_callbacks(cls: type, declaration: Any, callbacks: Mapping[str, Any]) -
     # Blender writes the property's name into a declaration's keywords as it registers it.
     keywords = {name: value for name, value in declaration.keywords.items() if name != "attr"}
     # A stored setting can be changed on a linked character's override.
-    if issubclass(cls, bpy.types.PropertyGroup) and not {"set", "set_transform"} & callbacks.keys():
-        is_list = declaration.function is bpy.props.CollectionProperty
+    if issubclass(cls, PropertyGroup) and not {"set", "set_transform"} & callbacks.keys():
+        is_list = declaration.function is props.CollectionProperty
         keywords["override"] = {"LIBRARY_OVERRIDABLE", *["USE_INSERTION"] * is_list}
     return declaration.function(**keywords, **callbacks)

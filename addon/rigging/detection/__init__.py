@@ -31,7 +31,10 @@ def detect(clues: Clues, clicks: Clicks | None = None) -> Detection:
     """Return the landmarks of the first face that is sure, or whose shape bears the probe out."""
     best = None
     for face in [clicked_face(clues, clicks)] if clicks else finder.faces(clues):
-        is_better, is_sure = best is None or face.score > best.score, face.score >= finder.SURE
+        is_better, is_sure = (
+            best is None or face.score > best.score,
+            bool(clicks) or face.score >= finder.SURE,
+        )
         if is_better and (view := FaceView.of(clues, outlines := Outlines(clues, face))):
             if _log.isEnabledFor(logging.DEBUG):
                 _log.debug(
