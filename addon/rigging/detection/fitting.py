@@ -14,7 +14,11 @@ from ..geometry.surface import Surface
 _FACE_CENTRE, _FACE_REACH = np.array([0.0, 0.0, -35.0]), np.array([100.0, 85.0, 115.0])
 # Each pass has a slack for the warp, and a cost for a turn of the normal, in millimetres.
 _PASSES = ((900, 14), (400, 14), (200, 12), (100, 10), (50, 9), (25, 8), (12, 7))
-_SLACK_PER_STEP = 100
+_SLACK_PER_STEP, _PIN_SLACK, _TARGETS = 100, 0.3, 14000
+_BACK, _TOP, _BOTTOM, _MIDDLE_WIDTH, _MIDDLE_TOP, _CLOSER = 32, 48, -108, 30, 10, 0.6
+_OFF_LIDS, _OFF_LIPS, _RIGID_SPACING, _FREE_SPACING = 2, 1.5, 16.0, 8.0
+_ALIKE, _MAX_GAP, _MIN_MATCHES = 0.5, 14, 12  # The first is a cosine between normals.
+_TRUSTED_FACING, _TRUSTED_GAP = (0.3, 0.9), (20, 5)  # Trust rises from the first to the second.
 
 
 @cache
@@ -22,14 +26,16 @@ def face_samples(spacing: float) -> Ints:
     """Return evenly spread vertices of the template's face that show from in front or below."""
     surface = template().surface
     x, y, z = surface.points.T
-    near = np.flatnonzero((y < 32) & (z < 48) & (z > -108))
+    near = np.flatnonzero((y < _BACK) & (z < _TOP) & (z > _BOTTOM))
     bvh = surface.bvh
     lids = np.minimum(*(template_openings()[f"eye.{side}"].distance for side in "LR"))
     lifted = surface.points + 0.3 * surface.normals
     outward = normalised(surface.normals + [0, -0.5, 0])
     # The middle of the face holds the features, so it is sampled more closely.
-    cell = np.where((np.abs(x) < 30) & (z < 10), 0.6, 1.0) * spacing
-    near = near[(lids[near] > 2) & (template_openings()["mouth"].distance[near] > 1.5)]
+    cell = np.where((np.abs(x) < _MIDDLE_WIDTH) & (z < _MIDDLE_TOP), _CLOSER, 1.0) * spacing
+    near = near[
+        (lids[near] > _OFF_LIDS) & (template_openings()["mouth"].distance[near] > _OFF_LIPS)
+    ]
     seen = np.array([vertex for vertex in near if bvh.hit(lifted[vertex], outward[vertex]) is None])
     cells = np.column_stack([np.round(surface.points[seen] / cell[seen, None]), cell[seen]])
     return seen[np.unique(cells, axis=0, return_index=True)[1]]
@@ -39,7 +45,7 @@ def refine_alignment(
     matrix: Floats, surface: Surface, bvh: SurfaceBVH, passes: int
 ) -> tuple[float, Floats]:
     """Improve a guess at the matrix from face space. Returns how like a face that is, up to 1."""
-    samples = face_samples(16.0)
+    samples = face_samples(_RIGID_SPACING)
     points, normals = template().surface.points[samples], template().surface.normals[samples]
     for remaining in range(passes, -1, -1):
         scale = float(np.linalg.norm(matrix[:3, 0]))
@@ -47,11 +53,11 @@ def refine_alignment(
         theirs = normalised(found.sample(surface.normals)) @ matrix[:3, :3] / scale
         agreement = (theirs * normals).sum(axis=1)
         agreement *= np.sign(np.median(agreement))
-        good = (agreement > 0.5) & (found.gaps < 14 * scale)
-        if not remaining or good.sum() < 12:
+        good = (agreement > _ALIKE) & (found.gaps < _MAX_GAP * scale)
+        if not remaining or good.sum() < _MIN_MATCHES:
             break
         matrix = similarity(points[good], found.sample(surface.points)[good], snap=False)
-    likeness = smoothstep(0.5, 1.0, agreement) * smoothstep(14, 0, found.gaps / scale)
+    likeness = smoothstep(_ALIKE, 1.0, agreement) * smoothstep(_MAX_GAP, 0, found.gaps / scale)
     return float(likeness.mean()), matrix
 
 
@@ -63,8 +69,8 @@ class FreeFit:
     def __init__(self, skin: Surface, bvh: SurfaceBVH) -> None:
         on_face = (np.abs(skin.points - _FACE_CENTRE) < _FACE_REACH).all(axis=1)
         part = Surface(skin.points, skin.triangles[on_face[skin.triangles].any(axis=1)])
-        self._places, self._normals = part.samples(14000)
-        samples = face_samples(8.0)
+        self._places, self._normals = part.samples(_TARGETS)
+        samples = face_samples(_FREE_SPACING)
         self.source = template().surface.points[samples]
         self._source_normals = template().surface.normals[samples]
         facing = bvh.anchors(self.source).sample(skin.normals) * self._source_normals
@@ -93,9 +99,9 @@ class FreeFit:
         )
         facing = (self._normals[best] * normals).sum(axis=1)
         gaps = lengths(self._places[best] - moved)
-        trust = smoothstep(0.3, 0.9, facing) * smoothstep(20, 5, gaps) + 1e-3
+        trust = smoothstep(*_TRUSTED_FACING, facing) * smoothstep(*_TRUSTED_GAP, gaps) + 1e-3
         self.warp = Warp(
             np.vstack([source, self._pins[0]]),
             np.vstack([self._places[best], self._pins[1]]),
-            np.concatenate([slack / step / trust, np.full(self._pins.shape[1], 0.3)]),
+            np.concatenate([slack / step / trust, np.full(self._pins.shape[1], _PIN_SLACK)]),
         )

@@ -28,6 +28,8 @@ _MIN_LIKENESS, _ALIGNING_PASSES = 0.62, 8
 # These are millimetres. The fit bears the probe out if the two are within the first of each other.
 _AGREED, _SLID_OFF, _SYMMETRIC, _OTHER_ROW = 6.0, 10.0, 0.4, 3.0
 _SAME_WAY = np.cos(np.radians(45))
+_NEAR_EYES, _MAX_PARTS = (70, 40, 30), 40
+_MISS_COSTS = (0.6, 0.5, 1.0)  # A miss in height shows the most.
 _POINTS = {
     "mouth": IBUG[48:],
     "eye.L": [*IBUG[42:48], fp.LEFT_UPPER_LID, fp.LEFT_LOWER_LID],
@@ -101,7 +103,7 @@ def _nearest_vertices(skin: Surface, places: dict[str, Floats]) -> dict[str, int
     for name, place in places.items():
         offsets = skin.points - place
         inside = np.maximum(-offsets @ _OUTWARDS.get(name, (0, 0, 0)), 0)
-        vertices[name] = int((lengths(offsets * [0.6, 0.5, 1]) + inside).argmin())
+        vertices[name] = int((lengths(offsets * _MISS_COSTS) + inside).argmin())
     return vertices
 
 
@@ -111,10 +113,10 @@ def _by_shape(
     """Return each landmark's vertex of the skin, and its place, which may be between vertices."""
     bvh = skin.bvh
     fit = FreeFit(skin, bvh)
-    near_eyes = (np.abs(whole.points) < [70, 40, 30]).all(axis=1) & ~is_skin
+    near_eyes = (np.abs(whole.points) < _NEAR_EYES).all(axis=1) & ~is_skin
     labels, sizes = np.unique(island[near_eyes], return_counts=True)
     parts: list[Ints] = [
-        np.flatnonzero(island == index) for index in labels[np.argsort(-sizes)[:40]]
+        np.flatnonzero(island == index) for index in labels[np.argsort(-sizes)[:_MAX_PARTS]]
     ]
 
     contours: dict[str, Contour] = {}
