@@ -54,9 +54,14 @@ def may_ask_for_camera(program: Path) -> bool:
 
 def _open(av: Any, number: int) -> Any:
     if sys.platform == "darwin":  # Its cameras refuse FFmpeg's default of 29.97 frames a second.
-        return av.open(str(number), format="avfoundation", options={"framerate": "30"})
+        # FFmpeg numbers the screens after the cameras, so on a Mac without one, 0 is its screen.
+        return av.open(str(number or "default"), format="avfoundation", options={"framerate": "30"})
     if sys.platform == "win32":
-        cameras = [own for own in av.enumerate_input_devices("dshow") if "video" in own.media_types]
+        cameras = [
+            device
+            for device in av.enumerate_input_devices("dshow")
+            if "video" in device.media_types
+        ]
         return av.open(f"video={cameras[number].name}", format="dshow")
     return av.open(f"/dev/video{number}", format="v4l2")
 
