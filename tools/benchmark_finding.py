@@ -15,13 +15,13 @@ from addon import api
 from addon.blender.common import shutdown
 from addon.blender.rig.head_finding import HeadSelection, find_head
 from addon.maths import Floats, lengths, transformed
+from addon.rigging.detection.looks import MIDDLES
 from addon.rotations import about_axis
 from addon.vision import face_probe
 
 from .finder import heads
 from .finder.labels import Subject, camera_of
 
-_ORDER = "right_eye", "left_eye", "mouth"
 _MISPLACED = 0.25  # An eye or a mouth is wrong if it is so many face sizes from its label.
 
 
@@ -37,7 +37,7 @@ def middles(found: HeadSelection) -> Floats:
         to_local = np.linalg.inv(np.array(found.face.matrix_world)) @ found.coarseness.from_face
         for name, place in found.coarseness.places.items():
             found.landmarks[name] = tuple(transformed(to_local, place))
-    return np.array([*map(found.middles.get, _ORDER)])
+    return np.array([*map(found.middles.get, MIDDLES)])
 
 
 def measure(name: str, turn: Floats, by_clicks: bool) -> Result:
@@ -49,7 +49,7 @@ def measure(name: str, turn: Floats, by_clicks: bool) -> Result:
     clicks = None
     if by_clicks and "view" in label:
         places = transformed(np.linalg.inv(camera_of(label)), subject.middles) @ turn.T
-        clicks = dict(zip(_ORDER, places, strict=True))
+        clicks = dict(zip(MIDDLES, places, strict=True))
     began = time.process_time()
     try:
         found = find_head(None, clicks)

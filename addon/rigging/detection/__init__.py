@@ -9,6 +9,7 @@ from .clicks import Clicks, clicked_face
 from .clues import Clues, Detection
 from .face_view import FaceView
 from .layers import eye_layers
+from .looks import MIDDLES
 from .outlines import Outlines
 from .realistic import fitted_landmarks
 from .tracing import traced_landmarks
@@ -51,5 +52,5 @@ def detect(clues: Clues, clicks: Clicks | None = None) -> Detection:
             "the face is not on the chosen mesh" if clicks else "no face could be found"
         )
     error = NoFaceError("no face could be found for sure")
-    error.guess = dict(zip(("right_eye", "left_eye", "mouth"), best.middles, strict=True))
+    error.guess = dict(zip(MIDDLES, best.middles, strict=True))
     raise error

@@ -10,7 +10,7 @@ from ...maths import Floats, lengths, normalised
 from ..choices import CLICKS, STANDING
 from .clues import Clues
 from .finder import SURE, UP, straightened
-from .looks import Face, squared
+from .looks import MIDDLES, Face, squared
 
 Clicks = Mapping[str, Floats]
 _LEVEL, _STEEP = np.sin(np.radians([10, 35]))
@@ -46,9 +46,7 @@ def _in_order(places: Floats) -> Floats:
 
 def clicked_face(clues: Clues, clicks: Clicks) -> Face:
     """Return the face. Clicks that were given in the wrong order are put right."""
-    right, left, mouth = middles = _in_order(
-        np.array([clicks[name] for name in ("right_eye", "left_eye", "mouth")])
-    )
+    right, left, mouth = middles = _in_order(np.array([clicks[name] for name in MIDDLES]))
     across, rise = normalised(left - right), (left + right) / 2 - mouth
     rise -= across * (rise @ across)
     # A cartoon's mouth may lie between its eyes, and then says nothing of which way is up.

@@ -6,13 +6,12 @@ from functools import cached_property, partial
 import numpy as np
 
 from ...maths import Floats, Ints, Mask, lengths, transformed
-from ...vision.marking import darkest_arc
 from ..anatomy.placement import is_on_head
 from ..geometry.masks import grown
 from ..geometry.surface import Surface
 from ..geometry.views import View, front_view
 from .clues import Clues
-from .outlines import CENTRE, FLAT, PIXELS, Outline, Outlines, at_places, pixel_of
+from .outlines import CENTRE, FLAT, PIXELS, Outline, Outlines, at_places, darkest_line, pixel_of
 
 # All lengths are millimetres in face space.
 _MAX_PIECE_SIZE, _PIECE_DEPTH, _MIN_PIECE_PIXELS = 85.0, 45.0, 6
@@ -91,11 +90,8 @@ class FaceView:
         """Move a shut mouth onto the darkest line of the skin's own colours, without any shadow."""
         if mouth.height or not self.is_painted(mouth.pixels):
             return mouth
-        x, shades = mouth.upper[:, 0], 255 * self.bare.colours.mean(axis=-1)
-        along = np.linspace(x[0], x[-1], 21)
-        line = np.column_stack([along, np.interp(along, *mouth.upper.T)])
-        line = darkest_arc(line, partial(at_places, shades), _PAINT_REACH)
-        line = np.column_stack([x, np.interp(x, *line.T)])
+        shades = partial(at_places, 255 * self.bare.colours.mean(axis=-1))
+        line = darkest_line(mouth.upper, shades, _PAINT_REACH)
         return mouth._replace(upper=line, lower=line)
 
     def hollows(self, reach: int) -> Floats:

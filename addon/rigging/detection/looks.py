@@ -23,6 +23,7 @@ _PEAKS = 4
 # was not fitted on scores under 0.5.
 _CLEAREST = 0.8
 _CLEAR_LEAD = 0.6  # A second face in the view with more than this share of the score raises doubt.
+MIDDLES = "right_eye", "left_eye", "mouth"  # These clicks are a face's middles, in order.
 
 
 class Guess(NamedTuple):

@@ -3,7 +3,8 @@
 All lengths are millimetres in face space, and a flat place is an X and a Z.
 """
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +30,7 @@ _FACE_WIDTH, _CLOSE_WIDTHS, _MARGIN = 230.0, (80.0, 155.0), 2.2
 _CLOSE_SHARE, _MIRRORED, _MIN_CHANCE, _REACH = 0.7, 0.75, 0.2, 15.0
 _LIP_LINE = 1.1  # The probe sees a band this far round the lips' line.
 _LOPSIDED = 0.5  # Only half of a mouth has been seen if one side is this share of the other.
-_SHUT, _LIP_SEARCH = 3.5, 2.0
+_SHUT, _LIP_SEARCH, _ARC_SAMPLES = 3.5, 2.0, 21
 _GLASSES = 0.3  # A rim is thinner than the probe sees, so it shares its chance with the skin.
 _CHIN_UNDER = 5.0  # It marks the chin this far up, where there is something to see.
 _BROWS = {"eye.L": fp.LEFT_BROW_MIDDLE, "eye.R": fp.RIGHT_BROW_MIDDLE}
@@ -78,6 +79,14 @@ def pixel_of(place: Floats) -> tuple[int, int]:
 def at_places(picture: Floats, flat: Floats) -> Floats:
     """Read a picture of the face between its pixels."""
     return sampled(picture, (flat - CENTRE[::2]) * [1, -1] + PIXELS / 2)
+
+
+def darkest_line(stations: Floats, shades_at: Callable[[Floats], Floats], reach: float) -> Floats:
+    """Move a line's stations by up to `reach`, to the darkest arc, judged all along it."""
+    x = stations[:, 0]
+    along = np.linspace(x[0], x[-1], _ARC_SAMPLES)
+    line = np.column_stack([along, np.interp(along, *stations.T)])
+    return np.column_stack([x, np.interp(x, *marking.darkest_arc(line, shades_at, reach).T)])
 
 
 class Outlines:
@@ -174,10 +183,8 @@ class Outlines:
         )
         if (upper - lower)[1:-1, 1].mean() > _SHUT:
             return Outline(patch, upper, lower)
-        along, shades = np.linspace(x[0], x[-1], 21), 255 * look.picture.mean(axis=-1)
-        line = np.column_stack([along, np.interp(along, *((upper + lower) / 2).T)])
-        line = marking.darkest_arc(line, lambda flat: self._read(look, shades, flat), _LIP_SEARCH)
-        line = np.column_stack([x, np.interp(x, *line.T)])
+        shades = partial(self._read, look, 255 * look.picture.mean(axis=-1))
+        line = darkest_line((upper + lower) / 2, shades, _LIP_SEARCH)
         return Outline(patch, line, line)
 
     def named(self) -> dict[str, Floats]:
