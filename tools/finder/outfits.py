@@ -60,7 +60,7 @@ def varied(subject: Subject, random: Generator) -> Subject:
     bare, has_face = subject, "view" in subject.label
     if has_face and subject.label.get("hair") == [] and len(subject.kinds) > 9000:
         subject = _with_hair(subject, random)
-    for chance, dress in ((0.22, with_glasses), (0.25, _with_hat), (0.12, _with_moustache)):
+    for chance, dress in ((0.22, with_glasses), (0.25, _with_hat), (0.12, with_moustache)):
         if has_face and random.random() < chance:
             subject = dress(subject, bare, random)
     if subject.label.get("is_modelled", not has_face) and random.random() < 0.25:
@@ -160,7 +160,7 @@ def _with_hat(subject: Subject, bare: Subject, random: Generator) -> Subject:
     return subject
 
 
-def _with_moustache(subject: Subject, bare: Subject, random: Generator) -> Subject:
+def with_moustache(subject: Subject, bare: Subject, random: Generator) -> Subject:
     nose, lip = (
         bare.place(bare.label["nose"]),
         bare.place(

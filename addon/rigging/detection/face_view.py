@@ -16,6 +16,8 @@ from .outlines import CENTRE, FLAT, PIXELS, Outline, Outlines, at_places, darkes
 # All lengths are millimetres in face space.
 _MAX_PIECE_SIZE, _PIECE_DEPTH, _MIN_PIECE_PIXELS = 85.0, 45.0, 6
 _CHIN_DROP = 14.0  # Below a chin the surface falls back by at least this much within a few pixels.
+_UNDER_LIP, _FALL_ROWS, _CHIN_SEARCH = 3, 20, 1.6  # The last is a share of the way to the chin.
+_EDGE_WINDOW = 5, 10  # Edges are measured so far up and down, and to each side.
 _PAINT_REACH, _PLAIN = 5, 0.01
 _FAR = 999.0
 
@@ -105,20 +107,18 @@ class FaceView:
 
     def chin(self, lip: Floats, seen: Floats) -> Floats:
         """Return where the midline falls back for good under the lip, if that is near `seen`."""
-        (first, column), last = pixel_of(lip - [0, 3]), pixel_of(lip + 1.6 * (seen - lip))[0]
+        first, column = pixel_of(lip - [0, _UNDER_LIP])
+        last = pixel_of(lip + _CHIN_SEARCH * (seen - lip))[0]
         depths = np.minimum(self.depths[first:, column], _FAR)
-        below = np.lib.stride_tricks.sliding_window_view(
-            np.pad(depths, (0, 22), constant_values=_FAR), 20
-        )
-        rows = first + np.flatnonzero(below[3:].min(axis=1) - depths > _CHIN_DROP)
+        padded = np.pad(depths[_UNDER_LIP:], (0, _FALL_ROWS + _UNDER_LIP), constant_values=_FAR)
+        below = np.lib.stride_tricks.sliding_window_view(padded, _FALL_ROWS)[: len(depths)]
+        rows = first + np.flatnonzero(below.min(axis=1) - depths > _CHIN_DROP)
         return FLAT[rows[0], column] if len(rows) and rows[0] < last else seen
 
     def edge_length(self, flat: Floats) -> float:
         """Return how long the skin's edges typically are round a place."""
-        pixel = pixel_of(flat)
-        seen = self.bare.triangles[
-            max(pixel[0] - 5, 0) : pixel[0] + 6, max(pixel[1] - 10, 0) : pixel[1] + 11
-        ]
+        window = zip(pixel_of(flat), _EDGE_WINDOW, strict=True)
+        seen = self.bare.triangles[tuple(slice(max(at - by, 0), at + by + 1) for at, by in window)]
         corners = self.points[self.corners[seen[seen >= 0]]]
         return (
             float(np.median(lengths(corners - np.roll(corners, 1, axis=1))))

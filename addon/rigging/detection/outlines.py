@@ -187,6 +187,11 @@ class Outlines:
         line = darkest_line((upper + lower) / 2, shades, _LIP_SEARCH)
         return Outline(patch, line, line)
 
+    def brow(self, eye: str) -> Mask:
+        """Return the pixels of the brow over an eye, which may be none."""
+        side = FLAT[..., 0] * self._middles[eye][0] > 0
+        return _patch_at(self.chances("brow") * side, self.places[_BROWS[eye]])
+
     def named(self) -> dict[str, Floats]:
         """Return the flat place of every landmark that has been seen."""
         stops = (

@@ -135,7 +135,7 @@ def _pieces_in(face: FaceView, area: Mask) -> list[Mask]:
 def _brow(face: FaceView, outlines: Outlines, name: str) -> dict[str, int]:
     """Return the landmarks of a brow that is a piece of its own."""
     side = FLAT[..., 0] * outlines.openings[name].middle[0] > 0
-    seen = grown(outlines.chances("brow") > _MOSTLY, _AROUND // 2) & side
+    seen = grown(outlines.brow(name), _AROUND // 2)
     eye = outlines.openings[name]
     width, rise = np.ptp(eye.upper[:, 0]), FLAT[..., 1] - eye.upper[2, 1]
     # The probe cannot see a brow under a fringe, which is then the highest long piece over the eye.
