@@ -11,12 +11,13 @@ from pathlib import Path
 import numpy as np
 
 from addon.blender.common import shutdown
-from addon.maths import Mask, transformed
+from addon.maths import transformed
 from addon.rigging.anatomy.placement import Geometry
 from addon.rigging.detection.clicks import clicked_face
 from addon.rigging.detection.clues import Clues
 from addon.rigging.detection.looks import MIDDLES
 from addon.rigging.detection.outlines import CENTRE, FLAT, PIXELS, Outlines
+from addon.rigging.geometry.masks import overlap
 from addon.rigging.geometry.surface import Surface
 from addon.rigging.geometry.views import front_view
 from addon.vision import face_probe
@@ -25,10 +26,6 @@ from .finder import heads, outfits
 from .finder.labels import Subject
 
 _MIN_PIXELS, _OPEN = 20, 5  # A smaller area is not judged, and a taller mouth is open.
-
-
-def _overlap(one: Mask, other: Mask) -> float:
-    return float((one & other).sum() / (one | other).sum())
 
 
 def measures(shown: Subject, bare: Subject) -> Iterator[tuple[str, float]]:
@@ -54,7 +51,7 @@ def measures(shown: Subject, bare: Subject) -> Iterator[tuple[str, float]]:
     seen[cover] = outlines.chances(cover) > 0.5
     for name, pixels in seen.items():
         if (truth[name] > 0).sum() >= _MIN_PIXELS:
-            yield name, _overlap(pixels & (truth[name] >= 0), truth[name] > 0)
+            yield name, overlap(pixels & (truth[name] >= 0), truth[name] > 0)
     if shown is not bare:
         of_glasses = clues.island[clues.drawn.triangles[shown.kinds == outfits.GLASSES, 0]]
         is_off = np.isin(clues.island[clues.drawn.triangles[:, 0]], outlines.glasses)

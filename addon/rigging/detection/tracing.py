@@ -14,7 +14,7 @@ from ...model import point_names as fp
 from ...model.feature_points import RIGHT_OF
 from ...vision.marking import darkest_arc
 from ..anatomy.placement import is_on_head
-from ..geometry.masks import grown, patches
+from ..geometry.masks import grown, overlap, patches
 from ..geometry.surface import Surface
 from .apertures import MOUTH_REACH, margin_vertices, slit_contour
 from .clues import Coarseness, Detection
@@ -73,7 +73,7 @@ def _sharpened(face: FaceView, seen: Outline) -> tuple[Outline, bool]:
     """Return the mesh's own outline that is like this one, and whether that lies on the skin."""
     for pixels, is_piece in _shapes(face, seen):
         one, other = grown(pixels, _BLUR), grown(seen.pixels, _BLUR)  # A line has no area.
-        if (one & other).sum() > _SAME_SHAPE * (one | other).sum():
+        if overlap(one, other) > _SAME_SHAPE:
             return Outline.around(pixels, 0.0 if is_piece else 1.0), is_piece
     return seen, False
 

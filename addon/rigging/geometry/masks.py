@@ -21,3 +21,8 @@ def patches(mask: Mask) -> Ints:
     pairs = ((index[1:], index[:-1]), (index[:, 1:], index[:, :-1]))
     links = np.vstack([np.column_stack([one.ravel(), other.ravel()]) for one, other in pairs])
     return connected(mask.size, links[mask.ravel()[links].all(axis=1)]).reshape(mask.shape)
+
+
+def overlap(one: Mask, other: Mask) -> float:
+    """Return the intersection over the union of two masks, which is 0 if both are empty."""
+    return float((one & other).sum() / max((one | other).sum(), 1))
