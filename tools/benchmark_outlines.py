@@ -56,7 +56,7 @@ def measures(shown: Subject, bare: Subject) -> Iterator[tuple[str, float]]:
         of_glasses = clues.island[clues.drawn.triangles[shown.kinds == outfits.GLASSES, 0]]
         is_off = np.isin(clues.island[clues.drawn.triangles[:, 0]], outlines.glasses)
         yield "share of the glasses that is taken off", np.isin(of_glasses, outlines.glasses).mean()
-        yield "a piece of the head is taken off", is_off[: len(bare.kinds)].any()
+        yield "a piece of the head is taken off", bool(is_off[: len(bare.kinds)].any())
     elif (column := (truth["mouth"] > 0)[:, int(mouth.middle[0] + PIXELS / 2)]).any():
         yield "mm from the lips' middle", abs(FLAT[column, 0, 1].mean() - mouth.middle[1])
         yield "open or shut is right", (column.sum() > _OPEN) == (mouth.height > 0)

@@ -135,6 +135,8 @@ def _by_shape(
         )
 
     on_template = np.array([template().position(name) for name in _NAMES])
+    # iBUG spaces the lower lip's points evenly, and the template has no vertex just there.
+    on_template[[56, 58]] = (on_template[[55, 59]] + on_template[57]) / 2
     places = fit.warp(on_template)
     # On a symmetric face each side's estimate checks the other's, and both get twin vertices.
     twins = [_NAMES.index(TWIN.get(name, name)) for name in _NAMES]
