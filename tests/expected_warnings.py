@@ -6,7 +6,6 @@ import pytest
 ROUGH_HEAD = (
     "the lips are sealed",
     "the mouth is empty",
-    "empty lining was replaced",
     "no (eyeballs were|tongue was) found",
     "unsure of the landmarks",
     "have few edges",

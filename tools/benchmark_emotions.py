@@ -45,7 +45,6 @@ def rigged(head: str) -> Object:
     open_head(head)
     face = api.rig(sets=["facs"], overwrite=True)
     if head == "lee_perry_smith":
-        api.fix_mouth(face)
         _paint(face, ROOT.parent / "shared" / "heads" / head / "Map-COL.jpg")
     return face
 

@@ -33,9 +33,9 @@ class Result(NamedTuple):
 
 def middles(found: HeadSelection) -> Floats:
     """Return the middles of the right eye, the left eye and the mouth, in the world."""
-    if found.coarseness and found.coarseness.is_unusable:  # It must first be subdivided.
-        to_local = np.linalg.inv(np.array(found.face.matrix_world)) @ found.coarseness.from_face
-        for name, place in found.coarseness.places.items():
+    if found.tracing and found.tracing.is_unusable:  # It must first be completed.
+        to_local = np.linalg.inv(np.array(found.face.matrix_world)) @ found.tracing.from_face
+        for name, place in found.tracing.places.items():
             found.landmarks[name] = tuple(transformed(to_local, place))
     return np.array([*map(found.middles.get, MIDDLES)])
 

@@ -16,25 +16,34 @@ from addon.blender.common.access import current_scene
 from addon.maths import Floats, transformed
 from addon.model.clip import Clip
 from addon.resources import ROOT
+from addon.rigging.geometry import views
 from addon.rigging.geometry.surface import Surface
-from addon.rigging.geometry.views import front_view
+from addon.rotations import about_axis
 
 from .finder.heads import HEADS, open_head
 
+_BLINK, _JAW = {"AU45_L": 1.0, "AU45_R": 1.0}, {"viseme_aa": 1.0}
+
+
+def _both(**units: float) -> dict[str, float]:
+    return {f"{unit}_{side}": value for unit, value in units.items() for side in "LR"}
+
+
 POSES = {
-    "neutral": {},
-    "blink": {"AU45_L": 1.0, "AU45_R": 1.0},
-    "jaw open": {"AU27": 0.8},
-    "smile": {"AU12_L": 1.0, "AU12_R": 1.0},
-    "brows": {"AU01_L": 1.0, "AU01_R": 1.0, "AU02_L": 1.0, "AU02_R": 1.0},
-    "pucker": {"AU18": 1.0},
-    "th": {"viseme_TH": 1.0},
-    "wide": {"AU05_L": 1.0, "AU05_R": 1.0},
-    "look": {"eyeLookOutLeft": 1.0, "eyeLookInRight": 1.0},
+    "rest": {},
+    "blink": _BLINK,
+    "aa": _JAW,
+    "joy": _both(AU06=0.8, AU12=1.0) | {"AU25": 0.6},
+    "half blink": _both(AU45=0.5),
+    "gaze": {"eyeLookOutLeft": 1.0, "eyeLookInRight": 1.0},
+    "O": {"viseme_O": 1.0},
+    "p": {"viseme_PP": 1.0},
+    "anger": _both(AU04=1.0, AU05=0.6, AU07=0.7) | {"AU23": 0.7},
+    "turned": _JAW | _BLINK,
 }
 # These heads' licences allow the README to show them.
 _GALLERY = ("valid_black_f1", "godette", "crimsom", "bunny", "kaykit_rogue", "suzanne")
-_CENTRE, _WIDTH = np.array([0.0, 0.0, -35.0]), 190.0
+_CENTRE, _WIDTH = np.array([0.0, 0.0, -35.0]), 160.0
 
 
 def sheet(face: Object, size: int, with_points: bool = False) -> Image.Image:
@@ -51,7 +60,9 @@ def sheet(face: Object, size: int, with_points: bool = False) -> Image.Image:
         weights = character.binding.weights(Clip.of_pose(pose))
         moves = np.vstack([_offsets(obj, weights) for obj in objects])
         posed = Surface(rest + moves @ character.to_face[:3, :3].T, geometry.triangles[is_near])
-        view = front_view(posed, looks.subset(is_near), _CENTRE, _WIDTH, size)
+        axes = about_axis(2, np.radians([-35.0 * (label == "turned")]))[0]
+        camera = views.camera_at(_CENTRE, axes, _WIDTH)
+        view = views.view(posed, looks.subset(is_near), camera, size)
         colours = view.colours
         if not np.median(colours[view.triangles >= 0]):  # A black material would hide the shape.
             colours = np.where(colours.any(axis=-1, keepdims=True), colours, 0.6)
@@ -83,9 +94,7 @@ def measure(name: str, options: argparse.Namespace) -> tuple[float, str]:
     open_head(name)
     began = time.perf_counter()
     try:
-        face = api.rig(
-            sets=options.sets.split(","), overwrite=True, add_geometry=options.add_geometry
-        )
+        face = api.rig(sets=options.sets.split(","), overwrite=True, keep_mesh=options.keep_mesh)
     except api.MienError as error:
         return time.perf_counter() - began, f"refused: {error}"
     took = time.perf_counter() - began
@@ -111,7 +120,7 @@ if __name__ == "__main__":
     parser.add_argument("-o", "--output", type=Path, default=ROOT / "dist" / "heads", metavar="DIR")
     parser.add_argument("--sets", default="facs,fap,visemes,arkit")
     parser.add_argument("--size", type=int, default=200, help="of each picture, in pixels")
-    parser.add_argument("--add-geometry", action="store_true")
+    parser.add_argument("--keep-mesh", action="store_true")
     parser.add_argument("--points", action="store_true", help="mark the landmarks")
     parser.add_argument("--gallery", type=Path, metavar="FILE", help="write the README's picture")
     chosen, first = parser.parse_args(), 0.0

@@ -7,7 +7,7 @@ A `character` is any of its objects, and may be left out when the scene has only
 from ..errors import MienError, MienWarning
 from ..model.clip import Clip
 from ..model.persona import Persona
-from ..rigging.checks.quality import Finding
+from ..rigging.checks.findings import Finding
 from ..rigging.detection import NoFaceError
 from ._faces import (
     add_emotion,
@@ -37,7 +37,6 @@ from ._heads import (
     check_rig,
     fapus,
     feature_points,
-    fix_mouth,
     flatten,
     match_keys,
     open_head,
@@ -88,7 +87,6 @@ __all__ = [
     "faps_to_aus",
     "fapus",
     "feature_points",
-    "fix_mouth",
     "flatten",
     "key",
     "load_persona",

@@ -21,7 +21,6 @@ from ..blender.rig import (
     correctives,
     key_matching,
     landmark_empties,
-    mouth_repair,
     part_groups,
     parts,
     portrait_rig,
@@ -37,7 +36,7 @@ from ..formats.json_documents import write_document
 from ..jobs import Progress, finish
 from ..maths import transformed
 from ..model.feature_points import FEATURE_POINTS
-from ..rigging.checks.quality import Finding
+from ..rigging.checks.findings import Finding
 from ..rigging.choices import DEFAULT_SETS
 from ..rigging.detection.clicks import checked
 from ._shared import FilePath, found_character, warn
@@ -72,7 +71,7 @@ def rig(
     sets: Iterable[str] = DEFAULT_SETS,
     regions: Mapping[str, Mapping[str, float]] | None = None,
     overwrite: bool = False,
-    add_geometry: bool = False,
+    keep_mesh: bool = False,
     face_number: int | None = None,
     only_missing: bool = False,
     controls: bool = True,
@@ -84,7 +83,7 @@ def rig(
     is raised. `clicks` says where to look instead, with a place in the world for `left_eye`,
     `right_eye` and `mouth`.
     `regions` has `half_distance`, `slope` or `strength` by the name of a feature point,
-    a feature, a component or `all`. `add_geometry` subdivides a face that is too coarse to bend.
+    a feature, a component or `all`. `keep_mesh` adds no lids, eyeballs or mouth to a head.
     `face_number` picks one of a picture's faces, counted from 1 on the left.
     With `only_missing`, the head's own keys are adopted, and only what they lack is generated.
     """
@@ -96,7 +95,7 @@ def rig(
     elif landmarks is not None:
         given = _landmarks.parse(landmarks)
     options = _rig.RigOptions(
-        tuple(sets), regions or {}, overwrite, add_geometry, face_number, only_missing, controls
+        tuple(sets), regions or {}, overwrite, keep_mesh, face_number, only_missing, controls
     )
     upgrade.prepare(current_scene(), face)
     return finish(portrait_rig.rig(face, given, options, warn), progress)
@@ -107,13 +106,8 @@ def remove_rig(character: Object | None = None, *, sculpted_too: bool = False) -
     remove.remove_rig(found_character(character), sculpted_too, warn)
 
 
-def fix_mouth(character: Object | None = None) -> None:
-    """Cut sealed lips, add any cavity, teeth and tongue that are lacking, and rig again."""
-    finish(mouth_repair.fix_mouth(found_character(character), warn))
-
-
 def check_rig(character: Object | None = None) -> list[Finding]:
-    """Measure the rig's blink, lip seal, poke-through, flipped faces and symmetry."""
+    """Look for faults in the rest pose, the blink, the gaze, the mouth and every shape."""
     return check.check_rig(found_character(character))
 
 

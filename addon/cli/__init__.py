@@ -42,8 +42,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     with Console() as console, warnings.catch_warnings():
         warnings.simplefilter("ignore")
         warnings.simplefilter("always", MienWarning)
-        if getattr(options, "fix_mouth", False):
-            warnings.filterwarnings("ignore", ".*Fix Mouth", MienWarning)
         warnings.showwarning = lambda message, *_, **__: console.warn(str(message))
         try:
             from . import commands  # NumPy is slow to load, and --help should not wait for it.

@@ -86,13 +86,9 @@ def parser() -> ArgumentParser:
 
     for command in (rig, bake, serve):
         command.add_argument(
-            "--fix-mouth", action="store_true",
-            help="cut sealed lips, and add a cavity, teeth and tongue where they are lacking",
-        )  # fmt: skip
-        command.add_argument(
-            "--add-geometry",
+            "--keep-mesh",
             action="store_true",
-            help="subdivide a face that is too coarse to bend",
+            help="add no lids, eyeballs or mouth to a head that lacks them",
         )
         command.add_argument(
             "--clicks", type=_clicks, metavar="X,Y,Z/X,Y,Z/X,Y,Z",

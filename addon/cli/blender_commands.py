@@ -47,7 +47,6 @@ def rig(options: Namespace, sets: list[str], planned: outputs.Outputs, console: 
             if options.head
             else api.add_head(sets, controls=False)
         )
-        _fix_mouth(options, Character.from_object(face, current_scene()))
     if options.flatten:
         api.flatten(face)
     elif any(path.suffix.lower() == ".blend" for path in planned):
@@ -168,7 +167,7 @@ def _rig(
         landmarks,
         clicks=options.clicks,
         sets=sets,
-        add_geometry=options.add_geometry,
+        keep_mesh=options.keep_mesh,
         face_number=options.face,
         only_missing=options.only_missing,
         controls=controls,
@@ -187,7 +186,6 @@ def _prepare_character(options: Namespace, console: Console, controls: bool = Fa
             api.adopt(None, options.mapping)
         if options.only_missing or not Character.all_in(scene):
             _rig(options, console, controls=controls)
-        _fix_mouth(options, Character.require(scene, view_layer().objects.active))
         character = Character.require(scene, view_layer().objects.active)
         character = following_keys.add(character, console.warn)
         if options.fps:
@@ -195,11 +193,6 @@ def _prepare_character(options: Namespace, console: Console, controls: bool = Fa
         camera_lights.add_missing(scene, character)
     view_layer().update()
     return character
-
-
-def _fix_mouth(options: Namespace, character: Character) -> None:
-    if options.fix_mouth and character.required_rig_data().mouth_lacks:
-        api.fix_mouth(character.face)
 
 
 def check(path: Path, console: Console) -> None:

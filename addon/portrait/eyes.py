@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..maths import Floats, Ints, blurred, lengths, smoothstep
+from ..maths import Floats, Ints, blurred, lengths
 from ..rigging.anatomy.part_roles import EYE
+from ..rigging.completion.eye_painting import whole_eye
 from .face_plane import FacePlane, grid, is_between, outline_of
 from .pieces import Piece, as_texture, grid_triangles
 from .relief import Relief
@@ -14,7 +14,6 @@ from .relief import Relief
 _RADIUS, _RINGS, _SPOKES = 1.22, 14, 24  # The ball is so much larger than its opening.
 _LASHES, _LASH_SHARE = 2.3, 0.18  # Lashes are so many millimetres tall, or this share of the eye.
 _SHADED_SKIN = 130.0  # A colour that is further than this from the cheeks' is not skin.
-_SEARCHED = 48  # The iris is looked for in a picture with this side.
 
 
 class Ball(NamedTuple):
@@ -84,43 +83,6 @@ def _square(ball: Ball, size: int) -> Floats:
 def _painted(plane: FacePlane, margins: Floats, ball: Ball) -> Floats:
     size = int(np.clip(4 * ball.radius * plane.pixels_per_mm, 128, 1024))
     places = _square(ball, size)
-    colours, shows = plane.colours(places), is_between(margins, places)
     clear = is_between(margins, places, min(0.7, np.ptp(margins[..., 1]) / 8))
-    if not clear.any():
-        return colours
-    centre, radius = _iris(plane, margins, ball)
-    out = lengths(places - centre) / radius
-    is_white = clear & (out > 1.1) if (clear & (out > 1.1)).any() else clear
-    brightness = colours.mean(axis=2)
-    white = _spread(colours, is_white & (brightness >= np.percentile(brightness[is_white], 35)))
-    # Each ring of the iris goes on behind the lids in the colour that shows of it.
-    rings = np.minimum(out * 8, 9).astype(int)
-    seen = np.unique(rings[clear])
-    typical = np.array([np.median(colours[clear & (rings == ring)], axis=0) for ring in seen])
-    iris = np.stack([np.interp(out * 8 - 0.5, seen, channel) for channel in typical.T], axis=-1)
-    hidden = white + (iris - white) * smoothstep(1.1, 0.95, out)[..., None]
-    near = blurred(shows.astype(float), size / 100)
-    return hidden + (colours - hidden) * smoothstep(0.25, 0.6, near)[..., None]
-
-
-def _iris(plane: FacePlane, margins: Floats, ball: Ball) -> tuple[Floats, float]:
-    """Return the disc that is darkest against the rest of what shows of the eye."""
-    places = _square(ball, _SEARCHED)
-    shows = is_between(margins, places)
-    if shows.sum() < 8:
-        return ball.centre, ball.radius / 3
-    shades, places = plane.colours(places).mean(axis=2)[shows], places[shows]
-    radii = ball.radius * np.linspace(0.22, 0.55, 10)
-    inside = lengths(places[:, None] - places) < radii[:, None, None]
-    counts = inside.sum(axis=2)
-    darkness = inside @ (shades.mean() - shades) / np.sqrt(counts * (len(places) + 1 - counts))
-    size, place = np.unravel_index(darkness.argmax(), darkness.shape)
-    return places[place], float(radii[size])
-
-
-def _spread(colours: Floats, known: NDArray) -> Floats:
-    """Fill a picture from the pixels that are known, each place from those nearest to it."""
-    weighted = np.insert(colours, 3, 1.0, axis=2) * known[..., None]
-    spread = blurred(weighted, len(known) / 16)
-    spread += 0.02 * weighted.sum(axis=(0, 1)) / known.sum()
-    return spread[..., :3] / spread[..., 3:]
+    radii = size / 2 * np.linspace(0.22, 0.55, 10)
+    return whole_eye(plane.colours(places), is_between(margins, places), clear, radii)

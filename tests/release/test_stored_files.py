@@ -52,10 +52,12 @@ def contains(whole, part):
 def test_a_shot_opens_with_its_settings_and_plays(stored, expected):
     face = opened(stored / "shot.blend")
     assert apart(face, expected["shot"]) < 0.001
-    # NLA Strip is the one setting that has gone, since every bake is on a strip.
+    # NLA Strip and Add Geometry have gone, since what they did is now always done.
     settings = json.loads(
         (stored / "settings.json").read_text(),
-        object_hook=lambda row: {name: row[name] for name in row.keys() - {"use_nla"}},
+        object_hook=lambda row: {
+            name: row[name] for name in row.keys() - {"use_nla", "add_geometry"}
+        },
     )
     assert contains(all_settings(face), settings)
 

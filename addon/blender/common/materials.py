@@ -1,21 +1,24 @@
 """Reads what meshes look like: their UVs, and each material's colour or base texture."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import bpy
 import numpy as np
-from bpy.types import Image, Material, Node, Object, ShaderNodeTexImage
+from bpy.types import Image, Material, Mesh, Node, Object, ShaderNodeTexImage
+from mathutils import Color
 from numpy.typing import NDArray
 
 from ...maths import Ints
 from ...rigging.geometry.views import Appearance
 from .access import image_size, mesh_of, required
-from .images import pixels_of
+from .images import pixels_of, texture_nodes
 from .meshes import triangles
 
 VERTEX_COLOURS = {"VERTEX_COLOR", "ATTRIBUTE"}
-_MAX_PICTURE_SIZE = 1024
-_PLAIN = np.array([[[0.8, 0.8, 0.8, 1.0]]], np.float32)
+_PICTURE_SIZE, _SHARP_SIZE = 1024, 4096
+_PLAIN = np.array([[[0.906, 0.906, 0.906, 1.0]]], np.float32)  # Blender shows no material so.
 
 
 def triangle_slots(obj: Object) -> Ints:
@@ -34,8 +37,11 @@ def uvs(obj: Object) -> NDArray:
     return flat.reshape(-1, 2)
 
 
-def appearance(objects: Sequence[Object]) -> Appearance:
-    """Return the looks of the triangles that `meshes.geometry` gives for the same objects."""
+def appearance(objects: Sequence[Object], is_sharp: bool = False) -> Appearance:
+    """Return the looks of the triangles that `meshes.geometry` gives for the same objects.
+
+    Large pictures are shrunk, unless they are to be sharp.
+    """
     known: dict[Material | None, int] = {}
     mapped, materials, tints = [], [], []
     for obj in objects:
@@ -48,7 +54,9 @@ def appearance(objects: Sequence[Object]) -> Appearance:
         numbers = np.array([known.setdefault(material, len(known)) for material in slotted])
         materials.append(numbers[triangle_slots(obj)])
     tinted = np.concatenate(tints) if any(tint.min(initial=1) < 1 for tint in tints) else None
-    pictures = [*map(_picture, known)]
+    pictures = [
+        _picture(material, _SHARP_SIZE if is_sharp else _PICTURE_SIZE) for material in known
+    ]
     return Appearance(np.concatenate(mapped), np.concatenate(materials), pictures, tinted)
 
 
@@ -103,21 +111,33 @@ def principled(material: Material) -> Any:
     return next((node for node in nodes if node.type == "BSDF_PRINCIPLED"), None)
 
 
-def _picture(material: Material | None) -> NDArray:
+def _picture(material: Material | None, size: int) -> NDArray:
     if material is None:
         return _PLAIN
     shader = principled(material)
     alpha = shader.inputs["Alpha"] if shader else None
     if texture := colour_texture(material):
-        pixels = _pixels(required(texture.image))
+        pixels = _pixels(required(texture.image), size)
     else:
         linear: Any = (
             shader.inputs["Base Color"].default_value if shader else material.diffuse_color
         )
-        pixels = np.array([[[*np.array(linear[:3]) ** (1 / 2.2), 1.0]]], np.float32)
+        pixels = np.array([[[*Color(linear[:3]).from_scene_linear_to_srgb()[:], 1.0]]], np.float32)
     if alpha and not alpha.is_linked:
         pixels[..., 3] = alpha.default_value
     return pixels
+
+
+def discard(mesh: Mesh) -> None:
+    """Remove a mesh that has no user, with the materials and pictures that nothing else uses."""
+    if mesh.users:
+        return
+    own = {material for material in mesh.materials if material and material.users == 1}
+    uses = Counter(
+        node.image for one in own if one.node_tree for node in texture_nodes(one.node_tree)
+    )
+    pictures = {image for image, count in uses.items() if image and image.users == count}
+    bpy.data.batch_remove([mesh, *own, *pictures, *filter(None, [mesh.shape_keys])])
 
 
 def upstream(socket: Any) -> Iterator[Node]:
@@ -128,6 +148,6 @@ def upstream(socket: Any) -> Iterator[Node]:
             yield from upstream(earlier)
 
 
-def _pixels(image: Image) -> NDArray:
-    step = -(-max(image_size(image)) // _MAX_PICTURE_SIZE)
+def _pixels(image: Image, size: int) -> NDArray:
+    step = -(-max(image_size(image)) // size)
     return pixels_of(image)[::step, ::step].copy()

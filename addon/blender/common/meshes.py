@@ -15,6 +15,12 @@ from ...rigging.anatomy.placement import Geometry
 from ...rigging.choices import SIZE_KEYS
 from .access import mesh_of, shape_keys_of
 
+ATTRIBUTE_FIELDS = {
+    "FLOAT_VECTOR": ("vector", 3), "FLOAT2": ("vector", 2), "FLOAT_COLOR": ("color", 4),
+    "BYTE_COLOR": ("color", 4), "FLOAT": ("value", 1), "INT": ("value", 1), "BOOLEAN": ("value", 1),
+}  # fmt: skip
+_TYPES = {"INT": np.int32, "BOOLEAN": np.bool_}
+
 
 def is_surface(obj: Object) -> bool:
     return obj.type == "MESH" and len(mesh_of(obj).polygons) > 0
@@ -30,6 +36,16 @@ def coordinates(points: Any) -> NDArray:
     flat = np.empty(3 * len(points), dtype=np.float32)
     points.foreach_get("co", flat)
     return flat.reshape(-1, 3)
+
+
+def values_of(layer: Any) -> NDArray | None:
+    """Return a row for each element of an attribute, unless it is of a rare type."""
+    if layer.data_type not in ATTRIBUTE_FIELDS:
+        return None
+    field, width = ATTRIBUTE_FIELDS[layer.data_type]
+    values = np.empty((len(layer.data), width), _TYPES.get(layer.data_type, np.float32))
+    layer.data.foreach_get(field, values.ravel())
+    return values
 
 
 def rest_points(obj: Object) -> NDArray:

@@ -8,7 +8,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Mesh, Modifier, Object, WeldModifier
+from bpy.types import Key, Mesh, Modifier, Object, WeldModifier
 from numpy.typing import NDArray
 
 from ...errors import MienError, first_few
@@ -29,20 +29,31 @@ def applied(obj: Object, names: Collection[str]) -> Mesh:
     originals = meshes.key_blocks(obj)
     shapes = {name: meshes.coordinates(key.points) for name, key in list(originals.items())[1:]}
     result, shapes = evaluated_shapes(obj, names, shapes)
+    give_keys(result, shapes, obj)
+    return result
+
+
+def give_keys(result: Mesh, shapes: Shapes, obj: Object) -> None:
+    """Give a mesh these shapes as keys, with the settings and the animation of the object's."""
+    originals = meshes.key_blocks(obj)
     helper = bpy.data.objects.new("Helper", result)  # Keys can be added only through an object.
     for name, points in shapes.items():
         meshes.add_key(helper, name, points, next(iter(originals)))
     bpy.data.objects.remove(helper)
-    copies = dict(result.shape_keys.key_blocks.items()) if result.shape_keys else {}
-    for name in shapes:
-        copies[name].relative_key = copies[originals[name].relative_key.name]
+    if shapes:
+        copy_key_settings(required(shape_keys_of(obj)), required(result.shape_keys))
+
+
+def copy_key_settings(source: Key, target: Key) -> None:
+    """Give keys the settings of those with the same names, and their animation."""
+    copies = dict(target.key_blocks.items())
+    for key in (key for key in source.key_blocks[1:] if key.name in copies):
+        copies[key.name].relative_key = copies.get(key.relative_key.name, target.reference_key)
         for setting in _KEY_SETTINGS:
-            setattr(copies[name], setting, getattr(originals[name], setting))
-    if shapes and (animation := required(shape_keys_of(obj)).animation_data):
-        compat.copy_animation(
-            animation, required(required(result.shape_keys).animation_data_create())
-        )
-    return result
+            setattr(copies[key.name], setting, getattr(key, setting))
+    target.animation_data_clear()
+    if source.animation_data:
+        compat.copy_animation(source.animation_data, required(target.animation_data_create()))
 
 
 def leader_of(obj: Object) -> Object | None:

@@ -29,11 +29,6 @@ _IGNORED = {
     "last_slot_identifier",
     *(about.identifier for about in ID.bl_rna.properties),
 }  # fmt: skip
-_FIELDS = {
-    "FLOAT_VECTOR": ("vector", 3), "FLOAT2": ("vector", 2), "FLOAT_COLOR": ("color", 4),
-    "BYTE_COLOR": ("color", 4), "FLOAT": ("value", 1), "INT": ("value", 1), "BOOLEAN": ("value", 1),
-}  # fmt: skip
-_TYPES = {"INT": np.int32, "BOOLEAN": np.bool_}
 
 
 def signature(*parts: object) -> str:
@@ -76,12 +71,8 @@ def _pixels(image: Image) -> int:
 
 def attributes_of(mesh: Mesh) -> Iterator[int]:
     """Sum up the vertices, the UVs, the colours, the materials' faces and any other attribute."""
-    layers: list[Any] = sorted(mesh.attributes, key=lambda layer: layer.name)
-    for layer in layers:
-        field, width = _FIELDS.get(layer.data_type, ("", 0))
-        if field and not layer.name.startswith("."):
-            values = np.empty(width * len(layer.data), _TYPES.get(layer.data_type, np.float32))
-            layer.data.foreach_get(field, values)
+    for layer in sorted(mesh.attributes, key=lambda layer: layer.name):
+        if not layer.name.startswith(".") and (values := meshes.values_of(layer)) is not None:
             yield array_signature(values)
 
 
@@ -125,13 +116,18 @@ def are_weights_edited(obj: Object) -> bool:
     return [*map(weights_checksum, meshes.get_weights(obj, groups))] != binding.get("checksums", [])
 
 
+def are_bones_edited(armature: Object) -> bool:
+    """Say whether an armature of Mien's has gained or lost a bone, or had one moved."""
+    if sorted(bone.name.removeprefix("mien_") for bone in pose_bones(armature)) != sorted(BONES):
+        return True
+    now = proportions(armature)
+    return not np.allclose(stored.ARMATURE.load(armature).get("proportions", now), now, atol=1e-4)
+
+
 def is_armature_edited(armature: Object, parts: Sequence[Object]) -> bool:
     """Say whether the user has changed an armature of Mien's, or tied anything else to it."""
     data, bones = armature_data(armature), pose_bones(armature)
-    made = stored.ARMATURE.load(armature)
-    if sorted(bone.name.removeprefix("mien_") for bone in bones) != sorted(BONES):
-        return True
-    if not np.allclose(made.get("proportions", now := proportions(armature)), now, atol=1e-4):
+    if are_bones_edited(armature):
         return True
     animations = filter(None, (armature.animation_data, data.animation_data))
     actions = actions_of(armature.animation_data)

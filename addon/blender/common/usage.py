@@ -3,7 +3,17 @@
 from collections.abc import Iterator, Sequence
 
 import bpy
-from bpy.types import ID, Action, AnimData, Collection, NlaStrip, NlaTrack, Object, Scene
+from bpy.types import (
+    ID,
+    Action,
+    AnimData,
+    Collection,
+    DriverTarget,
+    NlaStrip,
+    NlaTrack,
+    Object,
+    Scene,
+)
 
 from .access import shape_keys_of
 
@@ -37,18 +47,27 @@ def keys_in_drivers(obj: Object) -> set[str]:
     if (keys := shape_keys_of(obj)) is None:
         return set()
     blocks: list[ID] = [obj, keys.user, keys]
-    users = set(blocks).union(*bpy.data.user_map(subset=blocks).values())
-    owners = [*users, *(getattr(user, "node_tree", None) for user in users)]
     paths = (
         [driver.data_path for driver in keys.animation_data.drivers] if keys.animation_data else []
     )
-    for animation in filter(None, (getattr(owner, "animation_data", None) for owner in owners)):
-        variables = (variable for curve in animation.drivers for variable in curve.driver.variables)
-        targets = (target for variable in variables for target in variable.targets)
-        paths += [target.data_path for target in targets if target.id in blocks]
+    paths += [target.data_path for target in driver_targets(blocks)]
     return {
         key.name for key in keys.key_blocks if any(key.path_from_id() in path for path in paths)
     }
+
+
+def driver_targets(blocks: list[ID], apart_from: ID | None = None) -> list[DriverTarget]:
+    """Return the targets of all the drivers that read these data-blocks."""
+    users = set(blocks).union(*bpy.data.user_map(subset=blocks).values()) - {apart_from}
+    owners = [*users, *(getattr(user, "node_tree", None) for user in users)]
+    return [
+        target
+        for animation in filter(None, (getattr(own, "animation_data", None) for own in owners))
+        for curve in animation.drivers
+        for variable in curve.driver.variables
+        for target in variable.targets
+        if target.id in blocks
+    ]
 
 
 def groups_in_use(obj: Object) -> set[str]:

@@ -8,10 +8,11 @@ import numpy as np
 from bpy.types import ArmatureModifier, Object
 from mathutils import Matrix, Vector
 
-from ...maths import Floats, transformed
+from ...maths import Floats, Ints, transformed
 from ...model import point_names as fp
 from ...rigging.anatomy.head import Head
 from ...rigging.anatomy.part_roles import HEAD
+from ..character.skeleton import armature_of, role_bones
 from ..common import ownership, stored
 from ..common.access import armature_data, of_class, pose_bones, view_layer
 from ..common.meshes import get_weights, set_weights
@@ -70,7 +71,7 @@ def bone_weights(head: Head, names: dict[str, str]) -> dict[str, Floats]:
     for side, ball in head.eyeballs.items():
         if name := names.get(f"eye.{side}"):
             weights[name] = np.zeros(len(head.points))
-            weights[name][ball.vertices] = 1.0
+            weights[name][ball.vertices] = ball.turning
             if not ball.vertices.size:
                 weights[name] = head.lid_motions[side].gaze_shares(head.points) * (
                     head.roles != HEAD
@@ -94,6 +95,20 @@ def bind(mesh: Object, armature: Object, weights: dict[str, Floats]) -> None:
         mesh.matrix_parent_inverse = armature.matrix_world.inverted_safe() @ parent_space
     stored.SKINNING.save(mesh, binding)
     mark_as_unpainted(mesh)
+
+
+def refit(head: Head, face: Object, rows: Ints) -> None:
+    """Fit Mien's own bones, and the face's weights, to a head that has been given eyeballs."""
+    armature, names = armature_of(face), role_bones(face)
+    if armature and stored.ARMATURE.is_on(armature) and names.keys() >= set(ownership.BONES):
+        if not ownership.are_bones_edited(armature):
+            place_bones(armature, head, names)
+        binding, weights = stored.SKINNING.load(face), bone_weights(head, names)
+        for name, row in weights.items():
+            set_weights(face, name, row[rows])
+        stored.SKINNING.save(
+            face, binding | {"groups": [*dict.fromkeys([*binding["groups"], *weights])]}
+        )
 
 
 def restore_modifier(mesh: Object, armature: Object) -> None:

@@ -1,7 +1,7 @@
 """Rigs a head. Every shape is computed before the meshes are touched."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from bpy.types import Object
@@ -9,13 +9,12 @@ from bpy.types import Object
 from ...errors import MienError, Warn, first_few
 from ...formats.landmarks import LandmarkFile, as_document
 from ...jobs import Job, finish
-from ...maths import lengths, transformed
+from ...maths import Floats, lengths, transformed
 from ...model.binding import Binding
 from ...model.faps import KEYED_FAPS
 from ...rigging.anatomy.template import template
 from ...rigging.choices import DEFAULT_SETS, SIZE_KEYS
 from ...rigging.detection import MIN_CONFIDENCE
-from ...rigging.detection.clues import Coarseness
 from ...rigging.shapes.generate import SETS, chosen_sets, generate
 from ...rigging.shapes.regions import Changes
 from ..character import generated_keys
@@ -31,20 +30,21 @@ from . import (
     control_rig,
     following_keys,
     landmark_empties,
+    later_edits,
     mapping,
     mirror,
     original_mesh,
     part_groups,
     region_groups,
-    subdivision,
 )
+from .completion import Completion
 from .head_finding import HeadSelection, LandmarkSource, find_head, visible_surfaces
 
 # A vertex that moves fewer millimetres than this stays exactly where it is.
 _MIN_VERTEX_TRAVEL = 0.02
 _MIN_KEY_TRAVEL = 0.2  # A mesh that moves fewer millimetres than this gets no key.
 _TWO_WAY = {fap.key for fap in KEYED_FAPS if not fap.one_way}.union(SIZE_KEYS)
-_SUBDIVIDE = "tick Add Geometry (--add-geometry) to have the face subdivided"
+_COMPLETE = "rig it without Keep Mesh (--keep-mesh), which adds the edges that it needs"
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class RigOptions:
     sets: Iterable[str] = DEFAULT_SETS
     regions: Changes = field(default_factory=dict)
     overwrite: bool = False  # This also replaces keys that the user has made or sculpted.
-    add_geometry: bool = False  # This subdivides a face that is too coarse to bend.
+    keep_mesh: bool = False  # This adds no vertex, whatever the eyes and the mouth lack.
     face: int | None = None  # This picks one of a picture's faces, counted from the left.
     only_missing: bool = False  # This adopts the head's own keys, and adds what they lack.
     controls: bool = True
@@ -88,16 +88,19 @@ def rig_head(
     unmirrored: list[Object] = []
     try:
         unmirrored.extend(obj for obj in visible_surfaces() if mirror.apply_mirror(obj))
-        found = find_head(chosen, landmarks, others, for_subdividing=options.add_geometry)
-        if found.coarseness is None:
+        completes = not (options.keep_mesh or options.only_missing)
+        found = find_head(chosen, landmarks, others, for_completing=completes)
+        found.may_use_proxy = True
+        if later_edits.is_completed(mesh_of(found.face)):
             yield from build_rig(found, options, warn)
-        elif options.add_geometry:
-            yield from _build_subdivided(found, found.coarseness, options, warn)
-        elif found.coarseness.is_unusable:
-            raise MienError(f"a face was found, but its mesh is too coarse to move; {_SUBDIVIDE}")
+        elif completes:
+            yield from _build_completed(found, options, warn)
+        elif found.tracing and found.tracing.is_unusable:
+            raise MienError(f"a face was found, but its mesh is too coarse to move; {_COMPLETE}")
         else:
             yield from build_rig(found, options, warn)
-            warn(f"the eyes or the mouth have few edges, and will move stiffly; {_SUBDIVIDE}")
+            if found.tracing and found.tracing.is_coarse:
+                warn(f"the eyes or the mouth have few edges, and will move stiffly; {_COMPLETE}")
         for obj in set(unmirrored).intersection(found.objects):
             unmirrored.remove(obj)
             warn(f"'{obj.name}' was made whole, so that it can wink; Remove Rig undoes that")
@@ -107,15 +110,26 @@ def rig_head(
     return found.face
 
 
-def _build_subdivided(
-    found: HeadSelection, coarseness: Coarseness, options: RigOptions, warn: Warn
-) -> Job[None]:
-    require_editable(found.face)
-    with original_mesh.changing(found.face):
-        landmarks = found.landmarks | subdivision.subdivide_face(found.face, coarseness)
+def _build_completed(found: HeadSelection, options: RigOptions, warn: Warn) -> Job[None]:
+    face, completion = found.face, Completion(found)
+    if completion.plan is None:
+        yield from build_rig(found, options, warn)
+        return
+    require_editable(face)
+    is_smoothed, was_unpainted = bool(original_mesh.subdivisions(face)), bones.is_unpainted(face)
+    middles = found.middles if is_smoothed else None
+    with original_mesh.changing(face, is_smoothed):
+        if middles:  # Its features lie elsewhere than on the cage.
+            found = find_head(face, middles, found.objects[1:], for_completing=True)
+            completion = Completion(replace(found, may_use_proxy=True))
+        landmarks = completion.carry_out() if completion.plan else found.landmarks
         yield 0.15
-        finer = HeadSelection(found.objects, landmarks, found.confidence)
-        yield from build_rig(finer, options, warn)
+        whole = HeadSelection(found.objects, landmarks, found.confidence, may_use_proxy=True)
+        yield from build_rig(whole, options, warn)
+        if was_unpainted:
+            bones.refit(whole.head, face, whole.rows[face])
+    if is_smoothed:
+        warn(f"the subdivision of '{face.name}' was applied, to cut it; Remove Rig undoes that")
 
 
 def build_rig(found: HeadSelection, options: RigOptions, warn: Warn) -> Job[None]:
@@ -137,12 +151,10 @@ def build_rig(found: HeadSelection, options: RigOptions, warn: Warn) -> Job[None
         if has_key(name):
             continue
         yield 0.45 + 0.5 * len(shapes[face]) / sum(len(SETS[kind]) for kind in fresh)
-        travel = lengths(offsets)
-        for obj, rows in found.rows.items():
-            moved = np.flatnonzero(
-                (travel[rows] > _MIN_VERTEX_TRAVEL) & (travel[rows].max() > _MIN_KEY_TRAVEL)
-            )
-            shapes[obj][name] = moved, offsets[rows[moved]] @ to_local[obj]
+        for obj, own in found.on_vertices(offsets).items():
+            travel = lengths(own)
+            moved = np.flatnonzero((travel > _MIN_VERTEX_TRAVEL) & (travel.max() > _MIN_KEY_TRAVEL))
+            shapes[obj][name] = moved.astype(np.int32), (own[moved] @ to_local[obj]).astype("f")
 
     # A key that this head can no longer show, such as a tongue's, must not keep its old shape.
     wanted = {name for kind in fresh for name in SETS[kind]}
@@ -155,10 +167,11 @@ def build_rig(found: HeadSelection, options: RigOptions, warn: Warn) -> Job[None
         warn(message)
     if doubtful := [name for name, sure in found.confidence.items() if sure < MIN_CONFIDENCE]:
         warn(f"unsure of the landmarks {', '.join(doubtful)}; check them with Show Points")
-    known_bones = role_bones(face)
     for obj in found.objects:
-        _write(obj, shapes[obj], options.overwrite, warn)
-    bone_names = _add_bones(found, known_bones, warn)
+        meshes.make_single_user([obj], warn)
+    bone_names = _add_bones(found, role_bones(face), warn)  # Keys would slow Edit Mode down.
+    for obj in found.objects:
+        _write(obj, shapes.pop(obj), options.overwrite, warn)
     region_groups.remember(found, influence)
     _record(found, bone_names, chosen_sets([*sets, *(earlier.sets if earlier else ())])).store(face)
     if adopted:
@@ -171,7 +184,6 @@ def build_rig(found: HeadSelection, options: RigOptions, warn: Warn) -> Job[None
 
 
 def _write(obj: Object, shapes: generated_keys.Shapes, overwrite: bool, warn: Warn) -> None:
-    meshes.make_single_user([obj], warn)
     made = generated_keys.generated_keys(obj)
     users_keys = [name for name in meshes.key_blocks(obj) if name in shapes and not made.get(name)]
     if kept := [] if overwrite else users_keys:
@@ -193,23 +205,27 @@ def _add_bones(found: HeadSelection, names: dict[str, str], warn: Warn) -> dict[
             return names
     else:
         armature, names = bones.add_armature(found.head, found.objects)
-    weights = bones.bone_weights(found.head, names)
+    weights = _bone_weights(found, names)
     for obj in loose:
-        bones.bind(
-            obj, armature, {name: values[found.rows[obj]] for name, values in weights.items()}
-        )
+        bones.bind(obj, armature, {name: values[obj] for name, values in weights.items()})
     return names
+
+
+def _bone_weights(found: HeadSelection, names: dict[str, str]) -> dict[str, dict[Object, Floats]]:
+    weights = bones.bone_weights(found.head, names)
+    return {name: found.on_vertices(values) for name, values in weights.items()}
 
 
 def _record(found: HeadSelection, bone_names: dict[str, str], sets: list[str]) -> RigData:
     face, head, to_local = found.face, found.head, found.to_local(found.face)
-    on_face = {row: vertex for vertex, row in enumerate(found.rows[face].tolist())}
-    vertices = {name: on_face[row] for name, row in head.feature_vertices.items() if row in on_face}
+    sources, count = found.sources, len(mesh_of(face).vertices)
+    every = {name: int(sources[row]) for name, row in head.feature_vertices.items()}
+    vertices = {name: vertex for name, vertex in every.items() if vertex < count}
     landmarks = (place for place in found.landmarks.values() if isinstance(place, int))
     points = meshes.rest_points(face)
     return RigData(
         to_face=np.linalg.inv(to_local).tolist(),
-        vertex_count=len(mesh_of(face).vertices),
+        vertex_count=count,
         landmarks=as_document(LandmarkFile(found.landmarks, face.name)),
         confidence=found.confidence,
         feature_points={

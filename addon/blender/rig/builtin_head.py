@@ -13,6 +13,7 @@ from ...resources import BUILT, RIGS, table
 from ...rigging.anatomy.template import built_arrays
 from ..common import compat
 from ..common.access import of_class, required, set_inputs
+from ..common.materials import principled
 
 _METRES_PER_MM = 0.001
 # Where the objects' origin is in face space: the middle of the neck's cut.
@@ -34,18 +35,17 @@ def _in_metres(points: Floats) -> Floats:
     return (points - _ORIGIN) * _METRES_PER_MM
 
 
-def teeth_and_tongue(placed: Callable[[Floats], Floats]) -> Object:
-    """Make the built-in teeth, gums and tongue as a new object.
-
-    `placed` takes them from face space.
-    """
-    return _object("face", _materials(["Teeth", "Gums", "Tongue"]), placed, "Mien Teeth")
-
-
-def cavity_material() -> Material:
-    return _material(
-        "Mouth", {**table(RIGS / "head.json")["materials"]["Mouth"], "texture": None}, {}
-    )
+def mouth_material(name: str, is_plain: bool, is_unlit: bool, images: dict[str, Image]) -> Material:
+    """Make one of the materials of the built-in mouth, for another head."""
+    look = table(RIGS / "head.json")["materials"][name] | ({"texture": None} if is_plain else {})
+    material = _material(name, look, images)
+    if is_unlit:
+        tree: Any = compat.node_tree(material)
+        source = tree.nodes.active if look["texture"] else tree.nodes.new("ShaderNodeRGB")
+        source.outputs[0].default_value = material.diffuse_color
+        tree.nodes.remove(principled(material))
+        tree.links.new(source.outputs[0], tree.get_output_node("ALL").inputs[0])
+    return material
 
 
 def _materials(names: Iterable[str]) -> dict[str, Material]:

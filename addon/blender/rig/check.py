@@ -1,20 +1,33 @@
 """Checks a character's rig, generated or adopted, from its keys as they are now."""
 
+import bpy
 import numpy as np
 
 from ...errors import first_few
-from ...maths import Floats
+from ...maths import Floats, transformed
 from ...model.channels import GAZE, HEAD, Pose
 from ...model.clip import Clip
 from ...model.units import ACTION_UNITS, SHAPES, VISEMES
-from ...rigging.checks.quality import Finding, inspect
+from ...rigging.checks.findings import Finding, with_remedy
+from ...rigging.checks.pictures import Pictures
+from ...rigging.checks.quality import inspect
 from ...rigging.detection import NoFaceError
+from ...rigging.geometry.surface import Surface
+from ...rigging.geometry.views import Appearance
 from ..animation import baked_actions, blockers
 from ..character.character import Character
 from ..character.empty_keys import empty_keys
-from ..common import meshes
+from ..common import materials, meshes, stored
 from ..common.access import current_scene
-from .head_finding import find_head
+from . import original_mesh
+from .head_finding import HeadSelection, find_head
+
+_OF_NOSE_AND_BROWS = {
+    name
+    for shape in ACTION_UNITS.values()
+    if shape.component in ("Nose", "Brows")
+    for name in (shape.name, *shape.channels)
+}
 
 
 def unsupported_shapes(character: Character) -> list[str]:
@@ -44,17 +57,23 @@ def _movement(character: Character) -> Finding:
     return Finding("movement", not faults, len(faults), summary)
 
 
-def _shape_findings(character: Character) -> list[Finding]:
+def _channels(character: Character, is_cartoon: bool) -> Finding:
     missing = unsupported_shapes(character)
+    if is_cartoon and character.rig_data and "facs" in character.rig_data.sets:
+        missing = [name for name in missing if name not in _OF_NOSE_AND_BROWS]  # It may have none.
     summary = "every channel can be shown"
     if missing:
         labels = (SHAPES[name].label if name in SHAPES else name for name in missing)
         summary = f"cannot show {first_few(labels)}; Add Missing generates the shapes that it lacks"
-    findings = [Finding("channels", not missing, len(missing), summary)]
+    return Finding("channels", not missing, len(missing), summary)
+
+
+def _shape_findings(character: Character) -> list[Finding]:
     try:
         found = find_head(character.face, None)
     except NoFaceError as error:
-        return [*findings, Finding("shapes", False, None, f"not measured: {error.cause}")]
+        unseen = Finding("shapes", False, None, f"not measured: {error.cause}")
+        return [_channels(character, False), unseen]
 
     def offsets_of(pose: Pose) -> Floats | None:
         weights = character.binding.weights(Clip.of_pose(pose))
@@ -74,4 +93,28 @@ def _shape_findings(character: Character) -> list[Finding]:
     # A corrective makes sense only on top of its base, and a FAP has no natural full value.
     shapes = [shape for shape in SHAPES.values() if not shape.recipe.get("over")]
     channels = [channel for shape in shapes for channel in shape.channels if channel in shown]
-    return findings + inspect(found.head, offsets_of, channels)
+    pictures = Pictures(found.head, materials.appearance(found.objects))
+    measured = [
+        _rest_pose(found, pictures),
+        *inspect(found.head, pictures, offsets_of, channels),
+    ]
+    return [_channels(character, bool(found.head.cutouts)), *map(with_remedy, measured)]
+
+
+def _rest_pose(found: HeadSelection, pictures: Pictures) -> Finding:
+    if not stored.ORIGINAL.is_on(found.face):
+        return Finding("rest pose", True, 0.0, "no geometry was added")
+    return pictures.rest_pose(_before(found))
+
+
+def _before(found: HeadSelection) -> tuple[Surface, Appearance] | None:
+    """Return the head as it was before geometry was added, unless it has been edited since."""
+    if (original := original_mesh.comparable(found.face)) is None:
+        return None
+    (helper := bpy.data.objects.new("Helper", original)).matrix_world = found.face.matrix_world
+    try:
+        geometry = meshes.geometry(objects := [helper, *found.objects[1:]])
+        points = transformed(found.head.placement.to_face, geometry.points)
+        return Surface(points, geometry.triangles), materials.appearance(objects)
+    finally:
+        bpy.data.objects.remove(helper)

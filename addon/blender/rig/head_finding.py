@@ -1,11 +1,12 @@
 """Works out which meshes make up a head, and where its landmarks are. It changes nothing."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
 from bpy.types import Object
+from numpy.typing import NDArray
 
 from ...errors import MienError
 from ...formats.landmarks import LandmarkFile, parse
@@ -13,17 +14,19 @@ from ...maths import Floats, Ints, transformed
 from ...model import point_names as fp
 from ...model.feature_points import OPENINGS, Landmarks
 from ...rigging.anatomy.head import Head
-from ...rigging.anatomy.placement import is_on_head, locate
+from ...rigging.anatomy.placement import Geometry, is_on_head, locate
+from ...rigging.anatomy.proxy import Proxy, proxy_of
 from ...rigging.choices import CLICKS
 from ...rigging.detection import NoFaceError, detect
 from ...rigging.detection.clicks import Clicks
-from ...rigging.detection.clues import Clues, Coarseness
-from ...rigging.detection.coarseness import given_coarseness
+from ...rigging.detection.clues import Clues, Tracing
+from ...rigging.detection.coarseness import given_tracing
+from ...rigging.geometry.bvh import Anchors
 from ..character import key_discovery
 from ..character.rig_data import RigData
 from ..character.rig_tracking import current_rig
 from ..character.skeleton import armature_of, head_parent_transform
-from ..common import materials, meshes
+from ..common import materials, meshes, stored
 from ..common.access import mesh_of, required, view_layer
 from . import landmark_empties, part_groups
 from .rig_clues import rig_clues
@@ -37,7 +40,8 @@ class HeadSelection:
     objects: list[Object]  # The face comes first.
     landmarks: Landmarks  # These use the face's own vertices and coordinates.
     confidence: dict[str, float] = field(default_factory=dict)
-    coarseness: Coarseness | None = None
+    tracing: Tracing | None = None
+    may_use_proxy: bool = False  # `head` is then a stand-in, if the face is dense.
 
     @property
     def face(self) -> Object:
@@ -45,21 +49,60 @@ class HeadSelection:
 
     @cached_property
     def head(self) -> Head:
-        return Head(part_groups.geometry(self.objects), _in_world(self.face, self.landmarks))
+        if self._proxy:
+            return Head(self._proxy.geometry, self._proxy.landmarks)
+        return Head(self._geometry, _in_world(self.face, self.landmarks))
 
     @cached_property
     def rows(self) -> dict[Object, Ints]:
         """Each object's vertices, as indices into the head's points."""
+        welded_as = self.head.placement.welded_as
+        return self._by_object(welded_as[self._proxy.nearest] if self._proxy else welded_as)
+
+    @property
+    def sources(self) -> Ints:
+        """For each of the head's points, a vertex that lies there. The face's are counted first."""
+        own = np.unique(self.head.placement.welded_as, return_index=True)[1]
+        return self._proxy.sources[own] if self._proxy else own
+
+    def on_vertices(self, values: Floats) -> dict[Object, Floats]:
+        """Return a row for each of the head's points, as one for each vertex of each object."""
+        values = values[self.head.placement.welded_as]
+        if self._proxy:
+            anchors, is_set = self._proxy.anchors, values.reshape(len(values), -1).any(axis=1)
+            own = np.flatnonzero(is_set[self._proxy.nearest])
+            blended = np.zeros((len(anchors.vertices), *values.shape[1:]))
+            blended[own] = Anchors(
+                anchors.vertices[own], anchors.shares[own], anchors.gaps[own]
+            ).sample(values)
+            values = blended
+        return self._by_object(values)
+
+    @cached_property
+    def _geometry(self) -> Geometry:
+        return part_groups.geometry(self.objects)
+
+    @cached_property
+    def _proxy(self) -> Proxy | None:
+        landmarks = _in_world(self.face, self.landmarks)
+        return proxy_of(self._geometry, landmarks) if self.may_use_proxy else None
+
+    def _by_object(self, rows: NDArray) -> dict[Object, NDArray]:
         ends = np.cumsum([len(mesh_of(obj).vertices) for obj in self.objects])
-        return dict(
-            zip(self.objects, np.split(self.head.placement.welded_as, ends[:-1]), strict=True)
-        )
+        return dict(zip(self.objects, np.split(rows, ends[:-1]), strict=True))
+
+    @property
+    def places(self) -> dict[str, Floats]:
+        """The landmarks' places in the world."""
+        points, given = meshes.world_points(self.face), _in_world(self.face, self.landmarks)
+        return {
+            name: points[at] if isinstance(at, int) else np.array(at) for name, at in given.items()
+        }
 
     @property
     def middles(self) -> dict[str, Floats]:
         """The places of the eyes and the mouth in the world, as `clicks` gives them."""
-        points, places = meshes.world_points(self.face), _in_world(self.face, self.landmarks)
-        at = {name: points[own] if isinstance(own, int) else own for name, own in places.items()}
+        at = self.places
         return {
             click: np.mean([at[stops[2]] for stops in OPENINGS[name].values()], axis=0)
             for click, name in zip(CLICKS, ("eye.L", "eye.R", "mouth"), strict=True)
@@ -95,11 +138,11 @@ def find_head(
     chosen: Object | None,
     given: LandmarkSource,
     others: Iterable[Object] = (),
-    for_subdividing: bool = False,
+    for_completing: bool = False,
 ) -> HeadSelection:
     """Use the given landmarks, or else the rig's own with the user's edits, or else detect them.
 
-    `for_subdividing` detects them again, since a rig's own have been moved onto its vertices.
+    `for_completing` detects a coarse rig's again, since they have been moved onto its vertices.
     """
     possible = candidates(chosen)
     if isinstance(given, dict):
@@ -108,19 +151,17 @@ def find_head(
         found = _from_file(possible, given)
     elif face := next(filter(RigData.is_on, possible), None):
         found = _from_rig(face)
-        if for_subdividing and _is_as_detected(face):
+        if for_completing and _is_as_detected(face) and _is_coarse(found):
             found = _detected(possible, found.middles)
     else:
         found = _detected(possible)
     face, selected = found.face, set(others)
-    if found.coarseness is None and for_subdividing:
-        found.coarseness = given_coarseness(
-            meshes.geometry([face]), _in_world(face, found.landmarks)
-        )
-    if found.coarseness is None or not found.coarseness.is_unusable:
+    if found.tracing is None and for_completing:
+        found.tracing = given_tracing(meshes.geometry([face]), _in_world(face, found.landmarks))
+    if found.tracing is None or not found.tracing.is_unusable:
         to_face = locate(_in_world(face, found.landmarks), meshes.world_points(face)).to_face
     else:  # Its landmarks may have fallen far from their places.
-        to_face = np.linalg.inv(found.coarseness.from_face)
+        to_face = np.linalg.inv(found.tracing.from_face)
     for obj in visible_surfaces():
         armature = armature_of(obj)
         if obj == face or armature not in (None, armature_of(face)) or RigData.is_on(obj):
@@ -147,7 +188,12 @@ def _from_file(possible: list[Object], given: LandmarkFile) -> HeadSelection:
 
 
 def _is_as_detected(face: Object) -> bool:
-    return bool(required(RigData.load(face)).confidence) and not landmark_empties.dragged(face)
+    is_found = bool(required(RigData.load(face)).confidence) and not landmark_empties.dragged(face)
+    return is_found and not stored.ORIGINAL.is_on(face)
+
+
+def _is_coarse(found: HeadSelection) -> bool:
+    return replace(found, may_use_proxy=True).head.is_coarse
 
 
 def _from_rig(face: Object) -> HeadSelection:
@@ -198,7 +244,7 @@ def _detected(possible: list[Object], clicks: Clicks | None = None) -> HeadSelec
         else tuple(transformed(to_local, geometry.points[vertex]).tolist())
         for name, vertex in detection.vertices.items()
     }
-    return HeadSelection([face], landmarks, detection.confidence, detection.coarseness)
+    return HeadSelection([face], landmarks, detection.confidence, detection.tracing)
 
 
 def _in_world(face: Object, landmarks: Landmarks) -> Landmarks:

@@ -18,6 +18,15 @@ from ..common import materials, meshes, stored
 from ..common.access import mesh_of
 
 _GROUPS = {role: f"part: {role}" for role in PART_ROLES if role != "auto"}
+LIDS = "Mien lids"  # Lashes have a weight of 1, and the lids that are folded behind them less.
+
+
+def group_of(role: int) -> str:
+    return _GROUPS[list(PART_ROLES)[role]]
+
+
+def is_ours(group: str) -> bool:
+    return group in (LIDS, *_GROUPS.values())
 
 
 def has_roles(obj: Object) -> bool:
@@ -33,6 +42,7 @@ def geometry(objects: Sequence[Object]) -> Geometry:
         meshes.geometry(objects),
         roles=roles,
         jaw_weights=jaw_weights,
+        lid_shares=np.concatenate([_weights(obj, LIDS) for obj in objects]),
         is_portrait=stored.PORTRAIT.is_on(objects[0]),
     )
 

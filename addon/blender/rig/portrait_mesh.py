@@ -74,15 +74,6 @@ def face_mesh(obj: Object, plane: FacePlane, pieces: list[Piece]) -> Mesh:
     return mesh
 
 
-def discard(mesh: Mesh) -> None:
-    """Remove a portrait's mesh, with the materials and pictures that nothing else uses."""
-    if mesh.users:
-        return
-    materials = {material for material in mesh.materials if material and material.users == 1}
-    images = {image for material in materials for image in _images(material) if image.users == 1}
-    bpy.data.batch_remove([mesh, *materials, *images, *filter(None, [mesh.shape_keys])])
-
-
 def _mesh(name: str, points: Floats, triangles: Ints, uvs: Floats) -> Mesh:
     mesh = bpy.data.meshes.new(name)
     mesh.from_pydata(points.tolist(), [], triangles.tolist(), shade_flat=False)

@@ -16,7 +16,7 @@ from ..character import generated_keys
 from ..character.character import Character, require_editable
 from ..character.rig_data import RigData
 from ..character.skeleton import armature_of, role_bones
-from ..common import compat, meshes, stored
+from ..common import compat, materials, meshes, stored
 from ..common.access import current_scene, mesh_of, required, shape_keys_of
 from ..common.ownership import mesh_signature
 from . import (
@@ -141,7 +141,7 @@ def _build(face: Object, plane: FacePlane, options: build.RigOptions, warn: Warn
         yield from build.build_rig(found, options, warn)
     except BaseException:
         face.data = before
-        portrait_mesh.discard(mesh)
+        materials.discard(mesh)
         raise
     places = np.vstack([piece.places for piece in made.pieces])
     _weigh(found, made.relief.head_shares(places))
@@ -149,7 +149,7 @@ def _build(face: Object, plane: FacePlane, options: build.RigOptions, warn: Warn
         compat.copy_animation(
             animation, required(required(shape_keys_of(face)).animation_data_create())
         )
-    portrait_mesh.discard(before)
+    materials.discard(before)
     mesh.name = face.name
     control_rig.refresh(current_scene(), face)
     if had_correctives:

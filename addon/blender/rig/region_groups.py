@@ -35,7 +35,7 @@ def store_settings(face: Object, chosen: Mapping[str, Region]) -> None:
 
 
 def influence(found: HeadSelection, changes: Changes) -> Influence:
-    chosen, sources = settings(found.face, changes), found.head.placement.skin_sources
+    chosen, sources = settings(found.face, changes), found.sources[found.head.placement.is_skin]
     painted = {point: weights[sources] for point, weights in _painted(found.face).items()}
     return Influence(found.head, chosen, painted)
 
@@ -90,6 +90,6 @@ def _write(found: HeadSelection, point: str, used: Influence) -> None:
     face, name = found.face, _group_name(point)
     weights = np.zeros(len(found.head.points))
     weights[found.head.placement.is_skin] = used.weights(point)
-    meshes.set_weights(face, name, weights[found.rows[face]])
+    meshes.set_weights(face, name, found.on_vertices(weights)[face].clip(0, 1))
     groups = _groups(face) | {point: weights_checksum(meshes.get_weights(face, [name])[0])}
     stored.REGIONS.save(face, stored.REGIONS.load(face) | {"groups": groups})

@@ -42,7 +42,8 @@ def remove_rig(character: Character, sculpted_too: bool, warn: Warn) -> None:
         if mesh not in repainted and original_mesh.is_untouched_addition(mesh)
     ]
     has_original = face.get(stored.ORIGINAL_MESH) is not None
-    if original_mesh.restore(face, not (stays or repainted), warn) or not (has_original or stays):
+    is_restored = original_mesh.restore(face, not (stays or repainted), sculpted_too, warn)
+    if is_restored or not (has_original or stays):
         parts = [mesh for mesh in parts if mesh not in added]
         bpy.data.batch_remove(
             [*added, *(mesh_of(mesh) for mesh in added if mesh_of(mesh).users == 1)]

@@ -34,10 +34,10 @@ _REGION_ITEMS = [
 ]
 
 
-def add_geometry_property(skip_save: bool = False) -> Any:
+def keep_mesh_property(skip_save: bool = False) -> Any:
     return BoolProperty(
-        "Add Geometry",
-        "Find the face afresh, and subdivide it if it is too coarse to bend",
+        "Keep Mesh",
+        "Add no vertex. Painted eyes then get no lids or eyeballs, and sealed lips stay sealed",
         skip_save=skip_save,
     )
 
@@ -63,7 +63,7 @@ class MienKeyMeaning(PropertyGroup):
 
 
 class MienRigSettings(Settings):
-    add_geometry: bool = add_geometry_property()
+    keep_mesh: bool = keep_mesh_property()
     landmarks: str = StringProperty(
         "Landmarks",
         "Optional: Mien's JSON, or a JSON list of 68 vertex indices in iBUG order",

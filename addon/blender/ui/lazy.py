@@ -45,7 +45,7 @@ if TYPE_CHECKING:
     from ..character.rig_data import RigData
     from ..character.rig_tracking import STALE, current_rig
     from ..character.skeleton import choose_bones, role_bones
-    from ..common import compat, selection, stored
+    from ..common import compat, materials, selection, stored
     from ..common.access import mesh_of
     from ..common.meshes import key_blocks
     from ..common.user_library import library
@@ -65,7 +65,6 @@ if TYPE_CHECKING:
         key_matching,
         landmark_empties,
         mapping,
-        mouth_repair,
         part_groups,
         parts,
         portrait_mesh,

@@ -22,6 +22,7 @@ _LINES = {
 _EXAGGERATION, _GAZE_TRAVEL, _LIFT = 1.3, 0.3, 0.1
 # A closed eye keeps a part of its height, so that it is still a line, and curves down by another.
 _MIN_THICKNESS, _SAG = 0.1, 0.1
+_THINNEST_LINE = 1.5  # These are millimetres.
 _MAX_GROWTH = 0.2  # A drawn eye is wide already, and with more of its height would pass its brow.
 
 
@@ -67,7 +68,8 @@ class Cutout:
         if self.name.startswith("eye"):
             down, up = motion[lines][:, middle, 2] / (top - bottom)[middle, 2]
             height, part = np.ptp(z), (z - z.min()) / np.ptp(z)
-            growth = np.clip(down - up, _MIN_THICKNESS - 1, _MAX_GROWTH)
+            thinnest = np.clip(_THINNEST_LINE / height, _MIN_THICKNESS, 0.5)
+            growth = np.clip(down - up, thinnest - 1, _MAX_GROWTH)
             sag = _SAG * min(growth, 0) * (0.5 - (2 * across - 1) ** 2)
             return np.outer(height * (up + growth * part + sag), [0, 0, 1])
         knots = np.interp(top[:, 0], top[[0, -1], 0], [0, 1])

@@ -21,10 +21,15 @@ class Eyeball:
     bulge: float  # The cornea stands this far beyond the radius.
     vertices: Ints  # This is empty if the eye is part of the skin.
     is_flat: bool = False  # A drawn iris is a card, and its sphere is only a guess.
+    turning: float = 1.0  # A wide, shallow ball turns by only this share of the gaze.
 
     @property
     def pupil(self) -> Floats:
         return self.centre - [0, self.radius + self.bulge, 0]
+
+    def behind(self, lid_width: float) -> "Eyeball":
+        """Return a ball that turns so far that its iris crosses these lids as a usual one does."""
+        return replace(self, turning=min(_RADIUS_PER_LID_WIDTH * lid_width / self.radius, 1.0))
 
     def looking(self, points: Floats, across: float, up: float) -> Floats:
         """Return the offsets of the eye's own points. A ball turns, and a flat iris slides."""
@@ -34,6 +39,7 @@ class Eyeball:
             slopes = np.linalg.lstsq(flat, spokes[:, 1], rcond=None)[0][:2]
             shift = _CARD_TRAVEL * self.radius * np.sin([across, up])
             return np.tile([shift[0], slopes @ shift, shift[1]], (len(points), 1))
+        across, up = self.turning * across, self.turning * up
         turn = about_axis(2, np.array([across])) @ about_axis(0, np.array([-up]))
         return spokes @ (turn[0] - np.eye(3)).T
 

@@ -10,6 +10,7 @@ from ...model.feature_points import FEATURE_POINTS, Landmarks
 from ..geometry.bvh import SurfaceBVH
 from ..geometry.surface import Surface, open_edges
 from ..shapes.drawn import MouthForm
+from ..shapes.folded_lids import folds
 from ..shapes.lids import Lids
 from ..shapes.tidying import FrontFaces
 from .attachments import Attachments
@@ -51,8 +52,9 @@ _MOUTH_CENTRE_DEPTH, _MOUTH_RADIUS = 20, 58
 # A mouth with this many open edges within so many millimetres of the lips has no cavity.
 _MIN_RIM_EDGES, _RIM_REACH = 6, 35
 _CROWN_RADIUS = 20
+_DETOUR = 1.7, 1.3  # Skin that is so many times further over the surface is not of the jaw.
 _FACE_RADIUS, _FINE_FACE = 110.0, 2500  # A fine face has this many vertices within that radius.
-_MIN_STUCK_ON_JAW, _MIN_JAW = 0.35, 0.8
+_MIN_STUCK_ON_JAW, _MIN_JAW, _MIN_SMILE = 0.35, 0.8, 0.4
 _CAVITY_DEPTH, _LIP_REACH, _DRAGGED_LIP = 100.0, 30.0, 0.2
 
 
@@ -75,6 +77,9 @@ class Head:
         self.lips.is_sealed &= not self.is_portrait  # A small, round mouth may seem so.
         self.lids = {side: self.fit.openings[f"eye.{side}"] for side in "LR"}
         self.jaw_shares = self._jaw_shares()
+        shares = np.zeros(len(self.points))
+        shares[placed.welded_as] = 0 if geometry.lid_shares is None else geometry.lid_shares
+        self.lid_shares = shares[placed.is_skin]
 
         # Each of `points` has one of `part_roles`: the user's choice, or else what is found here.
         self.roles = np.zeros(len(self.points), int)
@@ -98,6 +103,13 @@ class Head:
         self.feature_points = self._feature_points()
         self.fapus = self._fapus()
 
+    @cached_property
+    def fold_leaders(self) -> Ints:
+        return folds(self.skin, self.lid_shares)
+
+    def has_folded_lids(self, side: str) -> bool:
+        return bool(self.lid_shares[self.lids[side].upper.vertices].any())
+
     def _jaw_shares(self) -> Floats:
         lips, landmarks = self.lips, self.fit.landmarks
         if is_muzzle(lips):
@@ -107,6 +119,13 @@ class Head:
         if lower > upper > _DRAGGED_LIP:  # Over long edges each lip has dragged the other along.
             near = smoothstep(_LIP_REACH, _LIP_REACH / 3, lips.distance)
             shares += near * (np.interp(shares, [upper, lower], [0, 1]) - shares)
+        if self.lids["L"].height > TALL_EYE:
+            # A cartoon's chest may lie where a person's throat does, and its upper lip hang low.
+            straight = lengths(self.skin.points - lips.middle) + _LIP_REACH / 3
+            shares *= smoothstep(*_DETOUR, lips.distance / straight)
+            shares *= 1 - smoothstep(_LIP_REACH, 0, lips.distance) * smoothstep(
+                0.5, 0.7, lips.upperness
+            )
         return shares
 
     def _find_eyeballs(self, parts: list[Ints]) -> list[Ints]:
@@ -122,6 +141,8 @@ class Head:
             )
             if lids.height > TALL_EYE:
                 self.eyeballs[side] = ball = with_highlights(ball, self.points, free)
+            if self.has_folded_lids(side):
+                self.eyeballs[side] = ball = ball.behind(lids.width)
             self.roles[ball.vertices] = EYE
             taken = set(ball.vertices.tolist())
             parts = [part for part in parts if part[0] not in taken]
@@ -203,6 +224,15 @@ class Head:
         return float(np.clip(own / theirs, _MIN_STUCK_ON_JAW if is_stuck_on else _MIN_JAW, 1.0))
 
     @cached_property
+    def room_to_smile(self) -> float:
+        """How far the mouth's corners are below the eyes, as a share of the template's."""
+        own, theirs = (
+            at(fp.LEFT_LOWER_LID)[2] - at(fp.LEFT_MOUTH_CORNER)[2]
+            for at in (self.feature_points.__getitem__, template().position)
+        )
+        return max(float(own / theirs), _MIN_SMILE)
+
+    @cached_property
     def spacing(self) -> int:
         """About how far apart the vertices of the cheeks are, in whole millimetres from 2 to 8."""
         centres = np.abs(self.skin.points[self.skin.triangles[:, 0]])
@@ -271,10 +301,10 @@ class Head:
             "the landmarks had left and right swapped, which was put right": (
                 self.placement.was_mirrored
             ),
-            "the lips are sealed, so they stretch instead of parting (Fix Mouth cuts them)": (
+            "the lips are sealed, and stretch; rig without Keep Mesh to cut them": (
                 "opening" in mouth_lacks
             ),
-            "the mouth is empty, with no teeth or tongue (Fix Mouth adds them)": is_empty,
+            "the mouth is empty, with no teeth; rig without Keep Mesh to add them": is_empty,
             "no eyeballs were found, so gaze will hardly show": not any(
                 eyeball.vertices.size for eyeball in self.eyeballs.values()
             ),

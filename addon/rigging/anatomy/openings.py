@@ -1,10 +1,11 @@
 """The mouth and the eyes as slits in the skin, each with an upper and a lower margin."""
 
 from collections.abc import Mapping
+from functools import cached_property
 
 import numpy as np
 
-from ...maths import Floats, Ints, Mask, smoothstep
+from ...maths import Floats, Ints, Mask, normalised, smoothstep
 from ...model.feature_points import OPENINGS
 from ..geometry.surface import Surface
 
@@ -67,6 +68,20 @@ class Opening:
         top, bottom = (own.sample(self._points, x)[:, 2] for own in (self.upper, self.lower))
         return (z < top) & (z > bottom) & (x > self.corners[0, 0]) & (x < self.corners[1, 0])
 
+    def spanned(self, offsets: Floats) -> Floats:
+        """Return offsets in which the skin between the margins stretches evenly between them."""
+        inside, offsets = self._between, offsets.copy()
+        x, _, z = self._points[inside].T
+        top, bottom = (own.sample(self._points, x)[:, 2] for own in (self.upper, self.lower))
+        upper, lower = (own.sample(offsets, x) for own in (self.upper, self.lower))
+        offsets[inside] = lower + (upper - lower) * ((z - bottom) / (top - bottom))[:, None]
+        return offsets
+
+    @cached_property
+    def _between(self) -> Ints:
+        is_near = (self.distance > 0) & (self.distance < self.width)
+        return np.flatnonzero(is_near & self.frames(self._points))
+
     def gap(self, offsets: Floats | float = 0.0) -> Floats:
         """Return for each skin vertex the way from the upper margin to the lower at its own X."""
         x, moved = self._points[:, 0], self._points + offsets
@@ -96,6 +111,12 @@ def margin_heights(stops: Floats, x: Floats) -> Floats:
     rises = stops[:, 2] - np.interp(stops[:, 0], *ends[:, ::2].T)
     fit = np.linalg.lstsq(arches(stops[:, 0]), rises, rcond=None)[0]
     return np.interp(x, *ends[:, ::2].T) + arches(x) @ fit
+
+
+def facing(corners: Floats) -> Floats:
+    """Return the right, back and up of a level view in which two corners are equally far off."""
+    across = normalised((corners[1] - corners[0]) * [1, 1, 0])
+    return np.array([across, np.cross([0, 0, 1], across), [0, 0, 1]])
 
 
 def is_sealed(skin: Surface, upper: list[int], lower: list[int]) -> bool:

@@ -38,6 +38,7 @@ class Geometry:
     owners: Ints  # Each vertex has the index of the mesh that it came from.
     roles: Ints | None = None  # The user has given some vertices one of `part_roles`.
     jaw_weights: Floats | None = None  # These come from a jaw bone that the user has chosen.
+    lid_shares: Floats | None = None  # Folded lids have these, as `folded_lids` takes them.
     is_portrait: bool = False
 
 
@@ -50,11 +51,6 @@ class Placement:
     loose_parts: list[Ints]
     landmarks: dict[str, int]  # These index the skin's vertices.
     was_mirrored: bool
-
-    @property
-    def skin_sources(self) -> Ints:
-        """For each vertex of the skin, one of the geometry's that it stands for."""
-        return np.unique(self.welded_as, return_index=True)[1][self.is_skin]
 
 
 class Location(NamedTuple):

@@ -1,8 +1,6 @@
 """Measures what an animator would wince at, on any head and any keys. Lengths are in face space."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
@@ -15,11 +13,15 @@ from ..anatomy.cutouts import Cutout
 from ..anatomy.head import Head
 from ..anatomy.openings import Opening
 from ..geometry.bvh import Anchors, SurfaceBVH
+from ..geometry.surface import Surface
 from .appearance_checks import lid_roughness, upper_lip_share
+from .findings import Finding
+from .pictures import Pictures
 
 _MAX_GAP, _MAX_ASYMMETRY = 0.5, 0.25
 _MAX_ROUGHNESS, _MIN_UPPER_LIP = 4.5, 0.5
-_TWIN_GAP = 0.2
+_TWIN_GAP, _LOPSIDED = 0.2, 1.5
+_SMALL_SHAPE = 10.0  # In a shape that moves its points less, a difference counts as if they did.
 _DRAWN_LINE = 0.2  # A drawn eye is shut when it is no taller than this share of its open height.
 # These lie clear of the openings, where a mirrored place might land on the other lip or lid.
 _SYMMETRY_POINTS = (
@@ -37,25 +39,15 @@ _SYMMETRY_POINTS = (
     fp.LEFT_LOWER_LIP,
     fp.LEFT_NOSTRIL,
 )
-_MIN_VISIBLE_COUNT = 3  # Fewer faces or vertices than this do not show.
-
-
-@dataclass(frozen=True)
-class Finding:
-    check: str
-    passed: bool | None  # This is None if the character has nothing to measure it on.
-    value: float | None
-    summary: str
-
-    @property
-    def outcome(self) -> Literal["passed", "failed", "not measured"]:
-        if self.passed is None:
-            return "not measured"
-        return "passed" if self.passed else "failed"
+_LOOKS = ("eyeLookOutLeft", "eyeLookInRight"), ("eyeLookInLeft", "eyeLookOutRight")
+_MIN_VISIBLE_COUNT = 3  # Fewer vertices or square millimetres than this do not show.
 
 
 def inspect(
-    head: Head, offsets_of: Callable[[Pose], Floats | None], channels: Iterable[str]
+    head: Head,
+    pictures: Pictures,
+    offsets_of: Callable[[Pose], Floats | None],
+    channels: Iterable[str],
 ) -> list[Finding]:
     """Run the checks.
 
@@ -76,16 +68,18 @@ def inspect(
                 showing[channel] = sum(part.showing(offsets) for part in hidden)
             flipped[channel] = _flipped(head, skin)
             at_landmarks[channel] = np.stack([skin[left], right.sample(skin)], axis=1)
-    mouth = [(head.lips, head.mouth.vertices)]
+    mouth, blink = [(head.lips, head.mouth.vertices)], offsets_of({"AU45_L": 1.0, "AU45_R": 1.0})
     return [
-        _gap("lid gap", head, eyes, offsets_of({"AU45_L": 1.0, "AU45_R": 1.0}), "a blink"),
+        _with_paint(_gap("lid gap", head, eyes, blink, "a blink"), head, pictures, blink),
+        pictures.gaze(*(offsets_of(dict.fromkeys(own, 1.0)) for own in _LOOKS)),
+        pictures.mouth_opening(offsets_of({"viseme_aa": 1.0})),
         _gap("lip seal", head, mouth, offsets_of({"viseme_PP": 1.0}), "viseme_PP"),
-        _lid_shape(head, offsets_of({"AU45_L": 1.0, "AU45_R": 1.0})),
+        _lid_shape(head, blink),
         _smile(head, offsets_of({"AU12_L": 1.0, "AU12_R": 1.0})),
         _count("showing through", showing, "eyeball or tooth vertices outside the skin"),
-        _count("flipped faces", flipped, "faces turned over"),
-        Finding("symmetry", None, None, "a picture's sides may differ")
-        if head.is_portrait
+        _count("flipped faces", flipped, "square millimetres turned over"),
+        Finding("symmetry", None, None, "its sides differ at rest")
+        if head.is_portrait or np.quantile(right.gaps, 0.8) > _LOPSIDED
         else _symmetry(at_landmarks),
     ]
 
@@ -108,6 +102,19 @@ def _gap(
         return Finding(check, bool(gap <= _MAX_GAP), gap, f"{gap:.1f} mm open on {pose}")
     gap = max(_seen_height(head, opening, behind, offsets) for opening, behind in openings)
     return Finding(check, bool(gap <= _MAX_GAP), gap, f"{gap:.1f} mm open on {pose}")
+
+
+def _with_paint(gap: Finding, head: Head, pictures: Pictures, blink: Floats | None) -> Finding:
+    """Margins may meet, and still leave an eye that is painted round them in plain view."""
+    painted = [side for side, ball in head.eyeballs.items() if not ball.vertices.size]
+    painted += [side for side in head.lids if head.has_folded_lids(side)]
+    stuck_on = [cutout.name for cutout in head.cutouts]
+    painted = [side for side in painted if f"eye.{side}" not in stuck_on]
+    if blink is None or not gap.passed or not painted:
+        return gap
+    if (shown := max(pictures.paint_in_blink(side, blink) for side in painted)) <= _MAX_GAP:
+        return gap
+    return Finding(gap.check, False, shown, f"{shown:.1f} mm of a painted eye shows in a blink")
 
 
 def _lid_shape(head: Head, offsets: Floats | None) -> Finding:
@@ -189,7 +196,8 @@ def _symmetry(moves: dict[str, Floats]) -> Finding:
     errors = {}
     for shape in SHAPES.values():
         left, right = shape.channels[0], shape.channels[-1]
-        if left in moves and right in moves and (size := np.linalg.norm(moves[left])) > 3:
+        if left in moves and right in moves:
+            size = max(float(np.linalg.norm(moves[left])), _SMALL_SHAPE)
             errors[shape.name] = float(
                 np.linalg.norm(moves[left] * [-1, 1, 1] - moves[right][:, ::-1]) / size
             )
@@ -208,7 +216,7 @@ def _teeth(head: Head) -> Ints:
 
 
 def _flipped(head: Head, offsets: Floats) -> int:
-    """Count the faces that can be seen from the front once moved, and then show their backs."""
+    """Return the area that can be seen from the front once moved, and then shows its back."""
     triangles = head.skin.triangles[(lengths(offsets)[head.skin.triangles] > 0.1).any(axis=1)]
     moved = head.skin.points + offsets
     before, after = (
@@ -219,10 +227,11 @@ def _flipped(head: Head, offsets: Floats) -> int:
     outward = -np.sign(head.skin.normals[head.fit.landmarks[fp.NOSE_TIP], 1])
     is_over = (outward * before[:, 1] < -0.2) & (outward * after[:, 1] > 0.2)
     centres = moved[triangles[is_over]].mean(axis=1)
-    if len(centres) < _MIN_VISIBLE_COUNT:
+    areas = Surface(moved, triangles[is_over]).areas * np.abs(after[is_over, 1])
+    if areas.sum() < _MIN_VISIBLE_COUNT:
         return 0
     bvh = SurfaceBVH(moved, triangles)
-    return sum(bvh.hit(centre - [0, 0.05, 0], (0, -1, 0)) is None for centre in centres)
+    return round(areas[np.isinf(bvh.distances(centres - [0, 0.05, 0], -np.eye(3)[1]))].sum())
 
 
 class _Hidden:

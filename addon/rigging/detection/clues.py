@@ -13,19 +13,20 @@ from ..geometry.surface import Surface, welded
 from ..geometry.views import Appearance
 
 
-class Coarseness(NamedTuple):
-    """The mesh has too few edges round the eyes or the mouth of the face that lies here."""
+class Tracing(NamedTuple):
+    """Where the face lies, and where its landmarks belong, which may be between vertices."""
 
     from_face: Floats
-    is_unusable: bool
-    places: Mapping[str, Floats]  # These landmarks belong here in face space, between vertices.
+    places: Mapping[str, Floats]  # These are in face space. Those on a piece or a rim are left out.
+    is_coarse: bool  # The mesh has too few edges round the eyes or the mouth.
+    is_unusable: bool = False
 
 
 @dataclass(frozen=True)
 class Detection:
     vertices: dict[str, int]  # These index the geometry. The chin is on the face's own mesh.
     confidence: dict[str, float]
-    coarseness: Coarseness | None = None
+    tracing: Tracing
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from ...model.feature_points import OPENINGS, Landmarks
 from ..anatomy.openings import is_sealed
 from ..anatomy.placement import Geometry, place
 from ..geometry.surface import Surface
-from .clues import Coarseness
+from .clues import Tracing
 
 # These are millimetres in face space.
 _HOLE_DEPTH, _TOUCHING, _MAX_MISS, _MAX_EDGE = 15.0, 0.1, 1.5, 11.0
@@ -38,13 +38,13 @@ def _shows_skin(whole: Surface, skin: Surface, middle: Floats) -> bool:
     return bool(seen[1] < min(middle[1] + _HOLE_DEPTH, first[1] + _TOUCHING))
 
 
-def coarseness(
+def tracing_of(
     from_face: Floats,
     skin: Surface,
     vertices: Mapping[str, int],
     places: Mapping[str, Floats],
     solid: list[str],
-) -> Coarseness | None:
+) -> Tracing:
     """Compare the vertices of the `solid` openings with the places where they belong."""
     stops = {
         name: [stop for own in margins.values() for stop in own if stop in places]
@@ -58,20 +58,18 @@ def coarseness(
     )
     ways = (skin.path([vertices[stop] for stop in own[: len(own) // 2]]) for own in stops.values())
     edges = (lengths(np.diff(skin.points[way], axis=0)).mean() for way in ways if len(way) > 1)
-    if max(misses, default=0.0) < _MAX_MISS and max(edges, default=0.0) < _MAX_EDGE:
-        return None
+    is_coarse = max(misses, default=0.0) >= _MAX_MISS or max(edges, default=0.0) >= _MAX_EDGE
     on_edges = {stop for name in OPENINGS.keys() - solid for stop in stops[name]}
-    return Coarseness(
-        from_face, False, {name: places[name] for name in places if name not in on_edges}
-    )
+    loose = {name: places[name] for name in places if name not in on_edges}
+    return Tracing(from_face, loose, bool(is_coarse))
 
 
-def given_coarseness(face: Geometry, landmarks: Landmarks) -> Coarseness | None:
+def given_tracing(face: Geometry, landmarks: Landmarks) -> Tracing:
     """Do the same for landmarks that the user has placed."""
     placed = place(face, landmarks)
     skin, vertices = placed.surface.subset(placed.is_skin), placed.landmarks
     if placed.was_mirrored or any(stop not in vertices for stop in _NEEDED):
-        return None
+        return Tracing(np.linalg.inv(placed.to_face), {}, False)
     places = {
         name: skin.points[vertex]
         if isinstance(given := landmarks[name], int)
@@ -79,4 +77,4 @@ def given_coarseness(face: Geometry, landmarks: Landmarks) -> Coarseness | None:
         for name, vertex in vertices.items()
     }
     solid = solid_openings(placed.surface, skin, vertices)
-    return coarseness(np.linalg.inv(placed.to_face), skin, vertices, places, solid)
+    return tracing_of(np.linalg.inv(placed.to_face), skin, vertices, places, solid)

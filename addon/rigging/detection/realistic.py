@@ -17,7 +17,7 @@ from ..geometry.surface import Surface, triangulated
 from ..geometry.symmetry import Plane, refined_plane
 from .apertures import EYE_REACH, MOUTH_REACH, Contour, eye_contour, margin_vertices, slit_contour
 from .clues import Detection
-from .coarseness import coarseness, solid_openings
+from .coarseness import solid_openings, tracing_of
 from .face_view import FaceView
 from .finder import SURE
 from .fitting import FreeFit, refine_alignment
@@ -81,7 +81,7 @@ def fitted_landmarks(face: FaceView, outlines: Outlines) -> Detection | None:
     return Detection(
         {name: int(clues.sources[is_skin][vertex]) for name, vertex in vertices.items()},
         dict.fromkeys(vertices, max(outlines.confidence, round(likeness, 2))),
-        coarseness(from_face, skin, vertices, places, solid),
+        tracing_of(from_face, skin, vertices, places, solid),
     )
 
 

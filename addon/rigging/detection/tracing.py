@@ -17,7 +17,7 @@ from ..anatomy.placement import is_on_head
 from ..geometry.masks import grown, overlap, patches
 from ..geometry.surface import Surface
 from .apertures import MOUTH_REACH, margin_vertices, slit_contour
-from .clues import Coarseness, Detection
+from .clues import Detection, Tracing
 from .face_view import FaceView, size_of
 from .outlines import FLAT, GUESSED, Outline, Outlines, at_places, pixel_of
 
@@ -61,11 +61,12 @@ def traced_landmarks(face: FaceView, outlines: Outlines) -> Detection:
     is_pinched = vertices[fp.LEFT_MOUTH_CORNER] == vertices[fp.RIGHT_MOUTH_CORNER]
     if is_pinched or np.median(strays) > _MAX_STRAY:
         edge = miss = np.inf
+    is_coarse = edge > _COARSE_EDGE
     wanted = {name: face.place_at(place) for name, place in on_skin.items()}
     return Detection(
         {name: int(face.clues.sources[vertex]) for name, vertex in vertices.items()},
         dict.fromkeys(vertices, outlines.confidence) | confidence,
-        Coarseness(outlines.from_face, miss > _MAX_MISS, wanted) if edge > _COARSE_EDGE else None,
+        Tracing(outlines.from_face, wanted, is_coarse, is_coarse and miss > _MAX_MISS),
     )
 
 

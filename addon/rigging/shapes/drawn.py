@@ -13,8 +13,13 @@ _FORM_REACH, _MAX_SLOPE = 1.0, 1.5
 def drawn_reach(skin: Surface, opening: Opening) -> Floats:
     """Return a column that fades the motion round an opening, sooner than flesh would."""
     margins = skin.points[np.concatenate([opening.upper.vertices, opening.lower.vertices])]
-    gaps = np.min([lengths(skin.points - place) for place in margins], axis=0)
-    return smoothstep(max(_REACH * opening.width, _MIN_REACH), 0, gaps)[:, None]
+    reach, gaps = max(_REACH * opening.width, _MIN_REACH), np.full(len(skin), np.inf)
+    near = lengths(skin.points - opening.middle) < reach + lengths(margins - opening.middle).max()
+    points = skin.points[near]
+    gaps[near] = np.min(
+        [lengths(points - place) for place in margins[:: len(margins) // 64 + 1]], 0
+    )
+    return smoothstep(reach, 0, gaps)[:, None]
 
 
 class MouthForm:

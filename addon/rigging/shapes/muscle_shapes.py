@@ -11,10 +11,11 @@ from ...model.units import SHAPES, Shape
 from ..anatomy.fit import template_openings
 from ..anatomy.head import Head, template_jaw_shares
 from ..anatomy.openings import Opening
-from ..anatomy.part_roles import LASHES
+from ..anatomy.part_roles import EYE, LASHES
 from ..anatomy.template import TemplateShape, template
 from ..checks.appearance_checks import roughness
 from .drawn import drawn_reach
+from .folded_lids import unfolded
 from .muscles import NO_FOLDS, sculpt
 from .retraction import Retraction, keep_in_front
 from .tidying import Mirror
@@ -31,6 +32,7 @@ _CORNER_LIFT = 0.9
 _DRAWN_ARC = 1.4  # A drawn line runs on past the corners, and has to go on rising there.
 _OPEN_AT_REST = 3.0
 _MAX_PORTRAIT_SCALE = 1.3
+_WIDE_MOUTH = 1.25  # No person's is wider than this many of the template's.
 _MOUTH_SCALE_REACH, _EYE_SCALE_REACH = 50.0, 18.0
 
 
@@ -60,11 +62,17 @@ def muscle_shapes(
             continue
         left = _sculpted(head, shape.name)
         is_of_eye = "close lids" in shape.recipe or (head.is_stylised and shape.component == "Eyes")
+        is_of_eye &= not ("gaze" in shape.recipe and head.lid_shares.any())
         for channel, side in zip(shape.channels, "LR", strict=False):
             motion = left if side == "L" else template().mirrored(left)
             offsets = _fitted(head, shape, motion, side, scale * reaches.get(shape.component, 1.0))
             for part in filter(None, (eyes[side] if is_of_eye else None, teeth)):
-                offsets[part.vertices, 1] += part.needed(offsets[head.placement.is_skin], offsets)
+                # A lid goes straight, and on its way would cut through a round eye.
+                is_lid = part is not teeth and head.has_folded_lids(side)
+                offsets[part.vertices, 1] += max(
+                    part.needed(share * offsets[head.placement.is_skin], share * offsets) / share
+                    for share in ((0.5, 0.75, 1.0) if is_lid else (1.0,))
+                )
             if mirror and not shape.sided:
                 offsets = (offsets + mirror.image(offsets, offsets)) / 2
             elif mirror and side == "R":
@@ -81,6 +89,10 @@ def _mirror(head: Head, emphasis: Floats) -> Mirror | None:
     sides[head.placement.is_skin] = head.fit.sides
     sides[head.mouth.vertices] = np.where(head.mouth.jaw > 0.5, -1, 1)
     mirror = Mirror.of(head.placement.surface, head.placement.is_skin, head.skin, sides)
+    if mirror and head.lid_shares.any():  # The rows of a fold lie too close to be told apart.
+        is_added = head.roles == EYE
+        is_added[head.placement.is_skin] = head.lid_shares > 0
+        mirror.spare(is_added)
     everywhere = np.ones(len(head.points))
     everywhere[head.placement.is_skin] = emphasis
     return mirror if mirror and mirror.is_even(everywhere) else None
@@ -107,7 +119,10 @@ def _local_scale(head: Head) -> Floats:
         wider = ours.width / theirs.width
         if head.is_stylised and name == "mouth":  # A tiny mouth grows as it speaks or smiles.
             wider = max(wider, wider**0.5)
-        taller = wider if name == "mouth" else ours.height / theirs.height
+        taller = ours.height / theirs.height if name != "mouth" else wider
+        if name == "mouth" and not head.is_portrait and wider > _WIDE_MOUTH:
+            wider = (wider * _WIDE_MOUTH) ** 0.5
+            taller = min(wider, head.room_to_smile)
         near = smoothstep(
             _MOUTH_SCALE_REACH if name == "mouth" else _EYE_SCALE_REACH, 4, ours.distance
         )
@@ -119,6 +134,8 @@ def _local_scale(head: Head) -> Floats:
 def _with_closed_lids(head: Head, skin: Floats, side: str, upper_share: float) -> Floats:
     if any(cutout.name == f"eye.{side}" for cutout in head.cutouts):
         return 0 * skin
+    if head.has_folded_lids(side):
+        return unfolded(head.skin.points, head.lids[side], head.lid_shares, upper_share)
     if head.is_portrait:
         return _lowered_lashes(head, head.lids[side], upper_share)
     opening, lids, points = head.lids[side], head.lid_motions[side], head.skin.points
@@ -215,6 +232,10 @@ def _fitted(head: Head, shape: Shape, motion: TemplateShape, side: str, scale: F
         eyeball.keep_out(head.skin.points, skin)
     if head.front_faces and "close lids" not in shape.recipe:
         skin = head.front_faces.unflipped(skin, may_smooth="close lips" not in shape.recipe)
+    if head.lips.height > _OPEN_AT_REST and not (head.mouth.vertices.size or head.is_portrait):
+        skin = head.lips.spanned(skin)
+    if head.lid_shares.any() and "close lids" not in shape.recipe:
+        skin = skin[head.fold_leaders]
     if head.is_portrait:  # Moving back would not show, but for the teeth that it lets through.
         skin[:, 1] = np.minimum(skin[:, 1], 0.0)
     skin[lengths(skin) < 0.01] = 0.0

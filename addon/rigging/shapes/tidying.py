@@ -10,6 +10,7 @@ _TWIN_GAP, _FACE_REACH = 0.3, 130.0  # These are millimetres.
 _FACE_MIDDLE, _FACE_SIZE = np.array([0, -20, -40]), np.array([45, 40, 55])
 _MIN_TWIN_SHARE, _PASSES = 0.8, 12
 _NUDGE = 0.05
+_SLIVER = 0.1  # A face of fewer square millimetres does not show, whichever way it looks.
 
 
 class Mirror:
@@ -47,6 +48,10 @@ class Mirror:
         is_alike = has_twin[is_face].mean() > _MIN_TWIN_SHARE
         return cls(twins, has_twin, plane.normal) if is_alike else None
 
+    def spare(self, vertices: Mask) -> None:
+        """Leave these vertices, and their twins, as they come."""
+        self._has_twin = self._has_twin & ~(vertices | vertices[self._twins])[:, None]
+
     def image(self, offsets: Floats, otherwise: Floats) -> Floats:
         return np.where(self._has_twin, offsets[self._twins] @ self._flip, otherwise)
 
@@ -62,6 +67,7 @@ class FrontFaces:
         is_forward = skin.points[skin.triangles[:, 0], 1] < 0
         self._skin, self._outward = skin, np.sign((facing * skin.areas)[is_forward].sum())
         is_watched = (self._outward * facing > 0.2) & among[skin.triangles].any(axis=1)
+        is_watched &= skin.areas > _SLIVER
         self._triangles = skin.triangles[is_watched]
 
     def unflipped(self, offsets: Floats, may_smooth: bool) -> Floats:
@@ -70,11 +76,14 @@ class FrontFaces:
         Smoothing looks better, but would part lips that have to meet.
         """
         skin = self._skin
-        triangles = self._triangles[(lengths(offsets) > 0)[self._triangles].any(axis=1)]
+        triangles = every = self._triangles[(lengths(offsets) > 0)[self._triangles].any(axis=1)]
         for number in range(2 * _PASSES):
             facing = self._outward * _facing((skin.points + offsets)[triangles])
             if not len(over := triangles[facing < -0.1]):
                 break
+            is_changed = np.zeros(len(offsets), bool)
+            is_changed[over] = True
+            triangles = every[is_changed[every].any(axis=1)]
             if may_smooth and number < _PASSES:
                 amount = np.zeros(len(offsets))
                 amount[over] = 0.5

@@ -14,7 +14,7 @@ from addon.maths import lengths
 from addon.rigging.anatomy.template import template
 
 from ...expected_warnings import may_warn
-from ..probes import LANDMARKS, WINK, Probe, at_frame, inventory, vertices, with_material
+from ..probes import LANDMARKS, WINK, Probe, at_frame, inventory, said, vertices, with_material
 
 AT = template().landmarks
 pytestmark = [pytest.mark.usefixtures("registered"), may_warn("was made whole")]
@@ -175,23 +175,23 @@ def test_a_sealed_or_empty_mouth_is_named_and_fixed(request, bare_face, head):
         folder = request.getfixturevalue("shared") / "heads" / head
         api.open_head(next(path for path in folder.iterdir() if path.suffix in (".glb", ".obj")))
     with pytest.warns(api.MienWarning) as warnings:
-        face = api.rig(sets=["facs", "visemes"])
-    said = " ".join(str(warning.message) for warning in warnings)
-    assert "mouth is empty" in said
-    assert ("lips are sealed" in said) == (head == "sealed")
+        face = api.rig(sets=["facs", "visemes"], keep_mesh=True)
+    told = " ".join(str(warning.message) for warning in warnings)
+    assert "mouth is empty" in told
+    assert ("lips are sealed" in told) == (head == "sealed")
 
     bpy.context.view_layer.objects.active = face
-    bpy.ops.mien.fix_mouth()
-    probe, teeth = Probe(face), bpy.data.objects["Mien Teeth"]
-    closed = vertices(teeth)
+    bpy.ops.mien.rig(sets={"FACS", "VISEMES"})
+    probe, teeth = Probe(face), with_material(face, "Mien Teeth")
     opened = probe.moves({"AU27": 1})
     assert opened[probe.vertex["2.3"], 2] < -20
     assert opened[probe.vertex["2.2"], 2] > -4
-    assert 0.4 < (lengths(vertices(teeth) - closed) > 1e-6).mean() < 0.7
+    assert 0.4 < (lengths(opened[teeth]) > 1e-3).mean() < 0.7
     assert findings()["lip seal"].passed
     assert findings()["showing through"].passed
-    with pytest.raises(api.MienError, match="already"):
-        api.fix_mouth()
+    count = len(face.data.vertices)
+    said(api.rig, face, sets=["visemes"])
+    assert len(face.data.vertices) == count
 
 
 def test_check_passes_a_good_rig(any_face):
@@ -219,6 +219,9 @@ def test_check_finds_each_kind_of_fault(face):
     found = findings()
     assert [check for check in found if found[check].outcome == "passed"] == [
         "channels",
+        "rest pose",
+        "gaze",
+        "mouth opening",
         "lid shape",
         "smile",
         "movement",

@@ -103,8 +103,7 @@ def test_real_heads_in_one_click(shared, name):
         assert sign * probe.moves({channel: 1})[probe.vertex[point], 2] > 2.5
     findings = {finding.check: finding for finding in api.check_rig()}
     assert all(findings[check].passed for check in ("lid gap", "lip seal"))
-    # The scan has neither eyeballs nor teeth to show through.
-    assert findings["showing through"].passed is (None if name == "lee_perry_smith" else True)
+    assert findings["showing through"].passed
 
 
 @pytest.mark.parametrize("size", [0.65, 1.7], ids=["narrow", "huge"])

@@ -6,20 +6,19 @@ import pytest
 from mathutils import Matrix, Vector
 
 from addon import api
-from addon.blender.common import materials, meshes
+from addon.blender.common import meshes
 from addon.blender.io import open_save
-from addon.blender.rig import build, builtin_head
 from addon.blender.rig.head_finding import find_head
 from addon.maths import lengths, transformed
 from addon.rigging.anatomy.fit import template_openings
 from addon.rigging.anatomy.template import template
 from addon.rigging.detection import finder
 from addon.rigging.geometry.surface import Surface
-from addon.rigging.geometry.views import front_view
 from tools.finder.heads import open_head
 
 from ...expected_warnings import ROUGH_HEAD, may_warn
 from ..probes import Probe, said, vertices
+from .casts import PAINT_DROP, apply, painted_cast
 
 pytestmark = may_warn(*ROUGH_HEAD)
 
@@ -28,56 +27,15 @@ GOAT = {  # These are model-labelled.
     "8.3": (-2.87, -2.44, -0.26), "3.1": (-0.59, -3.57, 4.01), "3.3": (-0.61, -3.69, 2.96),
     "left_eye": (-0.6, -3.63, 3.5), "right_eye": (-0.6, 2.45, 3.5), "mouth": (-4.88, -0.58, -0.78),
 }  # fmt: skip
-PAINT_DROP = 5.0
 
 
 def failed_checks(face):
     return {own.check for own in api.check_rig(face) if own.passed is False}
 
 
-def apply(kind, **settings):
-    modifier = bpy.context.object.modifiers.new(kind, kind)
-    for name, value in settings.items():
-        setattr(modifier, name, value)
-    bpy.ops.object.modifier_apply(modifier=modifier.name)
-
-
 @pytest.fixture
 def painted_face():
-    """A coarse cast of the built-in head in millimetres, with its picture painted a little low."""
-    open_save.new_scene()
-    objects = builtin_head.add(bpy.context.collection)[:1]
-    found = build.HeadSelection(objects, dict(template().landmarks))
-    geometry = meshes.geometry(objects)
-    head = Surface(transformed(found.head.placement.to_face, geometry.points), geometry.triangles)
-    centre, width = np.array([0, 0, -20.0]), 260
-    colours = front_view(head, materials.appearance(objects), centre, width, 400).colours
-    open_save.new_scene()
-    mesh = bpy.data.meshes.new("Cast")
-    x, z = np.linspace(-70, 70, 71), np.linspace(-112, 70, 92)
-    places = head.bvh.from_the_front(x, z)
-    is_face, number = places[..., 1] < 60, np.arange(places[..., 0].size).reshape(len(x), -1)
-    quads = np.stack([number[:-1, :-1], number[1:, :-1], number[1:, 1:], number[:-1, 1:]], -1)
-    quads = quads[is_face.ravel()[quads].all(axis=-1)]
-    used, quads = np.unique(quads, return_inverse=True)
-    mesh.from_pydata(places.reshape(-1, 3)[used].tolist(), [], quads.reshape(-1, 4).tolist())
-    face = bpy.data.objects.new("Cast", mesh)
-    bpy.context.collection.objects.link(face)
-    bpy.context.view_layer.objects.active = face
-    apply("DECIMATE", ratio=0.05, use_symmetry=True)
-    corners = meshes.rest_points(face)[[loop.vertex_index for loop in face.data.loops]]
-    uvs = (corners - centre + [0, 0, PAINT_DROP])[:, ::2] / width + 0.5
-    face.data.uv_layers.new().uv.foreach_set("vector", uvs.ravel())
-    image = bpy.data.images.new("Paint", 400, 400)
-    image.pixels = np.insert(colours[::-1], 3, 1, axis=2).ravel().tolist()
-    material = bpy.data.materials.new("Paint")
-    if material.node_tree is None:
-        material.use_nodes = True
-    nodes = material.node_tree.nodes
-    (texture := nodes.new("ShaderNodeTexImage")).image = image
-    material.node_tree.links.new(texture.outputs[0], nodes["Principled BSDF"].inputs[0])
-    face.data.materials.append(material)
-    return face
+    return painted_cast()
 
 
 def painted_height(name):
@@ -85,7 +43,7 @@ def painted_height(name):
 
 
 def test_a_coarse_lid_shuts_and_the_check_sees_one_that_does_not(painted_face):
-    assert "Add Geometry" in said(api.rig, painted_face, sets=["facs"])
+    assert "Keep Mesh" in said(api.rig, painted_face, sets=["facs"], keep_mesh=True)
     probe = Probe(painted_face)
     lids = [probe.vertex["3.1"], probe.vertex["3.3"]]
     gap = np.ptp(probe.posed({"AU45_L": 1})[lids, 2])
@@ -98,7 +56,7 @@ def test_a_coarse_lid_shuts_and_the_check_sees_one_that_does_not(painted_face):
 
 
 def test_added_edges_run_along_the_paint_and_not_the_shape(painted_face):
-    api.rig(painted_face, sets=["facs"], add_geometry=True)
+    api.rig(painted_face, sets=["facs"])
     points, rest = api.feature_points(painted_face), meshes.rest_points(painted_face)
     for names in (("3.1", "3.3"), ("3.2", "3.4"), ("2.2", "2.3")):
         found = rest[[points[name].vertex for name in names], 2].mean()
@@ -117,8 +75,8 @@ def test_clicks_on_paint_serve_for_geometry_that_is_added_later(painted_face, mo
     for name, opening in (("left_eye", "eye.L"), ("right_eye", "eye.R"), ("mouth", "mouth")):
         x, _, z = template_openings()[opening].middle
         clicks[name] = bvh.place([x, -99, z - PAINT_DROP], (0, 1, 0))
-    api.rig(painted_face, clicks=clicks, sets=["facs"])
-    api.rig(painted_face, sets=["facs"], add_geometry=True)
+    api.rig(painted_face, clicks=clicks, sets=["facs"], keep_mesh=True)
+    api.rig(painted_face, sets=["facs"])
     points, rest = api.feature_points(painted_face), meshes.rest_points(painted_face)
     found = rest[[points[name].vertex for name in ("3.1", "3.3")], 2].mean()
     assert found == pytest.approx(np.mean([*map(painted_height, ("3.1", "3.3"))]), abs=2)

@@ -62,7 +62,7 @@ def test_suzanne_is_found_however_she_is_turned():
     open_head("suzanne")
     face = bpy.context.object
     face.rotation_euler.z, face.scale = 2.0, (0.1, 0.1, 0.1)
-    api.rig(sets=FEW_SETS)
+    api.rig(sets=FEW_SETS, keep_mesh=True)
     points, rest = api.feature_points(), meshes.rest_points(face)
     assert rest[points["2.2"].vertex] == pytest.approx([0, -0.74, -0.7], abs=0.1)
     assert rest[points["3.1"].vertex] == pytest.approx([0.35, -0.77, 0.38], abs=0.08)
@@ -86,30 +86,19 @@ def test_a_refusal_says_so_if_the_characters_own_keys_work(shared, monkeypatch):
         rigged("crimsom")
 
 
-def test_a_painted_face_is_offered_geometry_which_remove_takes_back(shared):
-    with pytest.raises(api.MienError, match="Add Geometry"):
-        rigged("kenney_zombie")
+def test_a_painted_face_is_given_geometry_which_remove_takes_back(shared):
+    with pytest.raises(api.MienError, match="Keep Mesh"):
+        open_head("kenney_zombie")
+        api.rig(sets=FEW_SETS, keep_mesh=True)
     (face,) = (obj for obj in bpy.data.objects if obj.type == "MESH")
     before, name, groups = meshes.rest_points(face), face.data.name, face.vertex_groups.keys()
-    api.rig(sets=FEW_SETS, add_geometry=True)
+    api.rig(sets=FEW_SETS)
     assert len(face.data.vertices) > 2 * len(before)
     assert "lid gap" not in failed_checks(face)
     assert meshes.get_weights(face, groups).sum(axis=0) == pytest.approx(1, abs=0.01)
     assert not said(api.remove_rig)
     assert (meshes.rest_points(face) == before).all()
     assert face.data.name == name
-
-
-@pytest.mark.parametrize("is_edited", [False, True])
-def test_remove_takes_back_a_fixed_mouth_unless_it_was_worked_on(shared, is_edited):
-    face = rigged("smplx_neutral")
-    count = len(face.data.vertices)
-    api.fix_mouth()
-    if is_edited:
-        face.vertex_groups.new(name="Mine").add([0], 1, "REPLACE")
-    assert ("keeps its added geometry" in said(api.remove_rig)) == is_edited
-    assert (len(face.data.vertices) > count) == ("Mien Teeth" in bpy.data.objects) == is_edited
-    assert not face.data.shape_keys
 
 
 @pytest.mark.parametrize("name", ["valid_black_f1", "rocketbox"])
@@ -131,8 +120,7 @@ def test_lower_teeth_that_are_one_piece_with_the_tongue_stay_with_the_jaw(shared
 def test_teeth_and_a_tongue_in_the_skins_own_mesh_are_seen(shared):
     roles = {role for *_, role in parts_of(rigged("rocketbox"))}
     assert {"upper_teeth", "lower_teeth", "tongue"} <= roles
-    with pytest.raises(api.MienError, match="already opens"):
-        api.fix_mouth()
+    assert not any("Mien" in material.name for material in bpy.data.materials)
 
 
 def _box(name, face, centre, size):
@@ -199,8 +187,9 @@ def test_a_coarse_real_lid_shuts_evenly_and_the_check_sees_saw_teeth(shared):
     assert "lid shape" in failed_checks(face)
 
 
-def test_real_carved_eyes_move_a_little_with_the_gaze(shared):
-    face = rigged("nefertiti")
+def test_real_carved_eyes_on_a_kept_mesh_move_a_little_with_the_gaze(shared):
+    open_head("nefertiti")
+    face = api.rig(sets=FEW_SETS, keep_mesh=True)
     moves = Probe(face).moves({"gaze_yaw": 25})
     assert 0.7 < moves[:, 0].max() < 4
     assert "movement" not in failed_checks(face)

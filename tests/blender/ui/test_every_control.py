@@ -165,7 +165,7 @@ def test_every_operator_works_or_refuses_in_plain_words(made, tmp_path):
     }
     # These take seconds each, or need a window or the network, and have tests of their own.
     elsewhere = {
-        "add_head", "add_portrait", "import_vrm", "import_video", "rig", "fix_mouth", "match_keys",
+        "add_head", "add_portrait", "import_vrm", "import_video", "rig", "match_keys",
         "set_part", "render_video", "render_frames", "contact_sheet", "export_gltf", "place_points",
         "gamepad", "drag_board", "live_order", "open_library", "fetch_model", "remove_model",
     }  # fmt: skip

@@ -192,7 +192,7 @@ def test_every_operator_that_changes_the_file_is_one_undo_step(bare_face, tmp_pa
     with_undo = {cls.bl_idname[5:] for cls in _operators() if "UNDO" in cls.bl_options}
     # These need a window, a head that lacks something, or a render, and are tried elsewhere.
     assert with_undo - presses.keys() == {
-        "adopt", "fix_mouth", "place_points", "gamepad", "drag_board",
+        "adopt", "place_points", "gamepad", "drag_board",
         "contact_sheet", "render_frames", "render_video", "add_corrective", "select_markers",
         "add_portrait", "import_video", "match_keys", "preview_key", "import_vrm", "keep_bake",
     }  # fmt: skip

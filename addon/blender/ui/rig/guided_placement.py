@@ -14,7 +14,7 @@ from ....jobs import Job
 from ....rigging.choices import CLICKS, STANDING
 from ...common.access import all_changed, required, scene_of
 from ...common.props import FloatVectorProperty
-from ...settings.rig import add_geometry_property, sets_property
+from ...settings.rig import keep_mesh_property, sets_property
 from .. import lazy
 from ..base import JobOperator, Status
 from ..context import ui_scale, window_manager
@@ -34,7 +34,7 @@ class MIEN_OT_place_points(JobOperator):
 
     sets: set[str] = sets_property()
     controls: bool = controls_property()
-    add_geometry: bool = add_geometry_property(skip_save=True)
+    keep_mesh: bool = keep_mesh_property(skip_save=True)
     guess: Sequence[float] = FloatVectorProperty(size=9, hidden=True, skip_save=True)
 
     @classmethod
@@ -44,9 +44,7 @@ class MIEN_OT_place_points(JobOperator):
 
     def job(self, context: Context) -> Job[Object]:
         clicks = lazy.checked({name: at[:] for name, at in zip(CLICKS, self._places, strict=True)})
-        options = lazy.build.RigOptions(
-            self.sets, add_geometry=self.add_geometry, controls=self.controls
-        )
+        options = lazy.build.RigOptions(self.sets, keep_mesh=self.keep_mesh, controls=self.controls)
         chosen = face_to_rig(context)
         try:
             return (

@@ -12,7 +12,7 @@ from ....rigging.choices import CLICKS
 from ...common.access import scene_of
 from ...common.props import BoolProperty, IntProperty, StringProperty
 from ...settings import rig_settings
-from ...settings.rig import add_geometry_property, sets_property
+from ...settings.rig import keep_mesh_property, sets_property
 from .. import lazy
 from ..base import (
     CharacterOperator,
@@ -88,7 +88,7 @@ class MIEN_OT_rig(JobOperator):
         skip_save=True,
     )
     sets: set[str] = sets_property(skip_save=True)
-    add_geometry: bool = add_geometry_property(skip_save=True)
+    keep_mesh: bool = keep_mesh_property(skip_save=True)
     controls: bool = controls_property()
     face: int = face_property()
     only_missing: bool = BoolProperty(
@@ -122,7 +122,7 @@ class MIEN_OT_rig(JobOperator):
         options = lazy.build.RigOptions(
             self.sets,
             overwrite=self.overwrite,
-            add_geometry=self.add_geometry,
+            keep_mesh=self.keep_mesh,
             face=self.face or None,
             only_missing=self.only_missing,
             controls=self.controls,
@@ -139,8 +139,6 @@ class MIEN_OT_rig(JobOperator):
     def done(self, context: Context, face: Object) -> None:
         if context.mode == "OBJECT" and face_to_rig(context) != face:
             lazy.selection.select([face])
-        # It has done its work, and a later rebuild must keep any landmarks that are dragged.
-        rig_settings(face).add_geometry = False
         count = len(lazy.Character.from_object(face, scene_of(context)).keys)
         self.report({"INFO"}, f"Rigged '{face.name}' with {count} keys")
 
@@ -149,7 +147,7 @@ class MIEN_OT_rig(JobOperator):
             return super().refuse(error)
         place_points = bpy.ops.mien.place_points  # type: ignore[attr-defined]
         if self.interactive and place_points.poll():
-            options = {name: getattr(self, name) for name in ("sets", "controls", "add_geometry")}
+            options = {name: getattr(self, name) for name in ("sets", "controls", "keep_mesh")}
             if error.guess:
                 options["guess"] = [number for name in CLICKS for number in error.guess[name]]
             self.warn(f"{error}; show where its eyes and mouth are, or press Esc")
@@ -234,21 +232,8 @@ class MIEN_OT_paint_region(RigOperator):
             bpy.ops.object.mode_set(mode="WEIGHT_PAINT")
 
 
-class MIEN_OT_fix_mouth(JobOperator, RigOperator):
-    """Cut sealed lips, and add a cavity, teeth and a tongue. This changes the mesh"""
-
-    bl_idname = "mien.fix_mouth"
-    bl_label = "Fix Mouth"
-
-    def job(self, context: Context) -> Job[list[str]]:
-        return lazy.mouth_repair.fix_mouth(character_in(context), self.warn)
-
-    def done(self, context: Context, added: list[str]) -> None:
-        self.report({"INFO"}, f"Added: {', '.join(added)}")
-
-
 class MIEN_OT_check_rig(CharacterOperator):
-    """Measure the blink, the lip seal, poke-through, flipped faces and symmetry"""
+    """Look for faults in the rest pose, the blink, the gaze, the mouth and every shape"""
 
     bl_idname = "mien.check_rig"
     bl_label = "Check Rig"
@@ -273,6 +258,5 @@ CLASSES = (
     MIEN_OT_show_points,
     MIEN_OT_save_landmarks,
     MIEN_OT_paint_region,
-    MIEN_OT_fix_mouth,
     MIEN_OT_check_rig,
 )

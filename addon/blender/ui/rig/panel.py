@@ -27,7 +27,7 @@ def _rig_button(
     properties = button(layout, "mien.rig", text=text, icon=icon)
     properties.overwrite = overwrite
     if face:
-        properties.add_geometry = rig_settings(face).add_geometry
+        properties.keep_mesh = rig_settings(face).keep_mesh
         properties.landmarks = rig_settings(face).landmarks
         properties.sets = rig_settings(face).sets
 
@@ -52,7 +52,7 @@ class MIEN_PT_rig(SidebarPanel):
             row = layout.row(align=True)
             for name in ("FACS", "FAP", "VISEMES", "ARKIT"):
                 row.prop_enum(rig_settings(face), "sets", name)
-            layout.prop(rig_settings(face), "add_geometry")
+            layout.prop(rig_settings(face), "keep_mesh")
         row = layout.row(align=True)
         row.scale_y = 1.4
         _rig_button(row, face, "Rebuild Rig" if rig_data else "Rig Head", "OUTLINER_OB_ARMATURE")
@@ -64,12 +64,6 @@ class MIEN_PT_rig(SidebarPanel):
         else:
             if rig_data.is_stale:
                 paragraph(layout.box(), context, capitalised(lazy.STALE), "ERROR")
-            if rig_data.mouth_lacks:
-                box = layout.box()
-                paragraph(
-                    box, context, f"The mouth has no {' or '.join(rig_data.mouth_lacks)}", "ERROR"
-                )
-                box.operator("mien.fix_mouth")
             row = layout.row(align=True)
             row.operator("mien.check_rig", icon="CHECKMARK")
             row.operator("mien.remove_rig", text="Remove", icon="X")
@@ -107,7 +101,7 @@ class MIEN_PT_rig(SidebarPanel):
             column.separator()
             properties = button(column, "mien.place_points", icon="EYEDROPPER")
             properties.sets = rig_settings(face).sets
-            properties.add_geometry = rig_settings(face).add_geometry
+            properties.keep_mesh = rig_settings(face).keep_mesh
             if rig_data:
                 is_shown = bool(lazy.landmark_empties.shown(face))
                 column.operator("mien.show_points", icon="SNAP_VERTEX", depress=is_shown)

@@ -41,7 +41,7 @@ class MIEN_OT_add_portrait(JobOperator, ObjectModeOperator, ImportHelper):
                 return picture
             mesh = lazy.mesh_of(picture)
             bpy.data.objects.remove(picture)
-            lazy.portrait_mesh.discard(mesh)
+            lazy.materials.discard(mesh)
             raise
 
     def done(self, context: Context, picture: Object) -> None:

@@ -1,0 +1,66 @@
+"""Parts a face's lips, and gives them a lining, teeth and a tongue."""
+
+import numpy as np
+from bmesh.types import BMLoop
+
+from ...maths import Floats, Ints
+from ...rigging.anatomy.part_roles import HEAD
+from ...rigging.completion.mouth import NEAR_LIPS, Mouth, above
+from ...rigging.completion.skin import Part
+from . import part_groups
+from .added_materials import AddedMaterials
+from .mesh_cutting import Cutter
+
+_NEAR_LINE, _BEHIND_THROAT, _PUT_AWAY = 5.0, 3.0, 0.05  # The last is the old lining's new size.
+Lips = list[list[BMLoop]]  # These are the open edges of the upper lip, and of the lower.
+
+
+def inscribe(cutter: Cutter, line: Floats) -> Ints:
+    """Run edges along a line, and return those of their vertices that show from the front."""
+    near = _near(cutter, line, _NEAR_LINE)
+    added = np.array(cutter.inscribe(near, lambda at: above(line, cutter.places[at]))[0], int)
+    x, y, _ = cutter.places[added].T
+    return added[np.abs(y - np.interp(x, *line[:, :2].T)) < 2 * _NEAR_LINE]
+
+
+def cut_mouth(cutter: Cutter, mouth: Mouth, parts: list[Part], looks: AddedMaterials) -> list[Ints]:
+    """Open the mouth, and return the vertices of the upper and the lower lip's edge."""
+    lips = _lips(cutter, mouth)
+    rims = [np.unique([cutter.ends(loop) for loop in own]).astype(int) for own in lips]
+    if rim := np.union1d(*rims).tolist():
+        sides = np.isin(rim, rims[0]) * 1.0 - np.isin(rim, rims[1])
+        rows = [cutter.add(loop, rim) for loop in mouth.lining(cutter.places[rim], sides)]
+        throat = cutter.add(mouth.throat[None], rim[:1]).repeat(len(rim))
+        ways = dict(zip(rim, np.transpose([*rows, throat]).tolist(), strict=True))
+        of_lips = {*rim, *rows[0].tolist()}
+        for face in cutter.strips([*lips[0], *lips[1]], ways):
+            if not of_lips.issuperset(map(cutter.number, face.loops)):
+                cutter.paint(face, looks.slot("Mouth"))
+    like = cutter.loop_at(cutter.nearest(mouth.line[len(mouth.line) // 2] + [0, 0, _NEAR_LINE]))
+    for part in parts:
+        looks.add(cutter, part, like)
+    return rims
+
+
+def _lips(cutter: Cutter, mouth: Mouth) -> Lips:
+    near = _near(cutter, mouth.line, NEAR_LIPS)
+    if mouth.ending == "seal":
+        pairs = cutter.cut(near, lambda at: above(mouth.line, cutter.places[at]))
+        return [[pair[side] for pair in pairs] for side in (0, 1)]
+    loops = cutter.open_loops(near) if mouth.ending == "hole" else []
+    if mouth.ending == "bag":
+        bag = np.intersect1d(cutter.skin, np.flatnonzero(cutter.marks[:, 0] > 0))
+        pairs = cutter.cut(bag, lambda at: cutter.marks[at, 0])
+        loops = [lip for _, lip in pairs]
+        bag = np.union1d(bag, [end for inner, _ in pairs for end in cutter.ends(inner)]).astype(int)
+        # It is put behind the new one, since deleting it would renumber other vertices.
+        places = mouth.throat + _PUT_AWAY * (cutter.places[bag] - mouth.throat)
+        cutter.move(bag, places + [0, _BEHIND_THROAT, 0])
+        cutter.hide(bag)
+        cutter.weigh(part_groups.group_of(HEAD), bag, 1.0)
+    sides = [cutter.marks[[*cutter.ends(loop)], 1].sum() > 0 for loop in loops]
+    return [[loop for loop, own in zip(loops, sides, strict=True) if own == up] for up in (1, 0)]
+
+
+def _near(cutter: Cutter, line: Floats, reach: float) -> Ints:
+    return (skin := cutter.skin)[np.abs(above(line, cutter.places[skin])) < reach]

@@ -1,0 +1,226 @@
+"""Plans an eye that is only painted or carved: where to cut, its eyeball, and their pictures.
+
+The lashes are the ring between two cuts. The eyeball shows through the inner cut, and the lids
+are folded away in the outer one.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...maths import Floats, Mask, lengths, normalised, smoothstep
+from ...rotations import about_axis
+from ..anatomy.openings import facing
+from ..anatomy.part_roles import EYE
+from ..geometry.masks import grown
+from .eye_painting import spread, whole_eye
+from .paint_edges import REACH, SPOKES, centre_of, loop_through, outlines
+from .skin import CloseUp, Part, Skin, capped_tube
+
+_PIXELS, _RINGS, _BALL_SPOKES = 256, 12, 32
+_MIN_SIZE, _PIECE_SHARE, _PIECE_REACH, _CLEARANCE, _NOWHERE = 3.0, 0.15, 12.0, 0.4, 1e3
+# These are shares of the eye's width.
+_HOLLOW = 0.4  # A socket that is deeper than this is empty on purpose.
+_TRAVEL, _FLATTEST = 0.3, 2.0  # The iris travels so far, and the radius is at most so large.
+_DARK = 0.6  # What has less than this share of the skin's lightness is a brow, hair or a rim.
+LASH_LINE, _THINNEST_LINE = 0.13, 0.01  # These are shares of the shut lid.
+
+
+@dataclass(frozen=True)
+class Eye:
+    """Its methods take and give face space. Within, all is as seen from straight before the eye."""
+
+    axes: Floats
+    close_up: CloseUp
+    outer: Floats  # Each loop has flat places, from the right corner over the top.
+    inner: Floats
+
+    @cached_property
+    def rim(self) -> Floats:
+        """The outer cut's places on the skin."""
+        return self._on_skin(self.outer) @ self.axes
+
+    @cached_property
+    def middle(self) -> Floats:
+        return self._on_skin(self.close_up.centre[None])[0] @ self.axes
+
+    @property
+    def width(self) -> float:
+        return float(np.ptp(self.inner[:, 0]))
+
+    @property
+    def height(self) -> float:
+        return float(np.ptp(self.inner[:, 1]))
+
+    @cached_property
+    def has_lashes(self) -> bool:
+        """Whether its own upper lashes are dark enough to be the line of the shut eye."""
+        top = slice(SPOKES // 10, SPOKES * 4 // 10)
+        ring = np.linspace(self.outer[top], self.inner[top])
+        shades = self.close_up.at(self.close_up.view.colours, ring).mean(axis=-1)
+        return bool((shades < _DARK * self.skin_colour.mean()).mean() > 0.45)
+
+    def shut_shares(self, lashes: Floats) -> Floats:
+        """Return how far these places go to the lids' line. Lashes that fall short show there."""
+        flat = (lashes @ self.axes.T)[:, ::2]
+        out, within = self._beyond(self.inner, flat), -self._beyond(self.outer, flat)
+        upperness = smoothstep(-0.2, 0.4, (flat - self.close_up.centre)[:, 1] / self.height)
+        kept: Floats = _THINNEST_LINE + LASH_LINE * float(self.has_lashes) * upperness
+        return np.interp(out / np.maximum(out + within, 1e-6), [0, 1], [0, -1]) * kept + 1
+
+    @cached_property
+    def skin_colour(self) -> Floats:
+        return np.median(self.close_up.view.colours[self._surroundings], axis=0)
+
+    @property
+    def triangle(self) -> int:
+        """A triangle of the commonest skin round the eye, whose material the lids are to have."""
+        view, near = self.close_up.view, self._surroundings
+        return int(view.triangles[near][lengths(view.colours[near] - self.skin_colour).argmin()])
+
+    def outside(self, loop: Floats, points: Floats) -> Floats:
+        """Return how far points are outside a loop, or behind the face; inside it is negative."""
+        points, depths = points @ self.axes.T, np.vstack([self.rim, self.middle]) @ self.axes[1]
+        behind = points[:, 1] - np.quantile(depths, 0.9) - _HOLLOW * self.width
+        return np.maximum(self._beyond(loop, points[:, ::2]), behind)
+
+    def eyeball(self) -> Part:
+        points, faces = capped_tube(self._cap(*self._sphere))
+        uvs = self.close_up.uvs(points[:, ::2]).clip(0.01, 0.99)
+        centre, radius = self._sphere
+        is_hidden = self._beyond(self.outer, points[:, ::2]) > 0
+        turns = about_axis(2, np.array([-1, 0, 1]) * _TRAVEL * self.width / radius)
+        for step in np.geomspace(
+            0.1, radius / 8, 24
+        ):  # What the lids hide need not be round, and must stay in the head.
+            is_out = is_hidden & np.any(
+                [*map(self._sticks_out, (points - centre) @ turns + centre)], 0
+            )
+            points[is_out] += normalised(centre - points[is_out]) * step
+        return Part(points @ self.axes, faces, "Eyes", EYE, uvs[faces])
+
+    def socket(self, points: Floats) -> Floats:
+        """Return where the skin that the eyeball replaces is sunk to, behind it."""
+        centre, radius = self._sphere[0] @ self.axes, self._sphere[1]
+        behind = normalised(centre - self.middle) * (min(radius, 0.7 * self.width) - radius)
+        return np.add(centre + behind, (points - self.middle) / 4)
+
+    def under_lids(self, points: Floats) -> Floats:
+        """Return where the lids' edges turn in to, just inside the eyeball."""
+        centre, radius = self._sphere[0] @ self.axes, self._sphere[1]
+        return centre + normalised(points - centre) * (radius - _CLEARANCE)
+
+    def shut(self, fold: Floats, share: float) -> Floats:
+        """Return the UVs of a lid's row, which is this share of the way from its fold when shut."""
+        flat, line = (fold @ self.axes.T)[:, ::2], self.close_up.centre[1] - 0.2 * self.height
+        return self.close_up.uvs(flat + np.outer(share * (line - flat[:, 1]), [0, 1]))
+
+    def pictures(self) -> tuple[Floats, Floats]:
+        """Return the eyeball's picture and the shut lids', over the close-up's square."""
+        colours, beyond = self.close_up.view.colours, self._beyond(self.inner, self.close_up.flat)
+        is_seen, mm = self.close_up.is_seen, len(colours) / self.close_up.width
+        shows, clear = (
+            is_seen & (beyond < -inset) for inset in self.height * np.array([0.01, 0.08])
+        )
+        radii = mm * max(self.width, self.height) * np.linspace(0.13, 0.45, 10)
+        is_skin = colours.mean(axis=-1) >= _DARK * self.skin_colour.mean()
+        return whole_eye(colours, shows, clear, radii), spread(
+            colours, self._surroundings & is_skin
+        )
+
+    @cached_property
+    def _surroundings(self) -> Mask:
+        beyond = self._beyond(self.outer, self.close_up.flat)
+        return self.close_up.is_seen & (beyond > 0) & (beyond < 0.08 * self.width + 1)
+
+    def _beyond(self, loop: Floats, flat: Floats) -> Floats:
+        size = np.ptp(loop, axis=0)
+        spokes, own = flat - self.close_up.centre + 1e-6, loop - self.close_up.centre
+        angles, known = (np.arctan2(*np.moveaxis(one / size, -1, 0)) for one in (spokes, own))
+        reach = np.interp(angles, known, lengths(own / size), period=2 * np.pi)
+        return lengths(spokes) * (1 - reach / lengths(spokes / size))
+
+    def _on_skin(self, flat: Floats) -> Floats:
+        places = self.close_up.view.places[self.close_up.is_seen]
+        return places[[lengths(places[:, ::2] - place).argmin() for place in flat]]
+
+    @cached_property
+    def _sphere(self) -> tuple[Floats, float]:
+        """The centre and radius that are most like the eye's own surface, and stay in the head."""
+        places = self.close_up.view.places[::4, ::4][self.close_up.is_seen[::4, ::4]]
+        beyond, edge = self._beyond(self.inner, places[:, ::2]), self._on_skin(self.inner)
+        own = np.vstack([places[beyond < 0], edge])
+        skin = np.vstack([places[(beyond >= 0) & (beyond < _TRAVEL * self.width / 2)], edge])
+        smallest = 1.02 * lengths(self.inner - self.close_up.centre).max()
+        radii = np.geomspace(smallest, max(_FLATTEST * self.width, smallest), 12).tolist()
+        spheres = [(_centre(radius, own, skin), radius) for radius in radii]
+        return min(spheres, key=lambda sphere: self._misfit(sphere[0], sphere[1], own))
+
+    def _misfit(self, centre: Floats, radius: float, own: Floats) -> float:
+        leaves_gaps = (lengths((own - centre)[:, ::2]) > radius).mean()
+        return float(np.abs(lengths(own - centre) - radius).mean() + self.width * leaves_gaps)
+
+    def _sticks_out(self, points: Floats) -> Mask:
+        depths = self.close_up.at(_depths(self.close_up), points[:, ::2])
+        return (self._beyond(self.outer, points[:, ::2]) > 0) & (points[:, 1] < depths + 0.1)
+
+    def _cap(self, centre: Floats, radius: float) -> Floats:
+        edge = normalised(self._on_skin(self.inner) - centre)
+        axis = normalised(self.middle @ self.axes.T - centre)
+        widest = np.arccos((edge @ axis).min().clip(-1, 1)) + _TRAVEL * self.width / radius
+        back = np.linspace(0, min(widest, 2.6), _RINGS + 1)[:, None, None]
+        right = normalised(np.cross([0, 0, 1], axis))
+        turns = np.linspace(0, 2 * np.pi, _BALL_SPOKES, endpoint=False)[:, None]
+        out = np.cos(turns) * right + np.sin(turns) * np.cross(axis, right)
+        return centre + radius * (np.cos(back) * axis + np.sin(back) * out)
+
+
+def _centre(radius: float, own: Floats, skin: Floats) -> Floats:
+    """Fit a sphere of this radius to an eye's own places, with the skin's all outside it."""
+    centre = own.mean(axis=0) + [0, radius, 0]
+    for strictness in np.geomspace(0.1, 300, 16):
+        sunk = skin[lengths(skin - centre) < radius + _CLEARANCE]
+        spokes = np.vstack([own, sunk]) - centre
+        weights = np.repeat([1.0, strictness], [len(own), len(sunk)])
+        errors = lengths(spokes) - radius - _CLEARANCE
+        ways = normalised(spokes).T * weights
+        centre += np.linalg.solve(ways @ normalised(spokes) + 3 * np.eye(3), ways @ errors)
+    room = (radius + _CLEARANCE / 2) ** 2 - lengths((skin - centre)[:, ::2]) ** 2
+    sunk = (skin[:, 1] - centre[1] + np.sqrt(np.maximum(room, 0)))[
+        (room > 0) & (skin[:, 1] < centre[1])
+    ]
+    return centre + [0, sunk.max(initial=0), 0]
+
+
+def planned_eye(skin: Skin, margins: Floats) -> Eye | None:
+    """Plan an eye from its upper and lower landmarks, unless it is more than bare skin."""
+    axes = facing(margins[0, ::4])
+    margins = margins @ axes.T
+    centre = centre_of(traced := loop_through(margins))
+    if min(margins[0, -1, 0] - margins[0, 0, 0], 2 * (traced[SPOKES // 4] - centre)[1]) < _MIN_SIZE:
+        return None
+    reach = REACH * lengths(traced - centre).max()
+    skin = skin.near(margins.mean(axis=(0, 1)), axes, reach)
+    if not _is_bare(skin, close_up := skin.close_up(centre, 2 * reach, _PIXELS), traced):
+        return None
+    outer, inner = outlines(close_up, traced)
+    reach = np.abs(outer - centre).max() + _TRAVEL * np.ptp(inner[:, 0])
+    return Eye(axes, skin.close_up(centre, 2 * reach, _PIXELS), outer, inner)
+
+
+def _depths(close_up: CloseUp) -> Floats:
+    return np.nan_to_num(close_up.view.places[..., 1], nan=_NOWHERE)
+
+
+def _is_bare(skin: Skin, close_up: CloseUp, traced: Floats) -> bool:
+    """Tell whether the skin runs right across the eye, with no hole, and no piece on it."""
+    depths, hollow = _depths(close_up), _HOLLOW * np.ptp(traced[:, 0])
+    rays = close_up.centre + (traced - close_up.centre) * np.linspace(0, 1.2, 13)[:, None, None]
+    core, rim = close_up.at(depths, rays[:8]), np.median(close_up.at(depths, rays[-1]))
+    if np.quantile(core, 0.4) > min(rim + hollow, _NOWHERE / 2):
+        return False
+    pieces = skin.close_up(close_up.centre, close_up.width, _PIXELS // 4, skin.is_small_piece)
+    ahead = close_up.at(depths, pieces.flat) - pieces.view.places[..., 1]
+    is_piece = grown((ahead > 0) & (ahead < _PIECE_REACH + hollow), 1)
+    return bool(pieces.at(is_piece * 1.0, rays[:8]).mean() < _PIECE_SHARE)

@@ -1,0 +1,84 @@
+"""Finds the exact edge of a painted eye or mouth, and of the dark line round it."""
+
+import numpy as np
+
+from ...maths import Floats, blurred, lengths, normalised, smoothstep
+from ..anatomy.openings import margin_heights
+from .skin import CloseUp
+from .ways import cheapest_way
+
+SPOKES = 64
+REACH = 1.9  # The search ends at this multiple of the outline that was traced.
+_SCALES = np.linspace(0.66, 1.45, 40)
+_STEP, _EDGE_WIDTH, _BLUR = 0.25, 0.8, 0.6
+_PLAIN, _CLEAR_EDGE, _SAME_COLOUR = 0.04, 0.3, 0.2  # These are differences in colour.
+_STRAYING, _KINK = 3.0, 250.0
+_DARK = 0.62  # Lashes have at most this share of the lightness beside them.
+_MAX_LASHES = 0.15  # This is a share of the eye's height.
+_ROUND = 0.4, 0.65  # An eye with such a height to its width begins to have no corners.
+
+
+def loop_through(margins: Floats) -> Floats:
+    """Return flat places round an upper and a lower margin, from the right corner over the top."""
+    x = np.interp(-np.cos(np.linspace(0, np.pi, SPOKES // 2 + 1)), [-1, 1], margins[0, ::4, 0])
+    top, bottom = (np.column_stack([x, margin_heights(own, x)]) for own in margins)
+    return np.vstack([top, bottom[-2:0:-1]])
+
+
+def centre_of(loop: Floats) -> Floats:
+    return (loop[SPOKES // 4] + loop[-SPOKES // 4]) / 2
+
+
+def outlines(close_up: CloseUp, traced: Floats) -> tuple[Floats, Floats]:
+    """Return loops like the traced one: outside the lashes, and inside them."""
+    centre, traced = close_up.centre, _rounded(traced, 2)
+    reaches, ways = lengths(traced - centre), normalised(traced - centre)
+
+    def colours(radii: Floats) -> Floats:
+        return close_up.at(close_up.view.colours, centre + ways[:, None] * radii[..., None])
+
+    tries = reaches[:, None] * _SCALES
+    edges = lengths(colours(tries + _EDGE_WIDTH) - colours(tries - _EDGE_WIDTH))
+    if np.median(edges.max(axis=1)) < _PLAIN:
+        return traced + ways * 2 * _BLUR, traced
+    costs = _STRAYING * (_SCALES - 1) ** 2 - np.minimum(edges / _CLEAR_EDGE, 1)
+    # The iris has a clear edge too, but no skin beyond it.
+    around = colours(reaches[:, None] * np.linspace(_SCALES[-1], REACH, 8))
+    beyond = colours(1.1 * tries + 2 * _EDGE_WIDTH)
+    skins = np.median(around, axis=(0, 1)), np.median(around, axis=1, keepdims=True)
+    apart = np.min([lengths(beyond - own) for own in skins], axis=0)
+    costs += 0.6 * np.minimum(apart / _CLEAR_EDGE, 1)
+    way = cheapest_way(np.tile(costs, (3, 1)), _KINK * (_SCALES[:, None] - _SCALES) ** 2)
+    edge = reaches * _smooth(_SCALES[way[SPOKES : 2 * SPOKES]])
+
+    most = _MAX_LASHES * np.ptp(ways[:, 1] * edge) + 1
+    offsets = np.arange(0, most, _STEP)
+    skin = np.median(colours(edge[:, None] + most + np.arange(0, 2, _STEP)), axis=1, keepdims=True)
+    is_paint = lengths(colours(edge[:, None] + offsets) - skin) > _SAME_COLOUR
+    outer = edge + _smooth(_agreed(_STEP * is_paint.cumprod(axis=1).sum(axis=1), 0.75)) + _BLUR
+
+    shades = colours(edge[:, None] - np.arange(0, 2 * most, _STEP)).mean(axis=-1)
+    is_dark = shades < _DARK * np.maximum.accumulate(shades[:, ::-1], axis=1)[:, ::-1]
+    is_dark[:, : round(2 * _BLUR / _STEP)] |= is_dark[:, [round(2 * _BLUR / _STEP)]]
+    # Lashes end where the white begins. Over the iris there is no telling, and others decide.
+    lashes = _agreed(_STEP * is_dark.cumprod(axis=1).sum(axis=1), 0.4, SPOKES // 8)
+    inner = edge - _smooth(np.minimum(lashes, most)) - _BLUR
+    inner = lengths(_rounded(ways * inner[:, None], 3))
+    inner = np.clip(inner, outer / 2, outer - 2 * _BLUR)
+    return centre + ways * outer[:, None], centre + ways * inner[:, None]
+
+
+def _rounded(loop: Floats, waves: int) -> Floats:
+    """Return a tall loop with only its first few harmonics. An almond keeps its corners."""
+    plain = np.fft.irfft(np.fft.rfft(loop, axis=0)[: waves + 1], SPOKES, axis=0)
+    width, height = np.ptp(loop, axis=0)
+    return loop + (plain - loop) * smoothstep(*_ROUND, height / width)
+
+
+def _agreed(values: Floats, share: float, reach: int = 4) -> Floats:
+    """Return a quantile of each value's neighbours round the loop."""
+    return np.quantile([np.roll(values, by) for by in range(-reach, reach + 1)], share, axis=0)
+
+
+def _smooth(values: Floats) -> Floats:
+    return blurred(np.tile(values, 3)[None], 1.5)[0, SPOKES : 2 * SPOKES]

@@ -1,0 +1,244 @@
+"""Rig Head gives a head the lids, eyeballs and mouth that it lacks, and Remove takes them back."""
+
+import bpy
+
+# isort: split
+import bmesh
+import numpy as np
+import pytest
+from mathutils import Matrix
+
+from addon import api
+from addon.blender.common import materials, meshes
+from addon.blender.rig import build
+from addon.blender.rig.head_finding import find_head
+from addon.maths import lengths, transformed
+from addon.rigging.geometry.surface import Surface
+from addon.rigging.geometry.views import front_view
+from tools.finder.heads import open_head
+
+from ...expected_warnings import ROUGH_HEAD, may_warn
+from ..probes import FEW_SETS, Probe, inventory, said, vertices, with_material
+from .casts import painted_cast
+
+pytestmark = may_warn(*ROUGH_HEAD)
+BLINK = {"AU45_L": 1, "AU45_R": 1}
+
+
+@pytest.fixture
+def cast():
+    face = painted_cast()
+    face.data.shade_smooth()
+    face.vertex_groups.new(name="Mine").add(range(len(face.data.vertices)), 0.5, "REPLACE")
+    meshes.add_key(face, "Own", meshes.rest_points(face) * [1.1, 1, 1])
+    return face
+
+
+def seen(face):
+    """Return the colours that show from the front, and the name of each pixel's material."""
+    surface = Surface(vertices(face), meshes.triangles(face))
+    view = front_view(surface, materials.appearance([face]), np.array([0, 0, -35.0]), 110, 330)
+    names = np.array([slot.name for slot in face.material_slots])
+    return view, names[materials.triangle_slots(face)[view.triangles]]
+
+
+def test_a_painted_face_looks_as_it_did_and_then_blinks_looks_and_speaks(cast):
+    before = seen(cast)[0].colours
+    assert not said(api.rig, cast, sets=["facs", "visemes", "arkit"])
+    rest, names = seen(cast)
+    assert (lengths(rest.colours - before) > 0.15).mean() < 0.003
+    assert not np.isin(names, ["Mien Teeth", "Mien Mouth"]).any()
+
+    is_ball = np.isin(meshes.triangles(cast)[:, 0], np.flatnonzero(group(cast, "part: eye")))
+    eyes = is_ball[rest.triangles]
+    assert eyes.sum() > 1500
+    api.pose(BLINK)
+    shut = seen(cast)[0]
+    assert not is_ball[shut.triangles].any()
+    skin = np.median(before[150:170], axis=(0, 1))
+    assert (lengths(shut.colours[eyes] - skin) < 0.2).mean() > 0.7
+
+    def iris():
+        view = seen(cast)[0]
+        return np.nonzero(is_ball[view.triangles] & (view.colours.mean(axis=2) < 0.4))[1].mean() / 3
+
+    api.pose({})
+    ahead = iris()
+    for pose in ({"eyeLookOutLeft": 1, "eyeLookInRight": 1}, {"gaze_yaw": 25}):
+        api.pose(pose)
+        assert 2.5 < abs(iris() - ahead) < 9
+    api.pose({"viseme_aa": 1})
+    assert {"Mien Teeth", "Mien Mouth"} <= set(seen(cast)[1].ravel())
+    api.pose({"viseme_PP": 1})
+    assert not np.isin(seen(cast)[1], ["Mien Teeth", "Mien Mouth"]).any()
+
+
+def group(face, name):
+    return meshes.get_weights(face, [name])[0]
+
+
+def test_numbers_weights_keys_uvs_and_normals_survive(cast):
+    def normals():
+        by_vertex = np.zeros((len(cast.data.vertices), 3))
+        corners = [loop.vertex_index for loop in cast.data.loops]
+        by_vertex[corners] = [normal.vector for normal in cast.data.corner_normals]
+        return by_vertex
+
+    before, facing = meshes.rest_points(cast), normals()
+    api.rig(cast, sets=FEW_SETS)
+    after = meshes.rest_points(cast)
+    is_same = (after[: len(before)] == before).all(axis=1)
+    assert is_same[np.abs(before[:, 2] + 5) > 15].all()
+    assert np.quantile(lengths(normals()[: len(before)] - facing)[is_same], 0.97) < 0.02
+    assert group(cast, "Mine") == pytest.approx(0.5)
+    own = meshes.key_offsets(meshes.key_blocks(cast)["Own"])
+    is_clear = (np.abs(after[:, 2] + 35) < 12) | (after[:, 2] > 15)
+    is_clear[with_material(cast, "Mien")] = False
+    assert own[is_clear, 0] == pytest.approx(0.1 * after[is_clear, 0], abs=1e-3)
+    corners = np.array([loop.vertex_index for loop in cast.data.loops])
+    across = (materials.uvs(cast)[:, 0] - 0.5) * 260
+    assert across[is_clear[corners]] == pytest.approx(
+        after[corners[is_clear[corners]], 0], abs=0.01
+    )
+
+
+def test_keep_mesh_adds_no_vertex_and_a_rebuild_adds_no_more(cast):
+    count = len(cast.data.vertices)
+    assert "without Keep Mesh" in said(api.rig, cast, sets=FEW_SETS, keep_mesh=True)
+    assert len(cast.data.vertices) == count
+    completed = len(api.rig(cast, sets=FEW_SETS).data.vertices)
+    assert completed > count
+    assert group(cast, "eye.L")[group(cast, "part: eye") == 0].max() == 0
+    assert len(api.rig(cast, sets=FEW_SETS).data.vertices) == completed
+
+
+def everything():
+    return inventory(), bpy.data.materials.keys(), bpy.data.images.keys()
+
+
+def test_remove_leaves_nothing_behind_and_nor_does_a_failure(cast, monkeypatch):
+    before = everything()
+    api.rig(cast, sets=FEW_SETS)
+    assert not said(api.remove_rig)
+    assert everything()[1:] == before[1:]
+    assert everything()[0][1] == before[0][1]
+    assert cast.vertex_groups.keys() == ["Mine"]
+    before = everything()
+    monkeypatch.setattr(build, "generate", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        api.rig(cast, sets=FEW_SETS)
+    assert everything() == before
+
+
+def test_remove_gives_back_the_old_mesh_with_later_edits(cast):
+    before, faces = meshes.rest_points(cast), [face.vertices[:] for face in cast.data.polygons]
+    uvs, ends = materials.uvs(cast), cast.data.edges[7].key
+    api.rig(cast, sets=FEW_SETS)
+    mesh, rest = cast.data, meshes.rest_points(cast)
+    mesh.transform(Matrix.Scale(2, 4), shape_keys=True)
+    mesh.uv_layers.new(name="Second").uv.foreach_set("vector", (materials.uvs(cast) / 2).ravel())
+    reds = np.column_stack([rest[:, 0] > 0, np.ones((len(rest), 3))])
+    mesh.color_attributes.new("Blush", "FLOAT_COLOR", "POINT").data.foreach_set(
+        "color", reds.ravel()
+    )
+    for edge in mesh.edges:
+        edge.use_seam = ends[0] in edge.vertices
+    cast.vertex_groups.new(name="Later").add([3], 0.25, "REPLACE")
+    meshes.add_key(cast, "Later", 2 * rest + [0, 0, 1]).value = 0.5
+    mesh.materials.append(bpy.data.materials.new("Later"))
+    assert not said(api.remove_rig, cast, sculpted_too=True)
+
+    mesh = cast.data
+    assert [face.vertices[:] for face in mesh.polygons] == faces
+    assert meshes.rest_points(cast) == pytest.approx(2 * before, abs=1e-3)
+    assert meshes.values_of(mesh.attributes["Second"]) == pytest.approx(uvs / 2)
+    assert (meshes.values_of(mesh.attributes["Blush"])[:, 0] == (rest[: len(before), 0] > 0)).all()
+    assert mesh.edges[7].use_seam
+    assert cast.vertex_groups.keys() == ["Mine", "Later"]
+    assert np.flatnonzero(group(cast, "Later")).tolist() == [3]
+    keys = meshes.key_blocks(cast)
+    assert [*keys] == ["Basis", "Own", "Later"]
+    assert meshes.key_offsets(keys["Own"])[:, 0] == pytest.approx(0.2 * before[:, 0], abs=1e-3)
+    assert keys["Later"].value == 0.5
+    assert mesh.materials.keys() == ["Paint", "Later"]
+
+
+def test_a_mesh_whose_faces_were_changed_since_is_kept(cast):
+    api.rig(cast, sets=FEW_SETS)
+    editable = bmesh.new()
+    editable.from_mesh(cast.data)
+    bmesh.ops.poke(editable, faces=[next(iter(editable.faces))])
+    editable.to_mesh(cast.data)
+    count = len(cast.data.vertices)
+    assert "keeps its added geometry" in said(api.remove_rig, cast, sculpted_too=True)
+    assert len(cast.data.vertices) == count
+
+
+def test_drivers_that_read_the_faces_own_keys_go_on_working(cast):
+    bpy.ops.object.empty_add()
+    driver = (empty := bpy.context.object).driver_add("location", 0).driver
+    driver.type, target = "SUM", driver.variables.new().targets[0]
+    target.id_type, target.id, target.data_path = (
+        "KEY",
+        cast.data.shape_keys,
+        'key_blocks["Own"].value',
+    )
+    for step, value in (
+        (lambda: api.rig(cast, sets=FEW_SETS), 0.3),
+        (lambda: api.remove_rig(cast), 0.6),
+    ):
+        assert not said(step)
+        meshes.key_blocks(cast)["Own"].value = value
+        bpy.context.view_layer.update()
+        assert empty.location.x == pytest.approx(value)
+
+
+def test_a_subdivided_surface_stays_where_it_was(cast):
+    smoothing, count = cast.modifiers.new("Smooth", "SUBSURF"), len(cast.data.vertices)
+    before = vertices(cast)
+    assert "subdivision" in said(api.rig, cast, sets=FEW_SETS)
+    moves = lengths(vertices(cast)[: len(before)] - before)
+    assert moves[np.abs(before[:, 2] + 5) > 15].max() < 1e-3
+    api.remove_rig(cast)
+    assert smoothing.show_render
+    assert len(cast.data.vertices) == count
+    assert vertices(cast) == pytest.approx(before)
+
+
+@pytest.mark.slow
+def test_a_real_coarse_upper_lip_is_not_taken_for_the_lining(shared):
+    open_head("coarse_head")
+    face = api.rig(sets=["visemes"], keep_mesh=True)
+    head = find_head(face, None).head
+    above_the_lip = head.lips.middle + [5, -99, 12], (0, 1, 0)
+    api.rig(face, sets=["visemes"])
+    after = meshes.geometry([face])
+    surface = Surface(transformed(head.placement.to_face, after.points), after.triangles)
+    assert surface.bvh.place(*above_the_lip) == pytest.approx(
+        head.skin.bvh.place(*above_the_lip), abs=1
+    )
+
+
+@pytest.mark.slow
+def test_a_real_cartoons_lips_part_cleanly(shared):
+    open_head("kaykit_rogue")
+    face = api.rig(sets=["visemes"], controls=False)
+    probe, lining = Probe(face), with_material(face, "Mien Mouth")
+    rim = np.intersect1d(lining, with_material(face, face.material_slots[0].name))
+    rim = rim[np.abs(probe.rest[rim, 0]) < 0.3 * np.ptp(probe.rest[rim, 0])]
+    drops = -probe.moves({"viseme_aa": 1})[rim[np.argsort(probe.rest[rim, 0])], 2]
+    assert (np.ptp(drops.reshape(-1, 2), axis=1) > 0.6 * drops.max()).all()
+
+
+@pytest.mark.slow
+def test_real_uneven_lips_that_touch_do_not_trade_their_motion(shared):
+    open_head("smplx_neutral")
+    (face,) = bpy.data.objects
+    bpy.context.view_layer.objects.active = face
+    face.modifiers.new("Fewer", "DECIMATE").ratio = 0.6
+    bpy.ops.object.modifier_apply(modifier="Fewer")
+    probe, head = Probe(api.rig(sets=["facs"], keep_mesh=True)), find_head(face, None).head
+    drops = -probe.moves({"AU27": 1})[find_head(face, None).sources[head.placement.is_skin], 2]
+    in_middle = (head.lips.distance < 3) & (np.abs(head.skin.points[:, 0]) < 8)
+    upper, lower = (drops[in_middle & (head.fit.sides == side)] for side in (1, -1))
+    assert upper.max() < 0.3 * lower.min()
