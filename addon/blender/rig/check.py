@@ -14,11 +14,12 @@ from ...rigging.checks.quality import inspect
 from ...rigging.detection import NoFaceError
 from ...rigging.geometry.surface import Surface
 from ...rigging.geometry.views import Appearance
+from ...rotations import about_axis
 from ..animation import baked_actions, blockers
 from ..character.character import Character
 from ..character.empty_keys import empty_keys
 from ..common import materials, meshes, stored
-from ..common.access import current_scene
+from ..common.access import armature_object, current_scene
 from . import original_mesh
 from .head_finding import HeadSelection, find_head
 
@@ -76,6 +77,8 @@ def _shape_findings(character: Character) -> list[Finding]:
         return [_channels(character, False), unseen]
 
     def offsets_of(pose: Pose) -> Floats | None:
+        if "gaze_yaw" in pose and character.bones.keys() >= {"eye.L", "eye.R"}:
+            return _turned_eyes(character, found, pose["gaze_yaw"])
         weights = character.binding.weights(Clip.of_pose(pose))
         if character.binding.unsupported(pose) or not weights:
             return None
@@ -99,6 +102,21 @@ def _shape_findings(character: Character) -> list[Finding]:
         *inspect(found.head, pictures, offsets_of, channels),
     ]
     return [_channels(character, bool(found.head.cutouts)), *map(with_remedy, measured)]
+
+
+def _turned_eyes(character: Character, found: HeadSelection, degrees: float) -> Floats:
+    """Return the offsets that the eye bones give, by their weights."""
+    head, offsets = found.head, np.zeros_like(found.head.points)
+    turn = about_axis(2, np.radians([degrees]))[0] - np.eye(3)
+    for bone in (character.bones[role] for role in ("eye.L", "eye.R")):
+        to_face = head.placement.to_face @ np.array(armature_object(bone).matrix_world)
+        moves = (head.points - transformed(to_face, np.array(bone.bone.head_local))) @ turn.T
+        for obj, rows in found.rows.items():
+            if obj.parent_type == "BONE":
+                offsets[rows] += moves[rows] * (obj.parent_bone == bone.name)
+            elif bone.name in obj.vertex_groups:
+                offsets[rows] += moves[rows] * meshes.get_weights(obj, [bone.name]).T
+    return offsets
 
 
 def _rest_pose(found: HeadSelection, pictures: Pictures) -> Finding:

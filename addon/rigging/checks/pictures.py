@@ -58,7 +58,7 @@ class Pictures:
     def gaze(self, left: Floats | None, right: Floats | None) -> Finding:
         """Measure how far the dark of each eye crosses it, between looking left and right."""
         if left is None or right is None:
-            return Finding("gaze", None, None, "it has no keys for looking aside")
+            return Finding("gaze", None, None, "it cannot look aside")
         travels = []
         for side, lids in self._head.lids.items():
             is_stuck_on = any(cutout.name == f"eye.{side}" for cutout in self._head.cutouts)

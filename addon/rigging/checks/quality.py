@@ -39,7 +39,7 @@ _SYMMETRY_POINTS = (
     fp.LEFT_LOWER_LIP,
     fp.LEFT_NOSTRIL,
 )
-_LOOKS = ("eyeLookOutLeft", "eyeLookInRight"), ("eyeLookInLeft", "eyeLookOutRight")
+_ASIDE = 25.0  # These are degrees.
 _MIN_VISIBLE_COUNT = 3  # Fewer vertices or square millimetres than this do not show.
 
 
@@ -71,7 +71,7 @@ def inspect(
     mouth, blink = [(head.lips, head.mouth.vertices)], offsets_of({"AU45_L": 1.0, "AU45_R": 1.0})
     return [
         _with_paint(_gap("lid gap", head, eyes, blink, "a blink"), head, pictures, blink),
-        pictures.gaze(*(offsets_of(dict.fromkeys(own, 1.0)) for own in _LOOKS)),
+        pictures.gaze(*(offsets_of({"gaze_yaw": yaw}) for yaw in (_ASIDE, -_ASIDE))),
         pictures.mouth_opening(offsets_of({"viseme_aa": 1.0})),
         _gap("lip seal", head, mouth, offsets_of({"viseme_PP": 1.0}), "viseme_PP"),
         _lid_shape(head, blink),

@@ -107,9 +107,11 @@ class Eye:
         return np.add(centre + behind, (points - self.middle) / 4)
 
     def under_lids(self, points: Floats) -> Floats:
-        """Return where the lids' edges turn in to, just inside the eyeball."""
-        centre, radius = self._sphere[0] @ self.axes, self._sphere[1]
-        return centre + normalised(points - centre) * (radius - _CLEARANCE)
+        """Return where the lids' edges turn in to: straight back, and just inside the eyeball."""
+        centre, radius = self._sphere
+        spokes, radius = points @ self.axes.T - centre, radius - _CLEARANCE
+        spokes[:, 1] = -np.sqrt(np.maximum(radius**2 - lengths(spokes[:, ::2]) ** 2, 0))
+        return (centre + normalised(spokes) * radius) @ self.axes
 
     def shut(self, fold: Floats, share: float) -> Floats:
         """Return the UVs of a lid's row, which is this share of the way from its fold when shut."""
