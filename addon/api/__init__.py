@@ -45,6 +45,7 @@ from ._heads import (
     save_landmarks,
     set_bones,
     set_part,
+    set_wrinkles,
     share_shape,
 )
 from ._output import (
@@ -113,5 +114,6 @@ __all__ = [
     "say",
     "set_bones",
     "set_part",
+    "set_wrinkles",
     "share_shape",
 ]

@@ -26,6 +26,7 @@ from ..blender.rig import (
     portrait_rig,
     remove,
     sculpting,
+    wrinkles,
 )
 from ..blender.rig import mapping as _mapping
 from ..blender.rig.head_finding import LandmarkSource
@@ -104,6 +105,14 @@ def rig(
 def remove_rig(character: Object | None = None, *, sculpted_too: bool = False) -> None:
     """Take away what `rig` added. Keys that you have sculpted stay, unless `sculpted_too`."""
     remove.remove_rig(found_character(character), sculpted_too, warn)
+
+
+def set_wrinkles(character: Object | None = None, *, on: bool = True) -> None:
+    """Give the face wrinkles that its brows, cheeks and nose bring in, or take them off."""
+    if on:
+        wrinkles.add(found_character(character))
+    else:
+        wrinkles.remove(found_character(character).face)
 
 
 def check_rig(character: Object | None = None) -> list[Finding]:

@@ -86,6 +86,9 @@ def parser() -> ArgumentParser:
 
     for command in (rig, bake, serve):
         command.add_argument(
+            "--wrinkles", action="store_true", help="give the face wrinkles, in EEVEE and Cycles"
+        )
+        command.add_argument(
             "--keep-mesh",
             action="store_true",
             help="add no lids, eyeballs or mouth to a head that lacks them",

@@ -47,6 +47,8 @@ def rig(options: Namespace, sets: list[str], planned: outputs.Outputs, console: 
             if options.head
             else api.add_head(sets, controls=False)
         )
+        if options.wrinkles:
+            api.set_wrinkles(face)
     if options.flatten:
         api.flatten(face)
     elif any(path.suffix.lower() == ".blend" for path in planned):
@@ -188,6 +190,8 @@ def _prepare_character(options: Namespace, console: Console, controls: bool = Fa
             _rig(options, console, controls=controls)
         character = Character.require(scene, view_layer().objects.active)
         character = following_keys.add(character, console.warn)
+        if options.wrinkles:
+            api.set_wrinkles(character.face)
         if options.fps:
             frame_rate.change(scene, options.fps)
         camera_lights.add_missing(scene, character)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..maths import Floats, Ints, blurred, lengths
+from ..maths import Floats, Ints, blurred, lengths, sampled, smoothstep
 from ..rigging.anatomy.part_roles import EYE
 from ..rigging.completion.eye_painting import whole_eye
 from .face_plane import FacePlane, grid, is_between, outline_of
@@ -13,6 +13,7 @@ from .relief import Relief
 
 _RADIUS, _RINGS, _SPOKES = 1.22, 14, 24  # The ball is so much larger than its opening.
 _LASHES, _LASH_SHARE = 2.3, 0.18  # Lashes are so many millimetres tall, or this share of the eye.
+_LID_PIXELS = 96
 _SHADED_SKIN = 130.0  # A colour that is further than this from the cheeks' is not skin.
 
 
@@ -45,16 +46,25 @@ def lid(plane: FacePlane, rim: Floats, depths: Floats, roles: Ints) -> Piece:
     above = plane.colours(rim[upper] + grid(np.zeros(1), np.linspace(0, 4, 8)))
     # What lies above the eye tints its lid, unless it is hair, a brow or glasses.
     is_skin = lengths(above - plane.skin_colour) < _SHADED_SKIN
-    tint = (above * is_skin[..., None]).sum(axis=0) + 2 * plane.skin_colour
-    tint = blurred((tint / (is_skin.sum(axis=0) + 2)[:, None])[None], 2.0)
+    tint = (above * is_skin[..., None]).sum(axis=0) + 0.3 * plane.skin_colour
+    tint = blurred((tint / (is_skin.sum(axis=0) + 0.3)[:, None])[None], 2.0)
     if plane.is_drawn:
         colours = np.median(tint, axis=1, keepdims=True)
     else:
-        height = np.linspace(0, 1, 16)[:, None, None]
-        colours = (
-            tint * (0.97 - 0.9 * (height - 0.5) ** 2) * (1 - 0.2 * (2 * uvs[upper, :1] - 1) ** 4)
-        )
+        colours = _shaded(plane, rim[upper], tint, blurred(above[:1], 0.7))
     return Piece("lid", rim, depths, triangles, roles, as_texture(colours), uvs)
+
+
+def _shaded(plane: FacePlane, fold: Floats, tint: Floats, edge: Floats) -> Floats:
+    """Return a lid that is round, joins the skin at its `edge`, and has the cheek's grain."""
+    height, across = np.linspace(0, 1, _LID_PIXELS // 2), np.linspace(0, 1, _LID_PIXELS)
+    tint, edge = (sampled(own, grid(across * len(fold), np.zeros(1))) for own in (tint, edge))
+    width = np.ptp(fold[:, 0])
+    cheek = plane.colours(fold[0] + width * grid(across, 0.4 * height - 1.1))
+    grain = (cheek + 8) / (blurred(cheek, _LID_PIXELS / 24) + 8)
+    light = 1.02 - 0.7 * (height[:, None] - 0.5) ** 2 - 0.2 * (2 * across - 1) ** 4
+    colours = tint * light[..., None] * grain.clip(0.88, 1.12)
+    return colours + (edge - colours) * smoothstep(0.35, 1, height)[:, None, None]
 
 
 def eyeball(plane: FacePlane, name: str, ball: Ball) -> Piece:

@@ -13,6 +13,7 @@ from ...formats import picture_tags
 from ...formats.output_files import file_safe
 from ..common import compat, images, materials
 from ..common.access import required, set_inputs
+from ..rig import wrinkles
 from . import colour_baking, unsupported
 
 if TYPE_CHECKING:
@@ -49,6 +50,7 @@ def replace(objects: Sequence[Object], looks: Looks | None, scratch: "Scratch", 
         if not looks or (tree := material.node_tree) is None:
             continue
         tree.animation_data_clear()
+        wrinkles.take_out_of(material)
         for node in images.texture_nodes(tree):
             if images.is_missing(image := required(node.image)):
                 images.require_found(image, warn)

@@ -22,6 +22,8 @@ from . import importers
 
 _NO_MESH = "there is no mesh in this file"
 
+_LONGEST_PATH = 1023  # Blender keeps a path in a buffer of this size.
+
 
 def new_scene() -> None:
     """Start afresh: an empty scene, set for a square portrait."""
@@ -153,9 +155,9 @@ def _packed_beside(path: Path) -> Iterator[None]:
     start = Path(bpy.data.filepath or path).parent
     with ExitStack() as restoring:
         for holder, name, folder in places:
-            # Blender saves the whole buffer, so the old path must be written over first.
+            # Blender saves the whole buffer, so every earlier path must be written over first.
             old = getattr(holder, name)
-            restoring.enter_context(changed(holder, **{name: "_" * len(old.encode())}))
+            restoring.enter_context(changed(holder, **{name: "_" * _LONGEST_PATH}))
             beside = path.parent if path.drive == start.drive else start
             new = os.path.relpath(beside / folder / bpy.path.basename(old), start)
             setattr(holder, name, f"//{new}")

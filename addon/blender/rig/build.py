@@ -1,6 +1,7 @@
 """Rigs a head. Every shape is computed before the meshes are touched."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -36,6 +37,7 @@ from . import (
     original_mesh,
     part_groups,
     region_groups,
+    wrinkles,
 )
 from .completion import Completion
 from .head_finding import HeadSelection, LandmarkSource, find_head, visible_surfaces
@@ -43,6 +45,7 @@ from .head_finding import HeadSelection, LandmarkSource, find_head, visible_surf
 # A vertex that moves fewer millimetres than this stays exactly where it is.
 _MIN_VERTEX_TRAVEL = 0.02
 _MIN_KEY_TRAVEL = 0.2  # A mesh that moves fewer millimetres than this gets no key.
+_PORES = 0.06  # The built-in skin has a grain of this many millimetres.
 _TWO_WAY = {fap.key for fap in KEYED_FAPS if not fap.one_way}.union(SIZE_KEYS)
 _COMPLETE = "rig it without Keep Mesh (--keep-mesh), which adds the edges that it needs"
 
@@ -65,7 +68,8 @@ def add_head(options: RigOptions, warn: Warn, location: Sequence[float] = (0, 0,
     for obj in objects:
         obj.location = location
     view_layer().update()
-    finish(build_rig(HeadSelection(objects, dict(template().landmarks)), options, warn))
+    finish(build_rig(found := HeadSelection(objects, dict(template().landmarks)), options, warn))
+    wrinkles.add(Character.from_object(objects[0], current_scene()), found, _PORES)
     if options.controls:
         scene = current_scene()
         control_rig.with_controls(
@@ -178,6 +182,9 @@ def build_rig(found: HeadSelection, options: RigOptions, warn: Warn) -> Job[None
         mapping.change(Character.from_object(face, current_scene()), adopted)
     character = Character.from_object(face, current_scene())
     following_keys.write(character, found, warn, found.objects[1:])
+    if wrinkles.are_on(face):
+        with suppress(MienError):  # Its material may have been changed for one without a bump.
+            wrinkles.add(character, found)
     landmark_empties.refresh(face)
     control_rig.refresh(current_scene(), face)
     view_layer().update()

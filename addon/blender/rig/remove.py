@@ -12,7 +12,15 @@ from ..common import meshes, ownership, stored
 from ..common.access import mesh_of, shape_keys_of, view_layer
 from ..common.usage import actions_of
 from . import armature as bones
-from . import control_rig, landmark_empties, mirror, original_mesh, region_groups, undo_repair
+from . import (
+    control_rig,
+    landmark_empties,
+    mirror,
+    original_mesh,
+    region_groups,
+    undo_repair,
+    wrinkles,
+)
 
 
 def remove_rig(character: Character, sculpted_too: bool, warn: Warn) -> None:
@@ -35,6 +43,7 @@ def remove_rig(character: Character, sculpted_too: bool, warn: Warn) -> None:
             bake_records.keep_in_file(action)
     meshes.make_single_user([mesh for mesh in parts if _is_changed_by_rig(mesh)], warn)
     landmark_empties.hide(face)
+    wrinkles.remove(face)
     control_rig.free_keys(face)
     added = [
         mesh

@@ -72,6 +72,7 @@ if TYPE_CHECKING:
         region_groups,
         remove,
         sculpting,
+        wrinkles,
     )
     from ..rig.head_finding import find_head
     from ..rig.mapping import users_key_names

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...maths import Floats, Mask, lengths
+from ...maths import Floats, Ints, Mask, lengths
 from ...rotations import about_axis
 from ..anatomy.head import Head
 from ..anatomy.openings import Opening
@@ -40,20 +40,23 @@ class Pictures:
         summary = f"{(share := float(max(shares))):.1%} of the face looks other than it did"
         return Finding("rest pose", share <= _MAX_CHANGED, share, summary)
 
-    def paint_in_blink(self, side: str, offsets: Floats) -> float:
-        """Return how many millimetres of a painted eye still show, beyond a line of lashes."""
+    def paint_in_blink(self, side: str, offsets: Floats) -> float | None:
+        """Return how many millimetres of an eye's colours, if it has any, show beyond a line."""
         lids, is_eye = self._head.lids[side], self._around(self._head.lids[side], 1.15)
-        rest, shut = (self._view(lids, own, self._of_skin(side)) for own in (0.0, offsets))
+        rest, shut = (
+            self._view(lids, own, self._skin_with(self._head.eyeballs[side].vertices))
+            for own in (0.0, offsets)
+        )
         is_skin = self._around(lids, 1.5) & ~is_eye & (rest.triangles >= 0)
         if not is_skin.any():
-            return 0.0
+            return None
         skins = np.quantile(rest.colours[is_skin], [0.25, 0.5, 0.75], axis=0)
         before, after = (
             np.quantile((is_eye & _unlike(view, skins)).sum(axis=0)[is_eye.any(axis=0)], 0.7)
             for view in (rest, shut)
         )
         allowed = _LASH_LINE * max(before, is_eye.sum(axis=0).max() / 2)
-        return float(max(after - allowed, 0) * _width(lids) / _PIXELS)
+        return float(max(after - allowed, 0) * _width(lids) / _PIXELS) if before else None
 
     def gaze(self, left: Floats | None, right: Floats | None) -> Finding:
         """Measure how far the dark of each eye crosses it, between looking left and right."""
@@ -62,7 +65,10 @@ class Pictures:
         travels = []
         for side, lids in self._head.lids.items():
             is_stuck_on = any(cutout.name == f"eye.{side}" for cutout in self._head.cutouts)
-            is_eye, own = self._around(lids, 1.5 if is_stuck_on else 1.0), self._of_skin(side)
+            is_eye, own = (
+                self._around(lids, 1.5 if is_stuck_on else 1.0),
+                self._skin_with(self._head.eyeballs[side].vertices),
+            )
             pair = [self._view(lids, offsets, own) for offsets in (left, right)]
             shades = [view.colours.mean(axis=-1) for view in pair]
             darkest, lightest = np.quantile(shades[0][is_eye], [0.04, 0.96])
@@ -79,8 +85,8 @@ class Pictures:
         """Measure how much more of the mouth's inside shows on `viseme_aa` than at rest."""
         if offsets is None:
             return Finding("mouth opening", False, None, "the character cannot show viseme_aa")
-        lips, everything = self._head.lips, np.ones(len(self._triangles), bool)
-        rest, opened = (self._view(lips, own, everything) for own in (0.0, offsets))
+        lips, kept = self._head.lips, self._skin_with(self._head.mouth.vertices)
+        rest, opened = (self._view(lips, own, kept) for own in (0.0, offsets))
         is_inside = self._is_inside(rest, opened, offsets)
         columns = is_inside[:, _PIXELS * 4 // 10 : _PIXELS * 6 // 10].sum(axis=0)
         height = float(np.median(columns) * _width(lips) / _PIXELS)
@@ -104,10 +110,10 @@ class Pictures:
         is_inside[is_seen] = is_own
         return is_inside
 
-    def _of_skin(self, side: str) -> Mask:
-        """Mark the triangles of the skin and an eye, without hair or glasses."""
+    def _skin_with(self, part: Ints) -> Mask:
+        """Mark the triangles of the skin and a part behind it, without hair or glasses."""
         is_own = self._head.placement.is_skin.copy()
-        is_own[self._head.eyeballs[side].vertices] = True
+        is_own[part] = True
         for cutout in self._head.cutouts:
             is_own[cutout.vertices] = True
         return is_own[self._triangles].all(axis=1)

@@ -105,16 +105,20 @@ def _gap(
 
 
 def _with_paint(gap: Finding, head: Head, pictures: Pictures, blink: Floats | None) -> Finding:
-    """Margins may meet, and still leave an eye that is painted round them in plain view."""
-    painted = [side for side, ball in head.eyeballs.items() if not ball.vertices.size]
-    painted += [side for side in head.lids if head.has_folded_lids(side)]
-    stuck_on = [cutout.name for cutout in head.cutouts]
-    painted = [side for side in painted if f"eye.{side}" not in stuck_on]
-    if blink is None or not gap.passed or not painted:
+    """Judge by its colours an eye that is painted or stuck on, whatever its margins do."""
+    sides = [
+        side
+        for side, ball in head.eyeballs.items()
+        if not ball.vertices.size or head.has_folded_lids(side)
+    ]
+    seen = [pictures.paint_in_blink(side, blink) for side in sides] if blink is not None else []
+    shown = max((own for own in seen if own is not None), default=None)
+    is_stuck_on = any(cutout.name.startswith("eye") for cutout in head.cutouts)
+    if shown is None or not (is_stuck_on or (gap.passed and shown > _MAX_GAP)):
         return gap
-    if (shown := max(pictures.paint_in_blink(side, blink) for side in painted)) <= _MAX_GAP:
-        return gap
-    return Finding(gap.check, False, shown, f"{shown:.1f} mm of a painted eye shows in a blink")
+    return Finding(
+        gap.check, shown <= _MAX_GAP, shown, f"{shown:.1f} mm of an eye shows in a blink"
+    )
 
 
 def _lid_shape(head: Head, offsets: Floats | None) -> Finding:

@@ -25,7 +25,11 @@ def millimetres(one, other):
 
 
 def has_drivers():
-    return any(map(drivers.all_on, [*bpy.data.objects, *bpy.data.shape_keys]))
+    """Those of the wrinkles only read the keys, and so stay."""
+    curves = (
+        own for one in (*bpy.data.objects, *bpy.data.shape_keys) for own in drivers.all_on(one)
+    )
+    return any("wrinkles" not in curve.data_path for curve in curves)
 
 
 def polished(face):

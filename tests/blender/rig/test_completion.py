@@ -13,13 +13,15 @@ from addon.blender.common import materials, meshes
 from addon.blender.rig import build
 from addon.blender.rig.head_finding import find_head
 from addon.maths import lengths, transformed
+from addon.rigging.anatomy import proxy
+from addon.rigging.anatomy.template import template
 from addon.rigging.geometry.surface import Surface
 from addon.rigging.geometry.views import front_view
 from tools.finder.heads import open_head
 
 from ...expected_warnings import ROUGH_HEAD, may_warn
-from ..probes import FEW_SETS, Probe, inventory, said, vertices, with_material
-from .casts import painted_cast
+from ..probes import FEW_SETS, Probe, inventory, said, select, vertices, with_material
+from .casts import apply, painted_cast
 
 pytestmark = may_warn(*ROUGH_HEAD)
 BLINK = {"AU45_L": 1, "AU45_R": 1}
@@ -242,3 +244,39 @@ def test_real_uneven_lips_that_touch_do_not_trade_their_motion(shared):
     in_middle = (head.lips.distance < 3) & (np.abs(head.skin.points[:, 0]) < 8)
     upper, lower = (drops[in_middle & (head.fit.sides == side)] for side in (1, -1))
     assert upper.max() < 0.3 * lower.min()
+
+
+def test_the_check_sees_a_dead_gaze_a_sealed_mouth_and_a_changed_rest_pose(cast):
+    def findings():
+        return {own.check: own for own in api.check_rig(cast)}
+
+    api.rig(cast, sets=FEW_SETS, keep_mesh=True)
+    assert findings()["mouth opening"].outcome == "failed"
+    assert "without Keep Mesh" in findings()["mouth opening"].summary
+    api.rig(cast, sets=FEW_SETS)
+    found = findings()
+    assert all(found[check].passed for check in ("rest pose", "lid gap", "gaze", "mouth opening"))
+    old = cast["mien_original_mesh"].uv_layers[0].uv
+    old.foreach_set("vector", (np.array([one.vector for one in old]) + [0, 0.03]).ravel())
+    assert findings()["rest pose"].outcome == "failed"
+    cast.vertex_groups.remove(cast.vertex_groups["eye.L"])
+    assert findings()["gaze"].outcome == "failed"
+
+
+@pytest.mark.slow
+def test_a_dense_face_gets_the_same_shapes_through_its_proxy(bare_face, monkeypatch):
+    landmarks = {"points": template().landmarks}
+    select(bare_face)
+    apply("SUBSURF", subdivision_type="SIMPLE", levels=1)
+
+    def shapes():
+        api.rig(bare_face, landmarks, sets=["visemes", "facs"], controls=False)
+        probe = Probe(bare_face)
+        return [probe.moves(pose) for pose in ({"viseme_aa": 1}, {"AU12": 1}, {"AU04": 1})]
+
+    monkeypatch.setattr(proxy, "DENSE", 10**9)
+    exact = shapes()
+    monkeypatch.setattr(proxy, "DENSE", 1000)
+    for own, theirs in zip(shapes(), exact, strict=True):
+        assert 0 < np.linalg.norm(own - theirs) < 0.05 * np.linalg.norm(theirs)
+    assert all(own.passed for own in api.check_rig() if own.check in ("lid gap", "lip seal"))

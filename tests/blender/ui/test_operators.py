@@ -150,6 +150,7 @@ def test_every_operator_that_changes_the_file_is_one_undo_step(bare_face, tmp_pa
     presses = {
         "rig": {"landmarks": str(points), "sets": {"FACS"}},
         "check_rig": {},
+        "wrinkles": {},
         "attach_part": {"part": "Cube", "follows": "HEAD"},
         "set_part": {"part": "Cube", "role": "LASHES"},
         "set_bones": {"neck": "neck"},

@@ -232,6 +232,20 @@ class MIEN_OT_paint_region(RigOperator):
             bpy.ops.object.mode_set(mode="WEIGHT_PAINT")
 
 
+class MIEN_OT_wrinkles(CharacterOperator):
+    """Add or take off the lines of the forehead, the frown, the eyes and the nose"""
+
+    bl_idname = "mien.wrinkles"
+    bl_label = "Wrinkles"
+
+    def run(self, context: Context) -> None:
+        if lazy.wrinkles.are_on((character := character_in(context)).face):
+            character.require_editable()
+            lazy.wrinkles.remove(character.face)
+        else:
+            lazy.wrinkles.add(character)
+
+
 class MIEN_OT_check_rig(CharacterOperator):
     """Look for faults in the rest pose, the blink, the gaze, the mouth and every shape"""
 
@@ -258,5 +272,6 @@ CLASSES = (
     MIEN_OT_show_points,
     MIEN_OT_save_landmarks,
     MIEN_OT_paint_region,
+    MIEN_OT_wrinkles,
     MIEN_OT_check_rig,
 )

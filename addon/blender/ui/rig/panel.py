@@ -64,6 +64,7 @@ class MIEN_PT_rig(SidebarPanel):
         else:
             if rig_data.is_stale:
                 paragraph(layout.box(), context, capitalised(lazy.STALE), "ERROR")
+            layout.operator("mien.wrinkles", icon="MOD_WAVE", depress=lazy.wrinkles.are_on(face))
             row = layout.row(align=True)
             row.operator("mien.check_rig", icon="CHECKMARK")
             row.operator("mien.remove_rig", text="Remove", icon="X")
