@@ -121,6 +121,7 @@ def _build_completed(found: HeadSelection, options: RigOptions, warn: Warn) -> J
         return
     require_editable(face)
     is_smoothed, was_unpainted = bool(original_mesh.subdivisions(face)), bones.is_unpainted(face)
+    is_shared = mesh_of(face).users - mesh_of(face).use_fake_user > 1
     middles = found.middles if is_smoothed else None
     with original_mesh.changing(face, is_smoothed):
         if middles:  # Its features lie elsewhere than on the cage.
@@ -132,6 +133,8 @@ def _build_completed(found: HeadSelection, options: RigOptions, warn: Warn) -> J
         yield from build_rig(whole, options, warn)
         if was_unpainted:
             bones.refit(whole.head, face, whole.rows[face])
+    if is_shared:
+        warn(f"'{face.name}' shared its mesh with another object, and was given its own")
     if is_smoothed:
         warn(f"the subdivision of '{face.name}' was applied, to cut it; Remove Rig undoes that")
 

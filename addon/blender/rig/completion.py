@@ -1,34 +1,39 @@
 """Gives a head the lids, eyeballs and mouth that it lacks, as part of its own mesh."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
 from ...errors import MienError
-from ...maths import Ints, lengths, transformed
+from ...maths import Floats, Ints, lengths, transformed
 from ...model import point_names as fp
-from ...model.feature_points import OPENINGS, Landmarks
+from ...model.feature_points import OPENINGS, TWIN, Landmarks
+from ...rigging.anatomy.part_roles import HEAD
+from ...rigging.anatomy.placement import locate
 from ...rigging.completion.plan import Plan, lacking, lip_marks, margins_of, planned
 from ...rigging.completion.skin import Skin
 from ...rigging.detection.clues import Clues
 from ...rigging.geometry.surface import Surface
 from ..character import generated_keys
 from ..common import materials, meshes
-from ..common.access import required
+from ..common.access import mesh_of, required
+from . import later_edits, part_groups
 from .added_materials import AddedMaterials
 from .eye_cutting import cut_eye
 from .head_finding import HeadSelection
 from .mesh_cutting import Cutter, cutting
 from .mouth_cutting import cut_mouth, inscribe
 
-_MAX_PIECE_SIZE = 85.0  # These are millimetres in face space.
+_MAX_PIECE_SIZE, _ROUND_LENSES = 85.0, 4.0  # These are millimetres in face space.
 
 
 class Completion:
     """Plans at once, which changes nothing."""
 
     def __init__(self, found: HeadSelection) -> None:
-        self._found, tracing, head = found, required(found.tracing), None
+        self._found = found = _from_in_front(found)
+        tracing, head = required(found.tracing), None
         self._to_face = np.linalg.inv(tracing.from_face)
         with suppress(MienError):  # Its landmarks may have fallen together, for want of vertices.
             head = None if tracing.is_unusable else found.head
@@ -58,7 +63,7 @@ class Completion:
         if head and lacks:
             marks = lip_marks(head)[np.concatenate([*found.rows.values()])]
         self._marks, is_bag = marks[: len(points)], (marks[geometry.triangles, 0] > 0).any(axis=1)
-        if (plan := planned(skin, places, tracing.is_coarse, eyes, lacks, is_bag)).is_needed:
+        if (plan := planned(skin, tracing._replace(places=places), eyes, lacks, is_bag)).is_needed:
             self.plan = plan
 
     def carry_out(self) -> Landmarks:
@@ -74,8 +79,11 @@ class Completion:
             if plan.mouth:
                 lips = cut_mouth(cutter, plan.mouth, plan.teeth_and_tongue(), looks)
                 rims |= {"mouth": lips} if plan.mouth.ending == "seal" else {}
+            if len(lenses := required(self._found.tracing).lenses):
+                cutter.weigh(part_groups.group_of(HEAD), _near(cutter, lenses), 1.0)
             landmarks = self._landmarks(cutter, plan, rims)
         generated_keys.mark_as_generated(face, unsculpted)
+        later_edits.mark_margins(mesh_of(face), landmarks)
         return landmarks
 
     def _landmarks(self, cutter: Cutter, plan: Plan, rims: dict[str, list[Ints]]) -> Landmarks:
@@ -96,3 +104,25 @@ class Completion:
                 landmarks |= dict(zip(stops, own[nearest].tolist(), strict=True))
                 landmarks |= {stops[0]: int(every[x.argmin()]), stops[-1]: int(every[x.argmax()])}
         return landmarks
+
+
+def _from_in_front(found: HeadSelection) -> HeadSelection:
+    """Turn round a mask that was seen from within, or its mouth would be built before it."""
+    tracing = required(found.tracing)
+    traced = {name: transformed(tracing.from_face, at) for name, at in tracing.places.items()}
+    places: Landmarks = {name: tuple(at.tolist()) for name, at in (found.places | traced).items()}
+    with suppress(MienError):  # Rigging will say so, if they make no face.
+        if (locate(places, meshes.world_points(found.face)).to_face @ tracing.from_face)[1, 1] < 0:
+            landmarks = {TWIN.get(name, name): at for name, at in found.landmarks.items()}
+            return replace(found, landmarks=landmarks, tracing=tracing.turned_round())
+    return found
+
+
+def _near(cutter: Cutter, lenses: Floats) -> Ints:
+    """Return the vertices of the skin that are part of these lenses, or of their rims."""
+    skin, tree = cutter.skin, meshes.kd_tree(lenses)
+    places = cutter.places[skin]
+    is_near = (places > lenses.min(0) - _ROUND_LENSES) & (places < lenses.max(0) + _ROUND_LENSES)
+    own = skin[is_near.all(axis=1)]
+    gaps = np.array([tree.find(place)[2] for place in cutter.places[own].tolist()], float)
+    return own[gaps < _ROUND_LENSES]

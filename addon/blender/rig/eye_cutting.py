@@ -6,7 +6,7 @@ import numpy as np
 from bmesh.types import BMLoop
 
 from ...maths import Floats, Ints, Mask
-from ...rigging.completion.eyes import LASH_LINE, Eye
+from ...rigging.completion.eyes import Eye
 from ..common.access import required
 from . import part_groups
 from .added_materials import AddedMaterials
@@ -61,7 +61,7 @@ def _fold_lids(
     outer, inner = np.array([*twins.items()]).T
     start, end = cutter.places[outer], cutter.places[inner]
     reach = eye.shut_shares(end)
-    shares = np.linspace(0, 1 if eye.has_lashes else 1 - LASH_LINE, _LID_ROWS + 1).tolist()
+    shares = np.linspace(0, 1 if eye.has_lashes else 1 - eye.lash_line, _LID_ROWS + 1).tolist()
     shares += [] if eye.has_lashes else [1.0]
     rows = [cutter.add(start + share * (end - start), outer.tolist()) for share in shares[1:-1]]
     uvs = dict[int, Floats]()

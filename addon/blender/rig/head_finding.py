@@ -28,7 +28,7 @@ from ..character.rig_tracking import current_rig
 from ..character.skeleton import armature_of, head_parent_transform
 from ..common import materials, meshes, stored
 from ..common.access import mesh_of, required, view_layer
-from . import landmark_empties, part_groups
+from . import landmark_empties, later_edits, part_groups
 from .rig_clues import rig_clues
 
 # Landmarks come from a file or from clicks in the viewport. With None they are found.
@@ -244,6 +244,7 @@ def _detected(possible: list[Object], clicks: Clicks | None = None) -> HeadSelec
         else tuple(transformed(to_local, geometry.points[vertex]).tolist())
         for name, vertex in detection.vertices.items()
     }
+    landmarks |= later_edits.marked_margins(mesh_of(face))
     return HeadSelection([face], landmarks, detection.confidence, detection.tracing)
 
 

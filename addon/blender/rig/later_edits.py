@@ -13,11 +13,14 @@ from numpy.typing import NDArray
 
 from ...maths import Floats, Ints
 from ...migrations import Document
+from ...model.feature_points import OPENINGS, Landmarks
 from ..common import meshes, modifiers, ownership
 from ..common.access import mesh_of, required
 from . import part_groups
 
 OLD_FACE, _OLD_EDGE, _PLACED = ".mien_face", ".mien_edge", ".mien_placed"
+_MARGINS = ".mien_margins"
+_STOPS = sorted({stop for margins in OPENINGS.values() for own in margins.values() for stop in own})
 ADDED = "mien_added"  # The materials that completion makes have this property.
 _NOT_CARRIED = {"position", "custom_normal", "material_index"}
 
@@ -35,10 +38,28 @@ def is_completed(mesh: Mesh) -> bool:
     return _PLACED in mesh.attributes
 
 
+def mark_margins(mesh: Mesh, landmarks: Landmarks) -> None:
+    """Mark the landmarks of the lids and lips, which could not be found again once they are cut."""
+    numbers = np.zeros(len(mesh.vertices), np.int32)
+    for number, stop in enumerate(_STOPS, 1):
+        if isinstance(vertex := landmarks.get(stop), int):
+            numbers[vertex] = number
+    _write(mesh, _MARGINS, "INT", "POINT", numbers)
+
+
+def marked_margins(mesh: Mesh) -> Landmarks:
+    if (layer := mesh.attributes.get(_MARGINS)) is None:
+        return {}
+    numbers, vertices = np.unique(required(meshes.values_of(layer)), return_index=True)
+    found = dict(zip(numbers.tolist(), vertices.tolist(), strict=True))
+    return {stop: found[number] for number, stop in enumerate(_STOPS, 1) if number in found}
+
+
 def noted(obj: Object, original: Mesh) -> Document:
     """Mark a mesh that has just been completed, and return what else its edits are known by."""
     _write(mesh_of(obj), _PLACED, "FLOAT_VECTOR", "POINT", meshes.rest_points(obj))
-    return {"layers": _checksums(mesh_of(obj)), "faces": _topologies(mesh_of(obj), original)}
+    faces = _topologies(mesh_of(obj), original)
+    return {"layers": _checksums(mesh_of(obj)), "groups": _our_groups(obj), "faces": faces}
 
 
 def can_be_carried(obj: Object, original: Mesh, about: Document) -> bool:
@@ -65,17 +86,30 @@ def carried(obj: Object, original: Mesh, about: Document) -> Mesh:
     points = rest + _as_before(mesh, rest, meshes.rest_points(helper))
     meshes.clear_keys(helper)
     result.vertices.foreach_set("co", points.astype(np.float32).ravel())
-    own = helper.vertex_groups.keys()
+    for name in (
+        name for name, now in _our_groups(obj).items() if now == about["groups"].get(name)
+    ):
+        del weights[name]
+        if name in helper.vertex_groups:
+            weights[name] = meshes.get_weights(helper, [name])[0]
+    weights.pop(part_groups.LIDS, None)
     helper.vertex_groups.clear()
     for name, row in weights.items():
-        if name in own or (row.any() and name != part_groups.LIDS) or not part_groups.is_ours(name):
-            group = helper.vertex_groups.new(name=name)
-            for index in np.flatnonzero(row).tolist():
-                group.add([index], row[index], "REPLACE")
+        group = helper.vertex_groups.new(name=name)
+        for index in np.flatnonzero(row).tolist():
+            group.add([index], row[index], "REPLACE")
     bpy.data.objects.remove(helper)
     shapes = {key.name: meshes.coordinates(key.points)[:count] - rest + points for key in keys}
     modifiers.give_keys(result, shapes, obj)
     return result
+
+
+def _our_groups(obj: Object) -> dict[str, int]:
+    """Sum up the vertex groups that completion may have filled."""
+    names = [*filter(part_groups.is_ours, obj.vertex_groups.keys())]
+    return dict(
+        zip(names, map(ownership.weights_checksum, meshes.get_weights(obj, names)), strict=True)
+    )
 
 
 def _as_before(mesh: Mesh, rest: Floats, before: Floats) -> Floats:

@@ -19,10 +19,11 @@ from .eyeballs import Eyeball, chosen_eyeball, find_eyeball, with_highlights
 from .fit import Fit
 from .mouth import Mouth, is_in_mouth, joined_teeth
 from .muzzle import TO_HUMAN_JAW, is_muzzle, muzzle_jaw_shares
-from .openings import TALL_EYE
+from .openings import TALL_EYE, is_open
 from .part_roles import (
     AUTO,
     EYE,
+    HEAD,
     IN_MOUTH,
     LOWER_TEETH,
     SKIN,
@@ -106,6 +107,12 @@ class Head:
     @cached_property
     def fold_leaders(self) -> Ints:
         return folds(self.skin, self.lid_shares)
+
+    @property
+    def has_hidden_eyes(self) -> bool:
+        """Whether both are held rigid, as behind dark glasses that are part of the skin."""
+        middles = [self.feature_vertices[name] for name in (fp.LEFT_UPPER_LID, fp.RIGHT_UPPER_LID)]
+        return bool((self.roles[middles] == HEAD).all())
 
     def has_folded_lids(self, side: str) -> bool:
         return bool(self.lid_shares[self.lids[side].upper.vertices].any())
@@ -295,8 +302,8 @@ class Head:
         return [part for part, is_lacking in lacks.items() if is_lacking]
 
     def warnings(self) -> list[str]:
-        mouth_lacks = self.mouth_lacks()
-        is_empty = "teeth" in mouth_lacks
+        is_empty = "teeth" in self.mouth_lacks()
+        mouth_lacks = [] if is_open(self.lips.height, self.lips.width) else self.mouth_lacks()
         lacks = {
             "the landmarks had left and right swapped, which was put right": (
                 self.placement.was_mirrored
@@ -304,9 +311,10 @@ class Head:
             "the lips are sealed, and stretch; rig without Keep Mesh to cut them": (
                 "opening" in mouth_lacks
             ),
-            "the mouth is empty, with no teeth; rig without Keep Mesh to add them": is_empty,
-            "no eyeballs were found, so gaze will hardly show": not any(
-                eyeball.vertices.size for eyeball in self.eyeballs.values()
+            "the mouth is empty, with no teeth; rig without Keep Mesh to add them": "teeth"
+            in mouth_lacks,
+            "no eyeballs were found, so gaze will hardly show": not (
+                self.has_hidden_eyes or any(ball.vertices.size for ball in self.eyeballs.values())
             ),
             "no tongue was found, so its keys were left out": (
                 self.mouth.tongue_tip is None and not is_empty

@@ -10,6 +10,7 @@ from ...model.feature_points import OPENINGS
 from ..geometry.surface import Surface
 
 TALL_EYE = 15.0  # No realistic eye opens further than this many millimetres.
+_OPEN_AT_REST, _OPEN_SHARE = 6.0, 0.15  # These are millimetres, and a share of the width.
 _ON_LINE, _OVERHANG, _SEAM_REACH = 0.3, 8.0, 40.0  # These are millimetres.
 # So many millimetres stand for any greater distance from a margin.
 _FAR_FROM_LIPS, _FAR_FROM_LIDS = 150.0, 65.0
@@ -117,6 +118,11 @@ def facing(corners: Floats) -> Floats:
     """Return the right, back and up of a level view in which two corners are equally far off."""
     across = normalised((corners[1] - corners[0]) * [1, 1, 0])
     return np.array([across, np.cross([0, 0, 1], across), [0, 0, 1]])
+
+
+def is_open(height: float, width: float) -> bool:
+    """Say whether a mouth of this size shows an inside of its own at rest."""
+    return bool(height > min(_OPEN_AT_REST, _OPEN_SHARE * width))
 
 
 def is_sealed(skin: Surface, upper: list[int], lower: list[int]) -> bool:

@@ -106,6 +106,8 @@ def _gap(
 
 def _with_paint(gap: Finding, head: Head, pictures: Pictures, blink: Floats | None) -> Finding:
     """Judge by its colours an eye that is painted or stuck on, whatever its margins do."""
+    if head.has_hidden_eyes:
+        return Finding(gap.check, None, None, "its eyes are hidden")
     sides = [
         side
         for side, ball in head.eyeballs.items()

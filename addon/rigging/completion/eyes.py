@@ -19,12 +19,13 @@ from .paint_edges import REACH, SPOKES, centre_of, loop_through, outlines
 from .skin import CloseUp, Part, Skin, capped_tube
 
 _PIXELS, _RINGS, _BALL_SPOKES = 256, 12, 32
+_MIN_LINE = 1.8
 _MIN_SIZE, _PIECE_SHARE, _PIECE_REACH, _CLEARANCE, _NOWHERE = 3.0, 0.15, 12.0, 0.4, 1e3
 # These are shares of the eye's width.
 _HOLLOW = 0.4  # A socket that is deeper than this is empty on purpose.
 _TRAVEL, _FLATTEST = 0.3, 2.0  # The iris travels so far, and the radius is at most so large.
 _DARK = 0.6  # What has less than this share of the skin's lightness is a brow, hair or a rim.
-LASH_LINE, _THINNEST_LINE = 0.13, 0.01  # These are shares of the shut lid.
+_LASH_LINE, _THINNEST_LINE = (0.13, 0.25), 0.01  # These are shares of the shut lid.
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,11 @@ class Eye:
     def height(self) -> float:
         return float(np.ptp(self.inner[:, 1]))
 
+    @property
+    def lash_line(self) -> float:
+        """The share of the shut lid that is dark, which on a narrow eye must still show."""
+        return float(np.clip(_MIN_LINE / self.height, *_LASH_LINE))
+
     @cached_property
     def has_lashes(self) -> bool:
         """Whether its own upper lashes are dark enough to be the line of the shut eye."""
@@ -66,7 +72,7 @@ class Eye:
         flat = (lashes @ self.axes.T)[:, ::2]
         out, within = self._beyond(self.inner, flat), -self._beyond(self.outer, flat)
         upperness = smoothstep(-0.2, 0.4, (flat - self.close_up.centre)[:, 1] / self.height)
-        kept: Floats = _THINNEST_LINE + LASH_LINE * float(self.has_lashes) * upperness
+        kept: Floats = _THINNEST_LINE + self.lash_line * float(self.has_lashes) * upperness
         return np.interp(out / np.maximum(out + within, 1e-6), [0, 1], [0, -1]) * kept + 1
 
     @cached_property

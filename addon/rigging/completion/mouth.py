@@ -8,7 +8,7 @@ import numpy as np
 
 from ...maths import Floats, Mask, blurred, lengths, normalised
 from ..anatomy.fit import template_openings
-from ..anatomy.openings import margin_heights
+from ..anatomy.openings import is_open, margin_heights
 from ..anatomy.part_roles import LOWER_TEETH, TONGUE, UPPER_TEETH
 from ..anatomy.template import built_arrays
 from ..geometry.bvh import SurfaceBVH
@@ -18,10 +18,6 @@ from .skin import Part, Skin, capped_tube
 from .ways import cheapest_way
 
 NEAR_LIPS, _OTHER_COLOUR = 14.0, 0.25
-_OPEN_AT_REST, _OPEN_SHARE = (
-    6.0,
-    0.15,
-)  # A mouth is open at this height, or this share of its width.
 _MIN_RIM_EDGES, _COLUMNS, _PIXELS = 6, 49, 256
 _SEARCH, _KINK, _STRAYING = np.linspace(-0.12, 0.12, 49), 300.0, 0.3  # These are in mouth's widths.
 _CUT_DEPTH, _SKIN_DEPTH, _LINING_DEPTH = 22.0, 4.0, 2.5
@@ -211,8 +207,7 @@ def _is_painted(skin: Skin, is_bag: Mask, line: Floats) -> bool:
 
 
 def _is_open(margins: Floats) -> bool:
-    height, width = (margins[0] - margins[1])[:, 2].max(), np.ptp(margins[..., 0])
-    return bool(height > min(_OPEN_AT_REST, _OPEN_SHARE * width))
+    return is_open((margins[0] - margins[1])[:, 2].max(), np.ptp(margins[..., 0]))
 
 
 def painted_margins(skin: Skin, margins: Floats) -> list[Floats]:

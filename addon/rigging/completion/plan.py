@@ -11,6 +11,7 @@ from ...model.feature_points import OPENINGS
 from ..anatomy.head import Head
 from ..anatomy.openings import TALL_EYE
 from ..anatomy.template import template
+from ..detection.clues import Tracing
 from ..geometry.alignment import similarity
 from .eyes import Eye, planned_eye
 from .mouth import Mouth, painted_margins, planned_mouth
@@ -110,15 +111,10 @@ def lip_marks(head: Head) -> Floats:
     return marks
 
 
-def planned(
-    skin: Skin,
-    places: Mapping[str, Floats],
-    is_coarse: bool,
-    eyes: list[str],
-    lacks: list[str],
-    is_bag: Mask,
-) -> Plan:
-    found = {name: planned_eye(skin, margins_of(name, places)) for name in eyes}
+def planned(skin: Skin, tracing: Tracing, eyes: list[str], lacks: list[str], is_bag: Mask) -> Plan:
+    places, is_coarse = tracing.places, tracing.is_coarse
+    shown = [] if len(tracing.lenses) else eyes
+    found = {name: planned_eye(skin, margins_of(name, places)) for name in shown}
     mouth = (
         planned_mouth(skin, margins_of("mouth", places), "opening" in lacks, is_bag)
         if lacks

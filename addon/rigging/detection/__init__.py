@@ -1,9 +1,12 @@
 """Finds a face among meshes of any size and direction, and places its landmarks."""
 
 import logging
+from dataclasses import replace
+
+import numpy as np
 
 from ...errors import MienError
-from ...maths import Floats
+from ...maths import Floats, transformed
 from . import finder
 from .clicks import Clicks, clicked_face
 from .clues import Clues, Detection
@@ -42,10 +45,10 @@ def detect(clues: Clues, clicks: Clicks | None = None) -> Detection:
                     "its left eye has these layers: %s", [*eye_layers(view, outlines, "eye.L")]
                 )
             if fitted := fitted_landmarks(view, outlines):
-                return fitted
+                return _with_lenses(fitted, view, outlines)
             _log.debug("the template does not fit the face")
             if is_sure:
-                return traced_landmarks(view, outlines)
+                return _with_lenses(traced_landmarks(view, outlines), view, outlines)
             best = face
     if best is None:
         raise NoFaceError(
@@ -54,3 +57,13 @@ def detect(clues: Clues, clicks: Clicks | None = None) -> Detection:
     error = NoFaceError("no face could be found for sure")
     error.guess = dict(zip(MIDDLES, best.middles, strict=True))
     raise error
+
+
+def _with_lenses(found: Detection, view: FaceView, outlines: Outlines) -> Detection:
+    is_lens = (outlines.chances("glasses") > 0.5) & (view.bare.triangles >= 0)
+    eyes = outlines.openings["eye.L"].pixels | outlines.openings["eye.R"].pixels
+    if is_lens[eyes].mean() < 0.5:
+        return found
+    to_own = np.linalg.inv(found.tracing.from_face) @ outlines.from_face
+    lenses = transformed(to_own, view.bare.places[is_lens])
+    return replace(found, tracing=found.tracing._replace(lenses=lenses))

@@ -33,7 +33,7 @@ def unfolded(points: Floats, opening: Opening, shares: Floats, upper_share: floa
         upper_share = min(upper_share, _DRAWN_UPPER_SHARE)
     line = top + upper_share * (bottom - top)
     line[:, 2] = margin_heights(line, x)
-    passing = np.outer(_OVERLAP * smoothstep(1, 0.85, np.abs(along)), [0, -0.5, -1])
+    passing = np.outer(_OVERLAP * smoothstep(1, 0.85, np.abs(along)), [0, -1.2, -1])
     margins = np.vstack([top, bottom])
     apart = lengths(points[own, None, ::2] - margins[:, ::2])
     weights = np.exp((apart.min(axis=1, keepdims=True) - apart) / _SOFTNESS)

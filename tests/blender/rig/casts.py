@@ -21,7 +21,7 @@ def apply(kind, **settings):
     bpy.ops.object.modifier_apply(modifier=modifier.name)
 
 
-def painted_cast():
+def painted_cast(has_sunglasses=False):
     """A coarse cast of the built-in head in millimetres, with its picture painted a little low."""
     open_save.new_scene()
     objects = builtin_head.add(bpy.context.collection)[:1]
@@ -30,6 +30,10 @@ def painted_cast():
     head = Surface(transformed(found.head.placement.to_face, geometry.points), geometry.triangles)
     centre, width = np.array([0, 0, -20.0]), 260
     colours = front_view(head, materials.appearance(objects), centre, width, 400).colours
+    if has_sunglasses:
+        steps = (np.arange(400) / 400 - 0.5) * width
+        x, z = np.meshgrid(steps, centre[2] - steps)
+        colours[((np.abs(x) - 31) / 25) ** 4 + (z / 17) ** 4 < 1] = 0.05
     open_save.new_scene()
     mesh = bpy.data.meshes.new("Cast")
     x, z = np.linspace(-70, 70, 71), np.linspace(-112, 70, 92)

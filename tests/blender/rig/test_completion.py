@@ -1,5 +1,7 @@
 """Rig Head gives a head the lids, eyeballs and mouth that it lacks, and Remove takes them back."""
 
+from dataclasses import replace
+
 import bpy
 
 # isort: split
@@ -10,9 +12,10 @@ from mathutils import Matrix
 
 from addon import api
 from addon.blender.common import materials, meshes
-from addon.blender.rig import build
+from addon.blender.rig import build, completion
 from addon.blender.rig.head_finding import find_head
 from addon.maths import lengths, transformed
+from addon.model.feature_points import TWIN
 from addon.rigging.anatomy import proxy
 from addon.rigging.anatomy.template import template
 from addon.rigging.geometry.surface import Surface
@@ -280,3 +283,45 @@ def test_a_dense_face_gets_the_same_shapes_through_its_proxy(bare_face, monkeypa
     for own, theirs in zip(shapes(), exact, strict=True):
         assert 0 < np.linalg.norm(own - theirs) < 0.05 * np.linalg.norm(theirs)
     assert all(own.passed for own in api.check_rig() if own.check in ("lid gap", "lip seal"))
+
+
+def test_dark_glasses_that_are_part_of_the_skin_are_not_cut_and_do_not_blink():
+    face = api.rig(painted_cast(has_sunglasses=True), sets=FEW_SETS)
+    assert "Mien Eyes" not in face.data.materials
+    assert "Mien Teeth" in face.data.materials
+    rest = seen(face)[0].colours
+    api.pose(BLINK | {"AU06": 1})
+    is_lens = rest.max(axis=2) < 0.1
+    assert (seen(face)[0].colours[is_lens].max(axis=1) < 0.1).mean() > 0.98
+
+
+def test_a_mask_that_is_seen_from_within_gets_its_mouth_behind_it(cast):
+    found = find_head(cast, None, for_completing=True)
+    swapped = {TWIN.get(name, name): at for name, at in found.landmarks.items()}
+    within = completion.Completion(
+        replace(found, landmarks=swapped, tracing=found.tracing.turned_round())
+    )
+    assert within.plan.mouth.throat[1] > within.plan.mouth.line[:, 1].max()
+    assert within.plan.eyes["eye.L"].middle == pytest.approx(
+        completion.Completion(found).plan.eyes["eye.L"].middle, abs=0.5
+    )
+    assert within.plan.places["9.3"][1] < -30
+
+
+def test_geometry_that_remove_has_kept_is_rigged_as_well_again(cast):
+    first = Probe(api.rig(cast, sets=FEW_SETS)).vertex
+    cast.vertex_groups["head"].add([0], 0.37, "REPLACE")
+    assert "keeps its added geometry" in said(api.remove_rig, cast)
+    assert not said(api.rig, cast, sets=FEW_SETS)
+    assert all(Probe(cast).vertex[name] == first[name] for name in ("3.1", "3.3", "2.2", "2.3"))
+    assert all(own.passed for own in api.check_rig() if own.check in ("lid gap", "mouth opening"))
+
+
+@pytest.mark.slow
+def test_the_group_of_a_lining_that_was_put_away_goes_with_it(shared):
+    open_head("scan_perry_smith")
+    api.set_wrinkles(face := api.rig(sets=FEW_SETS))
+    assert "part: head" in face.vertex_groups
+    face.vertex_groups.new(name="Mine")
+    api.remove_rig(face)
+    assert face.vertex_groups.keys() == ["Mine"]
