@@ -19,6 +19,7 @@ from ..common.access import mesh_of, required
 from . import part_groups
 
 OLD_FACE, _OLD_EDGE, _PLACED = ".mien_face", ".mien_edge", ".mien_placed"
+_SEAMS = ".uv_seam"  # Blender 4.2 hides them so.
 _MARGINS = ".mien_margins"
 _STOPS = sorted({stop for margins in OPENINGS.values() for own in margins.values() for stop in own})
 ADDED = "mien_added"  # The materials that completion makes have this property.
@@ -60,6 +61,10 @@ def noted(obj: Object, original: Mesh) -> Document:
     _write(mesh_of(obj), _PLACED, "FLOAT_VECTOR", "POINT", meshes.rest_points(obj))
     faces = _topologies(mesh_of(obj), original)
     return {"layers": _checksums(mesh_of(obj)), "groups": _our_groups(obj), "faces": faces}
+
+
+def are_layers_edited(mesh: Mesh, about: Document) -> bool:
+    return "layers" in about and about["layers"] != _checksums(mesh)
 
 
 def can_be_carried(obj: Object, original: Mesh, about: Document) -> bool:
@@ -162,7 +167,7 @@ def _carry_materials(mesh: Mesh, result: Mesh, faces: Ints) -> None:
 
 
 def _checksums(mesh: Mesh) -> dict[str, int]:
-    layers = (layer for layer in mesh.attributes if not layer.name.startswith("."))
+    layers = (layer for layer in mesh.attributes if layer.name[0] != "." or layer.name == _SEAMS)
     return {
         layer.name: ownership.array_signature(values)
         for layer in layers

@@ -94,7 +94,8 @@ def restore(obj: Object, is_wanted: bool, sculpted_too: bool, warn: Warn) -> boo
         return False
     stored.ORIGINAL.erase(obj)
     del obj[stored.ORIGINAL_MESH]
-    made, is_edited = generated_keys.generated_keys(obj), not _is_as_noted(obj, about)
+    made = generated_keys.generated_keys(obj)
+    is_edited = not _is_as_noted(obj, about) or later_edits.are_layers_edited(mesh_of(obj), about)
     users_keys = users_keys_and_groups(obj)[0]
     built_on = keys_in_drivers(obj) | {key.relative_key.name for key in users_keys}
     is_needed = built_on.intersection(made) or not (sculpted_too or all(made.values()))

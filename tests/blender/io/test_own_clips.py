@@ -49,7 +49,7 @@ def curves(path):
 
 def test_all_of_them_come_through_a_bake_at_another_rate(shared, line, tmp_path):
     head, out = shared / "heads/kaykit_rogue/kaykit_rogue.glb", tmp_path / "out.glb"
-    assert run("bake", line, "--head", head, "--fps", 60, "-o", out) == 0
+    assert run("bake", line, "--head", head, "--keep-mesh", "--fps", 60, "-o", out) == 0
     before, after = curves(head), curves(out)
     assert {path for _, path in after.pop("line")} == {"weights"}
     assert after.keys() == before.keys()
