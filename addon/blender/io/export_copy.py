@@ -79,7 +79,7 @@ class Scratch:
         """Take off the custom properties that were neither asked for nor came with the file."""
         kept = {*stored.IMPORTED.load(holder).get("properties", ()), *self._options.tags}
         for name in [*holder.keys()]:
-            is_mien = name.startswith("mien")
+            is_mien = name.startswith(("mien", "Mien wrinkles"))
             if name not in kept and (is_mien or not self._options.custom_properties):
                 del holder[name]
         compat.clear_addon_settings(holder)
