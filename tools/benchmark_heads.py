@@ -18,20 +18,21 @@ from addon.blender.character.character import Character
 from addon.blender.common import compat, shutdown
 from addon.blender.common.access import current_scene
 from addon.maths import Floats, lengths, transformed
-from addon.resources import ROOT
+from addon.resources import PRESETS, ROOT, table
 from addon.rotations import about_axis
 
 from .finder.heads import FROZEN, WORKING, open_head
 
+_EMOTIONS = table(PRESETS / "expressions.json")["expressions"]
 POSES: dict[str, dict[str, float]] = {
     "rest": {},
     "blink": {"AU45": 1.0},
     "aa": {"viseme_aa": 1.0},
-    "joy": {"AU06": 0.7, "AU12": 0.9, "AU25": 0.6},
+    "joy": _EMOTIONS["joy"],
     "gaze": {"gaze_yaw": 25.0},
     "O": {"viseme_O": 1.0},
     "p": {"viseme_PP": 1.0},
-    "anger": {"AU04": 1.0, "AU05": 0.5, "AU07": 0.6, "AU23": 0.6},
+    "anger": _EMOTIONS["anger"],
     "half blink": {"AU45": 0.5},
     "turned, aa and blink": {"viseme_aa": 1.0, "AU45": 1.0},
 }

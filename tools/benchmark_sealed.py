@@ -1,84 +1,58 @@
 """Rigs sealed copies of modelled heads, against the truth: `python -m tools.benchmark_sealed`.
 
-A copy is the head's front as one surface, with its picture painted on, as a generator gives.
+A copy is one closed surface with a soft picture painted on, as a generator gives.
 """
 
 import argparse
 import warnings
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-import bpy
 import numpy as np
 from bpy.types import Object
 
 from addon import api
 from addon.blender.character.character import Character
-from addon.blender.common import compat, images, materials, meshes, shutdown
-from addon.blender.common.access import current_scene, mesh_of, required, view_layer
-from addon.blender.io import open_save
+from addon.blender.common import meshes, shutdown
+from addon.blender.common.access import current_scene, required
 from addon.maths import Floats, lengths, normalised, transformed
 from addon.rigging.geometry.surface import Surface
-from addon.rigging.geometry.views import front_view
 
 from .benchmark_heads import sheet
 from .finder.heads import open_head
+from .finder.labels import Subject, camera_of
+from .finder.outfits import with_glasses, with_hat, with_moustache
+from .sealing import sealed_copy
 
 _HEADS = ("built_in", "valid_black_f1", "rocketbox", "ubc_male", "mblab_old", "sintel", "vroid")
-_TRIANGLES = (800, 3000, 20000)
+_TRIANGLES = (1200, 4000, 20000)
 _SHAPES = ("viseme_aa", "viseme_O", "AU12_L", "AU04_L", "AU01_L")
 _POINTS = ("3.1", "3.3", "3.7", "3.11", "3.2", "3.4", "3.8", "3.12", "2.2", "2.4", "2.5")
-# These are millimetres in face space, which is the copy's world.
-_CENTRE, _WIDTH, _STEP = np.array([0.0, 0.0, -20.0]), 280.0, 1.5
+_OUTFITS: dict[str, tuple] = {
+    "bare": (),
+    "hat": (with_hat, with_moustache),
+    "glasses": (partial(with_glasses, is_dark=False),),
+}
 _GRID = np.linspace(-50, 50, 40), np.linspace(-100, 40, 56)
 
 
 class Truth:
-    """A modelled head's shell, picture, landmarks and shapes."""
+    """A modelled head's landmarks and shapes, and the head itself in face space."""
 
     def __init__(self, name: str) -> None:
+        self._bare = Subject.shared(name)
         open_head(name)
         character = Character.require(current_scene(), face := api.rig(overwrite=True))
-        geometry = meshes.geometry(objects := [*filter(meshes.is_surface, character.meshes)])
-        whole = Surface(transformed(character.to_face, geometry.points), geometry.triangles)
-        size = round(_WIDTH / _STEP)
-        looks = materials.appearance(objects, is_sharp=True)
-        self.colours = front_view(whole, looks, _CENTRE, _WIDTH, 4 * size).colours
-        self.places = front_view(whole, looks, _CENTRE, _WIDTH, size).places
+        self._to_face = character.to_face @ np.linalg.inv(camera_of(self._bare.label))
         self.points, self.shapes = _measured(face, character.to_face)
 
-    def sealed(self, triangles: int) -> Object:
+    def sealed(self, triangles: int, outfit: str) -> Object:
         """Open a scene with a sealed copy of so many triangles."""
-        open_save.new_scene()
-        front, is_there = self.places, self.places[..., 1] < 70
-        number = np.arange(is_there.size).reshape(is_there.shape)
-        quads = np.stack([number[:-1, :-1], number[1:, :-1], number[1:, 1:], number[:-1, 1:]], -1)
-        used, quads = np.unique(quads[is_there.ravel()[quads].all(axis=-1)], return_inverse=True)
-        mesh = bpy.data.meshes.new("Sealed")
-        mesh.from_pydata(front.reshape(-1, 3)[used].tolist(), [], quads.reshape(-1, 4).tolist())
-        required(current_scene().collection).objects.link(face := bpy.data.objects.new("", mesh))
-        view_layer().objects.active = face
-        modifier: Any = face.modifiers.new("Smooth", "SMOOTH")
-        modifier.iterations = 3
-        modifier = face.modifiers.new("Fewer", "DECIMATE")
-        modifier.ratio = min(triangles / (quads.size / 2), 1)
-        for name in ("Smooth", "Fewer"):
-            bpy.ops.object.modifier_apply(modifier=name)
-        _paint(face, self.colours)
-        return face
-
-
-def _paint(face: Object, colours: Floats) -> None:
-    mesh = mesh_of(face)
-    mesh.shade_smooth()
-    corners = meshes.rest_points(face)[[loop.vertex_index for loop in mesh.loops]]
-    uvs = (corners - _CENTRE)[:, ::2] / _WIDTH + 0.5
-    required(mesh.uv_layers.new()).uv.foreach_set("vector", uvs.ravel())
-    mesh.materials.append(material := bpy.data.materials.new("Paint"))
-    tree: Any = compat.node_tree(material)
-    texture = tree.nodes.new("ShaderNodeTexImage")
-    texture.image = images.from_pixels("Paint", np.insert(colours[::-1], 3, 1, axis=2).astype("f"))
-    tree.links.new(texture.outputs[0], materials.principled(material).inputs["Base Color"])
+        random, subject = np.random.default_rng(triangles), self._bare
+        for dress in _OUTFITS[outfit]:
+            subject = dress(subject, self._bare, random)
+        points = transformed(self._to_face, subject.surface.points)
+        return sealed_copy(Surface(points, subject.surface.triangles), subject.looks, triangles)
 
 
 def _measured(face: Object, to_face: Floats) -> tuple[Floats, Floats]:
@@ -98,13 +72,14 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=_HEADS)
     parser.add_argument("-o", "--output", type=Path, metavar="DIR", help="render sheets to it")
+    parser.add_argument("--outfit", choices=_OUTFITS, default="bare", help="fuse this to it")
     chosen = parser.parse_args()
     warnings.simplefilter("ignore", api.MienWarning)
     for head in chosen.names:
         truth = Truth(head)
         for count in _TRIANGLES:
             try:
-                copy = api.rig(truth.sealed(count))
+                copy = api.rig(truth.sealed(count, chosen.outfit))
             except api.MienError as error:
                 print(f"| {head} | {count} | refused: {error} |", flush=True)
                 continue

@@ -60,7 +60,7 @@ def varied(subject: Subject, random: Generator) -> Subject:
     bare, has_face = subject, "view" in subject.label
     if has_face and subject.label.get("hair") == [] and len(subject.kinds) > 9000:
         subject = _with_hair(subject, random)
-    for chance, dress in ((0.22, with_glasses), (0.25, _with_hat), (0.12, with_moustache)):
+    for chance, dress in ((0.22, with_glasses), (0.25, with_hat), (0.12, with_moustache)):
         if has_face and random.random() < chance:
             subject = dress(subject, bare, random)
     if subject.label.get("is_modelled", not has_face) and random.random() < 0.25:
@@ -139,7 +139,7 @@ def with_glasses(
     return subject
 
 
-def _with_hat(subject: Subject, bare: Subject, random: Generator) -> Subject:
+def with_hat(subject: Subject, bare: Subject, random: Generator) -> Subject:
     """Put on a cap, a brimmed hat, or one with the eyes and the nose of an animal."""
     size, colour = bare.size, random.random(3)
     brow = 0.5 - min(pixel[1] for pixel in bare.label["brow.L"]["line"]) / SIZE
