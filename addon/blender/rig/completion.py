@@ -25,7 +25,7 @@ from .head_finding import HeadSelection
 from .mesh_cutting import Cutter, cutting
 from .mouth_cutting import cut_mouth, inscribe
 
-_MAX_PIECE_SIZE, _ROUND_LENSES = 85.0, 4.0  # These are millimetres in face space.
+_MAX_PIECE_SIZE, _ROUND_LIDS = 85.0, 1.5  # These are millimetres in face space.
 
 
 class Completion:
@@ -79,12 +79,17 @@ class Completion:
             if plan.mouth:
                 lips = cut_mouth(cutter, plan.mouth, plan.teeth_and_tongue(), looks)
                 rims |= {"mouth": lips} if plan.mouth.ending == "seal" else {}
-            if len(lenses := required(self._found.tracing).lenses):
-                cutter.weigh(part_groups.group_of(HEAD), _near(cutter, lenses), 1.0)
+            cutter.weigh(part_groups.group_of(HEAD), self._worn(cutter, plan), 1.0)
             landmarks = self._landmarks(cutter, plan, rims)
         generated_keys.mark_as_generated(face, unsculpted)
         later_edits.mark_margins(mesh_of(face), landmarks)
         return landmarks
+
+    def _worn(self, cutter: Cutter, plan: Plan) -> Ints:
+        own = cutter.skin[required(self._found.tracing).worn.holds(cutter.places[cutter.skin])]
+        for eye in plan.eyes.values():
+            own = own[eye.outside(eye.outer, cutter.places[own]) > _ROUND_LIDS]
+        return own
 
     def _landmarks(self, cutter: Cutter, plan: Plan, rims: dict[str, list[Ints]]) -> Landmarks:
         landmarks = dict(self._found.landmarks)
@@ -116,13 +121,3 @@ def _from_in_front(found: HeadSelection) -> HeadSelection:
             landmarks = {TWIN.get(name, name): at for name, at in found.landmarks.items()}
             return replace(found, landmarks=landmarks, tracing=tracing.turned_round())
     return found
-
-
-def _near(cutter: Cutter, lenses: Floats) -> Ints:
-    """Return the vertices of the skin that are part of these lenses, or of their rims."""
-    skin, tree = cutter.skin, meshes.kd_tree(lenses)
-    places = cutter.places[skin]
-    is_near = (places > lenses.min(0) - _ROUND_LENSES) & (places < lenses.max(0) + _ROUND_LENSES)
-    own = skin[is_near.all(axis=1)]
-    gaps = np.array([tree.find(place)[2] for place in cutter.places[own].tolist()], float)
-    return own[gaps < _ROUND_LENSES]

@@ -218,6 +218,8 @@ class Cutter:
                 loop.vert[tint] = (1, 1, 1, 1)
 
     def weigh(self, group: str, numbers: Ints, weights: Floats | float) -> None:
+        if not len(numbers):
+            return
         groups = self._face.vertex_groups
         index = (groups.get(group) or groups.new(name=group)).index
         for number, weight in zip(*np.broadcast_arrays(numbers, weights), strict=True):

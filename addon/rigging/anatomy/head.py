@@ -52,7 +52,7 @@ _CHEEK_FROM_CORNER, _CHEEK_TRIANGLES = np.array([8, 0, 12]), 30
 _MOUTH_CENTRE_DEPTH, _MOUTH_RADIUS = 20, 58
 # A mouth with this many open edges within so many millimetres of the lips has no cavity.
 _MIN_RIM_EDGES, _RIM_REACH = 6, 35
-_CROWN_RADIUS = 20
+_CROWN_RADIUS, _HELD_FADE = 20, 12.0
 _DETOUR = 1.7, 1.3  # Skin that is so many times further over the surface is not of the jaw.
 _FACE_RADIUS, _FINE_FACE = 110.0, 2500  # A fine face has this many vertices within that radius.
 _MIN_STUCK_ON_JAW, _MIN_JAW, _MIN_SMILE = 0.35, 0.8, 0.4
@@ -107,6 +107,16 @@ class Head:
     @cached_property
     def fold_leaders(self) -> Ints:
         return folds(self.skin, self.lid_shares)
+
+    @cached_property
+    def _freedom(self) -> Floats:
+        """A column that is 0 on skin that is held rigid, and 1 away from it and on the margins."""
+        held = np.flatnonzero(self.roles[self.placement.is_skin] == HEAD)
+        from_held = np.minimum(self.skin.distance(held, _HELD_FADE), _HELD_FADE)
+        from_margins = np.min([own.distance for own in self.fit.openings.values()], axis=0)
+        from_margins[self.lid_shares > 0] = from_margins[self.fold_leaders[self.lid_shares > 0]] = 0
+        room = np.clip(from_held + from_margins, 1e-6, _HELD_FADE)
+        return smoothstep(0, 1, from_held / room)[:, None]
 
     @property
     def has_hidden_eyes(self) -> bool:
@@ -267,7 +277,7 @@ class Head:
     def whole(self, skin: Floats, mouth: Floats | float = 0.0) -> Floats:
         """Return offsets of every vertex, from those of the skin and of the mouth's parts."""
         offsets = np.zeros_like(self.points)
-        offsets[self.placement.is_skin] = skin
+        offsets[self.placement.is_skin] = skin = skin * self._freedom
         offsets[self.mouth.vertices] = mouth
         self._attachments.follow(skin, offsets)
         return offsets

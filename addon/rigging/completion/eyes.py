@@ -13,6 +13,7 @@ from ...maths import Floats, Mask, lengths, normalised, smoothstep
 from ...rotations import about_axis
 from ..anatomy.openings import facing
 from ..anatomy.part_roles import EYE
+from ..anatomy.worn import Worn
 from ..geometry.masks import grown
 from .eye_painting import spread, whole_eye
 from .paint_edges import REACH, SPOKES, centre_of, loop_through, outlines
@@ -25,6 +26,8 @@ _MIN_SIZE, _PIECE_SHARE, _PIECE_REACH, _CLEARANCE, _NOWHERE = 3.0, 0.15, 12.0, 0
 _HOLLOW = 0.4  # A socket that is deeper than this is empty on purpose.
 _TRAVEL, _FLATTEST = 0.3, 2.0  # The iris travels so far, and the radius is at most so large.
 _DARK = 0.6  # What has less than this share of the skin's lightness is a brow, hair or a rim.
+_OTHER_HUE, _BLACK = 0.1, 0.1  # The second is added to a colour, since the darkest have no hue.
+_LEAST_BARE = 0.15  # With less bare skin round it, an eye takes its lids from what it wears.
 _LASH_LINE, _THINNEST_LINE = (0.13, 0.25), 0.01  # These are shares of the shut lid.
 
 
@@ -36,6 +39,7 @@ class Eye:
     close_up: CloseUp
     outer: Floats  # Each loop has flat places, from the right corner over the top.
     inner: Floats
+    worn: Worn
 
     @cached_property
     def rim(self) -> Floats:
@@ -77,7 +81,8 @@ class Eye:
 
     @cached_property
     def skin_colour(self) -> Floats:
-        return np.median(self.close_up.view.colours[self._surroundings], axis=0)
+        colours = self.close_up.view.colours[self._surroundings]
+        return colours[lengths(colours - np.median(colours, axis=0)).argmin()]
 
     @property
     def triangle(self) -> int:
@@ -132,7 +137,9 @@ class Eye:
             is_seen & (beyond < -inset) for inset in self.height * np.array([0.01, 0.08])
         )
         radii = mm * max(self.width, self.height) * np.linspace(0.13, 0.45, 10)
+        hues, own = (normalised(one + _BLACK) for one in (colours, self.skin_colour))
         is_skin = colours.mean(axis=-1) >= _DARK * self.skin_colour.mean()
+        is_skin &= lengths(hues - own) < _OTHER_HUE
         return whole_eye(colours, shows, clear, radii), spread(
             colours, self._surroundings & is_skin
         )
@@ -140,7 +147,9 @@ class Eye:
     @cached_property
     def _surroundings(self) -> Mask:
         beyond = self._beyond(self.outer, self.close_up.flat)
-        return self.close_up.is_seen & (beyond > 0) & (beyond < 0.08 * self.width + 1)
+        ring = self.close_up.is_seen & (beyond > 0) & (beyond < 0.08 * self.width + 1)
+        bare = ring & ~self.worn.holds(self.close_up.view.places @ self.axes)
+        return bare if bare.sum() > _LEAST_BARE * ring.sum() else ring
 
     def _beyond(self, loop: Floats, flat: Floats) -> Floats:
         size = np.ptp(loop, axis=0)
@@ -201,7 +210,7 @@ def _centre(radius: float, own: Floats, skin: Floats) -> Floats:
     return centre + [0, sunk.max(initial=0), 0]
 
 
-def planned_eye(skin: Skin, margins: Floats) -> Eye | None:
+def planned_eye(skin: Skin, margins: Floats, worn: Worn) -> Eye | None:
     """Plan an eye from its upper and lower landmarks, unless it is more than bare skin."""
     axes = facing(margins[0, ::4])
     margins = margins @ axes.T
@@ -214,7 +223,7 @@ def planned_eye(skin: Skin, margins: Floats) -> Eye | None:
         return None
     outer, inner = outlines(close_up, traced)
     reach = np.abs(outer - centre).max() + _TRAVEL * np.ptp(inner[:, 0])
-    return Eye(axes, skin.close_up(centre, 2 * reach, _PIXELS), outer, inner)
+    return Eye(axes, skin.close_up(centre, 2 * reach, _PIXELS), outer, inner, worn)
 
 
 def _depths(close_up: CloseUp) -> Floats:

@@ -113,8 +113,8 @@ def lip_marks(head: Head) -> Floats:
 
 def planned(skin: Skin, tracing: Tracing, eyes: list[str], lacks: list[str], is_bag: Mask) -> Plan:
     places, is_coarse = tracing.places, tracing.is_coarse
-    shown = [] if len(tracing.lenses) else eyes
-    found = {name: planned_eye(skin, margins_of(name, places)) for name in shown}
+    shown = [] if tracing.worn.hides_eyes else eyes
+    found = {name: planned_eye(skin, margins_of(name, places), tracing.worn) for name in shown}
     mouth = (
         planned_mouth(skin, margins_of("mouth", places), "opening" in lacks, is_bag)
         if lacks

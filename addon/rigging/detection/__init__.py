@@ -3,10 +3,8 @@
 import logging
 from dataclasses import replace
 
-import numpy as np
-
 from ...errors import MienError
-from ...maths import Floats, transformed
+from ...maths import Floats
 from . import finder
 from .clicks import Clicks, clicked_face
 from .clues import Clues, Detection
@@ -16,6 +14,7 @@ from .looks import MIDDLES
 from .outlines import Outlines
 from .realistic import fitted_landmarks
 from .tracing import traced_landmarks
+from .wearing import worn
 
 _log = logging.getLogger(__name__)
 
@@ -45,10 +44,10 @@ def detect(clues: Clues, clicks: Clicks | None = None) -> Detection:
                     "its left eye has these layers: %s", [*eye_layers(view, outlines, "eye.L")]
                 )
             if fitted := fitted_landmarks(view, outlines):
-                return _with_lenses(fitted, view, outlines)
+                return _with_worn(fitted, view, outlines)
             _log.debug("the template does not fit the face")
             if is_sure:
-                return _with_lenses(traced_landmarks(view, outlines), view, outlines)
+                return _with_worn(traced_landmarks(view, outlines), view, outlines)
             best = face
     if best is None:
         raise NoFaceError(
@@ -59,11 +58,6 @@ def detect(clues: Clues, clicks: Clicks | None = None) -> Detection:
     raise error
 
 
-def _with_lenses(found: Detection, view: FaceView, outlines: Outlines) -> Detection:
-    is_lens = (outlines.chances("glasses") > 0.5) & (view.bare.triangles >= 0)
-    eyes = outlines.openings["eye.L"].pixels | outlines.openings["eye.R"].pixels
-    if is_lens[eyes].mean() < 0.5:
-        return found
-    to_own = np.linalg.inv(found.tracing.from_face) @ outlines.from_face
-    lenses = transformed(to_own, view.bare.places[is_lens])
-    return replace(found, tracing=found.tracing._replace(lenses=lenses))
+def _with_worn(found: Detection, view: FaceView, outlines: Outlines) -> Detection:
+    tracing = found.tracing._replace(worn=worn(view, outlines, found.tracing.from_face))
+    return replace(found, tracing=tracing)

@@ -10,6 +10,7 @@ import numpy as np
 from ...maths import Floats, Ints, Mask, lengths
 from ...model.feature_points import TWIN
 from ..anatomy.placement import Geometry
+from ..anatomy.worn import Worn
 from ..geometry.surface import Surface, welded
 from ..geometry.views import Appearance
 
@@ -21,15 +22,14 @@ class Tracing(NamedTuple):
     places: Mapping[str, Floats]  # These are in face space. Those on a piece or a rim are left out.
     is_coarse: bool  # The mesh has too few edges round the eyes or the mouth.
     is_unusable: bool = False
-    # Dark glasses that are part of the skin hide the eyes. These places lie all over them.
-    lenses: Floats = np.zeros((0, 3))
+    worn: Worn = Worn()
 
     def turned_round(self) -> "Tracing":
         """Return the tracing of a mask that was seen from within, as it is from the front."""
         turn = np.array([-1, -1, 1])
         places = {TWIN.get(name, name): place * turn for name, place in self.places.items()}
         from_face = self.from_face * [*turn, 1]
-        return self._replace(from_face=from_face, places=places, lenses=self.lenses * turn)
+        return self._replace(from_face=from_face, places=places, worn=Worn())
 
 
 @dataclass(frozen=True)
