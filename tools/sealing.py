@@ -65,7 +65,7 @@ def in_patches(face: Object) -> Object:
 
 
 def _apply(face: Object, kind: Any, **settings: object) -> None:
-    modifier = face.modifiers.new("Step", kind)
+    modifier = required(face.modifiers.new("Step", kind))
     for name, value in settings.items():
         setattr(modifier, name, value)
     bpy.ops.object.modifier_apply(modifier=modifier.name)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...errors import MienError
-from ...maths import Floats, Ints, lengths, transformed
+from ...maths import Ints, lengths, transformed
 from ...model import point_names as fp
 from ...model.feature_points import OPENINGS, TWIN, Landmarks
 from ...rigging.anatomy.part_roles import HEAD

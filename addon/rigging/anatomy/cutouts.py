@@ -19,7 +19,13 @@ _LINES = {
     "brow.L": ([fp.LEFT_BROW_INNER, fp.LEFT_BROW_MIDDLE, fp.LEFT_BROW_OUTER],) * 2,
     "brow.R": ([fp.RIGHT_BROW_OUTER, fp.RIGHT_BROW_MIDDLE, fp.RIGHT_BROW_INNER],) * 2,
 }
+_BROW_ENDS = {
+    "eye.L": (fp.LEFT_BROW_INNER, fp.LEFT_BROW_OUTER),
+    "eye.R": (fp.RIGHT_BROW_OUTER, fp.RIGHT_BROW_INNER),
+}
 _EXAGGERATION, _GAZE_TRAVEL, _LIFT = 1.3, 0.3, 0.1
+_SLANT = 0.07  # The top of an eye slopes so much for each millimetre that its brow does.
+_ROUNDNESS = 0.95  # A mouth opens as an ellipse, of which it spans this share.
 # A closed eye keeps a part of its height, so that it is still a line, and curves down by another.
 _MIN_THICKNESS, _SAG = 0.1, 0.1
 _THINNEST_LINE = 1.5  # These are millimetres.
@@ -71,11 +77,20 @@ class Cutout:
             thinnest = np.clip(_THINNEST_LINE / height, _MIN_THICKNESS, 0.5)
             growth = np.clip(down - up, thinnest - 1, _MAX_GROWTH)
             sag = _SAG * min(growth, 0) * (0.5 - (2 * across - 1) ** 2)
-            return np.outer(height * (up + growth * part + sag), [0, 0, 1])
+            # A frown slants the eye itself, which may have no brow.
+            brow = [template().landmarks[name] for name in _BROW_ENDS[self.name]]
+            slant = _SLANT * np.ptp(x) * np.diff(motion[brow, 2]) * (across - 0.5)
+            slant = np.maximum(np.minimum(slant, 0), -height / 2) * part
+            return np.outer(height * (up + growth * part + sag) + slant, [0, 0, 1])
         knots = np.interp(top[:, 0], top[[0, -1], 0], [0, 1])
         upper, lower = (
             np.polyval(np.polyfit(knots, moves, 2), across[:, None]) for moves in motion[lines]
         )
+        if self.name == "mouth":
+            gap = (motion[lines[0][middle]] - motion[lines[1][middle]])[2]
+            rounder = np.sqrt(1 - (_ROUNDNESS * (2 * across - 1)) ** 2) - 4 * across * (1 - across)
+            lower[:, 2] -= 0.6 * max(gap, 0) * rounder
+            upper[:, 2] += 0.4 * max(gap, 0) * rounder
         above = z - np.polyval(np.polyfit(across, z, 2), across)
         part = np.interp(above, [above.min(), above.max()], [0, 1])[:, None]
         size = _EXAGGERATION * max(np.ptp(x) / np.ptp(top[:, 0]), 1.0)

@@ -4,6 +4,7 @@ The lashes are the ring between two cuts. The eyeball shows through the inner cu
 are folded away in the outer one.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -28,6 +29,7 @@ _TRAVEL, _FLATTEST = 0.3, 2.0  # The iris travels so far, and the radius is at m
 _DARK = 0.6  # What has less than this share of the skin's lightness is a brow, hair or a rim.
 _OTHER_HUE, _BLACK = 0.1, 0.1  # The second is added to a colour, since the darkest have no hue.
 _LEAST_BARE = 0.15  # With less bare skin round it, an eye takes its lids from what it wears.
+_CLEANER = 0.85  # The other eye's outline is taken if it leaves this share of the stray paint.
 _LASH_LINE, _THINNEST_LINE = (0.13, 0.25), 0.01  # These are shares of the shut lid.
 
 
@@ -70,6 +72,25 @@ class Eye:
         ring = np.linspace(self.outer[top], self.inner[top])
         shades = self.close_up.at(self.close_up.view.colours, ring).mean(axis=-1)
         return bool((shades < _DARK * self.skin_colour.mean()).mean() > 0.45)
+
+    @property
+    def stray_paint(self) -> float:
+        """How much the colours just outside the cut differ from those a little further out."""
+        spokes = self.outer - self.close_up.centre
+        near, far = (
+            self.close_up.at(self.close_up.view.colours, self.outer + by * normalised(spokes))
+            for by in (0.5, 0.5 + _TRAVEL * self.width / 2)
+        )
+        return float(np.sqrt((lengths(near - far) ** 2).mean()))
+
+    def mirrored(self, axes: Floats) -> tuple[Floats, Floats, Floats]:
+        """Return its centre and its two loops, as the other eye would have them."""
+        order, depth = (SPOKES // 2 - np.arange(SPOKES)) % SPOKES, self.middle @ self.axes[1]
+        centre, outer, inner = (
+            (np.insert(flat, 1, depth, axis=-1) @ self.axes * [-1, 1, 1] @ axes.T)[..., ::2]
+            for flat in (self.close_up.centre, self.outer[order], self.inner[order])
+        )
+        return centre, outer, inner
 
     def shut_shares(self, lashes: Floats) -> Floats:
         """Return how far these places go to the lids' line. Lashes that fall short show there."""
@@ -137,12 +158,18 @@ class Eye:
             is_seen & (beyond < -inset) for inset in self.height * np.array([0.01, 0.08])
         )
         radii = mm * max(self.width, self.height) * np.linspace(0.13, 0.45, 10)
-        hues, own = (normalised(one + _BLACK) for one in (colours, self.skin_colour))
-        is_skin = colours.mean(axis=-1) >= _DARK * self.skin_colour.mean()
-        is_skin &= lengths(hues - own) < _OTHER_HUE
-        return whole_eye(colours, shows, clear, radii), spread(
-            colours, self._surroundings & is_skin
-        )
+        return whole_eye(colours, shows, clear, radii), spread(colours, self._skin_for_lids())
+
+    def _skin_for_lids(self) -> Mask:
+        """Mark the surroundings, less what is dark, or has a hue that shows only above: a brow."""
+        colours, ring = self.close_up.view.colours, self._surroundings.copy()
+        ring &= colours.mean(axis=-1) >= _DARK * self.skin_colour.mean()
+        hues = normalised(colours[ring] + _BLACK)
+        below = hues[self.close_up.flat[ring, 1] < self.close_up.centre[1] + self.height / 4]
+        if len(below):
+            alike = lengths(hues[:, None] - below[:: len(below) // 64 + 1]) < _OTHER_HUE
+            ring[ring] = alike.mean(axis=1) >= min(_LEAST_BARE, alike.mean(axis=1).max())
+        return ring
 
     @cached_property
     def _surroundings(self) -> Mask:
@@ -210,8 +237,21 @@ def _centre(radius: float, own: Floats, skin: Floats) -> Floats:
     return centre + [0, sunk.max(initial=0), 0]
 
 
-def planned_eye(skin: Skin, margins: Floats, worn: Worn) -> Eye | None:
-    """Plan an eye from its upper and lower landmarks, unless it is more than bare skin."""
+def planned_eyes(skin: Skin, margins: Mapping[str, Floats], worn: Worn) -> dict[str, Eye]:
+    """Plan the eyes from their upper and lower landmarks, but none that is more than bare skin."""
+    found = {name: own for name, at in margins.items() if (own := _planned(skin, at, worn))}
+    eyes = {name: eye for name, (eye, _) in found.items()}
+    if len(eyes) == 2:
+        # A cut that has slipped into one eye would leave a part of it open in a blink.
+        name, twin = sorted(eyes, key=lambda own: np.ptp(eyes[own].outer, axis=0).prod())
+        own, near = found[name]
+        other = _seen(near, own.axes, *eyes[twin].mirrored(own.axes), worn)
+        if other.stray_paint < _CLEANER * own.stray_paint:
+            eyes[name] = other
+    return eyes
+
+
+def _planned(skin: Skin, margins: Floats, worn: Worn) -> tuple[Eye, Skin] | None:
     axes = facing(margins[0, ::4])
     margins = margins @ axes.T
     centre = centre_of(traced := loop_through(margins))
@@ -221,7 +261,12 @@ def planned_eye(skin: Skin, margins: Floats, worn: Worn) -> Eye | None:
     skin = skin.near(margins.mean(axis=(0, 1)), axes, reach)
     if not _is_bare(skin, close_up := skin.close_up(centre, 2 * reach, _PIXELS), traced):
         return None
-    outer, inner = outlines(close_up, traced)
+    return _seen(skin, axes, centre, *outlines(close_up, traced), worn), skin
+
+
+def _seen(
+    skin: Skin, axes: Floats, centre: Floats, outer: Floats, inner: Floats, worn: Worn
+) -> Eye:
     reach = np.abs(outer - centre).max() + _TRAVEL * np.ptp(inner[:, 0])
     return Eye(axes, skin.close_up(centre, 2 * reach, _PIXELS), outer, inner, worn)
 

@@ -34,6 +34,7 @@ _LINING = np.array(
         [4.5, 16.0, 36, 7],
     ]
 )
+_TEETH_DROP = 1.2  # A cut lip is thick, and shades the upper teeth more than a modelled one.
 _AT_THE_LIPS, _THROAT, _MIN_SHARE, _SPREAD = 2, 55.0, 0.2, 0.2
 
 
@@ -73,7 +74,7 @@ class Mouth:
         is_upper = np.bincount(piece, points[:, 2] + self._size)[piece] > 0
         roles = np.where(is_upper, UPPER_TEETH, LOWER_TEETH)
         roles[faces[stored["face_materials"][kept] == "Tongue"]] = TONGUE
-        points += self._curve(np.zeros(1))[0][0] + [0, 1, 0]
+        points += self._curve(np.zeros(1))[0][0] + [0, 1, -_TEETH_DROP * self._size]
         triangles, skin = self.skin.bvh.cast_back(points - [0, 99, 0])
         sunk = np.where(triangles >= 0, skin[:, 1] + _SKIN_DEPTH - points[:, 1], 0)
         points[:, 1] += np.clip(np.quantile(sunk, 0.998), 0, 12)
@@ -88,16 +89,23 @@ class Mouth:
         turns = np.linspace(0, 2 * np.pi, 12, endpoint=False)[None, :, None]
         across, up = (np.sign(own) * np.abs(own) ** 0.5 for own in (np.cos(turns), np.sin(turns)))
         parts, taper = [], (1 - along[:, None, None] ** 8) ** 0.5
-        for role, width, inset, height in ((UPPER_TEETH, 0.9, 7, 2), (LOWER_TEETH, 0.75, 9, -6.5)):
+        for role, width, inset, height in (
+            (UPPER_TEETH, 0.9, 5.5, 1.2),
+            (LOWER_TEETH, 0.75, 8, -8),
+        ):
             plain, inward = (own[:, None] for own in self._curve(width * along))
             middles = plain + size * (inset * inward + [0, 0, height])
             rings = middles + size * taper * (1.3 * across * inward + 4.2 * up * [0, 0, 1])
             parts.append(self._part(rings, "Teeth", role))
-        tip = self._curve(np.zeros(1))[0][0] + size * np.array([0, 12, -6])
+        tip = self._curve(np.zeros(1))[0][0] + size * np.array([0, 9.5, -4])
         length = self.throat[1] - tip[1]
-        oval = 0.3 * self._width * np.cos(turns) * [-1, 0, 0] + 4 * size * np.sin(turns) * [0, 0, 1]
+        oval = 0.3 * self._width * np.cos(turns) * [-1, 0, 0] + 5.5 * size * np.sin(turns) * [
+            0,
+            0,
+            1,
+        ]
         middles = tip + np.outer(0.45 * length * (1 + along), [0, 1, 0])[:, None]
-        rings = middles + oval * (1 - along[:, None, None] ** 2) ** 0.4
+        rings = middles + oval * (1 - along[:, None, None] ** 2) ** 0.3
         return [*parts, self._part(rings, "Tongue", TONGUE)]
 
     def _part(self, rings: Floats, material: str, role: int) -> Part:

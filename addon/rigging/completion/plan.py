@@ -13,7 +13,7 @@ from ..anatomy.openings import TALL_EYE
 from ..anatomy.template import template
 from ..detection.clues import Tracing
 from ..geometry.alignment import similarity
-from .eyes import Eye, planned_eye
+from .eyes import Eye, planned_eyes
 from .mouth import Mouth, painted_margins, planned_mouth
 from .skin import Part, Skin
 
@@ -114,16 +114,15 @@ def lip_marks(head: Head) -> Floats:
 def planned(skin: Skin, tracing: Tracing, eyes: list[str], lacks: list[str], is_bag: Mask) -> Plan:
     places, is_coarse = tracing.places, tracing.is_coarse
     shown = [] if tracing.worn.hides_eyes else eyes
-    found = {name: planned_eye(skin, margins_of(name, places), tracing.worn) for name in shown}
+    found = planned_eyes(skin, {name: margins_of(name, places) for name in shown}, tracing.worn)
     mouth = (
         planned_mouth(skin, margins_of("mouth", places), "opening" in lacks, is_bag)
         if lacks
         else None
     )
-    done = {name for name, eye in found.items() if eye} | ({"mouth"} if mouth else set())
+    done = set(found) | ({"mouth"} if mouth else set())
     painted = [name for name in [*eyes, *["mouth"] * bool(lacks)] if name not in done]
     painted = [name for name in painted if is_coarse or name == "mouth"]
     painted = [name for name in painted if (np.diff(margins_of(name, places)[..., 0]) > 0).all()]
     lines = {name: painted_margins(skin, margins_of(name, places)) for name in painted}
-    eyes_to_cut = {name: eye for name, eye in found.items() if eye}
-    return Plan(places, is_coarse, eyes_to_cut, mouth, "teeth" in lacks, lines)
+    return Plan(places, is_coarse, found, mouth, "teeth" in lacks, lines)
