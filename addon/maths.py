@@ -57,3 +57,8 @@ def sampled(picture: NDArray, places: Floats) -> Floats:
         for row in (first, first + width * (top < height - 1))
     )
     return (upper + (lower - upper) * down).reshape(*x.shape, *picture.shape[2:])
+
+
+def rows(table: NDArray) -> list[tuple]:
+    """Return an array's rows as tuples, which the garbage collector passes over, unlike lists."""
+    return list(zip(*table.T.tolist(), strict=True))

@@ -115,9 +115,9 @@ def rig_head(
 
 
 def _build_completed(found: HeadSelection, options: RigOptions, warn: Warn) -> Job[None]:
-    face, completion = found.face, Completion(found)
+    face, completion = found.face, Completion(analysed := replace(found))
     if completion.plan is None:
-        yield from build_rig(found, options, warn)
+        yield from build_rig(analysed, options, warn)
         return
     require_editable(face)
     is_smoothed, was_unpainted = bool(original_mesh.subdivisions(face)), bones.is_unpainted(face)
@@ -128,6 +128,7 @@ def _build_completed(found: HeadSelection, options: RigOptions, warn: Warn) -> J
             found = find_head(face, middles, found.objects[1:], for_completing=True)
             completion = Completion(replace(found, may_use_proxy=True))
         landmarks = completion.carry_out() if completion.plan else found.landmarks
+        del completion, analysed  # A dense head's keys need the memory.
         yield 0.15
         whole = HeadSelection(found.objects, landmarks, found.confidence, may_use_proxy=True)
         yield from build_rig(whole, options, warn)

@@ -18,7 +18,7 @@ from bmesh.types import BMEdge, BMesh, BMFace, BMLoop, BMVert
 from bpy.types import Object
 from mathutils import Vector
 
-from ...maths import Floats, Ints, Mask, lengths, normalised, transformed
+from ...maths import Floats, Ints, Mask, lengths, normalised, rows, transformed
 from ..common import meshes
 from ..common.access import mesh_of
 from .later_edits import OLD_FACE
@@ -47,7 +47,7 @@ def cutting(face: Object, to_face: Floats, is_skin: Mask, marks: Floats) -> Iter
     normals, layer = np.empty((len(mesh.loops), 3), np.float32), mesh.attributes[_NORMALS]
     layer.data.foreach_get("vector", normals.ravel())
     mesh.attributes.remove(layer)
-    mesh.normals_split_custom_set(normalised(normals.astype(float)).tolist())
+    mesh.normals_split_custom_set(rows(normalised(normals.astype(float))))
 
 
 def _colour_layers(layers: Any) -> list[Any]:
@@ -182,13 +182,13 @@ class Cutter:
         self.hide(added)
         return added
 
-    def strips(self, loops: Iterable[BMLoop], rows: Mapping[int, Sequence[int]]) -> list[BMFace]:
+    def strips(self, loops: Iterable[BMLoop], ways: Mapping[int, Sequence[int]]) -> list[BMFace]:
         """Carry open edges on through each vertex's row, and return the new faces."""
         faces = []
         for loop in loops:
             loop.edge.smooth = False
-            ways = zip(*([end, *rows[end]] for end in self.ends(loop)), strict=True)
-            for (a, b), (c, d) in pairwise(ways):
+            rungs = zip(*([end, *ways[end]] for end in self.ends(loop)), strict=True)
+            for (a, b), (c, d) in pairwise(rungs):
                 faces.append(self.face([b, a, c, d], loop))
         return [face for face in faces if face]
 
@@ -251,8 +251,8 @@ class Cutter:
             self._is_skin = np.tile(self._is_skin, 2)
         self._vertices.append(vertex)
         self._is_skin[number] = True
-        for rows in (self._places, self._marks):
-            rows[number] = rows[first] + share * (rows[second] - rows[first])
+        for own in (self._places, self._marks):
+            own[number] = own[first] + share * (own[second] - own[first])
         return number
 
     def _split(self, ends: Sequence[int], share: float) -> int:

@@ -244,9 +244,9 @@ def planned_eyes(skin: Skin, margins: Mapping[str, Floats], worn: Worn) -> dict[
     if len(eyes) == 2:
         # A cut that has slipped into one eye would leave a part of it open in a blink.
         name, twin = sorted(eyes, key=lambda own: np.ptp(eyes[own].outer, axis=0).prod())
-        own, near = found[name]
-        other = _seen(near, own.axes, *eyes[twin].mirrored(own.axes), worn)
-        if other.stray_paint < _CLEANER * own.stray_paint:
+        first, near = found[name]
+        other = _seen(near, first.axes, *eyes[twin].mirrored(first.axes), worn)
+        if other.stray_paint < _CLEANER * first.stray_paint:
             eyes[name] = other
     return eyes
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...maths import Floats, Ints, lengths
+from ...maths import Floats, Ints, lengths, rows
 
 
 @dataclass(frozen=True)
@@ -33,9 +33,7 @@ class SurfaceBVH:
         # Making Python's lists takes longer than building the tree, so unused points are left out.
         is_used = np.bincount(triangles.ravel(), minlength=len(points)) > 0
         corners = (np.cumsum(is_used) - 1)[triangles]
-        self._tree = BVHTree.FromPolygons(
-            points[is_used].tolist(), corners.tolist(), all_triangles=True
-        )
+        self._tree = BVHTree.FromPolygons(rows(points[is_used]), rows(corners), all_triangles=True)
 
     def anchors(self, queries: Floats) -> Anchors:
         hits: list[Any] = [self._tree.find_nearest(query) for query in queries.tolist()]
