@@ -7,13 +7,16 @@ import numpy as np
 from ..maths import Floats, smoothstep
 from ..model import point_names as fp
 from ..rigging.anatomy.part_roles import LOWER_TEETH, SKIN, TONGUE, UPPER_TEETH
-from .face_plane import FacePlane, grid, outline_of
+from ..rigging.completion.ways import cheapest_way
+from .face_plane import STEPS, FacePlane, grid, outline_of
 from .pieces import Piece, as_texture, grid_triangles
 
 # Lengths are millimetres, on a mouth of this width.
-_WIDTH, _SHOWS_ITS_OWN, _SHOWS_TEETH = 50.0, 0.3, 4.0
+_WIDTH, _SHOWS_ITS_OWN, _SHOWS_TEETH = 50.0, 0.3, 3.0
 _TOOTH_EDGES = {UPPER_TEETH: [0, 8.4, 14.4, 19, 22.5, 25], LOWER_TEETH: [0, 5.4, 11, 16, 20, 23]}
-_OWN_DEPTH = 6.5
+_SHARES, _TO_UPPER_JAW, _KINK, _SEAM = np.linspace(0.04, 0.96, 24), 0.25, 12.0, 0.15
+# Teeth have at least these shares of the skin's lightness, and of its green to its red.
+_TOOTH_LIGHT, _TOOTH_GREEN = 0.7, 0.98
 _COLUMNS = np.linspace(-1, 1, 21)
 _LUMINANCE = np.array([0.3, 0.6, 0.1])
 
@@ -25,7 +28,7 @@ def pieces(plane: FacePlane, rim_depths: Floats) -> list[Piece]:
     """
     mouth = _Mouth(plane, rim_depths)
     made = [mouth.cavity(), mouth.tongue(), *[mouth.as_pictured()] * (mouth.gap > _SHOWS_ITS_OWN)]
-    return made if mouth.gap > _SHOWS_TEETH else [*made, *map(mouth.teeth, _TOOTH_EDGES)]
+    return [*made, *(mouth.teeth(role) for role in _TOOTH_EDGES if not mouth.shows_teeth(role))]
 
 
 class _Mouth:
@@ -45,25 +48,59 @@ class _Mouth:
         self._red += (self._lips - self._red) * (0 if plane.is_drawn else 0.5)
         self._white = np.full(3, 250.0) if plane.is_drawn else 0.62 * light + 0.45 * skin
         self._dark = self._red * (0.4 if plane.is_drawn else 0.17)
-        if self.gap > _SHOWS_TEETH:
-            inside = plane.colours(
-                np.linspace(self.margins[0], self.margins[1], 12)[2:-2, 4:-4]
-            ).reshape(-1, 3)
-            self._dark = inside[np.argsort(inside @ _LUMINANCE)[len(inside) // 12]]
-            self._red = np.maximum(self._red, self._dark)
+        self.bite, self._bite_depths = self.margins, rim_depths
+        if self.gap > _SHOWS_ITS_OWN:
+            self._part_the_teeth()
+        self._inside = rim_depths + (self._bite_depths - rim_depths).max()
+
+    def _part_the_teeth(self) -> None:
+        """Find the dark line across what shows between the lips, as each lip's side of it."""
+        upper, lower = self.margins
+        across = np.linspace(upper, lower, len(_SHARES), axis=1)
+        shades = (colours := self._plane.colours(across)) @ _LUMINANCE
+        # Where no line shows, the teeth are the upper ones.
+        costs = shades / (shades.max() + 1) - _TO_UPPER_JAW * _SHARES
+        way = cheapest_way(costs, _KINK * (_SHARES[:, None] - _SHARES) ** 2)
+        shares = np.polyval(
+            np.polyfit(along := np.linspace(-1, 1, len(way)), _SHARES[way], 2), along
+        )
+        line = upper + (lower - upper) * shares.clip(_SHARES[0], _SHARES[-1])[:, None]
+        self.bite = np.array([line, line + [0, _SEAM]])
+        # Each side slopes back, so that it passes behind the other lip when they shut.
+        heights = np.abs(outline_of(self.bite - self.margins)[:, 1])
+        self._bite_depths = (
+            np.maximum(self._rim, self._rim[-np.arange(len(self._rim))]) + heights + 1
+        )
+        darkest = colours.reshape(-1, 3)[np.argsort(shades.ravel())[shades.size // 12]]
+        self._dark = darkest if self._plane.is_drawn else np.minimum(self._dark, darkest)
+
+    def shows_teeth(self, role: int) -> bool:
+        """Tell whether the picture has this row of teeth itself, or shows that there is none."""
+        side, middle = int(role == LOWER_TEETH), slice(STEPS, -STEPS)
+        between = np.linspace(self.margins[side, middle], self.bite[side, middle], 8)
+        colours, skin = self._plane.colours(between).reshape(-1, 3), self._plane.skin_colour
+        light = colours[np.argsort(colours @ _LUMINANCE)[len(colours) * 7 // 10]]
+        is_pale = (light - _TOOTH_LIGHT * skin) @ _LUMINANCE > 0
+        is_pale &= light[1] * skin[0] >= _TOOTH_GREEN * skin[1] * light[0]
+        return bool(np.ptp(between[..., 1], axis=0).mean() > _SHOWS_TEETH * (1 if is_pale else 2))
 
     def cavity(self) -> Piece:
-        """Return a bag whose rim is the lips' own, so that rigging takes it for the same skin."""
+        """Return a bag that begins at the bite, so that rigging takes it for the same skin."""
         rim, turns = outline_of(self.margins), np.linspace(0, 2 * np.pi, len(self._rim) + 1)[:-1]
         out = self._scale * np.column_stack([-np.cos(turns), np.sin(turns)])
         rings = [
-            rim,
+            outline_of(self.bite),
             rim + out * [2, 5],
             rim + out * [3, 11],
             (rim + self._middle) / 2 + out * [0, 8],
         ]
-        back = self._rim.max() + 28
-        depths = [self._rim, self._rim + 2, self._rim + 16, np.full(len(rim), back)]
+        back = self._inside.max() + 28
+        depths = [
+            self._bite_depths,
+            self._bite_depths + 2,
+            self._bite_depths + 16,
+            np.full(len(rim), back),
+        ]
         ring = np.append(np.arange(len(rim)), 0)
         index = (ring + len(rim) * np.arange(len(rings))[:, None]).ravel()
         walls = index[grid_triangles(len(rings), len(ring))]
@@ -110,14 +147,12 @@ class _Mouth:
         )
 
     def as_pictured(self) -> Piece:
-        """Return what the picture shows between parted lips, to stay with the upper jaw."""
-        upper, lower = self.margins
-        places = np.array([lower, upper, upper + [0, min(self.gap, 5)]])
-        shown = np.array([lower, upper, 0.95 * upper + 0.05 * lower]).reshape(-1, 2)
-        uvs = self._plane.to_pixels(shown) / self._plane.size * [1, -1] + [0, 1]
-        depths = np.tile(self._rim[: len(upper)] + _OWN_DEPTH, 3)
-        triangles = grid_triangles(*places.shape[:2])
-        return Piece("mouth", places.reshape(-1, 2), depths, triangles, UPPER_TEETH, None, uvs)
+        """Return what the picture shows between parted lips. Each lip takes its side of the bite."""
+        rim = outline_of(self.margins)
+        ring = np.append(np.arange(len(rim)), 0)
+        triangles = np.append(ring + len(rim), ring)[grid_triangles(2, len(ring))]
+        places, depths = np.vstack([rim, outline_of(self.bite)]), [self._rim, self._bite_depths]
+        return Piece("mouth", places, np.concatenate(depths), triangles, SKIN)
 
     def _card(
         self,
@@ -132,10 +167,10 @@ class _Mouth:
         `shape` is a grid: across in halves of the mouth's width, and up from the lips.
         """
         x, up = shape.reshape(-1, 2).T
-        across, line = self._middle[0] + x * self._half, self.margins.mean(axis=0)
+        across, line = self._middle[0] + x * self._half, self.bite.mean(axis=0)
         # Teeth follow a smile's curve only by half.
         level = (np.interp(across, *line.T) + line[len(line) // 2, 1]) / 2
-        depths = np.interp(across, line[:, 0], self._rim[: len(line)]) + behind(x, up)
+        depths = np.interp(across, line[:, 0], self._inside[: len(line)]) + behind(x, up)
         rows, columns = shape.shape[:2]
         uvs = grid(np.linspace(0.01, 0.99, columns), np.linspace(0.02, 0.98, rows)).reshape(-1, 2)
         places = np.column_stack([across, level + up * self._scale])

@@ -56,6 +56,7 @@ _CROWN_RADIUS, _HELD_FADE = 20, 12.0
 _DETOUR = 1.7, 1.3  # Skin that is so many times further over the surface is not of the jaw.
 _FACE_RADIUS, _FINE_FACE = 110.0, 2500  # A fine face has this many vertices within that radius.
 _MIN_STUCK_ON_JAW, _MIN_JAW, _MIN_SMILE = 0.35, 0.8, 0.4
+_SMILING = (0.03, 0.15), (1.0, 0.5)  # The corners are so many widths up, and this much is left.
 _CAVITY_DEPTH, _LIP_REACH, _DRAGGED_LIP = 100.0, 30.0, 0.2
 
 
@@ -107,6 +108,22 @@ class Head:
     @cached_property
     def fold_leaders(self) -> Ints:
         return folds(self.skin, self.lid_shares)
+
+    @cached_property
+    def _lip_leaders(self) -> Ints | slice:
+        """For each vertex the one that it moves with: what a portrait's lips show goes with them."""
+        if not self.is_portrait:
+            return slice(None)
+        lips, leaders = self.lips, np.arange(len(self.skin))
+        is_inside = (lips.distance > 0) & lips.frames(self.skin.points)
+        for margin in (lips.upper, lips.lower):
+            beside = self.skin.triangles[np.isin(self.skin.triangles, margin.vertices[1:-1]).any(1)]
+            own = np.unique(beside[is_inside[beside]])
+            # Teeth that went with the corners would droop into fangs.
+            x = (self.skin.points[own, 0] + lips.middle[0]) / 2
+            nearest = np.abs(self.skin.points[margin.vertices, 0] - x[:, None]).argmin(axis=1)
+            leaders[own] = margin.vertices[nearest]
+        return leaders
 
     @cached_property
     def _freedom(self) -> Floats:
@@ -250,6 +267,13 @@ class Head:
         return max(float(own / theirs), _MIN_SMILE)
 
     @cached_property
+    def smile_left(self) -> float:
+        """The share of a smile that is still to come, on a face that smiles at rest."""
+        top = self.skin.points[self.fit.landmarks[fp.UPPER_LIP_INNER], 2]
+        lift = self.lips.corners[:, 2].mean() - (top + self.lips.middle[2]) / 2
+        return float(np.interp(lift / self.lips.width, *_SMILING))
+
+    @cached_property
     def spacing(self) -> int:
         """About how far apart the vertices of the cheeks are, in whole millimetres from 2 to 8."""
         centres = np.abs(self.skin.points[self.skin.triangles[:, 0]])
@@ -277,7 +301,7 @@ class Head:
     def whole(self, skin: Floats, mouth: Floats | float = 0.0) -> Floats:
         """Return offsets of every vertex, from those of the skin and of the mouth's parts."""
         offsets = np.zeros_like(self.points)
-        offsets[self.placement.is_skin] = skin = skin * self._freedom
+        offsets[self.placement.is_skin] = skin = (skin * self._freedom)[self._lip_leaders]
         offsets[self.mouth.vertices] = mouth
         self._attachments.follow(skin, offsets)
         return offsets

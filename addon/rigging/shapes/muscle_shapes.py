@@ -189,6 +189,7 @@ def _fitted(head: Head, shape: Shape, motion: TemplateShape, side: str, scale: F
         skin = _with_closed_lids(head, skin, side, closure["upper"])
     if reach := shape.recipe.get("arc"):
         skin[:, 2] = _lifted_in_an_arc(head, skin, side, reach)
+        skin *= head.smile_left
     if closure := shape.recipe.get("close lips"):
         closing = partial(
             head.lips.closing,
