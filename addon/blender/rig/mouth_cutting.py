@@ -44,7 +44,7 @@ def cut_mouth(cutter: Cutter, mouth: Mouth, parts: list[Part], looks: AddedMater
 
 def _lips(cutter: Cutter, mouth: Mouth) -> Lips:
     near = _near(cutter, mouth.line, NEAR_LIPS)
-    if mouth.ending == "seal":
+    if mouth.ending in ("seal", "bite"):
         pairs = cutter.cut(near, lambda at: above(mouth.line, cutter.places[at]))
         return [[pair[side] for pair in pairs] for side in (0, 1)]
     loops = cutter.open_loops(near) if mouth.ending == "hole" else []

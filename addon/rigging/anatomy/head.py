@@ -19,7 +19,7 @@ from .eyeballs import Eyeball, chosen_eyeball, find_eyeball, with_highlights
 from .fit import Fit
 from .mouth import Mouth, is_in_mouth, joined_teeth
 from .muzzle import TO_HUMAN_JAW, is_muzzle, muzzle_jaw_shares
-from .openings import TALL_EYE, is_open
+from .openings import PARTED, TALL_EYE, is_open
 from .part_roles import (
     AUTO,
     EYE,
@@ -33,6 +33,7 @@ from .part_roles import (
     is_rigid,
 )
 from .placement import Geometry, place
+from .shown_mouth import ShownMouth
 from .template import TemplateShape, template
 
 _SPINE_TOP = np.array([[0.0, 74.0, -50.0]])  # This is on the template.
@@ -110,20 +111,9 @@ class Head:
         return folds(self.skin, self.lid_shares)
 
     @cached_property
-    def _lip_leaders(self) -> Ints | slice:
-        """For each vertex the one that it moves with: what a portrait's lips show goes with them."""
-        if not self.is_portrait:
-            return slice(None)
-        lips, leaders = self.lips, np.arange(len(self.skin))
-        is_inside = (lips.distance > 0) & lips.frames(self.skin.points)
-        for margin in (lips.upper, lips.lower):
-            beside = self.skin.triangles[np.isin(self.skin.triangles, margin.vertices[1:-1]).any(1)]
-            own = np.unique(beside[is_inside[beside]])
-            # Teeth that went with the corners would droop into fangs.
-            x = (self.skin.points[own, 0] + lips.middle[0]) / 2
-            nearest = np.abs(self.skin.points[margin.vertices, 0] - x[:, None]).argmin(axis=1)
-            leaders[own] = margin.vertices[nearest]
-        return leaders
+    def _shown_mouth(self) -> ShownMouth:
+        stretches = self.lips.height > PARTED and not self.mouth.vertices.size
+        return ShownMouth(self.skin, self.lips, stretches)
 
     @cached_property
     def _freedom(self) -> Floats:
@@ -301,7 +291,7 @@ class Head:
     def whole(self, skin: Floats, mouth: Floats | float = 0.0) -> Floats:
         """Return offsets of every vertex, from those of the skin and of the mouth's parts."""
         offsets = np.zeros_like(self.points)
-        offsets[self.placement.is_skin] = skin = (skin * self._freedom)[self._lip_leaders]
+        offsets[self.placement.is_skin] = skin = self._shown_mouth.carried(skin * self._freedom)
         offsets[self.mouth.vertices] = mouth
         self._attachments.follow(skin, offsets)
         return offsets

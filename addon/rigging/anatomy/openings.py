@@ -1,7 +1,6 @@
 """The mouth and the eyes as slits in the skin, each with an upper and a lower margin."""
 
 from collections.abc import Mapping
-from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from ...model.feature_points import OPENINGS
 from ..geometry.surface import Surface
 
 TALL_EYE = 15.0  # No realistic eye opens further than this many millimetres.
+PARTED = 3.0  # Lips or lids that are this many millimetres apart do not touch.
 _OPEN_AT_REST, _OPEN_SHARE = 6.0, 0.15  # These are millimetres, and a share of the width.
 _ON_LINE, _OVERHANG, _SEAM_REACH = 0.3, 8.0, 40.0  # These are millimetres.
 # So many millimetres stand for any greater distance from a margin.
@@ -68,20 +68,6 @@ class Opening:
         x, _, z = places.T
         top, bottom = (own.sample(self._points, x)[:, 2] for own in (self.upper, self.lower))
         return (z < top) & (z > bottom) & (x > self.corners[0, 0]) & (x < self.corners[1, 0])
-
-    def spanned(self, offsets: Floats) -> Floats:
-        """Return offsets in which the skin between the margins stretches evenly between them."""
-        inside, offsets = self._between, offsets.copy()
-        x, _, z = self._points[inside].T
-        top, bottom = (own.sample(self._points, x)[:, 2] for own in (self.upper, self.lower))
-        upper, lower = (own.sample(offsets, x) for own in (self.upper, self.lower))
-        offsets[inside] = lower + (upper - lower) * ((z - bottom) / (top - bottom))[:, None]
-        return offsets
-
-    @cached_property
-    def _between(self) -> Ints:
-        is_near = (self.distance > 0) & (self.distance < self.width)
-        return np.flatnonzero(is_near & self.frames(self._points))
 
     def gap(self, offsets: Floats | float = 0.0) -> Floats:
         """Return for each skin vertex the way from the upper margin to the lower at its own X."""

@@ -10,15 +10,18 @@ from ...maths import Floats, Mask, blurred, lengths, normalised
 from ..anatomy.fit import template_openings
 from ..anatomy.openings import is_open, margin_heights
 from ..anatomy.part_roles import LOWER_TEETH, TONGUE, UPPER_TEETH
+from ..anatomy.shown_mouth import SHALLOW
 from ..anatomy.template import built_arrays
 from ..geometry.bvh import SurfaceBVH
 from ..geometry.surface import Surface, open_edges, triangulated
+from .bite import across, bite_line, needs_teeth
 from .paint_edges import REACH, centre_of, loop_through, outlines
 from .skin import Part, Skin, capped_tube
 from .ways import cheapest_way
 
-NEAR_LIPS, _OTHER_COLOUR = 14.0, 0.25
+NEAR_LIPS, _CLEAR_OF_LIPS, _OTHER_COLOUR = 14.0, 1.5, 0.25
 _MIN_RIM_EDGES, _COLUMNS, _PIXELS = 6, 49, 256
+_SHORT_OF_CORNERS = slice(2, -2)
 _SEARCH, _KINK, _STRAYING = np.linspace(-0.12, 0.12, 49), 300.0, 0.3  # These are in mouth's widths.
 _CUT_DEPTH, _SKIN_DEPTH, _LINING_DEPTH = 22.0, 4.0, 2.5
 # Each loop of the lining goes in from the lips, up or down, straight back, and out to the sides.
@@ -43,7 +46,9 @@ class Mouth:
     line: Floats  # These places run along the lips, from the right corner to the left.
     skin: Surface
     # The lips end in a seal to cut, in a hole, in a bag of bare skin, or in a cavity to keep.
-    ending: Literal["seal", "hole", "bag", "cavity"]
+    # Or else they are painted open, and what they show is cut along its bite.
+    ending: Literal["seal", "hole", "bag", "cavity", "bite"]
+    shows_teeth: bool = False
 
     def lining(self, rim: Floats, sides: Floats) -> Floats:
         """Return the loops behind the lips' rim. `sides` has 1 for the upper lip, and -1."""
@@ -87,7 +92,7 @@ class Mouth:
         """Return two plain rows of teeth that follow the lips, and a plain tongue."""
         size, along = self._size, np.sin(np.linspace(-np.pi / 2, np.pi / 2, 25))
         turns = np.linspace(0, 2 * np.pi, 12, endpoint=False)[None, :, None]
-        across, up = (np.sign(own) * np.abs(own) ** 0.5 for own in (np.cos(turns), np.sin(turns)))
+        thick, up = (np.sign(own) * np.abs(own) ** 0.5 for own in (np.cos(turns), np.sin(turns)))
         parts, taper = [], (1 - along[:, None, None] ** 8) ** 0.5
         for role, width, inset, height in (
             (UPPER_TEETH, 0.9, 5.5, 1.2),
@@ -95,7 +100,7 @@ class Mouth:
         ):
             plain, inward = (own[:, None] for own in self._curve(width * along))
             middles = plain + size * (inset * inward + [0, 0, height])
-            rings = middles + size * taper * (1.3 * across * inward + 4.2 * up * [0, 0, 1])
+            rings = middles + size * taper * (1.3 * thick * inward + 4.2 * up * [0, 0, 1])
             parts.append(self._part(rings, "Teeth", role))
         tip = self._curve(np.zeros(1))[0][0] + size * np.array([0, 9.5, -4])
         length = self.throat[1] - tip[1]
@@ -192,7 +197,7 @@ def planned_mouth(skin: Skin, margins: Floats, is_sealed: bool, is_bag: Mask) ->
     rims = surface.points[open_edges(surface.triangles)].mean(axis=1)
     has_hole = not is_sealed and (np.abs(above(line, rims)) < NEAR_LIPS).sum() >= _MIN_RIM_EDGES
     if not has_hole and _is_open(margins):
-        return None
+        return _along_the_bite(skin, margins)
     if has_hole:
         return Mouth(line, surface, "hole")
     if not is_sealed and is_bag.sum() > _MIN_RIM_EDGES:
@@ -202,6 +207,23 @@ def planned_mouth(skin: Skin, margins: Floats, is_sealed: bool, is_bag: Mask) ->
     triangles, behind = surface.bvh.cast_back(line - [0, 300, 0])
     is_on_lips = (triangles >= 0) & (behind[:, 1] < line[:, 1].max() + _CUT_DEPTH / 2)
     return Mouth(np.where(is_on_lips[:, None], behind, line), surface, "seal")
+
+
+def _along_the_bite(skin: Skin, margins: Floats) -> Mouth | None:
+    """Plan to part what is painted between open lips, unless it is modelled."""
+    upper, lower = (line[:, ::2] for line in painted_margins(skin, margins))
+    width = float(np.ptp(upper[:, 0]))
+    close_up = skin.close_up((upper + lower).mean(axis=0) / 2, 1.5 * width + 10, _PIXELS)
+    colours, depths = close_up.view.colours, np.nan_to_num(close_up.view.places[..., 1], nan=1e3)
+    rims = np.maximum(*(close_up.at(depths, own) for own in (upper + [0, 1], lower - [0, 1])))
+    sunk = close_up.at(depths, across(upper, lower)) - rims[:, None]
+    if np.quantile(sunk, 0.9) > SHALLOW / 2:
+        return None
+    bite = bite_line(upper, lower, close_up.at(colours, across(upper, lower)), _CLEAR_OF_LIPS)
+    cheeks = np.median(colours[close_up.is_seen], axis=0)
+    is_hidden = needs_teeth(upper, bite, close_up.at(colours, across(upper, bite)), cheeks)
+    line = np.insert(bite, 1, np.minimum(close_up.at(depths, bite), np.median(rims) + width), 1)
+    return Mouth(line[_SHORT_OF_CORNERS], skin.surface, "bite", not is_hidden)
 
 
 def _is_painted(skin: Skin, is_bag: Mask, line: Floats) -> bool:

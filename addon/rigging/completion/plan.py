@@ -52,6 +52,8 @@ class Plan:
     def teeth_and_tongue(self) -> list[Part]:
         if self.mouth is None or not self.lacks_teeth:
             return []
+        if self.mouth.shows_teeth:
+            return self.mouth.drawn_parts()[-1:]
         return self.mouth.lifelike_parts() if self.is_lifelike else self.mouth.drawn_parts()
 
     @cached_property
@@ -120,7 +122,7 @@ def planned(skin: Skin, tracing: Tracing, eyes: list[str], lacks: list[str], is_
         if lacks
         else None
     )
-    done = set(found) | ({"mouth"} if mouth else set())
+    done = set(found) | ({"mouth"} if mouth and mouth.ending != "bite" else set())
     painted = [name for name in [*eyes, *["mouth"] * bool(lacks)] if name not in done]
     painted = [name for name in painted if is_coarse or name == "mouth"]
     painted = [name for name in painted if (np.diff(margins_of(name, places)[..., 0]) > 0).all()]

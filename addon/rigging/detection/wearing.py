@@ -36,7 +36,8 @@ def _headgear(face: FaceView, outlines: Outlines) -> Mask:
         return is_bare
     skin = np.median(face.bare.colours[is_bare], axis=0)
     is_other = is_seen & (lengths(face.bare.colours - skin) > _OTHER_COLOUR)
-    is_hair = is_seen & (outlines.chances("hair") > 0.5) & (z > nose)
+    is_hair = is_seen & (outlines.chances("hair") > 0.5)
+    is_hair &= (z > nose) | (outlines.chances("face") + outlines.chances("beard") < _BROW)
     is_feature = grown((outlines.chances("brow") > _BROW) | (outlines.chances("eye") > _BROW), 3)
     labels = patches(is_other := is_other & ~is_feature & (z > level))
     top = z >= z[is_seen].max() - _OVER_BROW

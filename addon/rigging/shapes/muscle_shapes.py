@@ -10,7 +10,7 @@ from ...model import point_names as fp
 from ...model.units import SHAPES, Shape
 from ..anatomy.fit import template_openings
 from ..anatomy.head import Head, template_jaw_shares
-from ..anatomy.openings import Opening
+from ..anatomy.openings import PARTED, Opening
 from ..anatomy.part_roles import EYE, LASHES
 from ..anatomy.template import TemplateShape, template
 from ..checks.appearance_checks import roughness
@@ -30,7 +30,6 @@ _CLEAN_LID = 3.2  # This is in degrees of roughness.
 _CARVED_PASSES = 6
 _CORNER_LIFT = 0.9
 _DRAWN_ARC = 1.4  # A drawn line runs on past the corners, and has to go on rising there.
-_OPEN_AT_REST = 3.0
 _MAX_PORTRAIT_SCALE = 1.3
 _WIDE_MOUTH = 1.25  # No person's is wider than this many of the template's.
 _MOUTH_SCALE_REACH, _EYE_SCALE_REACH = 50.0, 18.0
@@ -61,7 +60,9 @@ def muscle_shapes(
         if shape.component == "Tongue" and head.mouth.tongue_tip is None:
             continue
         left = _sculpted(head, shape.name)
-        is_of_eye = "close lids" in shape.recipe or (head.is_stylised and shape.component == "Eyes")
+        is_of_eye = "close lids" in shape.recipe or (
+            head.is_stylised and shape.component in ("Eyes", "Brows")
+        )
         is_of_eye &= not ("gaze" in shape.recipe and head.lid_shares.any())
         for channel, side in zip(shape.channels, "LR", strict=False):
             motion = left if side == "L" else template().mirrored(left)
@@ -142,7 +143,7 @@ def _with_closed_lids(head: Head, skin: Floats, side: str, upper_share: float) -
     # The template's own blink unfolds the lid's crease, and is best wherever it comes out clean.
     if head.eyeballs[side].vertices.size and not head.is_stylised:
         carried = skin + opening.closing(skin, upper_share, 0.5 * opening.width, _LID_OVERLAP)
-        if opening.height < _OPEN_AT_REST or roughness(head.skin, carried, opening) < _CLEAN_LID:
+        if opening.height < PARTED or roughness(head.skin, carried, opening) < _CLEAN_LID:
             return carried
     brow = points[head.fit.landmarks[_BROW_MIDDLES[side]]]
     closed = lids.closing(upper_share, brow) + skin * (1 - lids.share(points))[:, None]
@@ -199,7 +200,7 @@ def _fitted(head: Head, shape: Shape, motion: TemplateShape, side: str, scale: F
         )
         # A smile keeps shut lips shut, but must not shut a mouth that is modelled open.
         skin += closing(skin) - (
-            closing(0 * skin) if shape.sided and head.lips.height > _OPEN_AT_REST else 0
+            closing(0 * skin) if shape.sided and head.lips.height > PARTED else 0
         )
     if head.is_stylised and shape.component == "Lips":
         skin[:, 1] = with_jaw[:, 1] + head.mouth_form.slid(skin - with_jaw)
@@ -233,8 +234,6 @@ def _fitted(head: Head, shape: Shape, motion: TemplateShape, side: str, scale: F
         eyeball.keep_out(head.skin.points, skin)
     if head.front_faces and "close lids" not in shape.recipe:
         skin = head.front_faces.unflipped(skin, may_smooth="close lips" not in shape.recipe)
-    if head.lips.height > _OPEN_AT_REST and not (head.mouth.vertices.size or head.is_portrait):
-        skin = head.lips.spanned(skin)
     if head.lid_shares.any() and "close lids" not in shape.recipe:
         skin = skin[head.fold_leaders]
     if head.is_portrait:  # Moving back would not show, but for the teeth that it lets through.
