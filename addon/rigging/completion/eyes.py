@@ -5,7 +5,7 @@ are folded away in the outer one.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -42,6 +42,7 @@ class Eye:
     outer: Floats  # Each loop has flat places, from the right corner over the top.
     inner: Floats
     worn: Worn
+    has_lashes: bool = False  # Its own are then the line of the shut eye.
 
     @cached_property
     def rim(self) -> Floats:
@@ -65,9 +66,8 @@ class Eye:
         """The share of the shut lid that is dark, which on a narrow eye must still show."""
         return float(np.clip(_MIN_LINE / self.height, *_LASH_LINE))
 
-    @cached_property
-    def has_lashes(self) -> bool:
-        """Whether its own upper lashes are dark enough to be the line of the shut eye."""
+    @property
+    def is_darkly_lined(self) -> bool:
         top = slice(SPOKES // 10, SPOKES * 4 // 10)
         ring = np.linspace(self.outer[top], self.inner[top])
         shades = self.close_up.at(self.close_up.view.colours, ring).mean(axis=-1)
@@ -248,7 +248,8 @@ def planned_eyes(skin: Skin, margins: Mapping[str, Floats], worn: Worn) -> dict[
         other = _seen(near, first.axes, *eyes[twin].mirrored(first.axes), worn)
         if other.stray_paint < _CLEANER * first.stray_paint:
             eyes[name] = other
-    return eyes
+    has_lashes = all(eye.is_darkly_lined for eye in eyes.values())
+    return {name: replace(eye, has_lashes=has_lashes) for name, eye in eyes.items()}
 
 
 def _planned(skin: Skin, margins: Floats, worn: Worn) -> tuple[Eye, Skin] | None:
@@ -261,7 +262,8 @@ def _planned(skin: Skin, margins: Floats, worn: Worn) -> tuple[Eye, Skin] | None
     skin = skin.near(margins.mean(axis=(0, 1)), axes, reach)
     if not _is_bare(skin, close_up := skin.close_up(centre, 2 * reach, _PIXELS), traced):
         return None
-    return _seen(skin, axes, centre, *outlines(close_up, traced), worn), skin
+    is_worn = worn.holds(close_up.view.places @ axes)
+    return _seen(skin, axes, centre, *outlines(close_up, traced, is_worn), worn), skin
 
 
 def _seen(

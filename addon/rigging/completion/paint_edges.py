@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...maths import Floats, blurred, lengths, normalised, smoothstep
+from ...maths import Floats, Mask, blurred, lengths, normalised, smoothstep
 from ..anatomy.openings import margin_heights
 from .skin import CloseUp
 from .ways import cheapest_way
@@ -29,8 +29,13 @@ def centre_of(loop: Floats) -> Floats:
     return (loop[SPOKES // 4] + loop[-SPOKES // 4]) / 2
 
 
-def outlines(close_up: CloseUp, traced: Floats) -> tuple[Floats, Floats]:
-    """Return loops like the traced one: outside the lashes, and inside them."""
+def outlines(
+    close_up: CloseUp, traced: Floats, is_worn: Mask | None = None
+) -> tuple[Floats, Floats]:
+    """Return loops like the traced one: outside the lashes, and inside them.
+
+    They keep clear of the pixels that are marked as worn, such as a rim of glasses.
+    """
     centre, traced = close_up.centre, _rounded(traced, 2)
     reaches, ways = lengths(traced - centre), normalised(traced - centre)
 
@@ -56,6 +61,10 @@ def outlines(close_up: CloseUp, traced: Floats) -> tuple[Floats, Floats]:
     skin = np.median(colours(edge[:, None] + most + np.arange(0, 2, _STEP)), axis=1, keepdims=True)
     is_paint = lengths(colours(edge[:, None] + offsets) - skin) > _SAME_COLOUR
     outer = edge + _smooth(_agreed(_STEP * is_paint.cumprod(axis=1).sum(axis=1), 0.75)) + _BLUR
+    if is_worn is not None:
+        is_clear = close_up.at(is_worn * 1.0, centre + ways[:, None] * tries[..., None]) < 0.5
+        room = np.where(is_clear.all(axis=1), np.inf, reaches * _SCALES[is_clear.argmin(axis=1)])
+        outer -= _smooth(_agreed(np.maximum(outer - np.maximum(room, reaches), 0), 0.75, 2))
 
     shades = colours(edge[:, None] - np.arange(0, 2 * most, _STEP)).mean(axis=-1)
     is_dark = shades < _DARK * np.maximum.accumulate(shades[:, ::-1], axis=1)[:, ::-1]
