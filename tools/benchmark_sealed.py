@@ -25,7 +25,7 @@ from .finder.outfits import with_glasses, with_hat, with_moustache
 from .sealing import sealed_copy
 
 _HEADS = ("built_in", "valid_black_f1", "rocketbox", "ubc_male", "mblab_old", "sintel", "vroid")
-_TRIANGLES = (1200, 4000, 20000)
+_TRIANGLES = (500, 4000, 20000)
 _SHAPES = ("viseme_aa", "viseme_O", "AU12_L", "AU04_L", "AU01_L")
 _POINTS = ("3.1", "3.3", "3.7", "3.11", "3.2", "3.4", "3.8", "3.12", "2.2", "2.4", "2.5")
 _OUTFITS: dict[str, tuple] = {

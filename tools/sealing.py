@@ -18,7 +18,7 @@ from addon.rotations import about_axis
 
 # These are millimetres in face space, which is the copy's world.
 _CENTRE, _WIDTH, _STEP, _BACK = np.array([0.0, 70.0, -10.0]), 320.0, 2.0, 75.0
-_PIXELS, _BLUR, _ATLAS = 384, 0.7, 768
+_PIXELS, _BLUR, _PIXELS_PER_TRIANGLE = 384, 0.7, 150
 
 
 def sealed_copy(whole: Surface, looks: views.Appearance, triangles: int) -> Object:
@@ -47,13 +47,14 @@ def in_patches(face: Object) -> Object:
     face.select_set(True)
     bpy.ops.object.mode_set(mode="EDIT")
     bpy.ops.mesh.select_all(action="SELECT")
-    bpy.ops.uv.smart_project(angle_limit=0.6, island_margin=0.004)
+    bpy.ops.uv.smart_project(angle_limit=0.6, island_margin=0.008)
     bpy.ops.object.mode_set(mode="OBJECT")
     tree: Any = compat.node_tree(required(mesh.materials[0]))
     old, baked = tree.nodes.active, tree.nodes.new("ShaderNodeTexImage")
-    baked.image, tree.nodes.active = bpy.data.images.new("Baked", _ATLAS, _ATLAS), baked
+    side = round(np.sqrt(_PIXELS_PER_TRIANGLE * len(mesh.loop_triangles)))
+    baked.image, tree.nodes.active = bpy.data.images.new("Baked", side, side), baked
     scene.render.engine, scene.cycles.samples = "CYCLES", 1
-    bpy.ops.object.bake(type="DIFFUSE", pass_filter={"COLOR"})
+    bpy.ops.object.bake(type="DIFFUSE", pass_filter={"COLOR"}, margin=2)
     old.image = baked.image
     tree.nodes.remove(baked)
     mesh.uv_layers.remove(mesh.uv_layers[0])

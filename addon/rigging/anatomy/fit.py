@@ -51,8 +51,9 @@ class Fit:
                 )
         self.sides = _sides(self.openings, clearly=0.05)
         self._anchors = self._anchored()
-        self._grip = smoothstep(45, 20, self._anchors.gaps)[:, None]
-        self._unevenness = 0.6 * smoothstep(0.05, 1.0, self._anchors.gaps)
+        self.misfits = self._anchors.gaps
+        self._grip = smoothstep(45, 20, self.misfits)[:, None]
+        self._unevenness = 0.6 * smoothstep(0.05, 1.0, self.misfits)
 
     def carry(self, values: Floats) -> Floats:
         """Return a value for each of the template's vertices, as one for each of the skin's."""

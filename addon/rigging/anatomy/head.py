@@ -12,7 +12,7 @@ from ..geometry.surface import Surface, open_edges
 from ..shapes.drawn import MouthForm
 from ..shapes.folded_lids import folds
 from ..shapes.lids import Lids
-from ..shapes.tidying import FrontFaces
+from ..shapes.tidying import EvenLips, FrontFaces
 from .attachments import Attachments
 from .cutouts import find_cutouts
 from .eyeballs import Eyeball, chosen_eyeball, find_eyeball, with_highlights
@@ -214,6 +214,10 @@ class Head:
         if has_eyeballs or self.is_portrait:
             return None
         return FrontFaces(self.skin, self.lips.distance < _LIP_REACH)
+
+    @cached_property
+    def even_lips(self) -> EvenLips:
+        return EvenLips(self.skin, self.lips, self.fit.misfits)
 
     @cached_property
     def mouth_form(self) -> MouthForm:

@@ -7,7 +7,7 @@ from ..geometry.surface import Surface
 from .openings import Opening
 
 SHALLOW = 10.0  # An inside that lies fewer millimetres behind the lips is only painted on.
-_SLIT, _LEVEL = 0.3, 0.5
+_SLIT, _LEVEL, _MOST_SQUASHED = 0.3, 0.5, 0.6
 _PARTS = 0.46, 0.39  # It parts within the first of the width from its middle, fully in the second.
 
 
@@ -31,6 +31,7 @@ class ShownMouth:
         self._sides = (upper[origins] * 1 - lower[origins]) * (origins >= 0) * is_cut
         self._x, self._freedom = x[own], smoothstep(*_PARTS, aside[own, None])
         heights = np.maximum((top - bottom)[own, 2], _SLIT)
+        self._drops = np.maximum((top[:, 2] - z)[own], 0)
         self._shares = ((z - bottom[:, 2])[own] / heights).clip(0, 1)[:, None]
 
     def carried(self, offsets: Floats) -> Floats:
@@ -42,8 +43,10 @@ class ShownMouth:
         moves = lower + (upper - lower) * self._shares
         # Teeth that went with the corners would droop into fangs.
         inward = (self._x + self._lips.middle[0]) / 2
-        for side, margin in zip((1, -1), margins, strict=True):
-            parting = margin.sample(offsets, inward) - moves
+        for side, margin, own in zip((1, -1), margins, (upper, lower), strict=True):
+            parting = own - moves
+            further = (margin.sample(offsets, inward) - own)[:, 2] * (side == 1)
+            parting[:, 2] += np.minimum(further, _MOST_SQUASHED * self._drops)
             is_parted = (self._sides == side) & (side * parting[:, 2] > 0)
             moves[is_parted, 1:] += (parting * self._freedom)[is_parted, 1:]
         offsets[self._own] = moves

@@ -8,9 +8,10 @@ from .ways import cheapest_way
 SHARES = np.linspace(0.04, 0.96, 24)  # Colours are read so far from the upper lip to the lower.
 LUMINANCE = np.array([0.3, 0.6, 0.1])
 _TO_UPPER_JAW, _KINK = 0.45, 12.0
-_TALL_TEETH = 3.0  # These are millimetres.
-# Teeth have at least these shares of the skin's lightness, and of its green to its red.
-_TOOTH_LIGHT, _TOOTH_GREEN = 0.7, 0.98
+_TALL_TEETH, _WIDE_OPEN = 3.0, 12.0  # These are millimetres.
+# Teeth have at least this share of the skin's lightness, and this much green to their red.
+_TOOTH_LIGHT, _TOOTH_GREEN = 0.7, 0.8
+_DARK = 0.4  # With less of the skin's lightness it is the mouth's inside, and no lip or moustache.
 
 
 def across(upper: Floats, lower: Floats) -> Floats:
@@ -35,5 +36,7 @@ def needs_teeth(lip: Floats, bite: Floats, colours: Floats, skin: Floats) -> boo
     colours = colours[middle].reshape(-1, 3)
     light = colours[np.argsort(colours @ LUMINANCE)[len(colours) * 7 // 10]]
     is_pale = (light - _TOOTH_LIGHT * skin) @ LUMINANCE > 0
-    is_pale &= light[1] * skin[0] >= _TOOTH_GREEN * skin[1] * light[0]
-    return bool(np.abs(lip - bite)[middle, -1].mean() < _TALL_TEETH * (1 if is_pale else 2))
+    is_pale &= light[1] >= light[0] * max(_TOOTH_GREEN, 0.98 * skin[1] / (skin[0] + 1e-6))
+    height = np.abs(lip - bite)[middle, -1].mean()
+    is_inside = (light - _DARK * skin) @ LUMINANCE < 0 or height > _WIDE_OPEN
+    return bool(height < _TALL_TEETH * (1 if is_pale else 2) or not (is_pale or is_inside))

@@ -21,6 +21,7 @@ from .ways import cheapest_way
 
 NEAR_LIPS, _CLEAR_OF_LIPS, _OTHER_COLOUR = 14.0, 1.5, 0.25
 _MIN_RIM_EDGES, _COLUMNS, _PIXELS = 6, 49, 256
+_BLURS = (0.3, 0.6), (5.0, 1.0)  # A line that is so much darker is blurred by so many columns.
 _SHORT_OF_CORNERS = slice(2, -2)
 _SEARCH, _KINK, _STRAYING = np.linspace(-0.12, 0.12, 49), 300.0, 0.3  # These are in mouth's widths.
 _CUT_DEPTH, _SKIN_DEPTH, _LINING_DEPTH = 22.0, 4.0, 2.5
@@ -265,4 +266,6 @@ def _on_darkest_way(skin: Skin, line: Floats) -> Floats:
     shades = close_up.at(close_up.shades, line[:, None, ::2] + np.outer(moves, [0, 1]))
     costs = shades / (np.median(shades) + 0.05) + _STRAYING * (_SEARCH / _SEARCH[-1]) ** 2
     way = cheapest_way(costs, _KINK * (_SEARCH[:, None] - _SEARCH) ** 2)
-    return line + np.outer(blurred(moves[way][None], 1.0)[0], [0, 0, 1])
+    # A faint line is followed only roughly, or the lips would have the picture's noise.
+    darkness = 1 - np.median(shades[np.arange(len(way)), way]) / (np.median(shades) + 1e-6)
+    return line + np.outer(blurred(moves[way][None], np.interp(darkness, *_BLURS))[0], [0, 0, 1])

@@ -10,7 +10,7 @@ from .ways import cheapest_way
 SPOKES = 64
 REACH = 1.9  # The search ends at this multiple of the outline that was traced.
 _SCALES = np.linspace(0.66, 1.45, 40)
-_STEP, _EDGE_WIDTH, _BLUR = 0.25, 0.8, 0.6
+_STEP, _EDGE_WIDTH, _BLUR, _SMUDGE = 0.25, 0.8, 0.6, 3.0
 _PLAIN, _CLEAR_EDGE, _SAME_COLOUR = 0.04, 0.3, 0.2  # These are differences in colour.
 _STRAYING, _KINK = 3.0, 250.0
 _DARK = 0.62  # Lashes have at most this share of the lightness beside them.
@@ -57,9 +57,11 @@ def outlines(
     edge = reaches * _smooth(_SCALES[way[SPOKES : 2 * SPOKES]])
 
     most = _MAX_LASHES * np.ptp(ways[:, 1] * edge) + 1
-    offsets = np.arange(0, most, _STEP)
-    skin = np.median(colours(edge[:, None] + most + np.arange(0, 2, _STEP)), axis=1, keepdims=True)
-    is_paint = lengths(colours(edge[:, None] + offsets) - skin) > _SAME_COLOUR
+    # A blurred eye fades out slowly, and would leave a smudge round its shut lids.
+    softness = smoothstep(_CLEAR_EDGE, _PLAIN, np.median(edges.max(axis=1)))
+    offsets = np.arange(0, reach := most + _SMUDGE * softness, _STEP)
+    skin = np.median(colours(edge[:, None] + reach + np.arange(0, 2, _STEP)), axis=1, keepdims=True)
+    is_paint = lengths(colours(edge[:, None] + offsets) - skin) > _SAME_COLOUR / (1 + 3 * softness)
     outer = edge + _smooth(_agreed(_STEP * is_paint.cumprod(axis=1).sum(axis=1), 0.75)) + _BLUR
     if is_worn is not None:
         is_clear = close_up.at(is_worn * 1.0, centre + ways[:, None] * tries[..., None]) < 0.5

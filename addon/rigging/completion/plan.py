@@ -17,9 +17,7 @@ from .eyes import Eye, planned_eyes
 from .mouth import Mouth, painted_margins, planned_mouth
 from .skin import Part, Skin
 
-_LIFELIKE = (
-    4.0  # The corners of such a face's eyes and lips lie this near the template's, on average.
-)
+_LIFELIKE = 6.5  # Such a face's eyes and lips end this near to the template's, on average.
 _AT_EYES, _AT_LIPS, _GROWTH, _ON_FACE = 0.075, 2.6, 0.3, 6.0  # The first is a width of the eye.
 _FACE_REACH, _FINEST, _LIP_DEPTH, _MOUTH_REACH = 38.0, 1.8, 5.0, 110.0
 _CORNERS = [stop for margins in OPENINGS.values() for own in margins.values() for stop in own[::4]]

@@ -186,6 +186,7 @@ def _fitted(head: Head, shape: Shape, motion: TemplateShape, side: str, scale: F
     skin += (with_jaw := head.jaw_shares[:, None] * head.with_the_jaw(motion, head.skin.points))
     mouth = head.mouth.jaw[:, None] * head.with_the_jaw(motion, head.mouth.points)
 
+    skin = head.even_lips.evened(skin)
     if closure := shape.recipe.get("close lids"):
         skin = _with_closed_lids(head, skin, side, closure["upper"])
     if reach := shape.recipe.get("arc"):

@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from ...maths import Floats, Ints, Mask, lengths
+from ...maths import Floats, Ints, Mask, lengths, smoothstep
+from ..anatomy.openings import Opening
 from ..geometry.surface import Surface
 from ..geometry.symmetry import Plane, refined_plane
 
 _TWIN_GAP, _FACE_REACH = 0.3, 130.0  # These are millimetres.
 _FACE_MIDDLE, _FACE_SIZE = np.array([0, -20, -40]), np.array([45, 40, 55])
 _MIN_TWIN_SHARE, _PASSES = 0.8, 12
+_ARCHES, _LIP_REACH, _UNEVEN = 4, 6.0, (0.3, 0.8)  # The last is how far a lip's edge may stray.
 _NUDGE = 0.05
 _SLIVER = 0.1  # A face of fewer square millimetres does not show, whichever way it looks.
 
@@ -57,6 +59,35 @@ class Mirror:
 
     def is_even(self, values: Floats) -> bool:
         return bool(np.abs(values[self._twins] - values)[self._has_twin[:, 0]].max() < 0.05)
+
+
+class EvenLips:
+    """Makes each lip's edge move as one plain curve, and the skin beside it follow."""
+
+    def __init__(self, skin: Surface, lips: Opening, misfits: Floats) -> None:
+        """`misfits` says how far each vertex is from the template, whose own lips are right."""
+        self._skin, self._fits = skin, []
+        self._most = smoothstep(*_UNEVEN, misfits[lips.distance == 0].mean())
+        for margin in (lips.upper, lips.lower):
+            along = np.interp(x := skin.points[margin.vertices, 0], x[[0, -1]], [0, 1])
+            ends = np.zeros((len(x), len(x)))
+            ends[:, 0], ends[:, -1] = 1 - along, along
+            arches = (along * (1 - along))[:, None] ** 0.7 * np.vander(2 * along - 1, _ARCHES)
+            fit = ends + arches @ np.linalg.pinv(arches) @ (np.eye(len(x)) - ends)
+            self._fits.append((margin.vertices, fit))
+        self._near = (
+            0.8 * smoothstep(_LIP_REACH, _LIP_REACH / 2, lips.distance) * (lips.distance > 0)
+        )
+
+    def evened(self, offsets: Floats) -> Floats:
+        changes = [(own, fit @ offsets[own] - offsets[own]) for own, fit in self._fits]
+        stray = max(lengths(by).max() for _, by in changes)
+        if not (need := float(self._most * smoothstep(*_UNEVEN, stray))):
+            return offsets
+        offsets = offsets.copy()
+        for own, by in changes:
+            offsets[own] += need * by
+        return self._skin.smoothed(offsets, _PASSES // 2, need * self._near)
 
 
 class FrontFaces:
