@@ -193,7 +193,7 @@ def _is_as_detected(face: Object) -> bool:
 
 
 def _is_coarse(found: HeadSelection) -> bool:
-    return replace(found, may_use_proxy=True).head.is_coarse
+    return replace(found, may_use_proxy=True).head.style.is_coarse
 
 
 def _from_rig(face: Object) -> HeadSelection:

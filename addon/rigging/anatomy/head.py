@@ -1,6 +1,6 @@
 """Analyses a head into its parts, feature points and units, all in face space."""
 
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -8,17 +8,15 @@ from ...maths import Floats, Ints, Mask, lengths, smoothstep
 from ...model import point_names as fp
 from ...model.feature_points import FEATURE_POINTS, Landmarks
 from ..geometry.bvh import SurfaceBVH
-from ..geometry.surface import Surface, open_edges
-from ..shapes.drawn import MouthForm
+from ..geometry.surface import open_edges
 from ..shapes.folded_lids import folds
 from ..shapes.lids import Lids
-from ..shapes.tidying import EvenLips, FrontFaces
 from .attachments import Attachments
 from .cutouts import find_cutouts
 from .eyeballs import Eyeball, chosen_eyeball, find_eyeball, with_highlights
 from .fit import Fit
+from .jaw import Jaw
 from .mouth import Mouth, is_in_mouth, joined_teeth
-from .muzzle import TO_HUMAN_JAW, is_muzzle, muzzle_jaw_shares
 from .openings import PARTED, TALL_EYE, is_open
 from .part_roles import (
     AUTO,
@@ -34,7 +32,7 @@ from .part_roles import (
 )
 from .placement import Geometry, place
 from .shown_mouth import ShownMouth
-from .template import TemplateShape, template
+from .style import PORTRAIT, modelled_style
 
 _SPINE_TOP = np.array([[0.0, 74.0, -50.0]])  # This is on the template.
 # These feature points are the vertices nearest to a place that is given in millimetres: from the
@@ -49,37 +47,21 @@ _UPPER_JAW_POINTS = {fp.UPPER_GUM: (0, 4, 9), fp.UPPER_TEETH_EDGE: (0, 4, -6)}
 _LOWER_JAW_POINTS = {fp.LOWER_TEETH_EDGE: (0, 4, 3), fp.LOWER_GUM: (0, 4, -10)}
 # The head's weight fades down the neck, below a line from under the chin to behind the spine's top.
 _BEHIND_CHIN, _UNDER_CHIN, _BEHIND_SPINE, _UNDER_SPINE, _NECK_FADE = 35, 8, 60, 12, 46
-_CHEEK_FROM_CORNER, _CHEEK_TRIANGLES = np.array([8, 0, 12]), 30
-_MOUTH_CENTRE_DEPTH, _MOUTH_RADIUS = 20, 58
 # A mouth with this many open edges within so many millimetres of the lips has no cavity.
 _MIN_RIM_EDGES, _RIM_REACH = 6, 35
 _CROWN_RADIUS, _HELD_FADE = 20, 12.0
-_DETOUR = 1.7, 1.3  # Skin that is so many times further over the surface is not of the jaw.
-_FACE_RADIUS, _FINE_FACE = 110.0, 2500  # A fine face has this many vertices within that radius.
-_MIN_STUCK_ON_JAW, _MIN_JAW, _MIN_SMILE = 0.35, 0.8, 0.4
-_SMILING = (0.03, 0.15), (1.0, 0.5)  # The corners are so many widths up, and this much is left.
-_CAVITY_DEPTH, _LIP_REACH, _DRAGGED_LIP = 100.0, 30.0, 0.2
-
-
-@cache
-def template_jaw_shares() -> Floats:
-    """Return how fully each of the template's vertices goes with the jaw, judged by `jawOpen`."""
-    opened = template().shape("jawOpen")
-    rigid = opened.of_jaw(template().surface.points)
-    shares = (opened.skin * rigid).sum(axis=1) / (lengths(rigid) ** 2 + 4.0)
-    return np.clip(shares / shares[template().landmarks[fp.CHIN]], 0.0, 1.0)
+_CAVITY_DEPTH = 100.0
 
 
 class Head:
     def __init__(self, geometry: Geometry, landmarks: Landmarks) -> None:
         self.placement = placed = place(geometry, landmarks)
-        self.points, self.is_portrait = placed.surface.points, geometry.is_portrait
+        self.points = placed.surface.points
         self.skin = placed.surface.subset(placed.is_skin)
         self.fit = Fit(self.skin, placed.landmarks)
         self.lips = self.fit.openings["mouth"]
-        self.lips.is_sealed &= not self.is_portrait  # A small, round mouth may seem so.
+        self.lips.is_sealed &= not geometry.is_portrait  # A small, round mouth may seem so.
         self.lids = {side: self.fit.openings[f"eye.{side}"] for side in "LR"}
-        self.jaw_shares = self._jaw_shares()
         shares = np.zeros(len(self.points))
         shares[placed.welded_as] = 0 if geometry.lid_shares is None else geometry.lid_shares
         self.lid_shares = shares[placed.is_skin]
@@ -89,6 +71,12 @@ class Head:
         self.roles[placed.welded_as] = AUTO if geometry.roles is None else geometry.roles
         self.eyeballs: dict[str, Eyeball] = {}
         self.cutouts = find_cutouts(placed, self.fit.landmarks)
+        self.style = (
+            PORTRAIT
+            if geometry.is_portrait
+            else modelled_style(self.skin, self.fit, bool(self.cutouts))
+        )
+        self.jaw = Jaw(self.skin, self.fit, self.style, self.is_stuck_on("mouth"))
         stuck_on = {vertex for cutout in self.cutouts for vertex in cutout.vertices.tolist()}
         parts = self._find_eyeballs(
             [part for part in placed.loose_parts if part[0] not in stuck_on]
@@ -134,23 +122,9 @@ class Head:
     def has_folded_lids(self, side: str) -> bool:
         return bool(self.lid_shares[self.lids[side].upper.vertices].any())
 
-    def _jaw_shares(self) -> Floats:
-        lips, landmarks = self.lips, self.fit.landmarks
-        if is_muzzle(lips):
-            return muzzle_jaw_shares(self.skin, lips, landmarks[fp.NOSE_TIP], landmarks[fp.CHIN])
-        shares = self.fit.carry_jaw_shares(template_jaw_shares())
-        upper, lower = shares[[landmarks[fp.UPPER_LIP_INNER], landmarks[fp.LOWER_LIP_INNER]]]
-        if lower > upper > _DRAGGED_LIP:  # Over long edges each lip has dragged the other along.
-            near = smoothstep(_LIP_REACH, _LIP_REACH / 3, lips.distance)
-            shares += near * (np.interp(shares, [upper, lower], [0, 1]) - shares)
-        if self.lids["L"].height > TALL_EYE:
-            # A cartoon's chest may lie where a person's throat does, and its upper lip hang low.
-            straight = lengths(self.skin.points - lips.middle) + _LIP_REACH / 3
-            shares *= smoothstep(*_DETOUR, lips.distance / straight)
-            shares *= 1 - smoothstep(_LIP_REACH, 0, lips.distance) * smoothstep(
-                0.5, 0.7, lips.upperness
-            )
-        return shares
+    def is_stuck_on(self, feature: str) -> bool:
+        """Tell whether a `mouth`, `eye` or `brow`, or one such as `eye.L`, is a cutout."""
+        return any(cutout.name.startswith(feature) for cutout in self.cutouts)
 
     def _find_eyeballs(self, parts: list[Ints]) -> list[Ints]:
         """Find the eyeballs, and return the other parts."""
@@ -175,7 +149,7 @@ class Head:
     def _find_mouth(self, parts: list[Ints], jaw_weights: Floats | None) -> list[Ints]:
         """Find the teeth and the tongue, and return the other parts."""
         bvh, is_skin = self.skin.bvh, self.placement.is_skin
-        has_inside = all(cutout.name != "mouth" for cutout in self.cutouts)
+        has_inside = not self.is_stuck_on("mouth")
         inner, outer = list[Ints](), list[Ints]()
         for part in parts:
             role = commonest(self.roles[part])
@@ -201,29 +175,6 @@ class Head:
         return outer
 
     @cached_property
-    def is_stylised(self) -> bool:
-        """Whether it is drawn, not lifelike, so that wrinkles would look out of place on it."""
-        return not self.is_portrait and (bool(self.cutouts) or self.lids["L"].height > TALL_EYE)
-
-    @cached_property
-    def front_faces(self) -> FrontFaces | None:
-        """The faces to keep from turning over. A fine face with eyeballs needs no such care."""
-        has_eyeballs = all(ball.vertices.size for ball in self.eyeballs.values())
-        if self.is_coarse or self.is_stylised or self.lips.is_sealed:
-            return FrontFaces(self.skin, np.ones(len(self.skin), bool))
-        if has_eyeballs or self.is_portrait:
-            return None
-        return FrontFaces(self.skin, self.lips.distance < _LIP_REACH)
-
-    @cached_property
-    def even_lips(self) -> EvenLips:
-        return EvenLips(self.skin, self.lips, self.fit.misfits)
-
-    @cached_property
-    def mouth_form(self) -> MouthForm:
-        return MouthForm(self.skin, self.lips)
-
-    @cached_property
     def lid_motions(self) -> dict[str, Lids]:
         triangles, found = self.placement.surface.triangles, {}
         for side, ball in self.eyeballs.items():
@@ -231,66 +182,6 @@ class Head:
             seen = SurfaceBVH(self.points, own) if len(own) else None
             found[side] = Lids(self.skin, self.lids[side], ball, seen)
         return found
-
-    @cached_property
-    def is_coarse(self) -> bool:
-        return not self.is_portrait and bool(
-            np.count_nonzero(lengths(self.skin.points - self.lips.middle) < _FACE_RADIUS)
-            < _FINE_FACE
-        )
-
-    @cached_property
-    def jaw_scale(self) -> float:
-        """A drawn face with a short chin opens its jaw less, or its mouth would leave its face."""
-        if not self.is_stylised:
-            return 1.0
-        own, theirs = (
-            at(fp.LOWER_LIP_INNER)[2] - at(fp.CHIN)[2]
-            for at in (self.feature_points.__getitem__, template().position)
-        )
-        is_stuck_on = any(cutout.name == "mouth" for cutout in self.cutouts)
-        return float(np.clip(own / theirs, _MIN_STUCK_ON_JAW if is_stuck_on else _MIN_JAW, 1.0))
-
-    @cached_property
-    def room_to_smile(self) -> float:
-        """How far the mouth's corners are below the eyes, as a share of the template's."""
-        own, theirs = (
-            at(fp.LEFT_LOWER_LID)[2] - at(fp.LEFT_MOUTH_CORNER)[2]
-            for at in (self.feature_points.__getitem__, template().position)
-        )
-        return max(float(own / theirs), _MIN_SMILE)
-
-    @cached_property
-    def smile_left(self) -> float:
-        """The share of a smile that is still to come, on a face that smiles at rest."""
-        top = self.skin.points[self.fit.landmarks[fp.UPPER_LIP_INNER], 2]
-        lift = self.lips.corners[:, 2].mean() - (top + self.lips.middle[2]) / 2
-        return float(np.interp(lift / self.lips.width, *_SMILING))
-
-    @cached_property
-    def spacing(self) -> int:
-        """About how far apart the vertices of the cheeks are, in whole millimetres from 2 to 8."""
-        centres = np.abs(self.skin.points[self.skin.triangles[:, 0]])
-        nearest = np.argsort(
-            lengths(
-                centres - np.abs(self.feature_points[fp.LEFT_MOUTH_CORNER] + _CHEEK_FROM_CORNER)
-            )
-        )[:_CHEEK_TRIANGLES]
-        return int(np.clip(np.sqrt(2 * self.skin.areas[nearest].mean()), 2, 8))
-
-    @cached_property
-    def round_the_mouth(self) -> tuple[Mask, Surface]:
-        near = (
-            lengths(self.skin.points - self.lips.middle - [0, _MOUTH_CENTRE_DEPTH, 0])
-            < _MOUTH_RADIUS
-        )
-        return near, self.skin.subset(near)
-
-    def with_the_jaw(self, motion: TemplateShape, points: Floats) -> Floats:
-        """Return the offsets that points on the jaw bone have in one of the template's shapes."""
-        if is_muzzle(self.lips):
-            return motion.of_jaw(points + TO_HUMAN_JAW)
-        return self.jaw_scale * motion.of_jaw(points)
 
     def whole(self, skin: Floats, mouth: Floats | float = 0.0) -> Floats:
         """Return offsets of every vertex, from those of the skin and of the mouth's parts."""
@@ -312,7 +203,7 @@ class Head:
         return smoothstep(-_NECK_FADE, 0, z - base)
 
     def mouth_lacks(self) -> list[str]:
-        if any(cutout.name == "mouth" for cutout in self.cutouts):
+        if self.is_stuck_on("mouth"):
             return []
         rim = (
             self.lips.distance[open_edges(self.skin.triangles)].max(axis=1, initial=0) < _RIM_REACH

@@ -15,7 +15,7 @@ _MIN_FEATURE = 3.0  # An eye or a lip that is fewer millimetres tall is not judg
 def lid_roughness(head: Head, offsets: Floats) -> float | None:
     """Return by how many degrees the shut lids' shading strays from one even sweep across them."""
     moves = offsets[head.placement.is_skin]
-    has_lids = not any(cutout.name.startswith("eye") for cutout in head.cutouts)
+    has_lids = not head.is_stuck_on("eye")
     openings = [lids for lids in head.lids.values() if has_lids and lids.height > _MIN_FEATURE]
     return max((roughness(head.skin, moves, lids) for lids in openings), default=None)
 
@@ -49,4 +49,4 @@ def upper_lip_share(head: Head, offsets: Floats) -> float | None:
     before, after = (
         z[0] - z[1:].max() for z in (rest, rest + offsets[head.placement.is_skin][marks, 2])
     )
-    return float(after / before) if before > _MIN_FEATURE and not head.is_stylised else None
+    return float(after / before) if before > _MIN_FEATURE and not head.style.is_drawn else None

@@ -64,7 +64,7 @@ class Pictures:
             return Finding("gaze", None, None, "it cannot look aside")
         travels = []
         for side, lids in self._head.lids.items():
-            is_stuck_on = any(cutout.name == f"eye.{side}" for cutout in self._head.cutouts)
+            is_stuck_on = self._head.is_stuck_on(f"eye.{side}")
             is_eye, own = (
                 self._around(lids, 1.5 if is_stuck_on else 1.0),
                 self._skin_with(self._head.eyeballs[side].vertices),

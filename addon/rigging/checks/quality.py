@@ -79,7 +79,7 @@ def inspect(
         _count("showing through", showing, "eyeball or tooth vertices outside the skin"),
         _count("flipped faces", flipped, "square millimetres turned over"),
         Finding("symmetry", None, None, "its sides differ at rest")
-        if head.is_portrait or np.quantile(right.gaps, 0.8) > _LOPSIDED
+        if head.style.is_flat or np.quantile(right.gaps, 0.8) > _LOPSIDED
         else _symmetry(at_landmarks),
     ]
 
@@ -115,7 +115,7 @@ def _with_paint(gap: Finding, head: Head, pictures: Pictures, blink: Floats | No
     ]
     seen = [pictures.paint_in_blink(side, blink) for side in sides] if blink is not None else []
     shown = max((own for own in seen if own is not None), default=None)
-    is_stuck_on = any(cutout.name.startswith("eye") for cutout in head.cutouts)
+    is_stuck_on = head.is_stuck_on("eye")
     if shown is None or not (is_stuck_on or (gap.passed and shown > _MAX_GAP)):
         return gap
     return Finding(
@@ -124,7 +124,7 @@ def _with_paint(gap: Finding, head: Head, pictures: Pictures, blink: Floats | No
 
 
 def _lid_shape(head: Head, offsets: Floats | None) -> Finding:
-    if offsets is None or head.is_portrait or (degrees := lid_roughness(head, offsets)) is None:
+    if offsets is None or head.style.is_flat or (degrees := lid_roughness(head, offsets)) is None:
         return Finding("lid shape", None, None, "no lids to measure")
     summary = f"shut lids are uneven by {degrees:.0f} degrees"
     return Finding("lid shape", bool(degrees <= _MAX_ROUGHNESS), degrees, summary)

@@ -96,8 +96,8 @@ class Mouth:
         thick, up = (np.sign(own) * np.abs(own) ** 0.5 for own in (np.cos(turns), np.sin(turns)))
         parts, taper = [], (1 - along[:, None, None] ** 8) ** 0.5
         for role, width, inset, height in (
-            (UPPER_TEETH, 0.9, 5.5, 1.2),
-            (LOWER_TEETH, 0.75, 8, -8),
+            (UPPER_TEETH, 1.05, 5.5, 1.2),
+            (LOWER_TEETH, 0.85, 8, -8),
         ):
             plain, inward = (own[:, None] for own in self._curve(width * along))
             middles = plain + size * (inset * inward + [0, 0, height])
@@ -268,4 +268,5 @@ def _on_darkest_way(skin: Skin, line: Floats) -> Floats:
     way = cheapest_way(costs, _KINK * (_SEARCH[:, None] - _SEARCH) ** 2)
     # A faint line is followed only roughly, or the lips would have the picture's noise.
     darkness = 1 - np.median(shades[np.arange(len(way)), way]) / (np.median(shades) + 1e-6)
-    return line + np.outer(blurred(moves[way][None], np.interp(darkness, *_BLURS))[0], [0, 0, 1])
+    rises = blurred(moves[way][None], float(np.interp(darkness, *_BLURS)))[0]
+    return line + np.outer(rises, np.eye(3)[2])

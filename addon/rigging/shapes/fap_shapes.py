@@ -32,8 +32,8 @@ def _turn_that_lowers(point: Floats, drop: float) -> float:
 class _Shaper:
     def __init__(self, head: Head, influence: Influence) -> None:
         self._head, self._influence = head, influence
-        chin = head.jaw_shares[head.fit.landmarks[fp.CHIN]]
-        self._jaw_shares = np.minimum(head.jaw_shares / max(chin, 0.05), 1.0)[:, None]
+        chin = head.jaw.shares[head.fit.landmarks[fp.CHIN]]
+        self._jaw_shares = np.minimum(head.jaw.shares / max(chin, 0.05), 1.0)[:, None]
         self.mechanisms: dict[str, Callable[[Fap], Floats]] = {
             "region": self._region,
             "jaw": self._jaw,

@@ -1,5 +1,7 @@
 """How the teeth, tongue, lashes and brows move with a key that was sculpted on the skin alone."""
 
+from functools import cached_property
+
 import numpy as np
 
 from ...maths import Floats, smoothstep
@@ -8,7 +10,7 @@ from ...model.units import VISEMES
 from ..anatomy.head import Head
 from ..anatomy.part_roles import HEAD
 from ..anatomy.template import template
-from .muscle_shapes import muscle_shapes
+from .muscle_shapes import MuscleShapes
 
 _JAW_MOTIONS = ("jawOpen", "jawForward", "jawLeft")
 # Nearer to the lips than this many millimetres, muscles move the skin more than the bone does.
@@ -21,16 +23,16 @@ class Following:
         self._head = head
         away = smoothstep(_LIP_REACH / 3, _LIP_REACH, head.lips.distance)
         # A drawn mouth often opens over a chin that stays, so there the teeth go by the lip.
-        telling = 1 - away if head.is_stylised else away
-        self._weights = (telling * smoothstep(0.5, 0.9, head.jaw_shares))[:, None]
+        telling = 1 - away if head.style.is_drawn else away
+        self._weights = (telling * smoothstep(0.5, 0.9, head.jaw.shares))[:, None]
         motions = [template().shape(name) for name in _JAW_MOTIONS]
         on_skin = [
-            self._weights * head.jaw_shares[:, None] * head.with_the_jaw(motion, head.skin.points)
+            self._weights * head.jaw.shares[:, None] * head.jaw.offsets(motion, head.skin.points)
             for motion in motions
         ]
         self._to_amounts = np.linalg.pinv(np.reshape(on_skin, (len(motions), -1)).T)
         self._in_mouth = np.array(
-            [head.mouth.jaw[:, None] * head.with_the_jaw(own, head.mouth.points) for own in motions]
+            [head.mouth.jaw[:, None] * head.jaw.offsets(own, head.mouth.points) for own in motions]
         )
 
     def offsets(self, sculpted: Floats, meaning: Pose) -> Floats:
@@ -40,6 +42,10 @@ class Following:
         offsets = head.whole(skin, mouth)
         offsets[head.roles == HEAD] = 0.0
         return offsets
+
+    @cached_property
+    def _shapes(self) -> MuscleShapes:
+        return MuscleShapes(self._head)
 
     def _with_the_jaw(self, skin: Floats) -> Floats:
         """Return offsets of the mouth's parts, by how far the skin over the jaw has moved."""
@@ -53,6 +59,6 @@ class Following:
         head = self._head
         if len(meaning) != 1 or (viseme := VISEMES.get(next(iter(meaning)))) is None:
             return 0.0
-        _, ours = next(muscle_shapes(head, [viseme], np.ones(len(head.skin))))
+        _, ours = next(self._shapes.made([viseme]))
         own = ours[head.mouth.vertices] - self._with_the_jaw(ours[head.placement.is_skin])
         return own * head.mouth.tongue[:, None]

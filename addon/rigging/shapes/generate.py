@@ -11,7 +11,7 @@ from ..anatomy.part_roles import HEAD
 from ..choices import SIZE_KEYS
 from .fap_shapes import fap_shapes
 from .influence import Influence
-from .muscle_shapes import muscle_shapes
+from .muscle_shapes import MuscleShapes
 from .proportions import proportion_shapes
 
 _MUSCLE_SETS = {"facs": ACTION_UNITS, "visemes": VISEMES, "arkit": ARKIT}
@@ -44,7 +44,7 @@ def generate(head: Head, sets: list[str], influence: Influence) -> Iterator[tupl
 def _shapes(head: Head, sets: list[str], influence: Influence) -> Iterator[tuple[str, Floats]]:
     shapes = [shape for name in sets for shape in _MUSCLE_SETS.get(name, {}).values()]
     if shapes:
-        yield from muscle_shapes(head, shapes, influence.emphasis())
+        yield from MuscleShapes(head, influence.emphasis()).made(shapes)
     if "fap" in sets:
         yield from fap_shapes(head, influence)
     if "sizes" in sets:

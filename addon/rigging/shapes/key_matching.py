@@ -9,7 +9,7 @@ from ...maths import Floats, lengths, normalised
 from ...model.units import ARKIT, VISEMES
 from ..anatomy.head import Head
 from ..anatomy.part_roles import EYE, TONGUE
-from .muscle_shapes import muscle_shapes
+from .muscle_shapes import MuscleShapes
 
 MIN_CONFIDENCE = 0.3
 # Artists differ on which way a shape goes more than on where it is, so both count.
@@ -24,7 +24,7 @@ class Match(NamedTuple):
 
 def match(head: Head, keys: Mapping[str, Floats]) -> dict[str, Match]:
     """Give each shape to at most one key. Keys are offsets of `head.points`."""
-    made = dict(muscle_shapes(head, [*ARKIT.values(), *VISEMES.values()], np.ones(len(head.skin))))
+    made = dict(MuscleShapes(head).made([*ARKIT.values(), *VISEMES.values()]))
     meanings = {name: [name] for name in made}
     for shape in (own for own in ARKIT.values() if own.sided and not own.recipe.get("opposed")):
         if "gaze" not in shape.recipe:

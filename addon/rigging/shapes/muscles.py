@@ -10,11 +10,11 @@ from ...maths import Floats, normalised, smoothstep
 from ...model.units import SHAPES
 from ...resources import RIGS, table
 from ..anatomy.fit import template_openings
+from ..anatomy.style import NO_FOLDS
 from ..anatomy.template import TemplateShape, template
 from .regions import Region
 
 Term = dict[str, Any]
-NO_FOLDS = 0  # As the finest crease, this asks for none at all.
 
 
 @cache
