@@ -23,12 +23,10 @@ from ..common.access import armature_object, current_scene
 from . import original_mesh
 from .head_finding import HeadSelection, find_head
 
-_OF_NOSE_AND_BROWS = {
-    name
-    for shape in ACTION_UNITS.values()
-    if shape.component in ("Nose", "Brows")
-    for name in (shape.name, *shape.channels)
-}
+
+def _names_of(*components: str) -> set[str]:
+    shapes = (shape for shape in ACTION_UNITS.values() if shape.component in components)
+    return {name for shape in shapes for name in (shape.name, *shape.channels)}
 
 
 def unsupported_shapes(character: Character) -> list[str]:
@@ -41,27 +39,39 @@ def unsupported_shapes(character: Character) -> list[str]:
 
 
 def check_rig(character: Character) -> list[Finding]:
-    return [*_shape_findings(character), _movement(character)]
+    try:
+        found = find_head(character.face, None)
+    except NoFaceError as error:
+        unseen = Finding("shapes", False, None, f"not measured: {error.cause}")
+        return [_channels(character, set()), unseen, _movement(character, set())]
+    lacking = set[str]()  # It has no such feature, and so needs no such motion.
+    if found.head.cutouts:
+        lacking |= _names_of("Nose", "Brows")
+    if found.head.has_hidden_eyes:
+        lacking |= {*_names_of("Eyes", "Brows"), *GAZE, "eye.L", "eye.R"}
+    shapes = _shape_findings(character, found)
+    return [_channels(character, lacking), *shapes, _movement(character, lacking)]
 
 
-def _movement(character: Character) -> Finding:
+def _movement(character: Character, lacking: set[str]) -> Finding:
+    bones = [bone for role, bone in character.bones.items() if role not in lacking]
     keys = [
         key
         for mesh in character.keyed
         for name, key in meshes.key_blocks(mesh).items()
         if name in character.keys
     ]
-    faults = blockers.find(character, [*keys, *character.bones.values()])
+    faults = blockers.find(character, [*keys, *bones])
     if message := baked_actions.rate_fault(current_scene(), character):
         faults.append(message)
     summary = "; ".join(faults) or "every key and bone moves the mesh"
     return Finding("movement", not faults, len(faults), summary)
 
 
-def _channels(character: Character, is_cartoon: bool) -> Finding:
+def _channels(character: Character, lacking: set[str]) -> Finding:
     missing = unsupported_shapes(character)
-    if is_cartoon and character.rig_data and "facs" in character.rig_data.sets:
-        missing = [name for name in missing if name not in _OF_NOSE_AND_BROWS]  # It may have none.
+    if character.rig_data and "facs" in character.rig_data.sets:
+        missing = [name for name in missing if name not in lacking]
     summary = "every channel can be shown"
     if missing:
         labels = (SHAPES[name].label if name in SHAPES else name for name in missing)
@@ -69,13 +79,7 @@ def _channels(character: Character, is_cartoon: bool) -> Finding:
     return Finding("channels", not missing, len(missing), summary)
 
 
-def _shape_findings(character: Character) -> list[Finding]:
-    try:
-        found = find_head(character.face, None)
-    except NoFaceError as error:
-        unseen = Finding("shapes", False, None, f"not measured: {error.cause}")
-        return [_channels(character, False), unseen]
-
+def _shape_findings(character: Character, found: HeadSelection) -> list[Finding]:
     def offsets_of(pose: Pose) -> Floats | None:
         if "gaze_yaw" in pose and character.bones.keys() >= {"eye.L", "eye.R"}:
             return _turned_eyes(character, found, pose["gaze_yaw"])
@@ -101,7 +105,7 @@ def _shape_findings(character: Character) -> list[Finding]:
         _rest_pose(found, pictures),
         *inspect(found.head, pictures, offsets_of, channels),
     ]
-    return [_channels(character, bool(found.head.cutouts)), *map(with_remedy, measured)]
+    return [*map(with_remedy, measured)]
 
 
 def _turned_eyes(character: Character, found: HeadSelection, degrees: float) -> Floats:

@@ -21,7 +21,7 @@ def apply(kind, **settings):
     bpy.ops.object.modifier_apply(modifier=modifier.name)
 
 
-def painted_cast(has_sunglasses=False):
+def painted_cast(has_sunglasses=False, grins=False):
     """A coarse cast of the built-in head in millimetres, with its picture painted a little low."""
     open_save.new_scene()
     objects = builtin_head.add(bpy.context.collection)[:1]
@@ -30,9 +30,14 @@ def painted_cast(has_sunglasses=False):
     head = Surface(transformed(found.head.placement.to_face, geometry.points), geometry.triangles)
     centre, width = np.array([0, 0, -20.0]), 260
     colours = front_view(head, materials.appearance(objects), centre, width, 400).colours
+    steps = (np.arange(400) / 400 - 0.5) * width
+    x, z = np.meshgrid(steps, centre[2] - steps)
+    if grins:
+        up = z - template().position("2.2")[2] - (x / 13) ** 2 + 2
+        colours[(x / 30) ** 2 + (up / 11) ** 2 < 1] = 0.7, 0.35, 0.35
+        is_inside = (x / 27) ** 2 + (up / 7) ** 2 < 1
+        colours[is_inside] = np.where(up[is_inside, None] > -2, 0.97, 0.08)
     if has_sunglasses:
-        steps = (np.arange(400) / 400 - 0.5) * width
-        x, z = np.meshgrid(steps, centre[2] - steps)
         colours[((np.abs(x) - 31) / 25) ** 4 + (z / 17) ** 4 < 1] = 0.05
     open_save.new_scene()
     mesh = bpy.data.meshes.new("Cast")

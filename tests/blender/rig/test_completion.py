@@ -20,6 +20,7 @@ from addon.rigging.anatomy import proxy
 from addon.rigging.anatomy.template import template
 from addon.rigging.geometry.surface import Surface
 from addon.rigging.geometry.views import front_view
+from tools.benchmark_sealed import Truth
 from tools.finder.heads import open_head
 
 from ...expected_warnings import ROUGH_HEAD, may_warn
@@ -39,10 +40,10 @@ def cast():
     return face
 
 
-def seen(face):
+def seen(face, height=-35.0):
     """Return the colours that show from the front, and the name of each pixel's material."""
     surface = Surface(vertices(face), meshes.triangles(face))
-    view = front_view(surface, materials.appearance([face]), np.array([0, 0, -35.0]), 110, 330)
+    view = front_view(surface, materials.appearance([face]), np.array([0, 0, height]), 110, 330)
     names = np.array([slot.name for slot in face.material_slots])
     return view, names[materials.triangle_slots(face)[view.triangles]]
 
@@ -293,6 +294,50 @@ def test_dark_glasses_that_are_part_of_the_skin_are_not_cut_and_do_not_blink():
     api.pose(BLINK | {"AU06": 1})
     is_lens = rest.max(axis=2) < 0.1
     assert (seen(face)[0].colours[is_lens].max(axis=1) < 0.1).mean() > 0.98
+    outcomes = {own.check: own.outcome for own in api.check_rig(face)}
+    assert outcomes["channels"] == outcomes["movement"] == "passed"
+    assert outcomes["lid gap"] == "not measured"
+
+
+@pytest.mark.parametrize("outfit", ["hat", "glasses"])
+def test_what_is_fused_to_the_skin_stays_still_and_lends_the_lids_no_colour(shared, outfit):
+    def green():
+        colours = seen(face, 10)[0].colours
+        return colours[..., 1] > colours[..., 0] + 0.15
+
+    face = api.rig(Truth("built_in").sealed(4000, outfit), sets=["facs"])
+    rest, worn = seen(face, 10)[0].colours, green()
+    assert worn.sum() > 1000
+    api.pose(BLINK | {"AU04": 1, "AU06": 1, "AU09": 1})
+    assert (green() != worn).sum() < 0.02 * worn.sum()
+    assert (lengths(seen(face, 10)[0].colours - rest) > 0.15).sum() > 1500
+
+
+def test_painted_teeth_keep_their_height_as_the_jaw_drops_and_are_covered_on_p():
+    def teeth():
+        view, names = seen(face)
+        return (view.colours[190:, 150:180].min(axis=2) > 0.9).sum() / 30 / 3, names[190:, 165]
+
+    face = api.rig(painted_cast(grins=True), sets=["visemes"])
+    rest = teeth()[0]
+    assert rest > 7
+    api.pose({"viseme_aa": 1})
+    height, names = teeth()
+    assert height == pytest.approx(rest, abs=1.5)
+    assert np.isin(names, ["Mien Mouth", "Mien Tongue"]).sum() > 3 * 8
+    api.pose({"viseme_PP": 1})
+    assert teeth()[0] < 1
+
+
+def test_both_eyes_shut_though_one_is_traced_too_small(shared):
+    open_head("bunny")
+    face = api.rig(sets=FEW_SETS)
+    points = Probe(face).rest
+    marks = Probe(face).vertex
+    left, right = (
+        points[marks[a], 2] - points[marks[b], 2] for a, b in (("3.1", "3.3"), ("3.2", "3.4"))
+    )
+    assert right == pytest.approx(left, rel=0.1)
 
 
 def test_a_mask_that_is_seen_from_within_gets_its_mouth_behind_it(cast):

@@ -1,3 +1,4 @@
+import av
 import bpy
 import numpy as np
 import pytest
@@ -59,6 +60,28 @@ def test_at_rest_it_is_the_picture_and_it_acts(portraits, tmp_path, name):
     assert changed[y - 3 : y + 3, x - 3 : x + 3].mean() > 30
     assert changed[lips[1] + 6, lips[0]] > 30
     assert changed[:, :40].max() < 2
+
+
+def test_a_grin_opens_under_its_own_teeth_on_a_dark_mouth_and_shuts_over_them(shared, tmp_path):
+    with av.open(str(shared / "samples" / "video" / "sad_then_happy.mp4")) as video:
+        frames = [frame.to_image() for frame in video.decode(video=0)]
+    (picture := frames[len(frames) * 95 // 100]).save(tmp_path / "grin.png")
+    face = rigged(tmp_path / "grin.png")
+    (x, top), (_, bottom) = pixels_of(face, "2.2", "2.3").astype(int)
+
+    def teeth_and_dark(pose):
+        strip = rendered(tmp_path, pose, max(picture.size))[2 * top - bottom : 3 * bottom - 2 * top]
+        shades = strip[:, x - 8 : x + 8, :3].min(axis=2).mean(axis=1)
+        return (shades > 165).sum() / (bottom - top), (shades < 50).sum() / (bottom - top)
+
+    teeth, dark = teeth_and_dark({})
+    assert teeth > 0.5
+    assert dark < 0.1
+    for pose in ({"viseme_aa": 1}, {"AU12": 1, "AU25": 0.9, "AU26": 0.24}):
+        opened = teeth_and_dark(pose)
+        assert opened[0] == pytest.approx(teeth, abs=0.2)
+        assert opened[1] > 0.2
+    assert teeth_and_dark({"viseme_PP": 1})[0] < 0.15
 
 
 def test_lids_and_lips_shut_and_the_border_stays_through_an_eased_turn(portraits):
