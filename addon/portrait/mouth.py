@@ -7,12 +7,13 @@ import numpy as np
 from ..maths import Floats, smoothstep
 from ..model import point_names as fp
 from ..rigging.anatomy.part_roles import LOWER_TEETH, SKIN, TONGUE, UPPER_TEETH
+from ..rigging.anatomy.shown_mouth import SLIT
 from ..rigging.completion.bite import LUMINANCE, across, bite_line, needs_teeth
 from .face_plane import FacePlane, grid, outline_of
 from .pieces import Piece, as_texture, grid_triangles
 
 # Lengths are millimetres, on a mouth of this width.
-_WIDTH, _SHOWS_ITS_OWN = 50.0, 0.3
+_WIDTH = 50.0
 _TOOTH_EDGES = {UPPER_TEETH: [0, 8.4, 14.4, 19, 22.5, 25], LOWER_TEETH: [0, 5.4, 11, 16, 20, 23]}
 _OWN_DEPTH, _SEAM = 2.5, 0.15
 _COLUMNS = np.linspace(-1, 1, 21)
@@ -24,7 +25,7 @@ def pieces(plane: FacePlane, rim_depths: Floats) -> list[Piece]:
     `rim_depths` are those of the lips' outline.
     """
     mouth = _Mouth(plane, rim_depths)
-    made = [mouth.cavity(), mouth.tongue(), *[mouth.as_pictured()] * (mouth.gap > _SHOWS_ITS_OWN)]
+    made = [mouth.cavity(), mouth.tongue(), *[mouth.as_pictured()] * (mouth.gap > SLIT)]
     return [*made, *(mouth.teeth(role) for role in _TOOTH_EDGES if mouth.lacks(role))]
 
 
@@ -46,7 +47,7 @@ class _Mouth:
         self._white = np.full(3, 250.0) if plane.is_drawn else 0.62 * light + 0.45 * skin
         self._dark = self._red * (0.4 if plane.is_drawn else 0.17)
         self.bite, self._inside = self.margins, rim_depths
-        if self.gap > _SHOWS_ITS_OWN:
+        if self.gap > SLIT:
             self._part_the_teeth()
 
     def _part_the_teeth(self) -> None:

@@ -23,12 +23,13 @@ _BROW_ENDS = {
     "eye.L": (fp.LEFT_BROW_INNER, fp.LEFT_BROW_OUTER),
     "eye.R": (fp.RIGHT_BROW_OUTER, fp.RIGHT_BROW_INNER),
 }
-_EXAGGERATION, _GAZE_TRAVEL, _LIFT = 1.3, 0.3, 0.1
+_EXAGGERATION, _MAX_BROW_SIZE, _GAZE_TRAVEL, _LIFT = 1.3, 1.5, 0.3, 0.1
 _SLANT = 0.07  # The top of an eye slopes so much for each millimetre that its brow does.
 _ROUNDNESS = 0.95  # A mouth opens as an ellipse, of which it spans this share.
 # A closed eye keeps a part of its height, so that it is still a line, and curves down by another.
 _MIN_THICKNESS, _SAG = 0.1, 0.1
-_THINNEST_LINE = 1.5  # These are millimetres.
+_STROKE = 0.08  # Its middle line is found over this share of its width.
+_THINNEST_LINE, _WIDE_OPEN = 1.5, 14.0  # These are millimetres.
 _MAX_GROWTH = 0.2  # A drawn eye is wide already, and with more of its height would pass its brow.
 
 
@@ -40,9 +41,9 @@ class Cutout:
     islands: Ints
     head: SurfaceBVH  # This is the surface that it is stuck on.
 
-    def offsets(self, motion: Floats) -> Floats:
-        """Return the piece's offsets, given those of the template's skin."""
-        offsets = self._seen_from_the_front(motion)
+    def offsets(self, motion: Floats, shuts: bool) -> Floats:
+        """Return its offsets, given those of the template's skin, and whether the lips meet."""
+        offsets = self._seen_from_the_front(motion, shuts)
         if offsets.any():  # The piece slides over the head, and neither sinks in nor lifts off.
             change = self._depths(self.points + offsets) - self._depths(self.points)
             slope = np.median(np.nan_to_num(change) / (lengths(offsets) + 1e-6))
@@ -65,7 +66,7 @@ class Cutout:
         triangles, places = self.head.cast_back(points * [1, 0, 1] - [0, 300, 0])
         return np.where(triangles >= 0, places[:, 1], np.nan)
 
-    def _seen_from_the_front(self, motion: Floats) -> Floats:
+    def _seen_from_the_front(self, motion: Floats, shuts: bool) -> Floats:
         x, _, z = self.points.T
         across = np.interp(x, [x.min(), x.max()], [0, 1])
         lines = [[template().landmarks[name] for name in line] for line in _LINES[self.name]]
@@ -86,21 +87,33 @@ class Cutout:
         upper, lower = (
             np.polyval(np.polyfit(knots, moves, 2), across[:, None]) for moves in motion[lines]
         )
-        if self.name == "mouth":
-            gap = (motion[lines[0][middle]] - motion[lines[1][middle]])[2]
-            rounder = np.sqrt(1 - (_ROUNDNESS * (2 * across - 1)) ** 2) - 4 * across * (1 - across)
-            lower[:, 2] -= 0.6 * max(gap, 0) * rounder
-            upper[:, 2] += 0.4 * max(gap, 0) * rounder
-        above = z - np.polyval(np.polyfit(across, z, 2), across)
-        part = np.interp(above, [above.min(), above.max()], [0, 1])[:, None]
         size = _EXAGGERATION * max(np.ptp(x) / np.ptp(top[:, 0]), 1.0)
-        # Lips that press together must leave the piece some thickness, or it would turn over.
-        upper[:, 2] = np.maximum(upper[:, 2], lower[:, 2] - 0.5 * np.ptp(above) / size)
-        offsets = (lower + (upper - lower) * part) * [0.5 * size, 0, size]
-        if self.name == "mouth":  # A tiny one may grow as a large one does, but not shrink so.
-            is_inward = offsets[:, 0] * (across - 0.5) < 0
+        size = size if self.name == "mouth" else min(size, _MAX_BROW_SIZE)
+        offsets = (lower + upper) / 2 * [0.5 * size, 0, size]
+        if self.name == "mouth":
+            lips = size * motion[lines][:, middle, 2]
+            gap = max(lips[0] - lips[1], 0.0)
+            offsets[:, 2] += self._opened(gap, shuts)
+            # What the jaw does to the lips' middle is done to all of it, so that it stays round.
+            offsets[:, 2] += min(gap / _WIDE_OPEN, 1) * (
+                lips.mean() - (lower + upper)[:, 2] * size / 2
+            )
+            is_inward = offsets[:, 0] * (across - 0.5) < 0  # A tiny one does not shrink as far.
             offsets[is_inward, 0] *= min(np.ptp(x) / np.ptp(top[:, 0]), 1.0)
         return offsets
+
+    def _opened(self, gap: float, shuts: bool) -> Floats:
+        """Return the Z offsets by which a stroke of any shape swells into an oval, or thins."""
+        x, _, z = self.points.T
+        weights = np.exp(-(((x[:, None] - x) / (_STROKE * np.ptp(x))) ** 2))
+        line = weights @ z / weights.sum(axis=1)
+        half = max(float(np.quantile(np.abs(z - line), 0.8)), 1e-6)
+        if shuts:
+            return (z - line) * (min(_THINNEST_LINE / half, 1) - 1)
+        aside = np.interp(x, [x.min(), x.max()], [-_ROUNDNESS, _ROUNDNESS])
+        oval = ((z - line) / half).clip(-1, 1) * np.sqrt(1 - aside**2)
+        plain = line.mean() + half * oval
+        return gap / 2 * oval + min(gap / _WIDE_OPEN, 1) * (plain - z)
 
 
 def find_cutouts(placed: Placement, landmarks: dict[str, int]) -> list[Cutout]:

@@ -31,7 +31,7 @@ from .part_roles import (
     is_rigid,
 )
 from .placement import Geometry, place
-from .shown_mouth import ShownMouth
+from .shown_mouth import SLIT, ShownMouth
 from .style import PORTRAIT, modelled_style
 
 _SPINE_TOP = np.array([[0.0, 74.0, -50.0]])  # This is on the template.
@@ -99,9 +99,10 @@ class Head:
         return folds(self.skin, self.lid_shares)
 
     @cached_property
-    def _shown_mouth(self) -> ShownMouth:
-        stretches = self.lips.height > PARTED and not self.mouth.vertices.size
-        return ShownMouth(self.skin, self.lips, stretches)
+    def _shown_mouth(self) -> ShownMouth | None:
+        if self.lips.height <= (SLIT if self.style.is_flat else PARTED):
+            return None
+        return ShownMouth(self.skin, self.lips, stretches=not self.mouth.vertices.size)
 
     @cached_property
     def _freedom(self) -> Floats:
@@ -111,7 +112,9 @@ class Head:
         from_margins = np.min([own.distance for own in self.fit.openings.values()], axis=0)
         from_margins[self.lid_shares > 0] = from_margins[self.fold_leaders[self.lid_shares > 0]] = 0
         room = np.clip(from_held + from_margins, 1e-6, _HELD_FADE)
-        return smoothstep(0, 1, from_held / room)[:, None]
+        freedom = smoothstep(0, 1, from_held / room)
+        # The held skin's edge is ragged, which a brow beside it would show.
+        return self.skin.smoothed(freedom, 8, 0.8 * (from_held * from_margins > 0))[:, None]
 
     @property
     def has_hidden_eyes(self) -> bool:
@@ -186,7 +189,9 @@ class Head:
     def whole(self, skin: Floats, mouth: Floats | float = 0.0) -> Floats:
         """Return offsets of every vertex, from those of the skin and of the mouth's parts."""
         offsets = np.zeros_like(self.points)
-        offsets[self.placement.is_skin] = skin = self._shown_mouth.carried(skin * self._freedom)
+        skin = skin * self._freedom
+        skin = self._shown_mouth.carried(skin) if self._shown_mouth else skin
+        offsets[self.placement.is_skin] = skin
         offsets[self.mouth.vertices] = mouth
         self._attachments.follow(skin, offsets)
         return offsets

@@ -7,7 +7,8 @@ from ..geometry.surface import Surface
 from .openings import Opening
 
 SHALLOW = 10.0  # An inside that lies fewer millimetres behind the lips is only painted on.
-_SLIT, _LEVEL, _MOST_SQUASHED = 0.3, 0.5, 0.6
+SLIT = 0.3  # A picture shows something between lips that are this far apart.
+_LEVEL, _MOST_SQUASHED = 0.5, 0.6
 _PARTS = 0.46, 0.39  # It parts within the first of the width from its middle, fully in the second.
 
 
@@ -30,7 +31,7 @@ class ShownMouth:
         origins = skin.flood(np.flatnonzero((upper | lower) & is_clear), SHALLOW)[1][own]
         self._sides = (upper[origins] * 1 - lower[origins]) * (origins >= 0) * is_cut
         self._x, self._freedom = x[own], smoothstep(*_PARTS, aside[own, None])
-        heights = np.maximum((top - bottom)[own, 2], _SLIT)
+        heights = np.maximum((top - bottom)[own, 2], SLIT)
         self._drops = np.maximum((top[:, 2] - z)[own], 0)
         self._shares = ((z - bottom[:, 2])[own] / heights).clip(0, 1)[:, None]
 
@@ -57,4 +58,4 @@ def _is_covered(skin: Surface, lips: Opening) -> bool:
     """Tell whether skin runs across the opening, where a modelled mouth would show its depths."""
     heights = lips.middle[2] + lips.height * np.linspace(-0.4, 0.4, 9)
     depths = skin.bvh.from_the_front(lips.middle[:1], heights)[0, :, 1] - lips.middle[1]
-    return bool(lips.height > _SLIT and (depths < SHALLOW / 2).sum() >= len(heights) - 1)
+    return bool((depths < SHALLOW / 2).sum() >= len(heights) - 1)

@@ -38,5 +38,7 @@ def needs_teeth(lip: Floats, bite: Floats, colours: Floats, skin: Floats) -> boo
     is_pale = (light - _TOOTH_LIGHT * skin) @ LUMINANCE > 0
     is_pale &= light[1] >= light[0] * max(_TOOTH_GREEN, 0.98 * skin[1] / (skin[0] + 1e-6))
     height = np.abs(lip - bite)[middle, -1].mean()
-    is_inside = (light - _DARK * skin) @ LUMINANCE < 0 or height > _WIDE_OPEN
+    is_inside = (
+        np.quantile(colours @ LUMINANCE, 0.3) < _DARK * skin @ LUMINANCE or height > _WIDE_OPEN
+    )
     return bool(height < _TALL_TEETH * (1 if is_pale else 2) or not (is_pale or is_inside))

@@ -26,6 +26,7 @@ _MIN_SIZE, _PIECE_SHARE, _PIECE_REACH, _CLEARANCE, _NOWHERE = 3.0, 0.15, 12.0, 0
 # These are shares of the eye's width.
 _HOLLOW = 0.4  # A socket that is deeper than this is empty on purpose.
 _TRAVEL, _FLATTEST = 0.3, 2.0  # The iris travels so far, and the radius is at most so large.
+_SINKING = 0.2  # An eyeball lies this much deeper for each millimetre beyond its cut.
 _DARK = 0.6  # What has less than this share of the skin's lightness is a brow, hair or a rim.
 _OTHER_HUE, _BLACK = 0.1, 0.1  # The second is added to a colour, since the darkest have no hue.
 _LEAST_BARE = 0.15  # With less bare skin round it, an eye takes its lids from what it wears.
@@ -207,7 +208,8 @@ class Eye:
 
     def _sticks_out(self, points: Floats) -> Mask:
         depths = self.close_up.at(_depths(self.close_up), points[:, ::2])
-        return (self._beyond(self.outer, points[:, ::2]) > 0) & (points[:, 1] < depths + 0.1)
+        beyond = self._beyond(self.outer, points[:, ::2])
+        return (beyond > 0) & (points[:, 1] < depths + 0.1 + _SINKING * beyond)
 
     def _cap(self, centre: Floats, radius: float) -> Floats:
         edge = normalised(self._on_skin(self.inner) - centre)

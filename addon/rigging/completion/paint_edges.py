@@ -15,6 +15,7 @@ _PLAIN, _CLEAR_EDGE, _SAME_COLOUR = 0.04, 0.3, 0.2  # These are differences in c
 _STRAYING, _KINK = 3.0, 250.0
 _DARK = 0.62  # Lashes have at most this share of the lightness beside them.
 _MAX_LASHES = 0.15  # This is a share of the eye's height.
+_RIM = 0.08  # This share stays with the lashes, or a ghost of them would turn with the eyeball.
 _ROUND = 0.4, 0.65  # An eye with such a height to its width begins to have no corners.
 
 
@@ -73,7 +74,7 @@ def outlines(
     is_dark[:, : round(2 * _BLUR / _STEP)] |= is_dark[:, [round(2 * _BLUR / _STEP)]]
     # Lashes end where the white begins. Over the iris there is no telling, and others decide.
     lashes = _agreed(_STEP * is_dark.cumprod(axis=1).sum(axis=1), 0.4, SPOKES // 8)
-    inner = edge - _smooth(np.minimum(lashes, most)) - _BLUR
+    inner = edge - _smooth(np.minimum(lashes, most)) - np.maximum(_BLUR, _RIM * edge)
     inner = lengths(_rounded(ways * inner[:, None], 3))
     inner = np.clip(inner, outer / 2, outer - 2 * _BLUR)
     return centre + ways * outer[:, None], centre + ways * inner[:, None]

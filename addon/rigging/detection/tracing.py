@@ -46,13 +46,15 @@ def traced_landmarks(face: FaceView, outlines: Outlines) -> Detection:
         found = {point: face.vertex_at(place, is_piece) for point, place in places.items()}
         if name == "mouth" and not is_piece and (lips := _lips(face, outline)):
             found, places = lips, {}
-        vertices |= found | (_brow(face, outlines, name) if name in _BROWS else {})
+        vertices |= found
         confidence |= dict.fromkeys(() if seen.is_seen else found, GUESSED)
         if not is_piece:
             on_skin |= places
             edge = max(edge, face.edge_length(outline.middle))
             misses = [lengths(face.points[found[at], ::2] - places[at]) for at in places]
             miss = max(miss, float(np.median(misses or 0.0)))
+    if all(brows := [_brow(face, outlines, name) for name in _BROWS]):  # One alone is an ornament.
+        vertices |= brows[0] | brows[1]
     on_skin[fp.CHIN] = face.chin(face.points[vertices[fp.LOWER_LIP_INNER], ::2], on_skin[fp.CHIN])
     vertices = _symmetrical(
         face, {name: face.vertex_at(at) for name, at in on_skin.items()} | vertices
@@ -141,9 +143,9 @@ def _brow(face: FaceView, outlines: Outlines, name: str) -> dict[str, int]:
     width, rise = np.ptp(eye.upper[:, 0]), FLAT[..., 1] - eye.upper[2, 1]
     # The probe cannot see a brow under a fringe, which is then the highest long piece over the eye.
     over = _pieces_in(face, side & (rise > 0) & (rise < max(width, eye.height)))
-    pieces = _pieces_in(face, seen & ~eye.pixels) or [
-        piece for piece in over if size_of(piece)[1] > max(size_of(piece)[0], _MOSTLY * width)
-    ]
+    pieces = [
+        piece for piece in _pieces_in(face, seen & ~eye.pixels) if np.diff(size_of(piece)) > 0
+    ] or [piece for piece in over if size_of(piece)[1] > max(size_of(piece)[0], _MOSTLY * width)]
     if not (pieces := [piece for piece in pieces if not (piece & eye.pixels).any()]):
         return {}
     brow = Outline.around(max(pieces, key=lambda piece: rise[piece].mean()), 0.0)

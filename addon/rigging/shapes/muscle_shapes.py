@@ -55,9 +55,10 @@ def _move_pieces(
     head: Head, shape: Shape, motion: TemplateShape, side: str, offsets: Floats
 ) -> None:
     """Fill in the offsets of what moves by itself: cutouts, and an eyeball that looks aside."""
+    shuts = "close lips" in shape.recipe and not shape.sided
     for cutout in head.cutouts:
         room = head.jaw.scale if cutout.name == "mouth" else 1.0
-        offsets[cutout.vertices] = cutout.offsets(motion.skin * [1, 1, room])
+        offsets[cutout.vertices] = cutout.offsets(motion.skin * [1, 1, room], shuts)
     if gaze := shape.recipe.get("gaze"):
         ball, (outward, up) = head.eyeballs[side], np.radians(gaze)
         across = outward if side == "L" else -outward
