@@ -27,7 +27,8 @@ class Carrier:
         self._head, self._lips = head, EvenLips(head.skin, head.lips, head.fit.misfits)
         self._scale = (local_scale := _local_scale(head)) * emphasis[:, None]
         # A tall eye's lids travel further, but a brow that did so would rise in a peak.
-        self._reaches = {"Brows": 1 / np.maximum(local_scale, 1)}
+        self._unscaled = 1 / np.maximum(local_scale, 1)
+        self._reaches = {"Brows": self._unscaled}
         self._reaches |= _drawn_reaches(head) if head.style.is_drawn else {}
 
     def carried(self, shape: Shape, motion: TemplateShape, side: str) -> tuple[Floats, Floats]:
@@ -38,6 +39,11 @@ class Carrier:
         of_jaw = head.jaw.shares[:, None] * head.jaw.offsets(motion, head.skin.points)
         scale = self._scale * self._reaches.get(shape.component, 1.0)
         skin = self._lips.evened(head.fit.carry_motion(motion.skin - theirs) * scale + of_jaw)
+        if (
+            head.style.is_drawn and shape.component == "Eyes"
+        ):  # A tall eye is wide already, and has no more to show.
+            widens = skin[:, 2] * (head.skin.points[:, 2] - head.lids[side].middle[2]) > 0
+            skin[widens, 2] *= self._unscaled[widens, 2] ** 1.5
         if reach := shape.recipe.get("arc"):
             skin[:, 2] = _lifted_in_an_arc(head, skin, side, reach)
             skin *= _smile_left(head)

@@ -7,17 +7,17 @@ from ..anatomy.openings import TALL_EYE, Opening, facing, margin_heights
 from ..geometry.surface import Surface
 
 _COLUMNS, _SOFTNESS, _OVERLAP = 61, 0.6, 0.7
-_FOLD_WIDTH = 0.2
+_LASH_REACH = 15.0
 _DRAWN_UPPER_SHARE = 0.7  # A tall eye's lower lid is too round to be the line.
 
 
 def folds(skin: Surface, shares: Floats) -> Ints:
-    """Return for each vertex the one that it moves with: across a fold, the one outside it."""
+    """Return for each vertex the one that it moves with: for lashes, the one outside their fold."""
     leaders = np.arange(len(skin))
     outside = np.setdiff1d(
         skin.triangles[(shares[skin.triangles] > 0).any(axis=1)], np.flatnonzero(shares)
     )
-    origins = skin.flood(outside, _FOLD_WIDTH)[1]
+    origins = skin.flood(outside, _LASH_REACH)[1]
     return np.where((shares > 0) & (origins >= 0), origins, leaders)
 
 

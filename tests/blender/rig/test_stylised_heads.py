@@ -11,10 +11,11 @@ from addon.blender.rig.head_finding import find_head
 from addon.maths import lengths, transformed
 from addon.rigging import detection
 from addon.rigging.geometry.bvh import SurfaceBVH
+from addon.rigging.geometry.surface import Surface
 from tools.finder.heads import open_head
 
 from ...expected_warnings import ROUGH_HEAD, may_warn
-from ..probes import FEW_SETS, Probe, in_face_space, said, with_material
+from ..probes import FEW_SETS, Probe, in_face_space, said, vertices, with_material
 
 pytestmark = may_warn(*ROUGH_HEAD, "kept your own keys")
 
@@ -223,3 +224,33 @@ def test_the_check_sees_a_lopsided_smile_on_a_real_head_whose_keys_were_mirrored
     key = meshes.key_blocks(face)["AU12_L"]
     key.points.foreach_set("co", (meshes.rest_points(face) + meshes.key_offsets(key) / 2).ravel())
     assert "symmetry" in failed_checks(face)
+
+
+def test_a_stuck_on_zigzag_opens_as_an_oval_and_thins_on_p(shared):
+    open_head("pm_pickle")
+    face = api.rig(sets=["visemes"])
+    head = (found := find_head(face, None)).head
+    (mouth,) = (own for own in head.cutouts if own.name == "mouth")
+    triangles = head.placement.surface.triangles
+    own = triangles[np.isin(triangles[:, 0], mouth.vertices)]
+
+    def columns(pose):
+        api.pose(pose)
+        points = head.points.copy()
+        for obj, rows in found.rows.items():
+            points[rows] = transformed(head.placement.to_face, vertices(obj))
+        low, high = points[mouth.vertices].min(axis=0), points[mouth.vertices].max(axis=0)
+        x, z = np.linspace(low[0], high[0], 21)[2:-2], np.linspace(low[2], high[2], 200)
+        heights = Surface(points, own).bvh.from_the_front(x, z)[..., 2]
+        return np.nanmax(heights, axis=1), np.nanmin(heights, axis=1)
+
+    (top, bottom), opened, shut = columns({}), columns({"viseme_aa": 1}), columns({"viseme_PP": 1})
+    assert np.ptp(top + bottom) > 2 * np.ptp(np.add(*opened))
+    assert np.subtract(*opened)[8] > 1.5 * (top - bottom)[8]
+    assert np.subtract(*shut).mean() < 0.6 * (top - bottom).mean()
+
+
+@pytest.mark.parametrize("name", ["quat_orc", "quat_yeti"])
+def test_an_earring_or_a_tuft_is_no_brow(shared, name):
+    open_head(name)
+    assert not find_head(api.rig(sets=["visemes"]), None).head.is_stuck_on("brow")
