@@ -183,8 +183,18 @@ def _from_file(possible: list[Object], given: LandmarkFile) -> HeadSelection:
         except MienError as error:
             failures.append(error.cause)
         else:
-            return HeadSelection([obj], given.points)
+            return HeadSelection([obj], given.points | _cut_margins(obj, given.points))
     raise MienError(failures[0], given.source)
+
+
+def _cut_margins(face: Object, given: Landmarks) -> Landmarks:
+    """Return the marked vertices that lie at given places, where a cut's other side does too."""
+    marked, points = later_edits.marked_margins(mesh_of(face)), meshes.rest_points(face)
+    return {
+        name: vertex
+        for name, vertex in marked.items()
+        if isinstance(at := given.get(name), tuple) and np.allclose(at, points[vertex])
+    }
 
 
 def _is_as_detected(face: Object) -> bool:

@@ -17,10 +17,11 @@ from ..character.character import Character
 from ..character.rig_data import RigData
 from ..character.rig_tracking import STALE, current_rig
 from ..character.skeleton import head_parent_transform
-from ..common import stored
-from ..common.access import required, view_layer
+from ..common import meshes, stored
+from ..common.access import mesh_of, required, view_layer
 from ..common.meshes import modelled_points
 from ..common.usage import users_of
+from . import later_edits
 
 _MIN_DRAG = 0.01  # This is in millimetres.
 
@@ -102,4 +103,9 @@ def _places(face: Object, rig_data: RigData) -> dict[str, list[float]]:
 def landmark_document(character: Character) -> dict[str, Any]:
     """Return the landmarks that it was rigged with, as they have been dragged since."""
     points = parse(character.required_rig_data().landmarks).points | dragged(character.face)
+    if later_edits.is_completed(mesh_of(character.face)):  # The mesh as it came has other vertices.
+        rest = meshes.rest_points(character.face).tolist()
+        points = {
+            name: tuple(rest[at]) if isinstance(at, int) else at for name, at in points.items()
+        }
     return as_document(LandmarkFile(points, character.face.name))

@@ -97,7 +97,7 @@ class Mouth:
         parts, taper = [], (1 - along[:, None, None] ** 8) ** 0.5
         for role, width, inset, height in (
             (UPPER_TEETH, 1.05, 5.5, 1.2),
-            (LOWER_TEETH, 0.85, 8, -8),
+            (LOWER_TEETH, 0.65, 8, -7),
         ):
             plain, inward = (own[:, None] for own in self._curve(width * along))
             middles = plain + size * (inset * inward + [0, 0, height])

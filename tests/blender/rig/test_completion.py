@@ -340,6 +340,17 @@ def test_both_eyes_shut_though_one_is_traced_too_small(shared):
     assert right == pytest.approx(left, rel=0.1)
 
 
+def test_a_cut_faces_landmarks_rig_it_again_and_rig_the_mesh_as_it_came(cast, tmp_path):
+    first = Probe(api.rig(cast, sets=FEW_SETS))
+    api.save_landmarks(path := tmp_path / "points.json", cast)
+    assert Probe(api.rig(cast, path, sets=FEW_SETS)).vertex == first.vertex
+    fresh = Probe(face := api.rig(painted_cast(), path, sets=["facs", "visemes"]))
+    for name in ("3.1", "3.3", "2.2", "2.3", "8.3"):
+        assert lengths(fresh.rest[fresh.vertex[name]] - first.rest[first.vertex[name]]) < 2
+    outcomes = {own.check: own.outcome for own in api.check_rig(face)}
+    assert outcomes["lid gap"] == outcomes["mouth opening"] == outcomes["lip seal"] == "passed"
+
+
 def test_a_mask_that_is_seen_from_within_gets_its_mouth_behind_it(cast):
     found = find_head(cast, None, for_completing=True)
     swapped = {TWIN.get(name, name): at for name, at in found.landmarks.items()}
