@@ -11,7 +11,7 @@ _CELL, _CELLS = 2.0, 160  # A cell's side is in millimetres.
 
 @dataclass(frozen=True)
 class Worn:
-    # These places lie all over what is worn, in face space, and just behind it.
+    # These places lie behind all that is worn, in face space.
     backs: Floats = field(default_factory=lambda: np.zeros((0, 3)))
     hides_eyes: bool = False
 

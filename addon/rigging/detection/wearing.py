@@ -11,7 +11,7 @@ from .outlines import FLAT, Outlines
 
 _RIM, _BROW = 0.25, 0.2  # Thin things share their chances with the skin.
 _OTHER_COLOUR, _OVER_BROW, _ROUND_EYES = 0.2, 10.0, 2
-_RIM_DEPTH, _HAT_DEPTH = 8.0, 120.0
+_DEPTH = 120.0  # The skin that it hides is held too, since that often has its paint.
 
 
 def worn(face: FaceView, outlines: Outlines, from_face: Floats) -> Worn:
@@ -20,11 +20,9 @@ def worn(face: FaceView, outlines: Outlines, from_face: Floats) -> Worn:
     eyes = outlines.openings["eye.L"].pixels | outlines.openings["eye.R"].pixels
     hides_eyes = bool((is_seen & (glasses > 0.5))[eyes].mean() >= 0.5)
     is_free = is_seen & (hides_eyes | ~grown(eyes, _ROUND_EYES))
-    to_own, backs = np.linalg.inv(from_face) @ outlines.from_face, []
-    for pixels, depth in ((glasses > _RIM, _RIM_DEPTH), (_headgear(face, outlines), _HAT_DEPTH)):
-        places = face.bare.places[grown(pixels, 1) & is_free]
-        backs.append(transformed(to_own, places) + [0, depth, 0])
-    return Worn(np.vstack(backs), hides_eyes)
+    places = face.bare.places[grown((glasses > _RIM) | _headgear(face, outlines), 1) & is_free]
+    fronts = transformed(np.linalg.inv(from_face) @ outlines.from_face, places)
+    return Worn(fronts + [0, _DEPTH, 0], hides_eyes)
 
 
 def _headgear(face: FaceView, outlines: Outlines) -> Mask:
