@@ -4,6 +4,7 @@ There is no skin to fold there. Each piece bends and squashes between two lines 
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -18,10 +19,6 @@ _LINES = {
     **{name: (stops["upper"], stops["lower"]) for name, stops in OPENINGS.items()},
     "brow.L": ([fp.LEFT_BROW_INNER, fp.LEFT_BROW_MIDDLE, fp.LEFT_BROW_OUTER],) * 2,
     "brow.R": ([fp.RIGHT_BROW_OUTER, fp.RIGHT_BROW_MIDDLE, fp.RIGHT_BROW_INNER],) * 2,
-}
-_BROW_ENDS = {
-    "eye.L": (fp.LEFT_BROW_INNER, fp.LEFT_BROW_OUTER),
-    "eye.R": (fp.RIGHT_BROW_OUTER, fp.RIGHT_BROW_INNER),
 }
 _EXAGGERATION, _MAX_BROW_SIZE, _GAZE_TRAVEL, _LIFT = 1.3, 1.5, 0.3, 0.1
 _SLANT = 0.07  # The top of an eye slopes so much for each millimetre that its brow does.
@@ -79,7 +76,8 @@ class Cutout:
             growth = np.clip(down - up, thinnest - 1, _MAX_GROWTH)
             sag = _SAG * min(growth, 0) * (0.5 - (2 * across - 1) ** 2)
             # A frown slants the eye itself, which may have no brow.
-            brow = [template().landmarks[name] for name in _BROW_ENDS[self.name]]
+            ends = _LINES[self.name.replace("eye", "brow")][0][::2]
+            brow = [template().landmarks[name] for name in ends]
             slant = _SLANT * np.ptp(x) * np.diff(motion[brow, 2]) * (across - 0.5)
             slant = np.maximum(np.minimum(slant, 0), -height / 2) * part
             return np.outer(height * (up + growth * part + sag) + slant, [0, 0, 1])
@@ -102,11 +100,16 @@ class Cutout:
             offsets[is_inward, 0] *= min(np.ptp(x) / np.ptp(top[:, 0]), 1.0)
         return offsets
 
-    def _opened(self, gap: float, shuts: bool) -> Floats:
-        """Return the Z offsets by which a stroke of any shape swells into an oval, or thins."""
+    @cached_property
+    def _middle_line(self) -> Floats:
+        """The Z of the stroke's middle, at each vertex's X."""
         x, _, z = self.points.T
         weights = np.exp(-(((x[:, None] - x) / (_STROKE * np.ptp(x))) ** 2))
-        line = weights @ z / weights.sum(axis=1)
+        return weights @ z / weights.sum(axis=1)
+
+    def _opened(self, gap: float, shuts: bool) -> Floats:
+        """Return the Z offsets by which a stroke of any shape swells into an oval, or thins."""
+        (x, _, z), line = self.points.T, self._middle_line
         half = max(float(np.quantile(np.abs(z - line), 0.8)), 1e-6)
         if shuts:
             return (z - line) * (min(_THINNEST_LINE / half, 1) - 1)
