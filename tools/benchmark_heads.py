@@ -21,7 +21,7 @@ from addon.maths import Floats, lengths, transformed
 from addon.resources import PRESETS, ROOT, table
 from addon.rotations import about_axis
 
-from .finder.heads import FROZEN, WORKING, open_head
+from .finder.heads import FROZEN, THAWED, WORKING, open_head
 
 _EMOTIONS = table(PRESETS / "expressions.json")["expressions"]
 POSES: dict[str, dict[str, float]] = {
@@ -110,7 +110,7 @@ def _gallery(folder: Path, path: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=WORKING, help="default: the working heads")
+    parser.add_argument("names", nargs="*", help="default: the working and thawed heads")
     parser.add_argument("--frozen", action="store_true", help="take the frozen heads instead")
     parser.add_argument("-o", "--output", type=Path, default=ROOT / "dist" / "heads", metavar="DIR")
     parser.add_argument("--size", type=int, default=260, help="of each picture, in pixels")
@@ -119,7 +119,8 @@ if __name__ == "__main__":
     chosen, first = parser.parse_args(), 0.0
     chosen.output.mkdir(parents=True, exist_ok=True)
     warnings.simplefilter("ignore", api.MienWarning)
-    for head in FROZEN if chosen.frozen else chosen.names:
+    unseen = [name for name in FROZEN if name not in THAWED]
+    for head in unseen if chosen.frozen else chosen.names or WORKING + THAWED:
         seconds, result = measure(head, chosen)
         first = first or seconds
         print(

@@ -19,6 +19,8 @@ _TABLE = json.loads(Path(__file__).with_name("heads.json").read_text())
 HEADS: dict[str, dict] = _TABLE["heads"]
 FROZEN = [name for name, head in HEADS.items() if head["source"] in _TABLE["frozen"]]
 WORKING = [name for name in HEADS if name not in FROZEN]
+# Rigging is developed on these too: by name, every third of the frozen heads from one game.
+THAWED: list[str] = _TABLE["thawed"]
 
 
 def open_head(name: str) -> None:
