@@ -16,7 +16,7 @@ from . import builtin_head, part_groups
 from .later_edits import ADDED
 from .mesh_cutting import Cutter
 
-_COLUMNS = {"eye.R": 0, "eye.L": 1}  # The picture has the eyeballs below, and the lids above.
+_COLUMNS = {"eye.R": 0, "eye.L": 1}  # The picture has rows of eyeballs, lids and lashes, upwards.
 _LASHES, _SWATCH = 0.22, 8  # Drawn lashes have this share of the skin's lightness.
 
 
@@ -57,12 +57,15 @@ class AddedMaterials:
                 cutter.paint(face, self.slot(names[index]), uvs)
 
     def ball_uvs(self, eye: str, uvs: Floats) -> Floats:
-        return (uvs + [_COLUMNS[eye], 0]) / 2
+        return (uvs.clip(0.01, 0.99) + [_COLUMNS[eye], 0]) / [2, 3]
 
     def lid_uvs(self, eye: str, uvs: Floats) -> Floats:
-        return self.ball_uvs(eye, uvs) + [0, 0.5]
+        return self.ball_uvs(eye, uvs) + [0, 1 / 3]
 
-    def lash_uv(self, eye: str) -> Floats:
+    def lash_uvs(self, eye: str, uvs: Floats) -> Floats:
+        return self.ball_uvs(eye, uvs) + [0, 2 / 3]
+
+    def line_uv(self, eye: str) -> Floats:
         return self.lid_uvs(eye, np.full(2, 0.985))
 
     def _made(self, name: str) -> Material:
@@ -78,7 +81,7 @@ class AddedMaterials:
         for name, eye in self._plan.eyes.items():
             ball, lid = eye.pictures()
             lid[:_SWATCH, -_SWATCH:] = _LASHES * eye.skin_colour
-            tiles[name] = np.vstack([lid, ball])
+            tiles[name] = np.vstack([eye.close_up.view.colours, lid, ball])
         rows = np.hstack([tiles.get(name, next(iter(tiles.values()))) for name in _COLUMNS])[::-1]
         image = images.from_pixels("Mien Eyes", np.insert(rows, 3, 1, axis=2).astype(np.float32))
         image.pack()

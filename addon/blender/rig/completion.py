@@ -9,7 +9,8 @@ from ...errors import MienError
 from ...maths import Ints, lengths, transformed
 from ...model import point_names as fp
 from ...model.feature_points import OPENINGS, TWIN, Landmarks
-from ...rigging.anatomy.part_roles import HEAD
+from ...rigging.anatomy.head import Head
+from ...rigging.anatomy.part_roles import AUTO, EYE, HEAD, IN_MOUTH
 from ...rigging.anatomy.placement import locate
 from ...rigging.completion.plan import Plan, lacking, lip_marks, margins_of, planned
 from ...rigging.completion.skin import Skin
@@ -23,7 +24,7 @@ from .added_materials import AddedMaterials
 from .eye_cutting import cut_eye
 from .head_finding import HeadSelection
 from .mesh_cutting import Cutter, cutting
-from .mouth_cutting import cut_mouth, inscribe
+from .mouth_cutting import cut_mouth, inscribe, put_away
 
 _MAX_PIECE_SIZE, _ROUND_LIDS = 85.0, 1.5  # These are millimetres in face space.
 
@@ -39,7 +40,7 @@ class Completion:
             head = None if tracing.is_unusable else found.head
         eyes, lacks = lacking(head, tracing.places)
         self.plan: Plan | None = None
-        if not (eyes or lacks or tracing.is_coarse):
+        if not (eyes or lacks or tracing.is_coarse or (head and _may_be_mock(found, head))):
             return
         points = transformed(self._to_face, meshes.world_points(found.face))
         places = {
@@ -49,7 +50,7 @@ class Completion:
             to_own = self._to_face @ np.linalg.inv(head.placement.to_face)
             derived = {name: head.skin.points[at] for name, at in head.fit.landmarks.items()}
             places = {name: transformed(to_own, at) for name, at in derived.items()} | places
-        geometry = meshes.geometry(found.objects)
+        geometry = part_groups.geometry(found.objects)
         clues = Clues(geometry, geometry.owners == 0)
         chin = clues.welded_as[lengths(points - places[fp.CHIN]).argmin()]
         whole = Surface(transformed(self._to_face, clues.surface.points), clues.drawn.triangles)
@@ -57,14 +58,17 @@ class Completion:
         islands = clues.island[whole.triangles[:, 0]]
         is_skin, is_small = islands == clues.island[chin], (high - low).max(1) < _MAX_PIECE_SIZE
         self._is_skin = (clues.island[clues.welded_as] == clues.island[chin])[: len(points)]
-        looks = materials.appearance(found.objects, is_sharp=bool(eyes))
+        looks = materials.appearance(found.objects, is_sharp=True)
         skin = Skin(whole, looks, is_skin, is_small[islands] & ~is_skin, np.arange(len(islands)))
         marks = np.full((len(geometry.points), 2), -1.0)
         if head and lacks:
             marks = lip_marks(head)[np.concatenate([*found.rows.values()])]
         self._marks, is_bag = marks[: len(points)], (marks[geometry.triangles, 0] > 0).any(axis=1)
-        if (plan := planned(skin, tracing._replace(places=places), eyes, lacks, is_bag)).is_needed:
-            self.plan = plan
+        self._triangles = geometry.triangles
+        is_free = (geometry.owners == 0) & (required(geometry.roles) == AUTO)
+        tracing = tracing._replace(places=places)
+        plan = planned(skin, tracing, eyes, lacks, is_bag, is_free[geometry.triangles[:, 0]])
+        self.plan = plan if plan.is_needed else None
 
     def carry_out(self) -> Landmarks:
         """Change the face's mesh, and return its landmarks as they then are."""
@@ -78,7 +82,9 @@ class Completion:
                 rims[name] = [inscribe(cutter, line) for line in lines]
             if plan.mouth:
                 lips = cut_mouth(cutter, plan.mouth, plan.teeth_and_tongue(), looks)
-                rims |= {"mouth": lips} if plan.mouth.ending == "seal" else {}
+                rims |= {"mouth": lips} if plan.mouth.ending in ("seal", "slit") else {}
+            for name, triangles in plan.replaced.items():
+                put_away(cutter, np.unique(self._triangles[triangles]), plan.behind(name))
             cutter.weigh(part_groups.group_of(HEAD), self._worn(cutter, plan), 1.0)
             landmarks = self._landmarks(cutter, plan, rims)
         generated_keys.mark_as_generated(face, unsculpted)
@@ -88,7 +94,7 @@ class Completion:
     def _worn(self, cutter: Cutter, plan: Plan) -> Ints:
         own = cutter.skin[required(self._found.tracing).worn.holds(cutter.places[cutter.skin])]
         for eye in plan.eyes.values():
-            own = own[eye.outside(eye.outer, cutter.places[own]) > _ROUND_LIDS]
+            own = own[eye.outside(cutter.places[own]) > _ROUND_LIDS]
         return own
 
     def _landmarks(self, cutter: Cutter, plan: Plan, rims: dict[str, list[Ints]]) -> Landmarks:
@@ -109,6 +115,11 @@ class Completion:
                 landmarks |= dict(zip(stops, own[nearest].tolist(), strict=True))
                 landmarks |= {stops[0]: int(every[x.argmin()]), stops[-1]: int(every[x.argmax()])}
         return landmarks
+
+
+def _may_be_mock(found: HeadSelection, head: Head) -> bool:
+    """Tell whether the face's own mesh has eyeballs or teeth, which might have its paint."""
+    return bool(np.isin(head.roles[found.rows[found.face]], (EYE, *IN_MOUTH)).any())
 
 
 def _from_in_front(found: HeadSelection) -> HeadSelection:

@@ -19,13 +19,14 @@ from bpy.types import Object
 from mathutils import Vector
 
 from ...maths import Floats, Ints, Mask, lengths, normalised, rows, transformed
+from ...rigging.geometry.surface import spots, welded
 from ..common import meshes
 from ..common.access import mesh_of
 from .later_edits import OLD_FACE
 
 Field = Callable[[Ints], Floats]  # This gives a value for each of some vertices.
 _NORMALS = "mien_normals"
-_MAX_PASSES = 14
+_MAX_PASSES, _NEAR_CUT = 14, 7.0  # The second is in millimetres.
 _CLEAR_OF_ENDS = 0.03  # A cut stays this share of an edge from its ends, so no face is empty.
 
 
@@ -132,8 +133,29 @@ class Cutter:
         self._part(pairs)
         return pairs
 
-    def unparted(self, numbers: Ints) -> Ints:
-        return np.setdiff1d(numbers, self._parted)
+    def cut_out(self, near: Ints, field: Field) -> tuple[list[tuple[BMLoop, BMLoop]], Ints]:
+        """Cut round where a field is negative among some vertices, and round all that it shuts in.
+
+        Returns the pairs of loops, and the vertices that have been cut out and hidden.
+        """
+        faces = ([*map(self.number, face.loops)] for face in self._faces_at(near.tolist()))
+        fans = [(ring[0], *side) for ring in faces for side in pairwise(ring[1:])]
+        own, triangles = np.unique(np.array(fans, int), return_inverse=True)
+        if not own.size:
+            return [], own
+        surface, joined = welded(self._places[own], triangles.reshape(-1, 3), 0 * own)
+        values, is_kept = field(own), np.zeros(len(surface), bool)
+        is_kept[joined] = values >= 0
+        pieces = surface.islands(among=is_kept)[joined]
+        inside = own[(values < 0) | ~np.isin(pieces, pieces[~np.isin(own, near)])]
+        pairs = self.cut(
+            own[np.abs(values) < _NEAR_CUT],
+            lambda at: np.where(np.isin(at, inside), -1, 1) * (np.abs(field(at)) + 1e-6),
+        )
+        twins = [end for _, inner in pairs for end in self.ends(inner)]
+        kept = [end for outer, _ in pairs for end in self.ends(outer)]
+        self.hide(inside := np.setdiff1d(np.append(inside, twins).astype(int), kept))
+        return pairs, inside
 
     def open_loops(self, near: Ints) -> list[BMLoop]:
         """Return the loops round the holes at these vertices. A seam's two sides are no hole."""
@@ -181,6 +203,11 @@ class Cutter:
         self.move(added := np.array(numbers, int), places)
         self.hide(added)
         return added
+
+    def add_row(self, places: Floats, like: Ints) -> Ints:
+        """Do as `add` does, with one vertex for both sides of a seam."""
+        _, first, shared = np.unique(spots(self._places[like]), True, True)
+        return self.add(places[first], like[first].tolist())[shared]
 
     def strips(self, loops: Iterable[BMLoop], ways: Mapping[int, Sequence[int]]) -> list[BMFace]:
         """Carry open edges on through each vertex's row, and return the new faces."""

@@ -3,7 +3,7 @@
 import numpy as np
 from bmesh.types import BMLoop
 
-from ...maths import Floats, Ints
+from ...maths import Floats, Ints, lengths
 from ...rigging.anatomy.part_roles import HEAD
 from ...rigging.completion.mouth import NEAR_LIPS, Mouth, above
 from ...rigging.completion.skin import Part
@@ -11,7 +11,7 @@ from . import part_groups
 from .added_materials import AddedMaterials
 from .mesh_cutting import Cutter
 
-_NEAR_LINE, _BEHIND_THROAT, _PUT_AWAY = 5.0, 3.0, 0.05  # The last is the old lining's new size.
+_NEAR_LINE, _REACH, _PUT_AWAY = 5.0, 95.0, 0.05  # The last is the old lining's new size.
 Lips = list[list[BMLoop]]  # These are the open edges of the upper lip, and of the lower.
 
 
@@ -43,6 +43,8 @@ def cut_mouth(cutter: Cutter, mouth: Mouth, parts: list[Part], looks: AddedMater
 
 
 def _lips(cutter: Cutter, mouth: Mouth) -> Lips:
+    if mouth.ending == "slit":
+        return _slit_lips(cutter, mouth)
     near = _near(cutter, mouth.line, NEAR_LIPS)
     if mouth.ending in ("seal", "bite"):
         pairs = cutter.cut(near, lambda at: above(mouth.line, cutter.places[at]))
@@ -53,13 +55,32 @@ def _lips(cutter: Cutter, mouth: Mouth) -> Lips:
         pairs = cutter.cut(bag, lambda at: cutter.marks[at, 0])
         loops = [lip for _, lip in pairs]
         bag = np.union1d(bag, [end for inner, _ in pairs for end in cutter.ends(inner)]).astype(int)
-        # It is put behind the new one, since deleting it would renumber other vertices.
-        places = mouth.throat + _PUT_AWAY * (cutter.places[bag] - mouth.throat)
-        cutter.move(bag, places + [0, _BEHIND_THROAT, 0])
-        cutter.hide(bag)
-        cutter.weigh(part_groups.group_of(HEAD), bag, 1.0)
+        put_away(cutter, bag, mouth.behind_throat)
     sides = [cutter.marks[[*cutter.ends(loop)], 1].sum() > 0 for loop in loops]
     return [[loop for loop, own in zip(loops, sides, strict=True) if own == up] for up in (1, 0)]
+
+
+def _slit_lips(cutter: Cutter, mouth: Mouth) -> Lips:
+    """Cut out a hair's breadth along the lips' line, with all behind it, and close the gap."""
+    inscribe(cutter, mouth.line)
+    middle = mouth.line.mean(axis=0)
+    near = cutter.skin[lengths(cutter.places[cutter.skin] - middle) < _REACH]
+    pairs, inside = cutter.cut_out(near, lambda at: mouth.outside_slit(cutter.places[at]))
+    put_away(cutter, inside, mouth.behind_throat)
+    loops = [lip for lip, _ in pairs]
+    ends = np.array([cutter.ends(loop) for loop in loops], int).reshape(-1, 2)
+    across = cutter.places[[cutter.number(loop.link_loop_prev) for loop in loops]]
+    sides = mouth.sides(cutter.places[ends], across)
+    places = cutter.places[rim := np.unique(ends)]
+    cutter.move(rim, places - np.outer(mouth.rises(places), [0, 0, 1]))
+    return [[loop for loop, own in zip(loops, sides, strict=True) if own == up] for up in (1, 0)]
+
+
+def put_away(cutter: Cutter, vertices: Ints, place: Floats) -> None:
+    """Shrink vertices to a place out of sight, since deleting them would renumber others."""
+    cutter.move(vertices, place + _PUT_AWAY * (cutter.places[vertices] - place))
+    cutter.hide(vertices)
+    cutter.weigh(part_groups.group_of(HEAD), vertices, 1.0)
 
 
 def _near(cutter: Cutter, line: Floats, reach: float) -> Ints:

@@ -1,7 +1,7 @@
 """Plans an eye that is only painted or carved: where to cut, its eyeball, and their pictures.
 
-The lashes are the ring between two cuts. The eyeball shows through the inner cut, and the lids
-are folded away in the outer one.
+The lashes are the ring between two loops. The eyeball shows through the inner loop, and the lids
+are folded away in the outer one, which is cut.
 """
 
 from collections.abc import Mapping
@@ -17,11 +17,11 @@ from ..anatomy.part_roles import EYE
 from ..anatomy.worn import Worn
 from ..geometry.masks import grown
 from .eye_painting import spread, whole_eye
-from .paint_edges import REACH, SPOKES, centre_of, loop_through, outlines
+from .paint_edges import REACH, SPOKES, centre_of, enclosing, loop_through, outlines, smoothed_loop
 from .skin import CloseUp, Part, Skin, capped_tube
 
 _PIXELS, _RINGS, _BALL_SPOKES = 256, 12, 32
-_MIN_LINE = 1.8
+_MIN_LINE, _FOLD, _LAYER, _LASH_ROWS = 1.8, 0.1, 3.0, 3
 _MIN_SIZE, _PIECE_SHARE, _PIECE_REACH, _CLEARANCE, _NOWHERE = 3.0, 0.15, 12.0, 0.4, 1e3
 # These are shares of the eye's width.
 _HOLLOW = 0.4  # A socket that is deeper than this is empty on purpose.
@@ -63,6 +63,10 @@ class Eye:
         return float(np.ptp(self.inner[:, 1]))
 
     @property
+    def size(self) -> float:
+        return float(np.ptp(self.outer, axis=0).max())
+
+    @property
     def lash_line(self) -> float:
         """The share of the shut lid that is dark, which on a narrow eye must still show."""
         return float(np.clip(_MIN_LINE / self.height, *_LASH_LINE))
@@ -93,13 +97,37 @@ class Eye:
         )
         return centre, outer, inner
 
-    def shut_shares(self, lashes: Floats) -> Floats:
-        """Return how far these places go to the lids' line. Lashes that fall short show there."""
-        flat = (lashes @ self.axes.T)[:, ::2]
-        out, within = self._beyond(self.inner, flat), -self._beyond(self.outer, flat)
-        upperness = smoothstep(-0.2, 0.4, (flat - self.close_up.centre)[:, 1] / self.height)
+    def lashes(self, cut: Floats) -> Floats:
+        """Return rows of places from just inside a cut to the lids' edge, on the old surface."""
+        cut, (centre, radius) = cut @ self.axes.T, self._sphere
+        spokes = cut[:, ::2] - self.close_up.centre
+        loops = np.linspace(self.outer, self.inner, _LASH_ROWS)
+        depths = [smoothed_loop(self._on_skin(loop)[:, 1]) for loop in loops[1:]]
+        # Only what lay well under another layer stays there.
+        under = np.maximum(
+            cut[:, 1]
+            - self._round(self.outer, self._on_skin(self.outer)[:, 1], cut[:, ::2])
+            - _LAYER,
+            0,
+        )
+        rows = [cut - np.insert(_FOLD * normalised(spokes), 1, 0, axis=1)]
+        for loop, depth in zip(loops[1:], depths, strict=True):
+            flat = cut[:, ::2] - normalised(spokes) * self._beyond(loop, cut[:, ::2])[:, None]
+            room = (radius + _CLEARANCE) ** 2 - lengths(flat - centre[::2]) ** 2
+            ball = np.where(room > 0, centre[1] - np.sqrt(np.abs(room)), np.inf)
+            y = np.minimum(self._round(loop, depth, flat), ball) + under
+            rows.append(np.insert(flat, 1, y, axis=1))
+        return np.array(rows) @ self.axes
+
+    def shut_shares(self, lashes: Floats, inward: float) -> Floats:
+        """Return how far a row of lashes goes to the lids' line. Those that fall short show."""
+        rises = lashes[:, 2] - self.close_up.centre[1]
+        upperness = smoothstep(-0.2, 0.4, rises / self.height)
         kept: Floats = _THINNEST_LINE + self.lash_line * float(self.has_lashes) * upperness
-        return np.interp(out / np.maximum(out + within, 1e-6), [0, 1], [0, -1]) * kept + 1
+        return 1 - (1 - inward) * kept
+
+    def uvs(self, points: Floats) -> Floats:
+        return self.close_up.uvs((points @ self.axes.T)[:, ::2])
 
     @cached_property
     def skin_colour(self) -> Floats:
@@ -112,15 +140,15 @@ class Eye:
         view, near = self.close_up.view, self._surroundings
         return int(view.triangles[near][lengths(view.colours[near] - self.skin_colour).argmin()])
 
-    def outside(self, loop: Floats, points: Floats) -> Floats:
-        """Return how far points are outside a loop, or behind the face; inside it is negative."""
+    def outside(self, points: Floats) -> Floats:
+        """Return how far points are outside the cut, or behind the face; inside it is negative."""
         points, depths = points @ self.axes.T, np.vstack([self.rim, self.middle]) @ self.axes[1]
         behind = points[:, 1] - np.quantile(depths, 0.9) - _HOLLOW * self.width
-        return np.maximum(self._beyond(loop, points[:, ::2]), behind)
+        return np.maximum(self._beyond(self.outer, points[:, ::2]), behind)
 
     def eyeball(self) -> Part:
         points, faces = capped_tube(self._cap(*self._sphere))
-        uvs = self.close_up.uvs(points[:, ::2]).clip(0.01, 0.99)
+        uvs = self.close_up.uvs(points[:, ::2])
         centre, radius = self._sphere
         is_hidden = self._beyond(self.outer, points[:, ::2]) > 0
         turns = about_axis(2, np.array([-1, 0, 1]) * _TRAVEL * self.width / radius)
@@ -182,9 +210,16 @@ class Eye:
     def _beyond(self, loop: Floats, flat: Floats) -> Floats:
         size = np.ptp(loop, axis=0)
         spokes, own = flat - self.close_up.centre + 1e-6, loop - self.close_up.centre
-        angles, known = (np.arctan2(*np.moveaxis(one / size, -1, 0)) for one in (spokes, own))
-        reach = np.interp(angles, known, lengths(own / size), period=2 * np.pi)
+        reach = self._round(loop, lengths(own / size), flat)
         return lengths(spokes) * (1 - reach / lengths(spokes / size))
+
+    def _round(self, loop: Floats, values: Floats, flat: Floats) -> Floats:
+        """Return the values that a loop has in the directions of these flat places."""
+        angles, known = (
+            np.arctan2(*np.moveaxis((own - self.close_up.centre) / np.ptp(loop, axis=0), -1, 0))
+            for own in (flat, loop)
+        )
+        return np.interp(angles, known, values, period=2 * np.pi)
 
     def _on_skin(self, flat: Floats) -> Floats:
         places = self.close_up.view.places[self.close_up.is_seen]
@@ -239,33 +274,43 @@ def _centre(radius: float, own: Floats, skin: Floats) -> Floats:
     return centre + [0, sunk.max(initial=0), 0]
 
 
-def planned_eyes(skin: Skin, margins: Mapping[str, Floats], worn: Worn) -> dict[str, Eye]:
-    """Plan the eyes from their upper and lower landmarks, but none that is more than bare skin."""
-    found = {name: own for name, at in margins.items() if (own := _planned(skin, at, worn))}
+def planned_eyes(
+    skin: Skin, margins: Mapping[str, Floats], worn: Worn, mocks: Mapping[str, Mask]
+) -> dict[str, Eye]:
+    """Plan the eyes from their upper and lower landmarks, if they are bare skin or `mocks`."""
+    planned = {name: _planned(skin, at, worn, mocks.get(name)) for name, at in margins.items()}
+    found = {name: own for name, own in planned.items() if own}
     eyes = {name: eye for name, (eye, _) in found.items()}
     if len(eyes) == 2:
         # A cut that has slipped into one eye would leave a part of it open in a blink.
         name, twin = sorted(eyes, key=lambda own: np.ptp(eyes[own].outer, axis=0).prod())
         first, near = found[name]
         other = _seen(near, first.axes, *eyes[twin].mirrored(first.axes), worn)
-        if other.stray_paint < _CLEANER * first.stray_paint:
+        if name not in mocks and other.stray_paint < _CLEANER * first.stray_paint:
             eyes[name] = other
     has_lashes = all(eye.is_darkly_lined for eye in eyes.values())
     return {name: replace(eye, has_lashes=has_lashes) for name, eye in eyes.items()}
 
 
-def _planned(skin: Skin, margins: Floats, worn: Worn) -> tuple[Eye, Skin] | None:
+def _planned(
+    skin: Skin, margins: Floats, worn: Worn, is_mock: Mask | None
+) -> tuple[Eye, Skin] | None:
     axes = facing(margins[0, ::4])
     margins = margins @ axes.T
     centre = centre_of(traced := loop_through(margins))
     if min(margins[0, -1, 0] - margins[0, 0, 0], 2 * (traced[SPOKES // 4] - centre)[1]) < _MIN_SIZE:
         return None
     reach = REACH * lengths(traced - centre).max()
+    skin = skin if is_mock is None else skin.with_pieces(is_mock)
     skin = skin.near(margins.mean(axis=(0, 1)), axes, reach)
-    if not _is_bare(skin, close_up := skin.close_up(centre, 2 * reach, _PIXELS), traced):
+    close_up = skin.close_up(centre, 2 * reach, _PIXELS)
+    if is_mock is None and not _is_bare(skin, close_up, traced):
         return None
     is_worn = worn.holds(close_up.view.places @ axes)
-    return _seen(skin, axes, centre, *outlines(close_up, traced, is_worn), worn), skin
+    outer, inner = outlines(close_up, traced, is_worn)
+    if is_mock is not None:
+        outer = enclosing(close_up, outer, np.append(is_mock, False)[close_up.view.triangles])
+    return _seen(skin, axes, centre, outer, inner, worn), skin
 
 
 def _seen(

@@ -13,7 +13,7 @@ from ..anatomy.part_roles import LOWER_TEETH, TONGUE, UPPER_TEETH
 from ..anatomy.shown_mouth import SHALLOW
 from ..anatomy.template import built_arrays
 from ..geometry.bvh import SurfaceBVH
-from ..geometry.surface import Surface, open_edges, triangulated
+from ..geometry.surface import Surface, connected, open_edges, spots, triangulated
 from .bite import across, bite_line, needs_teeth
 from .paint_edges import REACH, centre_of, loop_through, outlines
 from .skin import Part, Skin, capped_tube
@@ -38,6 +38,8 @@ _LINING = np.array(
         [4.5, 16.0, 36, 7],
     ]
 )
+_LIP, _SLIT, _ROUND_SLIT, _CORNERS_BEGIN = 2.0, 0.25, 6.0, 0.93
+_INSIDE = np.array([0.7, 1.3, 0.4])  # A mouth's inside reaches so many of its widths.
 _TEETH_DROP = 1.2  # A cut lip is thick, and shades the upper teeth more than a modelled one.
 _AT_THE_LIPS, _THROAT, _MIN_SHARE, _SPREAD = 2, 55.0, 0.2, 0.2
 
@@ -47,8 +49,9 @@ class Mouth:
     line: Floats  # These places run along the lips, from the right corner to the left.
     skin: Surface
     # The lips end in a seal to cut, in a hole, in a bag of bare skin, or in a cavity to keep.
-    # Or else they are painted open, and what they show is cut along its bite.
-    ending: Literal["seal", "hole", "bag", "cavity", "bite"]
+    # Or else they are painted open, and what they show is cut along its bite. Or they have a slit,
+    # behind which nothing is to be kept.
+    ending: Literal["seal", "hole", "bag", "cavity", "bite", "slit"]
     shows_teeth: bool = False
 
     def lining(self, rim: Floats, sides: Floats) -> Floats:
@@ -64,10 +67,34 @@ class Mouth:
             loops.append(loop if number < _AT_THE_LIPS else self._inside(loop, _LINING_DEPTH))
         return np.array(loops)
 
+    def rises(self, points: Floats) -> Floats:
+        return points[:, 2] - np.interp(points[:, 0], *self.line[:, ::2].T)
+
+    def sides(self, edges: Floats, across: Floats) -> Mask:
+        """Mark the upper lip's, given the ends of a rim's edges and their faces' third corners."""
+        is_inner = (np.abs(self._along(edges[..., 0])) < _CORNERS_BEGIN).all(axis=1)
+        links = spots(edges.reshape(-1, 3)).reshape(-1, 2)
+        runs = connected(links.size, links[is_inner])[links[:, 0]]
+        rises = self.rises(across)
+        return np.where(is_inner, np.bincount(runs, rises * is_inner)[runs], rises) > 0
+
+    def outside_slit(self, points: Floats) -> Floats:
+        """Return a length that is negative on the lips' line, and out of sight just behind it."""
+        aside = np.abs(points[:, 0] - self.line[[0, -1], 0].mean()) - self._width / 2
+        rises = np.abs(self.rises(points))
+        outside = np.maximum(rises - _SLIT, aside)
+        near = np.flatnonzero(np.maximum(rises, aside) < _ROUND_SLIT)
+        outside[near] = np.minimum(outside[near], _LIP - _sunk(self.skin, self.line, points[near]))
+        return np.maximum(outside, points[:, 1] - self.line[:, 1].max() - _CUT_DEPTH)
+
     @property
     def throat(self) -> Floats:
         place = self.line[[0, -1]].mean(axis=0) + [0, _THROAT * self._size, 0]
         return self._inside(place[None], _LINING_DEPTH)[0]
+
+    @property
+    def behind_throat(self) -> Floats:
+        return self.throat + [0, _LINING_DEPTH, 0]
 
     def lifelike_parts(self) -> list[Part]:
         """Return the built-in head's teeth, gums and tongue, moved as one, since teeth are hard."""
@@ -208,6 +235,27 @@ def planned_mouth(skin: Skin, margins: Floats, is_sealed: bool, is_bag: Mask) ->
     triangles, behind = surface.bvh.cast_back(line - [0, 300, 0])
     is_on_lips = (triangles >= 0) & (behind[:, 1] < line[:, 1].max() + _CUT_DEPTH / 2)
     return Mouth(np.where(is_on_lips[:, None], behind, line), surface, "seal")
+
+
+def slit_mouth(skin: Skin, margins: Floats) -> Mouth | None:
+    """Plan a new inside for lips that are shut, whatever lies behind them."""
+    if (np.diff((stops := margins.mean(axis=0))[:, 0]) <= 0).any() or _is_open(margins):
+        return None
+    line, surface = _on_darkest_way(skin, line_through(stops)), skin.surface
+    fronts = [surface.bvh.cast_back(line - [0, 300, rise])[1][:, 1] for rise in (-_LIP, _LIP)]
+    line[:, 1] = np.maximum(*fronts).clip(line[:, 1] - _CUT_DEPTH / 2, line[:, 1] + _LIP)
+    middles = surface.points[surface.triangles].mean(axis=1)
+    is_inside = (np.abs(middles - line.mean(axis=0)) < _INSIDE * np.ptp(line[:, 0])).all(axis=1)
+    is_inside[is_inside] = _sunk(surface, line, middles[is_inside]) > _LIP
+    return Mouth(line, Surface(surface.points, surface.triangles[~is_inside]), "slit")
+
+
+def _sunk(skin: Surface, line: Floats, points: Floats) -> Floats:
+    """Return how far points lie behind the front of the skin, or behind a gap between its lips."""
+    depths, heights = (np.interp(points[:, 0], *line[:, [0, axis]].T) for axis in (1, 2))
+    triangles, fronts = skin.bvh.cast_back(points - [0, 300, 0])
+    deepest = depths + _LIP * np.abs(points[:, 2] - heights)
+    return points[:, 1] - np.minimum(np.where(triangles >= 0, fronts[:, 1], np.inf), deepest)
 
 
 def _along_the_bite(skin: Skin, margins: Floats) -> Mouth | None:

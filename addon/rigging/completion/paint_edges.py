@@ -55,7 +55,7 @@ def outlines(
     apart = np.min([lengths(beyond - own) for own in skins], axis=0)
     costs += 0.6 * np.minimum(apart / _CLEAR_EDGE, 1)
     way = cheapest_way(np.tile(costs, (3, 1)), _KINK * (_SCALES[:, None] - _SCALES) ** 2)
-    edge = reaches * _smooth(_SCALES[way[SPOKES : 2 * SPOKES]])
+    edge = reaches * smoothed_loop(_SCALES[way[SPOKES : 2 * SPOKES]])
 
     most = _MAX_LASHES * np.ptp(ways[:, 1] * edge) + 1
     # A blurred eye fades out slowly, and would leave a smudge round its shut lids.
@@ -63,21 +63,32 @@ def outlines(
     offsets = np.arange(0, reach := most + _SMUDGE * softness, _STEP)
     skin = np.median(colours(edge[:, None] + reach + np.arange(0, 2, _STEP)), axis=1, keepdims=True)
     is_paint = lengths(colours(edge[:, None] + offsets) - skin) > _SAME_COLOUR / (1 + 3 * softness)
-    outer = edge + _smooth(_agreed(_STEP * is_paint.cumprod(axis=1).sum(axis=1), 0.75)) + _BLUR
+    outer = (
+        edge + smoothed_loop(_agreed(_STEP * is_paint.cumprod(axis=1).sum(axis=1), 0.75)) + _BLUR
+    )
     if is_worn is not None:
         is_clear = close_up.at(is_worn * 1.0, centre + ways[:, None] * tries[..., None]) < 0.5
         room = np.where(is_clear.all(axis=1), np.inf, reaches * _SCALES[is_clear.argmin(axis=1)])
-        outer -= _smooth(_agreed(np.maximum(outer - np.maximum(room, reaches), 0), 0.75, 2))
+        outer -= smoothed_loop(_agreed(np.maximum(outer - np.maximum(room, reaches), 0), 0.75, 2))
 
     shades = colours(edge[:, None] - np.arange(0, 2 * most, _STEP)).mean(axis=-1)
     is_dark = shades < _DARK * np.maximum.accumulate(shades[:, ::-1], axis=1)[:, ::-1]
     is_dark[:, : round(2 * _BLUR / _STEP)] |= is_dark[:, [round(2 * _BLUR / _STEP)]]
     # Lashes end where the white begins. Over the iris there is no telling, and others decide.
     lashes = _agreed(_STEP * is_dark.cumprod(axis=1).sum(axis=1), 0.4, SPOKES // 8)
-    inner = edge - _smooth(np.minimum(lashes, most)) - np.maximum(_BLUR, _RIM * edge)
+    inner = edge - smoothed_loop(np.minimum(lashes, most)) - np.maximum(_BLUR, _RIM * edge)
     inner = lengths(_rounded(ways * inner[:, None], 3))
     inner = np.clip(inner, outer / 2, outer - 2 * _BLUR)
     return centre + ways * outer[:, None], centre + ways * inner[:, None]
+
+
+def enclosing(close_up: CloseUp, loop: Floats, pixels: Mask) -> Floats:
+    """Widen a loop, so that it goes round these pixels."""
+    spokes = loop - close_up.centre
+    scales = np.linspace(0.5, _SCALES[-1], 40)
+    is_in = close_up.at(pixels * 1.0, close_up.centre + spokes[:, None] * scales[:, None]) > 0.5
+    short = ((is_in * scales).max(axis=1) - 1) * lengths(spokes) + 2 * _BLUR
+    return loop + normalised(spokes) * smoothed_loop(_agreed(np.maximum(short, 0), 1, 2))[:, None]
 
 
 def _rounded(loop: Floats, waves: int) -> Floats:
@@ -92,5 +103,5 @@ def _agreed(values: Floats, share: float, reach: int = 4) -> Floats:
     return np.quantile([np.roll(values, by) for by in range(-reach, reach + 1)], share, axis=0)
 
 
-def _smooth(values: Floats) -> Floats:
+def smoothed_loop(values: Floats) -> Floats:
     return blurred(np.tile(values, 3)[None], 1.5)[0, SPOKES : 2 * SPOKES]

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...maths import Floats, Mask, lengths, transformed
+from ...maths import Floats, Ints, Mask, lengths, transformed
 from ...model.feature_points import OPENINGS
 from ..anatomy.head import Head
 from ..anatomy.openings import TALL_EYE
@@ -14,7 +14,8 @@ from ..anatomy.template import template
 from ..detection.clues import Tracing
 from ..geometry.alignment import similarity
 from .eyes import Eye, planned_eyes
-from .mouth import Mouth, painted_margins, planned_mouth
+from .mock_parts import mock_parts
+from .mouth import Mouth, painted_margins, planned_mouth, slit_mouth
 from .skin import Part, Skin
 
 _LIFELIKE = 6.5  # Such a face's eyes and lips end this near to the template's, on average.
@@ -31,6 +32,7 @@ class Plan:
     mouth: Mouth | None
     lacks_teeth: bool
     lines: dict[str, list[Floats]]  # These openings are not cut, but get edges along their margins.
+    replaced: dict[str, Ints]  # These triangles are each opening's old parts, to be put away.
 
     @property
     def is_needed(self) -> bool:
@@ -46,6 +48,12 @@ class Plan:
             allowed = np.where(apart < _FACE_REACH, np.minimum(graded, _ON_FACE), np.inf)
             longest[own] = np.minimum(longest[own], allowed)
         return longest
+
+    def behind(self, opening: str) -> Floats:
+        """Return a place that is out of sight behind an eye or the mouth."""
+        if opening == "mouth" and self.mouth:
+            return self.mouth.behind_throat
+        return self.eyes[opening].socket(self.eyes[opening].middle)
 
     def teeth_and_tongue(self) -> list[Part]:
         if self.mouth is None or not self.lacks_teeth:
@@ -68,7 +76,7 @@ class Plan:
         features = [
             (eye.rim[::4], max(_AT_EYES * eye.width, _FINEST)) for eye in self.eyes.values()
         ]
-        if self.mouth and self.mouth.ending == "seal":
+        if self.mouth and self.mouth.ending in ("seal", "slit"):
             features.append((self.mouth.line[::4], _AT_LIPS))
         features += [(line[::4], _AT_LIPS) for own in self.lines.values() for line in own]
         if self.is_coarse:
@@ -111,18 +119,24 @@ def lip_marks(head: Head) -> Floats:
     return marks
 
 
-def planned(skin: Skin, tracing: Tracing, eyes: list[str], lacks: list[str], is_bag: Mask) -> Plan:
+def planned(
+    skin: Skin, tracing: Tracing, eyes: list[str], lacks: list[str], is_bag: Mask, is_free: Mask
+) -> Plan:
+    """Plan the `eyes`, what the mouth `lacks`, and whatever is in place of `is_free` triangles."""
     places, is_coarse = tracing.places, tracing.is_coarse
-    shown = [] if tracing.worn.hides_eyes else eyes
-    found = planned_eyes(skin, {name: margins_of(name, places) for name in shown}, tracing.worn)
-    mouth = (
-        planned_mouth(skin, margins_of("mouth", places), "opening" in lacks, is_bag)
-        if lacks
-        else None
-    )
+    margins = {name: margins_of(name, places) for name in OPENINGS}
+    mocks = mock_parts(skin, margins, is_free)
+    shown = {*eyes, *mocks} - {"mouth"} if not tracing.worn.hides_eyes else set()
+    found = planned_eyes(skin, {name: margins[name] for name in sorted(shown)}, tracing.worn, mocks)
+    mouth = slit_mouth(skin, margins["mouth"]) if mocks and "opening" not in lacks else None
+    if lacks and not mouth:
+        mouth = planned_mouth(skin, margins["mouth"], "opening" in lacks, is_bag)
     done = set(found) | ({"mouth"} if mouth and mouth.ending != "bite" else set())
     painted = [name for name in [*eyes, *["mouth"] * bool(lacks)] if name not in done]
     painted = [name for name in painted if is_coarse or name == "mouth"]
-    painted = [name for name in painted if (np.diff(margins_of(name, places)[..., 0]) > 0).all()]
-    lines = {name: painted_margins(skin, margins_of(name, places)) for name in painted}
-    return Plan(places, is_coarse, found, mouth, "teeth" in lacks, lines)
+    painted = [name for name in painted if (np.diff(margins[name][..., 0]) > 0).all()]
+    lines = {name: painted_margins(skin, margins[name]) for name in painted}
+    replaced = {name: skin.numbers[own] for name, own in mocks.items() if name in done}
+    return Plan(
+        places, is_coarse, found, mouth, "teeth" in lacks or "mouth" in replaced, lines, replaced
+    )

@@ -1,6 +1,6 @@
 """The skin that is to be cut, as it shows from the front, and the parts that go behind it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -65,6 +65,12 @@ class Skin:
     @cached_property
     def surface(self) -> Surface:
         return Surface(self.whole.points, self.whole.triangles[self.is_skin])
+
+    def with_pieces(self, is_piece: Mask) -> "Skin":
+        """Return a skin that these triangles are a part of."""
+        return replace(
+            self, is_skin=self.is_skin | is_piece, is_small_piece=self.is_small_piece & ~is_piece
+        )
 
     def near(self, centre: Floats, axes: Floats, reach: float) -> "Skin":
         """Return what is round a place, turned to these axes, without a nose that would hide it."""

@@ -193,6 +193,11 @@ def connected(size: int, links: Ints) -> Ints:
     return label
 
 
+def spots(places: Floats) -> Ints:
+    """Number places in face space, alike where they coincide, as on the two sides of a seam."""
+    return np.unique(places.round(3) + 0.0, axis=0, return_inverse=True)[1].ravel()
+
+
 def open_edges(triangles: Ints) -> Ints:
     """Return the edges that only one triangle has, each in that triangle's direction."""
     sides = triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2).astype(np.int64)
