@@ -98,8 +98,9 @@ class Completion:
         return own
 
     def _landmarks(self, cutter: Cutter, plan: Plan, rims: dict[str, list[Ints]]) -> Landmarks:
-        landmarks = dict(self._found.landmarks)
-        for name in required(self._found.tracing).places:
+        landmarks, skin = dict(self._found.landmarks), cutter.skin
+        gone = {name for name, at in landmarks.items() if isinstance(at, int) and at not in skin}
+        for name in [*required(self._found.tracing).places, *(gone if plan.replaced else ())]:
             landmarks[name] = cutter.nearest(plan.places[name])
         for name, sides in rims.items():
             if not all(map(len, sides)):

@@ -26,7 +26,8 @@ _VAGUE = {
 }
 _VAGUE |= {f"ibug.{number}" for number in range(27)}
 _ON_MARGINS = {stop for margins in OPENINGS.values() for own in margins.values() for stop in own}
-_SAMPLE_SPACING = 13.0
+_SAMPLE_SPACING, _LIP_REACH, _UNDER_A_LIP, _ASTRAY = 13.0, 20.0, 3.0, 0.5
+_FLATTENED = np.array([1.0, 0.2, 1.0])
 _SEARCH_RADII = (30.0, 12.0)
 
 
@@ -132,11 +133,18 @@ class Fit:
         vertices, shares, gaps = np.zeros((size, 3), int), np.zeros((size, 3)), np.zeros(size)
         triangles = template().surface.triangles
         theirs = _sides(template_openings(), clearly=0.3)[triangles]
+        is_lip = self.openings["mouth"].distance < _LIP_REACH
+        is_lip[is_lip] = _is_in_front(self._skin, self._skin.points[is_lip], _UNDER_A_LIP)
         for side in (-1, 0, 1):
             allowed: Mask = (theirs * side >= 0).all(axis=1)
             ours = self.sides == side
             found = SurfaceBVH(self._warped, triangles[allowed]).anchors(self._skin.points[ours])
             vertices[ours], shares[ours], gaps[ours] = found.vertices, found.shares, found.gaps
+            # Lips of another relief would else take the motion of the template's lining.
+            ours &= is_lip & (gaps > _ASTRAY)
+            front = SurfaceBVH(self._warped * _FLATTENED, triangles[allowed & _front_triangles()])
+            found = front.anchors(self._skin.points[ours] * _FLATTENED)
+            vertices[ours], shares[ours] = found.vertices, found.shares
         return Anchors(vertices, shares, gaps)
 
 
@@ -148,6 +156,19 @@ def _sides(openings: dict[str, Opening], clearly: float) -> Ints:
         near = (opening.distance < (30 if name == "mouth" else 10)) & (np.abs(lean) > clearly)
         sides[near] = np.sign(lean[near])
     return sides
+
+
+def _is_in_front(surface: Surface, points: Floats, depth: float) -> Mask:
+    triangles, fronts = surface.bvh.cast_back(points - [0, 300, 0])
+    return (triangles < 0) | (points[:, 1] < fronts[:, 1] + depth)
+
+
+@cache
+def _front_triangles() -> Mask:
+    """Mark the template's triangles round the mouth that show from the front."""
+    surface, is_near = template().surface, template_openings()["mouth"].distance < 2 * _LIP_REACH
+    is_near[is_near] = _is_in_front(surface, surface.points[is_near], _ASTRAY)
+    return is_near[surface.triangles].any(axis=1)
 
 
 @cache

@@ -26,8 +26,9 @@ def whole_eye(colours: Floats, shows: Mask, clear: Mask, radii: Floats) -> Float
     typical = np.array([np.median(colours[clear & (rings == ring)], axis=0) for ring in seen])
     iris = np.stack([np.interp(out * 8 - 0.5, seen, channel) for channel in typical.T], axis=-1)
     hidden = white + (iris - white) * smoothstep(1.1, 0.95, out)[..., None]
-    near = blurred(shows.astype(float), len(shows) / 100)
-    return hidden + (colours - hidden) * smoothstep(0.25, 0.6, near)[..., None]
+    # What is at its edge has some of the lids' paint, which would turn into sight with it.
+    near = blurred(shows.astype(float), len(shows) / 40)
+    return hidden + (colours - hidden) * smoothstep(0.62, 0.95, near)[..., None]
 
 
 def _iris(shades: Floats, pixels: Floats, shows: Mask, radii: Floats) -> tuple[Floats, float]:

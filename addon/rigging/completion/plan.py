@@ -125,7 +125,9 @@ def planned(
     """Plan the `eyes`, what the mouth `lacks`, and whatever is in place of `is_free` triangles."""
     places, is_coarse = tracing.places, tracing.is_coarse
     margins = {name: margins_of(name, places) for name in OPENINGS}
-    mocks = mock_parts(skin, margins, is_free)
+    if mocks := mock_parts(skin, margins, is_free):  # Its edges are no better than its paint.
+        places = {**places, **tracing.seen}
+        margins = {name: margins_of(name, places) for name in OPENINGS}
     shown = {*eyes, *mocks} - {"mouth"} if not tracing.worn.hides_eyes else set()
     found = planned_eyes(skin, {name: margins[name] for name in sorted(shown)}, tracing.worn, mocks)
     mouth = slit_mouth(skin, margins["mouth"]) if mocks and "opening" not in lacks else None

@@ -3,8 +3,10 @@
 import logging
 from dataclasses import replace
 
+import numpy as np
+
 from ...errors import MienError
-from ...maths import Floats
+from ...maths import Floats, transformed
 from . import finder
 from .clicks import Clicks, clicked_face
 from .clues import Clues, Detection
@@ -44,10 +46,10 @@ def detect(clues: Clues, clicks: Clicks | None = None) -> Detection:
                     "its left eye has these layers: %s", [*eye_layers(view, outlines, "eye.L")]
                 )
             if fitted := fitted_landmarks(view, outlines):
-                return _with_worn(fitted, view, outlines)
+                return _with_looks(fitted, view, outlines)
             _log.debug("the template does not fit the face")
             if is_sure:
-                return _with_worn(traced_landmarks(view, outlines), view, outlines)
+                return _with_looks(traced_landmarks(view, outlines), view, outlines)
             best = face
     if best is None:
         raise NoFaceError(
@@ -58,6 +60,13 @@ def detect(clues: Clues, clicks: Clicks | None = None) -> Detection:
     raise error
 
 
-def _with_worn(found: Detection, view: FaceView, outlines: Outlines) -> Detection:
-    tracing = found.tracing._replace(worn=worn(view, outlines, found.tracing.from_face))
+def _with_looks(found: Detection, view: FaceView, outlines: Outlines) -> Detection:
+    to_found = np.linalg.inv(found.tracing.from_face) @ outlines.from_face
+    seen = {
+        stop: transformed(to_found, view.place_at(at, on_piece=True))
+        for name, outline in outlines.openings.items()
+        if outline.is_seen
+        for stop, at in (view.on_paint(outline) if name == "mouth" else outline).named(name).items()
+    }
+    tracing = found.tracing._replace(worn=worn(view, outlines, to_found), seen=seen)
     return replace(found, tracing=tracing)

@@ -23,13 +23,14 @@ class Tracing(NamedTuple):
     is_coarse: bool  # The mesh has too few edges round the eyes or the mouth.
     is_unusable: bool = False
     worn: Worn = Worn()
+    seen: Mapping[str, Floats] = {}  # The lids and lips look to be here, whatever the mesh has.
 
     def turned_round(self) -> "Tracing":
         """Return the tracing of a mask that was seen from within, as it is from the front."""
         turn = np.array([-1, -1, 1])
         places = {TWIN.get(name, name): place * turn for name, place in self.places.items()}
         from_face = self.from_face * [*turn, 1]
-        return self._replace(from_face=from_face, places=places, worn=Worn())
+        return self._replace(from_face=from_face, places=places, worn=Worn(), seen={})
 
 
 @dataclass(frozen=True)

@@ -134,8 +134,9 @@ class FaceView:
         corners = self.corners[view.triangles[seen := _nearest_seen(view, flat)]]
         return int(corners[lengths(self.points[corners] - view.places[seen]).argmin()])
 
-    def place_at(self, flat: Floats) -> Floats:
-        return self.bare.places[_nearest_seen(self.bare, flat)]
+    def place_at(self, flat: Floats, on_piece: bool = False) -> Floats:
+        view = self.with_pieces if on_piece else self.bare
+        return view.places[_nearest_seen(view, flat)]
 
 
 def _nearest_seen(view: View, flat: Floats) -> tuple[int, int]:

@@ -14,14 +14,14 @@ _OTHER_COLOUR, _OVER_BROW, _ROUND_EYES = 0.2, 10.0, 2
 _DEPTH = 120.0  # The skin that it hides is held too, since that often has its paint.
 
 
-def worn(face: FaceView, outlines: Outlines, from_face: Floats) -> Worn:
-    """Return it in the face space that `from_face` leads from."""
+def worn(face: FaceView, outlines: Outlines, to_face: Floats) -> Worn:
+    """Return it in the face space that `to_face` leads to."""
     is_seen, glasses = face.bare.triangles >= 0, outlines.chances("glasses")
     eyes = outlines.openings["eye.L"].pixels | outlines.openings["eye.R"].pixels
     hides_eyes = bool((is_seen & (glasses > 0.5))[eyes].mean() >= 0.5)
     is_free = is_seen & (hides_eyes | ~grown(eyes, _ROUND_EYES))
     places = face.bare.places[grown((glasses > _RIM) | _headgear(face, outlines), 1) & is_free]
-    fronts = transformed(np.linalg.inv(from_face) @ outlines.from_face, places)
+    fronts = transformed(to_face, places)
     return Worn(fronts + [0, _DEPTH, 0], hides_eyes)
 
 
