@@ -17,7 +17,7 @@ from .later_edits import ADDED
 from .mesh_cutting import Cutter
 
 _COLUMNS = {"eye.R": 0, "eye.L": 1}  # The picture has rows of eyeballs, lids and lashes, upwards.
-_LASHES, _SWATCH = 0.22, 8  # Drawn lashes have this share of the skin's lightness.
+_SWATCH = 8  # A corner of so many pixels has the colour of the shut eye's line.
 
 
 class AddedMaterials:
@@ -80,7 +80,7 @@ class AddedMaterials:
         tiles = {}
         for name, eye in self._plan.eyes.items():
             ball, lid = eye.pictures()
-            lid[:_SWATCH, -_SWATCH:] = _LASHES * eye.skin_colour
+            lid[:_SWATCH, -_SWATCH:] = eye.line_colour
             tiles[name] = np.vstack([eye.close_up.view.colours, lid, ball])
         rows = np.hstack([tiles.get(name, next(iter(tiles.values()))) for name in _COLUMNS])[::-1]
         image = images.from_pixels("Mien Eyes", np.insert(rows, 3, 1, axis=2).astype(np.float32))

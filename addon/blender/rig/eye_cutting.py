@@ -25,37 +25,37 @@ def cut_eye(cutter: Cutter, eye: Eye, looks: AddedMaterials, name: str) -> list[
     start = cutter.places[cut]
     cutter.move(sunk, eye.socket(cutter.places[sunk]))  # The old paint lines the socket.
 
-    lashes = eye.lashes(start)
-    reach = eye.shut_shares(lashes[0], 0.0)
-    shares = np.linspace(0, 1 if eye.has_lashes else 1 - eye.lash_line, _LID_ROWS + 1).tolist()
-    shares += [] if eye.has_lashes else [1.0]
-    rows = [cut, *(cutter.add_row(start + by * (lashes[0] - start), cut) for by in shares[1:])]
-    lid_uvs, lash_uvs = dict[int, Floats](), dict[int, Floats]()
-    for share, row in zip(shares, rows, strict=True):
-        cutter.weigh(part_groups.LIDS, row, share * reach)
-        lid_uvs.update(zip(row.tolist(), looks.lid_uvs(name, eye.shut(start, share)), strict=True))
-    fold = rows[-1]
-    rows += [cutter.add_row(places, cut) for places in (*lashes[1:], eye.under_lids(lashes[-1]))]
-    for number, row in enumerate([*rows[len(shares) - 1 :], twins]):
-        places = lashes[min(number, len(lashes) - 1)]
-        lash_uvs.update(zip(row.tolist(), looks.lash_uvs(name, eye.uvs(places)), strict=True))
-        if row is not twins:
-            inward = min(number / (len(lashes) - 1), 1)
-            cutter.weigh(part_groups.LIDS, row, eye.shut_shares(places, inward))
+    # Each row has its places at rest, its share of the way to the lids' line, and its UVs.
+    lashes, steps = eye.lashes(start), np.linspace(0, 1, _LID_ROWS + 1)[:, None]
+    shares = eye.shut_shares(lashes)
+    places = [*start + steps[..., None] * (lashes[0] - start), *lashes[1:], eye.edge(lashes[-1])]
+    places.append(eye.under_lids(places[-1]))
+    rows = [cut, *(cutter.add_row(own, cut) for own in places[1:])]
+    for row, share in zip(rows, [*steps * shares[0], *shares[1:], 1.0, 1.0], strict=True):
+        cutter.weigh(part_groups.LIDS, row, share)
+    lid_uvs = _by_vertex(rows, [looks.lid_uvs(name, eye.shut(start, by)) for by in steps[:, 0]])
+    painted = [looks.lash_uvs(name, eye.uvs(own)) for own in lashes]
+    lash_uvs = _by_vertex(rows[_LID_ROWS:], painted)
+    inner_uvs = _by_vertex([*rows[-2:], twins], painted[-1:] * 3)
 
-    rim, (x, _, z) = rows[-2], (lashes[-1] @ eye.axes.T).T
-    ends = [x.argmin(), x.argmax()]
-    is_upper = z > np.interp(x, x[ends], z[ends])
-    on_line = set() if eye.has_lashes else set(fold[is_upper].tolist())
     ways = dict(zip(cut.tolist(), np.transpose([*rows[1:], twins]).tolist(), strict=True))
     for face in cutter.strips([outer for outer, _ in pairs], ways):
         corners = {*map(cutter.number, face.loops)}
         line = dict.fromkeys(corners, looks.line_uv(name))
-        uvs = lash_uvs if corners <= lash_uvs.keys() else line if corners & on_line else lid_uvs
+        uvs = next(own for own in (lid_uvs, lash_uvs, inner_uvs, line) if corners <= own.keys())
         cutter.paint(face, looks.slot("Eyes"), uvs)
+        face.smooth = uvs is lid_uvs or uvs is lash_uvs
+    rim, (x, _, z) = rows[-2], (lashes[-1] @ eye.axes.T).T
+    ends = [x.argmin(), x.argmax()]
+    is_upper = z > np.interp(x, x[ends], z[ends])
     ball = eye.eyeball()
     looks.add(cutter, ball._replace(uvs=looks.ball_uvs(name, required(ball.uvs))), pairs[0][0])
     return [np.unique(rim[is_upper]), np.unique(rim[~is_upper])]
+
+
+def _by_vertex(rows: list[Ints], uvs: list[Floats]) -> dict[int, Floats]:
+    """Pair the first rows' vertices with these rows of UVs."""
+    return dict(zip(np.concatenate(rows).tolist(), np.concatenate(uvs), strict=False))
 
 
 def _twins(cutter: Cutter, pairs: Iterable[tuple[BMLoop, BMLoop]]) -> dict[int, int]:

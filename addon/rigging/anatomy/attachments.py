@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ...maths import Floats, Ints, Mask, lengths, pitched_down, smoothstep
+from ..geometry.bvh import SurfaceBVH
 from ..geometry.surface import Surface
 from .eyeballs import Eyeball
 from .openings import TALL_EYE, Opening
@@ -89,10 +90,14 @@ class Attachments:
         skin: Surface,
         is_rigid: Callable[[Floats], bool],
         eyes: list[tuple[Opening, Eyeball]],
+        is_folded: Mask,
     ) -> None:
-        """Sort the islands, and note in `roles` what each was taken for."""
+        """Sort the islands, and note in `roles` what each was taken for.
+
+        None rides on the skin that `is_folded`, which would stretch it over the eye in a blink.
+        """
         self._lashes = [_Lashes(points, skin.points, lids, eyeball) for lids, eyeball in eyes]
-        bvh, riders = skin.bvh, []
+        riders = []
         for island in islands:
             role = commonest(roles[island])
             nearer = self._lashes[int(points[island, 0].mean() < 0)]
@@ -104,6 +109,9 @@ class Attachments:
             if role == SKIN:
                 riders.append(island)
         self._riders = _joined(riders)
+        bvh = skin.bvh
+        if riders and is_folded.any():
+            bvh = SurfaceBVH(skin.points, skin.triangles[~is_folded[skin.triangles].any(axis=1)])
         self._anchors = bvh.anchors(points[self._riders])
         self._grip = smoothstep(35, 15, self._anchors.gaps)[:, None]
 

@@ -85,7 +85,9 @@ class Head:
         eyes = [(self.lids[side], self.eyeballs[side]) for side in "LR"]
         chin = self.skin.points[self.fit.landmarks[fp.CHIN]]
         stays = partial(is_rigid, skin=self.skin.bvh, lips=self.lips, chin=chin)
-        self._attachments = Attachments(self.points, parts, self.roles, self.skin, stays, eyes)
+        self._attachments = Attachments(
+            self.points, parts, self.roles, self.skin, stays, eyes, self.lid_shares > 0
+        )
 
         for cutout in self.cutouts:
             self.roles[cutout.vertices] = SKIN

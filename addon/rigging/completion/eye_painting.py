@@ -28,7 +28,9 @@ def whole_eye(colours: Floats, shows: Mask, clear: Mask, radii: Floats) -> Float
     hidden = white + (iris - white) * smoothstep(1.1, 0.95, out)[..., None]
     # What is at its edge has some of the lids' paint, which would turn into sight with it.
     near = blurred(shows.astype(float), len(shows) / 40)
-    return hidden + (colours - hidden) * smoothstep(0.62, 0.95, near)[..., None]
+    is_paler = smoothstep(0.1, 0.3, brightness - hidden.mean(axis=2)) * smoothstep(0.25, 0.6, near)
+    kept = np.maximum(smoothstep(0.62, 0.95, near), is_paler)
+    return hidden + (colours - hidden) * kept[..., None]
 
 
 def _iris(shades: Floats, pixels: Floats, shows: Mask, radii: Floats) -> tuple[Floats, float]:

@@ -5,7 +5,7 @@ are folded away in the outer one, which is cut.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -21,7 +21,7 @@ from .paint_edges import REACH, SPOKES, centre_of, enclosing, loop_through, outl
 from .skin import CloseUp, Part, Skin, capped_tube
 
 _PIXELS, _RINGS, _BALL_SPOKES = 256, 12, 32
-_MIN_LINE, _FOLD, _LAYER, _LASH_ROWS = 1.8, 0.1, 3.0, 3
+_MIN_LINE, _THINNEST_LINE, _FOLD, _LAYER, _LASH_ROWS = 2.6, 0.02, 0.03, 3.0, 3
 _MIN_SIZE, _PIECE_SHARE, _PIECE_REACH, _CLEARANCE, _NOWHERE = 3.0, 0.15, 12.0, 0.4, 1e3
 # These are shares of the eye's width.
 _HOLLOW = 0.4  # A socket that is deeper than this is empty on purpose.
@@ -31,7 +31,8 @@ _DARK = 0.6  # What has less than this share of the skin's lightness is a brow, 
 _OTHER_HUE, _BLACK = 0.1, 0.1  # The second is added to a colour, since the darkest have no hue.
 _LEAST_BARE = 0.15  # With less bare skin round it, an eye takes its lids from what it wears.
 _CLEANER = 0.85  # The other eye's outline is taken if it leaves this share of the stray paint.
-_LASH_LINE, _THINNEST_LINE = (0.13, 0.25), 0.01  # These are shares of the shut lid.
+_LASH_LINE = 0.2, 0.32  # The shut eye's line has between these shares of its upper lid.
+_LASHES = 0.22  # Drawn lashes have this share of the skin's lightness.
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,6 @@ class Eye:
     outer: Floats  # Each loop has flat places, from the right corner over the top.
     inner: Floats
     worn: Worn
-    has_lashes: bool = False  # Its own are then the line of the shut eye.
 
     @cached_property
     def rim(self) -> Floats:
@@ -67,16 +67,13 @@ class Eye:
         return float(np.ptp(self.outer, axis=0).max())
 
     @property
-    def lash_line(self) -> float:
-        """The share of the shut lid that is dark, which on a narrow eye must still show."""
-        return float(np.clip(_MIN_LINE / self.height, *_LASH_LINE))
-
-    @property
-    def is_darkly_lined(self) -> bool:
+    def line_colour(self) -> Floats:
+        """The colour of the shut eye's line: its own lashes', if those are dark enough."""
         top = slice(SPOKES // 10, SPOKES * 4 // 10)
         ring = np.linspace(self.outer[top], self.inner[top])
-        shades = self.close_up.at(self.close_up.view.colours, ring).mean(axis=-1)
-        return bool((shades < _DARK * self.skin_colour.mean()).mean() > 0.45)
+        colours = self.close_up.at(self.close_up.view.colours, ring).reshape(-1, 3)
+        darkest = colours[np.argsort(colours.mean(axis=1))[len(colours) // 8]]
+        return min(darkest, _LASHES * self.skin_colour, key=np.mean)
 
     @property
     def stray_paint(self) -> float:
@@ -119,12 +116,18 @@ class Eye:
             rows.append(np.insert(flat, 1, y, axis=1))
         return np.array(rows) @ self.axes
 
-    def shut_shares(self, lashes: Floats, inward: float) -> Floats:
-        """Return how far a row of lashes goes to the lids' line. Those that fall short show."""
-        rises = lashes[:, 2] - self.close_up.centre[1]
-        upperness = smoothstep(-0.2, 0.4, rises / self.height)
-        kept: Floats = _THINNEST_LINE + self.lash_line * float(self.has_lashes) * upperness
-        return 1 - (1 - inward) * kept
+    def edge(self, lashes: Floats) -> Floats:
+        """Return the lids' edge. The shut eye's line is folded between it and the lashes."""
+        return lashes + _THINNEST_LINE * normalised((self.middle - lashes) * [1, 0, 1])
+
+    def shut_shares(self, lashes: Floats) -> Floats:
+        """Return how far the rows of lashes go to the lids' line: all to its upper side."""
+        reaches = lengths((lashes @ self.axes.T)[..., ::2] - self.close_up.centre)
+        upperness = smoothstep(
+            -0.2, 0.2, (lashes[-1, :, 2] - self.close_up.centre[1]) / self.height
+        )
+        line = np.clip(_MIN_LINE / self.height, *_LASH_LINE) * upperness
+        return 1 - line * reaches[-1] / reaches - np.linspace(2, 1, len(lashes))[:, None] / 200
 
     def uvs(self, points: Floats) -> Floats:
         return self.close_up.uvs((points @ self.axes.T)[:, ::2])
@@ -288,8 +291,7 @@ def planned_eyes(
         other = _seen(near, first.axes, *eyes[twin].mirrored(first.axes), worn)
         if name not in mocks and other.stray_paint < _CLEANER * first.stray_paint:
             eyes[name] = other
-    has_lashes = all(eye.is_darkly_lined for eye in eyes.values())
-    return {name: replace(eye, has_lashes=has_lashes) for name, eye in eyes.items()}
+    return eyes
 
 
 def _planned(

@@ -40,7 +40,8 @@ _LINING = np.array(
 )
 _LIP, _SLIT, _ROUND_SLIT, _CORNERS_BEGIN = 2.0, 0.25, 6.0, 0.93
 _INSIDE = np.array([0.7, 1.3, 0.4])  # A mouth's inside reaches so many of its widths.
-_TEETH_DROP = 1.2  # A cut lip is thick, and shades the upper teeth more than a modelled one.
+# A cut lip is thick, and shades the upper teeth more than a modelled one. It hides the lower less.
+_TEETH_DROP, _LOWER_DROP = 1.2, 1.8
 _AT_THE_LIPS, _THROAT, _MIN_SHARE, _SPREAD = 2, 55.0, 0.2, 0.2
 
 
@@ -107,6 +108,7 @@ class Mouth:
         is_upper = np.bincount(piece, points[:, 2] + self._size)[piece] > 0
         roles = np.where(is_upper, UPPER_TEETH, LOWER_TEETH)
         roles[faces[stored["face_materials"][kept] == "Tongue"]] = TONGUE
+        points[roles == LOWER_TEETH, 2] -= _LOWER_DROP * self._size
         points += self._curve(np.zeros(1))[0][0] + [0, 1, -_TEETH_DROP * self._size]
         triangles, skin = self.skin.bvh.cast_back(points - [0, 99, 0])
         sunk = np.where(triangles >= 0, skin[:, 1] + _SKIN_DEPTH - points[:, 1], 0)

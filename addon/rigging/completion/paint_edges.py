@@ -10,12 +10,12 @@ from .ways import cheapest_way
 SPOKES = 64
 REACH = 1.9  # The search ends at this multiple of the outline that was traced.
 _SCALES = np.linspace(0.66, 1.45, 40)
-_STEP, _EDGE_WIDTH, _BLUR, _SMUDGE = 0.25, 0.8, 0.6, 3.0
+_STEP, _EDGE_WIDTH, _BLUR, _SMUDGE, _SPARE = 0.25, 0.8, 0.6, 3.0, 1.8
 _PLAIN, _CLEAR_EDGE, _SAME_COLOUR = 0.04, 0.3, 0.2  # These are differences in colour.
 _STRAYING, _KINK = 3.0, 250.0
 _DARK = 0.62  # Lashes have at most this share of the lightness beside them.
 _MAX_LASHES = 0.15  # This is a share of the eye's height.
-_RIM = 0.08  # This share stays with the lashes, or a ghost of them would turn with the eyeball.
+_RIM = 0.04  # This share stays with the lashes, or a ghost of them would turn with the eyeball.
 _ROUND = 0.4, 0.65  # An eye with such a height to its width begins to have no corners.
 
 
@@ -64,7 +64,7 @@ def outlines(
     skin = np.median(colours(edge[:, None] + reach + np.arange(0, 2, _STEP)), axis=1, keepdims=True)
     is_paint = lengths(colours(edge[:, None] + offsets) - skin) > _SAME_COLOUR / (1 + 3 * softness)
     outer = (
-        edge + smoothed_loop(_agreed(_STEP * is_paint.cumprod(axis=1).sum(axis=1), 0.75)) + _BLUR
+        edge + smoothed_loop(_agreed(_STEP * is_paint.cumprod(axis=1).sum(axis=1), 0.75)) + _SPARE
     )
     if is_worn is not None:
         is_clear = close_up.at(is_worn * 1.0, centre + ways[:, None] * tries[..., None]) < 0.5

@@ -33,8 +33,10 @@ class Collisions:
         skin[near] += head.mouth.lips_pushed_out(
             self._round_the_mouth, skin[near], head.jaw.shares[near]
         )
-        for eyeball in (ball for ball in head.eyeballs.values() if ball.vertices.size):
-            eyeball.keep_out(head.skin.points, skin)
+        for side, ball in head.eyeballs.items():
+            is_laid_on = "close lids" in shape.recipe and head.has_folded_lids(side)
+            if ball.vertices.size and not is_laid_on:
+                ball.keep_out(head.skin.points, skin)
         if "close lids" not in shape.recipe:
             if self._front_faces:
                 skin = self._front_faces.unflipped(skin, "close lips" not in shape.recipe)

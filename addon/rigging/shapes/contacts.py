@@ -60,7 +60,9 @@ def _with_closed_lids(head: Head, skin: Floats, side: str, upper_share: float) -
     if head.is_stuck_on(f"eye.{side}"):
         return 0 * skin
     if head.has_folded_lids(side):
-        return unfolded(head.skin.points, head.lids[side], head.lid_shares, upper_share)
+        return unfolded(
+            head.skin.points, head.lids[side], head.eyeballs[side], head.lid_shares, upper_share
+        )
     if head.style.is_flat:
         return _lowered_lashes(head, head.lids[side], upper_share)
     opening, lids, points = head.lids[side], head.lid_motions[side], head.skin.points
