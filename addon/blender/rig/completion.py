@@ -9,8 +9,7 @@ from ...errors import MienError
 from ...maths import Ints, lengths, transformed
 from ...model import point_names as fp
 from ...model.feature_points import OPENINGS, TWIN, Landmarks
-from ...rigging.anatomy.head import Head
-from ...rigging.anatomy.part_roles import AUTO, EYE, HEAD, IN_MOUTH
+from ...rigging.anatomy.part_roles import HEAD
 from ...rigging.anatomy.placement import locate
 from ...rigging.completion.plan import Plan, lacking, lip_marks, margins_of, planned
 from ...rigging.completion.skin import Skin
@@ -25,6 +24,7 @@ from .eye_cutting import cut_eye
 from .head_finding import HeadSelection
 from .mesh_cutting import Cutter, cutting
 from .mouth_cutting import cut_mouth, inscribe, put_away
+from .own_pieces import may_be_replaced, own_pieces
 
 _MAX_PIECE_SIZE, _ROUND_LIDS = 85.0, 1.5  # These are millimetres in face space.
 
@@ -40,7 +40,7 @@ class Completion:
             head = None if tracing.is_unusable else found.head
         eyes, lacks = lacking(head, tracing.places)
         self.plan: Plan | None = None
-        if not (eyes or lacks or tracing.is_coarse or (head and _may_be_mock(found, head))):
+        if not (eyes or lacks or tracing.is_coarse or may_be_replaced(found, head)):
             return
         points = transformed(self._to_face, meshes.world_points(found.face))
         places = {
@@ -50,7 +50,7 @@ class Completion:
             to_own = self._to_face @ np.linalg.inv(head.placement.to_face)
             derived = {name: head.skin.points[at] for name, at in head.fit.landmarks.items()}
             places = {name: transformed(to_own, at) for name, at in derived.items()} | places
-        geometry = part_groups.geometry(found.objects)
+        geometry = meshes.geometry(found.objects)
         clues = Clues(geometry, geometry.owners == 0)
         chin = clues.welded_as[lengths(points - places[fp.CHIN]).argmin()]
         whole = Surface(transformed(self._to_face, clues.surface.points), clues.drawn.triangles)
@@ -65,9 +65,8 @@ class Completion:
             marks = lip_marks(head)[np.concatenate([*found.rows.values()])]
         self._marks, is_bag = marks[: len(points)], (marks[geometry.triangles, 0] > 0).any(axis=1)
         self._triangles = geometry.triangles
-        is_free = (geometry.owners == 0) & (required(geometry.roles) == AUTO)
         tracing = tracing._replace(places=places)
-        plan = planned(skin, tracing, eyes, lacks, is_bag, is_free[geometry.triangles[:, 0]])
+        plan = planned(skin, tracing, eyes, lacks, is_bag, own_pieces(found, head, geometry))
         self.plan = plan if plan.is_needed else None
 
     def carry_out(self) -> Landmarks:
@@ -98,9 +97,11 @@ class Completion:
         return own
 
     def _landmarks(self, cutter: Cutter, plan: Plan, rims: dict[str, list[Ints]]) -> Landmarks:
-        landmarks, skin = dict(self._found.landmarks), cutter.skin
-        gone = {name for name, at in landmarks.items() if isinstance(at, int) and at not in skin}
-        for name in [*required(self._found.tracing).places, *(gone if plan.replaced else ())]:
+        landmarks = dict(self._found.landmarks)
+        gone = {at for own in plan.replaced.values() for at in self._triangles[own].flat}
+        gone.update(np.setdiff1d(np.flatnonzero(self._is_skin), cutter.skin) if gone else ())
+        lost = [name for name, at in landmarks.items() if at in gone]
+        for name in [*required(self._found.tracing).places, *lost]:
             landmarks[name] = cutter.nearest(plan.places[name])
         for name, sides in rims.items():
             if not all(map(len, sides)):
@@ -116,11 +117,6 @@ class Completion:
                 landmarks |= dict(zip(stops, own[nearest].tolist(), strict=True))
                 landmarks |= {stops[0]: int(every[x.argmin()]), stops[-1]: int(every[x.argmax()])}
         return landmarks
-
-
-def _may_be_mock(found: HeadSelection, head: Head) -> bool:
-    """Tell whether the face's own mesh has eyeballs or teeth, which might have its paint."""
-    return bool(np.isin(head.roles[found.rows[found.face]], (EYE, *IN_MOUTH)).any())
 
 
 def _from_in_front(found: HeadSelection) -> HeadSelection:

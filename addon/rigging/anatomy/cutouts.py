@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...maths import Floats, Ints, lengths
+from ...maths import Floats, Ints, lengths, smoothstep
 from ...model import point_names as fp
 from ...model.feature_points import OPENINGS
 from ..geometry.bvh import SurfaceBVH
@@ -24,7 +24,7 @@ _EXAGGERATION, _MAX_BROW_SIZE, _GAZE_TRAVEL, _LIFT = 1.3, 1.5, 0.3, 0.1
 _SLANT = 0.07  # The top of an eye slopes so much for each millimetre that its brow does.
 _ROUNDNESS = 0.95  # A mouth opens as an ellipse, of which it spans this share.
 # A closed eye keeps a part of its height, so that it is still a line, and curves down by another.
-_MIN_THICKNESS, _SAG = 0.1, 0.1
+_MIN_THICKNESS, _SAG, _WIDEST_LINE, _FLATTENING = 0.1, 0.1, 1.6, 0.75
 _STROKE = 0.08  # Its middle line is found over this share of its width.
 _THINNEST_LINE, _WIDE_OPEN = 1.5, 14.0  # These are millimetres.
 _MAX_GROWTH = 0.2  # A drawn eye is wide already, and with more of its height would pass its brow.
@@ -41,7 +41,8 @@ class Cutout:
     def offsets(self, motion: Floats, shuts: bool) -> Floats:
         """Return its offsets, given those of the template's skin, and whether the lips meet."""
         offsets = self._seen_from_the_front(motion, shuts)
-        if offsets.any():  # The piece slides over the head, and neither sinks in nor lifts off.
+        # The piece slides over the head, and neither sinks in nor lifts off.
+        if offsets.any() and not offsets[:, 1].any():
             change = self._depths(self.points + offsets) - self._depths(self.points)
             slope = np.median(np.nan_to_num(change) / (lengths(offsets) + 1e-6))
             travel = lengths(offsets)
@@ -53,11 +54,9 @@ class Cutout:
 
     def looking(self, across: float, up: float) -> Floats:
         """Return the offsets that slide an eye's pupil by these angles, or else the whole eye."""
-        labels = np.unique(self.islands)
-        widest = max(labels, key=lambda label: np.ptp(self.points[self.islands == label, 0]))
         width, _, height = np.ptp(self.points, axis=0)
         shift = _GAZE_TRAVEL * np.array([width * np.sin(across), 0, height * np.sin(up)])
-        return np.outer((self.islands != widest) | (len(labels) == 1), shift)
+        return np.outer((self.islands != self._layers[0]) | (len(self._layers) == 1), shift)
 
     def _depths(self, points: Floats) -> Floats:
         triangles, places = self.head.cast_back(points * [1, 0, 1] - [0, 300, 0])
@@ -71,16 +70,9 @@ class Cutout:
         middle = len(top) // 2
         if self.name.startswith("eye"):
             down, up = motion[lines][:, middle, 2] / (top - bottom)[middle, 2]
-            height, part = np.ptp(z), (z - z.min()) / np.ptp(z)
-            thinnest = np.clip(_THINNEST_LINE / height, _MIN_THICKNESS, 0.5)
-            growth = np.clip(down - up, thinnest - 1, _MAX_GROWTH)
-            sag = _SAG * min(growth, 0) * (0.5 - (2 * across - 1) ** 2)
-            # A frown slants the eye itself, which may have no brow.
             ends = _LINES[self.name.replace("eye", "brow")][0][::2]
             brow = [template().landmarks[name] for name in ends]
-            slant = _SLANT * np.ptp(x) * np.diff(motion[brow, 2]) * (across - 0.5)
-            slant = np.maximum(np.minimum(slant, 0), -height / 2) * part
-            return np.outer(height * (up + growth * part + sag) + slant, [0, 0, 1])
+            return self._squashed(down, up, float(np.diff(motion[brow, 2])[0]))
         knots = np.interp(top[:, 0], top[[0, -1], 0], [0, 1])
         upper, lower = (
             np.polyval(np.polyfit(knots, moves, 2), across[:, None]) for moves in motion[lines]
@@ -100,6 +92,38 @@ class Cutout:
             offsets[is_inward, 0] *= min(np.ptp(x) / np.ptp(top[:, 0]), 1.0)
         return offsets
 
+    def _squashed(self, down: float, up: float, tilt: float) -> Floats:
+        """Return an eye's offsets, given its lids' as shares of its height, and its brow's tilt."""
+        (x, y, z), offsets = self.points.T, np.zeros_like(self.points)
+        height, part = np.ptp(z), (z - z.min()) / np.ptp(z)
+        thinnest = np.clip(_THINNEST_LINE / height, _MIN_THICKNESS, 0.5)
+        growth = np.clip(down - up, thinnest - 1, _MAX_GROWTH)
+        shut, rises = smoothstep(-0.6, -0.85, growth), growth * part
+        if shut and len(layers := self._layers) > 1:
+            # The white folds away, and the pupil is left as the line.
+            is_pupil = self.islands == layers[1]
+            aside, own = (axis[is_pupil] - _middle(axis[is_pupil]) for axis in (x, z))
+            wider = min(_WIDEST_LINE, np.ptp(x) / np.ptp(aside))
+            offsets[is_pupil, 0] = shut * (aside * (wider - 1))
+            kept = np.zeros(len(x))
+            kept[is_pupil] = own / np.ptp(own)
+            rises += shut * (1 + growth) * (kept + 0.5 - part)
+        across = np.interp(x + offsets[:, 0], [x.min(), x.max()], [-1, 1])
+        sag = _SAG * min(growth, 0) * (0.5 - across**2)
+        # A frown slants the eye itself, which may have no brow.
+        slant = np.clip(_SLANT * np.ptp(x) * tilt * across / 2, -height / 2, 0) * part
+        offsets[:, 2] = height * (up + rises + sag) + slant
+        if shut:  # A ball would be left as a shelf.
+            before = np.nan_to_num(self._depths(self.points + offsets) - y)
+            offsets[:, 1] = shut * _FLATTENING * np.maximum(before - _THINNEST_LINE, 0)
+        return offsets
+
+    @cached_property
+    def _layers(self) -> list[int]:
+        """Its islands, from the widest to the narrowest."""
+        labels = np.unique(self.islands).tolist()
+        return sorted(labels, key=lambda label: -np.ptp(self.points[self.islands == label, 0]))
+
     @cached_property
     def _middle_line(self) -> Floats:
         """The Z of the stroke's middle, at each vertex's X."""
@@ -117,6 +141,10 @@ class Cutout:
         oval = ((z - line) / half).clip(-1, 1) * np.sqrt(1 - aside**2)
         plain = line.mean() + half * oval
         return gap / 2 * oval + min(gap / _WIDE_OPEN, 1) * (plain - z)
+
+
+def _middle(values: Floats) -> float:
+    return float(values.min() + values.max()) / 2
 
 
 def find_cutouts(placed: Placement, landmarks: dict[str, int]) -> list[Cutout]:

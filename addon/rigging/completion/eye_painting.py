@@ -4,6 +4,7 @@ import numpy as np
 
 from ...maths import Floats, Mask, blurred, lengths, smoothstep
 
+_TINGE = 0.2, 0.45  # These are differences in colour.
 _SEARCHED = 48  # The iris is looked for in a picture with about this side.
 
 
@@ -26,10 +27,10 @@ def whole_eye(colours: Floats, shows: Mask, clear: Mask, radii: Floats) -> Float
     typical = np.array([np.median(colours[clear & (rings == ring)], axis=0) for ring in seen])
     iris = np.stack([np.interp(out * 8 - 0.5, seen, channel) for channel in typical.T], axis=-1)
     hidden = white + (iris - white) * smoothstep(1.1, 0.95, out)[..., None]
-    # What is at its edge has some of the lids' paint, which would turn into sight with it.
-    near = blurred(shows.astype(float), len(shows) / 40)
-    is_paler = smoothstep(0.1, 0.3, brightness - hidden.mean(axis=2)) * smoothstep(0.25, 0.6, near)
-    kept = np.maximum(smoothstep(0.62, 0.95, near), is_paler)
+    # A tinge of the lids at its edge would turn into sight with it. What differs more is its own.
+    is_own = smoothstep(*_TINGE, lengths(colours - hidden))
+    is_own = np.maximum(is_own, smoothstep(0.62, 0.95, blurred(shows * 1.0, len(shows) / 40)))
+    kept = is_own * smoothstep(0.25, 0.6, blurred(shows * 1.0, len(shows) / 100))
     return hidden + (colours - hidden) * kept[..., None]
 
 

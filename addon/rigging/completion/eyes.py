@@ -193,14 +193,15 @@ class Eye:
         return whole_eye(colours, shows, clear, radii), spread(colours, self._skin_for_lids())
 
     def _skin_for_lids(self) -> Mask:
-        """Mark the surroundings, less what is dark, or has a hue that shows only above: a brow."""
+        """Mark the surroundings, less a brow: dark, or darker and of a hue seen only above."""
         colours, ring = self.close_up.view.colours, self._surroundings.copy()
         ring &= colours.mean(axis=-1) >= _DARK * self.skin_colour.mean()
         hues = normalised(colours[ring] + _BLACK)
         below = hues[self.close_up.flat[ring, 1] < self.close_up.centre[1] + self.height / 4]
         if len(below):
             alike = lengths(hues[:, None] - below[:: len(below) // 64 + 1]) < _OTHER_HUE
-            ring[ring] = alike.mean(axis=1) >= min(_LEAST_BARE, alike.mean(axis=1).max())
+            is_common = alike.mean(axis=1) >= min(_LEAST_BARE, alike.mean(axis=1).max())
+            ring[ring] = is_common | (colours[ring].mean(axis=1) > self.skin_colour.mean())
         return ring
 
     @cached_property

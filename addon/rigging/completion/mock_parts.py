@@ -1,9 +1,11 @@
-"""Finds eyeballs and teeth that only look right at rest, since they have the skin's paint.
+"""Finds the eyes and teeth of a head's own that look right only at rest, and have to be replaced.
 
-A generator may model them, and then paint the whole character from outside.
+A generator may model eyeballs and teeth, and then paint them from outside, in the skin's colours.
+A cartoon's eye may be a picture on a piece, which has no lids.
 """
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,14 +19,42 @@ _BOXES = {"eye": np.array([0.5, 1.0, 0.4]), "mouth": np.array([0.5, 1.3, 0.4])}
 _MAX_SIZE, _BITE = 2.2, 0.12  # These are shares of the width too.
 
 
-def mock_parts(skin: Skin, margins: Mapping[str, Floats], is_free: Mask) -> dict[str, Mask]:
+class Pieces(NamedTuple):
+    """Each marks triangles of the head."""
+
+    is_free: Mask  # Nothing of the user's moves them, and the user has not given them a role.
+    is_inner: Mask  # They are eyeballs or teeth.
+    is_stuck_on: Mask  # They are eyes that lie on the skin.
+
+
+def mock_parts(skin: Skin, margins: Mapping[str, Floats], pieces: Pieces) -> dict[str, Mask]:
     """Mark the free triangles behind each opening, if any of them have the skin's paint."""
-    is_free = is_free & np.isin(skin.looks.materials, skin.looks.materials[skin.is_skin])
-    if not (is_free & skin.is_small_piece).any():
+    is_free = _like_the_skin(skin, pieces)
+    if not (is_inner := is_free & pieces.is_inner).any():
         return {}
     parts = {name: _behind(skin, name, at) & is_free for name, at in margins.items()}
-    is_mock = any(_has_skins_paint(skin, name, margins[name], own) for name, own in parts.items())
-    return parts if is_mock else {}
+    is_mock = (_has_skins_paint(skin, at, margins[at], own & is_inner) for at, own in parts.items())
+    return parts if any(is_mock) else {}
+
+
+def lidless_eyes(skin: Skin, margins: Mapping[str, Floats], pieces: Pieces) -> dict[str, Mask]:
+    """Mark the triangles of both stuck-on eyes, if they have a white. A plain dot needs no lids."""
+    if not pieces.is_stuck_on.any() or (pieces.is_stuck_on & ~_like_the_skin(skin, pieces)).any():
+        return {}
+    x, eyes = skin.whole.points[skin.whole.triangles[:, 0], 0], {}
+    for name in margins.keys() - {"mouth"}:
+        middle, size = margins[name].mean(axis=(0, 1)), np.ptp(margins[name], axis=(0, 1)).max()
+        eyes[name] = pieces.is_stuck_on & (x * middle[0] > 0)
+        close_up = skin.close_up(middle[::2], size, _PIXELS, eyes[name])
+        shades = close_up.view.colours[close_up.is_seen].mean(axis=1)
+        if len(shades) < _MIN_PIXELS or np.ptp(np.quantile(shades, [0.1, 0.9])) < _SAME_COLOUR:
+            return {}
+    return eyes
+
+
+def _like_the_skin(skin: Skin, pieces: Pieces) -> Mask:
+    """Mark what is free and is shaded as the skin is, so that a picture of it looks the same."""
+    return pieces.is_free & np.isin(skin.looks.materials, skin.looks.materials[skin.is_skin])
 
 
 def _behind(skin: Skin, name: str, margins: Floats) -> Mask:

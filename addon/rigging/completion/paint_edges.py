@@ -15,7 +15,7 @@ _PLAIN, _CLEAR_EDGE, _SAME_COLOUR = 0.04, 0.3, 0.2  # These are differences in c
 _STRAYING, _KINK = 3.0, 250.0
 _DARK = 0.62  # Lashes have at most this share of the lightness beside them.
 _MAX_LASHES = 0.15  # This is a share of the eye's height.
-_RIM = 0.04  # This share stays with the lashes, or a ghost of them would turn with the eyeball.
+_RIM = 0.07  # This share stays with the lashes, or a ghost of them would turn with the eyeball.
 _ROUND = 0.4, 0.65  # An eye with such a height to its width begins to have no corners.
 
 

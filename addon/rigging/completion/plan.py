@@ -14,7 +14,7 @@ from ..anatomy.template import template
 from ..detection.clues import Tracing
 from ..geometry.alignment import similarity
 from .eyes import Eye, planned_eyes
-from .mock_parts import mock_parts
+from .mock_parts import Pieces, lidless_eyes, mock_parts
 from .mouth import Mouth, painted_margins, planned_mouth, slit_mouth
 from .skin import Part, Skin
 
@@ -120,17 +120,19 @@ def lip_marks(head: Head) -> Floats:
 
 
 def planned(
-    skin: Skin, tracing: Tracing, eyes: list[str], lacks: list[str], is_bag: Mask, is_free: Mask
+    skin: Skin, tracing: Tracing, eyes: list[str], lacks: list[str], is_bag: Mask, pieces: Pieces
 ) -> Plan:
-    """Plan the `eyes`, what the mouth `lacks`, and whatever is in place of `is_free` triangles."""
+    """Plan the `eyes`, what the mouth `lacks`, and what is to replace any of its own `pieces`."""
     places, is_coarse = tracing.places, tracing.is_coarse
     margins = {name: margins_of(name, places) for name in OPENINGS}
-    if mocks := mock_parts(skin, margins, is_free):  # Its edges are no better than its paint.
+    if mocks := mock_parts(skin, margins, pieces):  # Its edges are no better than its paint.
         places = {**places, **tracing.seen}
         margins = {name: margins_of(name, places) for name in OPENINGS}
+    mocks = mocks or lidless_eyes(skin, margins, pieces)
     shown = {*eyes, *mocks} - {"mouth"} if not tracing.worn.hides_eyes else set()
     found = planned_eyes(skin, {name: margins[name] for name in sorted(shown)}, tracing.worn, mocks)
-    mouth = slit_mouth(skin, margins["mouth"]) if mocks and "opening" not in lacks else None
+    has_slit = "mouth" in mocks and "opening" not in lacks
+    mouth = slit_mouth(skin, margins["mouth"]) if has_slit else None
     if lacks and not mouth:
         mouth = planned_mouth(skin, margins["mouth"], "opening" in lacks, is_bag)
     done = set(found) | ({"mouth"} if mouth and mouth.ending != "bite" else set())

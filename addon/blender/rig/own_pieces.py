@@ -1,0 +1,43 @@
+"""Says which of a face's own eyes and teeth completion is free to replace."""
+
+import numpy as np
+
+from ...maths import Mask
+from ...rigging.anatomy.head import Head
+from ...rigging.anatomy.part_roles import AUTO, EYE, LOWER_TEETH, UPPER_TEETH
+from ...rigging.anatomy.placement import Geometry
+from ...rigging.completion.mock_parts import Pieces
+from ..character.skeleton import role_bones
+from ..common import meshes, ownership
+from . import armature, part_groups
+from .head_finding import HeadSelection
+
+
+def may_be_replaced(found: HeadSelection, head: Head | None) -> bool:
+    """Tell whether the face's own mesh has any such piece, which is quick."""
+    return bool(np.any(_kinds(found, head)))
+
+
+def own_pieces(found: HeadSelection, head: Head | None, geometry: Geometry) -> Pieces:
+    kinds = _kinds(found, head)
+    marks = np.zeros((len(Pieces._fields), len(geometry.points)), bool)
+    if np.any(kinds):
+        marks[:, geometry.owners == 0] = _is_free(found), *kinds
+    return Pieces(*marks[:, geometry.triangles].all(axis=-1))
+
+
+def _kinds(found: HeadSelection, head: Head | None) -> list[Mask]:
+    """Mark the face's vertices that are eyeballs or teeth, and those that are stuck-on eyes."""
+    if head is None:
+        return []
+    rows = found.rows[found.face]
+    stuck_on = [at for own in head.cutouts if own.name.startswith("eye") for at in own.vertices]
+    return [np.isin(head.roles[rows], (EYE, UPPER_TEETH, LOWER_TEETH)), np.isin(rows, stuck_on)]
+
+
+def _is_free(found: HeadSelection) -> Mask:
+    is_free = part_groups.roles_of(face := found.face) == AUTO
+    for key in ownership.users_keys_and_groups(face)[0]:
+        is_free &= ~meshes.key_moves(face, key).any(axis=1)
+    bones = {name for role, name in role_bones(face).items() if role not in ("neck", "head")}
+    return is_free if armature.is_unpainted(face) else is_free & ~meshes.moves_with(face, bones)
