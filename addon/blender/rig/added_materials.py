@@ -10,13 +10,15 @@ from bpy.types import Image, Material, Object
 from ...maths import Floats
 from ...rigging.completion.plan import Plan
 from ...rigging.completion.skin import Part
+from ...rigging.completion.slit import Slit
 from ..common import compat, images, materials
 from ..common.access import mesh_of, required
 from . import builtin_head, part_groups
 from .later_edits import ADDED
 from .mesh_cutting import Cutter
 
-_COLUMNS = {"eye.R": 0, "eye.L": 1}  # The picture has rows of eyeballs, lids and lashes, upwards.
+# The picture has a column for each of these. An eye's has its ball, lids and lashes, upwards.
+_COLUMNS = {"eye.R": 0, "eye.L": 1, "mouth": 2}
 _SWATCH = 8  # A corner of so many pixels has the colour of the shut eye's line.
 
 
@@ -27,7 +29,8 @@ class AddedMaterials:
         self._face, self._plan, self._slots = face, plan, dict[str, int]()
         self._images = dict[str, Image]()
         slots, first = materials.triangle_slots(face), next(iter(plan.eyes.values()), None)
-        triangle = first.triangle if first else 0
+        slit = plan.mouth if isinstance(plan.mouth, Slit) else None
+        triangle = first.triangle if first else slit.triangle if slit else 0
         own = face.material_slots[slots[triangle]] if face.material_slots else None
         self._skin = own.material if own else None
         corners = mesh_of(face).loop_triangles[triangle].loops
@@ -57,13 +60,16 @@ class AddedMaterials:
                 cutter.paint(face, self.slot(names[index]), uvs)
 
     def ball_uvs(self, eye: str, uvs: Floats) -> Floats:
-        return (uvs.clip(0.01, 0.99) + [_COLUMNS[eye], 0]) / [2, 3]
+        return (uvs.clip(0.01, 0.99) + [_COLUMNS[eye], 0]) / 3
 
     def lid_uvs(self, eye: str, uvs: Floats) -> Floats:
         return self.ball_uvs(eye, uvs) + [0, 1 / 3]
 
     def lash_uvs(self, eye: str, uvs: Floats) -> Floats:
         return self.ball_uvs(eye, uvs) + [0, 2 / 3]
+
+    def lip_uvs(self, uvs: Floats) -> Floats:
+        return self.ball_uvs("mouth", uvs)
 
     def line_uv(self, eye: str) -> Floats:
         return self.lid_uvs(eye, np.full(2, 0.985))
@@ -82,6 +88,8 @@ class AddedMaterials:
             ball, lid = eye.pictures()
             lid[:_SWATCH, -_SWATCH:] = eye.line_colour
             tiles[name] = np.vstack([eye.close_up.view.colours, lid, ball])
+        if isinstance(slit := self._plan.mouth, Slit):
+            tiles["mouth"] = np.vstack([slit.close_up.view.colours] * 3)
         rows = np.hstack([tiles.get(name, next(iter(tiles.values()))) for name in _COLUMNS])[::-1]
         image = images.from_pixels("Mien Eyes", np.insert(rows, 3, 1, axis=2).astype(np.float32))
         image.pack()

@@ -24,7 +24,7 @@ from .eye_cutting import cut_eye
 from .head_finding import HeadSelection
 from .mesh_cutting import Cutter, cutting
 from .mouth_cutting import cut_mouth, inscribe, put_away
-from .own_pieces import may_be_replaced, own_pieces
+from .own_pieces import may_be_replaced, own_pieces, riders
 
 _MAX_PIECE_SIZE, _ROUND_LIDS = 85.0, 1.5  # These are millimetres in face space.
 
@@ -68,6 +68,9 @@ class Completion:
         tracing = tracing._replace(places=places)
         plan = planned(skin, tracing, eyes, lacks, is_bag, own_pieces(found, head, geometry))
         self.plan = plan if plan.is_needed else None
+        self._riders = riders(found, head)
+        for own in plan.replaced.values():
+            self._riders[geometry.triangles[own]] = False
 
     def carry_out(self) -> Landmarks:
         """Change the face's mesh, and return its landmarks as they then are."""
@@ -75,13 +78,13 @@ class Completion:
         unsculpted = [name for name, same in generated_keys.generated_keys(face).items() if same]
         looks = AddedMaterials(face, plan)
         with cutting(face, self._to_face, self._is_skin, self._marks) as cutter:
-            cutter.divide(plan.longest_edges)
+            cutter.divide(plan.longest_edges, self._riders)
             rims = {name: cut_eye(cutter, eye, looks, name) for name, eye in plan.eyes.items()}
             for name, lines in plan.lines.items():
                 rims[name] = [inscribe(cutter, line) for line in lines]
             if plan.mouth:
                 lips = cut_mouth(cutter, plan.mouth, plan.teeth_and_tongue(), looks)
-                rims |= {"mouth": lips} if plan.mouth.ending in ("seal", "slit") else {}
+                rims |= {"mouth": lips} if plan.mouth.ending == "seal" else {}
             for name, triangles in plan.replaced.items():
                 put_away(cutter, np.unique(self._triangles[triangles]), plan.behind(name))
             cutter.weigh(part_groups.group_of(HEAD), self._worn(cutter, plan), 1.0)

@@ -88,11 +88,11 @@ class Cutter:
         """The vertices of the skin's own surface."""
         return np.flatnonzero(self._is_skin[: len(self._vertices)])
 
-    def divide(self, longest: Callable[[Floats, Floats], Floats]) -> None:
-        """Halve the skin's edges until each is shorter than its middle and its length allow."""
+    def divide(self, longest: Callable[[Floats, Floats], Floats], riders: Mask) -> None:
+        """Halve the edges of the skin, and of pieces that ride on it, until none is too long."""
         ends: Ints = np.empty((len(mesh_of(self._face).edges), 2), np.int32)
         mesh_of(self._face).edges.foreach_get("vertices", ends.ravel())
-        ends = ends[self._is_skin[ends].all(axis=1)]
+        ends = ends[(self._is_skin | riders)[ends].all(axis=1)]
         for _ in range(_MAX_PASSES):
             sizes = lengths(self._places[ends[:, 0]] - self._places[ends[:, 1]])
             is_long = sizes > longest(self._places[ends].mean(axis=1), sizes)
@@ -271,13 +271,13 @@ class Cutter:
             self._parted.append(self._note(vertex, twin, twin, 0.0))
 
     def _note(self, vertex: BMVert, first: int, second: int, share: float) -> int:
-        """Number a new vertex of the skin, which lies between two others."""
+        """Number a new vertex, which lies between two others."""
         number = self._numbers[vertex] = len(self._vertices)
         if number == len(self._places):
             self._places, self._marks = np.tile(self._places, (2, 1)), np.tile(self._marks, (2, 1))
             self._is_skin = np.tile(self._is_skin, 2)
         self._vertices.append(vertex)
-        self._is_skin[number] = True
+        self._is_skin[number] = self._is_skin[first]
         for own in (self._places, self._marks):
             own[number] = own[first] + share * (own[second] - own[first])
         return number

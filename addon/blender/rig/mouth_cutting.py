@@ -7,6 +7,7 @@ from ...maths import Floats, Ints, lengths
 from ...rigging.anatomy.part_roles import HEAD
 from ...rigging.completion.mouth import NEAR_LIPS, Mouth, above
 from ...rigging.completion.skin import Part
+from ...rigging.completion.slit import Slit
 from . import part_groups
 from .added_materials import AddedMaterials
 from .mesh_cutting import Cutter
@@ -25,7 +26,7 @@ def inscribe(cutter: Cutter, line: Floats) -> Ints:
 
 def cut_mouth(cutter: Cutter, mouth: Mouth, parts: list[Part], looks: AddedMaterials) -> list[Ints]:
     """Open the mouth, and return the vertices of the upper and the lower lip's edge."""
-    lips = _lips(cutter, mouth)
+    lips = _new_lips(cutter, mouth, looks) if isinstance(mouth, Slit) else _lips(cutter, mouth)
     rims = [np.unique([cutter.ends(loop) for loop in own]).astype(int) for own in lips]
     if rim := np.union1d(*rims).tolist():
         sides = np.isin(rim, rims[0]) * 1.0 - np.isin(rim, rims[1])
@@ -43,8 +44,6 @@ def cut_mouth(cutter: Cutter, mouth: Mouth, parts: list[Part], looks: AddedMater
 
 
 def _lips(cutter: Cutter, mouth: Mouth) -> Lips:
-    if mouth.ending == "slit":
-        return _slit_lips(cutter, mouth)
     near = _near(cutter, mouth.line, NEAR_LIPS)
     if mouth.ending in ("seal", "bite"):
         pairs = cutter.cut(near, lambda at: above(mouth.line, cutter.places[at]))
@@ -60,20 +59,30 @@ def _lips(cutter: Cutter, mouth: Mouth) -> Lips:
     return [[loop for loop, own in zip(loops, sides, strict=True) if own == up] for up in (1, 0)]
 
 
-def _slit_lips(cutter: Cutter, mouth: Mouth) -> Lips:
-    """Cut out a hair's breadth along the lips' line, with all behind it, and close the gap."""
-    inscribe(cutter, mouth.line)
-    middle = mouth.line.mean(axis=0)
-    near = cutter.skin[lengths(cutter.places[cutter.skin] - middle) < _REACH]
-    pairs, inside = cutter.cut_out(near, lambda at: mouth.outside_slit(cutter.places[at]))
-    put_away(cutter, inside, mouth.behind_throat)
-    loops = [lip for lip, _ in pairs]
-    ends = np.array([cutter.ends(loop) for loop in loops], int).reshape(-1, 2)
-    across = cutter.places[[cutter.number(loop.link_loop_prev) for loop in loops]]
-    sides = mouth.sides(cutter.places[ends], across)
+def _new_lips(cutter: Cutter, slit: Slit, looks: AddedMaterials) -> Lips:
+    """Cut out a band along the lips' line, with all behind it, and stitch in their edges."""
+    inscribe(cutter, slit.line)
+    near = cutter.skin[lengths(cutter.places[cutter.skin] - slit.line.mean(axis=0)) < _REACH]
+    pairs, inside = cutter.cut_out(near, lambda at: slit.outside(cutter.places[at]))
+    put_away(cutter, inside, slit.behind_throat)
+    if not (loops := [lip for lip, _ in pairs]):
+        return [[], []]
+    ends = np.array([cutter.ends(loop) for loop in loops])
     places = cutter.places[rim := np.unique(ends)]
-    cutter.move(rim, places - np.outer(mouth.rises(places), [0, 0, 1]))
-    return [[loop for loop, own in zip(loops, sides, strict=True) if own == up] for up in (1, 0)]
+    is_upper = slit.is_upper(cutter.places[ends])
+    sides = np.isin(rim, ends[is_upper]) * 1.0 - np.isin(rim, ends[~is_upper])
+    edge = cutter.add_row(slit.edge(places, sides), rim)
+    ways = dict(zip(rim.tolist(), edge[:, None].tolist(), strict=True))
+    both = np.append(rim, edge)
+    uvs = looks.lip_uvs(slit.close_up.uvs(cutter.places[both, ::2]))
+    painted, lips = dict(zip(both.tolist(), uvs, strict=True)), list[list[BMLoop]]([[], []])
+    for loop, is_above in zip(loops, is_upper, strict=True):
+        for face in cutter.strips([loop], ways):
+            cutter.paint(face, looks.slot("Eyes"), painted)
+            lips[not is_above] += [
+                own for own in face.loops if np.isin(cutter.ends(own), edge).all()
+            ]
+    return lips
 
 
 def put_away(cutter: Cutter, vertices: Ints, place: Floats) -> None:

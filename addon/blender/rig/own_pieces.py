@@ -1,14 +1,15 @@
-"""Says which of a face's own eyes and teeth completion is free to replace."""
+"""Sorts a face's own loose pieces for completion: which it may replace, and which it divides."""
 
 import numpy as np
 
 from ...maths import Mask
 from ...rigging.anatomy.head import Head
-from ...rigging.anatomy.part_roles import AUTO, EYE, LOWER_TEETH, UPPER_TEETH
+from ...rigging.anatomy.part_roles import AUTO, EYE, LOWER_TEETH, SKIN, UPPER_TEETH
 from ...rigging.anatomy.placement import Geometry
 from ...rigging.completion.mock_parts import Pieces
 from ..character.skeleton import role_bones
 from ..common import meshes, ownership
+from ..common.access import mesh_of
 from . import armature, part_groups
 from .head_finding import HeadSelection
 
@@ -24,6 +25,13 @@ def own_pieces(found: HeadSelection, head: Head | None, geometry: Geometry) -> P
     if np.any(kinds):
         marks[:, geometry.owners == 0] = _is_free(found), *kinds
     return Pieces(*marks[:, geometry.triangles].all(axis=-1))
+
+
+def riders(found: HeadSelection, head: Head | None) -> Mask:
+    """Mark the face's vertices that are of pieces which bend with the skin, such as a brow."""
+    if head is None:
+        return np.zeros(len(mesh_of(found.face).vertices), bool)
+    return ((head.roles == SKIN) & ~head.placement.is_skin)[found.rows[found.face]]
 
 
 def _kinds(found: HeadSelection, head: Head | None) -> list[Mask]:

@@ -63,7 +63,7 @@ class Cutout:
         return np.where(triangles >= 0, places[:, 1], np.nan)
 
     def _seen_from_the_front(self, motion: Floats, shuts: bool) -> Floats:
-        x, _, z = self.points.T
+        x = self.points[:, 0]
         across = np.interp(x, [x.min(), x.max()], [0, 1])
         lines = [[template().landmarks[name] for name in line] for line in _LINES[self.name]]
         top, bottom = template().surface.points[lines]

@@ -26,7 +26,7 @@ _VAGUE = {
 }
 _VAGUE |= {f"ibug.{number}" for number in range(27)}
 _ON_MARGINS = {stop for margins in OPENINGS.values() for own in margins.values() for stop in own}
-_SAMPLE_SPACING, _LIP_REACH, _UNDER_A_LIP, _ASTRAY = 13.0, 20.0, 3.0, 0.5
+_SAMPLE_SPACING, _LIP_REACH, _UNDER_A_LIP, _ASTRAY = 13.0, 45.0, 3.0, 0.5
 _FLATTENED = np.array([1.0, 0.2, 1.0])
 _SEARCH_RADII = (30.0, 12.0)
 
@@ -166,7 +166,7 @@ def _is_in_front(surface: Surface, points: Floats, depth: float) -> Mask:
 @cache
 def _front_triangles() -> Mask:
     """Mark the template's triangles round the mouth that show from the front."""
-    surface, is_near = template().surface, template_openings()["mouth"].distance < 2 * _LIP_REACH
+    surface, is_near = template().surface, template_openings()["mouth"].distance < 1.5 * _LIP_REACH
     is_near[is_near] = _is_in_front(surface, surface.points[is_near], _ASTRAY)
     return is_near[surface.triangles].any(axis=1)
 

@@ -87,17 +87,17 @@ class Opening:
         return (drop * share * smoothstep(reach, 0.15 * reach, self.distance))[:, None] * [0, 0, 1]
 
 
+def arches(along: Floats, count: int) -> Floats:
+    """Return columns of curves that are 0 where `along` is 0 or 1."""
+    return (along * (1 - along))[:, None] ** 0.7 * np.vander(2 * along - 1, count)
+
+
 def margin_heights(stops: Floats, x: Floats) -> Floats:
     """Return the Z at each X of the plain arch that best joins these places, from end to end."""
     ends = stops[[0, -1]]
-
-    def arches(across: Floats) -> Floats:
-        along = np.interp(across, ends[:, 0], [0, 1])
-        return (along * (1 - along))[:, None] ** 0.7 * np.vander(along, 2)
-
+    known, wanted = (arches(np.interp(at, ends[:, 0], [0, 1]), 2) for at in (stops[:, 0], x))
     rises = stops[:, 2] - np.interp(stops[:, 0], *ends[:, ::2].T)
-    fit = np.linalg.lstsq(arches(stops[:, 0]), rises, rcond=None)[0]
-    return np.interp(x, *ends[:, ::2].T) + arches(x) @ fit
+    return np.interp(x, *ends[:, ::2].T) + wanted @ np.linalg.lstsq(known, rises, rcond=None)[0]
 
 
 def facing(corners: Floats) -> Floats:

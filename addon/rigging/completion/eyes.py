@@ -18,15 +18,15 @@ from ..anatomy.worn import Worn
 from ..geometry.masks import grown
 from .eye_painting import spread, whole_eye
 from .paint_edges import REACH, SPOKES, centre_of, enclosing, loop_through, outlines, smoothed_loop
-from .skin import CloseUp, Part, Skin, capped_tube
+from .skin import PIXELS, CloseUp, Part, Skin, capped_tube
 
-_PIXELS, _RINGS, _BALL_SPOKES = 256, 12, 32
+_RINGS, _BALL_SPOKES = 12, 32
 _MIN_LINE, _THINNEST_LINE, _FOLD, _LAYER, _LASH_ROWS = 2.6, 0.02, 0.03, 3.0, 3
 _MIN_SIZE, _PIECE_SHARE, _PIECE_REACH, _CLEARANCE, _NOWHERE = 3.0, 0.15, 12.0, 0.4, 1e3
 # These are shares of the eye's width.
 _HOLLOW = 0.4  # A socket that is deeper than this is empty on purpose.
 _TRAVEL, _FLATTEST = 0.3, 2.0  # The iris travels so far, and the radius is at most so large.
-_SINKING = 0.2  # An eyeball lies this much deeper for each millimetre beyond its cut.
+_SINKING = 0.03, 0.2, 0.1  # By this polynomial, an eyeball lies deeper the further beyond its cut.
 _DARK = 0.6  # What has less than this share of the skin's lightness is a brow, hair or a rim.
 _OTHER_HUE, _BLACK = 0.1, 0.1  # The second is added to a colour, since the darkest have no hue.
 _LEAST_BARE = 0.15  # With less bare skin round it, an eye takes its lids from what it wears.
@@ -248,7 +248,7 @@ class Eye:
     def _sticks_out(self, points: Floats) -> Mask:
         depths = self.close_up.at(_depths(self.close_up), points[:, ::2])
         beyond = self._beyond(self.outer, points[:, ::2])
-        return (beyond > 0) & (points[:, 1] < depths + 0.1 + _SINKING * beyond)
+        return (beyond > 0) & (points[:, 1] < depths + np.polyval(_SINKING, beyond))
 
     def _cap(self, centre: Floats, radius: float) -> Floats:
         edge = normalised(self._on_skin(self.inner) - centre)
@@ -306,7 +306,7 @@ def _planned(
     reach = REACH * lengths(traced - centre).max()
     skin = skin if is_mock is None else skin.with_pieces(is_mock)
     skin = skin.near(margins.mean(axis=(0, 1)), axes, reach)
-    close_up = skin.close_up(centre, 2 * reach, _PIXELS)
+    close_up = skin.close_up(centre, 2 * reach, PIXELS)
     if is_mock is None and not _is_bare(skin, close_up, traced):
         return None
     is_worn = worn.holds(close_up.view.places @ axes)
@@ -320,7 +320,7 @@ def _seen(
     skin: Skin, axes: Floats, centre: Floats, outer: Floats, inner: Floats, worn: Worn
 ) -> Eye:
     reach = np.abs(outer - centre).max() + _TRAVEL * np.ptp(inner[:, 0])
-    return Eye(axes, skin.close_up(centre, 2 * reach, _PIXELS), outer, inner, worn)
+    return Eye(axes, skin.close_up(centre, 2 * reach, PIXELS), outer, inner, worn)
 
 
 def _depths(close_up: CloseUp) -> Floats:
@@ -334,7 +334,7 @@ def _is_bare(skin: Skin, close_up: CloseUp, traced: Floats) -> bool:
     core, rim = close_up.at(depths, rays[:8]), np.median(close_up.at(depths, rays[-1]))
     if np.quantile(core, 0.4) > min(rim + hollow, _NOWHERE / 2):
         return False
-    pieces = skin.close_up(close_up.centre, close_up.width, _PIXELS // 4, skin.is_small_piece)
+    pieces = skin.close_up(close_up.centre, close_up.width, PIXELS // 4, skin.is_small_piece)
     ahead = close_up.at(depths, pieces.flat) - pieces.view.places[..., 1]
     is_piece = grown((ahead > 0) & (ahead < _PIECE_REACH + hollow), 1)
     return bool(pieces.at(is_piece * 1.0, rays[:8]).mean() < _PIECE_SHARE)

@@ -14,9 +14,9 @@ from .skin import Skin
 
 _PIXELS, _MIN_PIXELS, _PLAIN = 48, 12, 0.02
 _SAME_COLOUR, _SAME_PATTERN = 0.25, 0.25  # These are a difference in colour, and a correlation.
-# An opening's parts have their middles within these shares of its width: across, back and up.
-_BOXES = {"eye": np.array([0.5, 1.0, 0.4]), "mouth": np.array([0.5, 1.3, 0.4])}
-_MAX_SIZE, _BITE = 2.2, 0.12  # These are shares of the width too.
+# An opening's parts lie within these shares of its width from its middle: across, back and up.
+_BOXES = {"eye": np.array([1.1, 1.8, 1.1]), "mouth": np.array([0.9, 1.8, 0.7])}
+_BITE, _SHOWN, _BLUR = 0.12, 1.3, 2.5  # These are shares of its size, and millimetres.
 
 
 class Pieces(NamedTuple):
@@ -32,7 +32,7 @@ def mock_parts(skin: Skin, margins: Mapping[str, Floats], pieces: Pieces) -> dic
     is_free = _like_the_skin(skin, pieces)
     if not (is_inner := is_free & pieces.is_inner).any():
         return {}
-    parts = {name: _behind(skin, name, at) & is_free for name, at in margins.items()}
+    parts = {name: _behind(skin, name, at, is_free) for name, at in margins.items()}
     is_mock = (_has_skins_paint(skin, at, margins[at], own & is_inner) for at, own in parts.items())
     return parts if any(is_mock) else {}
 
@@ -57,18 +57,19 @@ def _like_the_skin(skin: Skin, pieces: Pieces) -> Mask:
     return pieces.is_free & np.isin(skin.looks.materials, skin.looks.materials[skin.is_skin])
 
 
-def _behind(skin: Skin, name: str, margins: Floats) -> Mask:
-    middle, width = margins.mean(axis=(0, 1)), np.ptp(margins[..., 0])
-    islands, is_behind = skin.whole.islands(), np.zeros(len(skin.numbers), bool)
-    labels = islands[skin.whole.triangles[:, 0]]
-    is_near = lengths(skin.whole.points[skin.whole.triangles[:, 0]] - middle) < _MAX_SIZE * width
-    for label in np.unique(labels[skin.is_small_piece & is_near]):
-        points = skin.whole.points[islands == label]
-        offset = (points.min(axis=0) + points.max(axis=0)) / 2 - middle
-        is_in_box = (np.abs(offset) < _BOXES[name.partition(".")[0]] * width).all()
-        if is_in_box and offset[1] > -2 and np.ptp(points, axis=0).max() < _MAX_SIZE * width:
-            is_behind |= labels == label
-    return is_behind
+def _behind(skin: Skin, name: str, margins: Floats, is_free: Mask) -> Mask:
+    """Mark the free pieces that are behind an opening, and show nowhere but through it."""
+    middle, (width, _, height) = margins.mean(axis=(0, 1)), np.ptp(margins, axis=(0, 1))
+    labels = skin.whole.islands()[skin.whole.triangles[:, 0]]
+    apart = np.abs(skin.whole.points[skin.whole.triangles] - middle).max(axis=1)
+    is_near = (apart < _BOXES[name.partition(".")[0]] * width).all(axis=1)
+    is_near = ~np.isin(labels, labels[~(is_near & is_free & skin.is_small_piece)])
+    close_up = skin.close_up(middle[::2], 2 * width, 2 * _PIXELS, skin.is_skin | is_near)
+    radii = _SHOWN * np.array([width, height]) / 2 + _BLUR
+    is_beyond = close_up.is_seen & (lengths((close_up.flat - middle[::2]) / radii) > 1)
+    is_beyond |= close_up.view.places[..., 1] < margins[..., 1].min() - 2 * _BLUR
+    shown = np.bincount(labels[close_up.view.triangles[is_beyond]], minlength=labels.max() + 1)
+    return is_near & (shown[labels] < _MIN_PIXELS)
 
 
 def _has_skins_paint(skin: Skin, name: str, margins: Floats, is_part: Mask) -> bool:

@@ -13,14 +13,14 @@ from ..anatomy.part_roles import LOWER_TEETH, TONGUE, UPPER_TEETH
 from ..anatomy.shown_mouth import SHALLOW
 from ..anatomy.template import built_arrays
 from ..geometry.bvh import SurfaceBVH
-from ..geometry.surface import Surface, connected, open_edges, spots, triangulated
+from ..geometry.surface import Surface, open_edges, triangulated
 from .bite import across, bite_line, needs_teeth
 from .paint_edges import REACH, centre_of, loop_through, outlines
-from .skin import Part, Skin, capped_tube
+from .skin import PIXELS, Part, Skin, capped_tube
 from .ways import cheapest_way
 
 NEAR_LIPS, _CLEAR_OF_LIPS, _OTHER_COLOUR = 14.0, 1.5, 0.25
-_MIN_RIM_EDGES, _COLUMNS, _PIXELS = 6, 49, 256
+_MIN_RIM_EDGES, _COLUMNS = 6, 49
 _BLURS = (0.3, 0.6), (5.0, 1.0)  # A line that is so much darker is blurred by so many columns.
 _SHORT_OF_CORNERS = slice(2, -2)
 _SEARCH, _KINK, _STRAYING = np.linspace(-0.12, 0.12, 49), 300.0, 0.3  # These are in mouth's widths.
@@ -38,10 +38,9 @@ _LINING = np.array(
         [4.5, 16.0, 36, 7],
     ]
 )
-_LIP, _SLIT, _ROUND_SLIT, _CORNERS_BEGIN = 2.0, 0.25, 6.0, 0.93
-_INSIDE = np.array([0.7, 1.3, 0.4])  # A mouth's inside reaches so many of its widths.
 # A cut lip is thick, and shades the upper teeth more than a modelled one. It hides the lower less.
 _TEETH_DROP, _LOWER_DROP = 1.2, 1.8
+_NARROWER, _NARROWING_COST, _CROWN = np.linspace(1, 0.7, 4), 10.0, 6.0
 _AT_THE_LIPS, _THROAT, _MIN_SHARE, _SPREAD = 2, 55.0, 0.2, 0.2
 
 
@@ -50,9 +49,8 @@ class Mouth:
     line: Floats  # These places run along the lips, from the right corner to the left.
     skin: Surface
     # The lips end in a seal to cut, in a hole, in a bag of bare skin, or in a cavity to keep.
-    # Or else they are painted open, and what they show is cut along its bite. Or they have a slit,
-    # behind which nothing is to be kept.
-    ending: Literal["seal", "hole", "bag", "cavity", "bite", "slit"]
+    # Or else they are painted open, and what they show is cut along its bite.
+    ending: Literal["seal", "hole", "bag", "cavity", "bite"]
     shows_teeth: bool = False
 
     def lining(self, rim: Floats, sides: Floats) -> Floats:
@@ -67,26 +65,6 @@ class Mouth:
             loop = start + inset * inward + way
             loops.append(loop if number < _AT_THE_LIPS else self._inside(loop, _LINING_DEPTH))
         return np.array(loops)
-
-    def rises(self, points: Floats) -> Floats:
-        return points[:, 2] - np.interp(points[:, 0], *self.line[:, ::2].T)
-
-    def sides(self, edges: Floats, across: Floats) -> Mask:
-        """Mark the upper lip's, given the ends of a rim's edges and their faces' third corners."""
-        is_inner = (np.abs(self._along(edges[..., 0])) < _CORNERS_BEGIN).all(axis=1)
-        links = spots(edges.reshape(-1, 3)).reshape(-1, 2)
-        runs = connected(links.size, links[is_inner])[links[:, 0]]
-        rises = self.rises(across)
-        return np.where(is_inner, np.bincount(runs, rises * is_inner)[runs], rises) > 0
-
-    def outside_slit(self, points: Floats) -> Floats:
-        """Return a length that is negative on the lips' line, and out of sight just behind it."""
-        aside = np.abs(points[:, 0] - self.line[[0, -1], 0].mean()) - self._width / 2
-        rises = np.abs(self.rises(points))
-        outside = np.maximum(rises - _SLIT, aside)
-        near = np.flatnonzero(np.maximum(rises, aside) < _ROUND_SLIT)
-        outside[near] = np.minimum(outside[near], _LIP - _sunk(self.skin, self.line, points[near]))
-        return np.maximum(outside, points[:, 1] - self.line[:, 1].max() - _CUT_DEPTH)
 
     @property
     def throat(self) -> Floats:
@@ -110,13 +88,23 @@ class Mouth:
         roles[faces[stored["face_materials"][kept] == "Tongue"]] = TONGUE
         points[roles == LOWER_TEETH, 2] -= _LOWER_DROP * self._size
         points += self._curve(np.zeros(1))[0][0] + [0, 1, -_TEETH_DROP * self._size]
-        triangles, skin = self.skin.bvh.cast_back(points - [0, 99, 0])
-        sunk = np.where(triangles >= 0, skin[:, 1] + _SKIN_DEPTH - points[:, 1], 0)
-        points[:, 1] += np.clip(np.quantile(sunk, 0.998), 0, 12)
+        # Behind pointed lips, teeth that only went further back would be lost in shadow.
+        middle = points[:, 0].mean()
+        tries = [points + np.outer(points[:, 0] - middle, [by - 1, 0, 0]) for by in _NARROWER]
+        is_crown = np.abs(points[:, 2] - self.line[:, 2].mean()) < _CROWN * self._size
+        depths = np.array([np.quantile(self._too_near(own[is_crown]), 0.99) for own in tries])
+        best = (depths + _NARROWING_COST * (1 - _NARROWER)).argmin()
+        points = tries[best] + [0, depths[best], 0]
+        points[:, 1] += self._too_near(points)  # The gums give way.
         share = np.quantile(self._room(points, _LINING_DEPTH), 0.01)
         points = self._centre + (points - self._centre) * share
         materials, uvs = stored["face_materials"][kept], stored["face_uvs"][kept]
         return [Part(points, faces, materials, roles, uvs)]
+
+    def _too_near(self, points: Floats) -> Floats:
+        """Return how far back each point must go, to leave room for the lips."""
+        triangles, skin = self.skin.bvh.cast_back(points - [0, 99, 0])
+        return np.where(triangles >= 0, skin[:, 1] + _SKIN_DEPTH - points[:, 1], 0).clip(0, 12)
 
     def drawn_parts(self) -> list[Part]:
         """Return two plain rows of teeth that follow the lips, and a plain tongue."""
@@ -226,45 +214,24 @@ def planned_mouth(skin: Skin, margins: Floats, is_sealed: bool, is_bag: Mask) ->
     line, surface = line_through(stops), skin.surface
     rims = surface.points[open_edges(surface.triangles)].mean(axis=1)
     has_hole = not is_sealed and (np.abs(above(line, rims)) < NEAR_LIPS).sum() >= _MIN_RIM_EDGES
-    if not has_hole and _is_open(margins):
+    if not has_hole and is_open_at_rest(margins):
         return _along_the_bite(skin, margins)
     if has_hole:
         return Mouth(line, surface, "hole")
     if not is_sealed and is_bag.sum() > _MIN_RIM_EDGES:
         rest = Surface(surface.points, skin.whole.triangles[skin.is_skin & ~is_bag])
         return Mouth(line, rest, "cavity" if _is_painted(skin, is_bag, line) else "bag")
-    line = _on_darkest_way(skin, line) if is_sealed else line
+    line = on_darkest_way(skin, line) if is_sealed else line
     triangles, behind = surface.bvh.cast_back(line - [0, 300, 0])
     is_on_lips = (triangles >= 0) & (behind[:, 1] < line[:, 1].max() + _CUT_DEPTH / 2)
     return Mouth(np.where(is_on_lips[:, None], behind, line), surface, "seal")
-
-
-def slit_mouth(skin: Skin, margins: Floats) -> Mouth | None:
-    """Plan a new inside for lips that are shut, whatever lies behind them."""
-    if (np.diff((stops := margins.mean(axis=0))[:, 0]) <= 0).any() or _is_open(margins):
-        return None
-    line, surface = _on_darkest_way(skin, line_through(stops)), skin.surface
-    fronts = [surface.bvh.cast_back(line - [0, 300, rise])[1][:, 1] for rise in (-_LIP, _LIP)]
-    line[:, 1] = np.maximum(*fronts).clip(line[:, 1] - _CUT_DEPTH / 2, line[:, 1] + _LIP)
-    middles = surface.points[surface.triangles].mean(axis=1)
-    is_inside = (np.abs(middles - line.mean(axis=0)) < _INSIDE * np.ptp(line[:, 0])).all(axis=1)
-    is_inside[is_inside] = _sunk(surface, line, middles[is_inside]) > _LIP
-    return Mouth(line, Surface(surface.points, surface.triangles[~is_inside]), "slit")
-
-
-def _sunk(skin: Surface, line: Floats, points: Floats) -> Floats:
-    """Return how far points lie behind the front of the skin, or behind a gap between its lips."""
-    depths, heights = (np.interp(points[:, 0], *line[:, [0, axis]].T) for axis in (1, 2))
-    triangles, fronts = skin.bvh.cast_back(points - [0, 300, 0])
-    deepest = depths + _LIP * np.abs(points[:, 2] - heights)
-    return points[:, 1] - np.minimum(np.where(triangles >= 0, fronts[:, 1], np.inf), deepest)
 
 
 def _along_the_bite(skin: Skin, margins: Floats) -> Mouth | None:
     """Plan to part what is painted between open lips, unless it is modelled."""
     upper, lower = (line[:, ::2] for line in painted_margins(skin, margins))
     width = float(np.ptp(upper[:, 0]))
-    close_up = skin.close_up((upper + lower).mean(axis=0) / 2, 1.5 * width + 10, _PIXELS)
+    close_up = skin.close_up((upper + lower).mean(axis=0) / 2, 1.5 * width + 10, PIXELS)
     colours, depths = close_up.view.colours, np.nan_to_num(close_up.view.places[..., 1], nan=1e3)
     rims = np.maximum(*(close_up.at(depths, own) for own in (upper + [0, 1], lower - [0, 1])))
     sunk = close_up.at(depths, across(upper, lower)) - rims[:, None]
@@ -287,15 +254,15 @@ def _is_painted(skin: Skin, is_bag: Mask, line: Floats) -> bool:
     return bool(lengths(inside - outside) > _OTHER_COLOUR)
 
 
-def _is_open(margins: Floats) -> bool:
+def is_open_at_rest(margins: Floats) -> bool:
     return is_open((margins[0] - margins[1])[:, 2].max(), np.ptp(margins[..., 0]))
 
 
 def painted_margins(skin: Skin, margins: Floats) -> list[Floats]:
     """Return the upper and the lower edge of an opening that is painted or carved on the skin."""
     lines, centre = [*map(line_through, margins)], centre_of(traced := loop_through(margins))
-    if _is_open(margins):
-        close_up = skin.close_up(centre, 2 * REACH * lengths(traced - centre).max(), _PIXELS)
+    if is_open_at_rest(margins):
+        close_up = skin.close_up(centre, 2 * REACH * lengths(traced - centre).max(), PIXELS)
         loop = np.mean(outlines(close_up, traced), axis=0)
         loop = np.roll(loop, -loop[:, 0].argmin(), axis=0)
         left = int(loop[:, 0].argmax())
@@ -306,11 +273,11 @@ def painted_margins(skin: Skin, margins: Floats) -> list[Floats]:
     return lines
 
 
-def _on_darkest_way(skin: Skin, line: Floats) -> Floats:
+def on_darkest_way(skin: Skin, line: Floats) -> Floats:
     """Move a line onto the smooth way near it that is darkest."""
     width = float(np.ptp(line[:, 0]))
     close_up, moves = (
-        skin.close_up(line[:, ::2].mean(axis=0), 1.5 * width + 10, _PIXELS),
+        skin.close_up(line[:, ::2].mean(axis=0), 1.5 * width + 10, PIXELS),
         width * _SEARCH,
     )
     shades = close_up.at(close_up.shades, line[:, None, ::2] + np.outer(moves, [0, 1]))

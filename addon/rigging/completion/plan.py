@@ -15,8 +15,9 @@ from ..detection.clues import Tracing
 from ..geometry.alignment import similarity
 from .eyes import Eye, planned_eyes
 from .mock_parts import Pieces, lidless_eyes, mock_parts
-from .mouth import Mouth, painted_margins, planned_mouth, slit_mouth
+from .mouth import Mouth, painted_margins, planned_mouth
 from .skin import Part, Skin
+from .slit import slit_mouth
 
 _LIFELIKE = 6.5  # Such a face's eyes and lips end this near to the template's, on average.
 _AT_EYES, _AT_LIPS, _GROWTH, _ON_FACE = 0.075, 2.6, 0.3, 6.0  # The first is a width of the eye.
@@ -76,7 +77,7 @@ class Plan:
         features = [
             (eye.rim[::4], max(_AT_EYES * eye.width, _FINEST)) for eye in self.eyes.values()
         ]
-        if self.mouth and self.mouth.ending in ("seal", "slit"):
+        if self.mouth and self.mouth.ending == "seal":
             features.append((self.mouth.line[::4], _AT_LIPS))
         features += [(line[::4], _AT_LIPS) for own in self.lines.values() for line in own]
         if self.is_coarse:
@@ -131,10 +132,9 @@ def planned(
     mocks = mocks or lidless_eyes(skin, margins, pieces)
     shown = {*eyes, *mocks} - {"mouth"} if not tracing.worn.hides_eyes else set()
     found = planned_eyes(skin, {name: margins[name] for name in sorted(shown)}, tracing.worn, mocks)
-    has_slit = "mouth" in mocks and "opening" not in lacks
-    mouth = slit_mouth(skin, margins["mouth"]) if has_slit else None
-    if lacks and not mouth:
-        mouth = planned_mouth(skin, margins["mouth"], "opening" in lacks, is_bag)
+    mouth = planned_mouth(skin, margins["mouth"], "opening" in lacks, is_bag) if lacks else None
+    if "mouth" in mocks:
+        mouth = slit_mouth(skin, margins["mouth"]) or mouth
     done = set(found) | ({"mouth"} if mouth and mouth.ending != "bite" else set())
     painted = [name for name in [*eyes, *["mouth"] * bool(lacks)] if name not in done]
     painted = [name for name in painted if is_coarse or name == "mouth"]

@@ -11,6 +11,8 @@ from ...maths import Floats, Ints, Mask, sampled
 from ..geometry.surface import Surface
 from ..geometry.views import Appearance, View, camera_at, front_view, with_shadows
 
+PIXELS = 256  # A close-up that is painted from has this side.
+
 
 class Part(NamedTuple):
     """A loose piece to add, such as an eyeball or a row of teeth."""

@@ -15,6 +15,7 @@ from .layers import eye_layers
 from .looks import MIDDLES
 from .outlines import Outlines
 from .realistic import fitted_landmarks
+from .second_opinion import is_seconded
 from .tracing import traced_landmarks
 from .wearing import worn
 
@@ -33,7 +34,7 @@ class NoFaceError(MienError):
 
 
 def detect(clues: Clues, clicks: Clicks | None = None) -> Detection:
-    """Return the landmarks of the first face that is sure, or whose shape bears the probe out."""
+    """Return the landmarks of the first face that is sure, or is borne out in some other way."""
     best = None
     for face in [clicked_face(clues, clicks)] if clicks else finder.faces(clues):
         is_better, is_sure = (
@@ -48,7 +49,7 @@ def detect(clues: Clues, clicks: Clicks | None = None) -> Detection:
             if fitted := fitted_landmarks(view, outlines):
                 return _with_looks(fitted, view, outlines)
             _log.debug("the template does not fit the face")
-            if is_sure:
+            if is_sure or is_seconded(outlines):
                 return _with_looks(traced_landmarks(view, outlines), view, outlines)
             best = face
     if best is None:

@@ -101,10 +101,10 @@ class Outlines:
         middles = transformed(np.linalg.inv(self.from_face), face.middles)
         self._middles = dict(zip(("eye.R", "eye.L", "mouth"), middles, strict=True))
         self.glasses = np.zeros(0, int)  # These islands are taken off for the closer looks.
-        self._whole = self._look(middles.mean(axis=0), _FACE_WIDTH)
+        self.whole = self._look(middles.mean(axis=0), _FACE_WIDTH)
         self.glasses = self._glasses()
         if len(self.glasses):
-            self._whole = self._look(middles.mean(axis=0), _FACE_WIDTH)
+            self.whole = self._look(middles.mean(axis=0), _FACE_WIDTH)
 
     @cached_property
     def openings(self) -> dict[str, Outline]:
@@ -118,7 +118,7 @@ class Outlines:
 
     def _glasses(self) -> Ints:
         """Return the islands that look like glasses in most places where they show."""
-        look, clues = self._whole, self._clues
+        look, clues = self.whole, self._clues
         rows, columns = np.nonzero(look.view.triangles >= 0)
         islands = clues.island[clues.drawn.triangles[look.view.triangles[rows, columns], 0]]
         places = (np.column_stack([columns, rows]) + 0.5) / len(look.picture) * SIDE
@@ -133,7 +133,7 @@ class Outlines:
 
     def chances(self, name: str, look: Look | None = None) -> Floats:
         """Return how likely each pixel is to show one of the probe's areas or points."""
-        seen = self._read(look or self._whole, (look or self._whole).sight.chances[name], FLAT)
+        seen = self._read(look or self.whole, (look or self.whole).sight.chances[name], FLAT)
         if look and name in ("eye", "iris"):  # It shows only one.
             return seen
         # What is seen on one side counts on the other, though for less unless they are alike.

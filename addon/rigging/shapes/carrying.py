@@ -10,12 +10,14 @@ from ...model.units import Shape
 from ..anatomy.fit import template_openings
 from ..anatomy.head import Head
 from ..anatomy.jaw import template_jaw_shares
+from ..anatomy.openings import PARTED
 from ..anatomy.template import TemplateShape, template
 from .drawn import MouthForm, drawn_reach
 from .tidying import EvenLips
 
 _MOUTH_SCALE_REACH, _EYE_SCALE_REACH = 50.0, 18.0  # These are millimetres.
 _WIDE_MOUTH = 1.25  # No person's is wider than this many of the template's.
+_PURSED = 0.3  # Lips that are pursed are narrower by this share.
 _CORNER_LIFT, _MIN_SMILE = 0.9, 0.4
 _DRAWN_ARC = 1.4  # A drawn line runs on past the corners, and has to go on rising there.
 _SMILING = (0.03, 0.15), (1.0, 0.5)  # The corners are so many widths up, and this much is left.
@@ -28,6 +30,7 @@ class Carrier:
         self._scale = (local_scale := _local_scale(head)) * emphasis[:, None]
         # A tall eye's lids travel further, but a brow that did so would rise in a peak.
         self._unscaled = 1 / np.maximum(local_scale, 1)
+        self._straightening = _straightening(head)
         self._reaches = {"Brows": self._unscaled}
         self._reaches |= _drawn_reaches(head) if head.style.is_drawn else {}
 
@@ -44,6 +47,8 @@ class Carrier:
         ):  # A tall eye is wide already, and has no more to show.
             widens = skin[:, 2] * (head.skin.points[:, 2] - head.lids[side].middle[2]) > 0
             skin[widens, 2] *= self._unscaled[widens, 2] ** 1.5
+        if shape.component != "Eyes" and "arc" not in shape.recipe:
+            skin[:, 2] += self._straightening * _narrowing(head, skin)
         if reach := shape.recipe.get("arc"):
             skin[:, 2] = _lifted_in_an_arc(head, skin, side, reach)
             skin *= _smile_left(head)
@@ -92,6 +97,21 @@ def _mouth_scale(head: Head, wider: float) -> tuple[float, float]:
     )
     wider = (wider * _WIDE_MOUTH) ** 0.5
     return wider, min(wider, max(float(room / usual), _MIN_SMILE))
+
+
+def _straightening(head: Head) -> Floats:
+    """Return the Z offsets that would take a mouth's smile or frown away, as far as is unusual."""
+    lips, x = head.lips, head.skin.points[:, 0]
+    lift = lips.corners[:, 2].mean() - lips.middle[2]
+    lift *= smoothstep(*_SMILING[0], abs(lift) / lips.width) * (lips.height < PARTED)
+    along = (x - lips.corners[:, 0].mean()) / (np.ptp(lips.corners[:, 0]) / 2)
+    return lift * (0.3 - np.minimum(along**2, 1)) * smoothstep(0.5 * lips.width, 2, lips.distance)
+
+
+def _narrowing(head: Head, skin: Floats) -> float:
+    """Return how fully a shape purses the lips, which are then round however they rest."""
+    right, left = skin[head.lips.upper.vertices[[0, -1]], 0]
+    return float(np.clip((right - left) / (_PURSED * head.lips.width), 0, 1))
 
 
 def _smile_left(head: Head) -> float:

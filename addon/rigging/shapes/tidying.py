@@ -3,14 +3,15 @@
 import numpy as np
 
 from ...maths import Floats, Ints, Mask, lengths, smoothstep
-from ..anatomy.openings import Opening
+from ..anatomy.openings import Opening, arches
 from ..geometry.surface import Surface
 from ..geometry.symmetry import Plane, refined_plane
 
 _TWIN_GAP, _FACE_REACH = 0.3, 130.0  # These are millimetres.
 _FACE_MIDDLE, _FACE_SIZE = np.array([0, -20, -40]), np.array([45, 40, 55])
 _MIN_TWIN_SHARE, _PASSES = 0.8, 12
-_ARCHES, _LIP_REACH, _UNEVEN = 4, 6.0, (0.3, 0.8)  # The last is how far a lip's edge may stray.
+_ARCHES, _LIP_REACH, _LIP_EDGE = 4, 6.0, 2.0
+_UNEVEN = 0.3, 0.8  # A lip's edge may stray so far.
 _NUDGE = 0.05
 _SLIVER = 0.1  # A face of fewer square millimetres does not show, whichever way it looks.
 
@@ -68,26 +69,33 @@ class EvenLips:
         """`misfits` says how far each vertex is from the template, whose own lips are right."""
         self._skin, self._fits = skin, []
         self._most = smoothstep(*_UNEVEN, misfits[lips.distance == 0].mean())
-        for margin in (lips.upper, lips.lower):
+        self._own = np.flatnonzero(lips.distance < _LIP_REACH)
+        for margin, side in ((lips.upper, 1), (lips.lower, -1)):
             along = np.interp(x := skin.points[margin.vertices, 0], x[[0, -1]], [0, 1])
             ends = np.zeros((len(x), len(x)))
             ends[:, 0], ends[:, -1] = 1 - along, along
-            arches = (along * (1 - along))[:, None] ** 0.7 * np.vander(2 * along - 1, _ARCHES)
-            fit = ends + arches @ np.linalg.pinv(arches) @ (np.eye(len(x)) - ends)
-            self._fits.append((margin.vertices, fit))
-        self._near = (
-            0.8 * smoothstep(_LIP_REACH, _LIP_REACH / 2, lips.distance) * (lips.distance > 0)
-        )
+            basis = arches(along, _ARCHES)
+            fit = ends + basis @ np.linalg.pinv(basis) @ (np.eye(len(x)) - ends)
+            pull = smoothstep(_LIP_REACH, _LIP_EDGE, margin.distance[self._own])
+            pull *= smoothstep(0, 0.1, side * (lips.upperness[self._own] - 0.5))
+            pull[margin.distance[self._own] == 0] = 1.0
+            self._fits.append((margin, fit, pull[:, None]))
+        near = smoothstep(_LIP_REACH, _LIP_REACH / 2, lips.distance)
+        self._near = 0.8 * near * (lips.distance > 0)
 
     def evened(self, offsets: Floats) -> Floats:
-        changes = [(own, fit @ offsets[own] - offsets[own]) for own, fit in self._fits]
-        stray = max(lengths(by).max() for _, by in changes)
+        edges = [(margin.vertices, fit) for margin, fit, _ in self._fits]
+        stray = max(lengths(fit @ offsets[own] - offsets[own]).max() for own, fit in edges)
         if not (need := float(self._most * smoothstep(*_UNEVEN, stray))):
             return offsets
-        offsets = offsets.copy()
-        for own, by in changes:
-            offsets[own] += need * by
-        return self._skin.smoothed(offsets, _PASSES // 2, need * self._near)
+        offsets, own = offsets.copy(), self._own
+        for vertices, fit in edges:
+            offsets[vertices] += need * (fit @ offsets[vertices] - offsets[vertices])
+        offsets = self._skin.smoothed(offsets, _PASSES // 2, need * self._near)
+        for margin, _, pull in self._fits:  # A ragged rim has more to it than the margin.
+            along = margin.sample(offsets, self._skin.points[own, 0])
+            offsets[own] += need * pull * (along - offsets[own])
+        return offsets
 
 
 class FrontFaces:
