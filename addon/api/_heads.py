@@ -73,6 +73,7 @@ def rig(
     regions: Mapping[str, Mapping[str, float]] | None = None,
     overwrite: bool = False,
     keep_mesh: bool = False,
+    style: str | None = None,
     face_number: int | None = None,
     only_missing: bool = False,
     controls: bool = True,
@@ -85,6 +86,7 @@ def rig(
     `right_eye` and `mouth`.
     `regions` has `half_distance`, `slope` or `strength` by the name of a feature point,
     a feature, a component or `all`. `keep_mesh` adds no lids, eyeballs or mouth to a head.
+    `style` is `auto`, `realistic`, `drawn` or `muzzle`, and is remembered.
     `face_number` picks one of a picture's faces, counted from 1 on the left.
     With `only_missing`, the head's own keys are adopted, and only what they lack is generated.
     """
@@ -96,7 +98,7 @@ def rig(
     elif landmarks is not None:
         given = _landmarks.parse(landmarks)
     options = _rig.RigOptions(
-        tuple(sets), regions or {}, overwrite, keep_mesh, face_number, only_missing, controls
+        tuple(sets), regions or {}, overwrite, keep_mesh, face_number, only_missing, controls, style
     )
     upgrade.prepare(current_scene(), face)
     return finish(portrait_rig.rig(face, given, options, warn), progress)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..formats.game_formats import ENGINES, PROFILES
 from ..resources import VERSION
-from ..rigging.choices import CLICKS
+from ..rigging.choices import CLICKS, STYLES
 
 _HEADS = ".blend, .glb, .gltf, .vrm, .fbx, .obj, .stl, .ply, USD, .abc, or a picture"
 
@@ -93,6 +93,7 @@ def parser() -> ArgumentParser:
             action="store_true",
             help="add no lids, eyeballs or mouth to a head that lacks them",
         )
+        command.add_argument("--style", choices=STYLES, help="how a head that is rigged moves")
         command.add_argument(
             "--clicks", type=_clicks, metavar="X,Y,Z/X,Y,Z/X,Y,Z",
             help="where its left eye, right eye and mouth are; write it as --clicks=...",

@@ -170,6 +170,7 @@ def _rig(
         clicks=options.clicks,
         sets=sets,
         keep_mesh=options.keep_mesh,
+        style=options.style,
         face_number=options.face,
         only_missing=options.only_missing,
         controls=controls,

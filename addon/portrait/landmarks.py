@@ -18,7 +18,7 @@ _OUTER_LIPS = IBUG[48:60]
 _SHUT_LIPS, _LIP_SEARCH, _DRAWN_LIP_SEARCH = 2.5, 2.0, 9.0
 _NOT_SKIN, _PIXEL, _THIN_GAP, _THIN_LINE = 34.0, 0.5, 1.5, 3.5
 # These are shares of a mouth's width, and of the height of a feature with the line round it.
-_OPEN_MOUTH, _OUTLINE = 0.38, 0.12
+_OPEN_MOUTH, _ASIDE, _OUTLINE = 0.38, 0.2, 0.12
 
 
 def faces(picture: NDArray) -> list[Floats]:
@@ -97,7 +97,9 @@ def _traced(plane: FacePlane, opening: str) -> dict[str, Floats]:
     if (columns := _columns(solid | is_speck)) is None:
         return {}
     x, bottom, top = (steps[indices] for indices in columns.T)
-    if opening == "mouth" and (top - bottom).max() < _OPEN_MOUTH * np.ptp(x):
+    # A patch that is low, or lies to one side, is a part of the lips.
+    is_aside = abs(x.mean()) > _ASIDE * np.ptp(x)
+    if opening == "mouth" and (is_aside or (top - bottom).max() < _OPEN_MOUTH * np.ptp(x)):
         return {}
     across = np.interp([0.01, 0.22, 0.5, 0.78, 0.99], [0, 1], x[[0, -1]])
     heights = np.array([np.interp(across, x, edge) for edge in (top, bottom)])

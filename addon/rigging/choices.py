@@ -32,5 +32,13 @@ PART_ROLES = {
     "tongue": "Tongue",
 }
 
+# These are the ways that a modelled face can move, each with its name and tooltip in the interface.
+STYLES = {
+    "auto": ("Automatic", "Choose from the build of the face"),
+    "realistic": ("Realistic", "The skin folds, and the motion spreads as in flesh"),
+    "drawn": ("Drawn", "The features slide over the face, which keeps its form"),
+    "muzzle": ("Muzzle", "A long jaw opens from far behind the eyes"),
+}
+
 CLICKS = {"left_eye": "its left eye", "right_eye": "its right eye", "mouth": "its mouth"}
 STANDING = 0.3  # Eyes are over a mouth by this cosine or more, even over a long muzzle's.

@@ -149,6 +149,8 @@ class Character:
     def bones(self) -> dict[str, PoseBone]:
         """The bones that Mien turns, by their roles: the head, the eyes, and perhaps the jaw."""
         turned = {role: bone for role, bone in self._named_bones.items() if role in _TURNED}
+        if (rig_data := RigData.load(self.face)) and rig_data.has_keyed_gaze:
+            turned = {role: bone for role, bone in turned.items() if not role.startswith("eye")}
         jaw = self._named_bones.get(JAW)
         return turned | {JAW: jaw} if jaw and not self._has_jaw_keys() else turned
 

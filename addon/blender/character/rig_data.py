@@ -35,6 +35,7 @@ class RigData:
     parts: list[list[str]] = field(
         default_factory=list
     )  # Each is an object, a material and a role.
+    has_keyed_gaze: bool = False  # Its eyeballs were added, and the user's eye bones lack them.
     is_stale: bool = False  # The mesh has changed so much that its places mean nothing any more.
 
     def store(self, face: Object) -> None:

@@ -105,6 +105,7 @@ SPEAKER = StoredProperty(migrations.SPEAKER)
 SET_ASIDE = StoredProperty(migrations.SET_ASIDE)
 SOURCE = StoredProperty(migrations.SOURCE)
 SKINNING = StoredProperty(migrations.SKINNING)
+STYLE = StoredProperty(migrations.STYLE)
 VRM_PART = StoredProperty(migrations.VRM_PART)
 VRM_TABLES = StoredProperty(migrations.VRM_TABLES, is_checked=False)
 VRM_PICTURES = "mien_vrm_pictures"  # These are bytes, beside VRM_TABLES, by each picture's number.

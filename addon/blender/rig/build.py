@@ -1,20 +1,20 @@
 """Rigs a head. Every shape is computed before the meshes are touched."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 from bpy.types import Object
 
-from ...errors import MienError, Warn, first_few
+from ...errors import MienError, Warn, first_few, unknown
 from ...formats.landmarks import LandmarkFile, as_document
 from ...jobs import Job, finish
 from ...maths import Floats, lengths, transformed
 from ...model.binding import Binding
 from ...model.faps import KEYED_FAPS
 from ...rigging.anatomy.template import template
-from ...rigging.choices import DEFAULT_SETS, SIZE_KEYS
+from ...rigging.choices import DEFAULT_SETS, SIZE_KEYS, STYLES
 from ...rigging.detection import MIN_CONFIDENCE
 from ...rigging.shapes.generate import SETS, chosen_sets, generate
 from ...rigging.shapes.regions import Changes
@@ -23,7 +23,8 @@ from ..character.character import Character, require_editable
 from ..character.empty_keys import empty_keys
 from ..character.rig_data import RigData
 from ..character.skeleton import armature_of, role_bones
-from ..common import meshes, selection
+from ..character.style import set_style, style_of
+from ..common import meshes, selection, stored
 from ..common.access import active_collection, current_scene, mesh_of, shape_keys_of, view_layer
 from . import armature as bones
 from . import (
@@ -59,6 +60,7 @@ class RigOptions:
     face: int | None = None  # This picks one of a picture's faces, counted from the left.
     only_missing: bool = False  # This adopts the head's own keys, and adds what they lack.
     controls: bool = True
+    style: str | None = None  # This is one of `STYLES`. With None the face keeps the one it has.
 
 
 def add_head(options: RigOptions, warn: Warn, location: Sequence[float] = (0, 0, 0)) -> Object:
@@ -88,6 +90,8 @@ def rig_head(
 ) -> Job[Object]:
     """Rig the head that `chosen` is part of, or the scene's, with `others`. Returns its face."""
     chosen_sets(options.sets)
+    if options.style not in (None, *STYLES):
+        raise MienError(unknown("style", str(options.style), STYLES))
     yield 0.0
     unmirrored: list[Object] = []
     try:
@@ -95,16 +99,11 @@ def rig_head(
         completes = not (options.keep_mesh or options.only_missing)
         found = find_head(chosen, landmarks, others, for_completing=completes)
         found.may_use_proxy = True
-        if later_edits.is_completed(mesh_of(found.face)):
-            yield from build_rig(found, options, warn)
-        elif completes:
-            yield from _build_completed(found, options, warn)
-        elif found.tracing and found.tracing.is_unusable:
-            raise MienError(f"a face was found, but its mesh is too coarse to move; {_COMPLETE}")
-        else:
-            yield from build_rig(found, options, warn)
-            if found.tracing and found.tracing.is_coarse:
-                warn(f"the eyes or the mouth have few edges, and will move stiffly; {_COMPLETE}")
+        with _in_style(found.face, options.style):
+            if later_edits.is_completed(mesh_of(found.face)):
+                yield from build_rig(found, options, warn)
+            else:
+                yield from (_build_completed if completes else _build_uncut)(found, options, warn)
         for obj in set(unmirrored).intersection(found.objects):
             unmirrored.remove(obj)
             warn(f"'{obj.name}' was made whole, so that it can wink; Remove Rig undoes that")
@@ -112,6 +111,26 @@ def rig_head(
         for obj in unmirrored:
             mirror.restore_mirror(obj)
     return found.face
+
+
+@contextmanager
+def _in_style(face: Object, style: str | None) -> Iterator[None]:
+    """Give the face this style, and take it back if rigging fails."""
+    before = style_of(face)
+    set_style(face, style or before)
+    try:
+        yield
+    except BaseException:
+        set_style(face, before)
+        raise
+
+
+def _build_uncut(found: HeadSelection, options: RigOptions, warn: Warn) -> Job[None]:
+    if found.tracing and found.tracing.is_unusable:
+        raise MienError(f"a face was found, but its mesh is too coarse to move; {_COMPLETE}")
+    yield from build_rig(found, options, warn)
+    if found.tracing and found.tracing.is_coarse:
+        warn(f"the eyes or the mouth have few edges, and will move stiffly; {_COMPLETE}")
 
 
 def _build_completed(found: HeadSelection, options: RigOptions, warn: Warn) -> Job[None]:
@@ -256,4 +275,5 @@ def _record(found: HeadSelection, bone_names: dict[str, str], sets: list[str]) -
             for row in part_groups.listed(obj, head.roles[rows])
         ],
         mouth_lacks=head.mouth_lacks(),
+        has_keyed_gaze=bool(head.lid_shares.any()) and not stored.ARMATURE.is_on(armature_of(face)),
     )

@@ -16,6 +16,7 @@ from ...rigging.completion.skin import Skin
 from ...rigging.detection.clues import Clues
 from ...rigging.geometry.surface import Surface
 from ..character import generated_keys
+from ..character.style import style_of
 from ..common import materials, meshes
 from ..common.access import mesh_of, required
 from . import later_edits, part_groups
@@ -66,7 +67,15 @@ class Completion:
         self._marks, is_bag = marks[: len(points)], (marks[geometry.triangles, 0] > 0).any(axis=1)
         self._triangles = geometry.triangles
         tracing = tracing._replace(places=places)
-        plan = planned(skin, tracing, eyes, lacks, is_bag, own_pieces(found, head, geometry))
+        plan = planned(
+            skin,
+            tracing,
+            eyes,
+            lacks,
+            is_bag,
+            own_pieces(found, head, geometry),
+            style_of(found.face),
+        )
         self.plan = plan if plan.is_needed else None
         self._riders = riders(found, head)
         for own in plan.replaced.values():

@@ -14,6 +14,7 @@ from ...maths import Floats, Ints
 from ...rigging.anatomy.placement import Geometry
 from ...rigging.choices import PART_ROLES
 from ..character.skeleton import chosen_bones
+from ..character.style import style_of
 from ..common import materials, meshes, stored
 from ..common.access import mesh_of
 
@@ -43,6 +44,7 @@ def geometry(objects: Sequence[Object]) -> Geometry:
         roles=roles,
         jaw_weights=jaw_weights,
         lid_shares=np.concatenate([_weights(obj, LIDS) for obj in objects]),
+        style=style_of(objects[0]),
         is_portrait=stored.PORTRAIT.is_on(objects[0]),
     )
 

@@ -61,6 +61,7 @@ def remove_rig(character: Character, sculpted_too: bool, warn: Warn) -> None:
         undo_repair.watch(armature, parts)
     region_groups.forget(face, warn)
     stored.RIG.erase(face)
+    stored.STYLE.erase(face)
     for mesh in parts:
         control_rig.free_keys(mesh)  # A mesh that has been brought back has its old drivers.
         generated_keys.remove_generated(mesh, sculpted_too, warn)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from bpy.types import PropertyGroup
 
 from ...model import point_names as fp
-from ...rigging.choices import DEFAULT_SETS, LIMITS, REGION_POINTS, SIZE_KEYS, label
+from ...rigging.choices import DEFAULT_SETS, LIMITS, REGION_POINTS, SIZE_KEYS, STYLES, label
 from ..common.props import (
     BoolProperty,
     CollectionProperty,
@@ -40,6 +40,11 @@ def keep_mesh_property(skip_save: bool = False) -> Any:
         "Add no vertex. Painted eyes then get no lids or eyeballs, and sealed lips stay sealed",
         skip_save=skip_save,
     )
+
+
+def style_property() -> Any:
+    items = [(name.upper(), *words) for name, words in STYLES.items()]
+    return EnumProperty("Style", "How the face moves", items=items, skip_save=True)
 
 
 def sets_property(skip_save: bool = False) -> Any:

@@ -45,6 +45,7 @@ if TYPE_CHECKING:
     from ..character.rig_data import RigData
     from ..character.rig_tracking import STALE, current_rig
     from ..character.skeleton import choose_bones, role_bones
+    from ..character.style import style_of
     from ..common import compat, materials, selection, stored
     from ..common.access import mesh_of
     from ..common.meshes import key_blocks

@@ -9,7 +9,7 @@ from ...model import point_names as fp
 from ...model.feature_points import FEATURE_POINTS, Landmarks
 from ..geometry.bvh import SurfaceBVH
 from ..geometry.surface import open_edges
-from ..shapes.folded_lids import folds
+from ..shapes.folded_lids import Folds
 from ..shapes.lids import Lids
 from .attachments import Attachments
 from .cutouts import find_cutouts
@@ -23,6 +23,7 @@ from .part_roles import (
     EYE,
     HEAD,
     IN_MOUTH,
+    LASHES,
     LOWER_TEETH,
     SKIN,
     TONGUE,
@@ -74,7 +75,7 @@ class Head:
         self.style = (
             PORTRAIT
             if geometry.is_portrait
-            else modelled_style(self.skin, self.fit, bool(self.cutouts))
+            else modelled_style(self.skin, self.fit, bool(self.cutouts), geometry.style)
         )
         self.jaw = Jaw(self.skin, self.fit, self.style, self.is_stuck_on("mouth"))
         stuck_on = {vertex for cutout in self.cutouts for vertex in cutout.vertices.tolist()}
@@ -97,8 +98,8 @@ class Head:
         self.fapus = self._fapus()
 
     @cached_property
-    def fold_leaders(self) -> Ints:
-        return folds(self.skin, self.lid_shares)
+    def folds(self) -> Folds:
+        return Folds(self.skin, self.lid_shares, self.lids.values())
 
     @cached_property
     def _shown_mouth(self) -> ShownMouth | None:
@@ -112,7 +113,8 @@ class Head:
         held = np.flatnonzero(self.roles[self.placement.is_skin] == HEAD)
         from_held = np.minimum(self.skin.distance(held, _HELD_FADE), _HELD_FADE)
         from_margins = np.min([own.distance for own in self.fit.openings.values()], axis=0)
-        from_margins[self.lid_shares > 0] = from_margins[self.fold_leaders[self.lid_shares > 0]] = 0
+        from_margins[self.lid_shares > 0] = from_margins[self.folds.cut] = 0
+        from_margins[self.roles[self.placement.is_skin] == LASHES] = 0
         room = np.clip(from_held + from_margins, 1e-6, _HELD_FADE)
         freedom = smoothstep(0, 1, from_held / room)
         # The held skin's edge is ragged, which a brow beside it would show.

@@ -8,7 +8,7 @@ from ...maths import Floats, lengths, smoothstep
 from ...model import point_names as fp
 from ..geometry.surface import Surface
 from .fit import Fit
-from .muzzle import TO_HUMAN_JAW, is_muzzle, muzzle_jaw_shares
+from .muzzle import TO_HUMAN_JAW, muzzle_jaw_shares
 from .openings import TALL_EYE
 from .style import Style
 from .template import TemplateShape, template
@@ -31,7 +31,7 @@ class Jaw:
     def __init__(self, skin: Surface, fit: Fit, style: Style, is_stuck_on: bool) -> None:
         """`is_stuck_on` says whether the mouth is a cutout."""
         lips, marks = fit.openings["mouth"], fit.landmarks
-        self._is_muzzle = is_muzzle(lips)
+        self._is_muzzle = style.is_muzzle
         self.shares = (
             muzzle_jaw_shares(skin, lips, marks[fp.NOSE_TIP], marks[fp.CHIN])
             if self._is_muzzle

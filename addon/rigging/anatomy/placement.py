@@ -40,6 +40,7 @@ class Geometry:
     jaw_weights: Floats | None = None  # These come from a jaw bone that the user has chosen.
     lid_shares: Floats | None = None  # Folded lids have these, as `folded_lids` takes them.
     is_portrait: bool = False
+    style: str = "auto"  # The user has chosen this one of `STYLES`.
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from ...maths import lengths
 from ...model import point_names as fp
 from ..geometry.surface import Surface
 from .fit import Fit
+from .muzzle import is_muzzle
 from .openings import TALL_EYE
 
 NO_FOLDS = 0  # As the finest crease, this asks for none at all.
@@ -20,6 +21,7 @@ class Style:
     is_drawn: bool = False  # Its features slide over its form, and are exaggerated.
     is_flat: bool = False  # It is a picture, on which only motion across shows.
     is_coarse: bool = False
+    is_muzzle: bool = False
     finest_crease: int = NO_FOLDS  # This is in millimetres.
     max_scale: float = 3.0  # A large feature moves at most so many times as far as the template's.
 
@@ -32,13 +34,15 @@ class Style:
 PORTRAIT = Style(is_flat=True, max_scale=1.3)
 
 
-def modelled_style(skin: Surface, fit: Fit, has_cutouts: bool) -> Style:
-    """Return the style of a head that is no portrait."""
-    is_drawn = has_cutouts or fit.openings["eye.L"].height > TALL_EYE
+def modelled_style(skin: Surface, fit: Fit, has_cutouts: bool, chosen: str) -> Style:
+    """Return the style of a head that is no portrait, as far as the user has not `chosen` it."""
+    looks_drawn = has_cutouts or fit.openings["eye.L"].height > TALL_EYE
+    is_drawn = chosen == "drawn" or (looks_drawn and chosen != "realistic")
+    has_muzzle = chosen == "muzzle" or (chosen == "auto" and is_muzzle(fit.openings["mouth"]))
     is_near = lengths(skin.points - fit.openings["mouth"].middle) < _FACE_RADIUS
     is_coarse = bool(is_near.sum() < _FINE_FACE)
     crease = NO_FOLDS if is_drawn or is_coarse else _spacing(skin, fit)
-    return Style(is_drawn=is_drawn, is_coarse=is_coarse, finest_crease=crease)
+    return Style(is_drawn=is_drawn, is_coarse=is_coarse, is_muzzle=has_muzzle, finest_crease=crease)
 
 
 def _spacing(skin: Surface, fit: Fit) -> int:

@@ -33,6 +33,7 @@ class Plan:
     mouth: Mouth | None
     lacks_teeth: bool
     lines: dict[str, list[Floats]]  # These openings are not cut, but get edges along their margins.
+    style: str  # This is one of `STYLES`.
     replaced: dict[str, Ints]  # These triangles are each opening's old parts, to be put away.
 
     @property
@@ -65,6 +66,8 @@ class Plan:
 
     @cached_property
     def is_lifelike(self) -> bool:
+        if self.style != "auto":
+            return self.style == "realistic"
         own = np.array([self.places[stop] for stop in _CORNERS])
         theirs = np.array([template().position(stop) for stop in _CORNERS])
         misfit = lengths(transformed(similarity(own, theirs), own) - theirs).mean()
@@ -121,7 +124,13 @@ def lip_marks(head: Head) -> Floats:
 
 
 def planned(
-    skin: Skin, tracing: Tracing, eyes: list[str], lacks: list[str], is_bag: Mask, pieces: Pieces
+    skin: Skin,
+    tracing: Tracing,
+    eyes: list[str],
+    lacks: list[str],
+    is_bag: Mask,
+    pieces: Pieces,
+    style: str,
 ) -> Plan:
     """Plan the `eyes`, what the mouth `lacks`, and what is to replace any of its own `pieces`."""
     places, is_coarse = tracing.places, tracing.is_coarse
@@ -142,5 +151,12 @@ def planned(
     lines = {name: painted_margins(skin, margins[name]) for name in painted}
     replaced = {name: skin.numbers[own] for name, own in mocks.items() if name in done}
     return Plan(
-        places, is_coarse, found, mouth, "teeth" in lacks or "mouth" in replaced, lines, replaced
+        places,
+        is_coarse,
+        found,
+        mouth,
+        "teeth" in lacks or "mouth" in replaced,
+        lines,
+        style,
+        replaced,
     )

@@ -40,7 +40,7 @@ class Collisions:
         if "close lids" not in shape.recipe:
             if self._front_faces:
                 skin = self._front_faces.unflipped(skin, "close lips" not in shape.recipe)
-            skin = skin[head.fold_leaders]
+            skin = head.folds.kept(skin)
         if (
             head.style.is_flat
         ):  # Moving back would not show, but for the teeth that it lets through.

@@ -8,10 +8,10 @@ from ...maths import Floats, lengths, smoothstep
 from ...model import point_names as fp
 from ...model.units import Shape
 from ..anatomy.head import Head
-from ..anatomy.openings import PARTED, Opening
+from ..anatomy.openings import PARTED
 from ..anatomy.part_roles import LASHES
 from ..checks.appearance_checks import roughness
-from .folded_lids import unfolded
+from .folded_lids import lash_shares, unfolded
 
 # Lengths are millimetres in face space.
 _TONGUE_LENGTH, _TONGUE_ARCH_DEPTH, _TONGUE_ARCH_WIDTH = 55.0, 28.0, 16.0
@@ -59,12 +59,13 @@ def with_tongue(head: Head, goal: dict[str, Any] | None, mouth: Floats) -> Float
 def _with_closed_lids(head: Head, skin: Floats, side: str, upper_share: float) -> Floats:
     if head.is_stuck_on(f"eye.{side}"):
         return 0 * skin
+    if head.style.is_flat:  # The lower lid has nothing folded away, and so stays.
+        shares = lash_shares(head.roles[head.placement.is_skin] == LASHES, head.lids[side])
+        return unfolded(head.skin.points, head.lids[side], head.eyeballs[side], shares, 1.0)
     if head.has_folded_lids(side):
         return unfolded(
             head.skin.points, head.lids[side], head.eyeballs[side], head.lid_shares, upper_share
         )
-    if head.style.is_flat:
-        return _lowered_lashes(head, head.lids[side], upper_share)
     opening, lids, points = head.lids[side], head.lid_motions[side], head.skin.points
     # The template's own blink unfolds the lid's crease, and is best wherever it comes out clean.
     if head.eyeballs[side].vertices.size and not head.style.is_drawn:
@@ -79,14 +80,3 @@ def _with_closed_lids(head: Head, skin: Floats, side: str, upper_share: float) -
         depths = points[:, 1] + closed[:, 1]
         closed[:, 1] += head.skin.smoothed(depths, _CARVED_PASSES, amount) - depths
     return closed
-
-
-def _lowered_lashes(head: Head, lids: Opening, upper_share: float) -> Floats:
-    """A portrait's lashes come down alone and unfold a lid, so brows and glasses stay as drawn."""
-    offsets = lids.closing(0 * head.skin.points, upper_share, 0.3 * lids.width, _LID_OVERLAP)
-    is_lashes = (head.roles[head.placement.is_skin] == LASHES) & (lids.distance < lids.width)
-    offsets[lids.upperness > 0.5] = 0.0
-    offsets[is_lashes] = lids.upper.sample(
-        lids.closing(offsets, 1.0, lids.width, _LID_OVERLAP), head.skin.points[is_lashes, 0]
-    )
-    return offsets

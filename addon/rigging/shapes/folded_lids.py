@@ -1,26 +1,49 @@
 """Closes an eye whose lids are folded away behind its lashes: the lashes meet, and unfold them."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
-from ...maths import Floats, Ints, lengths, smoothstep
+from ...maths import Floats, Mask, lengths, smoothstep
 from ..anatomy.eyeballs import Eyeball
 from ..anatomy.openings import TALL_EYE, Opening, facing, margin_heights
 from ..geometry.surface import Surface
 
 _COLUMNS, _SOFTNESS, _OVERLAP = 61, 0.6, 0.7
-_LASH_REACH, _OVER_BALL = 15.0, 0.3
+_FOLD, _EASING, _OVER_BALL, _WAVES = 0.2, 5.0, 0.3, 3
+_LASH_TOPS = 0.76
 _SAG = 0.07  # A shut eye curves down by at least this share of its width.
 _DRAWN_UPPER_SHARE = 0.7  # A tall eye's lower lid is too round to be the line.
 
 
-def folds(skin: Surface, shares: Floats) -> Ints:
-    """Return for each vertex the one that it moves with: for lashes, the one outside their fold."""
-    leaders = np.arange(len(skin))
-    outside = np.setdiff1d(
-        skin.triangles[(shares[skin.triangles] > 0).any(axis=1)], np.flatnonzero(shares)
-    )
-    origins = skin.flood(outside, _LASH_REACH)[1]
-    return np.where((shares > 0) & (origins >= 0), origins, leaders)
+class Folds:
+    """Moves each eye's lids and lashes with the skin round them, so that they stay folded."""
+
+    def __init__(self, skin: Surface, shares: Floats, eyes: Iterable[Opening]) -> None:
+        is_folded = shares > 0
+        from_folds = skin.distance(np.flatnonzero(is_folded), _FOLD)
+        self.cut = np.flatnonzero(np.isfinite(from_folds) & ~is_folded)
+        from_cut = np.where(is_folded, 0, skin.distance(self.cut, _EASING))
+        is_near = np.isfinite(from_cut)
+        self._eyes = []
+        for lids in eyes:
+            own = np.flatnonzero(is_near & (skin.points[:, 0] * lids.middle[0] > 0))
+            if not (is_cut := np.isin(own, self.cut)).any():
+                continue
+            flat = skin.points[own] @ facing(lids.corners)[::2].T
+            spokes = flat - (lids.middle @ facing(lids.corners)[::2].T)
+            turns = np.arctan2(*(spokes / np.ptp(spokes[is_cut], axis=0).clip(1)).T)
+            angles = turns[:, None] * np.arange(1, _WAVES + 1)
+            waves = np.column_stack([np.ones(len(own)), np.cos(angles), np.sin(angles)])
+            pull = smoothstep(_EASING, 0, from_cut[own, None])
+            self._eyes.append((own, own[is_cut], waves, np.linalg.pinv(waves[is_cut], 1e-3), pull))
+
+    def kept(self, offsets: Floats) -> Floats:
+        """Return the skin's offsets, as one smooth wave round each eye."""
+        offsets = offsets.copy()
+        for own, cut, waves, fit, pull in self._eyes:
+            offsets[own] += pull * (waves @ (fit @ offsets[cut]) - offsets[own])
+        return offsets
 
 
 def unfolded(
@@ -33,7 +56,7 @@ def unfolded(
     along = -np.cos(np.linspace(0, np.pi, _COLUMNS))
     x = np.interp(along, [-1, 1], opening.corners @ axes[0])
     top, bottom = (_along(points[margin.vertices], x) for margin in (opening.upper, opening.lower))
-    if opening.height > TALL_EYE:
+    if opening.height > TALL_EYE and shares[opening.lower.vertices[1:-1]].any():
         upper_share = min(upper_share, _DRAWN_UPPER_SHARE)
     line = top + upper_share * (bottom - top)
     chord = np.interp(along, [-1, 1], line[[0, -1], 2])
@@ -51,6 +74,11 @@ def unfolded(
     passing = weights[:, :_COLUMNS] @ smoothstep(1, 0.85, np.abs(along)) * shares[own]
     offsets[own] = shut + np.outer(_OVERLAP * passing, [0, -1.2, -1]) - points[own]
     return offsets @ axes
+
+
+def lash_shares(is_lashes: Mask, lids: Opening) -> Floats:
+    """Return the shares that bring a picture's lashes down, and unfold the lid behind them."""
+    return is_lashes * np.where(lids.upper.distance > 0, _LASH_TOPS, 1.0)
 
 
 def _along(margin: Floats, x: Floats) -> Floats:

@@ -12,7 +12,7 @@ from ....rigging.choices import CLICKS
 from ...common.access import scene_of
 from ...common.props import BoolProperty, IntProperty, StringProperty
 from ...settings import rig_settings
-from ...settings.rig import keep_mesh_property, sets_property
+from ...settings.rig import keep_mesh_property, sets_property, style_property
 from .. import lazy
 from ..base import (
     CharacterOperator,
@@ -89,6 +89,7 @@ class MIEN_OT_rig(JobOperator):
     )
     sets: set[str] = sets_property(skip_save=True)
     keep_mesh: bool = keep_mesh_property(skip_save=True)
+    style: str = style_property()
     controls: bool = controls_property()
     face: int = face_property()
     only_missing: bool = BoolProperty(
@@ -126,6 +127,7 @@ class MIEN_OT_rig(JobOperator):
             face=self.face or None,
             only_missing=self.only_missing,
             controls=self.controls,
+            style=self.style.lower() if self.properties.is_property_set("style") else None,
         )
         chosen, selected = face_to_rig(context), context.selected_objects
         # Whatever happens to be active may be a belt, or the default cube.

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from bpy.types import Context, Object, UILayout, UIList
 
 from ....errors import MienError, capitalised
-from ....rigging.choices import PART_ROLES, SIZE_KEYS
+from ....rigging.choices import PART_ROLES, SIZE_KEYS, STYLES
 from ...common.access import scene_of
 from ...settings import rig_settings
 from .. import lazy
@@ -64,6 +64,13 @@ class MIEN_PT_rig(SidebarPanel):
         else:
             if rig_data.is_stale:
                 paragraph(layout.box(), context, capitalised(lazy.STALE), "ERROR")
+            if not lazy.stored.PORTRAIT.is_on(face):
+                text = f"Style: {STYLES[lazy.style_of(face)][0]}"
+                picker: Any = layout.operator_menu_enum("mien.rig", "style", text=text)
+                picker.sets, picker.keep_mesh = (
+                    rig_settings(face).sets,
+                    rig_settings(face).keep_mesh,
+                )
             layout.operator("mien.wrinkles", icon="MOD_WAVE", depress=lazy.wrinkles.are_on(face))
             row = layout.row(align=True)
             row.operator("mien.check_rig", icon="CHECKMARK")
