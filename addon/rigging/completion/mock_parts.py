@@ -32,7 +32,7 @@ def mock_parts(skin: Skin, margins: Mapping[str, Floats], pieces: Pieces) -> dic
     is_free = _like_the_skin(skin, pieces)
     if not (is_inner := is_free & pieces.is_inner).any():
         return {}
-    parts = {name: _behind(skin, name, at, is_free) for name, at in margins.items()}
+    parts = {name: _behind(skin, name, at, is_free, is_inner) for name, at in margins.items()}
     is_mock = (_has_skins_paint(skin, at, margins[at], own & is_inner) for at, own in parts.items())
     return parts if any(is_mock) else {}
 
@@ -57,8 +57,8 @@ def _like_the_skin(skin: Skin, pieces: Pieces) -> Mask:
     return pieces.is_free & np.isin(skin.looks.materials, skin.looks.materials[skin.is_skin])
 
 
-def _behind(skin: Skin, name: str, margins: Floats, is_free: Mask) -> Mask:
-    """Mark the free pieces that are behind an opening, and show nowhere but through it."""
+def _behind(skin: Skin, name: str, margins: Floats, is_free: Mask, is_inner: Mask) -> Mask:
+    """Mark the free pieces behind an opening that are inner, or show nowhere but through it."""
     middle, (width, _, height) = margins.mean(axis=(0, 1)), np.ptp(margins, axis=(0, 1))
     labels = skin.whole.islands()[skin.whole.triangles[:, 0]]
     apart = np.abs(skin.whole.points[skin.whole.triangles] - middle).max(axis=1)
@@ -69,7 +69,7 @@ def _behind(skin: Skin, name: str, margins: Floats, is_free: Mask) -> Mask:
     is_beyond = close_up.is_seen & (lengths((close_up.flat - middle[::2]) / radii) > 1)
     is_beyond |= close_up.view.places[..., 1] < margins[..., 1].min() - 2 * _BLUR
     shown = np.bincount(labels[close_up.view.triangles[is_beyond]], minlength=labels.max() + 1)
-    return is_near & (shown[labels] < _MIN_PIXELS)
+    return is_near & (is_inner | (shown[labels] < _MIN_PIXELS))
 
 
 def _has_skins_paint(skin: Skin, name: str, margins: Floats, is_part: Mask) -> bool:

@@ -69,7 +69,9 @@ def outlines(
     if is_worn is not None:
         is_clear = close_up.at(is_worn * 1.0, centre + ways[:, None] * tries[..., None]) < 0.5
         room = np.where(is_clear.all(axis=1), np.inf, reaches * _SCALES[is_clear.argmin(axis=1)])
-        outer -= smoothed_loop(_agreed(np.maximum(outer - np.maximum(room, reaches), 0), 0.75, 2))
+        outer -= smoothed_loop(
+            _agreed(np.maximum(outer - np.maximum(room - _SPARE, reaches), 0), 0.75, 2)
+        )
 
     shades = colours(edge[:, None] - np.arange(0, 2 * most, _STEP)).mean(axis=-1)
     is_dark = shades < _DARK * np.maximum.accumulate(shades[:, ::-1], axis=1)[:, ::-1]

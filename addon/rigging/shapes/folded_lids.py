@@ -10,7 +10,7 @@ from ..anatomy.openings import TALL_EYE, Opening, facing, margin_heights
 from ..geometry.surface import Surface
 
 _COLUMNS, _SOFTNESS, _OVERLAP = 61, 0.6, 0.7
-_FOLD, _EASING, _OVER_BALL, _WAVES = 0.2, 5.0, 0.3, 3
+_FOLD, _EASING, _OVER_BALL, _WAVES = 0.2, 5.0, 0.3, 2
 _LASH_TOPS = 0.76
 _SAG = 0.07  # A shut eye curves down by at least this share of its width.
 _DRAWN_UPPER_SHARE = 0.7  # A tall eye's lower lid is too round to be the line.
