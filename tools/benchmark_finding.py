@@ -68,7 +68,7 @@ def measure(name: str, turn: Floats, by_clicks: bool) -> Result:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="heads or sources (default: both parts)")
+    parser.add_argument("names", nargs="*", help="heads or sources (default: all)")
     parser.add_argument("--probe", type=Path, help="one that was fitted without these sources")
     parser.add_argument(
         "--lying", action="store_true", help="lay each head on its back or its side"
@@ -77,7 +77,8 @@ if __name__ == "__main__":
     chosen, random = parser.parse_args(), np.random.default_rng(0)
     warnings.simplefilter("ignore")
     face_probe.PROBE = chosen.probe or face_probe.PROBE
-    for part, names in (("working", heads.WORKING), ("frozen", heads.FROZEN)):
+    parts = {"working": heads.WORKING, "thawed": heads.THAWED, "frozen": heads.FROZEN}
+    for part, names in parts.items():
         results = []
         for head in names:
             if not chosen.names or {part, head, heads.HEADS[head]["source"]} & {*chosen.names}:

@@ -119,8 +119,7 @@ if __name__ == "__main__":
     chosen, first = parser.parse_args(), 0.0
     chosen.output.mkdir(parents=True, exist_ok=True)
     warnings.simplefilter("ignore", api.MienWarning)
-    unseen = [name for name in FROZEN if name not in THAWED]
-    for head in unseen if chosen.frozen else chosen.names or WORKING + THAWED:
+    for head in FROZEN if chosen.frozen else chosen.names or WORKING + THAWED:
         seconds, result = measure(head, chosen)
         first = first or seconds
         print(

@@ -17,10 +17,10 @@ from addon.rigging.geometry.views import Appearance
 FOLDER = ROOT / "dist" / "finder"  # What has been worked out here is used again.
 _TABLE = json.loads(Path(__file__).with_name("heads.json").read_text())
 HEADS: dict[str, dict] = _TABLE["heads"]
-FROZEN = [name for name, head in HEADS.items() if head["source"] in _TABLE["frozen"]]
-WORKING = [name for name in HEADS if name not in FROZEN]
-# Rigging is developed on these too: by name, every third of the frozen heads from one game.
+WORKING = [name for name, head in HEADS.items() if head["source"] not in _TABLE["frozen"]]
+# All but the probe is developed on these too: by name, every third head of one frozen source.
 THAWED: list[str] = _TABLE["thawed"]
+FROZEN = [name for name in HEADS if name not in WORKING + THAWED]
 
 
 def open_head(name: str) -> None:

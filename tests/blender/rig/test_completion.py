@@ -381,3 +381,39 @@ def test_the_group_of_a_lining_that_was_put_away_goes_with_it(shared):
     face.vertex_groups.new(name="Mine")
     api.remove_rig(face)
     assert face.vertex_groups.keys() == ["Mine"]
+
+
+def test_added_eyeballs_turn_though_the_users_eye_bones_do_not_carry_them(cast):
+    bpy.ops.object.armature_add(enter_editmode=True)
+    armature = bpy.context.object
+    armature.data.edit_bones[0].name = "Head"
+    for name, x in (("LeftEye", 30), ("RightEye", -30)):
+        bone = armature.data.edit_bones.new(name)
+        bone.head, bone.tail, bone.parent = (x, 0, 0), (x, -9, 0), armature.data.edit_bones["Head"]
+    bpy.ops.object.mode_set(mode="OBJECT")
+    cast.vertex_groups.new(name="Head").add(range(len(cast.data.vertices)), 1, "REPLACE")
+    cast.modifiers.new("Armature", "ARMATURE").object = armature
+    probe = Probe(api.rig(cast))
+    assert probe.moves({"gaze_yaw": 25})[group(cast, "part: eye") > 0, 0].max() > 2.5
+    assert {own.check: own.outcome for own in api.check_rig(cast)}["gaze"] == "passed"
+
+
+def test_a_chosen_style_sets_the_teeth_and_the_motion_and_is_remembered(cast):
+    def smile(**options):
+        return Probe(api.rig(cast, sets=["facs"], **options)).moves({"AU12": 1})
+
+    with pytest.raises(api.MienError, match="drawn"):
+        api.rig(cast, style="drwn")
+    drawn = smile(style="drawn")
+    assert "Mien Gums" not in cast.data.materials
+    assert smile() == pytest.approx(drawn, abs=1e-3)
+    realistic = smile(style="realistic")
+    assert (lengths(realistic) > 0.5).sum() > 1.2 * (lengths(drawn) > 0.5).sum()
+    jaws = [
+        Probe(api.rig(cast, sets=["facs"], style=style)).moves({"AU27": 1})
+        for style in ("realistic", "muzzle")
+    ]
+    assert lengths(jaws[0] - jaws[1]).max() > 3
+    api.remove_rig(cast)
+    assert "mien_style" not in cast
+    assert "Mien Gums" in api.rig(cast, sets=["facs"]).data.materials

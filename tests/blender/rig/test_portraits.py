@@ -220,3 +220,8 @@ def test_a_saved_portrait_holds_none_of_the_photos_metadata(portraits, tmp_path)
     assert b"Jo Private" in photo.read_bytes()
     assert b"Jo Private" not in stored
     assert b"Jo's photos" not in stored
+
+
+def test_a_drawn_lip_is_not_taken_for_an_open_mouth(portraits):
+    left, right, nose = pixels_of(rigged(portraits / "cartoonM.png"), "8.3", "8.4", "9.3")[:, 0]
+    assert (left + right) / 2 == pytest.approx(nose, abs=0.08 * (left - right))
