@@ -33,7 +33,7 @@ def seen(face, pose, opening):
 @pytest.mark.parametrize("name", ["cs_mst", "cs_reggae", "cs_skatista"])
 def test_parts_in_the_skins_paint_give_way_to_ones_that_work(shared, name):
     open_head(name)
-    face = api.rig(sets=FEW_SETS, controls=False)
+    face = api.rig(sets=[*FEW_SETS, "arkit"], controls=False)
     outcomes = {own.check: own.outcome for own in api.check_rig(face)}
     for check in ("rest pose", "lid gap", "gaze", "mouth opening", "lip seal"):
         assert outcomes[check] == "passed"
