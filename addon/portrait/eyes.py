@@ -6,7 +6,7 @@ import numpy as np
 
 from ..maths import Floats, Ints, blurred, lengths, sampled, smoothstep
 from ..rigging.anatomy.part_roles import EYE
-from ..rigging.completion.eye_painting import whole_eye
+from ..rigging.completion.eye_painting import plain_eye, whole_eye
 from .face_plane import FacePlane, grid, is_between, outline_of
 from .pieces import Piece, as_texture, grid_triangles
 from .relief import Relief
@@ -95,4 +95,5 @@ def _painted(plane: FacePlane, margins: Floats, ball: Ball) -> Floats:
     places = _square(ball, size)
     clear = is_between(margins, places, min(0.7, np.ptp(margins[..., 1]) / 8))
     radii = size / 2 * np.linspace(0.22, 0.55, 10)
-    return whole_eye(plane.colours(places), is_between(margins, places), clear, radii)
+    colours, shows = plane.colours(places) / 255, is_between(margins, places)
+    return 255 * whole_eye(colours, shows, plain_eye(colours, shows, clear, radii))

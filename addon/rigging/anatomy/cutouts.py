@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...maths import Floats, Ints, lengths, smoothstep
+from ...maths import Floats, Ints, Mask, lengths, smoothstep
 from ...model import point_names as fp
 from ...model.feature_points import OPENINGS
 from ..geometry.bvh import SurfaceBVH
@@ -24,9 +24,9 @@ _EXAGGERATION, _MAX_BROW_SIZE, _GAZE_TRAVEL, _LIFT = 1.3, 1.5, 0.3, 0.1
 _SLANT = 0.07  # The top of an eye slopes so much for each millimetre that its brow does.
 _ROUNDNESS = 0.95  # A mouth opens as an ellipse, of which it spans this share.
 # A closed eye keeps a part of its height, so that it is still a line, and curves down by another.
-_MIN_THICKNESS, _SAG, _WIDEST_LINE, _FLATTENING = 0.1, 0.1, 1.6, 0.75
-_STROKE = 0.08  # Its middle line is found over this share of its width.
-_THINNEST_LINE, _WIDE_OPEN = 1.5, 14.0  # These are millimetres.
+_MIN_THICKNESS, _SAG, _WIDEST_LINE, _FLATTENING = 0.1, 0.1, 1.6, 0.6
+_COLUMNS, _PURSED = 40, 0.58
+_THINNEST_LINE, _WIDE_OPEN, _BALL = 1.5, 14.0, 9.0  # These are millimetres.
 _MAX_GROWTH = 0.2  # A drawn eye is wide already, and with more of its height would pass its brow.
 
 
@@ -36,11 +36,19 @@ class Cutout:
     vertices: Ints
     points: Floats
     islands: Ints
+    surface: SurfaceBVH
     head: SurfaceBVH  # This is the surface that it is stuck on.
 
-    def offsets(self, motion: Floats, shuts: bool) -> Floats:
-        """Return its offsets, given those of the template's skin, and whether the lips meet."""
+    def offsets(self, motion: Floats, shuts: bool, ratio: float | None = None) -> Floats:
+        """Return its offsets, given those of the template's skin, and whether the lips meet.
+
+        With a `ratio`, a mouth is at most so many times as wide as tall.
+        """
         offsets = self._seen_from_the_front(motion, shuts)
+        if ratio and self.name == "mouth":
+            x, _, z = (self.points + offsets).T
+            share = np.clip(_PURSED * ratio * np.ptp(z) / np.ptp(x), 0.6, 1)
+            offsets[:, 0] += (x - _middle(x)) * (share - 1)
         # The piece slides over the head, and neither sinks in nor lifts off.
         if offsets.any() and not offsets[:, 1].any():
             change = self._depths(self.points + offsets) - self._depths(self.points)
@@ -99,9 +107,8 @@ class Cutout:
         thinnest = np.clip(_THINNEST_LINE / height, _MIN_THICKNESS, 0.5)
         growth = np.clip(down - up, thinnest - 1, _MAX_GROWTH)
         shut, rises = smoothstep(-0.6, -0.85, growth), growth * part
-        if shut and len(layers := self._layers) > 1:
+        if shut and (is_pupil := self._pupil).any():
             # The white folds away, and the pupil is left as the line.
-            is_pupil = self.islands == layers[1]
             aside, own = (axis[is_pupil] - _middle(axis[is_pupil]) for axis in (x, z))
             wider = min(_WIDEST_LINE, np.ptp(x) / np.ptp(aside))
             offsets[is_pupil, 0] = shut * (aside * (wider - 1))
@@ -114,9 +121,18 @@ class Cutout:
         slant = np.clip(_SLANT * np.ptp(x) * tilt * across / 2, -height / 2, 0) * part
         offsets[:, 2] = height * (up + rises + sag) + slant
         if shut:  # A ball would be left as a shelf.
-            before = np.nan_to_num(self._depths(self.points + offsets) - y)
-            offsets[:, 1] = shut * _FLATTENING * np.maximum(before - _THINNEST_LINE, 0)
+            before = np.fmin(self._depths(self.points + offsets), _middle(y)) - y
+            offsets[:, 1] = shut * _FLATTENING * (before.max() > _BALL) * np.maximum(before, 0)
         return offsets
+
+    @cached_property
+    def _pupil(self) -> Mask:
+        """The widest island that lies over the middle of a wider one."""
+        white, *others = (self.islands == label for label in self._layers)
+        flat = self.points[:, ::2]
+        middle, reach = flat[white].mean(axis=0), np.ptp(flat[white], axis=0) / 4
+        over = (own for own in others if (np.abs(flat[own].mean(axis=0) - middle) < reach).all())
+        return next((own for own in over if np.ptp(flat[own], axis=0).all()), np.zeros_like(white))
 
     @cached_property
     def _layers(self) -> list[int]:
@@ -125,21 +141,26 @@ class Cutout:
         return sorted(labels, key=lambda label: -np.ptp(self.points[self.islands == label, 0]))
 
     @cached_property
-    def _middle_line(self) -> Floats:
-        """The Z of the stroke's middle, at each vertex's X."""
+    def _edges(self) -> Floats:
+        """The Z of its top and of its bottom, at each vertex's X."""
         x, _, z = self.points.T
-        weights = np.exp(-(((x[:, None] - x) / (_STROKE * np.ptp(x))) ** 2))
-        return weights @ z / weights.sum(axis=1)
+        across = np.linspace(x.min(), x.max(), _COLUMNS + 2)[1:-1]
+        heights = np.linspace(z.max(), z.min(), 2 * _COLUMNS)
+        seen = self.surface.from_the_front(across, heights)[..., 2]
+        if not (is_seen := np.isfinite(seen).any(axis=1)).any():
+            return np.outer([z.max(), z.min()], np.ones(len(x)))
+        ends = np.nanmax(seen[is_seen], axis=1), np.nanmin(seen[is_seen], axis=1)
+        return np.array([np.interp(x, across[is_seen], end) for end in ends])
 
     def _opened(self, gap: float, shuts: bool) -> Floats:
         """Return the Z offsets by which a stroke of any shape swells into an oval, or thins."""
-        (x, _, z), line = self.points.T, self._middle_line
-        half = max(float(np.quantile(np.abs(z - line), 0.8)), 1e-6)
+        (x, _, z), (top, bottom) = self.points.T, self._edges
+        line, halves = (top + bottom) / 2, np.maximum(top - bottom, _THINNEST_LINE) / 2
         if shuts:
-            return (z - line) * (min(_THINNEST_LINE / half, 1) - 1)
+            return (z - line) * (min(_THINNEST_LINE / np.median(halves), 1) - 1)
         aside = np.interp(x, [x.min(), x.max()], [-_ROUNDNESS, _ROUNDNESS])
-        oval = ((z - line) / half).clip(-1, 1) * np.sqrt(1 - aside**2)
-        plain = line.mean() + half * oval
+        oval = ((z - line) / halves).clip(-1, 1) * np.sqrt(1 - aside**2)
+        plain = line.mean() + np.median(halves) * oval
         return gap / 2 * oval + min(gap / _WIDE_OPEN, 1) * (plain - z)
 
 
@@ -179,6 +200,7 @@ def find_cutouts(placed: Placement, landmarks: dict[str, int]) -> list[Cutout]:
                     vertices,
                     points[vertices],
                     island[vertices],
+                    placed.surface.subset(np.isin(island, list(labels))).bvh,
                     placed.surface.subset(island == head).bvh,
                 )
             )

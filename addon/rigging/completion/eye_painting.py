@@ -8,8 +8,8 @@ _TINGE = 0.2, 0.45  # These are differences in colour.
 _SEARCHED = 48  # The iris is looked for in a picture with about this side.
 
 
-def whole_eye(colours: Floats, shows: Mask, clear: Mask, radii: Floats) -> Floats:
-    """Return a square picture of an eye, with its iris and white carried on behind the lids.
+def plain_eye(colours: Floats, shows: Mask, clear: Mask, radii: Floats) -> Floats:
+    """Return a square picture of a round iris on an even white, like those of an eye.
 
     `clear` is what `shows` of the eye, less its rim. The iris has one of `radii`, in pixels.
     """
@@ -26,7 +26,11 @@ def whole_eye(colours: Floats, shows: Mask, clear: Mask, radii: Floats) -> Float
     seen = np.unique(rings[clear])
     typical = np.array([np.median(colours[clear & (rings == ring)], axis=0) for ring in seen])
     iris = np.stack([np.interp(out * 8 - 0.5, seen, channel) for channel in typical.T], axis=-1)
-    hidden = white + (iris - white) * smoothstep(1.1, 0.95, out)[..., None]
+    return white + (iris - white) * smoothstep(1.1, 0.95, out)[..., None]
+
+
+def whole_eye(colours: Floats, shows: Mask, hidden: Floats) -> Floats:
+    """Return what shows of an eye, going over into another picture of it behind the lids."""
     # A tinge of the lids at its edge would turn into sight with it. What differs more is its own.
     is_own = smoothstep(*_TINGE, lengths(colours - hidden))
     is_own = np.maximum(is_own, smoothstep(0.62, 0.95, blurred(shows * 1.0, len(shows) / 40)))

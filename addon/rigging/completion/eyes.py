@@ -5,7 +5,7 @@ are folded away in the outer one, which is cut.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,8 +16,17 @@ from ..anatomy.openings import facing
 from ..anatomy.part_roles import EYE
 from ..anatomy.worn import Worn
 from ..geometry.masks import grown
-from .eye_painting import spread, whole_eye
-from .paint_edges import REACH, SPOKES, centre_of, enclosing, loop_through, outlines, smoothed_loop
+from .eye_painting import plain_eye, spread, whole_eye
+from .paint_edges import (
+    REACH,
+    SPOKES,
+    around_most,
+    centre_of,
+    enclosing,
+    loop_through,
+    outlines,
+    smoothed_loop,
+)
 from .skin import PIXELS, CloseUp, Part, Skin, capped_tube
 
 _RINGS, _BALL_SPOKES = 12, 32
@@ -29,6 +38,7 @@ _TRAVEL, _FLATTEST = 0.3, 2.0  # The iris travels so far, and the radius is at m
 _SINKING = 0.03, 0.2, 0.1  # By this polynomial, an eyeball lies deeper the further beyond its cut.
 _DARK = 0.6  # What has less than this share of the skin's lightness is a brow, hair or a rim.
 _OTHER_HUE, _BLACK = 0.1, 0.1  # The second is added to a colour, since the darkest have no hue.
+_PLAIN_EYE = 0.35  # A colour that differs more from a plain iris and white is a lid's or a lash's.
 _LEAST_BARE = 0.15  # With less bare skin round it, an eye takes its lids from what it wears.
 _CLEANER = 0.85  # The other eye's outline is taken if it leaves this share of the stray paint.
 _LASH_LINE = 0.2, 0.32  # The shut eye's line has between these shares of its upper lid.
@@ -44,6 +54,7 @@ class Eye:
     outer: Floats  # Each loop has flat places, from the right corner over the top.
     inner: Floats
     worn: Worn
+    is_garbled: bool = False  # Its paint was baked on in patches, and is drawn afresh.
 
     @cached_property
     def rim(self) -> Floats:
@@ -184,13 +195,31 @@ class Eye:
 
     def pictures(self) -> tuple[Floats, Floats]:
         """Return the eyeball's picture and the shut lids', over the close-up's square."""
-        colours, beyond = self.close_up.view.colours, self._beyond(self.inner, self.close_up.flat)
-        is_seen, mm = self.close_up.is_seen, len(colours) / self.close_up.width
-        shows, clear = (
-            is_seen & (beyond < -inset) for inset in self.height * np.array([0.01, 0.08])
-        )
+        colours = self.close_up.view.colours
+        ball = self._plain_eye
+        ball = ball if self.is_garbled else whole_eye(colours, self._shows(0.01), ball)
+        return ball, spread(colours, self._skin_for_lids())
+
+    def trimmed(self) -> "Eye":
+        """Return it with its inner loop where the white and the iris end.
+
+        Lashes inside that loop would turn with the eyeball, and white outside it would not.
+        """
+        colours = self.close_up.view.colours
+        misfit = lengths(colours - self._plain_eye)
+        from_skin = lengths(colours - spread(colours, self._surroundings))
+        is_eye = np.minimum(_PLAIN_EYE - misfit, from_skin - misfit).clip(-0.1, 0.1) * 10
+        return replace(self, inner=around_most(self.close_up, is_eye, self.inner, self.outer))
+
+    @cached_property
+    def _plain_eye(self) -> Floats:
+        mm = PIXELS / self.close_up.width
         radii = mm * max(self.width, self.height) * np.linspace(0.13, 0.45, 10)
-        return whole_eye(colours, shows, clear, radii), spread(colours, self._skin_for_lids())
+        return plain_eye(self.close_up.view.colours, self._shows(0.01), self._shows(0.08), radii)
+
+    def _shows(self, inset: float) -> Mask:
+        beyond = self._beyond(self.inner, self.close_up.flat)
+        return self.close_up.is_seen & (beyond < -inset * self.height)
 
     def _skin_for_lids(self) -> Mask:
         """Mark the surroundings, less a brow: dark, or darker and of a hue seen only above."""
@@ -292,7 +321,7 @@ def planned_eyes(
         other = _seen(near, first.axes, *eyes[twin].mirrored(first.axes), worn)
         if name not in mocks and other.stray_paint < _CLEANER * first.stray_paint:
             eyes[name] = other
-    return eyes
+    return {name: eye.trimmed() for name, eye in eyes.items()}
 
 
 def _planned(

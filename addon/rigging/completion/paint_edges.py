@@ -10,6 +10,7 @@ from .ways import cheapest_way
 SPOKES = 64
 REACH = 1.9  # The search ends at this multiple of the outline that was traced.
 _SCALES = np.linspace(0.66, 1.45, 40)
+_NEAR, _CORNERS = np.linspace(0.72, 1.25, 25), 0.2
 _STEP, _EDGE_WIDTH, _BLUR, _SMUDGE, _SPARE = 0.25, 0.8, 0.6, 3.0, 1.8
 _PLAIN, _CLEAR_EDGE, _SAME_COLOUR = 0.04, 0.3, 0.2  # These are differences in colour.
 _STRAYING, _KINK = 3.0, 250.0
@@ -82,6 +83,19 @@ def outlines(
     inner = lengths(_rounded(ways * inner[:, None], 3))
     inner = np.clip(inner, outer / 2, outer - 2 * _BLUR)
     return centre + ways * outer[:, None], centre + ways * inner[:, None]
+
+
+def around_most(close_up: CloseUp, values: Floats, loop: Floats, limit: Floats) -> Floats:
+    """Return a smooth loop near one, and inside a limit, that goes round the most of a picture."""
+    spokes = loop - close_up.centre
+    held = close_up.at(values, close_up.centre + spokes[:, None] * _NEAR[:, None]).cumsum(axis=1)
+    most = (lengths(limit - close_up.centre) - _BLUR) / lengths(spokes)
+    costs = 2 * _STRAYING * (_NEAR - 1) ** 2 - held / 8 + 9 * (most[:, None] < _NEAR)
+    # Its corners stay out, since a blurred iris may reach almost to them.
+    costs += 9 * (np.abs(normalised(spokes)[:, 1:]) < _CORNERS) * (_NEAR < 1)
+    way = cheapest_way(np.tile(costs, (3, 1)), _KINK * (_NEAR[:, None] - _NEAR) ** 2)
+    scales = np.minimum(smoothed_loop(_NEAR[way[SPOKES : 2 * SPOKES]]), most)
+    return close_up.centre + spokes * scales[:, None]
 
 
 def enclosing(close_up: CloseUp, loop: Floats, pixels: Mask) -> Floats:

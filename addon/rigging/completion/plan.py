@@ -1,7 +1,7 @@
 """Decides what a head is to be given, from its landmarks and from what it has already."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -138,9 +138,10 @@ def planned(
     if mocks := mock_parts(skin, margins, pieces):  # Its edges are no better than its paint.
         places = {**places, **tracing.seen}
         margins = {name: margins_of(name, places) for name in OPENINGS}
-    mocks = mocks or lidless_eyes(skin, margins, pieces)
+    is_garbled, mocks = bool(mocks), mocks or lidless_eyes(skin, margins, pieces)
     shown = {*eyes, *mocks} - {"mouth"} if not tracing.worn.hides_eyes else set()
     found = planned_eyes(skin, {name: margins[name] for name in sorted(shown)}, tracing.worn, mocks)
+    found = {name: replace(eye, is_garbled=is_garbled) for name, eye in found.items()}
     mouth = planned_mouth(skin, margins["mouth"], "opening" in lacks, is_bag) if lacks else None
     if "mouth" in mocks:
         mouth = slit_mouth(skin, margins["mouth"]) or mouth

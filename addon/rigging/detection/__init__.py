@@ -15,7 +15,7 @@ from .layers import eye_layers
 from .looks import MIDDLES
 from .outlines import Outlines
 from .realistic import fitted_landmarks
-from .second_opinion import is_seconded
+from .second_opinion import seconded_outlines
 from .tracing import traced_landmarks
 from .wearing import worn
 
@@ -49,7 +49,9 @@ def detect(clues: Clues, clicks: Clicks | None = None) -> Detection:
             if fitted := fitted_landmarks(view, outlines):
                 return _with_looks(fitted, view, outlines)
             _log.debug("the template does not fit the face")
-            if is_sure or is_seconded(outlines):
+            if not is_sure and (seconded := seconded_outlines(outlines)):
+                outlines.openings, is_sure = seconded, True
+            if is_sure:
                 return _with_looks(traced_landmarks(view, outlines), view, outlines)
             best = face
     if best is None:

@@ -4,20 +4,22 @@ from functools import cached_property
 
 import numpy as np
 
-from ...maths import Floats, smoothstep
+from ...maths import Floats, lengths, smoothstep
 from ...model import point_names as fp
 from ...model.units import Shape
 from ..anatomy.fit import template_openings
 from ..anatomy.head import Head
 from ..anatomy.jaw import template_jaw_shares
-from ..anatomy.openings import PARTED
+from ..anatomy.openings import PARTED, Opening
 from ..anatomy.template import TemplateShape, template
 from .drawn import MouthForm, drawn_reach
 from .tidying import EvenLips
 
 _MOUTH_SCALE_REACH, _EYE_SCALE_REACH = 50.0, 18.0  # These are millimetres.
 _WIDE_MOUTH = 1.25  # No person's is wider than this many of the template's.
+_PASSES, _TALLEST = 10, 1.25
 _PURSED = 0.3  # Lips that are pursed are narrower by this share.
+_NARROWEST, _ROUNDING_REACH, _MOST_ROUNDING = 0.8, 0.55, 9.0  # The last is in millimetres.
 _CORNER_LIFT, _MIN_SMILE = 0.9, 0.4
 _DRAWN_ARC = 1.4  # A drawn line runs on past the corners, and has to go on rising there.
 _SMILING = (0.03, 0.15), (1.0, 0.5)  # The corners are so many widths up, and this much is left.
@@ -30,6 +32,8 @@ class Carrier:
         self._scale = (local_scale := _local_scale(head)) * emphasis[:, None]
         # A tall eye's lids travel further, but a brow that did so would rise in a peak.
         self._unscaled = 1 / np.maximum(local_scale, 1)
+        # A face that is far from the template would crack where its nearest places there jump.
+        self._ironing = 0.8 * smoothstep(1, 4, head.fit.misfits) * (head.fit.sides == 0)
         self._straightening = _straightening(head)
         self._reaches = {"Brows": self._unscaled}
         self._reaches |= _drawn_reaches(head) if head.style.is_drawn else {}
@@ -42,6 +46,8 @@ class Carrier:
         of_jaw = head.jaw.shares[:, None] * head.jaw.offsets(motion, head.skin.points)
         scale = self._scale * self._reaches.get(shape.component, 1.0)
         skin = self._lips.evened(head.fit.carry_motion(motion.skin - theirs) * scale + of_jaw)
+        if head.style.is_evened and shape.component in ("Brows", "Nose"):
+            skin = head.skin.smoothed(skin, _PASSES, self._ironing)
         if (
             head.style.is_drawn and shape.component == "Eyes"
         ):  # A tall eye is wide already, and has no more to show.
@@ -49,11 +55,21 @@ class Carrier:
             skin[widens, 2] *= self._unscaled[widens, 2] ** 1.5
         if shape.component != "Eyes" and "arc" not in shape.recipe:
             skin[:, 2] += self._straightening * _narrowing(head, skin)
+        if (share := shape.recipe.get("unsmiles")) and _lift(head.lips) > 0:
+            aside = (head.skin.points[:, 0] - head.lips.middle[0]) / head.lips.width
+            half = smoothstep(-0.3, 0.3, aside if side == "L" else -aside)
+            skin[:, 2] += share * half * self._straightening
+        if (ratio := shape.recipe.get("round")) and not head.is_stuck_on("mouth"):
+            rounding = head.fit.unlikeness * _rounding(head, skin, ratio)
+            rounding[:, 1] = self._form.slid(rounding)
+            skin += rounding
         if reach := shape.recipe.get("arc"):
             skin[:, 2] = _lifted_in_an_arc(head, skin, side, reach)
             skin *= _smile_left(head)
         if head.style.is_drawn and shape.component == "Lips":
             skin[:, 1] = of_jaw[:, 1] + self._form.slid(skin - of_jaw)
+        elif head.is_stuck_on("eye"):  # It has no ridges or hollows to move.
+            skin[:, 1] = of_jaw[:, 1]
         mouth = head.mouth.jaw[:, None] * head.jaw.offsets(motion, head.mouth.points)
         return skin, mouth
 
@@ -67,6 +83,8 @@ def _drawn_reaches(head: Head) -> dict[str, Floats]:
     reaches = {"Lips": drawn_reach(head.skin, head.lips), "Eyes": eyes}
     if head.is_stuck_on("brow"):
         reaches["Brows"] = np.zeros_like(eyes)
+    if head.is_stuck_on("mouth"):
+        reaches["Lips"] = np.zeros_like(eyes)
     return reaches
 
 
@@ -99,11 +117,37 @@ def _mouth_scale(head: Head, wider: float) -> tuple[float, float]:
     return wider, min(wider, max(float(room / usual), _MIN_SMILE))
 
 
+def _lift(lips: Opening) -> float:
+    return float(lips.corners[:, 2].mean() - lips.middle[2])
+
+
+def _rounding(head: Head, skin: Floats, ratio: float) -> Floats:
+    """Return what to add for the lips to make an ellipse, about so many times as wide as tall."""
+    lips, x = head.lips, head.skin.points[:, 0]
+    along = np.interp(x, lips.corners[:, 0], [-1, 1])
+    upper, lower = (own.sample(head.skin.points + skin, x) for own in (lips.upper, lips.lower))
+    middle = np.abs(along).argmin()
+    height, now = max(float((upper - lower)[middle, 2]), 0), float(np.ptp(upper[:, 0]))
+    width = min(max(ratio * height, _NARROWEST * now), now)
+    height = min(max(height, width / ratio), _TALLEST * height)
+    # It grows downwards, or it would bare the upper teeth.
+    centre, rise = upper[middle] - [0, 0, height / 2], np.sqrt(1 - along**2) * height / 2
+    moves = [
+        centre + np.column_stack([along * width / 2, 0 * x, sign * rise]) - own
+        for sign, own in ((1, upper), (-1, lower))
+    ]
+    share = smoothstep(0.3, 0.7, lips.upperness)[:, None]
+    near = smoothstep(_ROUNDING_REACH * lips.width, 0, lips.distance)[:, None]
+    rounding = (share * moves[0] + (1 - share) * moves[1]) * near * [1, 0, 1]
+    rounding *= min(_MOST_ROUNDING / (lengths(rounding).max() + 1e-9), 1.0)
+    return head.skin.smoothed(rounding, _PASSES, 0.8 * smoothstep(1, 4, lips.distance))
+
+
 def _straightening(head: Head) -> Floats:
     """Return the Z offsets that would take a mouth's smile or frown away, as far as is unusual."""
     lips, x = head.lips, head.skin.points[:, 0]
-    lift = lips.corners[:, 2].mean() - lips.middle[2]
-    lift *= smoothstep(*_SMILING[0], abs(lift) / lips.width) * (lips.height < PARTED)
+    lift = _lift(lips)
+    lift *= float(smoothstep(*_SMILING[0], abs(lift) / lips.width)) * (lips.height < PARTED)
     along = (x - lips.corners[:, 0].mean()) / (np.ptp(lips.corners[:, 0]) / 2)
     return lift * (0.3 - np.minimum(along**2, 1)) * smoothstep(0.5 * lips.width, 2, lips.distance)
 

@@ -58,7 +58,9 @@ def _move_pieces(
     shuts = "close lips" in shape.recipe and not shape.sided
     for cutout in head.cutouts:
         room = head.jaw.scale if cutout.name == "mouth" else 1.0
-        offsets[cutout.vertices] = cutout.offsets(motion.skin * [1, 1, room], shuts)
+        offsets[cutout.vertices] = cutout.offsets(
+            motion.skin * [1, 1, room], shuts, shape.recipe.get("round")
+        )
     if gaze := shape.recipe.get("gaze"):
         ball, (outward, up) = head.eyeballs[side], np.radians(gaze)
         across = outward if side == "L" else -outward
