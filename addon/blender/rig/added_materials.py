@@ -8,6 +8,7 @@ from bmesh.types import BMLoop
 from bpy.types import Image, Material, Object
 
 from ...maths import Floats
+from ...rigging.completion.eye_colours import EyeColours
 from ...rigging.completion.plan import Plan
 from ...rigging.completion.skin import Part
 from ...rigging.completion.slit import Slit
@@ -28,7 +29,8 @@ class AddedMaterials:
     def __init__(self, face: Object, plan: Plan) -> None:
         self._face, self._plan, self._slots = face, plan, dict[str, int]()
         self._images = dict[str, Image]()
-        slots, first = materials.triangle_slots(face), next(iter(plan.eyes.values()), None)
+        self._colours = {name: EyeColours(eye) for name, eye in plan.eyes.items()}
+        slots, first = materials.triangle_slots(face), next(iter(self._colours.values()), None)
         slit = plan.mouth if isinstance(plan.mouth, Slit) else None
         triangle = first.triangle if first else slit.triangle if slit else 0
         own = face.material_slots[slots[triangle]] if face.material_slots else None
@@ -84,10 +86,10 @@ class AddedMaterials:
 
     def _picture(self) -> Image:
         tiles = {}
-        for name, eye in self._plan.eyes.items():
-            ball, lid = eye.pictures()
-            lid[:_SWATCH, -_SWATCH:] = eye.line_colour
-            tiles[name] = np.vstack([eye.close_up.view.colours, lid, ball])
+        for name, own in self._colours.items():
+            ball, lid = own.pictures()
+            lid[:_SWATCH, -_SWATCH:] = own.line_colour
+            tiles[name] = np.vstack([own.eye.close_up.view.colours, lid, ball])
         if isinstance(slit := self._plan.mouth, Slit):
             tiles["mouth"] = np.vstack([slit.close_up.view.colours] * 3)
         rows = np.hstack([tiles.get(name, next(iter(tiles.values()))) for name in _COLUMNS])[::-1]

@@ -95,7 +95,8 @@ class Completion:
                 lips = cut_mouth(cutter, plan.mouth, plan.teeth_and_tongue(), looks)
                 rims |= {"mouth": lips} if plan.mouth.ending == "seal" else {}
             for name, triangles in plan.replaced.items():
-                put_away(cutter, np.unique(self._triangles[triangles]), plan.behind(name))
+                if all(map(len, rims.get(name, ()))):  # If the cut has failed, they are needed.
+                    put_away(cutter, np.unique(self._triangles[triangles]), plan.behind(name))
             cutter.weigh(part_groups.group_of(HEAD), self._worn(cutter, plan), 1.0)
             landmarks = self._landmarks(cutter, plan, rims)
         generated_keys.mark_as_generated(face, unsculpted)

@@ -100,8 +100,12 @@ def _gap(
             for piece in pieces
         )
         return Finding(check, bool(gap <= _MAX_GAP), gap, f"{gap:.1f} mm open on {pose}")
-    gap = max(_seen_height(head, opening, behind, offsets) for opening, behind in openings)
-    return Finding(check, bool(gap <= _MAX_GAP), gap, f"{gap:.1f} mm open on {pose}")
+    gap, x = max(
+        (_seen_height(head, opening, behind, offsets), opening.middle[0])
+        for opening, behind in openings
+    )
+    where = f", in its {'left' if x > 0 else 'right'} eye" * (kind == "eye" and gap > _MAX_GAP)
+    return Finding(check, bool(gap <= _MAX_GAP), gap, f"{gap:.1f} mm open on {pose}{where}")
 
 
 def _with_paint(gap: Finding, head: Head, pictures: Pictures, blink: Floats | None) -> Finding:

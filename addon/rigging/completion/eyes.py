@@ -1,48 +1,32 @@
-"""Plans an eye that is only painted or carved: where to cut, its eyeball, and their pictures.
+"""The geometry of an eye that is to be cut: its lids, its lashes and its eyeball.
 
 The lashes are the ring between two loops. The eyeball shows through the inner loop, and the lids
 are folded away in the outer one, which is cut.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from ...maths import Floats, Mask, lengths, normalised, smoothstep
 from ...rotations import about_axis
-from ..anatomy.openings import facing
 from ..anatomy.part_roles import EYE
 from ..anatomy.worn import Worn
-from ..geometry.masks import grown
-from .eye_painting import plain_eye, spread, whole_eye
 from .paint_edges import (
-    REACH,
     SPOKES,
-    around_most,
-    centre_of,
-    enclosing,
-    loop_through,
-    outlines,
     smoothed_loop,
 )
-from .skin import PIXELS, CloseUp, Part, Skin, capped_tube
+from .skin import CloseUp, Part, capped_tube
 
 _RINGS, _BALL_SPOKES = 12, 32
 _MIN_LINE, _THINNEST_LINE, _FOLD, _LAYER, _LASH_ROWS = 2.6, 0.02, 0.03, 3.0, 3
-_MIN_SIZE, _PIECE_SHARE, _PIECE_REACH, _CLEARANCE, _NOWHERE = 3.0, 0.15, 12.0, 0.4, 1e3
+_CLEARANCE = 0.4
 # These are shares of the eye's width.
-_HOLLOW = 0.4  # A socket that is deeper than this is empty on purpose.
-_TRAVEL, _FLATTEST = 0.3, 2.0  # The iris travels so far, and the radius is at most so large.
+HOLLOW = 0.4  # A socket that is deeper than this is empty on purpose.
+TRAVEL, _FLATTEST = 0.3, 2.0  # The iris travels so far, and the radius is at most so large.
 _SINKING = 0.03, 0.2, 0.1  # By this polynomial, an eyeball lies deeper the further beyond its cut.
-_DARK = 0.6  # What has less than this share of the skin's lightness is a brow, hair or a rim.
-_OTHER_HUE, _BLACK = 0.1, 0.1  # The second is added to a colour, since the darkest have no hue.
-_PLAIN_EYE = 0.35  # A colour that differs more from a plain iris and white is a lid's or a lash's.
-_LEAST_BARE = 0.15  # With less bare skin round it, an eye takes its lids from what it wears.
-_CLEANER = 0.85  # The other eye's outline is taken if it leaves this share of the stray paint.
 _LASH_LINE = 0.2, 0.32  # The shut eye's line has between these shares of its upper lid.
-_LASHES = 0.22  # Drawn lashes have this share of the skin's lightness.
 
 
 @dataclass(frozen=True)
@@ -77,25 +61,6 @@ class Eye:
     def size(self) -> float:
         return float(np.ptp(self.outer, axis=0).max())
 
-    @property
-    def line_colour(self) -> Floats:
-        """The colour of the shut eye's line: its own lashes', if those are dark enough."""
-        top = slice(SPOKES // 10, SPOKES * 4 // 10)
-        ring = np.linspace(self.outer[top], self.inner[top])
-        colours = self.close_up.at(self.close_up.view.colours, ring).reshape(-1, 3)
-        darkest = colours[np.argsort(colours.mean(axis=1))[len(colours) // 8]]
-        return min(darkest, _LASHES * self.skin_colour, key=np.mean)
-
-    @property
-    def stray_paint(self) -> float:
-        """How much the colours just outside the cut differ from those a little further out."""
-        spokes = self.outer - self.close_up.centre
-        near, far = (
-            self.close_up.at(self.close_up.view.colours, self.outer + by * normalised(spokes))
-            for by in (0.5, 0.5 + _TRAVEL * self.width / 2)
-        )
-        return float(np.sqrt((lengths(near - far) ** 2).mean()))
-
     def mirrored(self, axes: Floats) -> tuple[Floats, Floats, Floats]:
         """Return its centre and its two loops, as the other eye would have them."""
         order, depth = (SPOKES // 2 - np.arange(SPOKES)) % SPOKES, self.middle @ self.axes[1]
@@ -120,7 +85,7 @@ class Eye:
         )
         rows = [cut - np.insert(_FOLD * normalised(spokes), 1, 0, axis=1)]
         for loop, depth in zip(loops[1:], depths, strict=True):
-            flat = cut[:, ::2] - normalised(spokes) * self._beyond(loop, cut[:, ::2])[:, None]
+            flat = cut[:, ::2] - normalised(spokes) * self.beyond(loop, cut[:, ::2])[:, None]
             room = (radius + _CLEARANCE) ** 2 - lengths(flat - centre[::2]) ** 2
             ball = np.where(room > 0, centre[1] - np.sqrt(np.abs(room)), np.inf)
             y = np.minimum(self._round(loop, depth, flat), ball) + under
@@ -143,29 +108,18 @@ class Eye:
     def uvs(self, points: Floats) -> Floats:
         return self.close_up.uvs((points @ self.axes.T)[:, ::2])
 
-    @cached_property
-    def skin_colour(self) -> Floats:
-        colours = self.close_up.view.colours[self._surroundings]
-        return colours[lengths(colours - np.median(colours, axis=0)).argmin()]
-
-    @property
-    def triangle(self) -> int:
-        """A triangle of the commonest skin round the eye, whose material the lids are to have."""
-        view, near = self.close_up.view, self._surroundings
-        return int(view.triangles[near][lengths(view.colours[near] - self.skin_colour).argmin()])
-
     def outside(self, points: Floats) -> Floats:
         """Return how far points are outside the cut, or behind the face; inside it is negative."""
         points, depths = points @ self.axes.T, np.vstack([self.rim, self.middle]) @ self.axes[1]
-        behind = points[:, 1] - np.quantile(depths, 0.9) - _HOLLOW * self.width
-        return np.maximum(self._beyond(self.outer, points[:, ::2]), behind)
+        behind = points[:, 1] - np.quantile(depths, 0.9) - HOLLOW * self.width
+        return np.maximum(self.beyond(self.outer, points[:, ::2]), behind)
 
     def eyeball(self) -> Part:
         points, faces = capped_tube(self._cap(*self._sphere))
         uvs = self.close_up.uvs(points[:, ::2])
         centre, radius = self._sphere
-        is_hidden = self._beyond(self.outer, points[:, ::2]) > 0
-        turns = about_axis(2, np.array([-1, 0, 1]) * _TRAVEL * self.width / radius)
+        is_hidden = self.beyond(self.outer, points[:, ::2]) > 0
+        turns = about_axis(2, np.array([-1, 0, 1]) * TRAVEL * self.width / radius)
         for step in np.geomspace(
             0.1, radius / 8, 24
         ):  # What the lids hide need not be round, and must stay in the head.
@@ -193,54 +147,8 @@ class Eye:
         flat, line = (fold @ self.axes.T)[:, ::2], self.close_up.centre[1] - 0.2 * self.height
         return self.close_up.uvs(flat + np.outer(share * (line - flat[:, 1]), [0, 1]))
 
-    def pictures(self) -> tuple[Floats, Floats]:
-        """Return the eyeball's picture and the shut lids', over the close-up's square."""
-        colours = self.close_up.view.colours
-        ball = self._plain_eye
-        ball = ball if self.is_garbled else whole_eye(colours, self._shows(0.01), ball)
-        return ball, spread(colours, self._skin_for_lids())
-
-    def trimmed(self) -> "Eye":
-        """Return it with its inner loop where the white and the iris end.
-
-        Lashes inside that loop would turn with the eyeball, and white outside it would not.
-        """
-        colours = self.close_up.view.colours
-        misfit = lengths(colours - self._plain_eye)
-        from_skin = lengths(colours - spread(colours, self._surroundings))
-        is_eye = np.minimum(_PLAIN_EYE - misfit, from_skin - misfit).clip(-0.1, 0.1) * 10
-        return replace(self, inner=around_most(self.close_up, is_eye, self.inner, self.outer))
-
-    @cached_property
-    def _plain_eye(self) -> Floats:
-        mm = PIXELS / self.close_up.width
-        radii = mm * max(self.width, self.height) * np.linspace(0.13, 0.45, 10)
-        return plain_eye(self.close_up.view.colours, self._shows(0.01), self._shows(0.08), radii)
-
-    def _shows(self, inset: float) -> Mask:
-        beyond = self._beyond(self.inner, self.close_up.flat)
-        return self.close_up.is_seen & (beyond < -inset * self.height)
-
-    def _skin_for_lids(self) -> Mask:
-        """Mark the surroundings, less a brow: dark, or darker and of a hue seen only above."""
-        colours, ring = self.close_up.view.colours, self._surroundings.copy()
-        ring &= colours.mean(axis=-1) >= _DARK * self.skin_colour.mean()
-        hues = normalised(colours[ring] + _BLACK)
-        below = hues[self.close_up.flat[ring, 1] < self.close_up.centre[1] + self.height / 4]
-        if len(below):
-            alike = lengths(hues[:, None] - below[:: len(below) // 64 + 1]) < _OTHER_HUE
-            is_common = alike.mean(axis=1) >= min(_LEAST_BARE, alike.mean(axis=1).max())
-            ring[ring] = is_common | (colours[ring].mean(axis=1) > self.skin_colour.mean())
-        return ring
-
-    @cached_property
-    def _surroundings(self) -> Mask:
-        beyond = self._beyond(self.outer, self.close_up.flat)
-        ring = self.close_up.is_seen & (beyond > 0) & (beyond < 0.08 * self.width + 1)
-        bare = ring & ~self.worn.holds(self.close_up.view.places @ self.axes)
-        return bare if bare.sum() > _LEAST_BARE * ring.sum() else ring
-
-    def _beyond(self, loop: Floats, flat: Floats) -> Floats:
+    def beyond(self, loop: Floats, flat: Floats) -> Floats:
+        """Return how far flat places lie outside one of its loops."""
         size = np.ptp(loop, axis=0)
         spokes, own = flat - self.close_up.centre + 1e-6, loop - self.close_up.centre
         reach = self._round(loop, lengths(own / size), flat)
@@ -262,9 +170,9 @@ class Eye:
     def _sphere(self) -> tuple[Floats, float]:
         """The centre and radius that are most like the eye's own surface, and stay in the head."""
         places = self.close_up.view.places[::4, ::4][self.close_up.is_seen[::4, ::4]]
-        beyond, edge = self._beyond(self.inner, places[:, ::2]), self._on_skin(self.inner)
+        beyond, edge = self.beyond(self.inner, places[:, ::2]), self._on_skin(self.inner)
         own = np.vstack([places[beyond < 0], edge])
-        skin = np.vstack([places[(beyond >= 0) & (beyond < _TRAVEL * self.width / 2)], edge])
+        skin = np.vstack([places[(beyond >= 0) & (beyond < TRAVEL * self.width / 2)], edge])
         smallest = 1.02 * lengths(self.inner - self.close_up.centre).max()
         radii = np.geomspace(smallest, max(_FLATTEST * self.width, smallest), 12).tolist()
         spheres = [(_centre(radius, own, skin), radius) for radius in radii]
@@ -275,14 +183,14 @@ class Eye:
         return float(np.abs(lengths(own - centre) - radius).mean() + self.width * leaves_gaps)
 
     def _sticks_out(self, points: Floats) -> Mask:
-        depths = self.close_up.at(_depths(self.close_up), points[:, ::2])
-        beyond = self._beyond(self.outer, points[:, ::2])
+        depths = self.close_up.at(self.close_up.depths, points[:, ::2])
+        beyond = self.beyond(self.outer, points[:, ::2])
         return (beyond > 0) & (points[:, 1] < depths + np.polyval(_SINKING, beyond))
 
     def _cap(self, centre: Floats, radius: float) -> Floats:
         edge = normalised(self._on_skin(self.inner) - centre)
         axis = normalised(self.middle @ self.axes.T - centre)
-        widest = np.arccos((edge @ axis).min().clip(-1, 1)) + _TRAVEL * self.width / radius
+        widest = np.arccos((edge @ axis).min().clip(-1, 1)) + TRAVEL * self.width / radius
         back = np.linspace(0, min(widest, 2.6), _RINGS + 1)[:, None, None]
         right = normalised(np.cross([0, 0, 1], axis))
         turns = np.linspace(0, 2 * np.pi, _BALL_SPOKES, endpoint=False)[:, None]
@@ -305,65 +213,3 @@ def _centre(radius: float, own: Floats, skin: Floats) -> Floats:
         (room > 0) & (skin[:, 1] < centre[1])
     ]
     return centre + [0, sunk.max(initial=0), 0]
-
-
-def planned_eyes(
-    skin: Skin, margins: Mapping[str, Floats], worn: Worn, mocks: Mapping[str, Mask]
-) -> dict[str, Eye]:
-    """Plan the eyes from their upper and lower landmarks, if they are bare skin or `mocks`."""
-    planned = {name: _planned(skin, at, worn, mocks.get(name)) for name, at in margins.items()}
-    found = {name: own for name, own in planned.items() if own}
-    eyes = {name: eye for name, (eye, _) in found.items()}
-    if len(eyes) == 2:
-        # A cut that has slipped into one eye would leave a part of it open in a blink.
-        name, twin = sorted(eyes, key=lambda own: np.ptp(eyes[own].outer, axis=0).prod())
-        first, near = found[name]
-        other = _seen(near, first.axes, *eyes[twin].mirrored(first.axes), worn)
-        if name not in mocks and other.stray_paint < _CLEANER * first.stray_paint:
-            eyes[name] = other
-    return {name: eye.trimmed() for name, eye in eyes.items()}
-
-
-def _planned(
-    skin: Skin, margins: Floats, worn: Worn, is_mock: Mask | None
-) -> tuple[Eye, Skin] | None:
-    axes = facing(margins[0, ::4])
-    margins = margins @ axes.T
-    centre = centre_of(traced := loop_through(margins))
-    if min(margins[0, -1, 0] - margins[0, 0, 0], 2 * (traced[SPOKES // 4] - centre)[1]) < _MIN_SIZE:
-        return None
-    reach = REACH * lengths(traced - centre).max()
-    skin = skin if is_mock is None else skin.with_pieces(is_mock)
-    skin = skin.near(margins.mean(axis=(0, 1)), axes, reach)
-    close_up = skin.close_up(centre, 2 * reach, PIXELS)
-    if is_mock is None and not _is_bare(skin, close_up, traced):
-        return None
-    is_worn = worn.holds(close_up.view.places @ axes)
-    outer, inner = outlines(close_up, traced, is_worn)
-    if is_mock is not None:
-        outer = enclosing(close_up, outer, np.append(is_mock, False)[close_up.view.triangles])
-    return _seen(skin, axes, centre, outer, inner, worn), skin
-
-
-def _seen(
-    skin: Skin, axes: Floats, centre: Floats, outer: Floats, inner: Floats, worn: Worn
-) -> Eye:
-    reach = np.abs(outer - centre).max() + _TRAVEL * np.ptp(inner[:, 0])
-    return Eye(axes, skin.close_up(centre, 2 * reach, PIXELS), outer, inner, worn)
-
-
-def _depths(close_up: CloseUp) -> Floats:
-    return np.nan_to_num(close_up.view.places[..., 1], nan=_NOWHERE)
-
-
-def _is_bare(skin: Skin, close_up: CloseUp, traced: Floats) -> bool:
-    """Tell whether the skin runs right across the eye, with no hole, and no piece on it."""
-    depths, hollow = _depths(close_up), _HOLLOW * np.ptp(traced[:, 0])
-    rays = close_up.centre + (traced - close_up.centre) * np.linspace(0, 1.2, 13)[:, None, None]
-    core, rim = close_up.at(depths, rays[:8]), np.median(close_up.at(depths, rays[-1]))
-    if np.quantile(core, 0.4) > min(rim + hollow, _NOWHERE / 2):
-        return False
-    pieces = skin.close_up(close_up.centre, close_up.width, PIXELS // 4, skin.is_small_piece)
-    ahead = close_up.at(depths, pieces.flat) - pieces.view.places[..., 1]
-    is_piece = grown((ahead > 0) & (ahead < _PIECE_REACH + hollow), 1)
-    return bool(pieces.at(is_piece * 1.0, rays[:8]).mean() < _PIECE_SHARE)

@@ -232,7 +232,7 @@ def _along_the_bite(skin: Skin, margins: Floats) -> Mouth | None:
     upper, lower = (line[:, ::2] for line in painted_margins(skin, margins))
     width = float(np.ptp(upper[:, 0]))
     close_up = skin.close_up((upper + lower).mean(axis=0) / 2, 1.5 * width + 10, PIXELS)
-    colours, depths = close_up.view.colours, np.nan_to_num(close_up.view.places[..., 1], nan=1e3)
+    colours, depths = close_up.view.colours, close_up.depths
     rims = np.maximum(*(close_up.at(depths, own) for own in (upper + [0, 1], lower - [0, 1])))
     sunk = close_up.at(depths, across(upper, lower)) - rims[:, None]
     if np.quantile(sunk, 0.9) > SHALLOW / 2:

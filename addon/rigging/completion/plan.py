@@ -13,7 +13,8 @@ from ..anatomy.openings import TALL_EYE
 from ..anatomy.template import template
 from ..detection.clues import Tracing
 from ..geometry.alignment import similarity
-from .eyes import Eye, planned_eyes
+from .eye_tracing import planned_eyes
+from .eyes import Eye
 from .mock_parts import Pieces, lidless_eyes, mock_parts
 from .mouth import Mouth, painted_margins, planned_mouth
 from .skin import Part, Skin

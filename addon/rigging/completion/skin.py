@@ -12,6 +12,7 @@ from ..geometry.surface import Surface
 from ..geometry.views import Appearance, View, camera_at, front_view, with_shadows
 
 PIXELS = 256  # A close-up that is painted from has this side.
+NOWHERE = 1e3  # This is the depth where nothing is seen.
 
 
 class Part(NamedTuple):
@@ -48,6 +49,10 @@ class CloseUp:
     @property
     def is_seen(self) -> Mask:
         return self.view.triangles >= 0
+
+    @cached_property
+    def depths(self) -> Floats:
+        return np.nan_to_num(self.view.places[..., 1], nan=NOWHERE)
 
     @property
     def shades(self) -> Floats:
