@@ -18,7 +18,8 @@ FOLDER = ROOT / "dist" / "finder"  # What has been worked out here is used again
 _TABLE = json.loads(Path(__file__).with_name("heads.json").read_text())
 HEADS: dict[str, dict] = _TABLE["heads"]
 WORKING = [name for name, head in HEADS.items() if head["source"] not in _TABLE["frozen"]]
-# All but the probe is developed on these too: by name, every third head of one frozen source.
+# All but the probe is developed on these too: by name, every third head of one frozen source,
+# and then every third of the rest.
 THAWED: list[str] = _TABLE["thawed"]
 FROZEN = [name for name in HEADS if name not in WORKING + THAWED]
 
