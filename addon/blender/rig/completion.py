@@ -113,6 +113,7 @@ class Completion:
         landmarks = dict(self._found.landmarks)
         gone = {at for own in plan.replaced.values() for at in self._triangles[own].flat}
         gone.update(np.setdiff1d(np.flatnonzero(self._is_skin), cutter.skin) if gone else ())
+        gone.update(self._triangles[plan.riding_brows].flat)
         lost = [name for name, at in landmarks.items() if at in gone]
         for name in [*required(self._found.tracing).places, *lost]:
             landmarks[name] = cutter.nearest(plan.places[name])

@@ -35,12 +35,15 @@ def riders(found: HeadSelection, head: Head | None) -> Mask:
 
 
 def _kinds(found: HeadSelection, head: Head | None) -> list[Mask]:
-    """Mark the face's vertices that are eyeballs or teeth, and those that are stuck-on eyes."""
+    """Mark the face's vertices that are eyeballs or teeth, stuck-on eyes, and stuck-on brows."""
     if head is None:
         return []
     rows = found.rows[found.face]
-    stuck_on = [at for own in head.cutouts if own.name.startswith("eye") for at in own.vertices]
-    return [np.isin(head.roles[rows], (EYE, UPPER_TEETH, LOWER_TEETH)), np.isin(rows, stuck_on)]
+    stuck_on = (
+        np.isin(rows, [at for own in head.cutouts if kind in own.name for at in own.vertices])
+        for kind in ("eye", "brow")
+    )
+    return [np.isin(head.roles[rows], (EYE, UPPER_TEETH, LOWER_TEETH)), *stuck_on]
 
 
 def _is_free(found: HeadSelection) -> Mask:

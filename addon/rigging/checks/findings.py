@@ -13,6 +13,7 @@ _REMEDIES = {
     "lip seal": _POINTS,
     "lid shape": _POINTS,
     "smile": "weaken the regions of the mouth's corners",
+    "smearing": _SCULPT,
     "showing through": f"check their roles under Parts, or {_SCULPT}",
     "flipped faces": _SCULPT,
     "symmetry": _POINTS,

@@ -1,5 +1,7 @@
 """Judges a rig from pictures of it, which do not take the landmarks' word for what is an eye."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from ...maths import Floats, Ints, Mask, lengths
@@ -14,6 +16,7 @@ from .findings import Finding
 
 _PIXELS, _FACE_WIDTH, _FACE_CENTRE = 160, 160.0, np.array([0.0, 0.0, -35.0])
 _OTHER_COLOUR, _MAX_CHANGED = 0.25, 0.002  # These are a difference, and a share of the face.
+_STRETCHED, _MAX_SMEAR, _SHORTEST = 3.0, 100.0, 0.3  # These are a ratio, an area and a length.
 _LASH_LINE = 0.4  # A shut eye may keep this share of its paint's height.
 _MIN_GAZE, _MIN_OPENING = 0.06, 0.1  # These are shares of an eye's width, and of the mouth's.
 
@@ -94,6 +97,32 @@ class Pictures:
         return Finding(
             "mouth opening", height >= _MIN_OPENING * min(lips.width, 50), height, summary
         )
+
+    def smearing(self, poses: Mapping[str, Floats]) -> Finding:
+        """Measure the most skin that shows stretched in any of these offsets, by their names."""
+        head, areas = self._head, dict[str, float]()
+        is_skin = head.placement.is_skin.copy()
+        is_skin[is_skin] = head.lid_shares == 0  # Folded lids and cutouts are meant to stretch.
+        for cutout in head.cutouts:
+            is_skin[cutout.vertices] = False
+        rest, before = self._whole(0.0)
+        is_judged = is_skin[self._triangles].all(axis=1) & np.isin(np.arange(len(before)), rest)
+        for name, offsets in poses.items():
+            seen, after = self._whole(offsets)
+            is_stretched = is_judged & (after > _STRETCHED * before).any(axis=1)
+            areas[name] = is_stretched[seen].sum() * (_FACE_WIDTH / _PIXELS) ** 2
+        if not areas or head.style.is_flat:
+            return Finding("smearing", None, None, "no skin to measure")
+        area = float(areas[worst := max(areas, key=areas.__getitem__)])
+        summary = f"up to {area:.0f} square millimetres stretched, in {worst}"
+        return Finding("smearing", area <= _MAX_SMEAR, area, summary)
+
+    def _whole(self, offsets: Floats | float) -> tuple[Ints, Floats]:
+        """Return each pixel's triangle, where the face shows one, and all their sides' lengths."""
+        surface = Surface(self._head.points + offsets, self._triangles)
+        seen = views.front_view(surface, self._looks, _FACE_CENTRE, _FACE_WIDTH, _PIXELS).triangles
+        corners = surface.points[self._triangles]
+        return seen[seen >= 0], lengths(corners - np.roll(corners, 1, axis=1)) + _SHORTEST
 
     def _is_inside(self, rest: View, opened: View, offsets: Floats) -> Mask:
         """Mark what was hidden behind the lips at rest, lay between them, or is a drawn mouth."""

@@ -8,6 +8,7 @@ from ...maths import Floats, Ints, lengths, normalised
 from ...model import point_names as fp
 from ...model.channels import Pose
 from ...model.feature_points import RIGHT_OF
+from ...model.presets import EXPRESSIONS
 from ...model.units import SHAPES
 from ..anatomy.cutouts import Cutout
 from ..anatomy.head import Head
@@ -20,6 +21,7 @@ from .pictures import Pictures
 
 _MAX_GAP, _MAX_ASYMMETRY = 0.5, 0.25
 _MAX_ROUGHNESS, _MIN_UPPER_LIP = 4.5, 0.5
+_MAX_CUT_ROUGHNESS = 10.0  # A lid that was cut into a coarse face has that face's facets.
 _TWIN_GAP, _LOPSIDED = 0.2, 1.5
 _SMALL_SHAPE = 10.0  # In a shape that moves its points less, a difference counts as if they did.
 _DRAWN_LINE = 0.2  # A drawn eye is shut when it is no taller than this share of its open height.
@@ -39,8 +41,9 @@ _SYMMETRY_POINTS = (
     fp.LEFT_LOWER_LIP,
     fp.LEFT_NOSTRIL,
 )
+_STRETCHING = ("viseme_aa", "viseme_O", "viseme_PP", "joy", "anger")
 _ASIDE = 25.0  # These are degrees.
-_MIN_VISIBLE_COUNT = 3  # Fewer vertices or square millimetres than this do not show.
+_MIN_VISIBLE_COUNT, _MIN_VISIBLE_AREA = 3, 6  # Fewer vertices or square millimetres do not show.
 
 
 def inspect(
@@ -69,6 +72,7 @@ def inspect(
             flipped[channel] = _flipped(head, skin)
             at_landmarks[channel] = np.stack([skin[left], right.sample(skin)], axis=1)
     mouth, blink = [(head.lips, head.mouth.vertices)], offsets_of({"AU45_L": 1.0, "AU45_R": 1.0})
+    posed = {name: offsets_of(EXPRESSIONS.get(name, {name: 1.0})) for name in _STRETCHING}
     return [
         _with_paint(_gap("lid gap", head, eyes, blink, "a blink"), head, pictures, blink),
         pictures.gaze(*(offsets_of({"gaze_yaw": yaw}) for yaw in (_ASIDE, -_ASIDE))),
@@ -76,8 +80,14 @@ def inspect(
         _gap("lip seal", head, mouth, offsets_of({"viseme_PP": 1.0}), "viseme_PP"),
         _lid_shape(head, blink),
         _smile(head, offsets_of({"AU12_L": 1.0, "AU12_R": 1.0})),
-        _count("showing through", showing, "eyeball or tooth vertices outside the skin"),
-        _count("flipped faces", flipped, "square millimetres turned over"),
+        pictures.smearing({name: own for name, own in posed.items() if own is not None}),
+        _count(
+            "showing through",
+            showing,
+            "eyeball or tooth vertices outside the skin",
+            _MIN_VISIBLE_COUNT,
+        ),
+        _count("flipped faces", flipped, "square millimetres turned over", _MIN_VISIBLE_AREA),
         Finding("symmetry", None, None, "its sides differ at rest")
         if head.style.is_flat or np.quantile(right.gaps, 0.8) > _LOPSIDED
         else _symmetry(at_landmarks),
@@ -131,7 +141,8 @@ def _lid_shape(head: Head, offsets: Floats | None) -> Finding:
     if offsets is None or head.style.is_flat or (degrees := lid_roughness(head, offsets)) is None:
         return Finding("lid shape", None, None, "no lids to measure")
     summary = f"shut lids are uneven by {degrees:.0f} degrees"
-    return Finding("lid shape", bool(degrees <= _MAX_ROUGHNESS), degrees, summary)
+    most = _MAX_CUT_ROUGHNESS if head.lid_shares.any() else _MAX_ROUGHNESS
+    return Finding("lid shape", bool(degrees <= most), degrees, summary)
 
 
 def _smile(head: Head, offsets: Floats | None) -> Finding:
@@ -170,9 +181,9 @@ def _seen_height(head: Head, opening: Opening, behind: Ints, offsets: Floats) ->
     return step * float((back.from_the_front(x, z)[..., 1] < covered).sum(axis=1).max())
 
 
-def _count(check: str, counts: dict[str, int], what: str) -> Finding:
+def _count(check: str, counts: dict[str, int], what: str, least: int) -> Finding:
     faulty = sorted(
-        (name for name in counts if counts[name] >= _MIN_VISIBLE_COUNT),
+        (name for name in counts if counts[name] >= least),
         key=lambda name: -counts[name],
     )
     if not counts:
@@ -238,7 +249,7 @@ def _flipped(head: Head, offsets: Floats) -> int:
     is_over = (outward * before[:, 1] < -0.2) & (outward * after[:, 1] > 0.2)
     centres = moved[triangles[is_over]].mean(axis=1)
     areas = Surface(moved, triangles[is_over]).areas * np.abs(after[is_over, 1])
-    if areas.sum() < _MIN_VISIBLE_COUNT:
+    if areas.sum() < _MIN_VISIBLE_AREA:
         return 0
     bvh = SurfaceBVH(moved, triangles)
     return round(areas[np.isinf(bvh.distances(centres - [0, 0.05, 0], -np.eye(3)[1]))].sum())

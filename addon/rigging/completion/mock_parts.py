@@ -25,27 +25,52 @@ class Pieces(NamedTuple):
     is_free: Mask  # Nothing of the user's moves them, and the user has not given them a role.
     is_inner: Mask  # They are eyeballs or teeth.
     is_stuck_on: Mask  # They are eyes that lie on the skin.
+    is_brow: Mask  # They are brows that do.
 
 
 def mock_parts(skin: Skin, margins: Mapping[str, Floats], pieces: Pieces) -> dict[str, Mask]:
     """Mark the free triangles behind each opening, if any of them have the skin's paint."""
     is_free = _like_the_skin(skin, pieces)
-    if not (is_inner := is_free & pieces.is_inner).any():
+    is_inner, is_stuck_on = is_free & pieces.is_inner, is_free & pieces.is_stuck_on
+    if not (is_inner | is_stuck_on).any():
         return {}
     parts = {name: _behind(skin, name, at, is_free, is_inner) for name, at in margins.items()}
     is_mock = (_has_skins_paint(skin, at, margins[at], own & is_inner) for at, own in parts.items())
-    return parts if any(is_mock) else {}
+    if not (any(is_mock) or lies_on_own_paint(skin, is_stuck_on)):
+        return {}
+    return parts | (_by_side(skin, is_stuck_on) if is_stuck_on.any() else {})
+
+
+def lies_on_own_paint(skin: Skin, is_piece: Mask) -> bool:
+    """Tell whether the skin under some pieces has their colour, which would show if they moved."""
+    if not is_piece.any():
+        return False
+    flat = skin.whole.points[skin.whole.triangles[is_piece], ::2].reshape(-1, 2)
+    square = (flat.min(axis=0) + flat.max(axis=0)) / 2, 1.2 * np.ptp(flat, axis=0).max()
+    piece, under = (skin.close_up(*square, 2 * _PIXELS, own) for own in (is_piece, None))
+    is_covered, is_bare = piece.depths < under.depths, under.depths < piece.depths
+    if min((is_covered := is_covered & under.is_seen).sum(), is_bare.sum()) < _MIN_PIXELS:
+        return False
+    own, colours = piece.view.colours[is_covered], under.view.colours
+    alike, apart = (
+        np.median(lengths(own - other))
+        for other in (colours[is_covered], np.median(colours[is_bare], axis=0))
+    )
+    return bool(apart > _SAME_COLOUR and alike < apart / 2)
+
+
+def _by_side(skin: Skin, is_piece: Mask) -> dict[str, Mask]:
+    is_left = skin.whole.points[skin.whole.triangles[:, 0], 0] > 0
+    return {"eye.L": is_piece & is_left, "eye.R": is_piece & ~is_left}
 
 
 def lidless_eyes(skin: Skin, margins: Mapping[str, Floats], pieces: Pieces) -> dict[str, Mask]:
     """Mark the triangles of both stuck-on eyes, if they have a white. A plain dot needs no lids."""
     if not pieces.is_stuck_on.any() or (pieces.is_stuck_on & ~_like_the_skin(skin, pieces)).any():
         return {}
-    x, eyes = skin.whole.points[skin.whole.triangles[:, 0], 0], {}
-    for name in margins.keys() - {"mouth"}:
+    for name, is_eye in (eyes := _by_side(skin, pieces.is_stuck_on)).items():
         middle, size = margins[name].mean(axis=(0, 1)), np.ptp(margins[name], axis=(0, 1)).max()
-        eyes[name] = pieces.is_stuck_on & (x * middle[0] > 0)
-        close_up = skin.close_up(middle[::2], size, _PIXELS, eyes[name])
+        close_up = skin.close_up(middle[::2], size, _PIXELS, is_eye)
         shades = close_up.view.colours[close_up.is_seen].mean(axis=1)
         if len(shades) < _MIN_PIXELS or np.ptp(np.quantile(shades, [0.1, 0.9])) < _SAME_COLOUR:
             return {}

@@ -15,8 +15,8 @@ from ..detection.clues import Tracing
 from ..geometry.alignment import similarity
 from .eye_tracing import planned_eyes
 from .eyes import Eye
-from .mock_parts import Pieces, lidless_eyes, mock_parts
-from .mouth import Mouth, painted_margins, planned_mouth
+from .mock_parts import Pieces, lidless_eyes, lies_on_own_paint, mock_parts
+from .mouth import Mouth, is_open_at_rest, painted_margins, planned_mouth
 from .skin import Part, Skin
 from .slit import slit_mouth
 
@@ -36,6 +36,7 @@ class Plan:
     lines: dict[str, list[Floats]]  # These openings are not cut, but get edges along their margins.
     style: str  # This is one of `STYLES`.
     replaced: dict[str, Ints]  # These triangles are each opening's old parts, to be put away.
+    riding_brows: Ints  # These triangles of stuck-on brows are to take the skin's paint along.
 
     @property
     def is_needed(self) -> bool:
@@ -137,9 +138,11 @@ def planned(
     places, is_coarse = tracing.places, tracing.is_coarse
     margins = {name: margins_of(name, places) for name in OPENINGS}
     if mocks := mock_parts(skin, margins, pieces):  # Its edges are no better than its paint.
-        places = {**places, **tracing.seen}
+        kept = OPENINGS["mouth"].values() if is_open_at_rest(margins["mouth"]) else ()
+        places = {**places, **tracing.seen, **{at: places[at] for own in kept for at in own}}
         margins = {name: margins_of(name, places) for name in OPENINGS}
-    is_garbled, mocks = bool(mocks), mocks or lidless_eyes(skin, margins, pieces)
+    is_garbled = bool(mocks) and not pieces.is_stuck_on.any()
+    mocks = mocks or lidless_eyes(skin, margins, pieces)
     shown = {*eyes, *mocks} - {"mouth"} if not tracing.worn.hides_eyes else set()
     found = planned_eyes(skin, {name: margins[name] for name in sorted(shown)}, tracing.worn, mocks)
     found = {name: replace(eye, is_garbled=is_garbled) for name, eye in found.items()}
@@ -161,4 +164,5 @@ def planned(
         lines,
         style,
         replaced,
+        skin.numbers[pieces.is_brow & lies_on_own_paint(skin, pieces.is_brow)],
     )

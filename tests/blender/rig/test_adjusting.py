@@ -224,6 +224,7 @@ def test_check_finds_each_kind_of_fault(face):
         "mouth opening",
         "lid shape",
         "smile",
+        "smearing",
         "movement",
     ]
     assert found["lid gap"].value == pytest.approx(3.5, abs=1)

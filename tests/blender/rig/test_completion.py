@@ -417,3 +417,16 @@ def test_a_chosen_style_sets_the_teeth_and_the_motion_and_is_remembered(cast):
     api.remove_rig(cast)
     assert "mien_style" not in cast
     assert "Mien Gums" in api.rig(cast, sets=["facs"]).data.materials
+
+
+def test_the_check_sees_skin_that_a_shape_drags_into_a_smear(cast):
+    def smearing():
+        return next(own for own in api.check_rig(cast) if own.check == "smearing")
+
+    api.rig(cast, sets=FEW_SETS)
+    assert smearing().passed
+    key, rest = meshes.key_blocks(cast)["viseme_O"], meshes.rest_points(cast)
+    is_cheek = lengths(rest[:, ::2] - [38, -35]) < 12
+    key.points.foreach_set("co", (rest + np.outer(is_cheek, [0, -5, -25])).ravel())
+    assert smearing().outcome == "failed"
+    assert "viseme_O" in smearing().summary

@@ -118,3 +118,12 @@ def test_lips_that_smile_at_rest_are_level_when_pursed(shared):
     before, after = (z[:2].mean() - z[2:].mean() for z in (rest, pursed))
     assert before > 3
     assert abs(after) < 0.6 * before
+
+
+def test_a_stuck_on_eye_leaves_none_of_the_paint_under_it_in_a_blink(shared):
+    open_head("cs_et")
+    face = api.rig(sets=FEW_SETS, controls=False)
+    rest, shut = (seen(face, pose, "eye.L")[0] for pose in ([], ["AU45_L"]))
+    before, after = ((own[..., 0] > own[..., 1] + 0.2).mean() for own in (rest, shut))
+    assert before > 0.3
+    assert after < 0.01
