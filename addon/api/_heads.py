@@ -98,7 +98,14 @@ def rig(
     elif landmarks is not None:
         given = _landmarks.parse(landmarks)
     options = _rig.RigOptions(
-        tuple(sets), regions or {}, overwrite, keep_mesh, face_number, only_missing, controls, style
+        tuple(sets),
+        regions or {},
+        overwrite,
+        keep_mesh,
+        face_number,
+        only_missing,
+        controls,
+        style and style.lower(),
     )
     upgrade.prepare(current_scene(), face)
     return finish(portrait_rig.rig(face, given, options, warn), progress)

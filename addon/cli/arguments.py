@@ -93,7 +93,9 @@ def parser() -> ArgumentParser:
             action="store_true",
             help="add no lids, eyeballs or mouth to a head that lacks them",
         )
-        command.add_argument("--style", choices=STYLES, help="how a head that is rigged moves")
+        command.add_argument(
+            "--style", type=str.lower, choices=STYLES, help="how a head that is rigged moves"
+        )
         command.add_argument(
             "--clicks", type=_clicks, metavar="X,Y,Z/X,Y,Z/X,Y,Z",
             help="where its left eye, right eye and mouth are; write it as --clicks=...",

@@ -7,9 +7,9 @@ _POINTS = "press Show Points, drag any that is off, and rebuild"
 _SCULPT = "sculpt those keys, or weaken their region"
 _REMEDIES = {
     "rest pose": "press Remove, and rig with Place by Hand or with Keep Mesh",
-    "lid gap": f"rig it without Keep Mesh, or {_POINTS}",
-    "gaze": "rig it without Keep Mesh, or mark its eyeballs under Parts",
-    "mouth opening": f"rig it without Keep Mesh, or {_POINTS}",
+    "lid gap": f"{_POINTS}, without Keep Mesh",
+    "gaze": "mark its eyeballs under Parts, or untick Keep Mesh if that is on",
+    "mouth opening": f"{_POINTS}, without Keep Mesh",
     "lip seal": _POINTS,
     "lid shape": _POINTS,
     "smile": "weaken the regions of the mouth's corners",

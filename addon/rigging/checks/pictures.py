@@ -81,7 +81,7 @@ class Pictures:
                 travels.append((ends[0] - ends[1]) / _PIXELS * _width(lids) / lids.width)
         if not travels:
             return Finding("gaze", None, None, "no iris shows")
-        summary = f"an iris crosses {(travel := float(min(travels))):.0%} of its eye"
+        summary = f"an iris crosses {(travel := max(float(min(travels)), 0.0)):.0%} of its eye"
         return Finding("gaze", travel >= _MIN_GAZE, travel, summary)
 
     def mouth_opening(self, offsets: Floats | None) -> Finding:
