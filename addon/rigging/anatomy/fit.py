@@ -53,9 +53,8 @@ class Fit:
         self.sides = _sides(self.openings, clearly=0.05)
         self._anchors = self._anchored()
         self.misfits = self._anchors.gaps
-        moves = (self._warped - template().surface.points)[
-            template_openings()["mouth"].distance < 5
-        ]
+        is_lip = template_openings()["mouth"].distance < 5
+        moves = (self._warped - template().surface.points)[is_lip]
         # This is 0 for lips that are the template's own, and 1 for any others.
         self.unlikeness = float(smoothstep(0.1, 0.5, lengths(moves).mean()))
         self._grip = smoothstep(45, 20, self.misfits)[:, None]
