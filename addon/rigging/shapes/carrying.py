@@ -15,7 +15,7 @@ from .tidying import EvenLips
 
 _MOUTH_SCALE_REACH, _EYE_SCALE_REACH = 50.0, 18.0  # These are millimetres.
 _WIDE_MOUTH = 1.25  # No person's is wider than this many of the template's.
-_MIN_SMILE, _PASSES = 0.4, 10
+_MIN_SMILE = 0.4
 
 
 class Carrier:
@@ -25,8 +25,6 @@ class Carrier:
         self._scale = (local_scale := _local_scale(head)) * emphasis[:, None]
         # A tall eye's lids travel further, but a brow that did so would rise in a peak.
         self._unscaled = 1 / np.maximum(local_scale, 1)
-        # A face that is far from the template would crack where its nearest places there jump.
-        self._ironing = 0.8 * smoothstep(1, 4, head.fit.misfits) * (head.fit.sides == 0)
         self._forms = LipForms(head)
         self._reaches = {"Brows": self._unscaled}
         self._reaches |= _drawn_reaches(head) if head.style.is_drawn else {}
@@ -39,8 +37,6 @@ class Carrier:
         of_jaw = head.jaw.shares[:, None] * head.jaw.offsets(motion, head.skin.points)
         scale = self._scale * self._reaches.get(shape.component, 1.0)
         skin = self._lips.evened(head.fit.carry_motion(motion.skin - theirs) * scale + of_jaw)
-        if head.style.is_evened and shape.component in ("Brows", "Nose"):
-            skin = head.skin.smoothed(skin, _PASSES, self._ironing)
         if head.style.is_drawn and shape.component == "Eyes":
             # A tall eye is wide already, and has no more to show.
             widens = skin[:, 2] * (head.skin.points[:, 2] - head.lids[side].middle[2]) > 0
