@@ -71,7 +71,7 @@ def outlines(
         is_clear = close_up.at(is_worn * 1.0, centre + ways[:, None] * tries[..., None]) < 0.5
         room = np.where(is_clear.all(axis=1), np.inf, reaches * _SCALES[is_clear.argmin(axis=1)])
         outer -= smoothed_loop(
-            _agreed(np.maximum(outer - np.maximum(room - _SPARE, reaches), 0), 0.75, 2)
+            _agreed(np.maximum(outer - np.maximum(room - _SPARE, reaches), 0), 1, 2)
         )
 
     shades = colours(edge[:, None] - np.arange(0, 2 * most, _STEP)).mean(axis=-1)
