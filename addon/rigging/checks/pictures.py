@@ -101,6 +101,8 @@ class Pictures:
     def smearing(self, poses: Mapping[str, Floats]) -> Finding:
         """Measure the most skin that shows stretched in any of these offsets, by their names."""
         head, areas = self._head, dict[str, float]()
+        if not poses or head.style.is_flat:
+            return Finding("smearing", None, None, "no skin to measure")
         is_skin = head.placement.is_skin.copy()
         is_skin[is_skin] = head.lid_shares == 0  # Folded lids and cutouts are meant to stretch.
         for cutout in head.cutouts:
@@ -111,8 +113,6 @@ class Pictures:
             seen, after = self._whole(offsets)
             is_stretched = is_judged & (after > _STRETCHED * before).any(axis=1)
             areas[name] = is_stretched[seen].sum() * (_FACE_WIDTH / _PIXELS) ** 2
-        if not areas or head.style.is_flat:
-            return Finding("smearing", None, None, "no skin to measure")
         area = float(areas[worst := max(areas, key=areas.__getitem__)])
         summary = f"up to {area:.0f} square millimetres stretched, in {worst}"
         return Finding("smearing", area <= _MAX_SMEAR, area, summary)

@@ -24,13 +24,13 @@ def planned_eyes(
     planned = {name: _planned(skin, at, worn, mocks.get(name)) for name, at in margins.items()}
     found = {name: own for name, own in planned.items() if own}
     eyes = {name: eye for name, (eye, _) in found.items()}
-    if len(eyes) == 2:
+    if len(eyes) == 2 and not mocks:
         # A cut that has slipped into one eye would leave a part of it open in a blink.
         name, twin = sorted(eyes, key=lambda own: np.ptp(eyes[own].outer, axis=0).prod())
         first, near = found[name]
         other = _seen(near, first.axes, *eyes[twin].mirrored(first.axes), worn)
         before, after = (EyeColours(own).stray_paint for own in (first, other))
-        if name not in mocks and after < _CLEANER * before:
+        if after < _CLEANER * before:
             eyes[name] = other
     return {name: EyeColours(eye).trimmed() for name, eye in eyes.items()}
 

@@ -30,7 +30,7 @@ _FACE_WIDTH, _CLOSE_WIDTHS, _MARGIN = 230.0, (80.0, 155.0), 2.2
 _CLOSE_SHARE, _MIRRORED, _MIN_CHANCE, _REACH = 0.7, 0.75, 0.2, 15.0
 _LIP_LINE = 1.1  # The probe sees a band this far round the lips' line.
 _LOPSIDED = 0.5  # Only half of a mouth has been seen if one side is this share of the other.
-_SHUT, _LIP_SEARCH, _ARC_SAMPLES = 3.5, 2.0, 21
+SHUT, _LIP_SEARCH, _ARC_SAMPLES = 3.5, 2.0, 21
 _GLASSES = 0.3  # A rim is thinner than the probe sees, so it shares its chance with the skin.
 _CHIN_UNDER = 5.0  # It marks the chin this far up, where there is something to see.
 _BROWS = {"eye.L": fp.LEFT_BROW_MIDDLE, "eye.R": fp.RIGHT_BROW_MIDDLE}
@@ -181,7 +181,7 @@ class Outlines:
             )
             for margin, inset in ((seen.upper, -_LIP_LINE), (seen.lower, _LIP_LINE))
         )
-        if (upper - lower)[1:-1, 1].mean() > _SHUT:
+        if (upper - lower)[1:-1, 1].mean() > SHUT:
             return Outline(patch, upper, lower)
         shades = partial(self._read, look, 255 * look.picture.mean(axis=-1))
         line = darkest_line((upper + lower) / 2, shades, _LIP_SEARCH)

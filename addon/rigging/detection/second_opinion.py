@@ -6,10 +6,9 @@ from ...errors import MienError
 from ...maths import Floats, lengths, transformed
 from ...model.feature_points import OPENINGS
 from ...vision import marking
-from .outlines import FLAT, STATIONS, Outline, Outlines
+from .outlines import FLAT, SHUT, STATIONS, Outline, Outlines
 
 _AGREED = 7.5  # The two put the eyes and the mouth within so many millimetres.
-_SHUT = 3.5
 
 
 def seconded_outlines(outlines: Outlines) -> dict[str, Outline] | None:
@@ -29,7 +28,7 @@ def seconded_outlines(outlines: Outlines) -> dict[str, Outline] | None:
         name: _outline(*(flat[[marking.NAMED[stop] for stop in own]] for own in margins.values()))
         for name, margins in OPENINGS.items()
     }
-    if (mouth := found["mouth"]).height < _SHUT:
+    if (mouth := found["mouth"]).height < SHUT:
         line = (mouth.upper + mouth.lower) / 2
         found["mouth"] = _outline(line, line)
     ours = transformed(np.linalg.inv(outlines.from_face), outlines.face.middles)[:, ::2]
