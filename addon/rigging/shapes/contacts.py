@@ -10,16 +10,13 @@ from ...model.units import Shape
 from ..anatomy.head import Head
 from ..anatomy.openings import PARTED
 from ..anatomy.part_roles import LASHES
-from ..checks.appearance_checks import roughness
 from .folded_lids import lash_shares, unfolded
 
 # Lengths are millimetres in face space.
 _TONGUE_LENGTH, _TONGUE_ARCH_DEPTH, _TONGUE_ARCH_WIDTH = 55.0, 28.0, 16.0
-# Closed lids and lips pass each other by this much, so that no gap shows between their vertices.
-_LID_OVERLAP, _LIP_OVERLAP = 0.7, 0.8
+_LIP_OVERLAP = 0.8  # Shut lips pass each other, so that no gap shows between their vertices.
 _LIP_REACH, _CORRECTIVE_REACH, _CORRECTIVE_UPPER_SHARE = 18.0, 25.0, 0.3
 _BROW_MIDDLES = {"L": fp.LEFT_BROW_MIDDLE, "R": fp.RIGHT_BROW_MIDDLE}
-_CLEAN_LID = 3.2  # This is in degrees of roughness.
 _CARVED_PASSES = 6
 
 
@@ -59,22 +56,16 @@ def with_tongue(head: Head, goal: dict[str, Any] | None, mouth: Floats) -> Float
 def _with_closed_lids(head: Head, skin: Floats, side: str, upper_share: float) -> Floats:
     if head.is_stuck_on(f"eye.{side}"):
         return 0 * skin
+    opening, ball, points = head.lids[side], head.eyeballs[side], head.skin.points
     if head.style.is_flat:  # The lower lid has nothing folded away, and so stays.
-        shares = lash_shares(head.roles[head.placement.is_skin] == LASHES, head.lids[side])
-        return unfolded(head.skin.points, head.lids[side], head.eyeballs[side], shares, 1.0)
+        shares = lash_shares(head.roles[head.placement.is_skin] == LASHES, opening)
+        return unfolded(points, opening, ball, shares, 1.0)
     if head.has_folded_lids(side):
-        return unfolded(
-            head.skin.points, head.lids[side], head.eyeballs[side], head.lid_shares, upper_share
-        )
-    opening, lids, points = head.lids[side], head.lid_motions[side], head.skin.points
-    # The template's own blink unfolds the lid's crease, and is best wherever it comes out clean.
-    if head.eyeballs[side].vertices.size and not head.style.is_drawn:
-        carried = skin + opening.closing(skin, upper_share, 0.5 * opening.width, _LID_OVERLAP)
-        if opening.height < PARTED or roughness(head.skin, carried, opening) < _CLEAN_LID:
-            return carried
+        return unfolded(points, opening, ball, head.lid_shares, upper_share)
+    lids = head.lid_motions[side]
     brow = points[head.fit.landmarks[_BROW_MIDDLES[side]]]
     closed = lids.closing(upper_share, brow) + skin * (1 - lids.share(points))[:, None]
-    if not head.eyeballs[side].vertices.size and not head.style.is_coarse:
+    if not ball.vertices.size and not head.style.is_coarse:
         # The rims of a carved eye would be pressed into ridges.
         amount = 0.6 * smoothstep(0.3, 2.0, lengths(closed)) * lids.share(points)
         depths = points[:, 1] + closed[:, 1]
