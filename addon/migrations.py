@@ -73,6 +73,11 @@ def _add_shot_signatures(bake: Document) -> Document:
     return bake | {"character": None, "sync": None, "acting": None, "overrides": {}}
 
 
+def _add_pitch(heard: Document) -> Document:
+    """Version 2's phones have more columns, which version 1's get as defaults when read."""
+    return heard
+
+
 # These are JSON files.
 CHARACTER_PRESET = Format("mien-character")
 EXPRESSION = Format("mien-expression")
@@ -96,7 +101,7 @@ GENERATED_KEYS = Format("mien_keys")
 KEY_MAPPING = Format("mien_mapping")
 IMPORTED = Format("mien_imported")
 LANDMARK_EMPTY = _once_plain("mien_point", name="mien_point", placed_at="mien_point_at")
-LINE_ANALYSIS = Format("mien_line")
+LINE_ANALYSIS = Format("mien_line", (_add_pitch,))
 LINE_MARKERS = Format("mien_line_markers")
 MIRROR = Format("mien_mirroring")
 ORIGINAL = Format("mien_original")
@@ -108,7 +113,7 @@ REGIONS = Format("mien_regions", (lambda regions: regions | {"is_unsorted": True
 RIG = Format("mien_rig", (_add_anchors,))
 SCRIPT_SOUND = _once_plain("mien_script", number="mien_script")
 STYLE = Format("mien_style")
-SCRIPT_TAKE = Format("mien_take")
+SCRIPT_TAKE = Format("mien_take", (_add_pitch,))
 SPEAKER = Format("mien_speaker")
 SET_ASIDE = _once_plain("mien_set_aside")
 # Version 1 named a VRM's file in place of keeping its tables.

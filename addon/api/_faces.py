@@ -39,7 +39,7 @@ def expression(
 
 
 def emotions() -> dict[str, tuple[float, float, float]]:
-    """Return the 24 emotions, each with its pleasure, arousal and dominance."""
+    """Return each emotion's pleasure, arousal and dominance."""
     return {name: emotion.pad for name, emotion in EMOTIONS.items()}
 
 

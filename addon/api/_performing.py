@@ -166,10 +166,13 @@ def add_line(
     """
     scene, found = current_scene(), found_character(character)
     found.require_animatable()
-    source = new_lines.Source(RecordingOptions(text or ""), Path(recording) if recording else None)
+    direction = line_acting.checked(Direction(emotion or "", intensity), AudioAnalysis())
+    path = Path(recording) if recording else None
+    source = new_lines.Source(RecordingOptions(text or ""), path, direction=direction)
     line = finish(new_lines.analysed(found.face, source, warn))
-    words = stress.split() if isinstance(stress, str) else stress
-    direction = Direction(emotion or "", intensity, (*words,))
+    direction = direction._replace(
+        stress=(*(stress.split() if isinstance(stress, str) else stress),)
+    )
     direction = line_acting.checked(direction, line.analysis or AudioAnalysis())
     if frame is None:
         breath = _BREATH_SECONDS * scene_fps(scene)

@@ -1,25 +1,39 @@
 """Measures of a sound on every hundredth of a second, for speech and for music."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from ..maths import Floats, Ints, Mask
-from ..model.sound import Audio
+from ..model.phones import Phone
+from ..model.sound import Audio, Noise, Word
 
 STEPS = 100  # Sound is measured this many times a second.
 SILENT_DECIBELS = -75.0
 _BLOCK = 2000  # Working on this many steps at a time keeps an hour's memory to a minute's.
 
 
-def _windows(audio: Audio, seconds: float, every: int = 1) -> Iterator[NDArray]:
+def windows(audio: Audio, seconds: float, every: int = 1) -> Iterator[NDArray]:
+    """Yield blocks of rows, each the sound round one step."""
     width = 2 * round(seconds * audio.rate / 2)
-    windows = sliding_window_view(np.pad(audio.samples, width // 2), width)
+    rows = sliding_window_view(np.pad(audio.samples, width // 2), width)
     centres = np.arange(0, max(int(audio.seconds * STEPS), 1), every) * audio.rate // STEPS
     for first in range(0, len(centres), _BLOCK):
-        yield windows[centres[first : first + _BLOCK]]
+        yield rows[centres[first : first + _BLOCK]]
+
+
+def steps_of(span: Phone | Word | Noise) -> slice:
+    return slice(max(round(span.start * STEPS), 0), max(round(span.end * STEPS), 0))
+
+
+def covered(spans: Iterable[Phone | Word | Noise], count: int) -> Mask:
+    """Mark those of so many steps that are within any of the spans."""
+    is_covered = np.zeros(count, bool)
+    for span in spans:
+        is_covered[steps_of(span)] = True
+    return is_covered
 
 
 def decibels(power: NDArray) -> Floats:
@@ -38,7 +52,7 @@ def at_full_level(samples: NDArray) -> NDArray[np.float32]:
 
 def levels(audio: Audio) -> Floats:
     """Return the sound's level on each step, in decibels from full scale."""
-    return decibels(np.concatenate([block.var(axis=1) for block in _windows(audio, 0.03)]))
+    return decibels(np.concatenate([block.var(axis=1) for block in windows(audio, 0.03)]))
 
 
 def voice_levels(audio: Audio) -> Floats:
@@ -49,7 +63,7 @@ def voice_levels(audio: Audio) -> Floats:
 def bands(audio: Audio, edges: Floats, seconds: float = 0.032, every: int = 1) -> Floats:
     """Return the power between each two of these frequencies: a row for `every` so many steps."""
     rows = []
-    for block in _windows(audio, seconds, every):
+    for block in windows(audio, seconds, every):
         width = block.shape[1]
         power = np.abs(np.fft.rfft(block * np.hanning(width))) ** 2 / width**2
         bins = np.searchsorted(np.fft.rfftfreq(width, 1 / audio.rate), edges)

@@ -1,25 +1,31 @@
 """Analyses the recordings that a performance plays, as speech or as music."""
 
 from collections import OrderedDict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from operator import attrgetter
 
 import numpy as np
 
-from ..errors import MienError, Warn, located, quoted
+from ..errors import MienError, Warn, located
 from ..jobs import Job, scale_progress
-from ..maths import Floats
+from ..maths import Floats, Mask
 from ..model.phones import Phone
-from ..model.sound import Audio, AudioAnalysis, Line
+from ..model.sound import Audio, AudioAnalysis, Line, Word
 from . import acoustics, music
 from .acoustics import STEPS
 from .speech import (
     espeak,
+    feeling,
+    hearing,
     languages,
     loudness,
+    noises,
+    pitch,
+    pronunciation,
     recognition,
     singing,
-    spectrum,
     sphinx,
     voice_activity,
     whisper,
@@ -27,8 +33,9 @@ from .speech import (
 from .speech.voice_activity import Activity
 
 _CACHE_SIZE, _LOUD_DECIBELS = 32, 8.0
-_DETECTOR_SHARE, _WHISPER_SHARE = 0.05, 0.7
+_DETECTOR_SHARE, _HEARING_SHARE = 0.05, 0.2
 _MIN_MUSIC_SECONDS = 4.0  # Without the detector, anything shorter is taken for speech.
+_START = attrgetter("start")
 _ALONE = "the mouth follows the sound alone"
 # Each analysis is kept with its warnings, so that baking again does not repeat the work.
 _cache: OrderedDict[tuple, tuple[AudioAnalysis, list[str]]] = OrderedDict()
@@ -73,8 +80,10 @@ def _analyse(line: Line, audio: Audio, language: str, warn: Warn) -> Job[AudioAn
     if level.max() < acoustics.SILENT_DECIBELS:
         raise MienError("this recording is silent", line.source)
     if line.timed_phones:
-        return AudioAnalysis(
-            loudness.with_loudness(list(line.timed_phones), acoustics.voice_levels(audio))
+        level, is_background = acoustics.voice_levels(audio), np.zeros(len(level), bool)
+        heard = yield from hearing.listen(audio, level, is_background)
+        return _delivered(
+            [*line.timed_phones], line.timed_phones, audio, level, heard, is_background
         )
     if line.heard_as == "music":
         return music.analyse(audio, level)
@@ -93,9 +102,11 @@ def _analyse(line: Line, audio: Audio, language: str, warn: Warn) -> Job[AudioAn
         if not whole.is_music or line.heard_as == "speech":
             activity.is_background[:] = False  # It may be a whisper, a hum or a cry.
     job = _spoken(line, audio, activity, language, warn)
-    heard = yield from scale_progress(job, _DETECTOR_SHARE, 1 - _DETECTOR_SHARE)
-    under = music.analyse(audio, level) if line.heard_as == "song" else AudioAnalysis()
-    return replace(under, phones=heard.phones, words=heard.words)
+    said = yield from scale_progress(job, _DETECTOR_SHARE, 1 - _DETECTOR_SHARE)
+    if line.heard_as == "song":  # Its mood is the music's, and its notes are no stresses.
+        plain = [phone._replace(pitch=0.0, glide=0.0) for phone in said.phones]
+        return replace(music.analyse(audio, level), phones=plain, words=said.words)
+    return said
 
 
 def _activity(line: Line, audio: Audio, level: Floats, whole: music.Texture) -> Job[Activity]:
@@ -124,53 +135,96 @@ def _activity(line: Line, audio: Audio, level: Floats, whole: music.Texture) -> 
 def _spoken(
     line: Line, audio: Audio, activity: Activity, language: str, warn: Warn
 ) -> Job[AudioAnalysis]:
-    level = acoustics.voice_levels(audio)
-    heard = yield from _aligned(line, audio, level, activity, language, warn)
-    phones = heard.phones
-    if not phones or not line.transcript or line.heard_as == "song":
-        phones = _fill_gaps(
-            phones, spectrum.guess_phones(audio, level, activity.is_background), level
-        )
-    phones = singing.sustained(phones, level, activity.is_background)
-    return replace(heard, phones=loudness.with_loudness(phones, level))
+    level, is_background = acoustics.voice_levels(audio), activity.is_background
+    heard = yield from scale_progress(
+        hearing.listen(audio, level, is_background), 0, _HEARING_SHARE
+    )
+    phones = hearing.phones_in(heard)
+    if line.transcript:
+        job = _aligned(line, audio, level, is_background, phones, language, warn)
+    else:
+        job = _transcribed(line, audio, level, activity, phones, language, warn)
+    said = yield from scale_progress(job, _HEARING_SHARE, 1 - _HEARING_SHARE)
+    phones = singing.sustained(_fill_gaps(said.phones, phones, level), level, is_background)
+    given = said.words if line.transcript else ()
+    return replace(_delivered(phones, given, audio, level, heard, is_background), words=said.words)
+
+
+def _delivered(
+    phones: list[Phone],
+    words: Sequence[Phone | Word],
+    audio: Audio,
+    level: Floats,
+    heard: hearing.Hearing,
+    is_background: Mask,
+) -> AudioAnalysis:
+    """Return the phones with their loudness and pitch, and what else the voice does."""
+    notes, others = pitch.track(audio), [*noises.laughs_and_sighs(heard)]
+    # Words that the user has given are said, however they sound.
+    spoken = acoustics.covered(words, len(level))
+    others = [noise for noise in others if spoken[acoustics.steps_of(noise)].mean() < 0.5]
+    is_noise = acoustics.covered(others, len(level)) & ~spoken
+    said = [phone for phone in phones if not is_noise[acoustics.steps_of(phone)].any()]
+    is_taken = acoustics.covered([*said, *others], len(level)) | is_background
+    said = pitch.with_pitch(loudness.with_loudness(said, level), notes)
+    said, feelings = feeling.felt(said, heard.feelings, notes)
+    laughed = [phone for noise in others for phone in noises.voiced(noise, level)]
+    said += loudness.with_loudness(laughed, level)
+    others += noises.breaths(level, notes, is_taken)
+    return AudioAnalysis(
+        sorted(said, key=_START), feelings=feelings, noises=sorted(others, key=_START)
+    )
 
 
 def _aligned(
-    line: Line, audio: Audio, level: Floats, activity: Activity, language: str, warn: Warn
+    line: Line,
+    audio: Audio,
+    level: Floats,
+    is_background: Mask,
+    guesses: list[Phone],
+    language: str,
+    warn: Warn,
 ) -> Job[AudioAnalysis]:
-    """Return what the aligner finds, with Whisper's words if there is no transcript."""
-    transcript, start = line.transcript, 0.0
+    """Fit the transcript to the sound."""
     if not sphinx.is_installed():
         warn(f"this zip of Mien has no PocketSphinx, so {_ALONE}")
         return AudioAnalysis()
-    if not transcript and not activity.is_voiced.any():
-        is_still = activity.is_background.all()
-        warn(
-            f"no words were heard, so {'the mouth stays still; give them' if is_still else _ALONE}"
-        )
-        return AudioAnalysis()
-    if not transcript and (model := whisper.fetched_model()):
-        start = _WHISPER_SHARE
-        job = whisper.hear(model, audio, level, activity.is_voiced, line.language)
-        transcript, found = yield from scale_progress(job, 0, start)
-        language = found or language
     try:
         espeak.require_language(language)
         languages.require_readable(line.transcript, language)
     except MienError as error:
-        if line.transcript:
-            raise MienError(error.cause, line.source) from error
-        warn(f"Mien cannot read the language {quoted(language)}, so {_ALONE}")
-        return AudioAnalysis()
-    # Whisper's slips are not the user's to hear about.
-    report = warn if line.transcript else lambda _: None
-    aligning = recognition.recognise(
-        audio, level, activity.is_background, transcript, language, report
-    )
-    heard = yield from scale_progress(aligning, start, 1 - start)
-    if not heard.phones and (transcript or languages.family(language) == "en"):
+        raise MienError(error.cause, line.source) from error
+    recording = recognition.Sounds(audio, level, is_background, guesses)
+    said = yield from recognition.recognise(recording, line.transcript, language, warn)
+    if not said.phones:
         warn(f"no words were recognised, so {_ALONE}")
-    return heard
+    return said
+
+
+def _transcribed(
+    line: Line,
+    audio: Audio,
+    level: Floats,
+    activity: Activity,
+    phones: list[Phone],
+    language: str,
+    warn: Warn,
+) -> Job[AudioAnalysis]:
+    """Find the words among the phones, if Whisper is there to hear them."""
+    if not activity.is_voiced.any():
+        is_still = activity.is_background.all()
+        warn(
+            f"no words were heard, so {'the mouth stays still; give them' if is_still else _ALONE}"
+        )
+    elif phones and (model := whisper.fetched_model()):
+        text, found = yield from whisper.hear(
+            model, audio, level, activity.is_voiced, line.language
+        )
+        with suppress(MienError):  # The lips have no need of words that Mien cannot read.
+            espeak.require_language(language := found or language)
+            languages.require_readable(text, language)
+            return AudioAnalysis(words=pronunciation.timed_words(text, language, phones))
+    return AudioAnalysis()
 
 
 def _fill_gaps(phones: list[Phone], guesses: list[Phone], level: Floats) -> list[Phone]:
@@ -185,4 +239,4 @@ def _fill_gaps(phones: list[Phone], guesses: list[Phone], level: Floats) -> list
         for guess in guesses
         if is_unheard[int(guess.start * STEPS) : int(guess.end * STEPS) + 1].mean() > 0.7
     ]
-    return sorted(phones + extra, key=lambda phone: phone.start)
+    return sorted(phones + extra, key=_START)

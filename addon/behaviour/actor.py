@@ -9,7 +9,7 @@ from ..errors import MienError
 from ..maths import Floats
 from ..model.clip import Clip
 from ..model.persona import MAX_SEED, Persona
-from ..model.sound import Voice
+from ..model.sound import Feeling, Voice
 from ..model.timeline import Timeline
 from .gaze import GazeTargets
 
@@ -21,7 +21,7 @@ class Actor:
     `timelines` are its emotion markers and lines, which play beside any script. The two samplers
     are called with the shot's times, which are known only once the scripts have been spoken.
     `sample_gaze` also gets the names of the objects that the scripts look at. If the character
-    looks at other characters, `heard` has the start and end of each of their phrases.
+    looks at other characters, `heard` has each of their phrases, as it is felt.
     """
 
     persona: Persona = field(default_factory=Persona)
@@ -29,7 +29,7 @@ class Actor:
     voice: Voice = field(default_factory=Voice)
     use_constraints: bool = True
     timelines: Sequence[Timeline] = ()
-    heard: Sequence[tuple[float, float]] | None = None
+    heard: Sequence[Feeling] | None = None
     sample_traits: Callable[[Floats], Clip | None] | None = None
     sample_gaze: Callable[[Collection[str], Floats], GazeTargets | None] | None = None
 

@@ -73,6 +73,13 @@ def in_words(mood: Floats) -> str:
     return f"{degree} {_OCTANTS[(mood >= 0) @ np.array([4, 2, 1])]}"
 
 
+def hostility(places: Floats) -> Floats:
+    """Return 1 for each row of PAD that is as hostile as plain anger, and 0 for another octant."""
+    pleasure, arousal, dominance = places.T
+    is_assertive = smoothstep(-0.15, 0.05, dominance) * smoothstep(-0.4, 0.3, arousal)
+    return smoothstep(0, -0.4, pleasure) * is_assertive
+
+
 class MoodOffset:
     """Tracks how far emotions have moved the mood from its default state."""
 

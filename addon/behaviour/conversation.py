@@ -4,13 +4,14 @@ A listener looks at the speaker three quarters of the time, and a speaker at the
 (Argyle and Ingham, 1972). A speaker looks back as a phrase ends (Kendon, 1967).
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from ..model.clip import Tracks
 from ..model.cues import CUES
-from ..model.moves import Gesture
+from ..model.moves import Gesture, Move
 from . import random_timing
 from .gaze import keeping_eye_contact
 
@@ -19,7 +20,9 @@ Span = tuple[float, float]
 _SPEAKING, _LISTENING = (0.75, 1.6), (3.6, 0.9)
 _LOOK_BACK, _MIN_AWAY, _GLANCE_SECONDS = 0.3, 0.35, 0.07
 _AWAY_DEGREES, _HEAD_SHARE, _HEAD_SECONDS = (11.0, 17.0), 0.3, 0.3
-_SAME_TURN = 0.8  # Phrases that are fewer seconds apart than this are one turn at speaking.
+SAME_TURN = 0.8  # Phrases that are fewer seconds apart than this are one turn at speaking.
+_MIN_THOUGHT, _MAX_THOUGHT, _THOUGHT_LEAD, _THOUGHT_CHANCE = 1.1, 1.5, 0.2, 0.7
+_THOUGHT_AMOUNTS = ("idle", "unrecorded", "speech_motion")
 _NOD_DELAY, _NOD_CHANCE, _NOD_SPACING = 0.08, 0.7, 1.2
 _NOD_WEIGHTS = {"affiliation": 0.3, "dominance": -0.25}  # The warm and the submissive nod most.
 _STARE_WEIGHTS = {"affiliation": 0.3, "dominance": 0.3}
@@ -32,7 +35,7 @@ def _leaning(traits: Tracks, weights: dict[str, float], time: float) -> float:
 def _turns(phrases: Sequence[Span]) -> list[Span]:
     turns: list[Span] = []
     for start, end in sorted(phrases):
-        is_same = turns and start - turns[-1][1] < _SAME_TURN
+        is_same = turns and start - turns[-1][1] < SAME_TURN
         turns.append((turns.pop()[0] if is_same else start, end))
     return turns
 
@@ -54,6 +57,19 @@ def looks_away(
                     moves += _away(time, seconds, side, size, strength)
                 time += max(seconds, 0) + at * (0.7 + 0.6 * wait) * stare
     return moves
+
+
+def thinking(spoken: Sequence[Move], traits: Tracks, seed: int) -> Iterator[list[Gesture]]:
+    """Yield the glances of one who talks to no other character: away as a thought starts."""
+    for phrase in (phrase for phrase in spoken if phrase.duration > _MIN_THOUGHT):
+        chances = random_timing.random_rows(seed, f"thought {phrase.duration:.2f}", 1, 4)
+        luck, length, side, size = chances[0].tolist()
+        start = max(phrase.start - _THOUGHT_LEAD, phrase.decided_at)
+        stare = float(np.exp(_leaning(traits, _STARE_WEIGHTS, start)))
+        seconds = min(phrase.duration * (0.35 + 0.25 * length), _MAX_THOUGHT / stare)
+        amounts = [random_timing.on_grid(traits[name], start) for name in _THOUGHT_AMOUNTS]
+        if luck * stare < _THOUGHT_CHANCE and (strength := min(math.prod(amounts), 1.0)):
+            yield _away(start, phrase.start + seconds - start, side, size, 0.8 * strength)
 
 
 def _away(start: float, seconds: float, side: float, size: float, strength: float) -> list[Gesture]:
@@ -86,7 +102,8 @@ def nods(heard: Sequence[Span], traits: Tracks, seed: int) -> list[Gesture]:
             _leaning(traits, _NOD_WEIGHTS, end),
             random_timing.on_grid(traits["idle"], end),
         )
-        if luck < _NOD_CHANCE + leaning and not (moves and end < moves[-1].start + _NOD_SPACING):
+        chance = (_NOD_CHANCE + leaning) * random_timing.on_grid(traits["goodwill"], end)
+        if luck < chance and not (moves and end < moves[-1].start + _NOD_SPACING):
             pitch = cue.pose["head_pitch"] * (0.6 + 0.3 * size + 0.5 * leaning) * strength
             pose = keeping_eye_contact({"head_pitch": pitch})
             moves.append(

@@ -7,7 +7,7 @@ import numpy as np
 from ..maths import Floats, lengths, normalised
 from ..model.channels import Pose, scaled, summed
 from ..model.clip import Tracks
-from ..model.emotions import EMOTIONS
+from ..model.emotions import EMOTIONS, OCC_EMOTIONS
 from ..model.moves import EmotionEvent, Gesture
 from ..model.persona import PAD
 from . import affect, random_timing
@@ -17,9 +17,10 @@ from .traits import Traits, columns
 
 _FACES = {name: emotion.face for name, emotion in EMOTIONS.items()}
 _PADS = np.array([emotion.pad for emotion in EMOTIONS.values()])
+_ARISES = np.isin([*EMOTIONS], OCC_EMOTIONS)
 _END_OF_APEX = 0.82  # An emotion has this much of its peak left at the end of its apex.
 _SHORTEST_PHASE = 0.001
-_COVER = 1.5  # An emotion hides the mood before it is at full strength itself.
+COVER = 1.5  # An emotion hides the mood before it is at full strength itself.
 # These weights take traits to the logarithms of an emotion's strength and of its length.
 # Extraverts make the most of pleasant events, and neurotics of unpleasant ones.
 _PLEASANT_WEIGHTS = (
@@ -45,17 +46,18 @@ class EmotionState:
         together = [list(group) for _, group in groupby(events, lambda move: round(move.start, 3))]
         then = traits.sample(np.array([group[0].start for group in together]))
         self.faces: list[CoveringGesture] = []
+        self.places: list[list[float]] = []  # Each face has the PAD that it shows.
         groups = []
         for index, (group, resting) in enumerate(zip(together, columns(then, PAD), strict=True)):
             weights = summed(*({event.emotion: event.intensity} for event in group))
             weights = {name: min(weight, 1.0) for name, weight in weights.items()}
             traits_then = {name: float(values[index]) for name, values in then.items()}
-            gain, persistence = _gain_and_persistence(
-                traits_then, resting, affect.emotional_centre(weights)
-            )
+            centre = affect.emotional_centre(weights)
+            gain, persistence = gain_and_persistence(traits_then, resting, centre)
             shown = {name: min(weight * gain, 1.0) for name, weight in weights.items()}
             gesture = _emotion_gesture(shown, group, persistence)
-            self.faces.append(CoveringGesture(gesture, _COVER * max(shown.values())))
+            self.faces.append(CoveringGesture(gesture, COVER * max(shown.values())))
+            self.places.append((centre * max(shown.values())).tolist())
             felt = (weights, resting, 1.0) if traits.published else (shown, resting, persistence)
             if any(event.moves_mood for event in group):
                 groups.append(affect.Group(group[0].start, *felt))
@@ -67,7 +69,7 @@ class EmotionState:
         return np.clip(resting + self._mood_offset.sample(times), -1, 1)
 
 
-def _gain_and_persistence(traits: Pose, resting: Floats, centre: Floats) -> tuple[float, float]:
+def gain_and_persistence(traits: Pose, resting: Floats, centre: Floats) -> tuple[float, float]:
     """Return the factors by which personality scales an emotion's strength and its length."""
     gain, persistence = (
         sum(weight * traits[name] for name, weight in weights.items())
@@ -116,7 +118,7 @@ def _mood_changes(traits: Traits, seconds: float, seed: int) -> list[EmotionEven
     chosen = np.array([persona.moods.get(name, 0.0) for name in EMOTIONS])
     changes = []
     for (time, pick, size, _), resting in zip(rows, restings, strict=True):
-        nearness = np.exp(-_MOOD_CHANGE_FALLOFF * lengths(_PADS - resting) ** 2)
+        nearness = np.exp(-_MOOD_CHANGE_FALLOFF * lengths(_PADS - resting) ** 2) * _ARISES
         odds = np.cumsum(chosen if chosen.any() else nearness)
         name = list(EMOTIONS)[odds.searchsorted(pick * odds[-1], "right")]
         intensity = _MOOD_CHANGE_INTENSITY + _MOOD_CHANGE_SPREAD * size

@@ -20,6 +20,7 @@ _HEAD_SHARE, _HEAD_LAG_SECONDS = 0.45, 0.22
 _COMFORT = np.array([28.0, 18.0])
 _MAX_HEAD = np.array([65.0, 40.0])
 _HALF_EYE_SEPARATION = 29.0
+_AVERTED_DEGREES = 4.0, 10.0  # An emotion that looks away by less keeps eye contact.
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class GazeTargets:
     paths: dict[str, Floats]  # Each object has a position on every frame.
     pivot: Floats  # The head turns about this point.
     default: str | None = None  # The character looks at this while no script says otherwise.
+    turns_head: bool = True
 
 
 def keeping_eye_contact(head: dict[str, Any]) -> dict[str, Any]:
@@ -81,17 +83,22 @@ def sample_eye_lead(head: list[Setting], eyes: list[Setting], times: Floats) -> 
 
 
 def track_targets(
-    tracks: Tracks, gaze_targets: GazeTargets, shares: Tracks, times: Floats
+    tracks: Tracks, gaze_targets: GazeTargets, shares: Tracks, times: Floats, felt: Tracks
 ) -> Tracks:
-    """Keep the eyes on the object whatever the head does, and have the head follow partly."""
+    """Keep the eyes on the object whatever the head does, and have the head follow partly.
+
+    They leave it by as much as the emotion that is `felt` looks away.
+    """
     attention = np.sum([*shares.values()], axis=0)
     place = sum(gaze_targets.paths[name] * share[:, None] for name, share in shares.items())
     place = place / np.maximum(attention, 1e-9)[:, None] - np.outer(attention < 1e-9, [0, 1e3, 0])
     bearing = _angles(place - gaze_targets.pivot * [1, 1, 0])
     # An object that goes behind the head is lost from view.
-    attention = attention * smoothstep(135, 100, np.abs(bearing[:, 0]))
+    lost, seen_within = (135, 100) if gaze_targets.turns_head else (85, 60)
+    attention = attention * smoothstep(lost, seen_within, np.abs(bearing[:, 0]))
     turn = np.sign(bearing) * np.maximum(np.abs(bearing) * _HEAD_SHARE, np.abs(bearing) - _COMFORT)
     turn = _spring_filter(np.clip(turn, -_MAX_HEAD, _MAX_HEAD) * attention[:, None], times)
+    turn *= gaze_targets.turns_head
 
     tracks = dict(tracks)
     for channel, following in zip(_EYES_OF, turn.T, strict=True):
@@ -101,7 +108,9 @@ def track_targets(
     )
     rotations = from_yaw_pitch_roll(yaw, pitch, roll)
     seen = np.einsum("nji,nj->ni", rotations, place - gaze_targets.pivot) + gaze_targets.pivot
-    aims = np.clip(_angles(seen), -1.5 * _COMFORT, 1.5 * _COMFORT)
+    away = np.column_stack([felt.get(a, 0) + felt.get(b, 0 * times) for a, b in _EYES_OF.items()])
+    away *= smoothstep(*_AVERTED_DEGREES, lengths(away))[:, None]
+    aims = np.clip(_angles(seen) + away, -1.5 * _COMFORT, 1.5 * _COMFORT)
     for channel, aim in zip(_EYES_OF.values(), aims.T, strict=True):
         tracks[channel] = tracks.get(channel, 0.0) * (1 - attention) + aim * attention
     inward = np.arctan2(_HALF_EYE_SEPARATION, np.maximum(lengths(seen), 120)) * attention

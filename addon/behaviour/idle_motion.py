@@ -9,8 +9,9 @@ from ..model.clip import Tracks, add_to
 from ..model.moves import Gesture, Mark, Move, Recording, Setting, of_type
 from ..model.timeline import Ending
 from . import blinks_and_drift, conversation, gaze, personality, random_timing
+from .affect import hostility
 from .conversation import Span
-from .emotion_state import EmotionState
+from .feelings import Feelings
 from .move_sampling import CoveringGesture, sample_gestures
 from .region_schedule import RegionSchedule
 from .traits import Traits
@@ -24,39 +25,46 @@ class IdleMotion:
     def __init__(
         self,
         traits: Traits,
-        emotion_state: EmotionState,
+        feelings: Feelings,
         script: list[Move],
-        pauses: list[Move],
+        phrases: list[Move],
         ending: Ending,
         until: float,
         seed: int,
-        dialogue: tuple[Sequence[Span], Sequence[Span]] | None = None,
+        heard: Sequence[Span] | None = None,
     ) -> None:
         """Plan the idle motion as far as `until`.
 
-        `dialogue` has the character's own phrases, and those that it hears.
+        `phrases` are the character's own, and `heard` are those of any others that it looks at.
         """
         grid, self._seed = random_timing.grid(until), seed
         # A recording has life of its own, unless a script asks for Mien's as well.
         is_asked = any("idle" in change.traits for change in traits.changes)
         self._recordings = [] if is_asked else of_type(script, Recording)
         coarse = traits.sample(grid) | {"time": grid}
-        coarse["unrecorded"] = self._unrecorded(grid)
-        pleasure, arousal, _ = emotion_state.mood(grid, coarse).T
-        schedule = RegionSchedule(script, (face.gesture for face in emotion_state.faces), ending)
+        coarse["unrecorded"] = self.unrecorded(grid)
+        pleasure, arousal, _ = (places := feelings.place(grid)).T
+        coarse["goodwill"] = smoothstep(0.7, 0.2, hostility(places))
+        schedule = RegionSchedule(script, (face.gesture for face in feelings.faces), ending)
         turns = gaze.head_turns(of_type(script, Setting))
         self._eye_lead = gaze.plan_eye_lead(turns, schedule)
         self._saccades = blinks_and_drift.saccades(arousal, seed)
 
         marks = of_type(script, Mark)
         timed, random = personality.cue_moves(traits.persona, coarse, pleasure, marks, seed)
+        pauses = [Move(start=own.end, decided_at=own.decided_at) for own in phrases]
         blinks = blinks_and_drift.blinks(coarse, arousal, turns, pauses, seed)
         random += [("lids", blink) for blink in blinks]
         self._booked: dict[str, list[Gesture]] = {"face": [], "eyes": [], "other": []}
-        if dialogue:
+        if heard is None:
+            for glance in conversation.thinking(phrases, coarse, seed):
+                self._booked["eyes"] += glance * schedule.book("eyes", glance[0])
+        else:
             # In a dialogue the looks away follow the talk, in place of those that come at random.
-            self._booked["eyes"] = conversation.looks_away(*dialogue, coarse, seed)
-            timed = [("head", nod) for nod in conversation.nods(dialogue[1], coarse, seed)] + timed
+            spoken = [(own.start, own.end) for own in phrases]
+            self._booked["eyes"] = conversation.looks_away(spoken, heard, coarse, seed)
+            timed[:0] = [("head", nod) for nod in conversation.nods(heard, coarse, seed)]
+            timed[:0] = [("head", flinch) for flinch in feelings.flinches]
             random = [(part, move) for part, move in random if part != "eyes"]
         for part, move in (*timed, *sorted(random, key=lambda cue: cue[1].start)):
             if schedule.book(part, move):
@@ -70,7 +78,7 @@ class IdleMotion:
         """Return the motion to add to the pose, and the glances away from the gaze's target."""
         lead = gaze.sample_eye_lead(*self._eye_lead, times)
         motion = {name: values * liveliness for name, values in lead.items()}
-        liveliness = liveliness * self._unrecorded(times)
+        liveliness = liveliness * self.unrecorded(times)
         drift = blinks_and_drift.drift(liveliness, times, self._seed)
         add_to(motion, gaze.keeping_eye_contact(drift))
         add_to(motion, sample_gestures(self._booked["other"], times))
@@ -79,7 +87,7 @@ class IdleMotion:
         add_to(glances, sample_gestures(self._booked["eyes"], times))
         return motion, glances
 
-    def _unrecorded(self, times: Floats) -> Floats:
+    def unrecorded(self, times: Floats) -> Floats:
         """Return 0 while a recording plays, and 1 well away from any."""
         free = np.ones(len(times))
         for move in self._recordings:

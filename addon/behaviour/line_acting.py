@@ -1,6 +1,7 @@
 """Turns a line and its direction into moves, however its sound has been trimmed or retimed."""
 
 import re
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,12 +9,13 @@ import numpy as np
 from ..errors import MienError
 from ..maths import Floats
 from ..model.channels import as_pose
-from ..model.emotions import EMOTIONS, emotion_name
+from ..model.emotions import EMOTIONS, emotion_name, heard_emotions
 from ..model.markers import require_intensity
 from ..model.moves import EmotionEvent, Gesture, Move, Sound
-from ..model.sound import AudioAnalysis, Line
+from ..model.sound import AudioAnalysis, Feeling, Line
 
 _LEAD_SECONDS, _ONSET_SECONDS, _RELEASE_SECONDS = 0.2, 0.35, 0.6
+_WORTH_NAMING = 0.12
 _STRESS = as_pose({"AU01": 0.35, "AU02": 0.45, "head_pitch": -4.0})
 _FROWNING_STRESS = as_pose({"AU04": 0.25, "AU05": 0.35, "head_pitch": -4.0})
 
@@ -70,13 +72,33 @@ def acted(
 ) -> list[Move]:
     """Return the moves of a line whose sound begins at `origin`, and is heard `first` to `last`."""
     felt = [_emotion(direction, first, last - first)] if direction.emotion else []
-    line = Line(last - origin, analysis=analysis)
+    line = Line(last - origin, analysis=replace(analysis, feelings=_heard(analysis, direction)))
     stresses = (
         _stress(direction, origin + word.start, word.end - word.start)
         for word in analysis.words
         if _plain(word.text) in direction.stress
     )
     return [*felt, Sound(line=line, start=origin, duration=line.seconds), *stresses]
+
+
+def _heard(analysis: AudioAnalysis, direction: Direction) -> list[Feeling]:
+    """Return what is heard, at the direction's intensity, unless it names an emotion of its own."""
+    if direction.emotion:
+        return []
+    share = direction.intensity / Direction().intensity
+    return [
+        Feeling(start, end, *(share * by for by in pad)) for start, end, *pad in analysis.feelings
+    ]
+
+
+def suggested(analysis: AudioAnalysis) -> list[tuple[str, float]]:
+    """Return the emotions that are heard in a line, each at its strongest, and in their order."""
+    found: dict[str, float] = {}
+    for feeling in analysis.feelings:
+        name, strength = max(heard_emotions(feeling.pad).items(), key=lambda item: item[1])
+        if strength > max(found.get(name, 0), _WORTH_NAMING):
+            found[name] = strength
+    return [*found.items()]
 
 
 def _stress(direction: Direction, start: float, seconds: float) -> Gesture:
@@ -123,6 +145,7 @@ def as_heard(
     def instants(rows: list[Any]) -> list[Any]:
         return [(moved(row[0]), *row[1:]) for row in rows if begins <= row[0] < ends]
 
+    lasting = spans(whole.words), spans(whole.feelings), spans(whole.noises)
     return AudioAnalysis(
-        spans(whole.phones), instants(whole.moods), instants(whole.beats), spans(whole.words)
+        spans(whole.phones), instants(whole.moods), instants(whole.beats), *lasting
     )

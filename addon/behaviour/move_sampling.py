@@ -144,6 +144,12 @@ def sample_gestures(gestures: Sequence[Gesture], times: Floats) -> Tracks:
         span, strength = _envelope(move, times)
         for channel, value in move.pose.items():
             tracks[channel][span] += value * strength
+        if move.throb:
+            turns = move.throbs * (times[span] - move.start)
+            # No two are quite alike in length or in size.
+            wave = np.sin(np.pi * turns + 0.35 * np.sin(1.7 * turns)) ** 2
+            for channel, value in move.throb.items():
+                tracks[channel][span] += value * strength * wave * (0.8 + 0.2 * np.cos(2.3 * turns))
     return dict(tracks)
 
 

@@ -21,7 +21,6 @@ _SCORES = np.array([cue.scores for cue in CUES.values()]) / _FULL_MEMBERSHIP_SCO
 _EVERYDAY = np.array([cue.everyday for cue in CUES.values()])
 # Which way the mood must lean for a cue's expression to come easily.
 _VALENCES = np.array([np.sign(EMOTIONS[name].pad[0]) if name in EMOTIONS else 0 for name in CUES])
-_VALENCES[list(CUES).index("contempt")] = -1
 _MIN_STRENGTH = 0.45  # A cue that hardly suits is rare, but still has to be seen.
 _CHIN_DEGREES = 5.0  # iFACE raises or lowers the head by this much at full dominance.
 # Anyone who talks moves a little, so a mark may fire these cues even if they don't suit.
@@ -77,6 +76,8 @@ def cue_moves(
         fired for mark in marks if (fired := _on_mark(mark, cues, levels, traits["idle"], seed))
     ]
     random: list[tuple[str, Gesture]] = []
+    for name in ("slow-nod", "fast-nod"):  # It may stress its own words, but agrees with nobody.
+        levels[name] = levels[name] * traits["goodwill"]
     for name, cue in cues.items():
         if cue.timing != "never":
             rates, periodic = (

@@ -13,7 +13,6 @@ from ..maths import Floats
 from ..model.channels import GAZE, HEAD, MOOD, Pose
 from ..model.clip import Clip, Tracks, add_to
 from ..model.moves import (
-    EmotionEvent,
     Expression,
     Gesture,
     Look,
@@ -24,10 +23,19 @@ from ..model.moves import (
     of_type,
 )
 from ..model.persona import PAD, Persona
+from ..model.sound import Feeling
 from ..model.timeline import Ending, Timeline
-from . import asymmetry, gaze, move_sampling, personality, recordings
+from . import (
+    asymmetry,
+    gaze,
+    move_sampling,
+    personality,
+    recordings,
+    speech_motion,
+    suggested_emotions,
+)
 from .actor import Actor
-from .emotion_state import EmotionState
+from .feelings import Feelings
 from .idle_motion import IdleMotion
 from .lip_sync.utterance import Utterance
 from .mixer import layer_over_mood, mix
@@ -43,7 +51,7 @@ def mix_still_pose(actor: Actor, expression: Pose) -> Clip:
     clip = Clip.of_pose(expression)
     face = layer_over_mood(_still_face(actor.persona), clip.channels)
     if (targets := actor.sample_gaze and actor.sample_gaze((), clip.times)) and targets.default:
-        face = gaze.track_targets(face, targets, {targets.default: np.ones(1)}, clip.times)
+        face = gaze.track_targets(face, targets, {targets.default: np.ones(1)}, clip.times, {})
     return mix(Clip(clip.times, face), actor.use_constraints)
 
 
@@ -94,15 +102,28 @@ class Shot:
             self._moves += [*utterance.marks(persona), *music_moves(sound)]
         keyed = actor.sample_traits(times) if actor.sample_traits and not scripted.traits else None
         self._traits = Traits(persona, keyed, of_type(self._moves, TraitChange))
-        events = of_type(self._moves, EmotionEvent)
-        self.emotion_state = EmotionState(self._traits, events, self._until, actor.seed)
+        voiced = [own for utterance in self._utterances for own in utterance.suggestions()]
+        self.feelings = Feelings(
+            self._traits, self._moves, voiced, actor.heard or (), self._until, actor.seed
+        )
+
+    def felt_phrases(self) -> list[Feeling]:
+        """Return its phrases as a listener finds them felt."""
+        spans = sorted((span for own in self._utterances for span in own.phrases), key=sum)
+        if not spans:
+            return []
+        places = self.feelings.place(np.mean(spans, axis=1)).tolist()
+        return [Feeling(*span, *place) for span, place in zip(spans, places, strict=True)]
 
     def clip(self, times: Floats) -> Clip:
         """Mix the frames at `times`, which must be consecutive."""
         traits = self._traits.sample(times)
-        mood = self.emotion_state.mood(times, traits)
+        mood = self.feelings.state.mood(times, traits)
+        free = self._idle_motion.unrecorded(times)
+        suggested = {name: own * free for name, own in self.feelings.suggested(times).items()}
+        stirred = np.clip(mood + suggested_emotions.places(suggested), -1, 1)
         expressions: Tracks = {}
-        posed: Tracks = dict(zip(MOOD, mood.T, strict=True))
+        posed: Tracks = dict(zip(MOOD, stirred.T, strict=True))
         for timeline in self._timelines:
             moves = timeline.moves
             add_to(expressions, move_sampling.sample_expressions(of_type(moves, Expression), times))
@@ -112,14 +133,14 @@ class Shot:
         resting = _resting_face(self._traits.persona, traits, mood)
         head_and_gaze = {name: resting.pop(name) for name in (*HEAD, *GAZE) if name in resting}
         face = move_sampling.layer_gestures(resting, self._idle_motion.faces, times) | head_and_gaze
-        face = layer_over_mood(face, expressions)
-        felt = move_sampling.giving_way(self.emotion_state.faces, of_type(self._moves, Expression))
-        face = move_sampling.layer_gestures(face, felt, times)
+        face = layer_over_mood(suggested_emotions.laid_over(face, suggested), expressions)
+        face = move_sampling.layer_gestures(face, self.feelings.faces, times)
         motion, glances = self._idle_motion.sample(times, traits["idle"])
         add_to(face, motion)
+        add_to(face, self._speech_motion(face, traits, free, times))
         add_to(posed, asymmetry.uneven(face, traits["idle"], times, self._actor.seed))
         add_to(posed, self._sample_recordings(times, is_mixed=False))
-        posed = self._track_targets(posed, times)
+        posed = self._track_targets(posed, expressions, times)
         add_to(posed, glances)
         for utterance in self._utterances:
             utterance.lay_over(posed, times, traits["articulation"], self._fps)
@@ -130,22 +151,35 @@ class Shot:
         chosen = [move for move in of_type(self._moves, Recording) if move.is_mixed == is_mixed]
         return recordings.sample_recordings(chosen, times, self._fps)
 
+    def _speech_motion(self, face: Tracks, traits: Tracks, free: Floats, times: Floats) -> Tracks:
+        curves: Tracks = {}
+        for utterance in self._utterances:
+            utterance.add_motion(curves, times, self._actor.seed)
+        if not curves:
+            return {}
+        amount = traits["speech_motion"] * traits["idle"] * free
+        curves = {name: values * amount for name, values in curves.items()}
+        tracks = speech_motion.shown(curves, face, traits, self.feelings.place(times)[:, 1])
+        noises = [move for utterance in self._utterances for move in utterance.noises()]
+        for name, values in move_sampling.sample_gestures(noises, times).items():
+            add_to(tracks, {name: values * free * np.minimum(traits["heard_emotion"], 1)})
+        return tracks
+
     @cached_property
     def _idle_motion(self) -> IdleMotion:
-        pauses = [pause for utterance in self._utterances for pause in utterance.pauses()]
-        spoken = [phrase for utterance in self._utterances for phrase in utterance.phrases]
+        heard = self._actor.heard
         return IdleMotion(
             self._traits,
-            self.emotion_state,
+            self.feelings,
             self._moves,
-            pauses,
+            [phrase for utterance in self._utterances for phrase in utterance.spoken()],
             self._ending,
             self._until,
             self._actor.seed,
-            None if self._actor.heard is None else (spoken, self._actor.heard),
+            None if heard is None else [(phrase.start, phrase.end) for phrase in heard],
         )
 
-    def _track_targets(self, tracks: Tracks, times: Floats) -> Tracks:
+    def _track_targets(self, tracks: Tracks, expressions: Tracks, times: Floats) -> Tracks:
         named = [row for timeline in self._timelines for row in timeline.targets.items()]
         sample_gaze = self._actor.sample_gaze
         targets = sample_gaze([name for name, _ in named], times) if sample_gaze else None
@@ -156,4 +190,5 @@ class Shot:
             return tracks
         looks = [Look(target=targets.default, start=-1.0), *of_type(self._moves, Look)]
         shares = move_sampling.sample_looks(looks, times)
-        return gaze.track_targets(tracks, targets, shares, times) if shares else tracks
+        bearing = move_sampling.layer_gestures(expressions, self.feelings.faces, times)
+        return gaze.track_targets(tracks, targets, shares, times, bearing) if shares else tracks

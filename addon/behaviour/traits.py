@@ -7,7 +7,7 @@ import numpy as np
 from ..maths import Floats
 from ..model.clip import Clip, Tracks
 from ..model.moves import TraitChange
-from ..model.persona import DEFAULT_TRAITS, OCEAN, PAD, WIGGINS, Persona
+from ..model.persona import AMOUNTS, DEFAULT_TRAITS, OCEAN, PAD, WIGGINS, Persona
 from .affect import default_state
 from .move_sampling import HeldValues, sample_holds
 
@@ -45,7 +45,9 @@ class Traits:
         def directed(name: str, undirected: Floats) -> Floats:
             return undirected * (1 - shares[name]) + values[name] if name in values else undirected
 
-        tracks |= {name: directed(name, tracks[name]) for name in (*OCEAN, "idle", "articulation")}
+        tracks |= {
+            name: directed(name, tracks[name]) for name in (*OCEAN, *AMOUNTS, "articulation")
+        }
         ocean = columns(tracks, OCEAN)
         link = _WIGGINS_FROM_OCEAN * (self.persona.option("link") == "on")
         derived = np.hstack([default_state(ocean, self.published), ocean @ link.T])

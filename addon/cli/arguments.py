@@ -238,6 +238,14 @@ def _add_reading(bake: ArgumentParser) -> None:
         default="auto",
         help="(default: auto)",
     )
+    sound.add_argument(
+        "--heard-emotion", type=float, metavar="AMOUNT",
+        help="how much of a voice's emotion shows, 0 to 2 (default: the character's, or 1)",
+    )  # fmt: skip
+    sound.add_argument(
+        "--speech-motion", type=float, metavar="AMOUNT",
+        help="how much the head and brows move with it, likewise",
+    )  # fmt: skip
     capture.add_argument(
         "--capture", action="store_true", help="take the face's motion from a video"
     )

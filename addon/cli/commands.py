@@ -36,7 +36,6 @@ def demo(options: Namespace, console: Console) -> None:
     paths = [f"--output={options.output / 'demo'}{suffix}" for suffix in (".blend", ".glb", ".mp4")]
     baking = parser().parse_args(["bake", str(script), *paths])
     baking.quality, baking.size = options.quality, options.size
-    baking.voice = next((voice.name for voice in _models.fetched(_models.VOICE)), None)
     bake(baking, console)
 
 

@@ -16,6 +16,7 @@ from ..jobs import Progress, finish, in_thread
 from ..model.cleanup import Cleanup
 from ..model.clip import Clip
 from ..model.events import Inputs, make_event, parse_event
+from ..model.persona import as_persona
 from ..model.sound import Audio
 from ..model.timeline import Script
 from . import batch
@@ -76,12 +77,14 @@ def read_scripts(options: Namespace, names: list[str], console: Console) -> dict
             raise MienError("a transcript goes with exactly one recording", options.transcript)
         given = speech_files.with_words_file(given, options.transcript)
     cleanup = Cleanup(options.neutral, options.gain, options.smoothing)
+    amounts = {name: getattr(options, name) for name in ("heard_emotion", "speech_motion")}
+    traits = as_persona({name: by for name, by in amounts.items() if by is not None}).traits
     scripts, captured = {}, tuple(options.regions.split(",")) if options.capture else None
     for name, path in zip(names, options.inputs, strict=True):
         with batch.skipping(options.keep_going, console):
             recording = _with_own_words(path, given)
             reading = readers.ReadOptions(recording, cleanup, captured)
-            scripts[name] = readers.read(path, context, reading)
+            scripts[name] = readers.read(path, context, reading).with_traits(traits)
     batch.require_any(scripts)
     for message in (message for script in scripts.values() for message in script.warnings):
         console.warn(message)

@@ -1,6 +1,7 @@
 """EVA script: speech as timed visemes, and facial and body gestures as states of controls."""
 
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..errors import MienError, quoted, unknown
@@ -121,9 +122,9 @@ class _Reader:
         gesture = GESTURES.get(_TABLE["gestures"].get(name.lower(), name.lower()))
         if gesture and (is_predefined or "value" not in element.attributes):
             seconds = sum(phase or 0.0 for phase in inherited.timing) or gesture.seconds
-            pose, seconds = scaled(gesture.pose, inherited.strength), max(seconds, 3 * _MIN_SECONDS)
+            seconds = max(seconds, 3 * _MIN_SECONDS)
             self.moves.append(
-                Gesture(pose=pose, envelope=gesture.envelope, start=start, duration=seconds)
+                replace(gesture.move(inherited.strength), start=start, duration=seconds)
             )
             return start + seconds
         if element.tag in _GESTURES:

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from ..model.phones import Phone
-from ..model.sound import AudioAnalysis, Word
+from ..model.sound import AudioAnalysis, Feeling, Noise, Word
 
 
 def analysis_document(analysis: AudioAnalysis | None) -> dict[str, Any]:
@@ -25,4 +25,6 @@ def parse_analysis(document: dict[str, Any]) -> AudioAnalysis:
         [tuple(row) for row in document["moods"]],
         [tuple(row) for row in document["beats"]],
         [Word(*row) for row in document.get("words", ())],
+        [Feeling(*row) for row in document.get("feelings", ())],
+        [Noise(*row) for row in document.get("noises", ())],
     )

@@ -4,7 +4,7 @@ import random
 from typing import NamedTuple
 
 from ..model.channels import Pose
-from ..model.emotions import EMOTIONS
+from ..model.emotions import EMOTIONS, OCC_EMOTIONS
 from ..model.presets import EXPRESSIONS
 from ..model.units import ACTION_UNITS
 
@@ -27,7 +27,7 @@ def deviation(target: Pose, made: Pose) -> float:
 class Practice:
     def __init__(self, now: float, seed: int = 0) -> None:
         """Shuffle the emotions. The universal ones come first, as they take the fewest units."""
-        self._order = random.Random(seed).sample(list(EMOTIONS), len(EMOTIONS))
+        self._order = random.Random(seed).sample(OCC_EMOTIONS, len(OCC_EMOTIONS))
         self._order.sort(key=lambda name: name not in EXPRESSIONS)
         self.scores: list[Score] = []
         self._began = now

@@ -1,9 +1,13 @@
-"""The 24 emotions: where each lies in PAD space, how long it shows, and its face."""
+"""The emotions: where each lies in PAD space, how long it shows, and its face."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from ..errors import MienError, unknown
+from ..maths import Floats
 from ..resources import PRESETS, table
 from .channels import Pose, as_pose, summed
 from .intermediates import Place, Profile, intermediate, parents
@@ -49,7 +53,8 @@ def _strongest_pose(profile: Profile) -> Pose:
 
 
 def _emotion(name: str, row: dict[str, Any]) -> Emotion:
-    face, own_parents = EXPRESSIONS.get(name), {name: 1.0}
+    face = as_pose(row["face"]) if "face" in row else EXPRESSIONS.get(name)
+    own_parents = {name: 1.0}
     if face is None:
         own_parents = parents(_PLACES[name], _UNIVERSALS)
         generated = _strongest_pose(intermediate(_PLACES[name], _UNIVERSALS, _PROFILES))
@@ -64,13 +69,36 @@ _PLACES = {
 }
 _UNIVERSALS = {name: place for name, place in _PLACES.items() if name in EXPRESSIONS}
 _PROFILES = {name: _profile(EXPRESSIONS[name]) for name in _UNIVERSALS}
-EMOTIONS = {name: _emotion(name, row) for name, row in _TABLE["emotions"].items()}
+# These are the papers' 24. The attitudes can be directed too, but never arise by themselves.
+OCC_EMOTIONS = (*_TABLE["emotions"],)
+EMOTIONS = {
+    name: _emotion(name, row) for name, row in (_TABLE["emotions"] | _TABLE["attitudes"]).items()
+}
+# A voice is heard as a blend of these, whose places span the PAD space.
+HEARD = ("joy", "anger", "sadness")
+HEARD_PLACES = np.array([EMOTIONS[name].pad for name in HEARD])
+_FROM_PLACES = np.linalg.inv(HEARD_PLACES)
 # Every shipped expression. A universal one is the face alone, as MPEG-4's FAP 2 has it.
 FACES = EXPRESSIONS | {
     name: emotion.face | emotion.bearing
     for name, emotion in EMOTIONS.items()
     if name not in EXPRESSIONS
 }
+
+
+def place_of(emotion: str, strength: float) -> tuple[float, ...]:
+    """Return the PAD of an emotion at some strength, or of none if its name is empty."""
+    return tuple(strength * by for by in (EMOTIONS[emotion].pad if emotion else (0.0, 0.0, 0.0)))
+
+
+def heard_emotions(pad: Sequence[float]) -> Pose:
+    """Return the strengths of `HEARD` that add up to a place."""
+    return dict(zip(HEARD, (np.array(pad) @ _FROM_PLACES).clip(0, 1).tolist(), strict=True))
+
+
+def vocal_effort(pad: Floats) -> Floats:
+    """Return how much more forcefully than usual one speaks, with a feeling or each row of them."""
+    return np.exp(pad @ [0.0, 0.35, 0.2])
 
 
 def canonical_name(written: str) -> str:

@@ -1,7 +1,7 @@
 """The kinds of move that a timeline holds. Times are in seconds."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
 from .channels import Pose
@@ -84,10 +84,15 @@ class Look(Hold):
 
 @dataclass(frozen=True, kw_only=True)
 class Gesture(Move):
-    """Goes to a pose and returns, on top of everything else."""
+    """Goes to a pose and returns, on top of everything else.
+
+    Meanwhile its `throb` comes and goes so many times a second, as in a laugh.
+    """
 
     pose: Pose
     envelope: Envelope
+    throb: Pose = field(default_factory=dict)
+    throbs: float = 0.0
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,7 +15,10 @@ MAX_SEED = 2**31 - 1
 OCEAN = ("openness", "conscientiousness", "extraversion", "agreeableness", "neuroticism")
 PAD = ("valence", "arousal", "mood_dominance")
 WIGGINS = ("affiliation", "dominance")
-DEFAULT_TRAITS = dict.fromkeys((*OCEAN, *PAD, *WIGGINS, "articulation"), 0.0) | {"idle": 1.0}
+# Each of these scales a kind of acting that comes by itself, from 0 up to this.
+AMOUNTS = {"idle": 1.0, "speech_motion": 2.0, "heard_emotion": 2.0}
+DEFAULT_TRAITS = dict.fromkeys((*OCEAN, *PAD, *WIGGINS, "articulation"), 0.0)
+DEFAULT_TRAITS |= dict.fromkeys(AMOUNTS, 1.0)
 OCTANTS = {  # These go anticlockwise from affiliation, 45 degrees apart.
     "LM": "Warm-Agreeable", "NO": "Gregarious-Extraverted", "PA": "Assured-Dominant",
     "BC": "Arrogant-Calculating", "DE": "Cold-Hearted", "FG": "Aloof-Introverted",
@@ -24,7 +27,8 @@ OCTANTS = {  # These go anticlockwise from affiliation, 45 degrees apart.
 
 # What a setting may be: a number within limits, or one of some words.
 Allowed = tuple[float, float] | list[str]
-TRAITS = dict.fromkeys(DEFAULT_TRAITS, (-1.0, 1.0)) | {"idle": (0.0, 1.0)}
+TRAITS = dict.fromkeys(DEFAULT_TRAITS, (-1.0, 1.0))
+TRAITS |= {name: (0.0, most) for name, most in AMOUNTS.items()}
 OPTIONS: dict[str, Allowed] = {
     "affect_model": ["default", "published"],
     "link": ["on", "off"],

@@ -9,6 +9,8 @@ from ..resources import RIGS, table
 
 TABLE = table(RIGS / "phones.json")
 SILENCE = "SIL"
+GLIDE_SPLIT = 0.62  # A diphthong moves to its second vowel this far through.
+PAUSE_SECONDS = 0.18  # A shorter gap is within a phrase.
 KNOWN = {*TABLE["phones"], *TABLE["glides"], *TABLE["alike"]}
 _FROM_IPA = {
     unicodedata.normalize("NFD", symbol): name
@@ -28,6 +30,9 @@ class Phone(NamedTuple):
     end: float
     stress: float = 0.5  # This runs from 0 for unstressed to 1 for stressed.
     force: float = 0.75  # This is its loudness, from barely heard to the speaker's loudest.
+    # These are semitones: above the speaker's usual pitch, and from its own start to its end.
+    pitch: float = 0.0
+    glide: float = 0.0
 
 
 def parts_of(name: str) -> list[str]:
@@ -37,6 +42,15 @@ def parts_of(name: str) -> list[str]:
 
 def is_vowel(name: str) -> bool:
     return TABLE["phones"][parts_of(name)[0]].get("vowel", False)
+
+
+def phrases(phones: Sequence[Phone]) -> list[tuple[float, float]]:
+    """Return the stretches of speech between pauses."""
+    spans: list[tuple[float, float]] = []
+    for phone in phones:
+        is_same = spans and phone.start - spans[-1][1] < PAUSE_SECONDS
+        spans.append((spans.pop()[0] if is_same else phone.start, phone.end))
+    return spans
 
 
 def ipa_symbols(text: str) -> list[str]:

@@ -44,6 +44,26 @@ class Word(NamedTuple):
     end: float
 
 
+class Feeling(NamedTuple):
+    """How a phrase is felt."""
+
+    start: float
+    end: float
+    pleasure: float
+    arousal: float
+    dominance: float
+
+    @property
+    def pad(self) -> tuple[float, float, float]:
+        return self.pleasure, self.arousal, self.dominance
+
+
+class Noise(NamedTuple):
+    kind: str  # This is `breath`, `laugh` or `sigh`.
+    start: float
+    end: float
+
+
 @dataclass(frozen=True)
 class AudioAnalysis:
     """What was heard in a sound. Times are seconds from its start.
@@ -55,15 +75,18 @@ class AudioAnalysis:
     moods: list[tuple[float, float, float]] = field(default_factory=list)
     beats: list[tuple[float, float]] = field(default_factory=list)
     words: list[Word] = field(default_factory=list)
+    feelings: list[Feeling] = field(default_factory=list)
+    noises: list[Noise] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Voice:
     language: str = "en-us"
-    variant: str = "f3"  # This is one of eSpeak NG's, or the name or file of a neural voice.
+    variant: str = "auto"  # This may be one of eSpeak NG's, or a neural voice's name or file.
     rate: float = 160.0  # This is in words a minute.
     pitch: float = 50.0
     speaker: str = ""  # A neural voice may have several, each with a name and a number.
+    feeling: tuple[float, ...] = (0.0, 0.0, 0.0)  # This is the PAD with which it speaks.
 
     def changed(self, changes: VoiceChanges) -> "Voice":
         return replace(self, **changes)

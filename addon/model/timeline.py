@@ -60,6 +60,15 @@ class Script:
         """Make a script that plays the same whatever the events and the voice."""
         return cls(lambda inputs, voice: timeline, warnings)
 
+    def with_traits(self, traits: dict[str, float]) -> "Script":
+        """Return a script that starts by setting these."""
+
+        def schedule(inputs: Inputs, voice: Voice) -> Timeline:
+            timeline = self.schedule(inputs, voice)
+            return replace(timeline, moves=[TraitChange(traits=traits), *timeline.moves])
+
+        return replace(self, schedule=schedule) if traits else self
+
     @property
     def duration(self) -> float:
         """The length in seconds, with no events and in the default voice."""

@@ -3,12 +3,11 @@
 `python -m tools.finder.fit` fits it.
 """
 
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from .. import networks
 from ..maths import Floats
 from ..resources import RIGS
 from . import dino
@@ -30,16 +29,9 @@ class Sight(NamedTuple):
     ups: Floats
 
 
-@cache
-def weights() -> dict[str, NDArray]:
-    with np.load(PROBE) as stored:
-        return {name: array.astype(np.float32) for name, array in stored.items()}
-
-
 def see(picture: Floats) -> Sight:
-    probe, features = weights(), dino.features(picture).reshape(dino.GRID**2, -1)
-    hidden = np.maximum(features @ probe["first"] + probe["first_bias"], 0)
-    outputs = (hidden @ probe["second"] + probe["second_bias"]).reshape(dino.GRID, dino.GRID, -1)
+    features = dino.features(picture).reshape(dino.GRID**2, -1)
+    outputs = networks.probed(features, networks.weights(PROBE)).reshape(dino.GRID, dino.GRID, -1)
     odds = outputs[..., 7:].reshape(dino.GRID, dino.GRID, CELLS, CELLS, -1).swapaxes(1, 2)
     chances = (1 + np.tanh(odds.reshape(SIDE, SIDE, -1).astype(float) / 2)) / 2
     named = dict(zip((*AREAS, *POINTS), np.moveaxis(chances, -1, 0), strict=True))

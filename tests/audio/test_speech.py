@@ -9,11 +9,10 @@ from hypothesis import strategies as st
 
 from addon.audio import acoustics, music
 from addon.audio.speech import espeak, matching, narrow_paths, sphinx
-from addon.behaviour.lip_sync import prosody
 from addon.errors import MienError
 from addon.formats import speech_files, textgrid, wav
 from addon.formats.read_context import ReadContext
-from addon.model.phones import KNOWN, SILENCE, Phone, ipa_names, spread
+from addon.model.phones import KNOWN, SILENCE, Phone, ipa_names, phrases, spread
 from addon.model.sound import RATE, Audio, AudioAnalysis, Line, Voice
 
 from ..scripts import line_script, onsets, played, scheduled
@@ -127,7 +126,7 @@ def test_speech_fires_cues_and_blinks_favour_its_pauses():
     ends = [
         move.start + end
         for move in scheduled(talk).moves
-        for _, end in prosody.phrases(move.line.analysis.phones)
+        for _, end in phrases(move.line.analysis.phones)
     ]
     blinks = lively.times[onsets(lively.channels["AU45_L"] > 0)]
     assert np.mean(np.abs(blinks[:, None] - ends).min(axis=1) < 0.06) > 0.6

@@ -11,7 +11,7 @@ from addon.errors import MienError
 from addon.maths import lengths
 from addon.model import intermediates
 from addon.model.channels import MOOD, RANGES, as_pose
-from addon.model.emotions import EMOTIONS, FACES
+from addon.model.emotions import EMOTIONS, FACES, OCC_EMOTIONS
 from addon.model.expressions import mirrored
 from addon.model.intermediates import Place
 from addon.resources import PRESETS
@@ -129,7 +129,7 @@ def test_intermediate_emotions_have_the_parents_of_table_9():
         ("fear", "sadness"): "pity shame",
         ("anger", "disgust"): "reproach resentment",
     }
-    assert len(EMOTIONS) == 24
+    assert len(OCC_EMOTIONS) == 24
     for parents, names in expected.items():
         assert {tuple(sorted(EMOTIONS[name].parents)) for name in names.split()} == {parents}
 

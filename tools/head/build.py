@@ -1,4 +1,4 @@
-"""Writes the head and the face models to `rigs/built`: `python -m tools.head.build`."""
+"""Writes the head and the models to `rigs/built`: `python -m tools.head.build`."""
 
 import hashlib
 import json
@@ -10,12 +10,13 @@ from zipfile import ZipFile
 import numpy as np
 from numpy.typing import NDArray
 
+from addon.audio.speech import encoder
 from addon.maths import Floats
 from addon.resources import BUILT, RIGS, table
 from addon.rigging.anatomy.template import STEPS_PER_MM
 from addon.vision import dino
 
-from ..finder import weights
+from .. import pretrained
 from . import complexion, eyes, hair, mouth, skin, strands
 from .piece import Piece, joined
 from .source import MakeHuman, download
@@ -33,7 +34,7 @@ _VOICE_DETECTOR = "silero_vad/data/silero_vad_16k_sequence.onnx"
 def ensure_built() -> None:
     """Build the head, unless it was built from these very sources."""
     sources = [_RECIPE, RIGS / "feature_points.json", *sorted(Path(__file__).parent.glob("*.py"))]
-    sources += [Path(weights.__file__), Path(dino.__file__)]
+    sources += [Path(str(module.__file__)) for module in (pretrained, dino, encoder)]
     stamp = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
     if (BUILT / _STAMP).exists() and (BUILT / _STAMP).read_text() == stamp:
         return
@@ -47,7 +48,7 @@ def ensure_built() -> None:
                 (BUILT / Path(name).name).write_bytes(models.read(f"mediapipe/modules/{name}"))
         with ZipFile(download(**table(_RECIPE)["voice_detector"], folder=Path(scratch))) as models:
             (BUILT / "silero_vad.onnx").write_bytes(models.read(_VOICE_DETECTOR))
-        weights.build(Path(scratch))
+        pretrained.build(Path(scratch))
     (BUILT / _STAMP).write_text(stamp)
 
 

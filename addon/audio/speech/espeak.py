@@ -32,7 +32,7 @@ _MAX_TEXT_LENGTH = 60_000
 _STOPS, _CLOSURE_SECONDS = {"P", "T", "K", "CH"}, 0.045
 _WITHOUT_DICTIONARY = ("fo", "kaa", "ps", "xex")
 _BRIDGE = "espeakbridge.pyd" if os.name == "nt" else "espeakbridge.so"
-_VARIANTS = {"female": "f3", "male": "m3", "default": "", "none": ""}
+_VARIANTS = {"auto": "f3", "female": "f3", "male": "m3", "default": "", "none": ""}
 
 
 class _Event(ctypes.Structure):

@@ -5,9 +5,12 @@ import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
+
 from ...errors import MienError
-from ...model.phones import english_phone, ipa_names, ipa_symbols
-from . import espeak, languages, sphinx
+from ...model.phones import Phone, english_phone, ipa_names, ipa_symbols, parts_of
+from ...model.sound import Word
+from . import espeak, languages, matching, sphinx
 
 _HAN = "\u3400-\u9fff"
 # Accents, and the vowel signs of Arabic and of India's scripts, are part of their words.
@@ -44,6 +47,27 @@ def pronounced(transcript: str, language: str) -> tuple[list[str], dict[str, lis
             ways[word].append(way)
     said = {word: found for word, found in ways.items() if found}
     return [word for word, _ in rows if word in said], said
+
+
+def timed_words(text: str, language: str, phones: list[Phone]) -> list[Word]:
+    """Find each word among phones that differ here and there from those of the word alone."""
+    words, ways = pronounced(text, language)
+    spellings = [
+        [part for name in ways[word][0].phones for part in parts_of(name)] for word in words
+    ]
+    expected = [name for spelling in spellings for name in spelling]
+    heard = [(index, part) for index, phone in enumerate(phones) for part in parts_of(phone.name)]
+    pairs = [(a, heard[b][0]) for a, b in matching.pairs(expected, [part for _, part in heard])]
+    ours, theirs = np.array([(-1, -1), *pairs, (len(expected), len(phones))]).T
+    ends = np.cumsum([0, *map(len, spellings)])
+    firsts, lasts = (
+        np.interp(indices, ours, theirs).round().clip(0, len(phones) - 1).astype(int)
+        for indices in (ends[:-1], ends[1:] - 1)
+    )
+    return [
+        Word(word, phones[first].start, phones[last].end)
+        for word, first, last in zip(words, firsts, lasts, strict=True)
+    ]
 
 
 def _in_dictionary(word: str) -> list[Pronunciation]:

@@ -1,13 +1,15 @@
-"""Finds the phones of a recording: in any language with its transcript, and in English without.
+"""Fits a transcript in any language to its recording.
 
-With one, a listener that expects the transcript hears the recording a piece at a time. Runs of
+A listener that expects the transcript hears the recording a piece at a time. Runs of
 words on which they agree are anchors. Between anchors the transcript's words are forced onto the
-sound, and where they do not fit it, that stretch is recognised freely.
+sound, and where they do not fit it, that stretch keeps the phones heard without them.
 """
 
+from bisect import bisect
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,23 +38,26 @@ _MAX_WORDS_A_SECOND, _SURE_WORDS = 8, 5
 _MAX_WARNINGS = 5
 
 
-def recognise(
-    audio: Audio, level: Floats, is_background: Mask, transcript: str, language: str, warn: Warn
-) -> Job[AudioAnalysis]:
-    """Find a recording's words and phones, with their times.
+class Sounds(NamedTuple):
+    """A recording, with its level on each step and the phones that were heard without its words."""
 
-    Without a transcript the speech must be English.
-    """
+    audio: Audio
+    level: Floats
+    is_background: Mask
+    guesses: list[Phone]
+
+
+def recognise(sounds: Sounds, transcript: str, language: str, warn: Warn) -> Job[AudioAnalysis]:
+    """Find a transcript's words and phones in a recording, with their times."""
     words, ways = pronunciation.pronounced(transcript, language)
+    if not words:
+        return AudioAnalysis()
     spoken = {word: [" ".join(way.english) for way in variants] for word, variants in ways.items()}
     is_english = languages.family(language) == "en"
-    recording = _Recording(audio, level, is_background, spoken, is_english)
-    if not words:
-        heard = (yield from recording.heard_by(Recogniser.for_anything())) if is_english else []
-    else:
-        expecting = Recogniser.expecting(words, spoken, may_stray=is_english)
-        heard = yield from scale_progress(recording.heard_by(expecting), 0, 0.7)
-        heard = yield from scale_progress(_reconciled(recording, words, heard, warn), 0.7, 0.3)
+    recording = _Recording(sounds, spoken, is_english)
+    expecting = Recogniser.expecting(words, spoken, may_stray=is_english)
+    heard = yield from scale_progress(recording.heard_by(expecting), 0, 0.7)
+    heard = yield from scale_progress(_reconciled(recording, words, heard, warn), 0.7, 0.3)
     phones = [phone for word in heard for phone in _true_phones(word, ways.get(word.text, []))]
     timed = [
         sound.Word(word.text, word.start, word.end)
@@ -93,8 +98,7 @@ def _reconciled(
         elif missed and end - start < _NOTICED_SECONDS:
             misfits.append(f"at {start:.1f} s {quoted(' '.join(missed))} was not heard")
         elif missed or extra > _NOTICED_SECONDS:
-            job = recording.recognised(start, end)
-            found += yield from scale_progress(job, count / len(anchors), 1 / len(anchors))
+            found += recording.recognised(start, end)
             what = (
                 f"{quoted(' '.join(missed))} does not fit"
                 if missed
@@ -129,14 +133,8 @@ def _plausible_anchors(
 
 
 class _Recording:
-    def __init__(
-        self,
-        audio: Audio,
-        level: Floats,
-        is_background: Mask,
-        spoken: dict[str, list[str]],
-        is_english: bool,
-    ) -> None:
+    def __init__(self, sounds: Sounds, spoken: dict[str, list[str]], is_english: bool) -> None:
+        audio, level, is_background, self._guesses = sounds
         # Every word of another language misfits English sounds, so there the misfit says nothing.
         self._max_excess = _MAX_EXCESS if is_english else np.inf
         self._audio, self._spoken, self.seconds = audio, spoken, audio.seconds
@@ -147,10 +145,6 @@ class _Recording:
     def _forcer(self) -> Recogniser:
         return Recogniser.for_forcing(self._spoken, is_scored=self._max_excess < np.inf)
 
-    @cached_property
-    def _recogniser(self) -> Recogniser:
-        return Recogniser.for_anything()
-
     def _pcm(self, start: float, end: float) -> bytes:
         samples = self._audio.samples[
             round(start * self._audio.rate) : round(end * self._audio.rate)
@@ -158,12 +152,10 @@ class _Recording:
         hiss = np.random.default_rng(0).normal(0, _HISS, len(samples))
         return (samples * self._gain + hiss).astype(np.int16).tobytes()
 
-    def heard_by(
-        self, listener: Recogniser, pieces: list[tuple[float, float]] | None = None
-    ) -> Job[list[HeardWord]]:
-        heard, pieces = [], self._pieces if pieces is None else pieces
-        for done, (start, end) in enumerate(pieces):
-            yield done / len(pieces)
+    def heard_by(self, listener: Recogniser) -> Job[list[HeardWord]]:
+        heard = []
+        for done, (start, end) in enumerate(self._pieces):
+            yield done / len(self._pieces)
             heard += listener.hear(self._pcm(start, end), start)
         return heard
 
@@ -199,13 +191,9 @@ class _Recording:
     def _pieces_within(self, start: float, end: float) -> list[tuple[float, float]]:
         return [piece for piece in self._pieces if piece[0] < end and piece[1] > start]
 
-    def recognised(self, start: float, end: float) -> Job[list[HeardWord]]:
-        wide = start - _CONTEXT_SECONDS, end + _CONTEXT_SECONDS
-        overlapping = self._pieces_within(start, end)
-        pieces = [(max(first, wide[0]), min(last, wide[1])) for first, last in overlapping]
-        heard = yield from self.heard_by(self._recogniser, pieces)
-        phones = (phone for word in heard for phone in word.phones)
-        within = [phone for phone in phones if start <= (phone.start + phone.end) / 2 < end]
+    def recognised(self, start: float, end: float) -> list[HeardWord]:
+        first, last = (bisect(self._guesses, 2 * at, key=_twice_the_middle) for at in (start, end))
+        within = self._guesses[first:last]
         return [HeardWord(sphinx.STRAY, within)] if within else []
 
 
@@ -219,8 +207,12 @@ def _pieces(level: Floats, is_wanted: Mask) -> Iterator[tuple[float, float]]:
                 yield max(first, loud[0] - _MARGIN) / STEPS, min(last, loud[-1] + _MARGIN) / STEPS
 
 
+def _twice_the_middle(phone: Phone) -> float:
+    return phone.start + phone.end
+
+
 def _without_overlaps(phones: list[Phone]) -> list[Phone]:
-    phones = sorted(phones, key=lambda phone: phone.start + phone.end)
+    phones = sorted(phones, key=_twice_the_middle)
     middles = [(phone.start + phone.end) / 2 for phone in phones]
     return [
         phone._replace(start=max(phone.start, earlier), end=min(phone.end, later))

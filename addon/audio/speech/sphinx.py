@@ -66,21 +66,19 @@ def _imported() -> Any:
         raise MienError(cause) from error
 
 
-def _model_files() -> dict[str, str]:
-    folder = narrow_paths.readable_folder(Path(_library().get_model_path("en-us")))
-    names = {"hmm": "en-us", "lm": "en-us.lm.bin", "dict": "cmudict-en-us.dict"}
-    return {setting: str(folder / name) for setting, name in names.items()}
+def _acoustic_model() -> str:
+    return str(narrow_paths.readable_folder(Path(_library().get_model_path("en-us"))) / "en-us")
 
 
 @cache
-def _dictionary() -> str:
+def dictionary() -> str:
     path = Path(_library().get_model_path("en-us/cmudict-en-us.dict"))
     return "\n" + path.read_text(encoding="utf-8")
 
 
 def pronunciations(word: str) -> list[str]:
     """Look a word up. For the few words of a transcript, searching the text beats loading it."""
-    text = _dictionary()
+    text = dictionary()
     if (offset := text.find(f"\n{word} ")) < 0:
         return []
     return re.findall(rf"\n{re.escape(word)}(?:\(\d\))? (.*)", text[offset : offset + 600])
@@ -90,19 +88,11 @@ class Recogniser:
     def __init__(self, **settings: Any) -> None:
         try:
             self._decoder = _library().Decoder(
-                loglevel="FATAL", bestpath=False, fwdflat=False, **(_model_files() | settings)
+                loglevel="FATAL", bestpath=False, fwdflat=False, hmm=_acoustic_model(), **settings
             )
         except RuntimeError as error:
             raise MienError("PocketSphinx cannot start; try installing Mien again") from error
         self._search = self._decoder.current_search()
-
-    @classmethod
-    def for_anything(cls) -> "Recogniser":
-        """Make a recogniser for any words.
-
-        It would rather guess than skip, since the lips need sounds more than grammar.
-        """
-        return cls(maxhmmpf=3000, maxwpf=10, pl_window=0, lw=4.5, wip=5.0, fillprob=1e-20)
 
     @classmethod
     def expecting(
@@ -133,10 +123,10 @@ class Recogniser:
         ]
         entries += [f"{STRAY}{name} {name}" for name in _STRAYS]
         with narrow_paths.temporary_folder() as folder:
-            dictionary, model = Path(folder, "words.dict"), Path(folder, "words.lm")
-            dictionary.write_text("\n".join(entries) + "\n", encoding="utf-8")
+            lexicon, model = Path(folder, "words.dict"), Path(folder, "words.lm")
+            lexicon.write_text("\n".join(entries) + "\n", encoding="utf-8")
             model.write_text(grams, encoding="utf-8")
-            return cls(dict=str(dictionary), lm=str(model), **settings)
+            return cls(dict=str(lexicon), lm=str(model), **settings)
 
     def hear(self, pcm: bytes, start: float) -> list[HeardWord]:
         """Recognise the words in `pcm`, which is 16-bit sound at 16 kHz that begins at `start`."""

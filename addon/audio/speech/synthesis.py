@@ -1,15 +1,17 @@
 """Speaks text, giving a line with its sound, its phones and its words."""
 
+from dataclasses import replace
 from functools import cache
 from typing import Protocol
 
 import numpy as np
 
+from ...model.emotions import vocal_effort
 from ...model.phones import Phone
-from ...model.sound import Audio, AudioAnalysis, Line, Voice, VoiceChanges, Word
+from ...model.sound import Audio, AudioAnalysis, Line, Voice, VoiceChanges
 from ...model.timeline import Script, line_timeline
-from .. import acoustics
-from . import espeak, languages, loudness, matching, piper, pronunciation
+from .. import acoustics, models
+from . import espeak, languages, loudness, manner, piper, pitch, pronunciation
 
 
 class Synthesizer(Protocol):
@@ -25,39 +27,42 @@ def _synthesizer(voice: Voice) -> Synthesizer:
     return piper if piper.is_piper_voice(voice) else espeak
 
 
+def chosen(voice: Voice) -> Voice:
+    """Turn `auto` into a fetched voice of the language, if the pitch is as those have it."""
+    if voice.variant.strip().lower() != Voice.variant or voice.pitch != Voice.pitch:
+        return voice
+    fitting = fitting_voices(voice.language, models.fetched(models.VOICE))
+    return replace(voice, variant=fitting[0].name) if fitting else voice
+
+
+def fitting_voices(language: str, among: list[models.Model]) -> list[models.Model]:
+    """Return the voices that speak a language, those of its own region first."""
+    family, region = languages.family(language), language.strip().lower().replace("-", "_")
+    found = (model for model in among if languages.family(model.name) == family)
+    return sorted(found, key=lambda model: not model.name.lower().startswith(region))
+
+
 def check(text: str, voice: Voice) -> None:
+    voice = chosen(voice)
     (engine := _synthesizer(voice)).check(text, voice)
     languages.require_readable(text, engine.language_of(voice))
 
 
 def synthesize_line(text: str, voice: Voice) -> Line:
-    check(text, voice)
+    check(text, voice := chosen(voice))
     language = (engine := _synthesizer(voice)).language_of(voice)
-    audio, phones = engine.speak(languages.spelt_out(text, language), voice)
+    spoken = engine.speak(languages.spelt_out(text, language), manner.paced(voice))
+    audio, phones = manner.felt(*spoken, voice)
     loud = loudness.with_loudness(phones, acoustics.voice_levels(audio))
+    effort = float(vocal_effort(np.array(voice.feeling)))
+    loud = [phone._replace(force=phone.force * effort) for phone in loud]
+    loud = pitch.with_pitch(loud, pitch.track(audio))
     return Line(
         audio.seconds,
-        analysis=AudioAnalysis(loud, words=_words(text, language, phones)),
+        analysis=AudioAnalysis(loud, words=pronunciation.timed_words(text, language, phones)),
         audio=audio,
         transcript=" ".join(text.split()),
     )
-
-
-def _words(text: str, language: str, phones: list[Phone]) -> list[Word]:
-    """Find each word among the phones, which differ a little from those of the word alone."""
-    words, ways = pronunciation.pronounced(text, language)
-    expected = [name for word in words for name in ways[word][0].phones]
-    pairs = matching.pairs(expected, [phone.name for phone in phones])
-    ours, theirs = np.array([(-1, -1), *pairs, (len(expected), len(phones))]).T
-    ends = np.cumsum([0, *(len(ways[word][0].phones) for word in words)])
-    firsts, lasts = (
-        np.interp(indices, ours, theirs).round().clip(0, len(phones) - 1).astype(int)
-        for indices in (ends[:-1], ends[1:] - 1)
-    )
-    return [
-        Word(word, phones[first].start, phones[last].end)
-        for word, first, last in zip(words, firsts, lasts, strict=True)
-    ]
 
 
 def text_script(text: str, changes: VoiceChanges) -> Script:

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from ...maths import Floats, smoothstep
 from ...model.clip import Tracks
-from ...model.phones import SILENCE, TABLE, Phone, parts_of
-from .prosody import PAUSE_SECONDS
+from ...model.phones import GLIDE_SPLIT, PAUSE_SECONDS, SILENCE, TABLE, Phone, parts_of
 
 _ROWS = TABLE["phones"]
 _INDEX = {name: index for index, name in enumerate(_ROWS)}
@@ -36,7 +35,6 @@ _SETTLING_SECONDS = 0.09  # The mouth is ready this long before a phrase, and re
 _CLOSING_SECONDS, _OPENING_SECONDS = 0.075, 0.06
 # These scale the lips and the jaw for mumbled, ordinary and over-pronounced speech.
 _LIP_GAINS, _JAW_GAINS = (0.5, 1.0, 1.3), (0.3, 1.0, 1.6)
-_GLIDE_SPLIT = 0.62  # A diphthong moves to its second vowel this far through.
 _ROUNDING_COVER, _CLOSED_POUT = 0.75, 0.35
 
 
@@ -99,7 +97,7 @@ def _segments(phones: list[Phone]) -> tuple[NDArray, ...]:
         parts = parts_of(phone.name)
         edges = [
             phone.start,
-            *[phone.start + _GLIDE_SPLIT * (phone.end - phone.start)] * (len(parts) - 1),
+            *[phone.start + GLIDE_SPLIT * (phone.end - phone.start)] * (len(parts) - 1),
             phone.end,
         ]
         for index, part in enumerate(parts):

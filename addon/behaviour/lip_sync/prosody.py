@@ -1,12 +1,14 @@
-"""Finds the impulses, emphases and pauses in speech."""
+"""Finds the accents, impulses and emphases in speech."""
 
-from bisect import bisect, insort
+from bisect import bisect
+from collections.abc import Iterator
+from statistics import median
 
 from ...model.moves import Mark, MarkKind
 from ...model.phones import Phone, is_vowel
 
-PAUSE_SECONDS = 0.18
 _SPACING = {"emphasis": 1.3, "impulse": 0.6}
+_ACCENT_SPACING, _BLURRED = 0.4, ("AH", "IH", "ER")
 
 
 def energy(vowel: Phone) -> float:
@@ -15,28 +17,47 @@ def energy(vowel: Phone) -> float:
     return vowel.force * (0.5 + 0.3 * length + 0.25 * vowel.stress)
 
 
+def prominence(vowel: Phone) -> float:
+    """Return its energy, with more for a high or a gliding note and less for a blurred vowel."""
+    melody = 0.025 * min(max(vowel.pitch, -3), 7) + 0.012 * min(abs(vowel.glide), 6)
+    return energy(vowel) + melody - 0.12 * (vowel.name in _BLURRED)
+
+
+def accents(phones: list[Phone]) -> list[tuple[Phone, float]]:
+    """Return the vowels that stand out from those round them, each with its prominence."""
+    vowels = [phone for phone in phones if is_vowel(phone.name)]
+    strengths = [*map(prominence, vowels)]
+    standing = [
+        vowel
+        for index, (vowel, strength) in enumerate(zip(vowels, strengths, strict=True))
+        if strength >= median(strengths[max(index - 3, 0) : index + 4]) and strength > 0
+    ]
+    chosen = _apart(sorted(standing, key=prominence, reverse=True), [], _ACCENT_SPACING)
+    return [(vowel, prominence(vowel)) for vowel in sorted(chosen, key=_peak)]
+
+
 def marks(phones: list[Phone], impulse: float, emphasis: float) -> list[Mark]:
-    """Mark the syllables whose energy passes a threshold, strongest first and well apart."""
-    vowels = sorted((phone for phone in phones if is_vowel(phone.name)), key=energy, reverse=True)
+    """Mark the syllables whose energy passes a threshold, most prominent first and well apart."""
+    vowels = sorted((own for own in phones if is_vowel(own.name)), key=prominence, reverse=True)
     taken: list[float] = []
-    found = []
     thresholds: dict[MarkKind, float] = {"emphasis": emphasis, "impulse": impulse}
-    for kind, threshold in thresholds.items():
-        for vowel in vowels:
-            time = vowel.start + min(0.05, (vowel.end - vowel.start) / 2)
-            near = taken[max((index := bisect(taken, time)) - 1, 0) : index + 1]
-            if energy(vowel) >= threshold and all(
-                abs(time - other) > _SPACING[kind] for other in near
-            ):
-                insort(taken, time)
-                found.append(Mark(kind=kind, strength=min(energy(vowel), 1.0), start=time))
-    return found
+    return [
+        Mark(kind=kind, strength=min(energy(vowel), 1.0), start=_peak(vowel))
+        for kind, threshold in thresholds.items()
+        for vowel in _apart(
+            [own for own in vowels if energy(own) >= threshold], taken, _SPACING[kind]
+        )
+    ]
 
 
-def phrases(phones: list[Phone]) -> list[tuple[float, float]]:
-    """Return the stretches of speech between pauses."""
-    spans: list[tuple[float, float]] = []
-    for phone in phones:
-        is_same = spans and phone.start - spans[-1][1] < PAUSE_SECONDS
-        spans.append((spans.pop()[0] if is_same else phone.start, phone.end))
-    return spans
+def _peak(vowel: Phone) -> float:
+    return vowel.start + min(0.05, (vowel.end - vowel.start) / 2)
+
+
+def _apart(vowels: list[Phone], taken: list[float], seconds: float) -> Iterator[Phone]:
+    """Yield each vowel that is so far from all the times `taken`, and add its own to those."""
+    for vowel in vowels:
+        index = bisect(taken, time := _peak(vowel))
+        if all(abs(time - other) > seconds for other in taken[max(index - 1, 0) : index + 1]):
+            taken.insert(index, time)
+            yield vowel

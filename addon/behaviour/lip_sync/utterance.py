@@ -1,18 +1,26 @@
 """Lays a line over a face. The emotion stays, but gives way where the words need the lips."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from ...maths import Floats, smoothstep
 from ...model.clip import Tracks
+from ...model.emotions import heard_emotions
 from ...model.expressions import REGIONS
-from ...model.moves import MARK_KINDS, Mark, Move, Sound
+from ...model.moves import MARK_KINDS, Gesture, Mark, Move, Sound
 from ...model.persona import Persona
+from ...model.phones import phrases
+from ...model.presets import GESTURES
 from ...model.units import SHAPES
+from .. import speech_motion
+from ..suggested_emotions import Suggestion
 from . import coarticulation, prosody
 
 _EASING_SECONDS, _REACTION_SECONDS, _MARGIN_SECONDS = 0.2, 0.05, 0.6
+_STARTING_SECONDS, _FEELING_LEAD = 0.3, 0.3
+_NOISE_LEADS, _NOISE_TAIL = {"laugh": 0.25, "sigh": 0.6}, 0.45  # A sigh is heard as it goes out.
 
 
 def _shares(**by_shape: float) -> dict[str, float]:
@@ -40,16 +48,27 @@ TO_CLOSING = dict.fromkeys(REGIONS["mouth"], 1.0) | _shares(
 )
 
 
+def _add(tracks: Tracks, more: Tracks, span: slice, share: Floats | float, length: int) -> None:
+    for name, values in more.items():
+        if name not in tracks:
+            tracks[name] = np.zeros(length)
+        tracks[name][span] += values * share
+
+
+def _delayed(rows: list[Any], seconds: float) -> list[Any]:
+    return [row._replace(start=row.start + seconds, end=row.end + seconds) for row in rows]
+
+
 class Utterance:
     def __init__(self, move: Sound) -> None:
         if move.line.analysis is None:
             raise ValueError("a recording must be analysed before it is performed")
         self._decided_at = move.decided_at
-        self._phones = [
-            phone._replace(start=phone.start + move.start, end=phone.end + move.start)
-            for phone in move.line.analysis.phones
-        ]
-        self.phrases = prosody.phrases(self._phones)
+        heard = move.line.analysis
+        self._phones = _delayed(heard.phones, move.start)
+        self._feelings = _delayed(heard.feelings, move.start)
+        self._noises = _delayed(heard.noises, move.start)
+        self.phrases = phrases(self._phones)
 
     def marks(self, persona: Persona) -> list[Mark]:
         thresholds = (persona.option(f"{mark}_threshold") for mark in MARK_KINDS)
@@ -58,16 +77,59 @@ class Utterance:
             for mark in prosody.marks(self._phones, *thresholds)
         ]
 
-    def pauses(self) -> list[Move]:
-        return [Move(start=end, decided_at=self._decided_at) for _, end in self.phrases]
+    def spoken(self) -> list[Move]:
+        return [
+            Move(start=start, duration=end - start, decided_at=self._decided_at)
+            for start, end in self.phrases
+        ]
+
+    def suggestions(self) -> list[Suggestion]:
+        """Return the emotions that are heard, which set in before each phrase's first word."""
+        return [
+            Suggestion(
+                feeling.start - _FEELING_LEAD,
+                feeling.end,
+                heard_emotions(feeling.pad),
+                "heard_emotion",
+                self._decided_at,
+            )
+            for feeling in self._feelings
+        ]
+
+    def noises(self) -> list[Gesture]:
+        """Return the laughs and sighs that are heard."""
+        return [
+            replace(
+                GESTURES[noise.kind].move(),
+                start=(start := max(noise.start - _NOISE_LEADS[noise.kind], self._decided_at)),
+                duration=max(noise.end + _NOISE_TAIL - start, 0.0),
+                decided_at=self._decided_at,
+            )
+            for noise in self._noises
+            if noise.kind in _NOISE_LEADS
+        ]
+
+    def add_motion(self, motion: Tracks, times: Floats, seed: int) -> None:
+        """Add the curves of `speech_motion`."""
+        if not (span := self._span(times, speech_motion.MARGIN_SECONDS)):
+            return
+        # The head cannot start on a line before it is decided on, and a shot opens at rest.
+        ready = smoothstep(self._decided_at, self._decided_at + _STARTING_SECONDS, times[span])
+        curves = speech_motion.curves(self._phones, self._noises, seed, times[span])
+        _add(motion, curves, span, ready, len(times))
+
+    def _span(self, times: Floats, margin: float) -> slice | None:
+        if not self.phrases:
+            return None
+        first, last = times.searchsorted(
+            (self.phrases[0][0] - margin, self.phrases[-1][1] + margin)
+        )
+        return slice(first, last) if last > first else None
 
     def lay_over(self, face: Tracks, times: Floats, articulation: Floats, fps: float) -> None:
-        if not self.phrases:
+        if not (span := self._span(times, _MARGIN_SECONDS)):
             return
-        reach = self.phrases[0][0] - _MARGIN_SECONDS, self.phrases[-1][1] + _MARGIN_SECONDS
-        span = slice(*times.searchsorted(reach))
-        if not len(span_times := times[span]):
-            return
+        span_times = times[span]
         # The lips cannot get ready for a line before it is decided on.
         ready = (
             smoothstep(self._decided_at, self._decided_at + _REACTION_SECONDS, span_times)
@@ -84,10 +146,7 @@ class Utterance:
         ):
             for name in shares.keys() & face.keys():
                 face[name][span] *= 1 - shares[name] * amount * ready
-        for name, values in mouth.items():
-            if name not in face:
-                face[name] = np.zeros(len(times))
-            face[name][span] += values * ready
+        _add(face, mouth, span, ready, len(times))
 
     def _talking(self, times: Floats) -> Floats:
         talking = np.zeros(len(times))

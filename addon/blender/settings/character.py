@@ -12,6 +12,7 @@ from ...model.persona import (
     DEFAULT_TRAITS,
     MAX_SEED,
     OPTIONS,
+    TRAITS,
     Persona,
 )
 from ..common.props import (
@@ -38,6 +39,9 @@ _TIMING_ITEMS = (
 _NUMBER_OPTIONS = ("mood_interval", "impulse_threshold", "emphasis_threshold")
 _DIGITS = 4  # Rounding hides the error of Blender's 32-bit floats in a saved preset.
 _TRAITS = {
+    "idle": ("Idle Life", "How much it blinks, glances and shows its personality by itself"),
+    "speech_motion": ("Speech Motion", "How much the head, brows and eyes move with the voice"),
+    "heard_emotion": ("Heard Emotion", "How strongly it shows the emotion in a recording"),
     "articulation": ("Articulation", "From mumbled to over-pronounced"),
     "openness": ("Openness", "From conventional to curious"),
     "conscientiousness": ("Conscientiousness", "From careless to disciplined"),
@@ -86,14 +90,6 @@ class MienMood(PropertyGroup):
 
 
 class MienCharacter(Settings):
-    idle: float = FloatProperty(
-        "Idle Life",
-        "How much it blinks, glances and shows its personality by itself",
-        min=0,
-        max=1,
-        default=1,
-        animatable=True,
-    )
     use_link: bool = BoolProperty(
         "Link from OCEAN", "Let the five traits set affiliation and dominance", default=True
     )
@@ -137,6 +133,7 @@ class MienCharacter(Settings):
     gaze_target: Object | None = PointerProperty(
         "Look At", "An object to follow, or another character to look in the eyes", type=Object
     )
+    use_eyes_only: bool = BoolProperty("Eyes Only", "Look at it without turning the head")
     marker_index: int = IntProperty("Emotion", "The chosen row")
 
     def as_persona(self) -> Persona:
@@ -187,7 +184,10 @@ class MienCharacter(Settings):
 add_properties(
     MienCharacter,
     {
-        name: FloatProperty(title, about, min=-1, max=1, animatable=True)
+        name: FloatProperty(
+            title, about, min=low, max=high, default=DEFAULT_TRAITS[name], animatable=True
+        )
         for name, (title, about) in _TRAITS.items()
+        for low, high in [TRAITS[name]]
     },
 )

@@ -46,7 +46,7 @@ class MienSpeech(Settings):
     )
     voice: str = StringProperty(
         "Voice",
-        "A neural voice's name or .onnx file, or one of eSpeak NG's, such as f3",
+        "A neural voice's name or file, or a built-in one such as f3; auto takes a fetched one",
         default=Voice.variant,
     )
     speaker: str = StringProperty(

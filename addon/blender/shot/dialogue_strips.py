@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...behaviour.line_acting import Clock, Direction, acted, as_heard, checked
+from ...behaviour.line_acting import Clock, Direction, acted, as_heard, checked, suggested
 from ...errors import MienError, Warn
 from ...formats import speech_files
 from ...formats.line_analysis import analysis_document, parse_analysis
@@ -61,6 +61,7 @@ def add(scene: Scene, face: Object, line: Line, frame: int, strip: Any = None) -
     about |= {
         "is_spoken": line.file is None,
         "words": shorten(" ".join(word.text for word in analysis.words), 120),
+        "heard": ", ".join(f"{name} {by:.0%}" for name, by in suggested(analysis)),
     }
     about["number"] = identity.claim(scene, face).number
     stored.DIALOGUE.save(strip, stored.DIALOGUE.load(strip) | about)

@@ -18,7 +18,9 @@ from ..character.skeleton import armature_of, bone_transform
 from ..common import stored
 from ..common.access import all_changed, view_layer
 from ..common.usage import actions_of
+from ..settings import character_settings
 
+_OWN_TURN_DEGREES = 8.0  # Less is only the sway of an idle or a walk.
 _DEFAULT_PIVOT = np.array([0.0, 75.0, -70.0])  # A head with no bone turns about this in face space.
 
 
@@ -34,7 +36,8 @@ def still_targets(scene: Scene, character: Character, target: Object) -> GazeTar
     other = character_of(scene, target)
     place = other.to_world[:3, 3] if other else np.array(target.matrix_world.translation)
     seen = transformed(np.linalg.inv(character.to_world), place)
-    return GazeTargets({target.name: seen[None]}, _head_pivot(character), target.name)
+    turns_head = not character_settings(character.face).use_eyes_only
+    return GazeTargets({target.name: seen[None]}, _head_pivot(character), target.name, turns_head)
 
 
 def sample_targets(
@@ -52,7 +55,11 @@ def sample_targets(
         to_world = _face_follower(character)
         followers = {target: _face_follower(other) for target, other in others.items()}
 
+        head, turns = character.bones.get("head"), []
+        bones = [bone for bone in (head, head and head.parent) if bone]
+
         def read() -> Floats:
+            turns.append([np.array(bone.matrix_basis.to_quaternion()) for bone in bones])
             places = [
                 followers[obj]()[:3, 3] if obj in followers else obj.matrix_world.translation[:]
                 for obj in targets
@@ -70,7 +77,14 @@ def sample_targets(
         {target.name: path for target, path in paths},
         _head_pivot(character),
         default.name if default else None,
+        not (character_settings(character.face).use_eyes_only or _is_turned(np.array(turns))),
     )
+
+
+def _is_turned(quaternions: Floats) -> bool:
+    """Say whether the body's own animation turns the head, which Look At then leaves to it."""
+    cosines = np.abs((quaternions * quaternions[0]).sum(axis=-1)) if quaternions.size else 1.0
+    return bool(np.min(cosines) < np.cos(np.radians(_OWN_TURN_DEGREES) / 2))
 
 
 def _face_follower(character: Character) -> Callable[[], Floats]:

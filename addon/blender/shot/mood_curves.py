@@ -10,7 +10,7 @@ from ...maths import Floats
 from ...model.channels import MOOD
 from ...model.clip import Clip
 from ...model.moves import EmotionEvent, Move, Sound, TraitChange
-from ...model.persona import Persona
+from ...model.persona import AMOUNTS, Persona
 from ...model.timeline import Timeline
 from ..animation import baked_actions
 from ..character.character import Character
@@ -34,7 +34,7 @@ def _changes_mood(move: Move) -> bool:
     if isinstance(move, Sound):
         return bool(move.line.analysis and move.line.analysis.moods)
     if isinstance(move, TraitChange):
-        return "idle" not in move.traits
+        return AMOUNTS.keys().isdisjoint(move.traits)
     return isinstance(move, EmotionEvent)
 
 
@@ -58,7 +58,7 @@ def moods(scene: Scene, character: Character, frames: Floats) -> Floats:
     times = (frames - start) / fps
     actor = scene_inputs.scene_actor(scene, character, start, mood_only=True)
     empty = Timeline(duration=max(float(times[-1]), 0.0))
-    return Shot([empty], actor, fps, (shot_frames(scene) - start) / fps).emotion_state.mood(times)
+    return Shot([empty], actor, fps, (shot_frames(scene) - start) / fps).feelings.state.mood(times)
 
 
 def mood_now(scene: Scene, character: Character) -> Floats:

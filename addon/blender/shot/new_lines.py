@@ -1,7 +1,7 @@
 """Gives a character a line from typed words or a recording, and changes a line's words."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,12 +9,14 @@ from typing import Any
 from bpy.types import Object, Scene
 
 from ...audio.analysis import analyse_lines
+from ...behaviour.line_acting import Direction, checked
 from ...errors import MienError, Warn
 from ...formats import speech_files
 from ...formats.speech_files import RecordingOptions
 from ...jobs import Job, in_thread, scale_progress
+from ...model.emotions import place_of
 from ...model.sound import Line
-from ..common import compat, stored
+from ..common import compat, ownership, stored
 from ..settings import speech_settings
 from ..sound import sound_strips
 from . import dialogue_strips, line_markers
@@ -28,11 +30,13 @@ class Source:
     options: RecordingOptions = field(default_factory=RecordingOptions)
     recording: Path | None = None
     strip: Any = None
+    direction: Direction = field(default_factory=Direction)
 
 
 def analysed(face: Object, source: Source, warn: Warn) -> Job[Line]:
     """Speak or read the line, and find its sounds. This changes nothing."""
-    voice, context = speech_settings(face).as_voice(), read_context()
+    feeling = place_of(source.direction.emotion, source.direction.intensity)
+    voice, context = replace(speech_settings(face).as_voice(), feeling=feeling), read_context()
     if source.strip:
         line = dialogue_strips.line_of(source.strip, source.options, context, warn)
     elif source.recording:
@@ -52,19 +56,51 @@ def analysed(face: Object, source: Source, warn: Warn) -> Job[Line]:
 def add(scene: Scene, face: Object, line: Line, frame: int, strip: Any = None) -> Any:
     """Give the character a line, on the user's `strip` or a new one, within the frame range."""
     strip = dialogue_strips.add(scene, face, line, frame, strip)
+    if line.file is None:
+        stored.DIALOGUE.save(
+            strip, stored.DIALOGUE.load(strip) | {"spoken": _as_spoken(face, strip)}
+        )
     scene.frame_end = max(scene.frame_end, math.ceil(compat.strip_frames(strip)[2]))
     return strip
 
 
-def retype(scene: Scene, face: Object, strip: Any, text: str, warn: Warn) -> Job[None]:
+def _as_spoken(face: Object, strip: Any) -> str:
+    """Return a signature that changes with a typed line's voice, and with any edit but a move."""
+    origin, first, last = compat.strip_frames(strip)
+    cut = first - origin, last - origin, compat.retiming_frames(strip)
+    voice = astuple(speech_settings(face).as_voice())
+    return ownership.signature(cut, voice, strip[stored.LINE_ANALYSIS.name])
+
+
+def direct(scene: Scene, face: Object, strip: Any, direction: Direction, warn: Warn) -> Job[None]:
+    """Direct a line. A typed one that is still as it was spoken is said anew, with the feeling."""
+    direction = checked(direction, dialogue_strips.analysis_of(strip))
+    about, before = stored.DIALOGUE.load(strip), dialogue_strips.direction_of(strip)
+    is_untouched = about.get("spoken") == _as_spoken(face, strip) and not line_markers.has_edits(
+        scene
+    )
+    if is_untouched and place_of(*direction[:2]) != place_of(*before[:2]):
+        yield from retype(scene, face, strip, about["text"], warn, direction)
+    yield 1.0
+    dialogue_strips.direct(strip, direction)
+
+
+def retype(
+    scene: Scene,
+    face: Object,
+    strip: Any,
+    text: str,
+    warn: Warn,
+    direction: Direction | None = None,
+) -> Job[None]:
     """Speak a typed line anew, or hear a recording anew. The strip and its direction stay."""
     if not text.strip():
         raise MienError("type the line's words")
     about = stored.DIALOGUE.load(strip)
     options = RecordingOptions(text, heard_as="song" if about.get("is_music") else "speech")
-    line = yield from analysed(
-        face, Source(options, None, None if about.get("is_spoken") else strip), warn
-    )
+    recorded = None if about.get("is_spoken") else strip
+    direction = direction or dialogue_strips.direction_of(strip)
+    line = yield from analysed(face, Source(options, None, recorded, direction), warn)
     yield 1.0
     line_markers.hide_of(scene, strip)
     if about.get("is_spoken"):

@@ -14,7 +14,7 @@ from ..common import compat, fcurves, ownership, stored
 from ..common.timing import scene_fps
 from ..settings import character_settings, slider_settings
 from ..sound import sound_strips
-from . import dialogue_strips, kept_scripts, line_markers, markers
+from . import dialogue_strips, gaze_sampling, kept_scripts, line_markers, markers
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,15 @@ class ShotRecord:
         return set(filter(None, [*(label for _, label in self.looks), *directed]))
 
     @property
+    def others(self) -> list[Character]:
+        """The characters that it looks at, and so listens to."""
+        targets = dict.fromkeys([self.first_target, *map(self.target, sorted(self.look_labels))])
+        found = (gaze_sampling.character_of(self.scene, target) for target in targets if target)
+        return [
+            *{other.face: other for other in found if other and other.face != self.face}.values()
+        ]
+
+    @property
     def trait_curves(self) -> dict[str, FCurve]:
         return {
             name: curve
@@ -80,14 +89,19 @@ class ShotRecord:
 
     @property
     def acting(self) -> str:
-        """A signature of all else."""
+        """A signature of all else, with the acting of those that it listens to."""
+        heard = (ShotRecord.of(self.scene, other)._own_acting for other in self.others)
+        return "".join([self._own_acting, *heard])
+
+    @property
+    def _own_acting(self) -> str:
         settings, curves = character_settings(self.face), self.trait_curves
         persona, target = settings.as_persona(), self.first_target
         spoken = filter(stored.LINE_ANALYSIS.is_on, sound_strips.all_in(self.scene))
         return ownership.signature(
             [(frame, entry._replace(number=0, owner="")) for frame, entry in self.emotions],
             self.looks,
-            target and target.name,
+            target and (target.name, settings.use_eyes_only),
             [*map(dialogue_strips.direction_of, self.lines)],
             [*map(self._timing, spoken)] if target or self.look_labels else (),  # It listens.
             line_markers.has_edits(self.scene),

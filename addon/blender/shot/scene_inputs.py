@@ -8,15 +8,17 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
+from ...behaviour import random_timing
 from ...behaviour.actor import Actor
 from ...behaviour.gaze import GazeTargets
-from ...behaviour.lip_sync.utterance import Utterance
+from ...behaviour.shot import Shot
 from ...maths import Floats
 from ...model.clip import Clip
 from ...model.events import MAX_SECONDS, Event
 from ...model.markers import EVENT, Emotion
 from ...model.moves import EmotionEvent, Look
 from ...model.persona import MAX_SEED, TRAITS
+from ...model.sound import Feeling
 from ...model.timeline import Timeline
 from ..character.character import Character
 from ..common.access import current_scene
@@ -51,14 +53,19 @@ def scene_actor(scene: Scene, character: Character, start: int, mood_only: bool 
 
     `mood_only` saves reading speech, which the mood does not need.
     """
-    shot, actor = ShotRecord.of(scene, character), own_actor(character.face)
+    shot = ShotRecord.of(scene, character)
+    heard = None if mood_only or not (others := shot.others) else _phrases_of(others, scene, start)
+    return replace(_unhearing_actor(shot, character, start, mood_only), heard=heard)
+
+
+def _unhearing_actor(shot: ShotRecord, character: Character, start: int, mood_only: bool) -> Actor:
+    scene, actor = shot.scene, own_actor(character.face)
     lines = dialogue_strips.timeline(scene, shot.lines, start, mood_only)
     return replace(
         actor,
         # Two characters with the same seed would blink together.
         seed=(actor.seed + _SEED_STEP * (shot.identity.number - 1)) % (MAX_SEED + 1),
         timelines=(_emotions(shot, start), lines, _looks(shot, start)),
-        heard=None if mood_only else _heard_phrases(shot, start),
         sample_traits=partial(_sample_traits, shot, start),
         sample_gaze=partial(_sample_gaze, shot, character, start),
     )
@@ -113,7 +120,7 @@ def _sample_gaze(
     # A label may be another object's name by now, so the default goes by one that none can have.
     paths = {label: seen.paths[target.name] for label, target in named.items()}
     paths |= {_DEFAULT: seen.paths[default.name]} if default else {}
-    return GazeTargets(paths, seen.pivot, _DEFAULT if default else None)
+    return replace(seen, paths=paths, default=_DEFAULT if default else None)
 
 
 def _looks(shot: ShotRecord, start: int) -> Timeline:
@@ -143,17 +150,12 @@ def _looks(shot: ShotRecord, start: int) -> Timeline:
     )
 
 
-def _heard_phrases(shot: ShotRecord, start: int) -> list[tuple[float, float]] | None:
-    """Return the phrases of the characters that this one looks at, or None if it looks at none."""
-    scene, targets = shot.scene, {shot.first_target, *map(shot.target, shot.look_labels)}
-    found = (gaze_sampling.character_of(scene, target) for target in targets if target)
-    if not (others := {other.face: other for other in found if other and other.face != shot.face}):
-        return None
-    timelines = []
-    for face, other in others.items():
-        timelines.append(
-            dialogue_strips.timeline(scene, dialogue_strips.listed(scene, face), start)
-        )
-        timelines += kept_scripts.timelines(scene, other, start)
-    sounds = (sound for timeline in timelines for sound in timeline.sounds)
-    return sorted(span for sound in sounds for span in Utterance(sound).phrases)
+def _phrases_of(others: list[Character], scene: Scene, start: int) -> list[Feeling]:
+    phrases = []
+    for other in others:
+        actor = _unhearing_actor(ShotRecord.of(scene, other), other, start, mood_only=False)
+        script = kept_scripts.timelines(scene, other, start) or [Timeline()]
+        ends = (move.end for timeline in (*script, *actor.timelines) for move in timeline.sounds)
+        times = random_timing.grid(until := max([1.0, *ends]))
+        phrases += Shot(script, actor, scene_fps(scene), times, until).felt_phrases()
+    return sorted(phrases)

@@ -63,7 +63,7 @@ def _cue(element: Element) -> Persona:
 def read_trait(element: Element) -> TraitChange:
     element.allow_only((*COMMON, "type", "value", "release"))
     name = setting_name(element.required("name"))
-    value = element.number("value", (0.0 if name == "idle" else -100.0, 100.0)) / 100
+    value = element.number("value", (100 * TRAITS[name][0], 100 * TRAITS[name][1])) / 100
     return TraitChange(traits={name: value}, release=element.seconds("release"))
 
 

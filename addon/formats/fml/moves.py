@@ -8,7 +8,7 @@ from ...model.channels import GAZE, HEAD, RANGES, Pose, scaled
 from ...model.emotions import EMOTIONS, canonical_name
 from ...model.expressions import expression, limit_to_region, mirrored, region_name
 from ...model.faps import FAPS
-from ...model.moves import Expression, Gesture, Look, Move, Setting
+from ...model.moves import Expression, Look, Move, Setting
 from ...model.presets import GESTURES
 from ...model.units import ACTION_UNITS, VISEMES
 from ..xml_tree import COMMON, Element
@@ -159,9 +159,7 @@ def _gesture(element: Element) -> Move:
     name, side = (stem, suffix) if suffix in _SIDES else (name, "both")
     if name not in GESTURES:
         element.fail(unknown("gesture", written, GESTURES))
-    gesture = GESTURES[name]
-    pose = scaled(gesture.on_side(_side(element, side)), element.percentage("value"))
-    return Gesture(pose=pose, envelope=gesture.envelope, duration=gesture.seconds)
+    return GESTURES[name].move(element.percentage("value"), _side(element, side))
 
 
 _READERS: dict[str, Callable[[Element], Move]] = {

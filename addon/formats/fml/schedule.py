@@ -13,14 +13,15 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from ...errors import MienError, quoted
-from ...model.emotions import EMOTIONS
+from ...model.emotions import EMOTIONS, place_of
 from ...model.events import MAX_SECONDS, Event, Inputs, comparable
-from ...model.moves import EmotionEvent, Hold, Move, Sound
+from ...model.moves import EmotionEvent, Expression, Hold, Move, Sound
 from ...model.sound import Line, Voice
 from ...model.timeline import Ending, Timeline
 from .nodes import CONTAINERS, Document, Node
 
-_TIME = attrgetter("seconds")
+_TIME, _START = attrgetter("seconds"), attrgetter("start")
+_FEELING_TAGS, _FIRST_WORD_SECONDS = ("emotion", "expr"), 0.3
 _MODEL_TIME = -1.0
 _Speak = Callable[[str, Voice], Line]
 
@@ -70,6 +71,14 @@ def _over_at(move: Move) -> float:
     return move.settled_at
 
 
+def _feeling_of(move: Move | None) -> tuple[float, ...]:
+    if isinstance(move, EmotionEvent):
+        return place_of(move.emotion, move.intensity)
+    return (
+        place_of(*move.emotion) if isinstance(move, Expression) and move.emotion else Voice.feeling
+    )
+
+
 class _Scheduler:
     def __init__(self, document: Document, inputs: Inputs, voice: Voice, speak: _Speak) -> None:
         self._voice, self._speak = voice, speak
@@ -94,6 +103,9 @@ class _Scheduler:
         self._waiting: list[Hashable] = []
         self._choices: dict[int, tuple[list[Event], Collection[str | float]]] = {}
         self._is_cut_short = False
+        self._emotions: list[EmotionEvent | Expression] = []
+        # A talk's length may have to be known before its turn, and so its feeling too.
+        self._feelings: dict[int, tuple[float, ...]] = {}
 
     def waiting_state(self) -> Hashable:
         """Return all that decides how the script goes on, if it does nothing now but wait."""
@@ -178,19 +190,20 @@ class _Scheduler:
             node.element.fail('<wait> needs duration="..."')
         if node.speech and (name := node.speech.data_name) is not None:
             moment = _Moment(moment.time, moment.time)
-            if (move := self._move_of(node, self._data_at(name, moment.time))) is None:
+            if (move := self._move_of(node, moment, self._data_at(name, moment.time))) is None:
                 cause = f"<talk> is skipped: there is no data {quoted(name)}"
                 self.warnings[node.element.located(cause)] = None
         else:
-            move = self._move_of(node)
+            move = self._move_of(node, moment)
         if move is None:
             return moment._replace(time=moment.time + (seconds or 0.0))
         duration = move.duration if seconds is None else seconds
         if isinstance(move, Sound):  # Speech cannot be hurried.
             duration = max(duration, move.duration)
-        self.moves.append(
-            replace(move, start=moment.time, duration=duration, decided_at=moment.decided_at)
-        )
+        move = replace(move, start=moment.time, duration=duration, decided_at=moment.decided_at)
+        self.moves.append(move)
+        if isinstance(move, EmotionEvent | Expression):
+            insort(self._emotions, move, key=_START)
         return moment._replace(time=moment.time + duration)
 
     def _data_at(self, name: str, time: float) -> str:
@@ -198,15 +211,27 @@ class _Scheduler:
         count = bisect_right(items, time + 1e-9, key=_TIME)
         return str(items[count - 1].value) if count else ""
 
-    def _move_of(self, node: Node, text: str = "") -> Move | None:
+    def _move_of(self, node: Node, moment: _Moment, text: str = "") -> Move | None:
         """Return a node's move. A `talk` is spoken now, with any `text` in place of its own."""
         if node.speech is None or not (text := text or node.speech.text):
             return node.move
+        feeling = self._feelings.get(id(node)) or self._feeling_at(moment)
+        voice = replace(self._voice.changed(node.speech.voice_changes), feeling=feeling)
         with node.element.locate_errors():
-            line = self._speak(text, self._voice.changed(node.speech.voice_changes))
+            line = self._speak(text, voice)
         return Sound(line=line, duration=line.seconds)
 
-    def _share(self, node: Node, seconds: float | None) -> float | None:
+    def _feeling_at(self, moment: _Moment) -> tuple[float, ...]:
+        """Return the PAD of the latest emotion, if it still shows as a line begins."""
+        count = bisect_right(self._emotions, moment.time + _FIRST_WORD_SECONDS, key=_START)
+        move = self._emotions[count - 1] if count else None
+        is_held = isinstance(move, Expression) and move.release is None
+        shows = (
+            move and move.decided_at <= moment.time and (is_held or moment.time < _over_at(move))
+        )
+        return _feeling_of(move if shows else None)
+
+    def _share(self, node: Node, moment: _Moment, seconds: float | None) -> float | None:
         """Divide what is left of a sequence's own length among the children that have none."""
         if seconds is None:
             return None
@@ -214,19 +239,26 @@ class _Scheduler:
         spoken = [child for child in untimed if child.tag in ("talk", "play")]
         if not (count := sum(not child.is_instant for child in untimed) - len(spoken)):
             return None
+        feeling = self._feeling_at(moment)
+        for child in node.children:
+            feeling = _feeling_of(child.move) if child.tag in _FEELING_TAGS else feeling
+            self._feelings[id(child)] = feeling
         taken = [
             *(child.duration or 0.0 for child in node.children),
-            *(move.duration for child in spoken if (move := self._move_of(child))),
+            *(move.duration for child in spoken if (move := self._move_of(child, moment))),
         ]
         return (seconds - sum(taken)) / count
 
     def _container(self, node: Node, moment: _Moment, seconds: float | None) -> _Moment:
         in_turn = node.tag != "par"
-        share = self._share(node, seconds) if in_turn else None
+        share = self._share(node, moment, seconds) if in_turn else None
         # `begin` and `end` count from the origin, and the last move is over when it is free.
         origin = free = moment
         over = moment._replace(time=moment.time + (seconds or 0.0))
-        for child in node.children:
+        # Among things that happen together, a line must know of the emotion that it is said with.
+        for child in sorted(
+            node.children, key=lambda own: not (in_turn or own.tag in _FEELING_TAGS)
+        ):
             start = free if child.begin is None else origin._replace(time=origin.time + child.begin)
             if start.time == inf:
                 continue

@@ -70,6 +70,7 @@ class MIEN_PT_personality(CharacterPanel):
         layout.prop(settings, "idle", slider=True)
         row = layout.row(align=True)
         row.prop(settings, "gaze_target")
+        row.prop(settings, "use_eyes_only", text="", icon="HIDE_OFF")
         row.operator("mien.key_look", text="", icon="KEY_HLT")
         if column := section(layout, "cues", "Cues"):
             column.operator_menu_enum("mien.add_cue", "cue", icon="ADD")

@@ -106,7 +106,7 @@ class MIEN_OT_contact_sheet(RenderOperator):
         items=(
             ("ANIMATION", "Animation", "Evenly spaced frames"),
             ("RIG", "Rig", "Every expression, action unit, viseme and FAP"),
-            ("EMOTIONS", "Emotions", "The 24 emotions"),
+            ("EMOTIONS", "Emotions", "Every emotion"),
         ),
     )
 

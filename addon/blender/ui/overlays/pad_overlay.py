@@ -82,7 +82,7 @@ def draw(session: LiveSession, now: float) -> None:
 def _label(drive: Drive) -> str:
     if drive.name in SHAPES:
         return SHAPES[drive.name].label
-    is_emotion = drive.name in EMOTIONS or drive.name == "contempt"
+    is_emotion = drive.name in EMOTIONS
     sign = "" if is_emotion else " +" if drive.amount > 0 else " -"
     return drive.name.replace("_", " ").title() + sign
 

@@ -152,6 +152,7 @@ _UPDATES = dict.fromkeys(SLIDER_NAMES, _on_slider) | {
 CALLBACKS = {
     MienCue: _posing("strength"),
     MienCharacter: _posing(*DEFAULT_TRAITS, "use_link", "affect_model")
+    | {"use_eyes_only": {"update": _on_change}}
     | {"gaze_target": {"update": _on_change, "poll": lambda group, obj: obj != group.id_data}},
     MienSliders: {"use_constraints": {"update": _on_slider}}
     | {

@@ -20,7 +20,9 @@ NO_EMOTION = "NONE"
 
 
 def emotion_property() -> Any:
-    items = [(NO_EMOTION, "None", "As the rest of the shot has it", 0)]
+    items = [
+        (NO_EMOTION, "As Heard", "As its recording sounds, or as the rest of the shot has it", 0)
+    ]
     items += [(*item[:3], number) for number, item in enumerate(EMOTION_ITEMS, 1)]
     description = "What is felt for as long as the line lasts"
     return EnumProperty("Emotion", description, items=items, skip_save=True)
@@ -95,7 +97,7 @@ class MIEN_OT_direct_line(BakeOperator, LineOperator):
     emotion: str = emotion_property()
     intensity: float = FloatProperty(
         "Intensity",
-        "How strongly it is felt",
+        "How strongly it is felt. At 0 no emotion is taken from its recording",
         min=0,
         max=1,
         default=0.8,
@@ -131,6 +133,8 @@ class MIEN_OT_direct_line(BakeOperator, LineOperator):
         words = stored.DIALOGUE.load(self.line(context)).get("words", "")
         for row in textwrap.wrap(words, 44):
             layout.label(text=row, translate=False)
+        if heard := stored.DIALOGUE.load(self.line(context)).get("heard"):
+            layout.label(text=f"Heard: {heard}", icon="LIGHT")
         layout.use_property_split = True
         for name in ("emotion", "intensity", "stress", "look_at"):
             layout.prop(self, name)
@@ -140,13 +144,11 @@ class MIEN_OT_direct_line(BakeOperator, LineOperator):
         self._fill_in(context)
         if (target := scene.objects.get(self.look_at)) is None and self.look_at:
             raise MienError(unknown("object", self.look_at, scene.objects.keys()))
-        yield 1.0
-        look = lazy.markers.label_for(scene, character, target)
         emotion = "" if self.emotion == NO_EMOTION else self.emotion
-        direction = lazy.line_acting.Direction(
-            emotion, self.intensity, (*self.stress.split(),), look
-        )
-        lazy.dialogue_strips.direct(strip, direction)
+        direction = lazy.line_acting.Direction(emotion, self.intensity, (*self.stress.split(),))
+        yield from lazy.new_lines.direct(scene, character.face, strip, direction, self.warn)
+        look = lazy.markers.label_for(scene, character, target)
+        lazy.dialogue_strips.direct(strip, direction._replace(look=look))
         return self.bake_shot(scene, character)
 
 

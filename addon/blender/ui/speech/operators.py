@@ -46,12 +46,13 @@ class MIEN_OT_add_line(BakeOperator, CharacterOperator):
             )
         strip = lazy.dialogue_strips.strip_named(scene, self.strip) if self.strip else None
         recording = path_from(self.filepath, "a file") if self.filepath else None
-        source = lazy.new_lines.Source(options, recording, strip)
+        direction = lazy.line_acting.Direction("" if self.emotion == NO_EMOTION else self.emotion)
+        source = lazy.new_lines.Source(options, recording, strip, direction)
         line = yield from lazy.new_lines.analysed(character.face, source, self.warn)
         yield 1.0
         strip = lazy.new_lines.add(scene, character.face, line, scene.frame_current, strip)
-        if self.emotion != NO_EMOTION:
-            lazy.dialogue_strips.direct(strip, lazy.line_acting.Direction(self.emotion))
+        if direction.emotion:
+            lazy.dialogue_strips.direct(strip, direction)
         return self.bake_shot(scene, character)
 
 

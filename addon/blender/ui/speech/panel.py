@@ -5,6 +5,7 @@ from typing import Any
 from bpy.types import Context, UILayout
 
 from ....errors import MienError
+from ....model.sound import Voice
 from ...common import stored
 from ...common.access import scene_of
 from ...settings import character_settings, speech_settings
@@ -27,7 +28,7 @@ def _choices(listing: str) -> Any:
 
 def _voices(settings: Any, context: Context, typed: str) -> list[str]:
     neural = [model.name for model in lazy.models.fetched(lazy.models.VOICE)]
-    return neural + _choices("variants")(settings, context, typed)
+    return [Voice.variant, *neural] + _choices("variants")(settings, context, typed)
 
 
 def _speakers(settings: Any, context: Context, typed: str) -> list[str]:
@@ -37,17 +38,15 @@ def _speakers(settings: Any, context: Context, typed: str) -> list[str]:
         return []
 
 
-def _advice(layout: UILayout, context: Context, speech: MienSpeech) -> None:
-    """Say what would do better, where a model would."""
-    if speech.source == "TEXT":
-        kind, text = lazy.models.VOICE, "A neural voice would sound like a person"
-    elif speech.heard_as != "MUSIC" and not speech.transcript and not speech.words_file:
-        kind = lazy.models.RECOGNISER
-        text = "The lips are far more exact with a transcript, or Whisper"
-    else:
+def _offer_voice(layout: UILayout, context: Context, speech: MienSpeech) -> None:
+    voice = lazy.synthesis.chosen(speech.as_voice())
+    if voice.variant != Voice.variant or voice.pitch != Voice.pitch:
         return
-    if not lazy.models.fetched(kind):
-        paragraph(box := layout.box(), context, text, "INFO")
+    paragraph(box := layout.box(), context, "A neural voice would sound like a person", "INFO")
+    if known := lazy.synthesis.fitting_voices(voice.language, lazy.models.listed()):
+        text = f"Fetch One ({known[0].megabytes:.0f} MB)"
+        button(box, "mien.fetch_model", text=text, icon="IMPORT").name = known[0].name
+    else:
         button(box, "preferences.addon_show", text="Get Models...").module = PACKAGE
 
 
@@ -87,7 +86,8 @@ class MIEN_PT_speech(CharacterPanel):
                 (speech.filepath, "") if speech.source == "FILE" else ("", speech.strip)
             )
             properties.words_file, properties.heard_as = speech.words_file, speech.heard_as
-        _advice(layout, context, speech)
+        if speech.source == "TEXT":
+            _offer_voice(layout, context, speech)
         if strips := lazy.dialogue_strips.listed(scene_of(context), face):
             column = layout.box().column(align=True)
             shown = lazy.line_markers.showing(scene_of(context))
@@ -99,9 +99,8 @@ class MIEN_PT_speech(CharacterPanel):
                     is_shown = shown == (strip.name, kind.lower())
                     properties = button(row, "mien.show_line", text="", icon=icon, depress=is_shown)
                     properties.strip, properties.kind = strip.name, kind
-                is_directed = (
-                    lazy.dialogue_strips.direction_of(strip) != lazy.line_acting.Direction()
-                )
+                direction = lazy.dialogue_strips.direction_of(strip)
+                is_directed = direction != lazy.line_acting.Direction()
                 look = {"text": "", "icon": "MONKEY", "depress": is_directed}
                 button(row, "mien.direct_line", **look).strip = strip.name
                 button(row, "mien.retype_line", text="", icon="GREASEPENCIL").strip = strip.name
@@ -110,7 +109,12 @@ class MIEN_PT_speech(CharacterPanel):
                     "words"
                 ):
                     paragraph(column, context, about["words"], "BLANK1")
-        layout.prop(traits, "articulation", slider=True)
+                if about.get("heard") and direction.intensity and not direction.emotion:
+                    text = f"Heard: {about['heard']}"
+                    button(column, "mien.direct_line", text=text, icon="LIGHT").strip = strip.name
+        column = layout.column(align=True)
+        for name in ("articulation", "speech_motion", "heard_emotion"):
+            column.prop(traits, name, slider=True)
         if body := section(layout, "voice", "Voice and Delivery"):
             is_neural = lazy.piper.is_piper_voice(speech.as_voice())
             for name in ("language", "voice", "rate", "speaker" if is_neural else "pitch"):

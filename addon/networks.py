@@ -1,0 +1,77 @@
+"""Neural networks in plain NumPy: the transformer that sees and hears, and the probes on it."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+Weights = dict[str, NDArray]
+HEADS, WIDTH = 6, 384  # DINOv2-small and Whisper-tiny are alike in both.
+
+
+@cache
+def weights(path: Path) -> Weights:
+    """Return stored weights as floats. A matrix of 8 bits has a scale for each column."""
+    with np.load(path) as stored:
+        return {
+            name: array * stored[f"{name}.scale"] if array.dtype == np.int8 else array.astype("f")
+            for name, array in stored.items()
+        }
+
+
+def transformed(tokens: NDArray, model: Weights, taps: Sequence[int]) -> NDArray:
+    """Run the blocks as `tools/pretrained.py` has folded them, and join the outputs of some."""
+    outputs = []
+    for block in range(max(taps) + 1):
+        mixed = _attention(linear(_standardised(tokens), model, f"{block}.qkv"))
+        tokens = tokens + linear(mixed, model, f"{block}.out")
+        wide = gelu(linear(_standardised(tokens), model, f"{block}.up"))
+        tokens += linear(wide, model, f"{block}.down")
+        if block in taps:
+            outputs.append(_standardised(tokens))
+    return np.hstack(outputs)
+
+
+def probed(features: NDArray, probe: Weights) -> NDArray:
+    """Return the outputs of a network of one hidden layer."""
+    hidden = np.maximum(features @ probe["first"] + probe["first_bias"], 0)
+    return hidden @ probe["second"] + probe["second_bias"]
+
+
+def softmax(scores: NDArray) -> NDArray:
+    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)
+
+
+def linear(rows: NDArray, model: Weights, name: str) -> NDArray:
+    result = rows @ model[name]
+    result += model[f"{name}.bias"]
+    return result
+
+
+def gelu(rows: NDArray) -> NDArray:
+    gate = rows * rows
+    gate *= 0.0356774
+    gate += 0.7978846
+    gate *= rows
+    np.tanh(gate, out=gate)
+    gate += 1
+    gate *= rows
+    gate *= 0.5
+    return gate
+
+
+def _standardised(rows: NDArray) -> NDArray:
+    centred = rows - rows.mean(axis=1, keepdims=True)
+    return centred / np.sqrt(np.einsum("nc,nc->n", centred, centred) / WIDTH + 1e-6)[:, None]
+
+
+def _attention(joined: NDArray) -> NDArray:
+    queries, keys, values = joined.reshape(len(joined), 3, HEADS, -1).transpose(1, 2, 0, 3)
+    scores = queries @ keys.swapaxes(1, 2)
+    scores -= scores.max(axis=2, keepdims=True)
+    np.exp(np.maximum(scores, -50, out=scores), out=scores)  # Tinier numbers are very slow.
+    mixed = scores @ values / scores.sum(axis=2, keepdims=True)
+    return mixed.swapaxes(0, 1).reshape(len(joined), WIDTH)

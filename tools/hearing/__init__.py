@@ -1,0 +1,1 @@
+"""Fits what Mien hears in a voice: its phones and its feeling."""
