@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Weights = dict[str, NDArray]
-HEADS, WIDTH = 6, 384  # DINOv2-small and Whisper-tiny are alike in both.
+HEAD_WIDTH = 64
 
 
 @cache
@@ -65,13 +65,15 @@ def gelu(rows: NDArray) -> NDArray:
 
 def _standardised(rows: NDArray) -> NDArray:
     centred = rows - rows.mean(axis=1, keepdims=True)
-    return centred / np.sqrt(np.einsum("nc,nc->n", centred, centred) / WIDTH + 1e-6)[:, None]
+    return (
+        centred / np.sqrt(np.einsum("nc,nc->n", centred, centred) / rows.shape[1] + 1e-6)[:, None]
+    )
 
 
 def _attention(joined: NDArray) -> NDArray:
-    queries, keys, values = joined.reshape(len(joined), 3, HEADS, -1).transpose(1, 2, 0, 3)
+    queries, keys, values = joined.reshape(len(joined), 3, -1, HEAD_WIDTH).transpose(1, 2, 0, 3)
     scores = queries @ keys.swapaxes(1, 2)
     scores -= scores.max(axis=2, keepdims=True)
     np.exp(np.maximum(scores, -50, out=scores), out=scores)  # Tinier numbers are very slow.
     mixed = scores @ values / scores.sum(axis=2, keepdims=True)
-    return mixed.swapaxes(0, 1).reshape(len(joined), WIDTH)
+    return mixed.swapaxes(0, 1).reshape(len(joined), -1)

@@ -121,13 +121,13 @@ def over_music(chosen: Iterable[Sample]) -> None:
 
 
 def against_video(with_transcript: bool, band: Audio | None = None, delay: float = 0.0) -> str:
-    """Judge the closures on GRID's nine speakers, on whom no setting of speech was chosen.
+    """Judge the closures on the eight of GRID's speakers to whom nothing was fitted.
 
     One is correct if the lips in the video are shut then. The transcript says how many are due.
     With the video's times off by a `delay`, it gives what chance alone would score.
     """
     due = found = made = correct = 0
-    for path in sorted((SPEECH.parent / "performances" / "grid").glob("*.flac")):
+    for path in sorted((SPEECH.parent / "performances" / "grid").glob("x_*.flac")):
         voice, words, track = (
             decode(path),
             path.with_suffix(".txt").read_text(),

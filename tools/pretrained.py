@@ -10,7 +10,7 @@ from PIL import Image
 from addon.audio import hub
 from addon.audio.speech import encoder
 from addon.jobs import finish
-from addon.networks import HEADS, WIDTH, Weights
+from addon.networks import HEAD_WIDTH, Weights
 from addon.vision import dino
 
 # Each has its repository, its commit, and the size and SHA-256 of its weights.
@@ -55,7 +55,7 @@ def build(scratch: Path) -> None:
             for theirs, ours in _RENAMED.items()
             for kind, tensor in _under(f"layers.{block}.{theirs}", tensors).items()
         }
-        stored |= _block(block, parts | {"attention.attention.key.bias": np.zeros(WIDTH, "f")})
+        stored |= _block(block, parts | {"attention.attention.key.bias": 0 * parts["norm1.bias"]})
     np.savez(encoder.WEIGHTS, **stored)
 
 
@@ -88,7 +88,7 @@ def _layer(name: str, layer: Weights) -> Weights:
 def _block(block: int, parts: Weights) -> Weights:
     """Fold each norm's gain into the next matrix, and each layer scale into the last."""
     # Attention divides its scores by the root of a head's width.
-    gains = {"query": (WIDTH // HEADS) ** -0.5, "key": 1, "value": 1}
+    gains = {"query": HEAD_WIDTH**-0.5, "key": 1, "value": 1}
     joined = {
         kind: np.concatenate(
             [parts[f"attention.attention.{name}.{kind}"] * gain for name, gain in gains.items()]

@@ -25,11 +25,12 @@ _STEP = 0.02
 _CURVES = ("head_yaw", "head_pitch", "head_roll", "brows", "breath")
 _YAW, _PITCH, _ROLL, _BROWS, _BREATH = np.eye(len(_CURVES))
 # These are degrees, but for the brows and the breath.
-_POSTURE = 3.1 * _YAW + 1.5 * _PITCH + 2.4 * _ROLL
+_POSTURE = 3.5 * _YAW + 1.8 * _PITCH + 2.7 * _ROLL
+_SWAY = 1.1 * _YAW + 0.6 * _PITCH + 0.9 * _ROLL
 _MELODY = 0.25 * _PITCH + 0.025 * _BROWS  # This is for each semitone.
 _NOD, _LIFT, _SETTLE = -2.6 * _PITCH, 1.6 * _PITCH + 0.08 * _BROWS, -1.3 * _PITCH
 _QUESTION, _QUESTION_TILT, _QUESTION_SEMITONES = 3.0 * _PITCH + 0.4 * _BROWS, 3.0 * _ROLL, 3.0
-_SWING_BACK, _KEPT_POSTURES, _STROKE_SHARE = 0.3, 0.3, 0.55
+_SWING_BACK, _KEPT_POSTURES, _STROKE_SHARE = 0.3, 0.2, 0.55
 _BREATH_SECONDS, _MIN_BREATH_SECONDS = 0.5, 0.25
 _BREATHING = as_pose({"AU38": 0.5, "AU25": 0.35, "AU26": 0.2})
 _RAISED, _KNITTED = as_pose({"AU01": 0.9, "AU02": 1.0}), as_pose({"AU04": 0.5, "AU05": 0.6})
@@ -52,6 +53,9 @@ def curves(phones: list[Phone], noises: Sequence[Noise], seed: int, times: Float
         *_phrasing(spans, vowels, luck[: len(spans)]),
         *_stressing(stresses, luck[len(spans) :]),
         *_breathing(spans, noises),
+        *_swaying(
+            vowels, random_timing.random_rows(seed, f"{purpose} sway", len(vowels), len(_CURVES))
+        ),
     ]
     motion = _postures(spans, stresses, luck, grid) + _melody(spans, vowels, grid)
     for time, seconds, peak in bumps:
@@ -69,6 +73,7 @@ def shown(motion: Tracks, face: Tracks, traits: Tracks, arousal: Floats) -> Trac
         suits = warmth * traits["affiliation"] + assurance * traits["dominance"]
         tracks[name] = motion[name] * np.exp(vigour + _SCORE_WEIGHT * suits)
     brows, none = tracks.pop("brows").clip(0, 1), 0 * arousal
+    brows *= smoothstep(0.8, 0.1, face.get("AU02_L", none))  # A cue may have raised them already.
     # A frown deepens where a plain brow would rise.
     frowning = smoothstep(0.05, 0.3, face.get("AU04_L", none) - face.get("AU01_L", none))
     for pose, amount in (
@@ -105,12 +110,18 @@ def _final_rise(vowels: list[Phone]) -> float:
 def _stressing(stresses: list[tuple[Phone, float]], luck: Floats) -> Iterator[_Bump]:
     """Nod on each stress, after a small lift. The brows join in on some, and most on high notes."""
     for (vowel, strength), (_, _, _, size, whether, _) in zip(stresses, luck, strict=True):
-        time, nod = vowel.start + 0.08, _NOD * strength**2 * (0.5 + size)
+        time, nod = vowel.start + 0.08, _NOD * min(strength, 1.0) ** 1.5 * (0.5 + 0.8 * size)
         yield time - 0.24, 0.09, -0.4 * nod
         yield time, 0.1, nod
         flash = smoothstep(0.7, 1.5, strength + 0.06 * vowel.pitch + 0.6 * (whether - 0.3))
         yield time - 0.05, 0.12, 0.33 * flash * _BROWS
         yield time + 0.2, 0.2, 0.2 * flash * _BROWS
+
+
+def _swaying(vowels: list[Phone], luck: Floats) -> Iterator[_Bump]:
+    """Have every syllable jog the head a little."""
+    for vowel, chances in zip(vowels, luck, strict=True):
+        yield vowel.start, 0.17, _SWAY * (2 * chances - 1) * (0.4 + 0.6 * vowel.force)
 
 
 def _breathing(spans: list[Span], noises: Sequence[Noise]) -> Iterator[_Bump]:

@@ -137,7 +137,7 @@ def test_a_wink_can_be_on_the_right():
 def test_talk_runs_in_turn_and_beside_other_moves():
     script = """<action><seq begin="0"><talk>Hi</talk><hdmv end="5s" type="0" val="30"/></seq>
         <par begin="0"><talk>Hi</talk><expr end="3s" type="3" val="50"/></par></action>"""
-    talk, turning, again, angry = scheduled(script).moves
+    talk, turning, angry, again = scheduled(script).moves
     assert (turning.start, turning.end, again.start, angry.end) == (talk.end, 5, 0, 3)
 
 

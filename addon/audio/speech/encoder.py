@@ -23,7 +23,7 @@ def features(samples: NDArray) -> NDArray:
     for name, stride in (("first", 1), ("second", 2)):
         threes = sliding_window_view(np.pad(tokens, ((1, 1), (0, 0))), 3, axis=0)[::stride]
         tokens = networks.gelu(networks.linear(threes.reshape(len(threes), -1), model, name))
-    turns = np.outer(np.arange(len(tokens)), np.geomspace(1, 1e-4, networks.WIDTH // 2))
+    turns = np.outer(np.arange(len(tokens)), np.geomspace(1, 1e-4, tokens.shape[1] // 2))
     tokens += np.hstack([np.sin(turns), np.cos(turns)])
     return networks.transformed(tokens, model, TAPS)
 

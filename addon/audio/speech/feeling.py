@@ -15,6 +15,7 @@ from .. import acoustics
 # The probe was fitted on a few actors, so on any other voice it is trusted half as far.
 _TRUST, _CALM_ODDS = 0.5, 0.5
 _FULL_STRENGTH = 0.8  # This is a directed line's, too.
+_SADNESS_TRUST = 0.6
 _DOUBT_SECONDS = 0.6  # A phrase that is so short is trusted half as far again.
 _CONTEXT, _CONTEXT_SECONDS = np.arange(-3, 4), 2.0
 _WHISPERED, _SPOKEN = 0.15, 0.4  # So much of the vowels' time has a pitch.
@@ -61,5 +62,7 @@ def _evidence(phones: list[Phone], scores: NDArray, pitch: Floats) -> Iterator[l
 def _strengths(chances: Floats) -> Floats:
     """Return joy, anger and sadness, each weakened by the chances of calm and of its opposite."""
     calm, joy, anger, sadness = chances.T
-    surely = np.column_stack([joy * (1 - anger - sadness), anger * (1 - joy), sadness * (1 - joy)])
+    # The probe has heard no calm voice, which is as soft and as slow as a sad one.
+    sadness_alone = _SADNESS_TRUST * sadness**3
+    surely = np.column_stack([joy * (1 - anger - sadness), anger * (1 - joy), sadness_alone])
     return surely * np.sqrt(1 - calm)[:, None]

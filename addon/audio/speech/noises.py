@@ -12,16 +12,19 @@ from .. import acoustics
 from ..acoustics import STEPS
 from .hearing import NOISES, SOUNDS, Hearing
 
-_MIN_SECONDS, _SURE, _LIKELY = 0.4, 0.6, 0.3
+_MIN_SECONDS = {"laugh": 0.4, "sigh": 0.55}
+_SMOOTHING_SECONDS, _SURE, _LIKELY = 0.4, 0.6, 0.3
 _BREATH_STEPS, _CLEARANCE_SECONDS, _BEAT_STEPS = (12, 100), 0.08, 7
 _UNDER_VOICE, _OVER_ROOM, _SWELL = 45.0, 6.0, 3.0  # These are decibels.
 
 
 def laughs_and_sighs(heard: Hearing) -> Iterator[Noise]:
     for kind in NOISES:
-        chances = acoustics.smoothed(np.exp(heard.sounds[:, SOUNDS.index(kind)]), _MIN_SECONDS)
+        chances = acoustics.smoothed(
+            np.exp(heard.sounds[:, SOUNDS.index(kind)]), _SMOOTHING_SECONDS
+        )
         for first, last in acoustics.runs(chances > _LIKELY).tolist():
-            if last - first >= _MIN_SECONDS * STEPS and chances[first:last].max() > _SURE:
+            if last - first >= _MIN_SECONDS[kind] * STEPS and chances[first:last].max() > _SURE:
                 yield Noise(kind, first / STEPS, last / STEPS)
 
 
