@@ -1,4 +1,4 @@
-"""Acting from a voice, on speakers that nothing was fitted to: `python -m tools.benchmark_acting`."""
+"""Measures acting on speakers who were left out: `python -m tools.benchmark_acting`."""
 
 import re
 from collections import defaultdict
@@ -50,9 +50,8 @@ def lip_agreement(label: str, films: Iterable[Film], most: int = 0) -> None:
         )
         widths.append([rows[1].take(frames, mode="clip").std() for rows in (ours, film.lips)])
     ratio = np.divide(*np.mean(widths, axis=0))
-    print(
-        f"{label}: {np.mean(found):.2f} {np.round(found, 2)}; the width varies {ratio:.1f} times as much"
-    )
+    print(f"{label}: {np.mean(found):.2f}", np.round(found, 2))
+    print(f"  the mouth's width varies {ratio:.1f} times as much as theirs")
 
 
 def head_motion(lines: Iterable[Line]) -> None:
@@ -67,9 +66,8 @@ def head_motion(lines: Iterable[Line]) -> None:
             deviations += [
                 angles[at : at + size].std(0) for at in range(0, len(angles) - size, size)
             ]
-    print(
-        f"head's SD over 4 s: {np.mean(deviations, axis=0).round(1)}; still for {np.mean(still):.0%}"
-    )
+    print("head: its SD over 4 s is", np.mean(deviations, axis=0).round(1))
+    print(f"  it is still for {np.mean(still):.0%} of speech")
     print(f"brows: up by 0.1 or more for {np.mean(np.array(brows) > 0.1):.0%} of speech")
 
 
@@ -93,7 +91,8 @@ def stresses() -> None:
             accents += [is_stressed[np.abs(middles - time).argmin()] for time in chosen]
             chances += list(is_stressed)
     print(
-        f"on a stressed vowel: {np.mean(hits):.0%} of {len(hits)} dips, {np.mean(accents):.0%} of accents, {np.mean(chances):.0%} by chance"
+        f"on a stressed vowel: {np.mean(hits):.0%} of {len(hits)} dips,",
+        f"{np.mean(accents):.0%} of accents, {np.mean(chances):.0%} by chance",
     )
 
 
@@ -119,12 +118,14 @@ def heard_emotion() -> None:
     ):
         wins = np.array(faces[over])[:, None, column] > np.array(faces[under])[:, column]
         print(
-            f"{sign}, {over} over {under}: {np.diag(wins).mean():.0%} of an actor's pairs, {wins.mean():.0%} of all"
+            f"{sign}, {over} over {under}:",
+            f"{np.diag(wins).mean():.0%} of an actor's pairs, {wins.mean():.0%} of all",
         )
     faces["narrators"] = [*map(_face, sorted((_SAMPLES / "speech").glob("*.wav")))]
     for name, rows in faces.items():
         print(
-            f"  {name}: smile, frown and droop are {np.mean(rows, axis=0).round(2)}, at most {np.max(rows, axis=0).round(2)}"
+            f"  {name}: smile, frown and droop are {np.mean(rows, axis=0).round(2)},",
+            f"at most {np.max(rows, axis=0).round(2)}",
         )
 
 

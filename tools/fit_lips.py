@@ -1,4 +1,4 @@
-"""Fits the coarticulation to the filmed lips of GRID's first speaker: `python -m tools.fit_lips`."""
+"""Fits the coarticulation to one GRID speaker's filmed lips: `python -m tools.fit_lips`."""
 
 import json
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ _PRIOR = Fit(
     holds=np.ones((len(TABLE["phones"]), 3)),
     reaches=np.array([[0.05, 0.045], [0.11, 0.06], [0.05, 0.05]]),
     leads=np.full(3, 0.015),
-    core=0.2,
+    core=np.array(0.2),
     settling=np.array([0.09, 0.09]),
     contact=np.array([0.075, 0.06]),
     release=np.array([0.4, 0.04]),
@@ -31,7 +31,7 @@ _PRIOR = Fit(
 # What all phones share is seen often, and may stray further than any one phone's numbers.
 # The tracker sees no tongue and little rounding, so it has little say in either.
 _SIZE_FREEDOM = np.where(np.isin([*TABLE["phones"]], ["TH", "L", "T"]), 0.08, 0.25)
-_FREEDOM = (_SIZE_FREEDOM, 0.35, np.array([0.5, 0.4, 0.5]), *[1.0] * 7)
+_FREEDOM: tuple[Floats | float, ...] = (_SIZE_FREEDOM, 0.35, np.array([0.5, 0.3, 0.5]), *[1.0] * 7)
 _FIRMNESS, _WIDTH_WEIGHT, _ROUNDS, _MARGIN_SECONDS = 4e-4, 0.4, 8, 0.12
 
 
@@ -84,8 +84,8 @@ def fitted(films: Sequence[Film], firmness: float = _FIRMNESS) -> Fit:
 
 def save(fit: Fit) -> None:
     about = (
-        "Written by tools/fit_lips.py, from speaker s1 of the GRID corpus (Cooke, Barker, Cunningham "
-        "and Shao; CC BY 4.0). A phone has factors for its shape, its jaw and its three holds."
+        "Written by tools/fit_lips.py, from speaker s1 of the GRID corpus (Cooke, Barker, "
+        "Cunningham and Shao; CC BY 4.0). A phone has factors for its shape, jaw and three holds."
     )
     rows = zip(TABLE["phones"], np.column_stack(fit[:3]).round(2).tolist(), strict=True)
     entries = {"version": 1, "about": about}

@@ -143,7 +143,7 @@ def _spoken(
     if line.transcript:
         job = _aligned(line, audio, level, is_background, phones, language, warn)
     else:
-        job = _transcribed(line, audio, level, activity, phones, language, warn)
+        job = _transcribed(line, audio, level, activity, heard, language, warn)
     said = yield from scale_progress(job, _HEARING_SHARE, 1 - _HEARING_SHARE)
     phones = singing.sustained(_fill_gaps(said.phones, phones, level), level, is_background)
     given = said.words if line.transcript else ()
@@ -206,24 +206,25 @@ def _transcribed(
     audio: Audio,
     level: Floats,
     activity: Activity,
-    phones: list[Phone],
+    heard: hearing.Hearing,
     language: str,
     warn: Warn,
 ) -> Job[AudioAnalysis]:
-    """Find the words among the phones, if Whisper is there to hear them."""
+    """Hear the words, if Whisper is there, and settle the doubtful phones by them."""
     if not activity.is_voiced.any():
         is_still = activity.is_background.all()
         warn(
             f"no words were heard, so {'the mouth stays still; give them' if is_still else _ALONE}"
         )
-    elif phones and (model := whisper.fetched_model()):
+    elif (model := whisper.fetched_model()) and (phones := hearing.phones_in(heard)):
         text, found = yield from whisper.hear(
             model, audio, level, activity.is_voiced, line.language
         )
         with suppress(MienError):  # The lips have no need of words that Mien cannot read.
             espeak.require_language(language := found or language)
             languages.require_readable(text, language)
-            return AudioAnalysis(words=pronunciation.timed_words(text, language, phones))
+            said = pronunciation.timed(text, language, phones)
+            return replace(said, phones=hearing.phones_in(heard, said.phones))
     return AudioAnalysis()
 
 

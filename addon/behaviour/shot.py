@@ -155,14 +155,16 @@ class Shot:
         curves: Tracks = {}
         for utterance in self._utterances:
             utterance.add_motion(curves, times, self._actor.seed)
-        if not curves:
-            return {}
-        amount = traits["speech_motion"] * traits["idle"] * free
-        curves = {name: values * amount for name, values in curves.items()}
-        tracks = speech_motion.shown(curves, face, traits, self.feelings.place(times)[:, 1])
         noises = [move for utterance in self._utterances for move in utterance.noises()]
-        for name, values in move_sampling.sample_gestures(noises, times).items():
-            add_to(tracks, {name: values * free * np.minimum(traits["heard_emotion"], 1)})
+        tracks = {
+            name: values * free * np.minimum(traits["heard_emotion"], 1)
+            for name, values in move_sampling.sample_gestures(noises, times).items()
+        }
+        if curves:
+            amount = traits["speech_motion"] * traits["idle"] * free
+            curves = {name: values * amount for name, values in curves.items()}
+            arousal = self.feelings.place(times)[:, 1]
+            add_to(tracks, speech_motion.shown(curves, face, traits, arousal))
         return tracks
 
     @cached_property

@@ -14,7 +14,7 @@ from ..model.channels import as_pose
 from ..model.clip import Tracks, add_to
 from ..model.cues import CUES
 from ..model.phones import Phone, is_vowel, phrases
-from ..model.sound import Noise
+from ..model.sound import AudioAnalysis, Noise
 from . import random_timing
 from .conversation import SAME_TURN, Span
 from .gaze import keeping_eye_contact
@@ -25,12 +25,12 @@ _STEP = 0.02
 _CURVES = ("head_yaw", "head_pitch", "head_roll", "brows", "breath")
 _YAW, _PITCH, _ROLL, _BROWS, _BREATH = np.eye(len(_CURVES))
 # These are degrees, but for the brows and the breath.
-_POSTURE = 3.5 * _YAW + 1.8 * _PITCH + 2.7 * _ROLL
+_POSTURE = 3.3 * _YAW + 1.6 * _PITCH + 2.7 * _ROLL
 _SWAY = 1.1 * _YAW + 0.6 * _PITCH + 0.9 * _ROLL
 _MELODY = 0.25 * _PITCH + 0.025 * _BROWS  # This is for each semitone.
 _NOD, _LIFT, _SETTLE = -2.6 * _PITCH, 1.6 * _PITCH + 0.08 * _BROWS, -1.3 * _PITCH
 _QUESTION, _QUESTION_TILT, _QUESTION_SEMITONES = 3.0 * _PITCH + 0.4 * _BROWS, 3.0 * _ROLL, 3.0
-_SWING_BACK, _KEPT_POSTURES, _STROKE_SHARE = 0.3, 0.2, 0.55
+_SWING_CHANCE, _KEPT_POSTURES, _STROKE_SHARE = 0.6, 0.2, 0.55
 _BREATH_SECONDS, _MIN_BREATH_SECONDS = 0.5, 0.25
 _BREATHING = as_pose({"AU38": 0.5, "AU25": 0.35, "AU26": 0.2})
 _RAISED, _KNITTED = as_pose({"AU01": 0.9, "AU02": 1.0}), as_pose({"AU04": 0.5, "AU05": 0.6})
@@ -42,8 +42,9 @@ _CUE_OF = {
 _SCORE_WEIGHT, _EXTRAVERSION_WEIGHT, _AROUSAL_WEIGHT = 0.1, 0.15, 0.45
 
 
-def curves(phones: list[Phone], noises: Sequence[Noise], seed: int, times: Floats) -> Tracks:
+def curves(heard: AudioAnalysis, seed: int, times: Floats) -> Tracks:
     """Return a line's motion, which is the same wherever the line is put."""
+    phones, noises = heard.phones, heard.noises
     purpose = f"speech {zlib.crc32(' '.join(phone.name for phone in phones).encode())}"
     spans, stresses = phrases(phones), accents(phones)
     grid = np.arange(spans[0][0] - MARGIN_SECONDS, spans[-1][1] + MARGIN_SECONDS, _STEP)
@@ -145,12 +146,12 @@ def _postures(
     """Wander from posture to posture, and come back to face the listener as a turn ends."""
     changes = [(start - 0.1, 0.8) for start, _ in spans]
     changes += [(vowel.start, strength) for vowel, strength in stresses]
-    # Sums of two chances favour small turns, and a tilt tends to go with its turn.
-    draws = 2.2 * (luck[:, :3] + np.roll(luck[:, :3], 1, axis=0) - 1)
-    draws[:, 2] += 0.4 * draws[:, 0]
+    # Each axis may swing to its other side, and goes there by a share of its reach.
+    sides = np.cumprod(np.where(luck[:, :3] < _SWING_CHANCE, -1, 1), axis=0)
+    draws = sides * (0.4 + 0.9 * (100 * luck[:, :3] % 1))
     events = [
-        (time, size * _POSTURE * np.append(draw + 0.35 * np.sign(draw), [0, 0]), -_SWING_BACK)
-        for (time, size), draw, keeps in zip(changes, draws, luck[:, 5], strict=True)
+        (time, size * _POSTURE * np.append(draw, [0, 0]), 0.0)
+        for (time, size), draw, keeps in zip(sorted(changes), draws, luck[:, 5], strict=True)
         if keeps > _KEPT_POSTURES
     ]
     followers = [*(start for start, _ in spans[1:]), np.inf]

@@ -95,6 +95,13 @@ def test_any_phones_close_on_a_frame_at_24_fps_and_then_rest(names, pace):
     assert not visemes[:, [0, -1]].any()
 
 
+@pytest.mark.parametrize(("phone", "viseme"), [("L", "nn"), ("TH", "TH"), ("D", "DD")])
+def test_the_tongue_reaches_the_teeth_on_a_frame_however_quick_the_word(phone, viseme):
+    for start in np.linspace(0.3, 0.34, 5):
+        clip = said(spread(["AA", phone, "AA"], start, start + 0.2))
+        assert clip.track(f"viseme_{viseme}").max() > 0.4
+
+
 def test_rounding_anticipates_through_consonants():
     stew, steep = (said(spread(["S", "T", vowel], 0.3, 0.65), fps=100) for vowel in ("UW", "IY"))
     assert stew.track("viseme_U")[35] > 0.5 > 0 == steep.track("viseme_U")[35]
@@ -154,18 +161,21 @@ def test_a_transcript_that_is_off_warns_and_still_closes(recording, transcript):
     assert warnings[0].startswith("a.wav: from ")
 
 
-def test_without_a_recogniser_the_mouth_follows_the_sound(recording, monkeypatch):
-    audio = Audio(np.pad(recording[0].samples, RATE), RATE)
-    clip, warnings = heard(audio, language="de")
-    opening = sum(clip.track(name) for name in ("AU26", "viseme_aa", "viseme_E", "viseme_O"))
-    loudness = np.interp(
-        clip.times * 100, np.arange(int(audio.seconds * 100)), 10 ** (acoustics.levels(audio) / 20)
-    )
-    assert np.corrcoef(opening, loudness)[0, 1] > 0.6
-    assert not opening[:15].any()
+@pytest.mark.parametrize("language", [None, "de"])
+def test_a_recording_alone_closes_the_lips_with_nothing_fetched(recording, language):
+    audio, phones = recording
+    clip, warnings = heard(Audio(np.pad(audio.samples, RATE), RATE), language=language)
+    assert found_share(clip, np.add(closures(phones), 1)) >= 0.9
+    assert len(onsets(clip.track("viseme_PP") > 0.7)) <= len(closures(phones))
+    assert not any(values[:10].any() for name, values in clip.channels.items() if "viseme" in name)
     assert not warnings
+
+
+def test_without_the_aligner_a_transcript_is_passed_over(recording, monkeypatch):
     monkeypatch.setattr(sphinx, "is_installed", lambda: False)
-    assert "no PocketSphinx" in heard(audio)[1][0]
+    clip, warnings = heard(recording[0], transcript="Bob bought a map")
+    assert found_share(clip, closures(recording[1])) >= 0.9
+    assert "no PocketSphinx" in warnings[0]
 
 
 def test_a_silent_recording_is_refused():

@@ -105,6 +105,5 @@ def _note(random: Generator) -> tuple[Floats, Floats, Floats]:
     times = np.arange(int(random.uniform(0.4, 2) * RATE)) / RATE
     vibrato = random.uniform(0, 0.04) * np.sin(2 * np.pi * random.uniform(4.5, 7) * times)
     hertz = random.uniform(90, 500) * np.exp(vibrato + random.normal(0, 0.15) * times)
-    voice = smoothstep(0, 0.05, times) * smoothstep(times[-1], times[-1] - 0.1, times)
-    air: Floats = random.uniform(0, 0.1, 1) * voice
-    return hertz, voice, air
+    voice: Floats = smoothstep(0, 0.05, times) * smoothstep(times[-1], times[-1] - 0.1, times)
+    return hertz, voice, random.uniform(0, 0.1) * voice

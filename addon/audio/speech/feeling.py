@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ... import networks
 from ...maths import Floats, smoothstep
-from ...model.emotions import HEARD_PLACES, vocal_effort
+from ...model.emotions import HEARD_PLACES
 from ...model.phones import Phone, is_vowel, phrases
 from ...model.sound import Feeling
 from .. import acoustics
@@ -19,7 +19,8 @@ _SADNESS_TRUST = 0.6
 _DOUBT_SECONDS = 0.6  # A phrase that is so short is trusted half as far again.
 _CONTEXT, _CONTEXT_SECONDS = np.arange(-3, 4), 2.0
 _WHISPERED, _SPOKEN = 0.15, 0.4  # So much of the vowels' time has a pitch.
-_WHISPER_EFFORT = 0.65
+# A raised voice is plain even where joy and anger cannot be told apart. These are logarithms.
+_EFFORTS, _WHISPER_EFFORT = np.array([0.0, 0.25, 0.33, -0.15]), 0.65
 
 
 def felt(phones: list[Phone], scores: NDArray, pitch: Floats) -> tuple[list[Phone], list[Feeling]]:
@@ -39,9 +40,9 @@ def felt(phones: list[Phone], scores: NDArray, pitch: Floats) -> tuple[list[Phon
     is_spoken = smoothstep(_WHISPERED, _SPOKEN, (voiced + 3) / (vowels + 3))
     evidence = _TRUST * np.array(totals) / (steps + _DOUBT_SECONDS * acoustics.STEPS)
     evidence[0] += _CALM_ODDS
-    pads = _FULL_STRENGTH * _strengths(networks.softmax(evidence.T)) @ HEARD_PLACES
+    pads = _FULL_STRENGTH * _strengths(chances := networks.softmax(evidence.T)) @ HEARD_PLACES
     pads *= (0.5 + 0.5 * is_spoken)[:, None]  # It has never heard a whisper.
-    efforts = _WHISPER_EFFORT + (vocal_effort(pads) - _WHISPER_EFFORT) * is_spoken
+    efforts = _WHISPER_EFFORT + (np.exp(chances @ _EFFORTS) - _WHISPER_EFFORT) * is_spoken
     return (
         [
             phone._replace(force=round(phone.force * effort, 3))

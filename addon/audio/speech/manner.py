@@ -9,7 +9,7 @@ from ...model.phones import Phone
 from ...model.sound import VOICE_LIMITS, Audio, Voice
 
 # These take PAD to the logarithm of the pace and to semitones, after Murray and Arnott (1993).
-_PACE, _PITCH = (0.1, 0.3, 0.05), (2.5, 4.5, -1.0)
+_PACE, _PITCH = (0.1, 0.3, 0.05), (3.0, 5.0, 0.0)
 _MAX_SEMITONES = 2.5  # The throat's resonances move too, and any more would be another person.
 _BRIGHTENING = 4.0
 

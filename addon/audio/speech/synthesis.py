@@ -59,7 +59,7 @@ def synthesize_line(text: str, voice: Voice) -> Line:
     loud = pitch.with_pitch(loud, pitch.track(audio))
     return Line(
         audio.seconds,
-        analysis=AudioAnalysis(loud, words=pronunciation.timed_words(text, language, phones)),
+        analysis=AudioAnalysis(loud, words=pronunciation.timed(text, language, phones).words),
         audio=audio,
         transcript=" ".join(text.split()),
     )

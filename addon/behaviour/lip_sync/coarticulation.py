@@ -52,7 +52,7 @@ class Fit(NamedTuple):
     # These have a row for each of the shape, the rounding and the jaw.
     reaches: Floats  # A phone's hold fades over so long before it, and so long after.
     leads: Floats  # It moves so long before the sound.
-    core: float  # A phone has its full hold for this part of its length on each side of its middle.
+    core: Floats  # A phone has its full hold for this part of its length each side of its middle.
     settling: Floats  # The mouth rests so long after a phrase, and is ready so long before one.
     contact: Floats  # The lips take so long to shut, and to part.
     release: Floats  # They part at most this part of a closure before its end, and at most so long.

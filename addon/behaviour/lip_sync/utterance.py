@@ -64,7 +64,7 @@ class Utterance:
         if move.line.analysis is None:
             raise ValueError("a recording must be analysed before it is performed")
         self._decided_at = move.decided_at
-        heard = move.line.analysis
+        self._start, self._heard = move.start, (heard := move.line.analysis)
         self._phones = _delayed(heard.phones, move.start)
         self._feelings = _delayed(heard.feelings, move.start)
         self._noises = _delayed(heard.noises, move.start)
@@ -115,7 +115,7 @@ class Utterance:
             return
         # The head cannot start on a line before it is decided on, and a shot opens at rest.
         ready = smoothstep(self._decided_at, self._decided_at + _STARTING_SECONDS, times[span])
-        curves = speech_motion.curves(self._phones, self._noises, seed, times[span])
+        curves = speech_motion.curves(self._heard, seed, times[span] - self._start)
         _add(motion, curves, span, ready, len(times))
 
     def _span(self, times: Floats, margin: float) -> slice | None:

@@ -6,9 +6,12 @@ import pytest
 
 from addon import api
 from addon.audio.acoustics import runs
-from addon.blender.common import meshes
+from addon.blender.character.character import Character
+from addon.blender.common import meshes, stored
+from addon.blender.common.compat import strip_frames
 from addon.blender.io import open_save
 from addon.blender.shot import dialogue_strips
+from addon.blender.shot.record import ShotRecord
 from addon.blender.sound import decoding
 
 from ..probes import select
@@ -67,6 +70,60 @@ def test_two_characters_blink_apart_and_their_markers_name_them(pair):
     assert [own.name for own in bpy.context.scene.timeline_markers if own.select] == [
         "joy 100% #2 Mien Face.001"
     ]
+
+
+@needs_sound
+def test_a_listener_takes_the_speakers_direction_and_its_bake_knows_when_that_changes(pair):
+    strip = api.add_line(TALK, character=pair[0], frame=1)
+    listening = ShotRecord.of(bpy.context.scene, Character.require(bpy.context.scene, pair[1]))
+    plain, before = shot(pair[1], 4).track("AU01_L")[30:].mean(), listening.acting
+    select(pair[0])
+    bpy.ops.mien.direct_line(strip=strip.name, emotion="sadness")
+    assert shot(pair[1], 4).track("AU01_L")[30:].mean() > plain + 0.2
+    assert listening.acting != before
+
+
+@needs_sound
+def test_a_typed_line_is_said_anew_with_its_emotion_unless_it_has_been_edited(pair):
+    select(pair[0])
+    strip = api.add_line(TALK, character=pair[0], frame=1)
+    plain = strip_frames(strip)
+    bpy.ops.mien.direct_line(strip=strip.name, emotion="sadness")
+    sad = strip_frames(strip)
+    assert sad[1] == plain[1]
+    assert sad[2] > 1.05 * plain[2]
+    bpy.ops.mien.show_line(strip=strip.name, kind="WORDS")
+    bpy.context.scene.timeline_markers["walking ~4"].frame += 1
+    for emotion in ("anger", "joy"):  # The first bake takes the edit in.
+        bpy.ops.mien.direct_line(strip=strip.name, emotion=emotion)
+        assert strip_frames(strip) == sad
+
+
+@needs_sound
+def test_a_recorded_line_shows_what_was_heard_and_can_be_played_straight(pair, shared):
+    take = shared / "samples/emotional_speech/ravdess/03-01-05-02-01-01-01.flac"
+    strip = api.add_line(recording=take, character=pair[0], frame=1)
+    assert stored.DIALOGUE.load(strip)["heard"].startswith("anger ")
+    assert played(pair[0], "AU04_L", range(30, 70, 5)).max() > 0.25
+    select(pair[0])
+    bpy.ops.mien.direct_line(strip=strip.name, intensity=0)
+    assert played(pair[0], "AU04_L", range(30, 70, 5)).max() < 0.25
+
+
+def test_look_at_leaves_the_head_to_the_bodys_own_animation_or_to_the_eyes(pair):
+    pair[1].parent.location.x = 0.5
+    assert shot(pair[0], 2, persona=STILL).track("head_yaw")[-1] > 10
+    pair[0].mien_character.use_eyes_only = True
+    assert not shot(pair[0], 2, persona=STILL).track("head_yaw").any()
+    pair[0].mien_character.use_eyes_only = False
+    bone = Character.require(bpy.context.scene, pair[0]).bones["head"]
+    bone.rotation_mode = "XYZ"
+    for frame, turn in ((1, 0), (30, 0.3)):
+        bone.rotation_euler.y = turn
+        bone.keyframe_insert("rotation_euler", frame=frame)
+    clip = shot(pair[0], 2, persona=STILL)
+    assert not clip.track("head_yaw").any()
+    assert abs(clip.track("gaze_yaw")[-1] - clip.track("gaze_yaw")[0]) == pytest.approx(17, abs=3)
 
 
 @needs_sound
