@@ -25,13 +25,17 @@ def transformed(tokens: NDArray, model: Weights, taps: Sequence[int]) -> NDArray
     """Run the blocks as `tools/pretrained.py` has folded them, and join the outputs of some."""
     outputs = []
     for block in range(max(taps) + 1):
-        mixed = _attention(linear(_standardised(tokens), model, f"{block}.qkv"))
-        tokens = tokens + linear(mixed, model, f"{block}.out")
-        wide = gelu(linear(_standardised(tokens), model, f"{block}.up"))
-        tokens += linear(wide, model, f"{block}.down")
+        joined = linear(standardised(tokens), model, f"{block}.qkv")
+        tokens = tokens + linear(attention(*heads(joined, 3)), model, f"{block}.out")
+        tokens += fed_forward(tokens, model, block)
         if block in taps:
-            outputs.append(_standardised(tokens))
+            outputs.append(standardised(tokens))
     return np.hstack(outputs)
+
+
+def fed_forward(tokens: NDArray, model: Weights, block: int) -> NDArray:
+    wide = gelu(linear(standardised(tokens), model, f"{block}.up"))
+    return linear(wide, model, f"{block}.down")
 
 
 def probed(features: NDArray, probe: Weights) -> NDArray:
@@ -63,17 +67,21 @@ def gelu(rows: NDArray) -> NDArray:
     return gate
 
 
-def _standardised(rows: NDArray) -> NDArray:
+def standardised(rows: NDArray) -> NDArray:
     centred = rows - rows.mean(axis=1, keepdims=True)
     return (
         centred / np.sqrt(np.einsum("nc,nc->n", centred, centred) / rows.shape[1] + 1e-6)[:, None]
     )
 
 
-def _attention(joined: NDArray) -> NDArray:
-    queries, keys, values = joined.reshape(len(joined), 3, -1, HEAD_WIDTH).transpose(1, 2, 0, 3)
+def heads(joined: NDArray, parts: int) -> NDArray:
+    """Split rows into so many parts, such as queries, keys and values, and each into its heads."""
+    return joined.reshape(len(joined), parts, -1, HEAD_WIDTH).transpose(1, 2, 0, 3)
+
+
+def attention(queries: NDArray, keys: NDArray, values: NDArray) -> NDArray:
     scores = queries @ keys.swapaxes(1, 2)
     scores -= scores.max(axis=2, keepdims=True)
     np.exp(np.maximum(scores, -50, out=scores), out=scores)  # Tinier numbers are very slow.
     mixed = scores @ values / scores.sum(axis=2, keepdims=True)
-    return mixed.swapaxes(0, 1).reshape(len(joined), -1)
+    return mixed.swapaxes(0, 1).reshape(queries.shape[1], -1)

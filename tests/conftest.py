@@ -53,9 +53,8 @@ def _fetched_models(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MIEN_MODELS", folder)
         try:
-            for model in map(models.named, ("whisper-tiny", "en_US-ljspeech-medium")):
-                if not model.paths():
-                    finish(models.fetch(model))
+            if not (model := models.named("en_US-ljspeech-medium")).paths():
+                finish(models.fetch(model))
         except MienError as error:
             if os.environ.get("MIEN_TEST_MODELS"):
                 raise

@@ -1,6 +1,10 @@
 """Lip closures and listening speed on ../shared/samples: `python -m tools.benchmark_speech`."""
 
+import os
 import re
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -9,15 +13,14 @@ from typing import NamedTuple
 import numpy as np
 
 from addon.audio import acoustics, analysis
-from addon.audio.speech import whisper
 from addon.behaviour.actor import Actor
 from addon.behaviour.performance import perform
 from addon.blender.sound.decoding import decode
-from addon.formats import textgrid
+from addon.formats import textgrid, wav
 from addon.jobs import finish
 from addon.model.clip import Clip
 from addon.model.events import Inputs
-from addon.model.sound import Audio, Line
+from addon.model.sound import RATE, Audio, Line
 from addon.model.timeline import Script, line_timeline
 from addon.resources import ROOT
 
@@ -144,6 +147,31 @@ def against_video(with_transcript: bool, band: Audio | None = None, delay: float
     return f"{found / due:.0%} of {due} found, {correct / made:.0%} of {made} correct"
 
 
+def cost() -> None:
+    """Bake a minute without a transcript in a process of its own, beside the same with one."""
+    takes = [*samples()]
+    audio = Audio(np.concatenate([decode(take.path).samples for take in takes]), RATE)
+    with tempfile.TemporaryDirectory() as folder:
+        wav.write(audio, recording := Path(folder, "a.wav"))
+        (words := Path(folder, "words.txt")).write_text(" ".join(take.transcript for take in takes))
+        for label, more in (("without", []), ("with", ["--transcript", words])):
+            command = [
+                sys.executable,
+                "-m",
+                "addon",
+                "bake",
+                recording,
+                "-o",
+                f"{folder}/{label}.csv",
+            ]
+            began = time.perf_counter()
+            usage = os.wait4(subprocess.Popen([*command, *more], cwd=ROOT).pid, 0)[2]
+            share = (time.perf_counter() - began) / audio.seconds
+            print(
+                f"`mien bake` {label} a transcript: {share:.2f} times, {usage.ru_maxrss // 1024} MB"
+            )
+
+
 def growth() -> None:
     takes = [(decode(sample.path), sample.transcript) for sample in samples()]
     took = []
@@ -156,7 +184,7 @@ def growth() -> None:
 
 
 if __name__ == "__main__":
-    print("Whisper is", "fetched" if whisper.fetched_model() else "not fetched")
+    cost()
     for found in (samples, french_samples):
         closures(found(), with_transcript=True)
         closures(found(), with_transcript=False)

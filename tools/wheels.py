@@ -38,7 +38,6 @@ _LIBRARIES = """
     cffi==2.0.0
     pycparser==2.23
     haqumei==0.12.3; platform_machine != 'x86_64' or sys_platform != 'darwin'
-    onnx-asr==0.11.0
     piper-tts==1.5.0
     pathvalidate==3.3.1
     onnx==1.24.0

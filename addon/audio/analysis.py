@@ -53,7 +53,7 @@ def analyse_lines(lines: Iterable[Line], language: str, warn: Warn) -> Job[dict[
     for line, audio in waiting.items():
         line_language = line.language or language
         settings = line.transcript, line_language, line.heard_as, line.timed_phones
-        key = audio.checksum, audio.seconds, *settings, line.language, whisper.fetched_model()
+        key = audio.checksum, audio.seconds, *settings, line.language
         if key not in _cache:
             messages: list[str] = []
             job = _analyse(line, audio, line_language, messages.append)
@@ -210,16 +210,14 @@ def _transcribed(
     language: str,
     warn: Warn,
 ) -> Job[AudioAnalysis]:
-    """Hear the words, if Whisper is there, and settle the doubtful phones by them."""
+    """Hear the words, and settle the doubtful phones by them."""
     if not activity.is_voiced.any():
         is_still = activity.is_background.all()
         warn(
             f"no words were heard, so {'the mouth stays still; give them' if is_still else _ALONE}"
         )
-    elif (model := whisper.fetched_model()) and (phones := hearing.phones_in(heard)):
-        text, found = yield from whisper.hear(
-            model, audio, level, activity.is_voiced, line.language
-        )
+    elif phones := hearing.phones_in(heard):
+        text, found = yield from whisper.hear(audio, level, activity.is_voiced, line.language)
         with suppress(MienError):  # The lips have no need of words that Mien cannot read.
             espeak.require_language(language := found or language)
             languages.require_readable(text, language)

@@ -16,7 +16,7 @@ from ..resources import PRESETS, settings_folder, table
 from . import hub
 from .hub import File
 
-VOICE, RECOGNISER = "voice", "recogniser"
+VOICE = "voice"
 _VOICE_NAME = re.compile(r"(([a-z]{2,3})_[A-Z]{2})-(\w+)-(x_low|low|medium|high)")
 _VOICE_REPOSITORY = "rhasspy/piper-voices"
 _RECEIPT = "fetched.txt"  # Each line has the hash, the size and the name of a file that Mien wrote.
@@ -33,22 +33,21 @@ class Model:
     revision: str = "main"
 
     @property
+    def is_shipped(self) -> bool:
+        return not self.files
+
+    @property
     def megabytes(self) -> float:
         listed_bytes = sum(file.bytes for file in self.files)
         return (listed_bytes or sum(path.stat().st_size for path in self.paths() or ())) / 1e6
 
     def paths(self) -> list[Path] | None:
         """Return its files, which may lie loose in the folder, or None if it is not fetched."""
-        in_its_folder = [folder() / self.name / file.name for file in self.files]
-        if all(path.is_file() for path in in_its_folder):
-            return in_its_folder
-        loose = [folder() / file.name for file in self.files]
-        # A name such as vocab.json may be any model's, so there the size must tell.
-        is_here = all(
-            path.is_file() and (self.name in file.name or path.stat().st_size == file.bytes)
-            for file, path in zip(self.files, loose, strict=True)
-        )
-        return loose if is_here else None
+        for place in (folder() / self.name, folder()):
+            paths = [place / file.name for file in self.files]
+            if all(path.is_file() for path in paths):
+                return paths
+        return None
 
     def required_paths(self) -> list[Path]:
         if (paths := self.paths()) is None:
@@ -112,6 +111,8 @@ def fetch(model: Model) -> Job[None]:
     A file that is in the way, and is not one that Mien fetched, is kept under another name.
     """
     yield 0.0
+    if model.is_shipped:
+        return
     place = folder() / model.name
     files = model.files if model.files[0].hash else hub.described(model.repository, model.files)
     lacking = [file for file in files if not file.matches(place / file.name)]
@@ -141,6 +142,8 @@ def remove(model: Model) -> None:
     place = folder() / model.name
     partial = [*place.glob(_partial(place, File("", hash="*")).name)]
     if not (ours := _fetched_files(model)) and not partial:
+        if model.is_shipped:
+            raise MienError(f"{quoted(model.name)} comes with Mien, and cannot be removed")
         cause = f"Mien did not fetch these files of {quoted(model.name)}, so delete them yourself"
         raise MienError(cause, model.required_paths()[0].parent)
     for path in (*ours, *partial, place / _RECEIPT):

@@ -133,19 +133,22 @@ class Shot:
         resting = _resting_face(self._traits.persona, traits, mood)
         head_and_gaze = {name: resting.pop(name) for name in (*HEAD, *GAZE) if name in resting}
         face = move_sampling.layer_gestures(resting, self._idle_motion.faces, times) | head_and_gaze
+        felt = (name for own in self.feelings.faces for name in own.gesture.pose)
+        asked = {*face, *expressions, *posed, *felt}
         face = layer_over_mood(suggested_emotions.laid_over(face, suggested), expressions)
         face = move_sampling.layer_gestures(face, self.feelings.faces, times)
         motion, glances = self._idle_motion.sample(times, traits["idle"])
         add_to(face, motion)
         add_to(face, self._speech_motion(face, traits, free, times))
         add_to(posed, asymmetry.uneven(face, traits["idle"], times, self._actor.seed))
-        add_to(posed, self._sample_recordings(times, is_mixed=False))
+        add_to(posed, recorded := self._sample_recordings(times, is_mixed=False))
         posed = self._track_targets(posed, expressions, times)
         add_to(posed, glances)
         for utterance in self._utterances:
             utterance.lay_over(posed, times, traits["articulation"], self._fps)
         mixed = self._sample_recordings(times, is_mixed=True)
-        return mix(Clip(times, posed), self._actor.use_constraints, mixed)
+        clip = mix(Clip(times, posed), self._actor.use_constraints, mixed)
+        return replace(clip, unasked=frozenset(face.keys() - {*asked, *motion, *recorded, *mixed}))
 
     def _sample_recordings(self, times: Floats, is_mixed: bool) -> Tracks:
         chosen = [move for move in of_type(self._moves, Recording) if move.is_mixed == is_mixed]

@@ -154,7 +154,7 @@ def parser() -> ArgumentParser:
             help="the longer side of a video or a sheet's tile",
         )
 
-    models = commands.add_parser("models", help="list, fetch or remove voices and Whisper")
+    models = commands.add_parser("models", help="list, fetch or remove neural voices")
     models.add_argument("action", nargs="?", choices=("list", "fetch", "remove"), default="list")
     models.add_argument("names", nargs="*", metavar="NAME")
     check = commands.add_parser("check", help="check a rig, or any file that Mien reads")

@@ -131,14 +131,15 @@ def models(options: Namespace, console: Console) -> None:
     if options.action == "list":
         for model in chosen or _models.listed():
             state = "fetched" if model.paths() else "not fetched"
-            about = f"{model.about}; {model.licence}"
-            console.say(f"{model.name:24}{model.megabytes:4.0f} MB  {state:13}{about}")
+            state = "included" if model.is_shipped else f"{model.megabytes:4.0f} MB  {state}"
+            console.say(f"{model.name:24}{state:22}{model.about}; {model.licence}")
         console.say(f"They are kept in {_models.folder()}")
     elif not chosen:
         raise MienError(f"name the model to {options.action}; `mien models` lists them")
     for model in chosen if options.action == "fetch" else ():
         finish(_models.fetch(model), console.progress(f"fetching {model.name}"))
-        console.say(f"fetched {model.name} to {_models.folder()}")
+        place = "comes with Mien" if model.is_shipped else f"was fetched to {_models.folder()}"
+        console.say(f"{model.name} {place}")
     for model in chosen if options.action == "remove" else ():
         _models.remove(model)
 

@@ -16,6 +16,8 @@ Tracks = dict[str, Floats]
 class Clip:
     times: Floats  # These are in seconds.
     channels: Tracks  # Each track has a value for each of `times`.
+    # These channels only came with a voice, so that nobody misses one that a face lacks.
+    unasked: frozenset[str] = frozenset()
 
     @classmethod
     def of_pose(cls, pose: Pose) -> "Clip":

@@ -31,7 +31,7 @@ def heard(samples, **how):
 
 
 @pytest.mark.parametrize("heard_as", ["auto", "speech"])
-def test_room_tone_has_no_words_and_moves_no_mouth(with_models, heard_as):
+def test_room_tone_has_no_words_and_moves_no_mouth(heard_as):
     found, warnings = heard(np.random.default_rng(1).normal(0, 0.002, 3 * RATE), heard_as=heard_as)
     assert not found.words
     assert not found.phones
@@ -39,7 +39,7 @@ def test_room_tone_has_no_words_and_moves_no_mouth(with_models, heard_as):
 
 
 @pytest.mark.parametrize("heard_as", ["auto", "song"])
-def test_a_short_sting_is_music_and_has_no_words(sounds, with_models, heard_as):
+def test_a_short_sting_is_music_and_has_no_words(sounds, heard_as):
     found, warnings = heard(sounds["band"][: int(3.5 * RATE)], heard_as=heard_as)
     assert found.moods
     assert not found.words
@@ -47,7 +47,7 @@ def test_a_short_sting_is_music_and_has_no_words(sounds, with_models, heard_as):
     assert len(warnings) == 1
 
 
-def test_the_language_is_taken_from_the_speech_after_an_intro(sounds, with_models):
+def test_the_language_is_taken_from_the_speech_after_an_intro(sounds):
     found, _ = heard(np.concatenate([sounds["strings"][: 31 * RATE], sounds["German"]]))
     assert [word.text for word in found.words][2:5] == ["liegt", "auf", "dem"]
     assert found.phones[0].start > 30.5

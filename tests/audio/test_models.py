@@ -127,14 +127,18 @@ def test_the_users_files_outlive_a_fetch_and_a_removal(hub):
     )
 
 
-@pytest.mark.parametrize(
-    ("name", "subfolder", "is_usable"),
-    [("whisper-tiny", "", False), (VOICE, "", True), (VOICE, VOICE, True)],
-)
-def test_files_that_mien_did_not_fetch_are_never_removed(name, subfolder, is_usable):
-    model = models.named(name)
+def test_a_model_that_comes_with_mien_needs_no_fetching(hub):
+    finish(models.fetch(model := models.named("whisper-tiny")))
+    assert not hub.requests
+    with pytest.raises(MienError, match="comes with Mien"):
+        models.remove(model)
+
+
+@pytest.mark.parametrize("subfolder", ["", VOICE])
+def test_files_that_mien_did_not_fetch_are_never_removed(subfolder):
+    model = models.named(VOICE)
     put(models.folder() / subfolder, *(file.name for file in model.files))
-    assert bool(model.paths()) == is_usable
+    assert model.paths()
     with pytest.raises(MienError, match=r"did not fetch|has not been fetched"):
         models.remove(model)
     assert len(stored()) == len(model.files)

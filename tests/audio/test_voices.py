@@ -61,7 +61,7 @@ def test_french_lips_close_and_round_with_a_transcript(shared):
     assert [phone.name for phone in found.phones if rue.start <= phone.start < rue.end][-1] == "UW"
 
 
-def test_whisper_hears_the_language_and_the_words(shared, with_models):
+def test_whisper_hears_the_language_and_the_words(shared):
     audio, _, spans = french(shared)
     found = heard(audio)
     assert "porte" in [word.text for word in found.words]

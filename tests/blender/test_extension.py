@@ -69,7 +69,7 @@ for script in (
     api.say("3本", language="ja"), api.say("Bob", voice="en_US-ljspeech-medium"), api.read(recording)
 ):
     print("closes", api.perform(script).channels["viseme_PP"].max() > 0.9, flush=True)
-print("heard by", [name for name in ("onnx_asr", "onnxruntime") if name in sys.modules], flush=True)
+print("runtime", "onnxruntime" in sys.modules, flush=True)
 os._exit(0)
 """
 
@@ -143,7 +143,7 @@ def test_the_zips_own_libraries_speak_hear_and_unpack(
         timeout=300,
     )
     assert done.stdout.count("closes True") == 3, done.stderr
-    assert "heard by ['onnx_asr', 'onnxruntime']" in done.stdout
+    assert "runtime True" in done.stdout
 
 
 def test_the_zip_and_the_wheel_have_one_version():

@@ -10,7 +10,7 @@ from zipfile import ZipFile
 import numpy as np
 from numpy.typing import NDArray
 
-from addon.audio.speech import encoder
+from addon.audio.speech import decoder, encoder
 from addon.maths import Floats
 from addon.resources import BUILT, RIGS, table
 from addon.rigging.anatomy.template import STEPS_PER_MM
@@ -34,7 +34,7 @@ _VOICE_DETECTOR = "silero_vad/data/silero_vad_16k_sequence.onnx"
 def ensure_built() -> None:
     """Build the head, unless it was built from these very sources."""
     sources = [_RECIPE, RIGS / "feature_points.json", *sorted(Path(__file__).parent.glob("*.py"))]
-    sources += [Path(str(module.__file__)) for module in (pretrained, dino, encoder)]
+    sources += [Path(str(module.__file__)) for module in (pretrained, dino, encoder, decoder)]
     stamp = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
     if (BUILT / _STAMP).exists() and (BUILT / _STAMP).read_text() == stamp:
         return

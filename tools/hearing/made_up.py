@@ -92,7 +92,7 @@ def _laugh(random: Generator) -> tuple[Floats, Floats, Floats]:
     return hertz, voice, air
 
 
-def _sigh(random: Generator) -> tuple[Floats, Floats, Floats]:
+def _sigh(random: Generator) -> tuple[NDArray, ...]:
     along = np.linspace(0, 1, int(random.uniform(0.55, 1.6) * RATE))
     air = smoothstep(0, random.uniform(0.05, 0.3), along) * (1.05 - along) ** random.uniform(0.8, 2)
     voice = air * smoothstep(random.uniform(0.3, 0.8), 0.1, along) * random.choice([0, 0.5, 1.5])
@@ -100,7 +100,7 @@ def _sigh(random: Generator) -> tuple[Floats, Floats, Floats]:
     return hertz, voice, air * (1 + 0.1 * _wobble(len(air), 12, random))
 
 
-def _note(random: Generator) -> tuple[Floats, Floats, Floats]:
+def _note(random: Generator) -> tuple[NDArray, ...]:
     """Return a vowel that is sung or cried, which is neither of the others."""
     times = np.arange(int(random.uniform(0.4, 2) * RATE)) / RATE
     vibrato = random.uniform(0, 0.04) * np.sin(2 * np.pi * random.uniform(4.5, 7) * times)

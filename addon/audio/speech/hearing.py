@@ -26,7 +26,7 @@ SOUNDS: tuple[str, ...] = (*TABLE["phones"], *NOISES)
 FEELINGS = ("neutral", "joy", "anger", "sadness")
 PIECE_SECONDS = 10
 _SOFT_SECONDS = 0.15  # An f, or the silence of a p, may lie so far from any sound.
-_HINT_SECONDS, _HINT_ODDS = 0.05, 2.0
+_HINT_SECONDS, _HINT_ODDS = 0.05, 5.0
 _SWITCH_COST = 2.0  # A new phone must be likelier than the last by this much, in nats.
 
 

@@ -24,8 +24,6 @@ def session_settings(is_reused: bool = True) -> dict[str, Any]:
     runtime = library("onnxruntime")
     options = runtime.SessionOptions()
     options.log_severity_level = 4
-    # Some versions, such as 1.25, fail to rewrite the quantised weights of Whisper's decoder.
-    options.add_session_config_entry("session.disable_quant_qdq", "1")
     if not is_reused:
         options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
     return {"sess_options": options, "providers": ["CPUExecutionProvider"]}

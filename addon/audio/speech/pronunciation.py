@@ -53,7 +53,9 @@ def pronounced(transcript: str, language: str) -> tuple[list[str], dict[str, lis
 def timed(text: str, language: str, phones: list[Phone]) -> AudioAnalysis:
     """Time a text's words and their phones, by phones that differ from those here and there."""
     words, ways = pronounced(text, language)
-    spellings = [[part for name in ways[word][0].phones for part in parts_of(name)] for word in words]
+    spellings = [
+        [part for name in ways[word][0].phones for part in parts_of(name)] for word in words
+    ]
     expected = [name for spelling in spellings for name in spelling]
     heard = [(index, part) for index, phone in enumerate(phones) for part in parts_of(phone.name)]
     pairs = [(a, heard[b][0]) for a, b in matching.pairs(expected, [part for _, part in heard])]

@@ -1,20 +1,15 @@
 """Hears a recording's words and its language with Whisper."""
 
-from functools import lru_cache
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ...jobs import Job
 from ...maths import Floats, Ints, Mask
 from ...model.sound import Audio
-from .. import acoustics, models
+from .. import acoustics
 from ..acoustics import STEPS
-from . import languages, onnx_models
-
-if TYPE_CHECKING:
-    from .whisper_model import Whisper
+from . import decoder, languages
 
 _MAX_PIECE_STEPS, _RETRY_STEPS = 28 * STEPS, 9 * STEPS  # The model takes 30 seconds at a time.
 _ESPEAK_CODES = {"zh": "cmn", "no": "nb", "nn": "nb", "en": "en-us"}
@@ -25,28 +20,19 @@ class Heard(NamedTuple):
     language: str | None
 
 
-def fetched_model() -> models.Model | None:
-    return next(iter(models.fetched(models.RECOGNISER)), None)
-
-
-def hear(
-    model: models.Model, audio: Audio, level: Floats, is_voiced: Mask, language: str | None
-) -> Job[Heard]:
+def hear(audio: Audio, level: Floats, is_voiced: Mask, language: str | None) -> Job[Heard]:
     """Hear the steps that have a voice, since the model makes words up for any other sound.
 
     Without a `language`, that of the first half minute of speech is taken for the whole.
     """
-    paths = model.required_paths()
-    whisper = _load(*paths, changed=tuple(path.exists() and path.stat().st_mtime for path in paths))
     codes = {theirs: code for code, theirs in reversed(_ESPEAK_CODES.items())}
     code: str | None = codes.get(family := languages.family(language or ""), family)
-    code = code if code in whisper.languages else None
+    code = code if code in decoder.languages() else None
     texts, pieces = [], _pieces(np.flatnonzero(is_voiced), level, _MAX_PIECE_STEPS)
     while pieces:
         piece = pieces.pop(0)
         yield piece[0] / len(level)
-        samples = acoustics.at_full_level(acoustics.samples_of(audio, piece))
-        text, code, is_stuck = whisper.hear(samples, code)
+        text, code, is_stuck = decoder.transcribe(acoustics.samples_of(audio, piece), code)
         if is_stuck and len(piece) > _RETRY_STEPS + STEPS:
             # A model that repeats itself has lost its place, which is rarer in shorter pieces.
             pieces[:0] = _pieces(piece, level, _RETRY_STEPS)
@@ -58,14 +44,3 @@ def hear(
 def _pieces(steps: Ints, level: Floats, longest: int) -> list[Ints]:
     spans = acoustics.cut_at_pauses(level[steps], longest // 2, longest)
     return [steps[first:last] for first, last in spans]
-
-
-@lru_cache(maxsize=1)
-def _load(
-    encoder: Path, decoder: Path, vocabulary: Path, config: Path, changed: tuple[float, ...]
-) -> "Whisper":
-    onnx_models.library("onnx_asr")
-    from .whisper_model import Whisper
-
-    with onnx_models.loading(encoder.parent):
-        return Whisper(encoder, decoder, vocabulary, config, onnx_models.session_settings())

@@ -221,7 +221,8 @@ def _bake(
 
 def missing_channel_warnings(character: Character, clip: Clip) -> Iterator[str]:
     """Yield a warning for each part of the clip that this character cannot show."""
-    if unsupported := character.binding.unsupported(clip.channels):
+    asked = (name for name in clip.channels if name not in clip.unasked)
+    if unsupported := character.binding.unsupported(asked):
         yield f"this character has nothing to show {', '.join(unsupported)} with"
     if missing := CustomChannels(character, clip).missing:
         yield f"this character has no bone or key {', '.join(map(quoted, missing))}"

@@ -72,7 +72,7 @@ class MienPreferences(AddonPreferences):
         layout.prop(self, "models_folder", placeholder=str(models.folder()))
         if not bpy.app.online_access:
             layout.label(text=_OFFLINE, icon="INFO")
-        for model in models.listed():
+        for model in (own for own in models.listed() if not own.is_shipped):
             split = layout.box().split(factor=0.8)
             column = split.column(align=True)
             column.label(text=f"{model.name}: {model.about}", translate=False)
