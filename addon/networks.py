@@ -8,17 +8,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 Weights = dict[str, NDArray]
-HEAD_WIDTH = 64
+HEAD_WIDTH, _MANY_TOKENS = 64, 300
 
 
 @cache
 def weights(path: Path) -> Weights:
-    """Return stored weights as floats. A matrix of 8 bits has a scale for each column."""
+    """Return stored weights. A matrix of 8 bits that has a scale for each column is scaled."""
     with np.load(path) as stored:
         return {
-            name: array * stored[f"{name}.scale"] if array.dtype == np.int8 else array.astype("f")
+            name: array * stored[scale] if scale in stored else _widened(array)
             for name, array in stored.items()
+            for scale in [f"{name}.scale"]
         }
+
+
+def _widened(array: NDArray) -> NDArray:
+    return array.astype(np.float32) if array.dtype == np.float16 else array
 
 
 def transformed(tokens: NDArray, model: Weights, taps: Sequence[int]) -> NDArray:
@@ -80,6 +85,9 @@ def heads(joined: NDArray, parts: int) -> NDArray:
 
 
 def attention(queries: NDArray, keys: NDArray, values: NDArray) -> NDArray:
+    if queries.shape[1] > _MANY_TOKENS and len(queries) > 1:  # One head at a time saves memory.
+        each = (part[:, None] for part in (queries, keys, values))
+        return np.hstack([*map(attention, *each)])
     scores = queries @ keys.swapaxes(1, 2)
     scores -= scores.max(axis=2, keepdims=True)
     np.exp(np.maximum(scores, -50, out=scores), out=scores)  # Tinier numbers are very slow.

@@ -154,13 +154,13 @@ def cost() -> None:
     with tempfile.TemporaryDirectory() as folder:
         wav.write(audio, recording := Path(folder, "a.wav"))
         (words := Path(folder, "words.txt")).write_text(" ".join(take.transcript for take in takes))
-        for label, more in (("without", []), ("with", ["--transcript", words])):
+        for label, more in (("without", []), ("with", ["--transcript", str(words)])):
             command = [
                 sys.executable,
                 "-m",
                 "addon",
                 "bake",
-                recording,
+                str(recording),
                 "-o",
                 f"{folder}/{label}.csv",
             ]

@@ -67,7 +67,7 @@ def _encoder(tensors: Weights) -> Weights:
 
 
 def _decoder(tensors: Weights, of_encoder: Weights) -> Weights:
-    layers = {"words": _under("embed_tokens", tensors)}
+    layers: dict[str, Weights] = {}
     for block in range(decoder.BLOCKS):
         parts = _under(f"layers.{block}", tensors)
         query, *heard, out = (
@@ -86,7 +86,8 @@ def _decoder(tensors: Weights, of_encoder: Weights) -> Weights:
     click[:RATE] = np.random.default_rng(0).normal(size=RATE)
     layers["silence"] = {"weight": encoder.features(click)[:, -places.shape[1] :].T}
     plain = {"gain": norm["weight"], "shift": norm["bias"], "places": places.astype(np.float16)}
-    return _rounded(layers, _DECODER_STEPS) | plain
+    words, sizes = _rounded({"words": _under("embed_tokens", tensors)}, _DECODER_STEPS).values()
+    return _rounded(layers, _DECODER_STEPS) | plain | {"words": words.T.copy(), "sizes": sizes}
 
 
 def _tokens(vocabulary: dict[str, int], generation: dict[str, Any]) -> dict[str, Any]:

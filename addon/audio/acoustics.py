@@ -12,7 +12,7 @@ from ..model.sound import Audio, Noise, Word
 
 STEPS = 100  # Sound is measured this many times a second.
 SILENT_DECIBELS = -75.0
-_BLOCK = 2000  # Working on this many steps at a time keeps an hour's memory to a minute's.
+_BLOCK = 250  # Working on this many steps at a time keeps the memory small.
 
 
 def windows(audio: Audio, seconds: float, every: int = 1) -> Iterator[NDArray]:

@@ -2,7 +2,6 @@
 
 from collections import OrderedDict
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from operator import attrgetter
 
@@ -23,7 +22,6 @@ from .speech import (
     loudness,
     noises,
     pitch,
-    pronunciation,
     recognition,
     singing,
     sphinx,
@@ -143,7 +141,7 @@ def _spoken(
     if line.transcript:
         job = _aligned(line, audio, level, is_background, phones, language, warn)
     else:
-        job = _transcribed(line, audio, level, activity, heard, language, warn)
+        job = _transcribed(line, audio, level, activity, heard, phones, warn)
     said = yield from scale_progress(job, _HEARING_SHARE, 1 - _HEARING_SHARE)
     phones = singing.sustained(_fill_gaps(said.phones, phones, level), level, is_background)
     given = said.words if line.transcript else ()
@@ -207,23 +205,20 @@ def _transcribed(
     level: Floats,
     activity: Activity,
     heard: hearing.Hearing,
-    language: str,
+    guesses: list[Phone],
     warn: Warn,
 ) -> Job[AudioAnalysis]:
-    """Hear the words, and settle the doubtful phones by them."""
+    """Hear the words. Where there are none that fit, the `guesses` at the phones stay."""
     if not activity.is_voiced.any():
         is_still = activity.is_background.all()
         warn(
             f"no words were heard, so {'the mouth stays still; give them' if is_still else _ALONE}"
         )
-    elif phones := hearing.phones_in(heard):
-        text, found = yield from whisper.hear(audio, level, activity.is_voiced, line.language)
-        with suppress(MienError):  # The lips have no need of words that Mien cannot read.
-            espeak.require_language(language := found or language)
-            languages.require_readable(text, language)
-            said = pronunciation.timed(text, language, phones)
-            return replace(said, phones=hearing.phones_in(heard, said.phones))
-    return AudioAnalysis()
+        return AudioAnalysis()
+    said = yield from whisper.hear(audio, level, activity.is_voiced, heard, line.language)
+    is_said = acoustics.covered(said.phones, len(level))
+    others = [guess for guess in guesses if not is_said[acoustics.steps_of(guess)].any()]
+    return replace(said, phones=sorted(said.phones + others, key=_START))
 
 
 def _fill_gaps(phones: list[Phone], guesses: list[Phone], level: Floats) -> list[Phone]:

@@ -113,7 +113,11 @@ def test_what_is_not_the_hubs_file_never_replaces_a_voice(hub, fault):
 def test_a_fixed_commit_is_asked_for_first_and_a_mirror_may_lack_it(hub):
     finish(models.fetch(replace(models.named(VOICE), revision="abc123")))
     assert [path.split("/")[4] for path, _ in hub.requests[1:3]] == ["abc123", "main"]
-    assert all(len(model.revision) == 40 for model in models.listed() if model.name != VOICE)
+    assert all(
+        len(model.revision) == 40
+        for model in models.listed()
+        if model.name != VOICE and model.files
+    )
 
 
 def test_the_users_files_outlive_a_fetch_and_a_removal(hub):

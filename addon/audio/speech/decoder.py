@@ -17,7 +17,7 @@ WEIGHTS, TOKENS = BUILT / "whisper_decoder.npz", BUILT / "whisper_tokens.json"
 BLOCKS, SECONDS = 4, 30
 _MAX_NO_SPEECH = 0.6  # This is the threshold of OpenAI's own decoder.
 _TOKENS_A_SECOND, _MAX_TOKENS = 10, 224
-_QUIET_SECONDS = 1
+_QUIET_SECONDS, _WORDS_AT_ONCE = 1, 256
 
 
 class Transcript(NamedTuple):
@@ -76,7 +76,7 @@ class _Reader:
     def scores_after(self, tokens: list[int]) -> NDArray:
         model = self._model
         for token in tokens:
-            row = model["words"][None, :, token] + model["places"][self._count]
+            row = model["words"][None, token] * model["sizes"][token] + model["places"][self._count]
             self._count += 1
             for block, (said, heard) in enumerate(zip(self._said, self._heard, strict=True)):
                 own = networks.heads(linear(standardised(row), model, f"{block}.qkv"), 3)
@@ -86,7 +86,10 @@ class _Reader:
                 (query,) = networks.heads(linear(standardised(row), model, f"{block}.query"), 1)
                 row += linear(networks.attention(query, *heard), model, f"{block}.listened")
                 row += networks.fed_forward(row, model, block)
-        return (standardised(row)[0] * model["gain"] + model["shift"]) @ model["words"]
+        last, words = standardised(row)[0] * model["gain"] + model["shift"], model["words"]
+        # As floats, all the words at once would take 80 MB, and longer to read.
+        parts = (words[at : at + _WORDS_AT_ONCE] for at in range(0, len(words), _WORDS_AT_ONCE))
+        return np.concatenate([part.astype(np.float32) @ last for part in parts]) * model["sizes"]
 
 
 def _is_looping(tokens: list[int]) -> bool:

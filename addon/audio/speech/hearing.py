@@ -3,7 +3,6 @@
 `python -m tools.hearing.fit` fits them.
 """
 
-from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -26,7 +25,6 @@ SOUNDS: tuple[str, ...] = (*TABLE["phones"], *NOISES)
 FEELINGS = ("neutral", "joy", "anger", "sadness")
 PIECE_SECONDS = 10
 _SOFT_SECONDS = 0.15  # An f, or the silence of a p, may lie so far from any sound.
-_HINT_SECONDS, _HINT_ODDS = 0.05, 5.0
 _SWITCH_COST = 2.0  # A new phone must be likelier than the last by this much, in nats.
 
 
@@ -55,16 +53,9 @@ def listen(audio: Audio, level: Floats, is_background: Mask) -> Job[Hearing]:
     return heard
 
 
-def phones_in(heard: Hearing, hints: Sequence[Phone] = ()) -> list[Phone]:
-    """Return the likeliest phones. Each of the `hints` is likelier round its own time."""
+def phones_in(heard: Hearing) -> list[Phone]:
     phones, step, every = [], 0, STEPS // encoder.FRAMES
-    is_hinted = np.zeros(heard.sounds.shape, bool)
-    for hint in hints:
-        wider = hint._replace(start=hint.start - _HINT_SECONDS, end=hint.end + _HINT_SECONDS)
-        is_hinted[acoustics.steps_of(wider), SOUNDS.index(hint.name)] = True
-    is_hinted[:, SOUNDS.index(SILENCE)] = True
-    scores = heard.sounds[::every] + _HINT_ODDS * is_hinted[::every] * bool(hints)
-    for index, run in groupby(_likeliest_path(scores[:, : -len(NOISES)])):
+    for index, run in groupby(_likeliest_path(heard.sounds[::every, : -len(NOISES)])):
         first, step = step, step + every * len(list(run))
         if SOUNDS[index] != SILENCE:
             phones.append(Phone(SOUNDS[index], max(first - 1, 0) / STEPS, (step - 1) / STEPS))

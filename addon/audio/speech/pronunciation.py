@@ -3,15 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from itertools import pairwise
 from typing import NamedTuple
 
-import numpy as np
-
 from ...errors import MienError
-from ...model.phones import Phone, english_phone, ipa_names, ipa_symbols, parts_of
-from ...model.sound import AudioAnalysis, Word
-from . import espeak, languages, matching, sphinx
+from ...model.phones import english_phone, ipa_names, ipa_symbols, parts_of
+from . import espeak, languages, sphinx
 
 _HAN = "\u3400-\u9fff"
 # Accents, and the vowel signs of Arabic and of India's scripts, are part of their words.
@@ -50,26 +46,12 @@ def pronounced(transcript: str, language: str) -> tuple[list[str], dict[str, lis
     return [word for word, _ in rows if word in said], said
 
 
-def timed(text: str, language: str, phones: list[Phone]) -> AudioAnalysis:
-    """Time a text's words and their phones, by phones that differ from those here and there."""
+def spelt(text: str, language: str) -> list[tuple[str, list[str]]]:
+    """Return each word, with the rows of the phones' table that it usually goes through."""
     words, ways = pronounced(text, language)
-    spellings = [
-        [part for name in ways[word][0].phones for part in parts_of(name)] for word in words
+    return [
+        (word, [part for name in ways[word][0].phones for part in parts_of(name)]) for word in words
     ]
-    expected = [name for spelling in spellings for name in spelling]
-    heard = [(index, part) for index, phone in enumerate(phones) for part in parts_of(phone.name)]
-    pairs = [(a, heard[b][0]) for a, b in matching.pairs(expected, [part for _, part in heard])]
-    ours, theirs = np.array([(-1, -1), *pairs, (len(expected), len(phones))]).T
-    places = np.interp(np.arange(len(expected)), ours, theirs).round().clip(0, len(phones) - 1)
-    found = [phones[int(at)]._replace(name=name) for at, name in zip(places, expected, strict=True)]
-    spans = pairwise(np.cumsum([0, *map(len, spellings)]))
-    return AudioAnalysis(
-        found,
-        words=[
-            Word(word, found[first].start, found[last - 1].end)
-            for word, (first, last) in zip(words, spans, strict=True)
-        ],
-    )
 
 
 def _in_dictionary(word: str) -> list[Pronunciation]:

@@ -8,10 +8,10 @@ import numpy as np
 
 from ...model.emotions import vocal_effort
 from ...model.phones import Phone
-from ...model.sound import Audio, AudioAnalysis, Line, Voice, VoiceChanges
+from ...model.sound import Audio, AudioAnalysis, Line, Voice, VoiceChanges, Word
 from ...model.timeline import Script, line_timeline
 from .. import acoustics, models
-from . import espeak, languages, loudness, manner, piper, pitch, pronunciation
+from . import espeak, languages, loudness, manner, matching, piper, pitch, pronunciation
 
 
 class Synthesizer(Protocol):
@@ -59,10 +59,27 @@ def synthesize_line(text: str, voice: Voice) -> Line:
     loud = pitch.with_pitch(loud, pitch.track(audio))
     return Line(
         audio.seconds,
-        analysis=AudioAnalysis(loud, words=pronunciation.timed(text, language, phones).words),
+        analysis=AudioAnalysis(loud, words=_words(text, language, phones)),
         audio=audio,
         transcript=" ".join(text.split()),
     )
+
+
+def _words(text: str, language: str, phones: list[Phone]) -> list[Word]:
+    """Find each word among the phones, which differ a little from those of the word alone."""
+    words, ways = pronunciation.pronounced(text, language)
+    expected = [name for word in words for name in ways[word][0].phones]
+    pairs = matching.pairs(expected, [phone.name for phone in phones])
+    ours, theirs = np.array([(-1, -1), *pairs, (len(expected), len(phones))]).T
+    ends = np.cumsum([0, *(len(ways[word][0].phones) for word in words)])
+    firsts, lasts = (
+        np.interp(indices, ours, theirs).round().clip(0, len(phones) - 1).astype(int)
+        for indices in (ends[:-1], ends[1:] - 1)
+    )
+    return [
+        Word(word, phones[first].start, phones[last].end)
+        for word, first, last in zip(words, firsts, lasts, strict=True)
+    ]
 
 
 def text_script(text: str, changes: VoiceChanges) -> Script:
