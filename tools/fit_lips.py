@@ -36,13 +36,11 @@ _FIRMNESS, _WIDTH_WEIGHT, _ROUNDS, _MARGIN_SECONDS = 4e-4, 0.4, 8, 0.12
 
 
 def _with(steps: Floats) -> Fit:
-    """Return the prior with a step for each of its numbers, and then one for each whole table."""
-    ends = np.cumsum([np.size(part) for part in _PRIOR])
-    *own, shared = np.split(steps, ends)
-    common = [*shared, *[0] * (len(own) - len(shared))]
+    """Return the prior, with a step for each of its numbers."""
+    own = np.split(steps, np.cumsum([np.size(part) for part in _PRIOR]))
     return Fit._make(
-        prior * np.exp(freedom * step.reshape(np.shape(prior)) + whole)
-        for prior, freedom, step, whole in zip(_PRIOR, _FREEDOM, own, common, strict=True)
+        prior * np.exp(freedom * step.reshape(np.shape(prior)))
+        for prior, freedom, step in zip(_PRIOR, _FREEDOM, own, strict=False)
     )
 
 
@@ -69,7 +67,7 @@ def fitted(films: Sequence[Film], firmness: float = _FIRMNESS) -> Fit:
         errors = np.append((ours[0] - gap) / gap.std(), _WIDTH_WEIGHT * (course - width))
         return np.append(errors / np.sqrt(len(frames)), np.sqrt(firmness) * steps)
 
-    steps = np.zeros(sum(map(np.size, _PRIOR)) + 2)
+    steps = np.zeros(sum(map(np.size, _PRIOR)))
     for _ in range(_ROUNDS):
         now = misses(steps)
         slopes = np.transpose(
@@ -98,5 +96,14 @@ def save(fit: Fit) -> None:
 
 
 if __name__ == "__main__":
-    save(fitted([*lips.films("grid/s1_*.flac")]))
+    # The phones are timed a little differently with a transcript and without one.
+    save(
+        fitted(
+            [
+                film
+                for has_words in (True, False)
+                for film in lips.films("grid/s1_*.flac", has_words)
+            ]
+        )
+    )
     shutdown.leave(0)

@@ -74,5 +74,7 @@ def _effects() -> dict[str, Floats]:
 def lips_of(tracks: Tracks) -> Floats:
     """Return a row of the gap between the lips, and one of how much wider than at rest they are."""
     known = tracks.keys() & _effects().keys()
-    gap, width = np.sum([np.outer(_effects()[name], tracks[name]) for name in known], axis=0)
+    gap, width = np.sum(
+        [np.outer(_effects()[name], np.minimum(tracks[name], 1)) for name in known], axis=0
+    )
     return np.array([np.maximum(gap, 0), width])

@@ -6,6 +6,7 @@ posture as a phrase or a stress begins, and rests in pauses (Hadar et al. 1983).
 
 import zlib
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -22,17 +23,18 @@ from .lip_sync.prosody import accents
 
 MARGIN_SECONDS = 2.0  # Nothing moves further than this from the words.
 _STEP = 0.02
-_CURVES = ("head_yaw", "head_pitch", "head_roll", "brows", "breath")
-_YAW, _PITCH, _ROLL, _BROWS, _BREATH = np.eye(len(_CURVES))
-# These are degrees, but for the brows and the breath.
-_POSTURE = 3.3 * _YAW + 1.6 * _PITCH + 2.7 * _ROLL
+_CURVES = ("head_yaw", "head_pitch", "head_roll", "brows", "breath", "waiting")
+_YAW, _PITCH, _ROLL, _BROWS, _BREATH, _WAITING = np.eye(len(_CURVES))
+# These are degrees, but for the brows and the lips.
+_POSTURE = 3.8 * _YAW + 2.3 * _PITCH + 3.6 * _ROLL
 _SWAY = 1.1 * _YAW + 0.6 * _PITCH + 0.9 * _ROLL
 _MELODY = 0.25 * _PITCH + 0.025 * _BROWS  # This is for each semitone.
 _NOD, _LIFT, _SETTLE = -2.6 * _PITCH, 1.6 * _PITCH + 0.08 * _BROWS, -1.3 * _PITCH
 _QUESTION, _QUESTION_TILT, _QUESTION_SEMITONES = 3.0 * _PITCH + 0.4 * _BROWS, 3.0 * _ROLL, 3.0
 _SWING_CHANCE, _KEPT_POSTURES, _STROKE_SHARE = 0.6, 0.2, 0.55
 _BREATH_SECONDS, _MIN_BREATH_SECONDS = 0.5, 0.25
-_BREATHING = as_pose({"AU38": 0.5, "AU25": 0.35, "AU26": 0.2})
+_BREATHING = as_pose({"AU38": 0.5, "AU25": 0.25, "AU26": 0.12})
+_PARTED, _MAX_WAIT = as_pose({"AU25": 0.5, "AU26": 0.15}), 1.6
 _RAISED, _KNITTED = as_pose({"AU01": 0.9, "AU02": 1.0}), as_pose({"AU04": 0.5, "AU05": 0.6})
 # Table 1 of Arya and DiPaola says which characters favour each of these.
 _CUE_OF = {
@@ -59,6 +61,7 @@ def curves(heard: AudioAnalysis, seed: int, times: Floats) -> Tracks:
         ),
     ]
     motion = _postures(spans, stresses, luck, grid) + _melody(spans, vowels, grid)
+    motion += _waiting(spans, grid)
     for time, seconds, peak in bumps:
         near = slice(*grid.searchsorted((time - 3.5 * seconds, time + 3.5 * seconds)))
         motion[near] += np.outer(np.exp(-(((grid[near] - time) / seconds) ** 2) / 2), peak)
@@ -81,6 +84,7 @@ def shown(motion: Tracks, face: Tracks, traits: Tracks, arousal: Floats) -> Trac
         (_RAISED, brows * (1 - frowning)),
         (_KNITTED, brows * frowning),
         (_BREATHING, motion["breath"].clip(0, 1)),
+        (_PARTED, motion["waiting"].clip(0, 1)),
     ):
         add_to(tracks, {name: value * amount for name, value in pose.items()})
     return keeping_eye_contact(tracks)
@@ -150,7 +154,7 @@ def _postures(
     sides = np.cumprod(np.where(luck[:, :3] < _SWING_CHANCE, -1, 1), axis=0)
     draws = sides * (0.4 + 0.9 * (100 * luck[:, :3] % 1))
     events = [
-        (time, size * _POSTURE * np.append(draw, [0, 0]), 0.0)
+        (time, size * _POSTURE * np.pad(draw, (0, len(_CURVES) - 3)), 0.0)
         for (time, size), draw, keeps in zip(sorted(changes), draws, luck[:, 5], strict=True)
         if keeps > _KEPT_POSTURES
     ]
@@ -173,6 +177,12 @@ def _melody(spans: list[Span], vowels: list[Phone], grid: Floats) -> Floats:
     notes = np.interp(grid, middles or [0], [vowel.pitch for vowel in vowels] or [0]).clip(-6, 8)
     is_spoken = np.ravel(spans).searchsorted(grid) % 2
     return _blurred(np.outer(notes * is_spoken, _MELODY), 0.13)
+
+
+def _waiting(spans: list[Span], grid: Floats) -> Floats:
+    """Keep the lips parted through a pause after which there is more to say."""
+    pauses = [(end, start) for (_, end), (start, _) in pairwise(spans) if start - end < _MAX_WAIT]
+    return _blurred(np.outer(np.ravel(pauses).searchsorted(grid) % 2, _WAITING), 0.05)
 
 
 def _blurred(rows: Floats, seconds: float) -> Floats:

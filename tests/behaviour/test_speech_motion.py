@@ -110,6 +110,12 @@ def test_the_eyes_leave_as_a_thought_starts_and_are_back_before_it_ends():
     assert 4 <= sum(left) <= 9
 
 
+def test_the_lips_stay_parted_through_a_short_pause_and_shut_in_a_long_one():
+    short, long = (spoken([*syllables(3), *syllables(3, start=again)]) for again in (3.0, 5.0))
+    assert short.track("AU25")[round(2.2 * FPS)] > 0.4
+    assert long.track("AU25")[round(2.2 * FPS)] == 0
+
+
 def test_a_breath_comes_before_each_phrase_or_where_it_is_heard():
     phones = [*syllables(3), *syllables(3, start=3.0)]
     for noises, expected in (((), [0.82, 2.82]), ([Noise("breath", 2.1, 2.5)], [0.82, 2.36])):
