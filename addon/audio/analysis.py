@@ -141,7 +141,7 @@ def _spoken(
     if line.transcript:
         job = _aligned(line, audio, level, is_background, phones, language, warn)
     else:
-        job = _transcribed(line, audio, level, activity, heard, phones, warn)
+        job = _transcribed(line, audio, level, activity, heard, warn)
     said = yield from scale_progress(job, _HEARING_SHARE, 1 - _HEARING_SHARE)
     phones = singing.sustained(_fill_gaps(said.phones, phones, level), level, is_background)
     given = said.words if line.transcript else ()
@@ -205,10 +205,9 @@ def _transcribed(
     level: Floats,
     activity: Activity,
     heard: hearing.Hearing,
-    guesses: list[Phone],
     warn: Warn,
 ) -> Job[AudioAnalysis]:
-    """Hear the words. Where there are none that fit, the `guesses` at the phones stay."""
+    """Hear the words, and settle by them where the lips shut."""
     if not activity.is_voiced.any():
         is_still = activity.is_background.all()
         warn(
@@ -216,9 +215,7 @@ def _transcribed(
         )
         return AudioAnalysis()
     said = yield from whisper.hear(audio, level, activity.is_voiced, heard, line.language)
-    is_said = acoustics.covered(said.phones, len(level))
-    others = [guess for guess in guesses if not is_said[acoustics.steps_of(guess)].any()]
-    return replace(said, phones=sorted(said.phones + others, key=_START))
+    return replace(said, phones=hearing.phones_in(heard, said.phones))
 
 
 def _fill_gaps(phones: list[Phone], guesses: list[Phone], level: Floats) -> list[Phone]:

@@ -3,6 +3,7 @@
 `python -m tools.hearing.fit` fits them.
 """
 
+from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -25,6 +26,8 @@ SOUNDS: tuple[str, ...] = (*TABLE["phones"], *NOISES)
 FEELINGS = ("neutral", "joy", "anger", "sadness")
 PIECE_SECONDS = 10
 _SOFT_SECONDS = 0.15  # An f, or the silence of a p, may lie so far from any sound.
+_CLOSURES = [index for index, row in enumerate(TABLE["phones"].values()) if "closes" in row]
+_SPELLING_ODDS, _STRAY_COST, _NEVER = 5.0, 1.0, -99.0
 _SWITCH_COST = 2.0  # A new phone must be likelier than the last by this much, in nats.
 
 
@@ -49,13 +52,24 @@ def listen(audio: Audio, level: Floats, is_background: Mask) -> Job[Hearing]:
             heard.feelings[steps] = networks.linear(features, probe, "feelings")[rows]
     # Alone, the room's noise would be heard at the level of a voice.
     is_quiet = acoustics.smoothed(acoustics.above_noise(level) * 1.0, 2 * _SOFT_SECONDS) == 0
-    heard.sounds[is_background | is_quiet] = np.where(np.array(SOUNDS) == SILENCE, 0, -99)
+    heard.sounds[is_background | is_quiet] = np.where(np.array(SOUNDS) == SILENCE, 0, _NEVER)
     return heard
 
 
-def phones_in(heard: Hearing) -> list[Phone]:
+def phones_in(heard: Hearing, spelt: Sequence[Phone] = ()) -> list[Phone]:
+    """Return the likeliest phones, whose lips shut only where those that are `spelt` do.
+
+    The sound tells better than a dictionary how a word was said, but not an m from an n.
+    """
     phones, step, every = [], 0, STEPS // encoder.FRAMES
-    for index, run in groupby(_likeliest_path(heard.sounds[::every, : -len(NOISES)])):
+    scores = heard.sounds[:, : -len(NOISES)].copy()
+    if spelt:  # Between the words it takes more to shut them.
+        scores[:, _CLOSURES] -= _STRAY_COST
+    for phone in spelt:
+        scores[acoustics.steps_of(phone), _CLOSURES] = _NEVER
+        if (index := SOUNDS.index(phone.name)) in _CLOSURES:
+            scores[acoustics.steps_of(phone), index] = _SPELLING_ODDS
+    for index, run in groupby(_likeliest_path(scores[::every])):
         first, step = step, step + every * len(list(run))
         if SOUNDS[index] != SILENCE:
             phones.append(Phone(SOUNDS[index], max(first - 1, 0) / STEPS, (step - 1) / STEPS))
