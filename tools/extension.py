@@ -12,6 +12,7 @@ from pathlib import Path
 
 import bpy
 
+from addon.audio.speech import decoder
 from addon.blender.render import thumbnails
 from addon.resources import ROOT
 
@@ -45,6 +46,9 @@ def _build_zip(package: Path, target: Target, folder: Path) -> Path:
     if target.platform != PLAIN:
         stem += f"-{target.platform}-python{target.python}"
         extra += f'platforms = ["{target.platform}"]\n'
+    else:  # Words are of no use without the libraries that pronounce them.
+        unused = json.dumps([path.name for path in (decoder.WEIGHTS, decoder.TOKENS)])
+        manifest += f"\n[build]\npaths_exclude_pattern = {unused}\n"
     if target.python != PYTHONS[0]:
         manifest = manifest.replace(fields["blender_version_min"], _OLDEST_CHECKING_BLENDER)
     elif target.platform.startswith("macos"):

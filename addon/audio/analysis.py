@@ -214,6 +214,8 @@ def _transcribed(
             f"no words were heard, so {'the mouth stays still; give them' if is_still else _ALONE}"
         )
         return AudioAnalysis()
+    if not whisper.is_installed():
+        return AudioAnalysis()
     said = yield from whisper.hear(audio, level, activity.is_voiced, heard, line.language)
     return replace(said, phones=hearing.phones_in(heard, said.phones))
 

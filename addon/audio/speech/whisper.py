@@ -23,6 +23,11 @@ _MAX_MISFIT = 2.5
 _EVERY = STEPS // encoder.FRAMES
 
 
+def is_installed() -> bool:
+    """Say whether words can be heard, as they cannot in the zip without libraries."""
+    return decoder.WEIGHTS.exists()
+
+
 def hear(
     audio: Audio, level: Floats, is_voiced: Mask, heard: Hearing, language: str | None
 ) -> Job[AudioAnalysis]:
