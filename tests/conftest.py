@@ -46,20 +46,30 @@ def shared() -> Path:
     return folder
 
 
-@pytest.fixture(scope="session")
-def _fetched_models(tmp_path_factory):
-    """MIEN_TEST_MODELS names a folder that keeps them from one run to the next."""
-    folder = os.environ.get("MIEN_TEST_MODELS") or str(tmp_path_factory.mktemp("models"))
+def _fetched(name, tmp_path_factory, subfolder=""):
+    """MIEN_TEST_MODELS names a folder that keeps models from one run to the next."""
+    kept = os.environ.get("MIEN_TEST_MODELS") or tmp_path_factory.mktemp("models")
+    folder = str(Path(kept, subfolder))
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MIEN_MODELS", folder)
         try:
-            if not (model := models.named("en_US-ljspeech-medium")).paths():
+            if not (model := models.named(name)).paths():
                 finish(models.fetch(model))
         except MienError as error:
             if os.environ.get("MIEN_TEST_MODELS"):
                 raise
             pytest.skip(f"the models cannot be had: {error}")
     return folder
+
+
+@pytest.fixture(scope="session")
+def _fetched_models(tmp_path_factory):
+    return _fetched("en_US-ljspeech-medium", tmp_path_factory)
+
+
+@pytest.fixture
+def with_kokoro(tmp_path_factory, library, monkeypatch):
+    monkeypatch.setenv("MIEN_MODELS", _fetched("kokoro", tmp_path_factory, "alone"))
 
 
 @pytest.fixture

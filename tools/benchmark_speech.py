@@ -15,6 +15,7 @@ import numpy as np
 from addon.audio import acoustics, analysis
 from addon.behaviour.actor import Actor
 from addon.behaviour.performance import perform
+from addon.blender.common.access import required
 from addon.blender.sound.decoding import decode
 from addon.formats import textgrid, wav
 from addon.jobs import finish
@@ -23,6 +24,8 @@ from addon.model.events import Inputs
 from addon.model.sound import RATE, Audio, Line
 from addon.model.timeline import Script, line_timeline
 from addon.resources import ROOT
+
+from . import lips
 
 SPEECH = ROOT.parent / "shared" / "samples" / "speech"
 _ARCTIC = "He turned sharply, and faced Gregson across the table."
@@ -61,6 +64,15 @@ def french_samples() -> Iterator[Sample]:
         rows = [row.split("\t") for row in path.with_suffix(".phones.tsv").read_text().splitlines()]
         spans = [(float(start), float(end)) for start, end, name in rows if name in ("p", "b", "m")]
         yield Sample(path, path.with_suffix(".txt").read_text(encoding="utf-8"), spans, "fr")
+
+
+def other_samples() -> Iterator[Sample]:
+    """Yield German, Spanish and Japanese, with the aligner's closures as the true ones."""
+    for path in sorted((SPEECH.parent / "speech_other_languages").glob("[dej]*.wav")):
+        words, language = path.with_suffix(".txt").read_text(encoding="utf-8"), path.name[:2]
+        phones = required(lips.heard(path, words, language).analysis).phones
+        spans = [(phone.start, phone.end) for phone in phones if phone.name in ("P", "B", "M")]
+        yield Sample(path, words, spans, language)
 
 
 def acted(audio: Audio, transcript: str, warnings: list[str], language: str = "en-us") -> Clip:
@@ -188,6 +200,7 @@ if __name__ == "__main__":
     for found in (samples, french_samples):
         closures(found(), with_transcript=True)
         closures(found(), with_transcript=False)
+    closures(other_samples(), with_transcript=False)
     over_music([*samples(), *french_samples()])
     print("GRID with transcripts:", against_video(True))
     print("GRID by chance:", against_video(True, delay=0.3))

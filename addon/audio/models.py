@@ -31,6 +31,7 @@ class Model:
     repository: str
     files: tuple[File, ...]  # A voice that is not in the table has no known sizes or hashes.
     revision: str = "main"
+    language: str = ""  # A voice has this, unless its name begins with it.
 
     @property
     def is_shipped(self) -> bool:

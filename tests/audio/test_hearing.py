@@ -7,12 +7,13 @@ from hypothesis import strategies as st
 
 from addon.audio import analysis
 from addon.audio.speech import hearing, pitch, synthesis
+from addon.errors import MienError
 from addon.formats.line_analysis import analysis_document, parse_analysis
 from addon.jobs import finish
 from addon.model.emotions import heard_emotions, place_of
 from addon.model.phones import Phone
 from addon.model.sound import RATE, Audio, AudioAnalysis, Line, Voice
-from tools.hearing import made_up
+from tools.hearing import corpus, made_up
 
 from ..scripts import line_script, played, scheduled
 
@@ -156,3 +157,20 @@ def test_a_fetched_voice_is_the_default_for_its_language(with_models):
     )
     for own in (Voice("de"), Voice(variant="f3"), Voice(pitch=70)):
         assert synthesis.chosen(own) == own
+
+
+@pytest.mark.parametrize("speaker", ["", "bm_george"])
+def test_kokoro_shuts_the_lips_where_its_sound_does(with_kokoro, speaker):
+    line = synthesis.synthesize_line(
+        text := "Maybe Bob has my map. I hope so!", Voice(speaker=speaker)
+    )
+    assert line.audio.rate == 24000
+    aligned = heard(corpus.resampled(line.audio), transcript=text).analysis
+    ours, theirs = (
+        [(phone.start + phone.end) / 2 for phone in own.phones if phone.name in ("P", "B", "M")]
+        for own in (line.analysis, aligned)
+    )
+    assert len(theirs) == 8
+    assert ours == pytest.approx(theirs, abs=0.05)
+    with pytest.raises(MienError, match="unknown speaker"):
+        synthesis.check(text, Voice(variant="kokoro", speaker="nobody"))

@@ -3,7 +3,9 @@
 import pickle
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
 
@@ -85,13 +87,16 @@ def _sentences(count: int, random: np.random.Generator) -> Iterator[str]:
         yield "{} {}, {} {}".format(*parts) + random.choice(list("..?!"))
 
 
-def _piper(voice: str, count: int) -> Iterator[Take]:
-    random = np.random.default_rng(list(voice.encode()))
-    for number, text in enumerate(_sentences(count, random)):
-        line = synthesis.synthesize_line(text, Voice(variant=voice, rate=random.uniform(140, 230)))
-        if line.audio:
+def _neural(name: str, count: int) -> Iterator[Take]:
+    random, voice = np.random.default_rng(list(name.encode())), Voice(variant=name)
+    speakers = cycle(synthesis.speakers(voice) or [""])
+    for number, (text, speaker) in enumerate(
+        zip(_sentences(count, random), speakers, strict=False)
+    ):
+        own = replace(voice, rate=random.uniform(140, 230), speaker=speaker)
+        if (line := synthesis.synthesize_line(text, own)).audio:
             audio = resampled(line.audio)
-            yield Take(f"{voice} {number}", voice, audio, aligned(audio, text))
+            yield Take(f"{name} {number}", name + speaker, audio, aligned(audio, text))
 
 
 def _espeak() -> Iterator[Take]:
@@ -122,9 +127,10 @@ SOURCES: dict[str, Callable[[], Iterator[Take]]] = {
     "grid": _grid,
     "emodb": _emodb,
     "espeak": _espeak,
-    "ljspeech": partial(_piper, "en_US-ljspeech-medium", 90),
-    "john": partial(_piper, "en_US-john-medium", 110),
-    "cori": partial(_piper, "en_GB-cori-high", 40),
+    "ljspeech": partial(_neural, "en_US-ljspeech-medium", 90),
+    "john": partial(_neural, "en_US-john-medium", 110),
+    "cori": partial(_neural, "en_GB-cori-high", 40),
+    "kokoro": partial(_neural, "kokoro", 128),
     "others": _others,
 }
 

@@ -1,6 +1,6 @@
 """Fits the probes that hear phones and feelings: `python -m tools.hearing.fit`.
 
-It needs `../shared`, and the three voices that `mien models` lists.
+It needs `../shared`, and the voices that `mien models` lists.
 """
 
 from collections.abc import Sequence
@@ -17,7 +17,16 @@ from .. import probes
 from . import corpus
 from .examples import Example, examples
 
-_COPIES = {"emodb": 9, "grid": 3, "espeak": 2, "cori": 6, "john": 4, "ljspeech": 4, "others": 2}
+_COPIES = {
+    "emodb": 9,
+    "grid": 3,
+    "espeak": 2,
+    "cori": 4,
+    "john": 3,
+    "ljspeech": 3,
+    "kokoro": 6,
+    "others": 2,
+}
 _EPOCHS = 6
 # These did best on EmoDB's actors, left out two at a time.
 _SHRINKAGE, _TEMPERATURE = 0.3, 4.0
@@ -61,7 +70,9 @@ if __name__ == "__main__":
     for source, copies in _COPIES.items():
         takes = [take for take in corpus.takes(source) if take.phones]
         made[source] = [example for _ in range(copies) for example in examples(takes, random)]
-    plain = [own for source in ("grid", "cori", "john", "ljspeech") for own in made[source]]
+    plain = [
+        own for source in ("grid", "cori", "john", "ljspeech", "kokoro") for own in made[source]
+    ]
     every = [example for own in made.values() for example in own]
     probes.save(phone_probe(every) | feeling_probe(made["emodb"], plain), PROBE)
     shutdown.leave(0)

@@ -8,33 +8,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...errors import MienError, quoted, unknown
-from ...jobs import check_stopped
 from ...maths import Floats
-from ...model.events import MAX_SECONDS
-from ...model.phones import Phone, from_ipa, ipa_symbols
+from ...model.phones import Phone, from_ipa
 from ...model.sound import Audio, Voice
 from .. import models
-from . import espeak, onnx_models
+from . import espeak, neural_speech, onnx_models
 
 # The other kinds, such as pinyin, need large libraries and models of their own.
 _FROM_PHONEMES, _FROM_LETTERS = "espeak", "text"
-# Piper keeps only ASCII's punctuation, and ends a sentence at the dot of a title or an initial.
-_MARKS = {
-    ".": r"\.\.+|[\u2026\u3002\u0964\u0965\u06d4\u0589\u1362]",
-    ",": r"[\uff0c\u3001\u060c\u2014]| [\u2013-] |--+",
-    "?": r"[\uff1f\u061f]",
-    "!": r"\uff01",
-    ":": r"\uff1a",
-    ";": r"[\uff1b\u061b]",
-}
-_TITLE = re.compile(
-    r"\b(Mrs?|Ms|Mx|Dra?|Prof|St|Mt|Sra?|Srta|Sig|Hr|Fr|Mme|Mlle|Capt|Col|Gen|Lt|Sgt|Rev|vs"
-    r"|[A-HJ-Z])\.(?= \w)"
-)
-_STRESSES = ("\u02c8", "\u02cc")
-_PAUSE_SECONDS, _MAX_PHONEMES = 0.15, 400
 _LAG_SECONDS = 0.025  # The voices' own times run this far behind those that the aligner hears.
 
 
@@ -93,32 +77,26 @@ def check(text: str, voice: Voice) -> None:
 def speak(text: str, voice: Voice) -> tuple[Audio, list[Phone]]:
     check(text, voice)
     model = _load(voice)
+    spoken = (_said(model, phonemes, voice) for phonemes in _sentences(model, text))
+    return neural_speech.joined(spoken, model.config.sample_rate, text)
+
+
+def _said(model: Any, phonemes: list[str], voice: Voice) -> tuple[NDArray, Iterator[Phone]]:
     config = model.config
     manner = onnx_models.library("piper").SynthesisConfig(
         speaker_id=_speaker(voice), length_scale=config.length_scale * Voice.rate / voice.rate
     )
-    timed = _letters_as_phones if config.phoneme_type == _FROM_LETTERS else _phonemes_as_phones
-    blocks, phones, now = [], list[Phone](), 0.0
-    for phonemes in _sentences(model, text):
-        check_stopped()
-        samples, lengths = model.phoneme_ids_to_audio(
-            model.phonemes_to_ids(phonemes), manner, include_alignments=True
-        )
-        # Each phoneme follows a pad, with which its sound begins.
-        pads = 1 + np.cumsum([0, *(len(config.phoneme_id_map[sign]) + 1 for sign in phonemes)])
-        starts = np.cumsum(lengths)[pads - 1] / config.sample_rate
-        # A cluster of vowels is one phoneme of several letters.
-        letters = np.cumsum([0, *map(len, phonemes)])
-        starts = np.interp(np.arange(letters[-1] + 1), letters, starts) - _LAG_SECONDS
-        phones += timed("".join(phonemes), now + np.maximum(starts, 0), config.espeak_voice)
-        blocks += [samples, np.zeros(round(_PAUSE_SECONDS * config.sample_rate), np.float32)]
-        if (now := now + (len(samples) + len(blocks[-1])) / config.sample_rate) > MAX_SECONDS:
-            raise MienError("this takes longer to say than the limit of one hour")
-    if not phones:
-        raise MienError(f"there is nothing to pronounce in {quoted(text)}")
-    samples = np.concatenate(blocks[:-1])
-    samples *= 0.9 / max(np.abs(samples).max(), 0.01)
-    return Audio(samples, config.sample_rate), phones
+    timed = _letters_as_phones if config.phoneme_type == _FROM_LETTERS else neural_speech.phones_of
+    samples, lengths = model.phoneme_ids_to_audio(
+        model.phonemes_to_ids(phonemes), manner, include_alignments=True
+    )
+    # Each phoneme follows a pad, with which its sound begins.
+    pads = 1 + np.cumsum([0, *(len(config.phoneme_id_map[sign]) + 1 for sign in phonemes)])
+    starts = np.cumsum(lengths)[pads - 1] / config.sample_rate
+    # A cluster of vowels is one phoneme of several letters.
+    letters = np.cumsum([0, *map(len, phonemes)])
+    starts = np.interp(np.arange(letters[-1] + 1), letters, starts) - _LAG_SECONDS
+    return samples, timed("".join(phonemes), np.maximum(starts, 0), config.espeak_voice)
 
 
 def _load(voice: Voice) -> Any:
@@ -148,40 +126,12 @@ def _with_alignments(path: Path, changed: int) -> bytes:
 
 
 def _sentences(model: Any, text: str) -> Iterator[list[str]]:
-    """Yield the phonemes of each sentence, with its punctuation, by which the voice is tuned."""
     known = model.config.phoneme_id_map
     if model.config.phoneme_type == _FROM_LETTERS:
         if number := re.search(r"\d+", text):
             raise MienError(f"this voice reads only letters; write {number[0]} in words")
         text = "".join(letter if letter in known else letter.lower() for letter in text)
-    sentences = model.phonemize(_repunctuated(text))
-    espeak.settle()
-    for sentence in sentences:
-        phonemes = [sign for sign in sentence if sign in known]
-        # Memory grows with the square of a sentence's length, so a rambling one is cut up.
-        while phonemes:
-            spaces = [at for at, sign in enumerate(phonemes[:_MAX_PHONEMES], 1) if sign == " "]
-            count = spaces[-1] if spaces and len(phonemes) > _MAX_PHONEMES else _MAX_PHONEMES
-            yield phonemes[:count]
-            del phonemes[:count]
-
-
-def _repunctuated(text: str) -> str:
-    for mark, others in _MARKS.items():
-        text = re.sub(rf" ?(?:{others})", f"{mark} ", text)
-    return _TITLE.sub(r"\1", espeak.plain(text))
-
-
-def _phonemes_as_phones(ipa: str, starts: Floats, language: str) -> Iterator[Phone]:
-    """Convert IPA to phones, given the time at which each of its characters starts."""
-    ipa, place = espeak.corrected(ipa, language), 0
-    for symbol in ipa_symbols(ipa):
-        if (first := ipa.find(symbol, place)) < 0:
-            continue
-        marks = re.match(r"[\u02d0\u02d1\u0300-\u036f]*", ipa[first + len(symbol) :])
-        place = first + len(symbol) + (marks.end() if marks else 0)
-        first -= first > 0 and ipa[first - 1] in _STRESSES
-        yield from from_ipa(ipa[first:place], float(starts[first]), float(starts[place]))
+    return neural_speech.pieces(model.phonemize(neural_speech.repunctuated(text)), known)
 
 
 def _letters_as_phones(text: str, starts: Floats, language: str) -> Iterator[Phone]:

@@ -11,7 +11,7 @@ from ...model.phones import Phone
 from ...model.sound import Audio, AudioAnalysis, Line, Voice, VoiceChanges, Word
 from ...model.timeline import Script, line_timeline
 from .. import acoustics, models
-from . import espeak, languages, loudness, manner, matching, piper, pitch, pronunciation
+from . import espeak, kokoro, languages, loudness, manner, matching, piper, pitch, pronunciation
 
 
 class Synthesizer(Protocol):
@@ -24,7 +24,18 @@ class Synthesizer(Protocol):
 
 
 def _synthesizer(voice: Voice) -> Synthesizer:
+    if kokoro.is_kokoro_voice(voice):
+        return kokoro
     return piper if piper.is_piper_voice(voice) else espeak
+
+
+def is_neural(voice: Voice) -> bool:
+    return _synthesizer(voice) is not espeak
+
+
+def speakers(voice: Voice) -> list[str]:
+    """Return the speakers of a neural voice that has several."""
+    return (kokoro if kokoro.is_kokoro_voice(voice) else piper).speakers(voice)
 
 
 def chosen(voice: Voice) -> Voice:
@@ -38,7 +49,7 @@ def chosen(voice: Voice) -> Voice:
 def fitting_voices(language: str, among: list[models.Model]) -> list[models.Model]:
     """Return the voices that speak a language, those of its own region first."""
     family, region = languages.family(language), language.strip().lower().replace("-", "_")
-    found = (model for model in among if languages.family(model.name) == family)
+    found = (model for model in among if languages.family(model.language or model.name) == family)
     return sorted(found, key=lambda model: not model.name.lower().startswith(region))
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ...audio import models
-    from ...audio.speech import espeak, piper, synthesis
+    from ...audio.speech import espeak, synthesis
     from ...behaviour import affect, line_acting
     from ...behaviour.mood_face import blend_emotions
     from ...behaviour.shot import mix_still_pose

@@ -33,7 +33,7 @@ def _voices(settings: Any, context: Context, typed: str) -> list[str]:
 
 def _speakers(settings: Any, context: Context, typed: str) -> list[str]:
     try:
-        return lazy.piper.speakers(settings.as_voice())
+        return lazy.synthesis.speakers(lazy.synthesis.chosen(settings.as_voice()))
     except MienError:
         return []
 
@@ -116,7 +116,7 @@ class MIEN_PT_speech(CharacterPanel):
         for name in ("articulation", "speech_motion", "heard_emotion"):
             column.prop(traits, name, slider=True)
         if body := section(layout, "voice", "Voice and Delivery"):
-            is_neural = lazy.piper.is_piper_voice(speech.as_voice())
+            is_neural = lazy.synthesis.is_neural(lazy.synthesis.chosen(speech.as_voice()))
             for name in ("language", "voice", "rate", "speaker" if is_neural else "pitch"):
                 body.prop(speech, name)
             body.operator("mien.preview_voice", icon="PLAY")
