@@ -120,7 +120,11 @@ class _Reader:
             element.tag in _GESTURES or not {"value", "stress"} & element.attributes.keys()
         )
         gesture = GESTURES.get(_TABLE["gestures"].get(name.lower(), name.lower()))
-        if gesture and (is_predefined or "value" not in element.attributes):
+        # What the user has saved as `laugh` comes first, but not before one of EVA's own names.
+        is_saved = (
+            name in self._context.library.expressions and name.lower() not in _TABLE["gestures"]
+        )
+        if gesture and not is_saved and (is_predefined or "value" not in element.attributes):
             seconds = sum(phase or 0.0 for phase in inherited.timing) or gesture.seconds
             seconds = max(seconds, 3 * _MIN_SECONDS)
             self.moves.append(

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ..errors import MienError, quoted, unknown
-from ..model.emotions import FACES
+from ..model.emotions import RESERVED
 from ..model.persona import OCTANTS, Persona, octant_place
 from ..model.presets import ALIASES
 from ..resources import PRESETS, settings_folder
@@ -129,7 +129,7 @@ class Library:
             self.folder / "expressions",
             saved_expressions.parse,
             saved_expressions.as_document,
-            {*FACES, *ALIASES, "neutral"},
+            {*RESERVED, *ALIASES, "neutral"},
         )
 
         layout_files = layouts.parse, layouts.as_document

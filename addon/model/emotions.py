@@ -84,6 +84,8 @@ FACES = EXPRESSIONS | {
     for name, emotion in EMOTIONS.items()
     if name not in EXPRESSIONS
 }
+# An expression that a user saves may have an attitude's name, and then takes its place.
+RESERVED = {*EXPRESSIONS, *OCC_EMOTIONS}
 
 
 def place_of(emotion: str, strength: float) -> tuple[float, ...]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from ..errors import MienError, unknown
 from .channels import GAZE, HEAD, RANGES, Pose
-from .emotions import FACES, canonical_name
+from .emotions import FACES, RESERVED, canonical_name
 from .faps import FAPS
 from .feature_points import FEATURE_POINTS
 from .presets import ALIASES
@@ -40,10 +40,10 @@ def expression(name: str, saved: Mapping[str, Pose] | None = None) -> Pose:
     wanted = canonical_name(name)
     if wanted == "neutral":
         return {}
+    if wanted not in RESERVED and saved is not None and name in saved:
+        return dict(saved[name])
     if wanted in FACES:
         return dict(FACES[wanted])
-    if saved is not None and name in saved:
-        return dict(saved[name])
     raise MienError(unknown("expression", name, [*FACES, "neutral", *(saved or ()), *ALIASES]))
 
 

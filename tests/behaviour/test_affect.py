@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from addon.behaviour import affect
 from addon.behaviour.mood_face import blend_emotions, mood_face
 from addon.errors import MienError
+from addon.formats.library import Library
 from addon.maths import lengths
 from addon.model import intermediates
 from addon.model.channels import MOOD, RANGES, as_pose
@@ -239,3 +240,10 @@ def test_a_trait_eases_in_and_an_emotion_takes_no_time():
 def test_mistakes_name_line_and_cause(element, cause):
     with pytest.raises(MienError, match=f"^script:2: .*{cause}"):
         played(f"<seq>\n{element}</seq>")
+
+
+def test_a_saved_expression_takes_the_place_of_an_attitude_of_its_name():
+    script = f"{STILL}<expr type='thinking' duration='0s'/><wait duration='1s'/>"
+    assert played(script).track("AU04_L")[-1] > 0.2
+    Library().expressions.save("Thinking", {"AU02_L": 1.0})
+    assert played(script).channels.keys() == {"AU02_L"}

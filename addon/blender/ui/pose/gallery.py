@@ -7,7 +7,7 @@ import bpy
 import bpy.utils.previews
 from bpy.types import Context, PropertyGroup, WindowManager
 
-from ....model.emotions import FACES
+from ....model.emotions import FACES, RESERVED
 from ...common.props import EnumProperty, FloatProperty, PointerProperty
 from ...settings.enum_numbers import emotion_number
 from .. import lazy
@@ -37,8 +37,11 @@ class _Pictures:
         if not self.items or changed_at != self._listed_at:
             self.clear()
             self._previews, self._listed_at = bpy.utils.previews.new(), changed_at
-            files = {name: presets.picture(name) for name in presets if name.lower() not in FACES}
-            files |= {name: lazy.thumbnails.SHIPPED / f"{name}.png" for name in FACES}
+            files = {
+                name: presets.picture(name) for name in presets if name.lower() not in RESERVED
+            }
+            shipped = (name for name in FACES if name not in files)
+            files |= {name: lazy.thumbnails.SHIPPED / f"{name}.png" for name in shipped}
             self.items = [self._item(name, path) for name, path in files.items()]
         return self.items
 

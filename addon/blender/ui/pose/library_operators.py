@@ -5,7 +5,7 @@ from bpy.types import Context, Event
 
 from ....errors import MienError
 from ....model.channels import scaled
-from ....model.emotions import FACES
+from ....model.emotions import RESERVED
 from ....model.expressions import REGIONS, expression, limit_to_region, mirrored
 from ...common.access import required, scene_of
 from ...common.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
@@ -80,7 +80,7 @@ class MIEN_OT_rename_expression(MienOperator, NameProperty):
     new_name: str = StringProperty("New Name", "What to call it", skip_save=True)
 
     def invoke(self, context: Context, event: Event) -> Status:
-        if self.name in FACES:
+        if self.name in RESERVED:
             return self.execute(context)  # Executing reports that a shipped one cannot be renamed.
         self.new_name = self.name
         return window_manager(context).invoke_props_dialog(self, confirm_text="Rename")
@@ -97,7 +97,7 @@ class DeleteOperator(MienOperator, NameProperty):
     bl_options = set()
 
     def invoke(self, context: Context, event: Event) -> Status:
-        if self.name in FACES:
+        if self.name in RESERVED:
             return self.execute(context)
         message = f"'{self.name}' will be gone from the library. This cannot be undone."
         return window_manager(context).invoke_confirm(
