@@ -9,10 +9,11 @@ import numpy as np
 from ..errors import MienError
 from ..maths import Floats
 from ..model.channels import as_pose
-from ..model.emotions import EMOTIONS, emotion_name, heard_emotions
+from ..model.emotions import EMOTIONS, emotion_name
 from ..model.markers import require_intensity
 from ..model.moves import EmotionEvent, Gesture, Move, Sound
 from ..model.sound import AudioAnalysis, Feeling, Line
+from ..model.vocal_emotions import heard_emotions
 
 _LEAD_SECONDS, _ONSET_SECONDS, _RELEASE_SECONDS = 0.2, 0.35, 0.6
 _WORTH_NAMING = 0.12

@@ -1,13 +1,9 @@
 """The emotions: where each lies in PAD space, how long it shows, and its face."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from ..errors import MienError, unknown
-from ..maths import Floats
 from ..resources import PRESETS, table
 from .channels import Pose, as_pose, summed
 from .intermediates import Place, Profile, intermediate, parents
@@ -74,10 +70,6 @@ OCC_EMOTIONS = (*_TABLE["emotions"],)
 EMOTIONS = {
     name: _emotion(name, row) for name, row in (_TABLE["emotions"] | _TABLE["attitudes"]).items()
 }
-# A voice is heard as a blend of these, whose places span the PAD space.
-HEARD = ("joy", "anger", "sadness")
-HEARD_PLACES = np.array([EMOTIONS[name].pad for name in HEARD])
-_FROM_PLACES = np.linalg.inv(HEARD_PLACES)
 # Every shipped expression. A universal one is the face alone, as MPEG-4's FAP 2 has it.
 FACES = EXPRESSIONS | {
     name: emotion.face | emotion.bearing
@@ -91,16 +83,6 @@ RESERVED = {*EXPRESSIONS, *OCC_EMOTIONS}
 def place_of(emotion: str, strength: float) -> tuple[float, ...]:
     """Return the PAD of an emotion at some strength, or of none if its name is empty."""
     return tuple(strength * by for by in (EMOTIONS[emotion].pad if emotion else (0.0, 0.0, 0.0)))
-
-
-def heard_emotions(pad: Sequence[float]) -> Pose:
-    """Return the strengths of `HEARD` that add up to a place."""
-    return dict(zip(HEARD, (np.array(pad) @ _FROM_PLACES).clip(0, 1).tolist(), strict=True))
-
-
-def vocal_effort(pad: Floats) -> Floats:
-    """Return how much more forcefully than usual one speaks, with a feeling or each row of them."""
-    return np.exp(pad @ [0.0, 0.35, 0.2])
 
 
 def canonical_name(written: str) -> str:

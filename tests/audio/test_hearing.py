@@ -10,9 +10,10 @@ from addon.audio.speech import hearing, pitch, synthesis
 from addon.errors import MienError
 from addon.formats.line_analysis import analysis_document, parse_analysis
 from addon.jobs import finish
-from addon.model.emotions import heard_emotions, place_of
+from addon.model.emotions import place_of
 from addon.model.phones import Phone
 from addon.model.sound import RATE, Audio, AudioAnalysis, Line, Voice
+from addon.model.vocal_emotions import heard_emotions
 from tools.hearing import corpus, made_up
 
 from ..scripts import line_script, played, scheduled

@@ -10,12 +10,13 @@ from addon.behaviour.gaze import GazeTargets
 from addon.behaviour.line_acting import Direction, acted
 from addon.behaviour.performance import perform
 from addon.jobs import finish
-from addon.model.emotions import HEARD, HEARD_PLACES, heard_emotions, place_of
+from addon.model.emotions import place_of
 from addon.model.events import Inputs
 from addon.model.persona import Persona
 from addon.model.phones import spread
 from addon.model.sound import AudioAnalysis, Feeling
 from addon.model.timeline import Script, Timeline
+from addon.model.vocal_emotions import HEARD, HEARD_PLACES, heard_emotions
 
 from ..scripts import onsets, parsed
 

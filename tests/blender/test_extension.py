@@ -121,7 +121,7 @@ def test_a_zip_installs_offline_works_and_leaves_nothing(
         == has_wheels
         != ("needs eSpeak NG" in done.stdout)
     )
-    assert f"opens True closes {has_wheels}" in done.stdout
+    assert "opens True closes True" in done.stdout
     assert "heavy []" in done.stdout, "enabling must not load the code that does the work"
     assert list(home.rglob("Jo.json"))
     assert "read <!-- Привет, как дела? -->" in done.stdout

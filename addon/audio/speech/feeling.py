@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from ... import networks
 from ...maths import Floats, smoothstep
-from ...model.emotions import HEARD_PLACES
 from ...model.phones import Phone, is_vowel, phrases
 from ...model.sound import Feeling
+from ...model.vocal_emotions import HEARD_PLACES
 from .. import acoustics
 
 # The probe was fitted on a few actors, so on any other voice it is trusted half as far.

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...model.emotions import vocal_effort
 from ...model.phones import Phone
 from ...model.sound import VOICE_LIMITS, Audio, Voice
+from ...model.vocal_emotions import vocal_effort
 
 # These take PAD to the logarithm of the pace and to semitones, after Murray and Arnott (1993).
 _PACE, _PITCH = (0.1, 0.3, 0.05), (3.0, 5.0, 0.0)

@@ -6,10 +6,10 @@ from typing import Protocol
 
 import numpy as np
 
-from ...model.emotions import vocal_effort
 from ...model.phones import Phone
 from ...model.sound import Audio, AudioAnalysis, Line, Voice, VoiceChanges, Word
 from ...model.timeline import Script, line_timeline
+from ...model.vocal_emotions import vocal_effort
 from .. import acoustics, models
 from . import espeak, kokoro, languages, loudness, manner, matching, piper, pitch, pronunciation
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from ...maths import Floats, smoothstep
 from ...model.clip import Tracks
-from ...model.emotions import heard_emotions
 from ...model.expressions import REGIONS
 from ...model.moves import MARK_KINDS, Gesture, Mark, Move, Sound
 from ...model.persona import Persona
 from ...model.phones import phrases
 from ...model.presets import GESTURES
 from ...model.units import SHAPES
+from ...model.vocal_emotions import heard_emotions
 from .. import speech_motion
 from ..suggested_emotions import Suggestion
 from . import coarticulation, prosody
