@@ -55,6 +55,11 @@ class Feelings:
         room = move_sampling.layer_gestures({"room": room}, covers, times)["room"]
         return self._suggested.strengths(times, room)
 
+    def stirred_mood(self, times: Floats) -> Floats:
+        """Return a row of PAD for each time: the mood, as what is said and heard moves it."""
+        stirred = self.state.mood(times) + suggested_emotions.places(self.suggested(times))
+        return stirred.clip(-1, 1)
+
     def place(self, times: Floats) -> Floats:
         """Return a row of PAD for each time: the mood, with all that shows over it."""
         whole = self._directed(times) + suggested_emotions.places(self.suggested(times))

@@ -43,8 +43,9 @@ class IdleMotion:
         self._recordings = [] if is_asked else of_type(script, Recording)
         coarse = traits.sample(grid) | {"time": grid}
         coarse["unrecorded"] = self.unrecorded(grid)
-        pleasure, arousal, _ = (places := feelings.place(grid)).T
-        coarse["goodwill"] = smoothstep(0.7, 0.2, hostility(places))
+        pleasure, arousal, _ = feelings.stirred_mood(grid).T
+        is_hostile = 0 * grid if heard is None else hostility(feelings.place(grid))
+        coarse["goodwill"] = smoothstep(0.7, 0.2, is_hostile)
         schedule = RegionSchedule(script, (face.gesture for face in feelings.faces), ending)
         turns = gaze.head_turns(of_type(script, Setting))
         self._eye_lead = gaze.plan_eye_lead(turns, schedule)

@@ -10,7 +10,7 @@ from .moves import Move, Recording, Sound, TraitChange
 from .persona import Persona
 from .sound import Line, Voice
 
-_RESTING_SECONDS = 0.2  # The mouth is at rest this long after its last sound.
+RESTING_SECONDS = 0.2  # The mouth is at rest this long after its last sound.
 
 
 class Ending(NamedTuple):
@@ -88,7 +88,7 @@ def played_seconds(timelines: Sequence[Timeline]) -> float:
         for sound in timeline.sounds
         if sound.line.analysis and sound.line.analysis.phones and sound.start < length
     )
-    return max([length, *(min(end, length) + _RESTING_SECONDS for end in ends)])
+    return max([length, *(min(end, length) + RESTING_SECONDS for end in ends)])
 
 
 def line_timeline(line: Line) -> Timeline:

@@ -42,7 +42,9 @@ def decoded(data: bytes, source: Source) -> NDArray:
             if image.width * image.height > _MAX_MEGAPIXELS * 1e6:
                 raise MienError(f"a picture may have {_MAX_MEGAPIXELS} megapixels at most", source)
             return _as_shown(image)
-    except (OSError, ValueError, SyntaxError, RuntimeError) as error:
+    except MienError:
+        raise
+    except Exception as error:  # For damaged tags, Pillow's errors share no narrower class.
         raise MienError(_UNREADABLE, source) from error
     finally:
         pillow.MAX_IMAGE_PIXELS = limit  # type: ignore[attr-defined]

@@ -6,7 +6,7 @@ from io import BytesIO
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageOps, PngImagePlugin
 
@@ -137,6 +137,7 @@ def test_what_cannot_be_read_is_to_be_saved_as_png():
 
 
 @given(st.sampled_from(["PNG", "JPEG", "TIFF", "WEBP"]), st.floats(0, 1), st.binary(max_size=4))
+@example("JPEG", 0.04341999378345762, b"\xff\x01\xff\x01")
 def test_a_damaged_picture_is_read_or_refused_in_words(kind, place, damage):
     (exif := Image.Exif())[ExifTags.Base.Orientation] = 3
     icc = rgb_profile("ProPhoto", 1.8)

@@ -6,14 +6,20 @@ import shutil
 import subprocess
 import sys
 import tarfile
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
+from addon.behaviour import conversation
+from addon.behaviour.lip_sync import coarticulation, prosody
+from addon.behaviour.lip_sync.utterance import Utterance
 from addon.blender.bake import baking
+from addon.model.sound import Voice
 from addon.resources import BUILT, PRESETS, ROOT
 
 from ..blender.conftest import registered  # noqa: F401
+from . import plain_lips
 from .store_files import UNTHINNED
 
 FIRST, LATEST = RELEASES = ["808693b", "630715f"]
@@ -58,6 +64,8 @@ def release(request, tmp_path_factory, built_head):
     if request.param == FIRST:  # Its eyes darted otherwise, so darts are off on both sides.
         with (tree / "addon/behaviour/idle.py").open("a") as source:
             source.write("_SACCADE_DEGREES = 0.0\n")
+    with next(tree.glob("addon/behaviour/*/coarticulation.py")).open("a") as source:
+        source.write(Path(plain_lips.__file__).read_text())
     # The release builds its own head unless this one came from the very same sources.
     shutil.copytree(BUILT, tree / BUILT.relative_to(ROOT))
     build = "from tools.head.build import ensure_built; ensure_built()"
@@ -87,3 +95,14 @@ def scenes(release, tmp_path_factory):
 def _every_key_kept(monkeypatch):
     for name in ("WEIGHT_TOLERANCE", "ROTATION_TOLERANCE"):
         monkeypatch.setattr(baking, name, UNTHINNED)
+
+
+@pytest.fixture(autouse=True)
+def _lines_acted_as_in_the_releases(monkeypatch):
+    """They gave a line no motion but its marks, and spoke it without feeling."""
+    monkeypatch.setattr(coarticulation, "mouth", plain_lips.mouth)
+    monkeypatch.setattr(Utterance, "add_motion", lambda *_: None)
+    monkeypatch.setattr(conversation, "thinking", lambda *_: ())
+    monkeypatch.setattr(prosody, "prominence", prosody.energy)
+    schedule = import_module("addon.formats.fml.schedule")
+    monkeypatch.setattr(schedule, "_feeling_of", lambda move: Voice.feeling)

@@ -28,6 +28,13 @@ def motion(face):
     return np.array(frames)
 
 
+def without_blinks(face):
+    """Mute the keys that shut the lids, whose making has changed since the releases."""
+    for key in face.data.shape_keys.key_blocks:
+        key.mute = key.name.startswith(("AU43", "AU45"))
+    return face
+
+
 def settings(group):
     """Every value in a property group."""
     values = {}
@@ -115,7 +122,7 @@ def main(folder):
     (folder / "settings.json").write_text(json.dumps(all_settings(face)))
     api.save_blend(folder / "shot.blend")
     api.rig(face, sets=["facs", "visemes"])
-    results["rebuilt"] = motion(face)
+    results["rebuilt"] = motion(without_blinks(face))
 
     api.open_head(folder / "shot.blend")
     face = bpy.data.objects["Mien Face"]

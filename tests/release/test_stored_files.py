@@ -14,7 +14,7 @@ from addon.formats.library import Library
 from ..blender.edits import apply_all, in_edit_mode, sculpted
 from ..expected_warnings import may_warn
 from .conftest import FIRST
-from .store_files import FRAMES, all_settings, motion
+from .store_files import FRAMES, all_settings, motion, without_blinks
 
 pytestmark = [pytest.mark.usefixtures("registered"), may_warn("kept (the|your own) ")]
 SETS = ["facs", "visemes"]
@@ -75,7 +75,7 @@ def test_a_rig_rebuilds_with_its_regions_dragged_points_and_sculpted_key(stored,
     face = opened(stored / "shot.blend")
     with pytest.warns(api.MienWarning, match="kept your own keys on 'Mien Face': AU12_L$"):
         api.rig(face, sets=SETS)
-    assert apart(face, expected["rebuilt"]) < 0.01
+    assert apart(without_blinks(face), expected["rebuilt"]) < 0.01
 
 
 def test_removing_a_rig_leaves_the_users_keys(stored):
@@ -117,7 +117,7 @@ def test_a_mapping_and_landmarks_rig_a_head_again(stored, expected):
     api.adopt(face, stored / "mapping.json")
     api.rig(face, stored / "landmarks.json", sets=SETS)
     bpy.ops.mien.bake_shot()
-    assert apart(face, expected["rebuilt"]) < 0.01
+    assert apart(without_blinks(face), expected["rebuilt"]) < 0.01
 
 
 def test_the_command_takes_every_stored_file(stored):

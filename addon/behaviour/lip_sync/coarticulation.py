@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from ...maths import Floats, smoothstep
 from ...model.clip import Tracks
 from ...model.phones import GLIDE_SPLIT, PAUSE_SECONDS, SILENCE, TABLE, Phone, parts_of
+from ...model.timeline import RESTING_SECONDS
 from ...resources import RIGS, table
 
 _ROWS = TABLE["phones"]
@@ -38,7 +39,8 @@ _MAX_CORE_MARGIN = 0.06  # A long phone has its full hold for all but these seco
 # These scale the lips and the jaw for mumbled, ordinary and over-pronounced speech.
 _LIP_GAINS, _JAW_GAINS = (0.5, 1.0, 1.3), (0.3, 1.0, 1.6)
 _LEAST_FORCE, _VOICE_REACH = 0.1, 8  # The voice is the greatest force within so many phones.
-_VOICE_POWERS = np.array([0.6, 1.4])  # Nobody was filmed shouting, so these are not fitted.
+# Nobody was filmed shouting, so these are not fitted. Any ordinary voice has the fitted size.
+_VOICE_SIZES, _VOICE_POWERS = ([0, 0.65, 0.75, 1, 2], [0, 0.65, 1, 1, 2]), np.array([0.6, 1.4])
 _ROUNDING_COVER, _CLOSED_POUT, _TOUCH_UNROUNDING = 0.75, 0.35, 0.4
 
 
@@ -99,7 +101,7 @@ def mouth(
     voice = sliding_window_view(np.pad(force[:, 0], _VOICE_REACH), 2 * _VOICE_REACH + 1).max(1)[
         :, None
     ]
-    loud = (force / voice) ** fit.loudness * voice**_VOICE_POWERS
+    loud = (force / voice) ** fit.loudness * np.interp(voice, *_VOICE_SIZES) ** _VOICE_POWERS
     effort = np.where(_IS_VOWEL[rows], loud[:, 0] * (0.85 + 0.2 * stress), 1.0)[:, None]
     lips = np.interp(articulation, [-1, 0, 1], _LIP_GAINS)
     shape = blended("shape", _TARGETS["shape"][rows] * fit.sizes[rows, None] * effort) * lips
@@ -118,7 +120,9 @@ def mouth(
         for name in ("PP", "FF")
     )
     bitten *= 1 - shut
-    free = 1 - shut - bitten
+    # However far a sound reaches, the mouth is at rest soon after the last.
+    resting = smoothstep(RESTING_SECONDS / 2, RESTING_SECONDS, times - phones[-1].end)
+    free = (1 - shut - bitten) * (1 - resting)
     shape *= free * (1 - _ROUNDING_COVER * rounding.sum(axis=0))
     rounded = rounding.sum(axis=0)
     tracks = dict(zip(_VISEMES["shape"], shape, strict=True))
