@@ -22,7 +22,7 @@ _LOOK_BACK, _MIN_AWAY, _GLANCE_SECONDS = 0.3, 0.35, 0.07
 _AWAY_DEGREES, _HEAD_SHARE, _HEAD_SECONDS = (11.0, 17.0), 0.3, 0.3
 SAME_TURN = 0.8  # Phrases that are fewer seconds apart than this are one turn at speaking.
 _MIN_THOUGHT, _MAX_THOUGHT, _THOUGHT_LEAD, _THOUGHT_CHANCE = 1.1, 1.5, 0.2, 0.7
-_THOUGHT_AMOUNTS = ("idle", "unrecorded", "speech_motion")
+_THOUGHT_AMOUNTS = ("idle", "unrecorded", "speech_motion", "facing")
 _NOD_DELAY, _NOD_CHANCE, _NOD_SPACING = 0.08, 0.7, 1.2
 _NOD_WEIGHTS = {"affiliation": 0.3, "dominance": -0.25}  # The warm and the submissive nod most.
 _STARE_WEIGHTS = {"affiliation": 0.3, "dominance": 0.3}
@@ -53,7 +53,9 @@ def looks_away(
             for wait, length, side, size in rows.tolist():
                 seconds = min(away * (0.7 + 0.6 * length) / stare, end - _LOOK_BACK - time)
                 if seconds > _MIN_AWAY and time >= 0:
-                    strength = random_timing.on_grid(traits["idle"], time)
+                    strength = math.prod(
+                        random_timing.on_grid(traits[name], time) for name in ("idle", "facing")
+                    )
                     moves += _away(time, seconds, side, size, strength)
                 time += max(seconds, 0) + at * (0.7 + 0.6 * wait) * stare
     return moves

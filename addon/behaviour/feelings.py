@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..maths import Floats, smoothstep
-from ..model.channels import MOOD
+from ..maths import Floats, lengths, smoothstep
+from ..model.channels import GAZE, HEAD, MOOD
 from ..model.clip import Tracks
 from ..model.emotions import place_of
 from ..model.moves import EmotionEvent, Expression, Gesture, Move, Setting, of_type
@@ -17,6 +17,8 @@ from .suggested_emotions import SuggestedEmotions, Suggestion
 from .traits import Traits
 
 _DIRECTED_COVER, _DIRECTED_UNIT = 5.0, 0.15  # A little direction leaves no room for suggestions.
+_AVERTED_DEGREES = 4.0, 10.0  # An emotion that looks away by less keeps eye contact.
+_FLINCH_SECONDS = 0.25  # A flinch is at its height so long into a phrase.
 
 
 class Feelings:
@@ -37,23 +39,40 @@ class Feelings:
         reactions, self.flinches = list[Suggestion](), list[Gesture]()
         if heard:
             starts = np.array([phrase.start for phrase in heard])
-            own = self._directed(starts)
-            reactions, self.flinches = listening.reactions(heard, traits.sample(starts), own)
+            own = (
+                traits.sample(starts),
+                self._directed(starts),
+                self._room(starts + _FLINCH_SECONDS),
+            )
+            reactions, self.flinches = listening.reactions(heard, *own)
         self._has_suggestions = bool(voiced or reactions)
         self._suggested = SuggestedEmotions([*voiced, *reactions], traits)
 
     def suggested(self, times: Floats) -> Tracks:
         """Return the strength of each emotion that shows without having been directed."""
-        if not self._has_suggestions:
-            return {}
+        return self._suggested.strengths(times, self._room(times)) if self._has_suggestions else {}
+
+    def looking_away(self, times: Floats) -> Floats:
+        """Return a row of yaw and pitch for each time, by which the directed emotion looks away."""
+        posed = move_sampling.sample_expressions(self._expressions, times)
+        felt = move_sampling.layer_gestures(posed, self.faces, times)
+        away = np.column_stack(
+            [
+                felt.get(head, 0) + felt.get(eyes, 0 * times)
+                for head, eyes in zip(HEAD, GAZE, strict=False)
+            ]
+        )
+        return away * smoothstep(*_AVERTED_DEGREES, lengths(away))[:, None]
+
+    def _room(self, times: Floats) -> Floats:
+        """Return 1 where nothing is directed, and 0 where anything is."""
         posed = (
             *_units(move_sampling.sample_expressions(self._expressions, times)).values(),
             *_units(move_sampling.sample_settings(self._settings, times)).values(),
         )
         room = smoothstep(_DIRECTED_UNIT, 0, np.max([0 * times, *posed], axis=0))
         covers = [face._replace(cover=_DIRECTED_COVER) for face in self.faces]
-        room = move_sampling.layer_gestures({"room": room}, covers, times)["room"]
-        return self._suggested.strengths(times, room)
+        return move_sampling.layer_gestures({"room": room}, covers, times)["room"]
 
     def stirred_mood(self, times: Floats) -> Floats:
         """Return a row of PAD for each time: the mood, as what is said and heard moves it."""

@@ -20,7 +20,6 @@ _HEAD_SHARE, _HEAD_LAG_SECONDS = 0.45, 0.22
 _COMFORT = np.array([28.0, 18.0])
 _MAX_HEAD = np.array([65.0, 40.0])
 _HALF_EYE_SEPARATION = 29.0
-_AVERTED_DEGREES = 4.0, 10.0  # An emotion that looks away by less keeps eye contact.
 
 
 @dataclass(frozen=True)
@@ -83,11 +82,11 @@ def sample_eye_lead(head: list[Setting], eyes: list[Setting], times: Floats) -> 
 
 
 def track_targets(
-    tracks: Tracks, gaze_targets: GazeTargets, shares: Tracks, times: Floats, felt: Tracks
+    tracks: Tracks, gaze_targets: GazeTargets, shares: Tracks, times: Floats, away: Floats | float
 ) -> Tracks:
     """Keep the eyes on the object whatever the head does, and have the head follow partly.
 
-    They leave it by as much as the emotion that is `felt` looks away.
+    They leave it by `away`, which has a yaw and a pitch for each time.
     """
     attention = np.sum([*shares.values()], axis=0)
     place = sum(gaze_targets.paths[name] * share[:, None] for name, share in shares.items())
@@ -108,8 +107,6 @@ def track_targets(
     )
     rotations = from_yaw_pitch_roll(yaw, pitch, roll)
     seen = np.einsum("nji,nj->ni", rotations, place - gaze_targets.pivot) + gaze_targets.pivot
-    away = np.column_stack([felt.get(a, 0) + felt.get(b, 0 * times) for a, b in _EYES_OF.items()])
-    away *= smoothstep(*_AVERTED_DEGREES, lengths(away))[:, None]
     aims = np.clip(_angles(seen) + away, -1.5 * _COMFORT, 1.5 * _COMFORT)
     for channel, aim in zip(_EYES_OF.values(), aims.T, strict=True):
         tracks[channel] = tracks.get(channel, 0.0) * (1 - attention) + aim * attention

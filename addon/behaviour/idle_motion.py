@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..maths import Floats, smoothstep
+from ..maths import Floats, lengths, smoothstep
 from ..model.clip import Tracks, add_to
 from ..model.moves import Gesture, Mark, Move, Recording, Setting, of_type
 from ..model.timeline import Ending
 from . import blinks_and_drift, conversation, gaze, personality, random_timing
-from .affect import hostility
 from .conversation import Span
 from .feelings import Feelings
 from .move_sampling import CoveringGesture, sample_gestures
@@ -44,8 +43,10 @@ class IdleMotion:
         coarse = traits.sample(grid) | {"time": grid}
         coarse["unrecorded"] = self.unrecorded(grid)
         pleasure, arousal, _ = feelings.stirred_mood(grid).T
-        is_hostile = 0 * grid if heard is None else hostility(feelings.place(grid))
-        coarse["goodwill"] = smoothstep(0.7, 0.2, is_hostile)
+        # Nobody nods along in anger or in fright, or glances away when already looking away.
+        felt, stirred, _ = np.zeros((3, 1)) if heard is None else feelings.place(grid).T
+        coarse["goodwill"] = 1 - smoothstep(0, -0.15, felt) * smoothstep(-0.05, 0.1, stirred)
+        coarse["facing"] = smoothstep(15, 5, lengths(feelings.looking_away(grid)))
         schedule = RegionSchedule(script, (face.gesture for face in feelings.faces), ending)
         turns = gaze.head_turns(of_type(script, Setting))
         self._eye_lead = gaze.plan_eye_lead(turns, schedule)

@@ -21,11 +21,12 @@ _FLINCH = keeping_eye_contact(
 
 
 def reactions(
-    heard: Sequence[Feeling], traits: Tracks, own: Floats
+    heard: Sequence[Feeling], traits: Tracks, own: Floats, room: Floats
 ) -> tuple[list[Suggestion], list[Gesture]]:
     """Return what the listener comes to feel, and its flinches.
 
-    `traits`, and its `own` feeling as PAD, are sampled where each of the phrases starts.
+    `traits`, its `own` feeling as PAD, and the `room` that its direction leaves are sampled where
+    each of the phrases starts.
     """
     starts, ends, *_ = np.transpose(heard)
     theirs = np.array([phrase.pad for phrase in heard])
@@ -34,10 +35,10 @@ def reactions(
     warmth = traits["affiliation"] + own[:, 0]
     nerve = traits["dominance"] + own[:, 2] + hostility(own) - 0.3 * traits["neuroticism"]
     stands = smoothstep(-0.1, 0.45, nerve - 0.3 * warmth)
-    shock = anger * (1 - stands)
+    shock = anger * (1 - stands) * (0.65 - 0.5 * nerve).clip(0, 1)
     strengths = {
         "anger": 0.55 * anger * stands,
-        "fear": 0.4 * shock,
+        "fear": 0.45 * shock,
         "joy": 0.45 * joy * smoothstep(-0.6, 0.5, warmth),
         "pity": 0.65 * distress * smoothstep(-0.5, 0.4, warmth),
         "disliking": 0.45 * (distress + joy / 2) * smoothstep(-0.2, -0.7, warmth),
@@ -48,7 +49,7 @@ def reactions(
     ]
     # Only a sudden attack makes it flinch, and not one that goes on.
     is_same_turn = starts - np.append(-np.inf, ends[:-1]) < 3 * SAME_TURN
-    sudden = (shock - np.roll(shock, 1) * is_same_turn) * traits["idle"]
+    sudden = (shock - np.roll(shock, 1) * is_same_turn) * traits["idle"] * room
     flinches = [
         Gesture(
             pose=scaled(_FLINCH, size),

@@ -76,7 +76,7 @@ def cue_moves(
         fired for mark in marks if (fired := _on_mark(mark, cues, levels, traits["idle"], seed))
     ]
     random: list[tuple[str, Gesture]] = []
-    for name in ("slow-nod", "fast-nod"):  # A furious listener agrees with nobody.
+    for name in ("slow-nod", "fast-nod"):  # An upset listener agrees with nobody.
         levels[name] = levels[name] * traits["goodwill"]
     for name, cue in cues.items():
         if cue.timing != "never":

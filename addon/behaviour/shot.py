@@ -51,7 +51,7 @@ def mix_still_pose(actor: Actor, expression: Pose) -> Clip:
     clip = Clip.of_pose(expression)
     face = layer_over_mood(_still_face(actor.persona), clip.channels)
     if (targets := actor.sample_gaze and actor.sample_gaze((), clip.times)) and targets.default:
-        face = gaze.track_targets(face, targets, {targets.default: np.ones(1)}, clip.times, {})
+        face = gaze.track_targets(face, targets, {targets.default: np.ones(1)}, clip.times, 0.0)
     return mix(Clip(clip.times, face), actor.use_constraints)
 
 
@@ -142,7 +142,7 @@ class Shot:
         add_to(face, self._speech_motion(face, traits, free, times))
         add_to(posed, asymmetry.uneven(face, traits["idle"], times, self._actor.seed))
         add_to(posed, recorded := self._sample_recordings(times, is_mixed=False))
-        posed = self._track_targets(posed, expressions, times)
+        posed = self._track_targets(posed, times)
         add_to(posed, glances)
         for utterance in self._utterances:
             utterance.lay_over(posed, times, traits["articulation"], self._fps)
@@ -184,7 +184,7 @@ class Shot:
             None if heard is None else [(phrase.start, phrase.end) for phrase in heard],
         )
 
-    def _track_targets(self, tracks: Tracks, expressions: Tracks, times: Floats) -> Tracks:
+    def _track_targets(self, tracks: Tracks, times: Floats) -> Tracks:
         named = [row for timeline in self._timelines for row in timeline.targets.items()]
         sample_gaze = self._actor.sample_gaze
         targets = sample_gaze([name for name, _ in named], times) if sample_gaze else None
@@ -195,5 +195,5 @@ class Shot:
             return tracks
         looks = [Look(target=targets.default, start=-1.0), *of_type(self._moves, Look)]
         shares = move_sampling.sample_looks(looks, times)
-        bearing = move_sampling.layer_gestures(expressions, self.feelings.faces, times)
-        return gaze.track_targets(tracks, targets, shares, times, bearing) if shares else tracks
+        away = self.feelings.looking_away(times)
+        return gaze.track_targets(tracks, targets, shares, times, away) if shares else tracks

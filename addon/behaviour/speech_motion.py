@@ -26,12 +26,12 @@ _STEP = 0.02
 _CURVES = ("head_yaw", "head_pitch", "head_roll", "brows", "breath", "waiting")
 _YAW, _PITCH, _ROLL, _BROWS, _BREATH, _WAITING = np.eye(len(_CURVES))
 # These are degrees, but for the brows and the lips.
-_POSTURE = 3.8 * _YAW + 2.3 * _PITCH + 3.6 * _ROLL
+_POSTURE = 4.5 * _YAW + 3.2 * _PITCH + 4.0 * _ROLL
 _SWAY = 1.1 * _YAW + 0.6 * _PITCH + 0.9 * _ROLL
 _MELODY = 0.25 * _PITCH + 0.025 * _BROWS  # This is for each semitone.
 _NOD, _LIFT, _SETTLE = -2.6 * _PITCH, 1.6 * _PITCH + 0.08 * _BROWS, -1.3 * _PITCH
 _QUESTION, _QUESTION_TILT, _QUESTION_SEMITONES = 3.0 * _PITCH + 0.4 * _BROWS, 3.0 * _ROLL, 3.0
-_SWING_CHANCE, _KEPT_POSTURES, _STROKE_SHARE = 0.6, 0.2, 0.55
+_SWING_CHANCE, _KEPT_POSTURES, _STROKE_SHARE = 0.6, 0.25, 0.68
 _BREATH_SECONDS, _MIN_BREATH_SECONDS = 0.5, 0.25
 _BREATHING = as_pose({"AU38": 0.5, "AU25": 0.25, "AU26": 0.12})
 _PARTED, _MAX_WAIT = as_pose({"AU25": 0.5, "AU26": 0.15}), 1.6

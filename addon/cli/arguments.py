@@ -1,9 +1,11 @@
 """The command line's grammar."""
 
 from argparse import ArgumentParser, ArgumentTypeError
+from contextlib import suppress
 from pathlib import Path
 
 from ..formats.game_formats import ENGINES, PROFILES
+from ..model.persona import AMOUNTS
 from ..resources import VERSION
 from ..rigging.choices import CLICKS, STYLES
 
@@ -239,11 +241,11 @@ def _add_reading(bake: ArgumentParser) -> None:
         help="(default: auto)",
     )
     sound.add_argument(
-        "--heard-emotion", type=float, metavar="AMOUNT",
+        "--heard-emotion", type=_amount, metavar="AMOUNT",
         help="how much of a voice's emotion shows, 0 to 2 (default: the character's, or 1)",
     )  # fmt: skip
     sound.add_argument(
-        "--speech-motion", type=float, metavar="AMOUNT",
+        "--speech-motion", type=_amount, metavar="AMOUNT",
         help="how much the head and brows move with it, likewise",
     )  # fmt: skip
     capture.add_argument(
@@ -272,6 +274,13 @@ def _frames(written: str) -> range:
     if not (frames := range(int(first), int(last or first) + 1)) or len(frames) > 1_000_000:
         raise ValueError(written)
     return frames
+
+
+def _amount(written: str) -> float:
+    with suppress(ValueError):
+        if 0 <= (amount := float(written)) <= AMOUNTS["heard_emotion"]:
+            return amount
+    raise ArgumentTypeError(f"give a number from 0 to {AMOUNTS['heard_emotion']:g}")
 
 
 def _neutral(written: str) -> float | str:

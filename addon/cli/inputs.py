@@ -16,7 +16,6 @@ from ..jobs import Progress, finish, in_thread
 from ..model.cleanup import Cleanup
 from ..model.clip import Clip
 from ..model.events import Inputs, make_event, parse_event
-from ..model.persona import as_persona
 from ..model.sound import Audio
 from ..model.timeline import Script
 from . import batch
@@ -78,7 +77,7 @@ def read_scripts(options: Namespace, names: list[str], console: Console) -> dict
         given = speech_files.with_words_file(given, options.transcript)
     cleanup = Cleanup(options.neutral, options.gain, options.smoothing)
     amounts = {name: getattr(options, name) for name in ("heard_emotion", "speech_motion")}
-    traits = as_persona({name: by for name, by in amounts.items() if by is not None}).traits
+    traits = {name: by for name, by in amounts.items() if by is not None}
     scripts, captured = {}, tuple(options.regions.split(",")) if options.capture else None
     for name, path in zip(names, options.inputs, strict=True):
         with batch.skipping(options.keep_going, console):

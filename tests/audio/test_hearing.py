@@ -1,5 +1,7 @@
 """What is heard in a voice besides its words, and how a typed line takes a feeling."""
 
+import csv
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 
 from addon.audio import analysis
 from addon.audio.speech import hearing, pitch, synthesis
+from addon.cli import main
 from addon.errors import MienError
 from addon.formats.line_analysis import analysis_document, parse_analysis
 from addon.jobs import finish
@@ -175,3 +178,13 @@ def test_kokoro_shuts_the_lips_where_its_sound_does(with_kokoro, speaker):
     assert ours == pytest.approx(theirs, abs=0.05)
     with pytest.raises(MienError, match="unknown speaker"):
         synthesis.check(text, Voice(variant="kokoro", speaker="nobody"))
+
+
+def test_the_command_can_switch_the_heard_emotion_off(shared, tmp_path):
+    frowns = []
+    for amount in ("1", "0"):
+        take, out = shared / "samples" / ravdess(5, 1), tmp_path / f"{amount}.csv"
+        assert main(["bake", str(take), "--heard-emotion", amount, "-o", str(out)]) == 0
+        rows = csv.DictReader(out.read_text().splitlines())
+        frowns.append(max(float(row.get("AU04_L", 0)) for row in rows))
+    assert frowns[0] > 0.3 > frowns[1]

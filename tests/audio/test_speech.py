@@ -125,6 +125,7 @@ def test_the_jaw_follows_loudness_stress_and_articulation():
 def test_speech_fires_cues_and_blinks_favour_its_pauses():
     talk = "<talk>Well, I never. What a day this has been for all of us. Come in, do!</talk>" * 8
     deaf = "<param name='impulse-threshold' value='200'/><param name='emphasis-threshold' value='200'/>"
+    talk = f"<param name='speech-motion' value='0'/>{talk}"
     lively, level = played(talk), played(deaf + talk)
     assert (
         len(onsets(lively.track("head_pitch") < -2))
@@ -132,7 +133,7 @@ def test_speech_fires_cues_and_blinks_favour_its_pauses():
     )
     ends = [
         move.start + end
-        for move in scheduled(talk).moves
+        for move in scheduled(talk).sounds
         for _, end in phrases(move.line.analysis.phones)
     ]
     blinks = lively.times[onsets(lively.channels["AU45_L"] > 0)]

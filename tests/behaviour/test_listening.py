@@ -118,6 +118,21 @@ def test_a_furious_listener_does_not_nod(fury):
     assert furious <= mild / 5
 
 
+def test_a_frightened_listener_does_not_nod_and_a_directed_one_does_not_flinch():
+    heard = [Feeling(1, 4, *place_of("anger", 0.9))]
+    meek, plain = (performed(heard=heard, dominance=by) for by in (-0.8, 0))
+    assert np.diff(meek.track("head_pitch")[100:115]).min() > -0.4
+    assert meek.track("AU20_L")[MIDDLE] > 1.3 * plain.track("AU20_L")[MIDDLE]
+    assert not performed("<expr type='joy'/>", heard=heard).track("AU20_L").any()
+
+
+def test_a_speaker_who_is_looking_away_does_not_glance_further():
+    long = AudioAnalysis(spread(["N", "AH"] * 20, 1, 5))
+    line = Script.fixed(Timeline(acted(long, Direction(), 0, 0, 6), 6))
+    clip = performed(line, "<expr type='thinking'/>", heard=[])
+    assert np.ptp((clip.track("gaze_yaw") + clip.track("head_yaw"))[FPS:125]) < 6
+
+
 def looking(place, turns_head=True):
     pivot = np.array([0.0, 75, -70])
     return lambda names, times: GazeTargets(

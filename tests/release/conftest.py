@@ -16,7 +16,7 @@ from addon.behaviour.lip_sync import coarticulation, prosody
 from addon.behaviour.lip_sync.utterance import Utterance
 from addon.blender.bake import baking
 from addon.model.sound import Voice
-from addon.resources import BUILT, PRESETS, ROOT
+from addon.resources import BUILT, PRESETS, RIGS, ROOT
 
 from ..blender.conftest import registered  # noqa: F401
 from . import plain_lips
@@ -61,6 +61,7 @@ def release(request, tmp_path_factory, built_head):
         tar.extractall(tree, filter="data")
     # Recipes may improve. With today's, any difference comes from how stored data is read.
     shutil.copy(PRESETS / "expressions.json", tree / "presets")
+    shutil.copy(RIGS / "signatures.json", tree / "rigs")
     if request.param == FIRST:  # Its eyes darted otherwise, so darts are off on both sides.
         with (tree / "addon/behaviour/idle.py").open("a") as source:
             source.write("_SACCADE_DEGREES = 0.0\n")

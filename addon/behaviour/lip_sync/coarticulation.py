@@ -39,8 +39,7 @@ _MAX_CORE_MARGIN = 0.06  # A long phone has its full hold for all but these seco
 # These scale the lips and the jaw for mumbled, ordinary and over-pronounced speech.
 _LIP_GAINS, _JAW_GAINS = (0.5, 1.0, 1.3), (0.3, 1.0, 1.6)
 _LEAST_FORCE, _VOICE_REACH = 0.1, 8  # The voice is the greatest force within so many phones.
-# Nobody was filmed shouting, so these are not fitted. Any ordinary voice has the fitted size.
-_VOICE_SIZES, _VOICE_POWERS = ([0, 0.65, 0.75, 1, 2], [0, 0.65, 1, 1, 2]), np.array([0.6, 1.4])
+_VOICE_POWERS = np.array([0.6, 1.4])  # Nobody was filmed shouting, so these are not fitted.
 _ROUNDING_COVER, _CLOSED_POUT, _TOUCH_UNROUNDING = 0.75, 0.35, 0.4
 
 
@@ -101,7 +100,7 @@ def mouth(
     voice = sliding_window_view(np.pad(force[:, 0], _VOICE_REACH), 2 * _VOICE_REACH + 1).max(1)[
         :, None
     ]
-    loud = (force / voice) ** fit.loudness * np.interp(voice, *_VOICE_SIZES) ** _VOICE_POWERS
+    loud = (force / voice) ** fit.loudness * voice**_VOICE_POWERS
     effort = np.where(_IS_VOWEL[rows], loud[:, 0] * (0.85 + 0.2 * stress), 1.0)[:, None]
     lips = np.interp(articulation, [-1, 0, 1], _LIP_GAINS)
     shape = blended("shape", _TARGETS["shape"][rows] * fit.sizes[rows, None] * effort) * lips

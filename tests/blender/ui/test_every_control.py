@@ -147,7 +147,7 @@ def test_every_operator_works_or_refuses_in_plain_words(made, tmp_path):
         getattr(bpy.ops.mien, name)(**properties)
         keys = made.face.data.shape_keys.key_blocks[1:]
         weights = [
-            bpy.context.scene.frame_set(at) or [k.value for k in keys] for at in range(1, 24)
+            bpy.context.scene.frame_set(at) or [k.value for k in keys] for at in range(1, 28)
         ]
         assert np.ptp(weights, axis=0).max() > 0.3, name
     settings = {
