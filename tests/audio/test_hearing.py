@@ -171,11 +171,11 @@ def test_kokoro_shuts_the_lips_where_its_sound_does(with_kokoro, speaker):
     assert line.audio.rate == 24000
     aligned = heard(corpus.resampled(line.audio), transcript=text).analysis
     ours, theirs = (
-        [(phone.start + phone.end) / 2 for phone in own.phones if phone.name in ("P", "B", "M")]
+        [phone for phone in own.phones if phone.name in ("P", "B", "M")]
         for own in (line.analysis, aligned)
     )
     assert len(theirs) == 8
-    assert ours == pytest.approx(theirs, abs=0.05)
+    assert all(b.start - 0.04 <= a.start <= b.end for a, b in zip(ours, theirs, strict=True))
     with pytest.raises(MienError, match="unknown speaker"):
         synthesis.check(text, Voice(variant="kokoro", speaker="nobody"))
 
