@@ -33,11 +33,13 @@ def _python(tree: Path, *arguments: str) -> list[str]:
     return done.stdout.splitlines()
 
 
-def measure(tree: Path, scratch: Path) -> list[str]:
+def measure(tree: Path, script: Path, scratch: Path) -> list[str]:
     _python(tree, "-c", "from tools.head.build import ensure_built; ensure_built()")
     began = time.perf_counter()
-    _python(tree, "-m", "addon", "demo", "-o", str(scratch))
-    demo = f"mien demo: {time.perf_counter() - began:.0f} s"
+    scratch.mkdir()
+    outputs = (f"--output={scratch / 'demo'}{suffix}" for suffix in (".blend", ".glb", ".mp4"))
+    _python(tree, "-m", "addon", "bake", str(script), *outputs)
+    demo = f"the release's demo: {time.perf_counter() - began:.0f} s"
     printed = _python(tree, "-c", _TIMED)
     return [demo, *(line for line in printed if line.startswith(("rigging", "bake", "a live")))]
 
@@ -49,5 +51,6 @@ if __name__ == "__main__":
         shutil.unpack_archive(archive, release)
         shutil.copytree(BUILT, release / BUILT.relative_to(ROOT))
         Path(folder, "shared").symlink_to(ROOT.parent / "shared")
+        script = release / "presets" / "scripts" / "demo.fml"
         for name, tree in ((_RELEASE, release), ("today", ROOT)):
-            print(name, *measure(tree, Path(folder, name)), sep="\n  ", flush=True)
+            print(name, *measure(tree, script, Path(folder, name)), sep="\n  ", flush=True)

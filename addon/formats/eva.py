@@ -10,9 +10,9 @@ from ..model.emotions import FACES, canonical_name
 from ..model.events import MAX_SECONDS
 from ..model.expressions import expression
 from ..model.faps import FAPS
+from ..model.gestures import GESTURES
 from ..model.moves import Gesture, Move, Setting, Sound
 from ..model.phones import SILENCE, Phone, ipa_names, spread
-from ..model.presets import GESTURES
 from ..model.sound import AudioAnalysis, Line
 from ..model.timeline import Script, Timeline
 from ..model.units import SHAPES

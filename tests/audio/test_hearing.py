@@ -159,7 +159,7 @@ def test_a_fetched_voice_is_the_default_for_its_language(with_models):
         synthesis.synthesize_line("Hi", Voice()).seconds
         == synthesis.synthesize_line("Hi", synthesis.chosen(Voice())).seconds
     )
-    for own in (Voice("de"), Voice(variant="f3"), Voice(pitch=70)):
+    for own in (Voice("de"), Voice(variant="f3"), Voice(pitch=70), Voice(speaker="bm_george")):
         assert synthesis.chosen(own) == own
 
 

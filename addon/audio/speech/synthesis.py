@@ -39,11 +39,13 @@ def speakers(voice: Voice) -> list[str]:
 
 
 def chosen(voice: Voice) -> Voice:
-    """Turn `auto` into a fetched voice of the language, if the pitch is as those have it."""
+    """Turn `auto` into a fetched voice that can speak in its language, pitch and speaker."""
     if voice.variant.strip().lower() != Voice.variant or voice.pitch != Voice.pitch:
         return voice
     fitting = fitting_voices(voice.language, models.fetched(models.VOICE))
-    return replace(voice, variant=fitting[0].name) if fitting else voice
+    named = (replace(voice, variant=model.name) for model in fitting)
+    speaker = voice.speaker.strip()
+    return next((own for own in named if not speaker or speaker in speakers(own)), voice)
 
 
 def fitting_voices(language: str, among: list[models.Model]) -> list[models.Model]:

@@ -8,10 +8,10 @@ import numpy as np
 from ...maths import Floats, smoothstep
 from ...model.clip import Tracks
 from ...model.expressions import REGIONS
+from ...model.gestures import GESTURES
 from ...model.moves import MARK_KINDS, Gesture, Mark, Move, Sound
 from ...model.persona import Persona
 from ...model.phones import phrases
-from ...model.presets import GESTURES
 from ...model.units import SHAPES
 from ...model.vocal_emotions import heard_emotions
 from .. import speech_motion

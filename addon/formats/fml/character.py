@@ -4,9 +4,9 @@ from typing import Any
 
 from ...errors import quoted, unknown
 from ...model.emotions import emotion_name
+from ...model.gestures import GESTURES
 from ...model.moves import MARK_KINDS, EmotionEvent, Mark, TraitChange
 from ...model.persona import CUE_SETTINGS, OPTIONS, TRAITS, Persona, as_persona, setting_name
-from ...model.presets import GESTURES
 from ..library import Library
 from ..xml_tree import COMMON, Element
 

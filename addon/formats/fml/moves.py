@@ -8,8 +8,8 @@ from ...model.channels import GAZE, HEAD, RANGES, Pose, scaled
 from ...model.emotions import EMOTIONS, canonical_name
 from ...model.expressions import expression, limit_to_region, mirrored, region_name
 from ...model.faps import FAPS
+from ...model.gestures import GESTURES
 from ...model.moves import Expression, Look, Move, Setting
-from ...model.presets import GESTURES
 from ...model.units import ACTION_UNITS, VISEMES
 from ..xml_tree import COMMON, Element
 from . import character
