@@ -11,6 +11,7 @@ TABLE = table(RIGS / "phones.json")
 SILENCE = "SIL"
 GLIDE_SPLIT = 0.62  # A diphthong moves to its second vowel this far through.
 PAUSE_SECONDS = 0.18  # A shorter gap is within a phrase.
+UNMEASURED = 0.75  # A phone has this force until its sound is measured.
 KNOWN = {*TABLE["phones"], *TABLE["glides"], *TABLE["alike"]}
 _FROM_IPA = {
     unicodedata.normalize("NFD", symbol): name
@@ -29,7 +30,7 @@ class Phone(NamedTuple):
     start: float
     end: float
     stress: float = 0.5  # This runs from 0 for unstressed to 1 for stressed.
-    force: float = 0.75  # This is its loudness, from barely heard to the speaker's loudest.
+    force: float = UNMEASURED  # Its loudness is 1 at the speaker's loudest, and more in a shout.
     # These are semitones: above the speaker's usual pitch, and from its own start to its end.
     pitch: float = 0.0
     glide: float = 0.0

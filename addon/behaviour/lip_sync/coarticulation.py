@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ...maths import Floats, smoothstep
 from ...model.clip import Tracks
-from ...model.phones import GLIDE_SPLIT, PAUSE_SECONDS, SILENCE, TABLE, Phone, parts_of
+from ...model.phones import GLIDE_SPLIT, PAUSE_SECONDS, SILENCE, TABLE, UNMEASURED, Phone, parts_of
 from ...model.timeline import RESTING_SECONDS
 from ...resources import RIGS, table
 
@@ -96,6 +96,8 @@ def mouth(
         return np.einsum("tn,tnc->ct", holds / holds.sum(axis=1, keepdims=True), targets[near])
 
     # A syllable stands out from its neighbours, and a shout or a whisper scales them all.
+    if all(phone.force == UNMEASURED for phone in phones):  # Timings came without their sound.
+        force = force / UNMEASURED
     force = np.maximum(force, _LEAST_FORCE)[:, None]
     voice = sliding_window_view(np.pad(force[:, 0], _VOICE_REACH), 2 * _VOICE_REACH + 1).max(1)[
         :, None
