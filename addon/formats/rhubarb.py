@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ..errors import BadEntry, MienError, Source, Warn, located, quoted
 from ..model.events import MAX_SECONDS
-from ..model.phones import SILENCE, Phone
+from ..model.phones import SILENCE, UNMEASURED, Phone
 from .files import plain_spaces
 from .xml_tree import Element
 
@@ -49,7 +49,9 @@ def _cue(start: Any, end: Any, shape: Any) -> Phone:
         raise MienError(f"unknown mouth shape {quoted(shape)}; they are A to H, and X")
     if _seconds(end) < _seconds(start):
         raise MienError(f"this cue ends at {end} s, before it starts at {start} s")
-    return Phone(_PHONES[letter], _seconds(start), _seconds(end), force=_QUIET.get(letter, 0.75))
+    stress = 1.0 if letter == "D" else 0.5  # The widest mouth is a stressed vowel's.
+    force = _QUIET.get(letter, UNMEASURED)
+    return Phone(_PHONES[letter], _seconds(start), _seconds(end), stress, force)
 
 
 def _finished(cues: Iterable[Phone], sound: Any = "") -> Cues:
